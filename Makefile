@@ -1,0 +1,66 @@
+# Builds ./probe. Objects go to $(O); SANITIZE=1 builds with ASan and UBSan, wholly inside $(O).
+
+ifdef SANITIZE
+O ?= build/sanitize
+PROGRAM ?= $(O)/probe
+SANITIZER_FLAGS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+endif
+O ?= build
+PROGRAM ?= probe
+
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+WERROR ?= -Werror
+
+PACKAGES := glib-2.0 libdw libelf libbpf libtraceevent libtracefs json-c libzstd liblzma libdeflate
+# Each asks pkg-config once, on first use, so that `make test` can install the packages first.
+PACKAGE_CPPFLAGS = $(eval PACKAGE_CPPFLAGS := \
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES))))$(PACKAGE_CPPFLAGS)
+PACKAGE_LIBS = $(eval PACKAGE_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)))$(PACKAGE_LIBS)
+
+WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wformat=2 -Wundef \
+	-Wwrite-strings $(WERROR)
+ALL_CPPFLAGS = -std=gnu17 -D_GNU_SOURCE -I. $(PACKAGE_CPPFLAGS) $(CPPFLAGS)
+ALL_CFLAGS = $(WARNINGS) $(SANITIZER_FLAGS) $(CFLAGS)
+ALL_LDFLAGS = -Wl,--as-needed $(SANITIZER_FLAGS) $(LDFLAGS)
+ALL_LDLIBS = $(PACKAGE_LIBS) -lZydis -liberty $(LDLIBS)
+
+CMD_SOURCES := $(wildcard cmd/*.c cmd/*/*.c)
+LIB_SOURCES := $(wildcard arch/*.c util/*/*.c util/*/*/*.c)
+UNIT_SOURCES := $(wildcard tests/unit/*.c)
+OBJECTS := $(patsubst %.c,$(O)/%.o,$(CMD_SOURCES) $(LIB_SOURCES) $(UNIT_SOURCES))
+UNIT_TESTS := $(UNIT_SOURCES:%.c=$(O)/%)
+LIBRARY := $(O)/libprobe.a
+
+.PHONY: all unit-tests fixtures clean
+.DELETE_ON_ERROR:
+
+all: $(PROGRAM)
+
+$(PROGRAM): $(CMD_SOURCES:%.c=$(O)/%.o) $(LIBRARY)
+	$(CC) $(ALL_LDFLAGS) -o $@ $^ $(ALL_LDLIBS)
+
+$(LIBRARY): $(LIB_SOURCES:%.c=$(O)/%.o)
+	@$(RM) $@
+	@$(AR) rcsT $@ $^
+
+$(OBJECTS): $(O)/%.o: %.c
+	@mkdir -p $(@D)
+	@echo '  CC  $<'
+	@$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+
+unit-tests: $(UNIT_TESTS)
+
+$(UNIT_TESTS): %: %.o $(LIBRARY)
+	@$(CC) $(ALL_LDFLAGS) -o $@ $^ $(ALL_LDLIBS) -lcmocka
+
+# Programs for the tests to probe: each file here adds prerequisites to `fixtures`.
+FIXTURES := build/fixtures
+fixtures:
+-include $(wildcard tests/programs/*.mk)
+
+clean:
+	$(RM) -r build probe
+
+-include tests/tests.mk
+-include $(OBJECTS:.o=.d)

@@ -1,0 +1,79 @@
+/* One table per CPU. A target's ELF header picks it, so any host resolves for any CPU. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Registers go by their DWARF numbers everywhere. All are below this. */
+enum {
+	ARCH_REGISTER_LIMIT = 64
+};
+
+struct arch_register {
+	const char *name; /* as tracefs spells it, without the %; NULL if it cannot be fetched */
+	uint16_t pt_regs_offset;
+	uint8_t perf_index; /* its bit in perf_event_attr.sample_regs_user */
+};
+
+enum flow {
+	FLOW_NEXT,
+	FLOW_CALL,
+	FLOW_RETURN,
+	FLOW_JUMP,
+	FLOW_BRANCH, /* a conditional jump */
+	FLOW_TRAP,
+};
+
+struct instruction {
+	uint64_t address;
+	uint64_t destination; /* of a direct call, jump or branch; 0 for an indirect one */
+	uint64_t memory_address; /* of an operand that is relative to the instruction, or 0 */
+	uint64_t written; /* a bit for each register that it changes */
+	enum flow flow;
+	uint8_t length;
+	bool writes_memory;
+	bool is_padding; /* a no-op or a branch-target mark */
+	bool takes_uprobe; /* the kernel would accept a uprobe here, and it would fire */
+};
+
+/* An assembler operand of an SDT note: a number, or @base + @index * @scale + @symbol + @offset. */
+struct operand {
+	bool in_memory; /* the sum is the value's address */
+	int base, index; /* registers, or -1 */
+	unsigned int scale;
+	unsigned int shift; /* bits to drop, for a register such as %ah */
+	int64_t offset;
+	const char *symbol; /* within the parsed text, or NULL */
+	size_t symbol_length;
+};
+
+struct register_list {
+	uint8_t count;
+	uint8_t numbers[16];
+};
+
+struct arch {
+	const char *name;
+	uint16_t elf_machine;
+	struct arch_register registers[ARCH_REGISTER_LIMIT];
+	uint8_t stack_pointer, frame_pointer, program_counter, result, second_result;
+	uint8_t pushed_by_call; /* bytes between the stack pointer at an entry and the caller's */
+	struct register_list arguments;
+	struct register_list go_arguments;
+	uint8_t goroutine; /* the register in which Go keeps its g */
+	uint64_t callee_saved; /* a bit for each register that a call keeps */
+
+	/* Each returns false for input that it does not know. */
+	bool (*decode)(const uint8_t *code, size_t size, uint64_t address, struct instruction *ret);
+	bool (*parse_operand)(const char *text, struct operand *ret);
+};
+
+extern const struct arch arch_x86_64, arch_arm64;
+
+/* Each returns NULL for a CPU without a table. */
+const struct arch *arch__for_elf(unsigned int elf_machine);
+const struct arch *arch__of_running_kernel(void);
+
+/* Returns the register that tracefs calls @name, or -1. */
+int arch__find_register(const struct arch *arch, const char *name, size_t length);

@@ -1,0 +1,56 @@
+/* The command line, parsed. */
+#pragma once
+
+#include "util/resolve/resolve.h"
+#include "util/spec/spec.h"
+
+enum action {
+	ACTION_NONE,
+	ACTION_ADD,
+	ACTION_DEFINITION,
+	ACTION_DELETE,
+	ACTION_LIST,
+	ACTION_FUNCS,
+	ACTION_VARS,
+	ACTION_LINES,
+	ACTION_LIVE,
+	ACTION_REPLAY,
+	ACTION_CHECK,
+};
+
+enum report_kind {
+	REPORT_NONE, /* --record alone */
+	REPORT_TRACE, /* also the default of --bpf and --replay */
+	REPORT_COUNT,
+	REPORT_LATENCY,
+	REPORT_GRAPH,
+	REPORT_DUMP,
+};
+
+struct filter;
+
+struct options {
+	struct arena *arena;
+	enum action action;
+	GArray *specs; /* of struct spec: from -a, -D, -V, --from and the positional words */
+	struct target_spec target; /* the last one named */
+	struct line_range line_range;
+	struct filter
+		*filter; /* of -d, -l, -F or -V, with the action's default if none was given */
+	struct log log;
+	struct target_options target_options;
+	struct resolve_options resolve_options;
+	bool force, dry_run, json, cache, bootconfig;
+	bool externs, ranges, demangle, demangle_kernel;
+
+	/* Live actions and --replay: */
+	enum report_kind report;
+	GPtrArray *by; /* of char: the keys of --by */
+	GPtrArray *events; /* of char: each -e */
+	GPtrArray *settings; /* of char: each --set */
+	GArray *pids; /* of pid_t */
+	char *const *command; /* what follows --, or NULL */
+	double duration; /* in seconds; 0 for no limit */
+	const char *condition, *output, *attach, *record, *replay, *bpf_object; /* or NULL */
+	bool stack, folded, bpf_event;
+};

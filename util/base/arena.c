@@ -1,0 +1,48 @@
+#include "util/base/arena.h"
+
+#include "util/base/text.h"
+
+struct arena {
+	GPtrArray *blocks;
+};
+
+struct arena *arena__new(void)
+{
+	struct arena *arena = g_new(struct arena, 1);
+
+	arena->blocks = g_ptr_array_new_with_free_func(g_free);
+	return arena;
+}
+
+void arena__free(struct arena *arena)
+{
+	if (arena)
+		g_ptr_array_unref(arena->blocks);
+	g_free(arena);
+}
+
+void *arena__adopt(struct arena *arena, void *memory)
+{
+	g_ptr_array_add(arena->blocks, memory);
+	return memory;
+}
+
+void *arena__alloc(struct arena *arena, size_t count, size_t size)
+{
+	return arena__adopt(arena, g_malloc0_n(count, size));
+}
+
+void *arena__copy(struct arena *arena, const void *data, size_t size)
+{
+	return arena__adopt(arena, g_memdup2(data, size));
+}
+
+char *arena__strdup(struct arena *arena, const char *text)
+{
+	return arena__adopt(arena, g_strdup(text));
+}
+
+char *arena__printf(struct arena *arena, const char *format, ...)
+{
+	return arena__adopt(arena, text__from_varargs(format));
+}

@@ -1,0 +1,23 @@
+/* Scope cleanup for what GLib's g_autofree and g_autoptr() do not cover. */
+#pragma once
+
+#include <glib.h>
+#include <unistd.h>
+
+/* After DEFINE_AUTOFREE(plan), `autofree(plan) p = ...` calls plan__free(p) as the scope ends. */
+#define DEFINE_AUTOFREE(name)                                     \
+	static inline void name##__autofree(struct name **object) \
+	{                                                         \
+		name##__free(*object);                            \
+	}
+#define autofree(name) __attribute__((cleanup(name##__autofree))) struct name *
+
+static inline void fd__close(int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+}
+
+/* A descriptor that is closed as the scope ends, unless g_steal_fd() took it. */
+#define autoclose __attribute__((cleanup(fd__close)))

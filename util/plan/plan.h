@@ -1,0 +1,96 @@
+/*
+ * A plan is what resolving yields, as plain data: events, their sites, and a fetch per site and
+ * argument. It refers to no debug data, and making one touches nothing in the kernel.
+ */
+#pragma once
+
+#include "util/plan/fetch.h"
+#include "util/plan/type.h"
+#include "util/spec/spec.h"
+
+/* The events of one target share one of these. */
+struct plan_target {
+	enum target_kind kind;
+	const struct arch *arch;
+	const char *name; /* "kernel", a module's name, or a binary's path as its users see it */
+	const char *path; /* opens a binary from here, even if it is in another mount namespace */
+};
+
+enum site_role {
+	SITE_PLAIN, /* a probe whose hit is the event */
+	SITE_RETURN, /* a kernel or user return probe, placed at the function's entry */
+	SITE_EXIT, /* a plain probe on an instruction that returns, where a return probe would harm
+		    */
+	SITE_CALL, /* a plain probe that opens a call of a paired event, and is no hit itself */
+};
+
+struct site {
+	enum site_role role;
+	/* In the kernel, @place bytes after the symbol @anchor. In a binary, file offset @place. */
+	const char *anchor;
+	uint64_t place;
+	/* In the kernel, the run-time address, or 0 if unknown. In a binary, the ELF address. */
+	uint64_t address;
+	uint64_t semaphore; /* the file offset of an SDT marker's counter, or 0 */
+
+	const char *symbol; /* the out-of-line code that holds the site, or NULL */
+	uint64_t offset; /* into @symbol */
+	bool is_ftrace_entry; /* a kernel function's entry, as kprobe_multi links need */
+	const char *file; /* with resolve_options.lines, where known */
+	unsigned int line;
+
+	const struct fetch **fetches; /* one per argument of the event */
+	/* In a kept plan, each argument as its tracefs word: "count=%dx:x64", or "%di". */
+	const char **words;
+
+	/*
+	 * In a paired event, a return belongs to the open call with the same @copy, @thread and
+	 * @frame. Deeper calls have lower frames. With no @thread, it is the kernel's thread ID.
+	 */
+	uint32_t copy;
+	const struct fetch *frame, *thread;
+};
+
+struct argument {
+	const char *name;
+	const struct type *type;
+	/* In a paired event: fetched by the SITE_CALL. If not, by the return. */
+	bool at_entry;
+};
+
+struct event {
+	uint32_t index; /* in the plan */
+	const char *group, *name;
+	const char *function; /* as a person names it, demangled; NULL if there is none */
+	const struct spec *spec; /* NULL for an event that exists already, or was recorded */
+	const struct plan_target *target;
+	bool is_return;
+	/* Live plans only: it has SITE_CALLs, and each return completes one. */
+	bool is_paired;
+	bool from_glob; /* the run goes on without the sites that the kernel refuses */
+	const struct argument *arguments;
+	size_t argument_count;
+	GArray *sites; /* of struct site */
+};
+
+struct plan {
+	struct arena *arena;
+	GPtrArray *events; /* of struct event, in the order of their definitions */
+};
+
+struct plan *plan__new(void);
+void plan__free(struct plan *plan);
+DEFINE_AUTOFREE(plan)
+
+/* Returns a new last event with no sites. The names are copied. */
+struct event *plan__add_event(struct plan *plan, const char *group, const char *name);
+size_t plan__count_sites(const struct plan *plan);
+
+/* Returns the index of the argument called @name, or -1. */
+int event__find_argument(const struct event *event, const char *name);
+
+/*
+ * Appends a kernel site's place as tracefs takes it, "_text+4566672" or "loop:lo_ioctl+54", or
+ * what follows the path of a user site, ":0x11c0" or ":0x11c0(0x4010)".
+ */
+void site__print_place(const struct site *site, const struct plan_target *target, GString *out);

@@ -1,0 +1,57 @@
+/* The plan's own type tree: as much of a C type as printing a value needs. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "util/base/arena.h"
+
+enum type_kind {
+	TYPE_INTEGER,
+	TYPE_CHAR,
+	TYPE_BOOL,
+	TYPE_ENUM,
+	TYPE_POINTER,
+	TYPE_SYMBOL, /* a kernel address, shown as SYMBOL+OFFSET */
+	TYPE_FLOAT,
+	TYPE_STRING,
+	TYPE_ARRAY,
+	TYPE_STRUCT, /* or a union */
+};
+
+struct enumerator {
+	const char *name;
+	int64_t value;
+};
+
+struct member {
+	const char *name; /* NULL for an anonymous struct or union */
+	const struct type *type;
+	uint64_t bit_offset; /* from the lowest bit of the struct's first byte */
+	unsigned int bit_size; /* 0 unless it is a bitfield */
+};
+
+struct type {
+	enum type_kind kind;
+	uint32_t size; /* in bytes; 0 for a string */
+	bool is_signed;
+	bool is_hex; /* an integer that was cast to x, or has no known type */
+	bool may_be_errno; /* a kernel function's result: -4095 to -1 name an error */
+	size_t count; /* of enumerators, members or elements */
+	const struct enumerator *enumerators;
+	const struct member *members;
+	const struct type *element;
+};
+
+/* Whether a value is a number of up to 64 bits (a float's bits too), and not a run of bytes. */
+static inline bool type__is_scalar(const struct type *type)
+{
+	return type->kind < TYPE_STRING;
+}
+
+/* Cuts @bits to the size of the scalar @type, and extends the sign if it has one. */
+uint64_t type__normalize(const struct type *type, uint64_t bits);
+
+/* Reads a tracefs type: u8, s32, x64, char, string, ustring, symbol, x8[4]. NULL if unknown. */
+const struct type *type__from_tracefs(struct arena *arena, const char *name);

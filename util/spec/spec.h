@@ -1,0 +1,98 @@
+/* A spec is one probe definition, parsed. Nothing here looks at a file or the kernel. */
+#pragma once
+
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "util/base/arena.h"
+#include "util/base/error.h"
+
+enum target_kind {
+	TARGET_KERNEL,
+	TARGET_MODULE,
+	TARGET_BINARY
+};
+
+struct target_spec {
+	enum target_kind kind;
+	const char *name; /* the value of -x or -m as typed; NULL for the kernel */
+	pid_t namespace_pid; /* --target-ns, or 0 */
+};
+
+enum point_kind {
+	POINT_FUNCTION, /* FUNC[@SRC][:LINE | +OFFSET | %return | ;PATTERN] */
+	POINT_SOURCE, /* SRC:LINE or SRC;PATTERN */
+	POINT_ADDRESS, /* 0xADDR[+OFFSET][%return]; @offset holds the sum */
+	POINT_MARKER, /* %[sdt_PROVIDER:]NAME: an SDT note, or a named cache entry */
+};
+
+struct point {
+	enum point_kind kind;
+	const char *text; /* as typed, without [GROUP:]EVENT= */
+	/* A function's or marker's name, as a glob: escapes are kept, quoted text is escaped. */
+	const char *name;
+	const char *provider; /* a glob, without "sdt_"; NULL for any */
+	const char *file; /* SRC without escapes, a marker's @FILE or @BUILDID, or NULL */
+	const char *pattern; /* a glob over a whole source line, or NULL */
+	uint64_t offset;
+	unsigned int line; /* from the declaration for a function, else absolute; 0 for none */
+	bool is_return;
+};
+
+enum step_kind {
+	STEP_DOT,
+	STEP_ARROW,
+	STEP_INDEX
+};
+
+struct step {
+	enum step_kind kind;
+	const char *member;
+	int64_t index;
+};
+
+enum arg_kind {
+	ARG_EXPRESSION, /* [*...]VARIABLE followed by steps */
+	ARG_RAW, /* tracefs's own syntax: %di, $retval, +8(%si), @sym, \5 */
+	ARG_PARAMS,
+	ARG_VARS,
+};
+
+struct arg_spec {
+	enum arg_kind kind;
+	const char *text; /* the whole word, as typed */
+	const char *name; /* NAME=, or NULL */
+	const char *value; /* the word without NAME=, :TYPE and @user */
+	const char *cast; /* :TYPE, or NULL */
+	bool user; /* @user */
+
+	/* For ARG_EXPRESSION: */
+	const char *variable;
+	const struct step *steps;
+	size_t step_count;
+	unsigned int stars; /* leading dereferences, which apply after the steps */
+};
+
+struct spec {
+	const char *text; /* the whole definition, as typed */
+	const char *origin; /* "FILE:LINE" if it came from --from, else NULL */
+	struct target_spec target;
+	const char *group, *event; /* as typed, or NULL */
+	struct point point;
+	const struct arg_spec *args;
+	size_t arg_count;
+};
+
+/* What -L takes. Lines count from the declaration if there is a function. */
+struct line_range {
+	const char *function; /* a glob, or NULL */
+	const char *file; /* or NULL */
+	unsigned int first;
+	unsigned int last; /* inclusive; UINT_MAX if open */
+};
+
+/* The results live in @arena. Bad syntax is an ERROR_SPEC, and a passed limit an ERROR_TOO_BIG. */
+must_check struct error *spec__parse(struct arena *arena, const char *text,
+				     const struct target_spec *target, struct spec *ret);
+must_check struct error *line_range__parse(struct arena *arena, const char *text,
+					   struct line_range *ret);

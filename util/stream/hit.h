@@ -1,0 +1,102 @@
+/* What a source of hits, live or recorded, hands to a chain of sinks. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "util/plan/plan.h"
+
+enum value_state {
+	VALUE_OK,
+	VALUE_FAULT, /* the memory could not be read */
+	VALUE_UNAVAILABLE, /* the site has no such value */
+};
+
+struct value {
+	enum value_state state;
+	bool is_cut; /* a string went on past @size */
+	uint32_t size; /* of @bytes */
+	uint64_t number; /* a scalar, after type__normalize() */
+	const void *bytes; /* a string without its NUL, an array or a struct */
+};
+
+/* Who, where and when. IDs are as the reader's PID namespace sees them. */
+struct origin {
+	uint64_t time_ns; /* CLOCK_MONOTONIC when live */
+	uint32_t cpu, pid, tid;
+};
+
+/* The stack as the kernel sampled it. Parts that were not asked for are empty. */
+struct raw_stack {
+	const uint64_t *chain; /* PERF_SAMPLE_CALLCHAIN, with its context markers */
+	size_t chain_length;
+	uint64_t register_mask; /* PERF_SAMPLE_REGS_USER: a value per set bit */
+	const uint64_t *registers;
+	const uint8_t *memory; /* PERF_SAMPLE_STACK_USER, from the stack pointer up */
+	size_t memory_size;
+};
+
+struct stack;
+
+/* It and all that it points to, apart from the plan, last only for the call that passes it. */
+struct hit {
+	const struct event *event;
+	const struct site *site; /* NULL for an event that exists already, or was recorded */
+	enum site_role role;
+	struct origin origin;
+	const char *comm;
+	uint64_t ip; /* where the probe is at run time; for a SITE_RETURN, the function's entry */
+	/*
+	 * One per argument. In a paired event each side brings its own, and the other's are
+	 * unavailable; but a return may bring a string that the entry could not read yet.
+	 */
+	const struct value *values;
+	struct raw_stack raw_stack;
+	const struct stack *stack; /* once it is symbolized */
+
+	/* In a paired event, the values of the site's fields of these names. */
+	uint32_t copy;
+	uint64_t frame, thread;
+	uint64_t duration_ns; /* of a return, once it has met its call */
+};
+
+/* A perf record other than a sample: COMM, FORK, EXIT, MMAP, MMAP2, KSYMBOL or BPF_EVENT. */
+struct sideband {
+	struct origin origin;
+	const struct perf_event_header *record;
+	size_t size; /* of @record, without the sample ID that may trail it */
+};
+
+struct totals;
+
+/*
+ * Takes hits in time order. A sink is the first member of its own state; one that filters or adds
+ * to hits owns @next and passes them on. What a sink leaves NULL goes straight to @next.
+ */
+struct sink {
+	const struct sink_ops *ops;
+	struct sink *next;
+};
+
+struct sink_ops {
+	struct error *(*hit)(struct sink *sink, const struct hit *hit);
+	struct error *(*sideband)(struct sink *sink, const struct sideband *sideband);
+	/* @count hits will never arrive. @reason is a short constant, such as "ring buffer full".
+	 */
+	struct error *(*lost)(struct sink *sink, uint64_t count, const char *reason);
+	/* Hits that the kernel added up, in place of the hits themselves. */
+	struct error *(*totals)(struct sink *sink, const struct totals *totals);
+	/* The source has nothing more for now: time to flush or to redraw. */
+	struct error *(*idle)(struct sink *sink);
+	struct error *(*finish)(struct sink *sink);
+	void (*free)(struct sink *sink); /* itself alone */
+};
+
+must_check struct error *sink__hit(struct sink *sink, const struct hit *hit);
+must_check struct error *sink__sideband(struct sink *sink, const struct sideband *sideband);
+must_check struct error *sink__lost(struct sink *sink, uint64_t count, const char *reason);
+must_check struct error *sink__totals(struct sink *sink, const struct totals *totals);
+must_check struct error *sink__idle(struct sink *sink);
+must_check struct error *sink__finish(struct sink *sink);
+/* Frees the whole chain. */
+void sink__free(struct sink *sink);
+DEFINE_AUTOFREE(sink)

@@ -1,0 +1,49 @@
+/*
+ * A target's debug data. The searches narrow down to the few units that can matter, and give
+ * exactly what a walk over all units gives, in the same order. Split and partial units are
+ * followed, so the entries are always the real ones. They live as long as the target.
+ */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "util/target/name_set.h"
+#include "util/target/target.h"
+
+/* Fails with ERROR_NO_DEBUG if there is no DWARF, naming the build ID and what supplies it. */
+must_check struct error *target__need_dwarf(struct target *target);
+
+struct function_match {
+	uint32_t pattern; /* its index in the name set */
+	Dwarf_Die die; /* a subprogram with code, or an inlined subroutine */
+	Dwarf_Die host; /* the subprogram that holds @die, or @die itself */
+};
+
+/*
+ * Appends a struct function_match for each pattern and each copy of a function whose name or
+ * linkage name it matches, through abstract origins and specifications in any unit. A name
+ * matches with or without its template arguments.
+ */
+must_check struct error *target__match_functions(struct target *target,
+						 const struct name_set *names, GArray *matches);
+
+/* Whether @path ends in @suffix, by characters, as a definition's SRC must. */
+bool source_path__matches(const char *path, const char *suffix);
+
+/* Appends the Dwarf_Die of each unit whose line table may name a file that ends in @suffix. */
+must_check struct error *target__units_with_file(struct target *target, const char *suffix,
+						 GArray *units);
+
+/* Finds the unit that covers @address, with or without .debug_aranges. */
+bool target__unit_at(struct target *target, uint64_t address, Dwarf_Die *ret);
+
+/* Returns the unwind rules at @address, from .eh_frame or .debug_frame, or NULL. Use free(). */
+Dwarf_Frame *target__frame_at(struct target *target, uint64_t address);
+
+/* Asks debuginfod for a source file. Returns a local path for the caller to free, or NULL. */
+char *target__fetch_source(struct target *target, const char *path);
+
+struct btf;
+
+/* The BTF of the kernel, or of a module on top of it. Fails with ERROR_ABSENT if there is none. */
+must_check struct error *target__btf(struct target *target, const struct btf **ret);

@@ -1,0 +1,48 @@
+/*
+ * A target's symbols: .symtab of the file or its debug file, .dynsym, MiniDebugInfo, or kallsyms.
+ * Undefined symbols and PLT stubs are not among them. Names live as long as the target.
+ */
+#pragma once
+
+#include "util/target/name_set.h"
+#include "util/target/target.h"
+
+enum symbol_kind {
+	SYMBOL_FUNCTION,
+	SYMBOL_IFUNC,
+	SYMBOL_DATA
+};
+
+struct symbol {
+	const char *name; /* without a version */
+	const char *version; /* "@GLIBC_2.2.5", "@@GLIBC_2.3" or "" */
+	uint64_t address;
+	uint64_t size; /* up to the next symbol, where the table gives none */
+	enum symbol_kind kind;
+	bool is_global;
+};
+
+struct symbol_match {
+	uint32_t pattern; /* its index in the name set */
+	struct symbol symbol;
+};
+
+/*
+ * Appends a struct symbol_match for each pattern and each symbol whose name it matches, in one pass
+ * over the table. A pattern with an @ is held against the name with its version.
+ */
+must_check struct error *target__match_symbols(struct target *target, const struct name_set *names,
+					       GArray *matches);
+
+must_check struct error *target__for_each_symbol(struct target *target,
+						 void (*visit)(const struct symbol *, void *),
+						 void *context);
+
+/* Finds the symbol that covers @address; among aliases, the one that people know best. */
+bool target__symbol_at(struct target *target, uint64_t address, struct symbol *ret);
+
+/*
+ * Returns a C++ or Rust name as people write it, or NULL if @name is not mangled. Rust's hash is
+ * dropped. The caller frees the result.
+ */
+char *symbol__demangle(const char *name, bool with_parameters);
