@@ -79,3 +79,22 @@ debian_linux_source() {
 	unpack linux-source-6.12 . '*/linux-source-6.12.tar.xz'
 	tar -x -I 'xz -T0' -f usr/src/linux-source-6.12.tar.xz -C "$out" --strip-components=1 --no-same-owner
 }
+
+# debian_userland ARCHITECTURE: the guest's programs and the libraries that probe is built against.
+debian_userland() {
+	local packages package link
+	mapfile -t packages < <(grep -h -- '-dev$' "$setup/build.packages"; cat "$setup/userland.packages")
+	apt_open "$1"
+	apt-get "${apt_options[@]}" install -y --download-only --no-install-recommends "${packages[@]}"
+	merge_usr bin sbin lib
+	for package in apt/archives/*.deb; do
+		dpkg-deb --fsys-tarfile "$package" | tar -x -C "$out" --keep-directory-symlink --no-same-owner
+	done
+	ln -s mawk "$out/usr/bin/awk"
+	# A cross linker would follow absolute links out of the sysroot.
+	while read -r link; do
+		ln -sfnr "$out$(readlink "$link")" "$link"
+	done < <(find "$out/usr/lib" -lname '/*')
+	# In the guest these would hide the host's own.
+	rm -rf "${out:?}"/{etc,root,home,tmp,var}
+}
