@@ -9,11 +9,6 @@ build() {
 	}
 }
 
-# Names the cache entry of the `multi` kernel built from the source tree $1.
-multi_name() {
-	cat "$setup"/../kernel/{config,*.patch} "$1/Makefile" | sha256sum | sed -E 's/(.{12}).*/multi-\1/'
-}
-
 configure_multi() {
 	local wanted=$setup/../kernel/config
 	build -C linux tinyconfig
