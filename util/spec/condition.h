@@ -1,0 +1,78 @@
+/*
+ * The test of --if. It is parsed once and then bound to each event. A bound tree has one meaning,
+ * whoever evaluates it:
+ *
+ * - It holds no negation: `!` has been pushed down into the comparisons.
+ * - A comparison is false if an operand faulted or is unavailable, or if the event lacks the name.
+ *   So `!(n > 1)` means `n <= 1`, and neither holds for such a hit.
+ * - Numbers are compared as 64 bits, arguments after type__normalize(), as @is_signed says.
+ * - Strings are compared by their bytes. One that was cut equals no other, but may match a glob.
+ * - In a paired event the test applies to the completed call, with the values of both its sides.
+ *
+ * The chain of sinks tests every hit. So a source may drop early any hits that it knows to fail,
+ * and need drop none; but totals must count only hits that pass.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "util/base/arena.h"
+#include "util/base/error.h"
+
+enum condition_op {
+	/* Tests: */
+	CONDITION_NEVER, /* bound only */
+	CONDITION_NOT, /* !@left; unbound only, where any operand may also stand as a test */
+	CONDITION_AND,
+	CONDITION_OR,
+	/* @left OP @right, both numbers; or, for these two, both strings. */
+	CONDITION_EQUAL,
+	CONDITION_UNEQUAL,
+	CONDITION_LESS,
+	CONDITION_AT_MOST,
+	CONDITION_GREATER,
+	CONDITION_AT_LEAST,
+	/* `~` and `!~`: the string @left against the glob in @right, a CONDITION_STRING. */
+	CONDITION_MATCHES,
+	CONDITION_MISMATCHES,
+
+	/* Operands: */
+	CONDITION_NAME, /* @text; unbound only */
+	CONDITION_NUMBER, /* @number; enum and errno names become these when bound */
+	CONDITION_REAL, /* @real */
+	CONDITION_STRING, /* @text */
+	CONDITION_MASK, /* @left & @right, which binds tighter than a comparison */
+	/* Bound only. An argument hides any other meaning of its name. */
+	CONDITION_ARGUMENT, /* the event's argument with index @number: a scalar or a string */
+	CONDITION_COMM,
+	CONDITION_PID, /* as struct origin has it */
+	CONDITION_TID,
+	CONDITION_CPU,
+	CONDITION_DURATION, /* of a paired event's call, in nanoseconds */
+};
+
+/* What a bound operand is, or what a bound comparison compares. */
+enum condition_domain {
+	CONDITION_INTEGERS,
+	CONDITION_REALS, /* as doubles; an integer operand is converted */
+	CONDITION_STRINGS,
+};
+
+enum {
+	CONDITION_NODE_LIMIT = 256
+};
+
+struct condition {
+	enum condition_op op;
+	enum condition_domain domain;
+	bool is_signed; /* of an integer operand or comparison; of a name, that a minus precedes it
+			 */
+	uint64_t number;
+	double real;
+	const char *text;
+	const struct condition *left, *right;
+};
+
+/* The tree lives in @arena. Bad syntax is an ERROR_USAGE that shows the place. */
+must_check struct error *condition__parse(struct arena *arena, const char *text,
+					  const struct condition **ret);
