@@ -19,7 +19,7 @@ PACKAGE_CPPFLAGS = $(eval PACKAGE_CPPFLAGS := \
 PACKAGE_LIBS = $(eval PACKAGE_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)))$(PACKAGE_LIBS)
 
 WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wformat=2 -Wundef \
-	-Wwrite-strings $(WERROR)
+	-Wwrite-strings -Wno-missing-field-initializers $(WERROR)
 ALL_CPPFLAGS = -std=gnu17 -D_GNU_SOURCE -I. $(PACKAGE_CPPFLAGS) $(CPPFLAGS)
 ALL_CFLAGS = $(WARNINGS) $(SANITIZER_FLAGS) $(CFLAGS)
 ALL_LDFLAGS = -Wl,--as-needed $(SANITIZER_FLAGS) $(LDFLAGS)

@@ -55,6 +55,7 @@ struct register_list {
 
 struct arch {
 	const char *name;
+	const char *uname_machine;
 	uint16_t elf_machine;
 	struct arch_register registers[ARCH_REGISTER_LIMIT];
 	uint8_t stack_pointer, frame_pointer, program_counter, result, second_result;
@@ -62,6 +63,7 @@ struct arch {
 	struct register_list arguments;
 	struct register_list go_arguments;
 	uint8_t goroutine; /* the register in which Go keeps its g */
+	uint8_t first_vector_register; /* where floating-point arguments start */
 	uint64_t callee_saved; /* a bit for each register that a call keeps */
 
 	/* Each returns false for input that it does not know. */

@@ -20,6 +20,11 @@ enum type_kind {
 	TYPE_STRUCT, /* or a union */
 };
 
+/* The most elements that tracefs takes in an array. */
+enum {
+	TYPE_ARRAY_LIMIT = 64
+};
+
 struct enumerator {
 	const char *name;
 	int64_t value;

@@ -1,0 +1,194 @@
+#include <elf.h>
+#include <glib.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "arch/arch.h"
+
+enum {
+	GOROUTINE = 28,
+	FP,
+	LR,
+	SP,
+	PC,
+	V0 = 64
+};
+
+#define BIT(number) (UINT64_C(1) << (number))
+
+/* The signed field of @width bits at @shift, as a distance in instructions from @address. */
+static uint64_t relative(uint64_t address, uint32_t word, unsigned int shift, unsigned int width)
+{
+	const uint64_t field = (word >> shift) & (BIT(width) - 1), sign = BIT(width - 1);
+
+	return address + ((field ^ sign) - sign) * 4;
+}
+
+static bool decode_branch(uint32_t word, struct instruction *instruction)
+{
+	const uint64_t address = instruction->address;
+
+	if ((word & 0x7c000000) == 0x14000000) { /* B, BL */
+		instruction->flow = word >> 31 ? FLOW_CALL : FLOW_JUMP;
+		instruction->destination = relative(address, word, 0, 26);
+	} else if ((word & 0xff000000) == 0x54000000 || (word & 0x7e000000) == 0x34000000) {
+		instruction->flow = FLOW_BRANCH; /* B.cond, CBZ, CBNZ */
+		instruction->destination = relative(address, word, 5, 19);
+	} else if ((word & 0x7e000000) == 0x36000000) { /* TBZ, TBNZ */
+		instruction->flow = FLOW_BRANCH;
+		instruction->destination = relative(address, word, 5, 14);
+	} else if ((word & 0xfe000000) == 0xd6000000) { /* BR, BLR, RET, and their signed forms */
+		const unsigned int kind = (word >> 21) & 7;
+
+		instruction->flow = kind == 0 ? FLOW_JUMP : kind == 1 ? FLOW_CALL : FLOW_RETURN;
+		instruction->takes_uprobe = !(word & 0xfc00);
+	} else {
+		return false;
+	}
+	instruction->written = instruction->flow == FLOW_CALL ? BIT(LR) : 0;
+	return true;
+}
+
+/* Exceptions, barriers, hints and system registers. The kernel steps few of them. */
+static void decode_system(uint32_t word, struct instruction *instruction)
+{
+	const bool is_hint = (word & 0xfffff01f) == 0xd503201f;
+	const bool signs_return = is_hint && (word & 0xf00) == 0x300;
+	const bool reads_register = (word & 0xfff00000) == 0xd5300000;
+
+	if ((word & 0xff000000) == 0xd4000000)
+		instruction->flow = (word & 0xffe0001f) == 0xd4000001 ? FLOW_CALL : FLOW_TRAP;
+	instruction->is_padding = word == 0xd503201f || (is_hint && (word & 0xf20) == 0x400);
+	instruction->takes_uprobe = instruction->is_padding || signs_return || reads_register;
+	instruction->written = signs_return ? BIT(LR) : reads_register ? BIT(word & 31) : 0;
+}
+
+/* Errs on the side of saying that more is written. */
+static void decode_access(uint32_t word, struct instruction *instruction)
+{
+	const bool is_exclusive = (word & 0x3f800000) == 0x08000000;
+	const bool is_atomic =
+		(word & 0x3b200c00) == 0x38200000 || (word & 0x3f000000) == 0x08000000;
+	const bool is_pair = (word & 0x3a000000) == 0x28000000;
+	const bool is_literal = (word & 0x3b000000) == 0x18000000;
+	const bool loads = is_literal || (is_pair ? word & BIT(22) : word & (BIT(22) | BIT(23)));
+	const bool moves_base = is_pair ? word & BIT(23) : (word & 0x3b200400) == 0x38000400;
+	const bool is_vector = word & BIT(26);
+
+	instruction->takes_uprobe = !is_exclusive && (word & 0x3f800000) != 0x08800000;
+	instruction->writes_memory = !loads || is_atomic || is_vector;
+	if ((loads || is_atomic) && !is_vector)
+		instruction->written = BIT(word & 31) | (is_pair ? BIT((word >> 10) & 31) : 0);
+	if (is_atomic)
+		instruction->written |= BIT((word >> 16) & 31);
+	if (moves_base || (word & 0xbe800000) == 0x0c800000)
+		instruction->written |= BIT((word >> 5) & 31);
+}
+
+static bool decode(const uint8_t *code, size_t size, uint64_t address, struct instruction *ret)
+{
+	uint32_t word;
+
+	if (size < sizeof(word) || address % sizeof(word))
+		return false;
+	memcpy(&word, code, sizeof(word));
+	word = GUINT32_FROM_LE(word);
+	*ret = (struct instruction){ .address = address, .length = 4, .takes_uprobe = true };
+	if (word >> 16 == 0) {
+		ret->flow = FLOW_TRAP;
+		ret->takes_uprobe = false;
+	} else if ((word & 0xfe000000) == 0xd4000000) {
+		decode_system(word, ret);
+	} else if ((word & 0x0a000000) == 0x08000000) {
+		decode_access(word, ret);
+	} else if (!decode_branch(word, ret)) {
+		/* Register 31 is the stack pointer only for the sums that set no flags. */
+		const bool names_sp = (word & 0x3f000000) == 0x11000000 ||
+				      (word & 0x3fe00000) == 0x0b200000 ||
+				      (word & 0x7f800000) == 0x12000000;
+
+		ret->written = (word & 31) != SP || names_sp ? BIT(word & 31) : 0;
+		if ((word & 0x9f000000) == 0x10000000) /* ADR */
+			ret->memory_address = relative(address, word, 5, 19) + ((word >> 29) & 3);
+	}
+	return true;
+}
+
+/* Reads "x3", "w3" or "sp". */
+static bool parse_register(const char **text, int *number)
+{
+	char *end;
+
+	*text += strspn(*text, " ");
+	if (g_str_has_prefix(*text, "sp")) {
+		*number = SP;
+		*text += 2;
+		return true;
+	}
+	if ((**text != 'x' && **text != 'w') || !g_ascii_isdigit((*text)[1]))
+		return false;
+	*number = (int)MIN(strtoul(*text + 1, &end, 10), SP);
+	*text = end;
+	return *number < SP;
+}
+
+static bool parse_number(const char **text, int64_t *number)
+{
+	const char *start = *text + strspn(*text, " #");
+	char *end;
+
+	*number = (int64_t)strtoull(start, &end, 0);
+	*text = end;
+	return end != start;
+}
+
+/* Reads "[BASE]", "[BASE, OFFSET]" or "[BASE, INDEX]", after the bracket. */
+static bool parse_address(const char *text, struct operand *operand)
+{
+	if (!parse_register(&text, &operand->base))
+		return false;
+	if (*text == ',') {
+		text++;
+		if (!parse_register(&text, &operand->index) &&
+		    !parse_number(&text, &operand->offset))
+			return false;
+	}
+	return !strcmp(text, "]");
+}
+
+static bool parse_operand(const char *text, struct operand *ret)
+{
+	*ret = (struct operand){ .base = -1, .index = -1, .scale = 1, .in_memory = *text == '[' };
+	if (ret->in_memory)
+		return parse_address(text + 1, ret);
+	if (!strcmp(text, "xzr") || !strcmp(text, "wzr"))
+		return true;
+	return (parse_register(&text, &ret->base) || parse_number(&text, &ret->offset)) && !*text;
+}
+
+#define X(number) [number] = { "x" #number, (number)*8, number }
+
+const struct arch arch_arm64 = {
+	.name = "arm64",
+	.uname_machine = "aarch64",
+	.elf_machine = EM_AARCH64,
+	.registers = {
+		X(0), X(1), X(2), X(3), X(4), X(5), X(6), X(7), X(8), X(9), X(10), X(11), X(12),
+		X(13), X(14), X(15), X(16), X(17), X(18), X(19), X(20), X(21), X(22), X(23), X(24),
+		X(25), X(26), X(27), X(28), X(29),
+		[LR] = { "lr", LR * 8, LR }, [SP] = { "sp", SP * 8, SP }, [PC] = { "pc", PC * 8, PC },
+	},
+	.stack_pointer = SP,
+	.frame_pointer = FP,
+	.program_counter = PC,
+	.result = 0,
+	.second_result = 1,
+	.pushed_by_call = 0,
+	.arguments = { 8, { 0, 1, 2, 3, 4, 5, 6, 7 } },
+	.go_arguments = { 16, { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 } },
+	.goroutine = GOROUTINE,
+	.first_vector_register = V0,
+	.callee_saved = BIT(LR) - BIT(19),
+	.decode = decode,
+	.parse_operand = parse_operand,
+};

@@ -1,0 +1,258 @@
+#include <Zydis/Zydis.h>
+#include <elf.h>
+#include <glib.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "arch/arch.h"
+
+enum {
+	AX,
+	DX,
+	CX,
+	BX,
+	SI,
+	DI,
+	BP,
+	SP,
+	R8,
+	R9,
+	R10,
+	R11,
+	R12,
+	R13,
+	R14,
+	R15,
+	IP,
+	XMM0,
+	FLAGS = 49
+};
+
+#define BIT(number) (UINT64_C(1) << (number))
+
+/* Returns the DWARF number of the general register that holds @part, or -1. */
+static int number_of(ZydisRegister part)
+{
+	static const uint8_t by_encoding[] = { AX, CX, DX,  BX,	 SP,  BP,  SI,	DI,
+					       R8, R9, R10, R11, R12, R13, R14, R15 };
+	const ZydisRegister whole =
+		ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, part);
+
+	if (part == ZYDIS_REGISTER_RIP)
+		return IP;
+	if (whole < ZYDIS_REGISTER_RAX || whole > ZYDIS_REGISTER_R15)
+		return -1;
+	return by_encoding[whole - ZYDIS_REGISTER_RAX];
+}
+
+/* The one-byte opcodes that the kernel will not step: port I/O, interrupts, the invalid ones. */
+static bool is_refused_opcode(uint8_t opcode)
+{
+	static const uint8_t refused[] = { 0x06, 0x07, 0x0e, 0x16, 0x17, 0x1e, 0x1f, 0x27, 0x2f,
+					   0x37, 0x3f, 0x60, 0x61, 0x62, 0x6c, 0x6d, 0x6e, 0x6f,
+					   0x82, 0x8e, 0x9a, 0xcc, 0xcd, 0xce, 0xcf, 0xd4, 0xd5,
+					   0xd6, 0xe4, 0xe5, 0xe6, 0xe7, 0xea, 0xec, 0xed, 0xee,
+					   0xef, 0xf1, 0xf4, 0xfa, 0xfb };
+
+	return memchr(refused, opcode, sizeof(refused));
+}
+
+/*
+ * The kernel reads the opcode of an AVX instruction as if it had no prefix, so it would run
+ * vpcmpeqb (0x74) as a conditional jump, and the program would compute nonsense.
+ */
+static bool looks_like_a_branch(uint8_t opcode)
+{
+	static const uint8_t special[] = { 0x90, 0x9d, 0xc2, 0xc3, 0xca,
+					   0xcb, 0xe8, 0xe9, 0xeb, 0xff };
+
+	return (opcode & 0xf0) == 0x70 || memchr(special, opcode, sizeof(special));
+}
+
+static bool takes_uprobe(const ZydisDecodedInstruction *decoded)
+{
+	static const uint8_t refused_prefixes[] = { 0x26, 0x2e, 0x36, 0x3e, 0xf0 };
+
+	for (unsigned int i = 0; i < decoded->raw.prefix_count; i++)
+		if (memchr(refused_prefixes, decoded->raw.prefixes[i].value,
+			   sizeof(refused_prefixes)))
+			return false;
+	if (decoded->meta.branch_type != ZYDIS_BRANCH_TYPE_NONE &&
+	    decoded->raw.imm[0].is_relative && decoded->attributes & ZYDIS_ATTRIB_HAS_OPERANDSIZE)
+		return false;
+	if (decoded->encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY)
+		return !is_refused_opcode(decoded->opcode) && !looks_like_a_branch(decoded->opcode);
+	return decoded->opcode_map != ZYDIS_OPCODE_MAP_DEFAULT ||
+	       !is_refused_opcode(decoded->opcode);
+}
+
+static enum flow flow_of(const ZydisDecodedInstruction *decoded)
+{
+	if (decoded->mnemonic == ZYDIS_MNEMONIC_UD2 || decoded->mnemonic == ZYDIS_MNEMONIC_INT3 ||
+	    decoded->mnemonic == ZYDIS_MNEMONIC_HLT)
+		return FLOW_TRAP;
+	switch (decoded->meta.category) {
+	case ZYDIS_CATEGORY_CALL:
+	case ZYDIS_CATEGORY_SYSCALL:
+		return FLOW_CALL;
+	case ZYDIS_CATEGORY_RET:
+		return FLOW_RETURN;
+	case ZYDIS_CATEGORY_UNCOND_BR:
+		return FLOW_JUMP;
+	case ZYDIS_CATEGORY_COND_BR:
+		return FLOW_BRANCH;
+	default:
+		return FLOW_NEXT;
+	}
+}
+
+static void note_operand(const ZydisDecodedOperand *operand, struct instruction *instruction)
+{
+	const uint64_t next = instruction->address + instruction->length;
+	const bool is_written = operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
+
+	if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && operand->imm.is_relative) {
+		instruction->destination = next + operand->imm.value.u;
+	} else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
+		instruction->writes_memory |= is_written;
+		if (operand->mem.base == ZYDIS_REGISTER_RIP)
+			instruction->memory_address = next + (uint64_t)operand->mem.disp.value;
+	} else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER && is_written) {
+		const int number = number_of(operand->reg.value);
+
+		if (number >= 0)
+			instruction->written |= BIT(number);
+	}
+}
+
+static bool decode(const uint8_t *code, size_t size, uint64_t address, struct instruction *ret)
+{
+	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+	ZydisDecodedInstruction decoded;
+	ZydisDecoder decoder;
+
+	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, code, size, &decoded, operands)))
+		return false;
+	*ret = (struct instruction){
+		.address = address,
+		.length = decoded.length,
+		.flow = flow_of(&decoded),
+		.is_padding = decoded.mnemonic == ZYDIS_MNEMONIC_NOP ||
+			      decoded.mnemonic == ZYDIS_MNEMONIC_ENDBR64,
+		.takes_uprobe = takes_uprobe(&decoded),
+	};
+	for (unsigned int i = 0; i < decoded.operand_count; i++)
+		note_operand(&operands[i], ret);
+	return true;
+}
+
+/* Reads "%eax" and the like. */
+static bool parse_register(const char **text, int *number, unsigned int *shift)
+{
+	size_t length;
+
+	if (**text != '%')
+		return false;
+	length = strspn(++*text, G_CSET_a_2_z G_CSET_DIGITS);
+	for (int part = ZYDIS_REGISTER_AL; part <= ZYDIS_REGISTER_RIP; part++) {
+		const char *name = ZydisRegisterGetString((ZydisRegister)part);
+
+		if (strlen(name) != length || memcmp(name, *text, length) != 0)
+			continue;
+		*text += length;
+		*number = number_of((ZydisRegister)part);
+		*shift = part >= ZYDIS_REGISTER_AH && part <= ZYDIS_REGISTER_BH ? 8 : 0;
+		return *number >= 0;
+	}
+	return false;
+}
+
+/* Reads a sum of numbers and at most one symbol, such as "8+table". */
+static bool parse_displacement(const char **text, struct operand *operand)
+{
+	while (**text && **text != '(') {
+		char *end;
+
+		*text += **text == '+';
+		if (g_ascii_isdigit(**text) || (**text == '-' && g_ascii_isdigit((*text)[1]))) {
+			operand->offset =
+				(int64_t)((uint64_t)operand->offset + strtoull(*text, &end, 0));
+			*text = end;
+			continue;
+		}
+		if (operand->symbol)
+			return false;
+		operand->symbol = *text;
+		operand->symbol_length =
+			strspn(*text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.$");
+		*text += operand->symbol_length;
+		if (!operand->symbol_length)
+			return false;
+	}
+	return true;
+}
+
+/* Reads "(BASE,INDEX,SCALE)", of which any part may be missing. */
+static bool parse_address(const char *text, struct operand *operand)
+{
+	unsigned int shift;
+
+	if (*++text == '%' && !parse_register(&text, &operand->base, &shift))
+		return false;
+	if (*text == ',') {
+		text++;
+		if (!parse_register(&text, &operand->index, &shift))
+			return false;
+	}
+	if (*text == ',' && g_ascii_isdigit(text[1])) {
+		operand->scale = (unsigned int)(text[1] - '0');
+		text += 2;
+	}
+	if (operand->base == IP) {
+		operand->base = -1;
+		if (!operand->symbol)
+			return false;
+	}
+	return !strcmp(text, ")");
+}
+
+static bool parse_operand(const char *text, struct operand *ret)
+{
+	*ret = (struct operand){ .base = -1, .index = -1, .scale = 1 };
+	if (*text == '%')
+		return parse_register(&text, &ret->base, &ret->shift) && !*text;
+	if (*text == '$') {
+		text++;
+		return *text && parse_displacement(&text, ret) && !*text;
+	}
+	ret->in_memory = true;
+	return *text && parse_displacement(&text, ret) && (!*text || parse_address(text, ret));
+}
+
+const struct arch arch_x86_64 = {
+	.name = "x86-64",
+	.uname_machine = "x86_64",
+	.elf_machine = EM_X86_64,
+	.registers = {
+		[AX] = { "ax", 80, 0 }, [DX] = { "dx", 96, 3 }, [CX] = { "cx", 88, 2 },
+		[BX] = { "bx", 40, 1 }, [SI] = { "si", 104, 4 }, [DI] = { "di", 112, 5 },
+		[BP] = { "bp", 32, 6 }, [SP] = { "sp", 152, 7 }, [R8] = { "r8", 72, 16 },
+		[R9] = { "r9", 64, 17 }, [R10] = { "r10", 56, 18 }, [R11] = { "r11", 48, 19 },
+		[R12] = { "r12", 24, 20 }, [R13] = { "r13", 16, 21 }, [R14] = { "r14", 8, 22 },
+		[R15] = { "r15", 0, 23 }, [IP] = { "ip", 128, 8 }, [FLAGS] = { "flags", 144, 9 },
+	},
+	.stack_pointer = SP,
+	.frame_pointer = BP,
+	.program_counter = IP,
+	.result = AX,
+	.second_result = DX,
+	.pushed_by_call = 8,
+	.arguments = { 6, { DI, SI, DX, CX, R8, R9 } },
+	.go_arguments = { 9, { AX, BX, CX, DI, SI, R8, R9, R10, R11 } },
+	.goroutine = R14,
+	.first_vector_register = XMM0,
+	.callee_saved = BIT(BX) | BIT(BP) | BIT(R12) | BIT(R13) | BIT(R14) | BIT(R15),
+	.decode = decode,
+	.parse_operand = parse_operand,
+};
