@@ -1,0 +1,54 @@
+/* Arms the sites of a live plan, each by the best way that serves it, for as long as a run lasts.
+ */
+#pragma once
+
+#include "util/base/log.h"
+#include "util/stream/rings.h"
+
+/* What the report keeps of the hits, which tells a way what it may add up in the kernel. */
+enum attach_need {
+	NEED_HITS,
+	NEED_COUNTS,
+	NEED_LATENCIES,
+};
+
+/* How a slow step shows that it is getting on. */
+struct progress {
+	/* @verb is "Attaching" or "Removing". The last call of a step has @done equal to @total. */
+	void (*show)(struct progress *progress, const char *verb, size_t done, size_t total);
+};
+
+/* All that it points to must outlive the attachment. */
+struct attach_options {
+	const struct plan *plan; /* events without a spec exist already, and are left alone */
+	const struct followed *followed;
+	struct rings *rings;
+	const char *way; /* --attach; NULL or "auto" to choose */
+	enum attach_need need;
+	const GPtrArray *by; /* of char: the keys of --by; may be NULL */
+	const char *condition; /* --if, or NULL. The sinks test it too, so a way need not. */
+	bool stacks;
+	struct progress *progress; /* or NULL */
+	const struct log *log;
+};
+
+struct attachment;
+
+/*
+ * Puts every site in place, with nothing reported yet. A site that the kernel refuses fails the
+ * call, with its name, unless it came from a glob.
+ */
+must_check struct error *attachment__new(const struct attach_options *options,
+					 struct attachment **ret);
+/* Removes the probes, which can take long: print the results first. */
+void attachment__free(struct attachment *attachment);
+DEFINE_AUTOFREE(attachment)
+
+/* Appends "1000 probes (link 900, stacked 100)". */
+void attachment__describe(const struct attachment *attachment, GString *out);
+
+must_check struct error *attachment__start(struct attachment *attachment);
+void attachment__stop(struct attachment *attachment);
+/* Passes on the kernel's totals and misses so far. @is_last after the stop and the drain. */
+must_check struct error *attachment__collect(struct attachment *attachment, bool is_last,
+					     struct sink *sink);
