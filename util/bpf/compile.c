@@ -1,0 +1,272 @@
+#include "util/bpf/compile.h"
+
+#include <string.h>
+
+enum {
+	/* The larger operand goes first, so a tree of FETCH_NODE_LIMIT nodes keeps fewer waiting.
+	 */
+	WAITING_LIMIT = 9,
+	COMM_SIZE = 16,
+};
+
+void compiler__init(struct compiler *compiler, struct code *code, const struct arch *arch,
+		    bool in_kernel, enum reg registers)
+{
+	*compiler = (struct compiler){
+		.code = code,
+		.arch = arch,
+		.in_kernel = in_kernel,
+		.registers = registers,
+	};
+	compiler->site_address = code__reserve(code, 8);
+	compiler->temporaries = code__reserve(code, 8 * (WAITING_LIMIT + 2));
+}
+
+bool fetch__needs_site_address(const struct fetch *fetch, bool in_kernel)
+{
+	if (!fetch || in_kernel)
+		return false;
+	return fetch->op == FETCH_STATIC || fetch__needs_site_address(fetch->left, false) ||
+	       fetch__needs_site_address(fetch->right, false);
+}
+
+static struct slot read_buffer(const struct compiler *compiler)
+{
+	return slot__plus(compiler->temporaries, 8 * WAITING_LIMIT);
+}
+
+/*
+ * At a kernel site, the address decides whose memory is read unless the fetch does, as in tracefs.
+ */
+static enum bpf_func_id reader_of(const struct compiler *compiler, const struct fetch *fetch)
+{
+	bool is_user = fetch->user || !compiler->in_kernel;
+
+	if (fetch->op == FETCH_STRING)
+		return is_user ? BPF_FUNC_probe_read_user_str : BPF_FUNC_probe_read_str;
+	return is_user ? BPF_FUNC_probe_read_user : BPF_FUNC_probe_read;
+}
+
+/* Reads from the address in R0. */
+static void read_into(struct code *code, enum bpf_func_id reader, struct slot to, size_t size,
+		      struct label fault)
+{
+	code__move(code, R3, R0);
+	code__address(code, R1, to);
+	code__set(code, R2, size);
+	code__call(code, reader);
+	code__if(code, R0, BPF_JSLT, 0, fault);
+}
+
+static void dereference(const struct compiler *compiler, enum bpf_func_id reader, int64_t offset,
+			size_t size, struct label fault)
+{
+	code__alu(compiler->code, R0, BPF_ADD, offset);
+	read_into(compiler->code, reader, read_buffer(compiler), size, fault);
+	code__load(compiler->code, R0, read_buffer(compiler), size);
+}
+
+void compiler__follow(const struct compiler *compiler, int64_t offset, size_t size,
+		      struct label fault)
+{
+	dereference(compiler, BPF_FUNC_probe_read_kernel, offset, size, fault);
+}
+
+static void load_register(const struct compiler *compiler, uint64_t number, struct label fault)
+{
+	const struct arch_register *registers = compiler->arch->registers;
+
+	if (number >= ARCH_REGISTER_LIMIT || !registers[number].name)
+		code__goto(compiler->code, fault);
+	else
+		code__load(compiler->code, R0,
+			   slot__at(compiler->registers, registers[number].pt_regs_offset), 8);
+}
+
+static void load_static(const struct compiler *compiler, const struct fetch *fetch,
+			struct label fault)
+{
+	if (!compiler->in_kernel) {
+		code__load(compiler->code, R0, compiler->site_address, 8);
+		code__alu(compiler->code, R0, BPF_ADD, fetch->number);
+	} else if (fetch->address) {
+		code__set(compiler->code, R0, fetch->address);
+	} else {
+		code__goto(compiler->code, fault);
+	}
+}
+
+/* R0 = R0 @test R1. */
+static void compare(struct code *code, int test)
+{
+	struct label done = code__label(code);
+
+	code__move(code, R2, R0);
+	code__set(code, R0, 1);
+	code__if_reg(code, R2, test, R1, done);
+	code__set(code, R0, 0);
+	code__place(code, done);
+}
+
+/* R0 = R0 @op R1. BPF's own division by zero gives 0. */
+static void combine(struct code *code, enum fetch_op op)
+{
+	static const uint8_t opcodes[] = {
+		[FETCH_ADD] = BPF_ADD,	       [FETCH_SUBTRACT] = BPF_SUB,
+		[FETCH_MULTIPLY] = BPF_MUL,    [FETCH_DIVIDE] = BPF_DIV,
+		[FETCH_AND] = BPF_AND,	       [FETCH_OR] = BPF_OR,
+		[FETCH_XOR] = BPF_XOR,	       [FETCH_SHIFT_LEFT] = BPF_LSH,
+		[FETCH_SHIFT_RIGHT] = BPF_RSH, [FETCH_SHIFT_SIGNED] = BPF_ARSH,
+	};
+
+	if (op == FETCH_EQUAL || op == FETCH_LESS) {
+		compare(code, op == FETCH_EQUAL ? BPF_JEQ : BPF_JSLT);
+		return;
+	}
+	if (op == FETCH_SHIFT_LEFT || op == FETCH_SHIFT_RIGHT || op == FETCH_SHIFT_SIGNED)
+		code__alu(code, R1, BPF_AND, 63);
+	code__alu_reg(code, R0, opcodes[op], R1);
+}
+
+static void evaluate(const struct compiler *compiler, const struct fetch *fetch, int waiting,
+		     struct label fault);
+
+static void evaluate_binary(const struct compiler *compiler, const struct fetch *fetch, int waiting,
+			    struct label fault)
+{
+	bool left_first = fetch->left->node_count >= fetch->right->node_count;
+	struct slot first = slot__plus(compiler->temporaries, 8 * waiting);
+	struct code *code = compiler->code;
+
+	evaluate(compiler, left_first ? fetch->left : fetch->right, waiting, fault);
+	code__store(code, first, R0, 8);
+	evaluate(compiler, left_first ? fetch->right : fetch->left, waiting + 1, fault);
+	if (left_first)
+		code__move(code, R1, R0);
+	code__load(code, left_first ? R0 : R1, first, 8);
+	combine(code, fetch->op);
+}
+
+static void evaluate(const struct compiler *compiler, const struct fetch *fetch, int waiting,
+		     struct label fault)
+{
+	switch (fetch->op) {
+	case FETCH_UNAVAILABLE:
+	case FETCH_COMM:
+	case FETCH_TEXT:
+		code__goto(compiler->code, fault);
+		break;
+	case FETCH_STRING:
+	case FETCH_BYTES:
+		evaluate(compiler, fetch->left, waiting, fault);
+		code__alu(compiler->code, R0, BPF_ADD, fetch->number);
+		break;
+	case FETCH_PIECES:
+		evaluate(compiler, fetch->left, waiting, fault);
+		break;
+	case FETCH_CONSTANT:
+		code__set(compiler->code, R0, fetch->number);
+		break;
+	case FETCH_REGISTER:
+		load_register(compiler, fetch->number, fault);
+		break;
+	case FETCH_RESULT:
+		load_register(compiler, compiler->arch->result, fault);
+		break;
+	case FETCH_STATIC:
+		load_static(compiler, fetch, fault);
+		break;
+	case FETCH_MEMORY:
+		evaluate(compiler, fetch->left, waiting, fault);
+		dereference(compiler, reader_of(compiler, fetch), fetch->number, fetch->size,
+			    fault);
+		break;
+	case FETCH_BITS:
+		evaluate(compiler, fetch->left, waiting, fault);
+		code__extract(compiler->code, R0, fetch->number, fetch->size, fetch->is_signed);
+		break;
+	default:
+		evaluate_binary(compiler, fetch, waiting, fault);
+	}
+}
+
+void compiler__number(const struct compiler *compiler, const struct fetch *fetch,
+		      struct label fault)
+{
+	evaluate(compiler, fetch, 0, fault);
+}
+
+size_t fetch__byte_count(const struct fetch *fetch)
+{
+	if (fetch->op == FETCH_PIECES && fetch->right)
+		return fetch->size + fetch__byte_count(fetch->right);
+	return fetch->size;
+}
+
+/* Stores the low @size bytes of R0, and zeros past the eighth. The stack wants aligned stores. */
+static void store_piece(struct code *code, struct slot to, size_t size)
+{
+	if (size <= 8 && !(size & (size - 1)) && size && to.offset % (int)size == 0) {
+		code__store(code, to, R0, size);
+		return;
+	}
+	for (size_t i = 0; i < size; i++) {
+		code__store(code, slot__plus(to, i), R0, 1);
+		code__alu(code, R0, BPF_RSH, 8);
+	}
+}
+
+void compiler__bytes(const struct compiler *compiler, const struct fetch *fetch, struct slot to,
+		     struct label fault)
+{
+	compiler__number(compiler, fetch, fault);
+	if (fetch->op == FETCH_BYTES) {
+		read_into(compiler->code, reader_of(compiler, fetch), to, fetch->size, fault);
+		return;
+	}
+	store_piece(compiler->code, to, fetch->size);
+	if (fetch->right)
+		compiler__bytes(compiler, fetch->right, slot__plus(to, fetch->size), fault);
+}
+
+static void store_text(struct code *code, const char *text, struct slot to, size_t room)
+{
+	size_t length = strnlen(text, room - 1);
+
+	for (size_t i = 0; i < length; i++)
+		code__store_number(code, slot__plus(to, i), text[i], 1);
+	code__store_number(code, slot__plus(to, length), 0, 1);
+	code__set(code, R0, length + 1);
+}
+
+/* The helper for the name does not tell its length, so it is copied once more as a string. */
+static void store_comm(const struct compiler *compiler, struct slot to, size_t room,
+		       struct label fault)
+{
+	struct code *code = compiler->code;
+
+	code__address(code, R1, read_buffer(compiler));
+	code__set(code, R2, COMM_SIZE);
+	code__call(code, BPF_FUNC_get_current_comm);
+	code__address(code, R0, read_buffer(compiler));
+	read_into(code, BPF_FUNC_probe_read_kernel_str, to, MIN(room, COMM_SIZE), fault);
+}
+
+void compiler__string(const struct compiler *compiler, const struct fetch *fetch, struct slot to,
+		      size_t room, struct label fault)
+{
+	if (fetch->op == FETCH_TEXT) {
+		store_text(compiler->code, fetch->text, to, room);
+	} else if (fetch->op == FETCH_COMM) {
+		store_comm(compiler, to, room, fault);
+	} else {
+		compiler__number(compiler, fetch, fault);
+		read_into(compiler->code, reader_of(compiler, fetch), to, room, fault);
+	}
+}
+
+void compiler__user_string(const struct compiler *compiler, struct slot to, size_t room,
+			   struct label fault)
+{
+	read_into(compiler->code, BPF_FUNC_probe_read_user_str, to, room, fault);
+}

@@ -1,0 +1,50 @@
+/*
+ * The compiler of fetches to BPF. Its code spoils R0 to R5 and some stack of its own, and goes to
+ * a label of the caller's if memory cannot be read or the value is unavailable.
+ */
+#pragma once
+
+#include "util/bpf/code.h"
+#include "util/plan/fetch.h"
+
+struct compiler {
+	struct code *code;
+	const struct arch *arch;
+	bool in_kernel; /* where the sites are */
+	enum reg registers; /* one of R6 to R9, which holds the address of the pt_regs */
+	/* The caller stores the site's run-time address here, if fetch__needs_site_address(). */
+	struct slot site_address;
+	struct slot temporaries;
+};
+
+void compiler__init(struct compiler *compiler, struct code *code, const struct arch *arch,
+		    bool in_kernel, enum reg registers);
+
+bool fetch__needs_site_address(const struct fetch *fetch, bool in_kernel);
+
+/*
+ * Leaves a number in R0. For a FETCH_STRING or FETCH_BYTES that is its address, for FETCH_PIECES
+ * the first piece, and a FETCH_COMM or FETCH_TEXT has none and goes to @fault.
+ */
+void compiler__number(const struct compiler *compiler, const struct fetch *fetch,
+		      struct label fault);
+
+/* The size of a FETCH_BYTES or FETCH_PIECES. */
+size_t fetch__byte_count(const struct fetch *fetch);
+/* Stores those bytes. The base of @to, here and below, is not one of R0 to R5. */
+void compiler__bytes(const struct compiler *compiler, const struct fetch *fetch, struct slot to,
+		     struct label fault);
+
+/*
+ * Stores up to @room bytes, the NUL included, of a FETCH_STRING, FETCH_COMM or FETCH_TEXT, and
+ * leaves their number in R0. A string that fills the room may have been cut.
+ */
+void compiler__string(const struct compiler *compiler, const struct fetch *fetch, struct slot to,
+		      size_t room, struct label fault);
+/* The same for the string in user memory whose address is in R0. */
+void compiler__user_string(const struct compiler *compiler, struct slot to, size_t room,
+			   struct label fault);
+
+/* Replaces the kernel address in R0 with the @size bytes that lie @offset bytes after it. */
+void compiler__follow(const struct compiler *compiler, int64_t offset, size_t size,
+		      struct label fault);
