@@ -60,6 +60,8 @@ struct arch {
 	struct arch_register registers[ARCH_REGISTER_LIMIT];
 	uint8_t stack_pointer, frame_pointer, program_counter, result, second_result;
 	uint8_t pushed_by_call; /* bytes between the stack pointer at an entry and the caller's */
+	uint8_t kprobe_skew; /* how far past a kprobe its handler finds the program counter */
+	uint8_t entry_mark_size; /* of a mark at a function's entry, past which a kprobe is moved */
 	struct register_list arguments;
 	struct register_list go_arguments;
 	uint8_t goroutine; /* the register in which Go keeps its g */

@@ -45,6 +45,20 @@ void code__free(struct code *code)
 	g_free(code);
 }
 
+void code__clear(struct code *code)
+{
+	g_array_set_size(code->instructions, 0);
+	g_array_set_size(code->targets, 0);
+	g_array_set_size(code->jumps, 0);
+	code->is_reachable = true;
+}
+
+void code__append(struct code *code, const struct bpf_insn *instructions, size_t count)
+{
+	if (code->is_reachable)
+		g_array_append_vals(code->instructions, instructions, count);
+}
+
 void code__emit(struct code *code, struct bpf_insn instruction)
 {
 	if (!code->is_reachable)

@@ -52,7 +52,12 @@ struct code *code__new(void);
 void code__free(struct code *code);
 DEFINE_AUTOFREE(code)
 
+/* Starts over, but keeps the stack that was reserved. */
+void code__clear(struct code *code);
+
 void code__emit(struct code *code, struct bpf_insn instruction);
+/* Appends finished code that is left only through its end. */
+void code__append(struct code *code, const struct bpf_insn *instructions, size_t count);
 /* Takes @size bytes of the stack, aligned to 8, for good. */
 struct slot code__reserve(struct code *code, size_t size);
 

@@ -1,0 +1,334 @@
+/*
+ * Nothing here needs to know how the kernel lays out its structures. Processes that were named go
+ * by their IDs, in a namespace where a helper can tell them. A command's tasks go by the addresses
+ * of their task_structs, which raw tracepoints hand over as each is made and freed.
+ */
+#include "util/bpf/gate.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/pidfd.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
+#include "util/base/array.h"
+#include "util/bpf/load.h"
+
+#define INITIAL_NAMESPACE_INODE 0xEFFFFFFCU
+
+enum {
+	TASK_LIMIT = 16384,
+	KERNEL_MINOR_BITS = 20,
+	NO_PROCESS = INT32_MAX,
+};
+
+struct state {
+	uint64_t is_open;
+	uint64_t unfollowed;
+	uint64_t first_task; /* a command's, while it lives: found without a lookup */
+	uint32_t ids[]; /* one for each followed pid; NO_PROCESS once it no longer applies */
+};
+
+/* With @inode 0, the initial one. */
+struct namespace_id {
+	uint64_t device, inode;
+};
+
+struct gate {
+	const struct followed *followed;
+	struct namespace_id *namespaces; /* one for each followed pid */
+	struct shared_memory memory;
+	struct state *state;
+	int tasks; /* a command's */
+	GArray *hooks;
+	GArray *watched; /* of struct pollfd: one for each pid, and then the watcher's stop */
+	GThread *watcher;
+};
+
+bool pid_namespace__is_initial(void)
+{
+	struct stat status;
+
+	return stat("/proc/self/ns/pid", &status) || status.st_ino == INITIAL_NAMESPACE_INODE;
+}
+
+/* The helper that gives IDs in other namespaces knows only a task's innermost one. */
+static bool identify_innermost(pid_t pid, struct namespace_id *namespace, uint32_t *id)
+{
+	g_autofree char *link = g_strdup_printf("/proc/%d/ns/pid", pid);
+	g_autofree char *path = g_strdup_printf("/proc/%d/status", pid);
+	g_autofree char *text = NULL;
+	struct stat status;
+	char *line;
+
+	if (stat(link, &status) || !g_file_get_contents(path, &text, NULL, NULL) ||
+	    !(line = strstr(text, "\nNStgid:\t")))
+		return false;
+	*strchrnul(line + 1, '\n') = '\0';
+	*id = strtoul(strrchr(line, '\t'), NULL, 10);
+	namespace->device = major(status.st_dev) << KERNEL_MINOR_BITS | minor(status.st_dev);
+	namespace->inode = status.st_ino;
+	return true;
+}
+
+static struct error *identify(struct gate *gate)
+{
+	const bool is_initial = pid_namespace__is_initial();
+
+	for (size_t i = 0; i < gate->followed->pid_count; i++) {
+		const pid_t pid = gate->followed->pids[i];
+
+		gate->state->ids[i] = pid;
+		if (!is_initial &&
+		    !identify_innermost(pid, &gate->namespaces[i], &gate->state->ids[i]))
+			return error__new(ERROR_NOT_FOUND,
+					  "Cannot find the PID namespace of process %d.", pid);
+	}
+	return NULL;
+}
+
+static struct slot ids_slot(size_t index)
+{
+	return slot__at(R1, offsetof(struct state, ids) + index * sizeof(uint32_t));
+}
+
+/* Leaves the current process's ID in R0, which is 0 if it is not in @namespace. */
+static void emit_process_id(struct code *code, struct namespace_id namespace, struct slot buffer)
+{
+	if (!namespace.inode) {
+		code__call(code, BPF_FUNC_get_current_pid_tgid);
+		code__alu(code, R0, BPF_RSH, 32);
+		return;
+	}
+	code__set(code, R1, namespace.device);
+	code__set(code, R2, namespace.inode);
+	code__address(code, R3, buffer);
+	code__set(code, R4, sizeof(struct bpf_pidns_info));
+	code__call(code, BPF_FUNC_get_ns_current_pid_tgid);
+	code__load(code, R0, slot__plus(buffer, offsetof(struct bpf_pidns_info, tgid)), 4);
+}
+
+static void emit_if_named(const struct gate *gate, struct code *code, struct label named)
+{
+	const struct slot buffer = code__reserve(code, sizeof(struct bpf_pidns_info));
+
+	for (size_t i = 0; i < gate->followed->pid_count; i++) {
+		if (!i || gate->namespaces[i].inode != gate->namespaces[i - 1].inode) {
+			emit_process_id(code, gate->namespaces[i], buffer);
+			code__map_value(code, R1, gate->memory.map, 0);
+		}
+		code__load(code, R2, ids_slot(i), sizeof(uint32_t));
+		code__if_reg(code, R0, BPF_JEQ, R2, named);
+	}
+}
+
+static struct slot first_task_slot(const struct gate *gate, struct code *code)
+{
+	code__map_value(code, R1, gate->memory.map, 0);
+	return slot__at(R1, offsetof(struct state, first_task));
+}
+
+static void emit_unless_descendant(const struct gate *gate, struct code *code, struct label outside)
+{
+	const struct slot task = code__reserve(code, 8);
+	const struct label inside = code__label(code);
+
+	code__call(code, BPF_FUNC_get_current_task);
+	code__load(code, R2, first_task_slot(gate, code), 8);
+	code__if_reg(code, R0, BPF_JEQ, R2, inside);
+	code__store(code, task, R0, 8);
+	code__lookup(code, gate->tasks, task, outside);
+	code__place(code, inside);
+}
+
+void gate__emit(const struct gate *gate, struct code *code, struct label outside)
+{
+	const struct label inside = code__label(code);
+
+	code__map_value(code, R1, gate->memory.map, 0);
+	code__load(code, R1, slot__at(R1, offsetof(struct state, is_open)), 8);
+	code__if(code, R1, BPF_JEQ, 0, outside);
+	switch (gate->followed->kind) {
+	case FOLLOW_MACHINE:
+		emit_if_named(gate, code, outside);
+		break;
+	case FOLLOW_PROCESSES:
+		emit_if_named(gate, code, inside);
+		code__goto(code, outside);
+		break;
+	case FOLLOW_COMMAND:
+		emit_unless_descendant(gate, code, outside);
+		break;
+	}
+	code__place(code, inside);
+}
+
+/* The hooks of a command. Each gets its tracepoint's arguments at R6, and ends at @done. */
+
+/* An exec renames the task right after it has enabled its perf events, so both start together. */
+static void on_rename(const struct gate *gate, struct code *code, struct label done)
+{
+	const struct label named = code__label(code);
+
+	emit_if_named(gate, code, named);
+	code__goto(code, done);
+	code__place(code, named);
+	code__store_number(code, ids_slot(0), NO_PROCESS, sizeof(uint32_t));
+	code__call(code, BPF_FUNC_get_current_task);
+	code__store(code, first_task_slot(gate, code), R0, 8);
+}
+
+static struct slot keep_argument(struct code *code, int index)
+{
+	const struct slot copy = code__reserve(code, 8);
+
+	code__copy(code, copy, slot__at(R6, 8 * index), 8);
+	return copy;
+}
+
+static void on_fork(const struct gate *gate, struct code *code, struct label done)
+{
+	const struct slot child = keep_argument(code, 1);
+	const struct label stranger = code__label(code);
+
+	emit_unless_descendant(gate, code, stranger);
+	code__update(code, gate->tasks, child, child, BPF_ANY);
+	code__if(code, R0, BPF_JEQ, 0, done);
+	shared_memory__emit_increment(&gate->memory, code, offsetof(struct state, unfollowed));
+	code__goto(code, done);
+	/* A deletion can fail in an interrupt, and the address may be that task's. */
+	code__place(code, stranger);
+	code__delete(code, gate->tasks, child);
+}
+
+static void on_free(const struct gate *gate, struct code *code, struct label done)
+{
+	const struct slot task = keep_argument(code, 0);
+	struct slot first;
+
+	code__delete(code, gate->tasks, task);
+	first = first_task_slot(gate, code);
+	code__load(code, R2, first, 8);
+	code__load(code, R3, task, 8);
+	code__if_reg(code, R2, BPF_JNE, R3, done);
+	code__store_number(code, first, 0, 8);
+}
+
+static struct error *hook(struct gate *gate, const char *tracepoint,
+			  void (*emit)(const struct gate *, struct code *, struct label))
+{
+	autofree(code) code = code__new();
+	const struct label done = code__label(code);
+	autoclose int program = -1;
+	int link;
+
+	code__move(code, R6, R1);
+	emit(gate, code, done);
+	code__place(code, done);
+	code__return(code, 0);
+	TRY(code__load_program(code, BPF_PROG_TYPE_RAW_TRACEPOINT, 0, &program));
+	link = bpf_raw_tracepoint_open(tracepoint, program);
+	if (link < 0)
+		return error__system(errno, "Cannot follow tasks at the tracepoint %s", tracepoint);
+	g_array_append_val(gate->hooks, link);
+	return NULL;
+}
+
+static struct error *follow_command(struct gate *gate)
+{
+	TRY(kernel_map__create(BPF_MAP_TYPE_HASH, 8, 1, TASK_LIMIT, &gate->tasks));
+	TRY(hook(gate, "sched_process_free", on_free));
+	TRY(hook(gate, "sched_process_fork", on_fork));
+	return hook(gate, "task_rename", on_rename);
+}
+
+/* Forgets each process as it ends, since the run goes on and another may get its ID. */
+static void *watch(void *context)
+{
+	struct gate *gate = context;
+	struct pollfd *fds = (void *)gate->watched->data;
+	const size_t count = gate->followed->pid_count;
+
+	while (!fds[count].revents) {
+		poll(fds, count + 1, -1);
+		for (size_t i = 0; i < count; i++) {
+			if (!fds[i].revents)
+				continue;
+			g_atomic_int_set(&gate->state->ids[i], NO_PROCESS);
+			fd__close(&fds[i].fd);
+		}
+	}
+	return NULL;
+}
+
+static struct error *start_watcher(struct gate *gate)
+{
+	const size_t count = gate->followed->pid_count;
+
+	for (size_t i = 0; i <= count; i++) {
+		struct pollfd entry = { .events = POLLIN };
+
+		entry.fd = i < count ? pidfd_open(gate->followed->pids[i], 0)
+				     : eventfd(0, EFD_CLOEXEC);
+		if (entry.fd < 0 && (i == count || errno != ESRCH))
+			return error__system(errno, "Cannot watch the processes");
+		if (entry.fd < 0)
+			gate->state->ids[i] = NO_PROCESS;
+		g_array_append_val(gate->watched, entry);
+	}
+	gate->watcher = g_thread_new("gate", watch, gate);
+	return NULL;
+}
+
+struct error *gate__new(const struct followed *followed, struct gate **ret)
+{
+	autofree(gate) gate = g_new0(struct gate, 1);
+
+	gate->followed = followed;
+	gate->namespaces = g_new0(struct namespace_id, followed->pid_count);
+	gate->tasks = -1;
+	gate->hooks = fd_list__new();
+	gate->watched = array__new(struct pollfd);
+	TRY(shared_memory__init(&gate->memory,
+				sizeof(struct state) + followed->pid_count * sizeof(uint32_t)));
+	gate->state = gate->memory.data;
+	TRY(identify(gate));
+	if (followed->kind == FOLLOW_COMMAND)
+		TRY(follow_command(gate));
+	if (followed->kind == FOLLOW_PROCESSES && followed->pid_count > 1)
+		TRY(start_watcher(gate));
+	*ret = g_steal_pointer(&gate);
+	return NULL;
+}
+
+void gate__free(struct gate *gate)
+{
+	if (!gate)
+		return;
+	if (gate->watcher) {
+		eventfd_write(
+			g_array_index(gate->watched, struct pollfd, gate->watched->len - 1).fd, 1);
+		g_thread_join(gate->watcher);
+	}
+	array_for_each (struct pollfd, entry, gate->watched)
+		fd__close(&entry->fd);
+	g_array_unref(gate->watched);
+	g_array_unref(gate->hooks);
+	fd__close(&gate->tasks);
+	shared_memory__exit(&gate->memory);
+	g_free(gate->namespaces);
+	g_free(gate);
+}
+
+void gate__set_open(struct gate *gate, bool is_open)
+{
+	__atomic_store_n(&gate->state->is_open, is_open, __ATOMIC_SEQ_CST);
+}
+
+uint64_t gate__take_unfollowed(struct gate *gate)
+{
+	return __atomic_exchange_n(&gate->state->unfollowed, 0, __ATOMIC_RELAXED);
+}

@@ -1,0 +1,26 @@
+/*
+ * A BPF program runs for every task that hits its sites. The gate lets through those of the
+ * followed tasks, between its opening and its closing.
+ */
+#pragma once
+
+#include "util/bpf/code.h"
+#include "util/stream/followed.h"
+
+struct gate;
+
+/* It is closed at first. A followed command must not have reached its exec yet. */
+must_check struct error *gate__new(const struct followed *followed, struct gate **ret);
+void gate__free(struct gate *gate);
+DEFINE_AUTOFREE(gate)
+
+/* Goes to @outside unless the hit counts. It spoils R0 to R5. */
+void gate__emit(const struct gate *gate, struct code *code, struct label outside);
+
+void gate__set_open(struct gate *gate, bool is_open);
+
+/* The number of a command's tasks that found no room in the table since the last call. */
+uint64_t gate__take_unfollowed(struct gate *gate);
+
+/* Whether bpf_get_current_pid_tgid() gives the IDs that this process knows tasks by. */
+bool pid_namespace__is_initial(void);

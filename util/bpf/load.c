@@ -1,0 +1,156 @@
+#include "util/bpf/load.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "util/base/array.h"
+
+enum {
+	LOG_SIZE = 16 << 20,
+	LOG_TAIL = 400,
+	WALK_STEP = 1024,
+};
+
+/* What bpftool lists them under. */
+static const char own_name[] = "probe";
+
+static int load(enum bpf_prog_type type, int attach_type, const struct bpf_insn *instructions,
+		size_t count, char *log)
+{
+	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = attach_type,
+		    .prog_flags = type == BPF_PROG_TYPE_SYSCALL ? BPF_F_SLEEPABLE : 0,
+		    .log_buf = log, .log_size = log ? LOG_SIZE : 0, .log_level = !!log);
+
+	/* The helpers that read memory are only for programs that name this licence. */
+	return bpf_prog_load(type, own_name, "GPL", instructions, count, &options);
+}
+
+static const char *tail_of(char *log)
+{
+	size_t length = strlen(g_strchomp(log));
+	const char *line = length > LOG_TAIL ? strchr(log + length - LOG_TAIL, '\n') : NULL;
+
+	return line ? line + 1 : log;
+}
+
+struct error *code__load_program(struct code *code, enum bpf_prog_type type, int attach_type,
+				 int *ret)
+{
+	const struct bpf_insn *instructions;
+	g_autofree char *log = NULL;
+	struct error *err;
+	size_t count;
+
+	TRY(code__finish(code, &instructions, &count));
+	*ret = load(type, attach_type, instructions, count, NULL);
+	if (*ret >= 0)
+		return NULL;
+	if (*ret == -E2BIG || *ret == -ERANGE)
+		return error__new(ERROR_TOO_BIG, "The values need too complex a BPF program.");
+	err = error__system(-*ret, "Cannot load a BPF program");
+	log = g_malloc0(LOG_SIZE);
+	*ret = load(type, attach_type, instructions, count, log);
+	fd__close(ret);
+	return *log ? error__hint(err, "%s", tail_of(log)) : err;
+}
+
+static struct error *create(enum bpf_map_type type, size_t key_size, size_t value_size,
+			    size_t entries, uint32_t flags, int *ret)
+{
+	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = flags);
+
+	*ret = bpf_map_create(type, own_name, key_size, value_size, entries, &options);
+	return *ret < 0 ? error__system(errno, "Cannot make a BPF map") : NULL;
+}
+
+struct error *kernel_map__create(enum bpf_map_type type, size_t key_size, size_t value_size,
+				 size_t entries, int *ret)
+{
+	return create(type, key_size, value_size, entries, 0, ret);
+}
+
+struct error *kernel_map__walk(int map, const struct map_visitor *visitor)
+{
+	g_autofree char *keys = g_malloc_n(WALK_STEP, visitor->key_size);
+	g_autofree char *values = g_malloc_n(WALK_STEP, visitor->value_size);
+	uint32_t position = 0;
+	int result = 0;
+
+	while (!result) {
+		uint32_t count = WALK_STEP;
+
+		result =
+			bpf_map_lookup_batch(map, &position, &position, keys, values, &count, NULL);
+		if (result && result != -ENOENT)
+			return error__system(-result, "Cannot read a BPF map");
+		for (size_t i = 0; i < count; i++)
+			TRY(visitor->visit(visitor->context, keys + i * visitor->key_size,
+					   values + i * visitor->value_size));
+	}
+	return NULL;
+}
+
+struct error *shared_memory__init(struct shared_memory *memory, size_t size)
+{
+	autoclose int map = -1;
+	void *data;
+
+	TRY(create(BPF_MAP_TYPE_ARRAY, sizeof(uint32_t), size, 1, BPF_F_MMAPABLE, &map));
+	data = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, map, 0);
+	if (data == MAP_FAILED)
+		return error__system(errno, "Cannot map a BPF array");
+	*memory = (struct shared_memory){ g_steal_fd(&map), data, size };
+	return NULL;
+}
+
+void shared_memory__exit(struct shared_memory *memory)
+{
+	if (!memory->data)
+		return;
+	munmap(g_steal_pointer(&memory->data), memory->size);
+	close(memory->map);
+}
+
+void shared_memory__emit_increment(const struct shared_memory *memory, struct code *code,
+				   size_t offset)
+{
+	code__map_value(code, R1, memory->map, offset);
+	code__set(code, R2, 1);
+	code__atomic(code, slot__at(R1, 0), BPF_ADD, R2);
+}
+
+bool running_kernel__has_symbol(const char *name)
+{
+	LIBBPF_OPTS(bpf_test_run_opts, run);
+	autofree(code) code = code__new();
+	const size_t size = strlen(name) + 1;
+	const struct slot text = code__reserve(code, size), address = code__reserve(code, 8);
+	autoclose int program = -1;
+
+	for (size_t i = 0; i < size; i++)
+		code__store_number(code, slot__plus(text, i), name[i], 1);
+	code__zero(code, address, 8);
+	code__address(code, R1, text);
+	code__set(code, R2, size);
+	code__set(code, R3, 0);
+	code__address(code, R4, address);
+	code__call(code, BPF_FUNC_kallsyms_lookup_name);
+	code__emit(code, (struct bpf_insn){ .code = BPF_JMP | BPF_EXIT });
+	error__free(code__load_program(code, BPF_PROG_TYPE_SYSCALL, 0, &program));
+	return program >= 0 && !bpf_prog_test_run_opts(program, &run) && !run.retval;
+}
+
+static void close_element(void *fd)
+{
+	fd__close(fd);
+}
+
+GArray *fd_list__new(void)
+{
+	GArray *fds = array__new(int);
+
+	g_array_set_clear_func(fds, close_element);
+	return fds;
+}

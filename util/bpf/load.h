@@ -1,0 +1,43 @@
+/* Programs and maps in the kernel. Each lasts as long as its descriptor, or whatever uses it. */
+#pragma once
+
+#include "util/bpf/code.h"
+
+/* ERROR_TOO_BIG if the program is past the verifier's limits. @attach_type may be 0. */
+must_check struct error *code__load_program(struct code *code, enum bpf_prog_type type,
+					    int attach_type, int *ret);
+
+/* All of its memory is taken at once, so that using it never has to allocate. */
+must_check struct error *kernel_map__create(enum bpf_map_type type, size_t key_size,
+					    size_t value_size, size_t entries, int *ret);
+
+/*
+ * Calls @visit for each entry of a hash map. It takes few system calls, which matters because a
+ * CPU runs no kernel probe's program while it is in one.
+ */
+struct map_visitor {
+	size_t key_size, value_size;
+	struct error *(*visit)(void *context, const void *key, const void *value);
+	void *context;
+};
+
+must_check struct error *kernel_map__walk(int map, const struct map_visitor *visitor);
+
+/* Zeroed memory that both this process and programs address directly, by code__map_value(). */
+struct shared_memory {
+	int map;
+	void *data; /* NULL until it is made */
+	size_t size;
+};
+
+must_check struct error *shared_memory__init(struct shared_memory *memory, size_t size);
+void shared_memory__exit(struct shared_memory *memory);
+/* Adds one to the 64-bit counter at @offset. It spoils R1 and R2. */
+void shared_memory__emit_increment(const struct shared_memory *memory, struct code *code,
+				   size_t offset);
+
+/* Asks the kernel itself, which is far quicker than reading kallsyms. False if it will not say. */
+bool running_kernel__has_symbol(const char *name);
+
+/* A list of descriptors, which closes them when it is freed. */
+GArray *fd_list__new(void);
