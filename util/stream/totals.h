@@ -21,6 +21,10 @@ struct key {
 };
 
 struct key key__find(const struct event *event, const char *name);
+struct value key__read(const struct key *key, const struct hit *hit);
+/* The error for a @name that no event has. @others, ended by NULL, are what @option also takes. */
+error_result struct error *key__unknown(const struct plan *plan, const char *option,
+					const char *name, const char *const *others);
 
 /*
  * Durations fall into eight buckets for each power of two, so a bucket's middle is within 6.25% of

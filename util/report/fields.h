@@ -1,0 +1,20 @@
+/* The parts of a line that several reports share. */
+#pragma once
+
+#include "util/report/report.h"
+#include "util/report/value.h"
+
+/* GROUP:EVENT, safe for a terminal or as a JSON string. */
+void event__print_name(const struct event *event, bool json, GString *out);
+/* The command's name and its PID, or PID/TID in any thread but the first. */
+void hit__print_task(const struct hit *hit, GString *out);
+/* NAME=VALUE, in colour if something went wrong. With @is_bare, only the value. */
+void hit__print_argument(const struct hit *hit, size_t index, bool is_bare,
+			 const struct report_options *options, GString *out);
+/* The JSON members from `event` on, each after a comma. */
+void hit__print_json(const struct hit *hit, const struct report_options *options, GString *out);
+
+/* Appends `,"KEY":{NAME:VALUE,...}`, and `,"notes":{...}` if any value needs one. */
+void values__print_json(const char *key, const struct argument *arguments,
+			const struct value *values, size_t count,
+			const struct report_options *options, GString *out);

@@ -1,0 +1,18 @@
+/* Hits that never arrived, by reason. */
+#pragma once
+
+#include "util/report/report.h"
+
+struct loss {
+	const char *reason;
+	uint64_t count;
+};
+
+/* Adds to @losses, an array of struct loss. */
+void losses__add(GArray *losses, uint64_t count, const char *reason);
+void losses__log(const GArray *losses, const struct log *log);
+/* Logs them if nobody may be reading the report itself. */
+void losses__warn(const GArray *losses, const struct report_options *options);
+
+/* Appends a line. */
+void loss__print(const struct loss *loss, const struct report_options *options, GString *out);

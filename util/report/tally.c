@@ -1,0 +1,217 @@
+#include "util/report/tally.h"
+
+#include "util/base/array.h"
+#include "util/base/text.h"
+#include "util/report/fields.h"
+
+enum {
+	MEMORY_LIMIT = 128 << 20,
+	ROW_OVERHEAD = 32, /* in the hash table */
+};
+
+/* An event's view of --by. */
+struct event_keys {
+	struct key *keys;
+	struct argument *arguments; /* their names and types */
+	size_t count; /* without the stack */
+	bool has_stack;
+	struct row *last_row;
+};
+
+struct tally {
+	const struct report_options *options;
+	bool with_latency;
+	struct arena *arena;
+	size_t memory;
+	GHashTable *rows;
+	GArray *events; /* of struct event_keys, by the event's index */
+	struct value *values; /* room for one hit's keys */
+	GString *text;
+};
+
+static guint row__hash(const void *data)
+{
+	const struct row *row = data;
+
+	return g_str_hash(row->keys) + row->event->index * 0x9e3779b1U;
+}
+
+static gboolean row__equal(const void *left, const void *right)
+{
+	const struct row *a = left, *b = right;
+
+	return a->event == b->event && strcmp(a->keys, b->keys) == 0;
+}
+
+struct tally *tally__new(const struct report_options *options, bool with_latency)
+{
+	struct tally *tally = g_new0(struct tally, 1);
+
+	tally->options = options;
+	tally->with_latency = with_latency;
+	tally->arena = arena__new();
+	tally->rows = g_hash_table_new(row__hash, row__equal);
+	tally->events = array__new(struct event_keys);
+	tally->values = arena__make(tally->arena, struct value, options->by_count);
+	tally->text = g_string_new(NULL);
+	return tally;
+}
+
+void tally__free(struct tally *tally)
+{
+	g_string_free(tally->text, true);
+	g_array_unref(tally->events);
+	g_hash_table_unref(tally->rows);
+	arena__free(tally->arena);
+	g_free(tally);
+}
+
+static struct event_keys *find_keys(struct tally *tally, const struct event *event)
+{
+	const struct report_options *options = tally->options;
+	struct event_keys *found;
+
+	if (event->index >= tally->events->len)
+		g_array_set_size(tally->events, event->index + 1);
+	found = &g_array_index(tally->events, struct event_keys, event->index);
+	if (found->keys || !options->by_count)
+		return found;
+	found->keys = arena__make(tally->arena, struct key, options->by_count);
+	found->arguments = arena__make(tally->arena, struct argument, options->by_count);
+	for (size_t i = 0; i < options->by_count; i++) {
+		const struct key key = key__find(event, options->by[i]);
+
+		found->has_stack |= key.kind == KEY_STACK;
+		if (key.kind == KEY_STACK)
+			continue;
+		found->keys[found->count] = key;
+		found->arguments[found->count++] =
+			(struct argument){ .name = options->by[i], .type = key.type };
+	}
+	return found;
+}
+
+static void print_key(const struct tally *tally, const struct key *key, const struct value *value)
+{
+	if (key->kind == KEY_MISSING) {
+		format__text(tally->text, "-");
+	} else if (key->kind == KEY_COMM && value->state == VALUE_OK) {
+		text__append_safe(tally->text, value->bytes, value->size, "");
+	} else {
+		value__print(value, key->type,
+			     &(struct value_style){ false, tally->options->symbolizer },
+			     tally->text);
+	}
+}
+
+static void print_keys(struct tally *tally, const struct event_keys *keys,
+		       const struct value *values, const struct stack *stack)
+{
+	const struct report_options *options = tally->options;
+
+	(void)stack;
+	g_string_truncate(tally->text, 0);
+	if (options->json) {
+		if (options->by_count)
+			values__print_json("by", keys->arguments, values, keys->count, options,
+					   tally->text);
+		return;
+	}
+	for (size_t i = 0; i < keys->count; i++) {
+		print_key(tally, &keys->keys[i], &values[i]);
+		g_string_append_c(tally->text, '\t');
+	}
+}
+
+static struct row *add_row(struct tally *tally, const struct event *event)
+{
+	struct row *row = arena__make(tally->arena, struct row, 1);
+
+	row->event = event;
+	row->keys = arena__strdup(tally->arena, tally->text->str);
+	if (tally->with_latency && event->is_paired)
+		row->latency = arena__make(tally->arena, struct latency, 1);
+	tally->memory += sizeof(*row) + ROW_OVERHEAD + tally->text->len +
+			 (row->latency ? sizeof(*row->latency) : 0);
+	g_hash_table_add(tally->rows, row);
+	return row;
+}
+
+static struct row *find_row(struct tally *tally, const struct event *event, struct event_keys *keys,
+			    const struct value *values, const struct stack *stack)
+{
+	struct row *row;
+
+	if (keys->last_row && !tally->options->by_count)
+		return keys->last_row;
+	print_keys(tally, keys, values, stack);
+	row = g_hash_table_lookup(tally->rows,
+				  &(struct row){ .event = event, .keys = tally->text->str });
+	if (!row && tally->memory >= MEMORY_LIMIT && keys->last_row)
+		return NULL;
+	return keys->last_row = row ?: add_row(tally, event);
+}
+
+bool tally__add_hit(struct tally *tally, const struct hit *hit)
+{
+	struct event_keys *keys = find_keys(tally, hit->event);
+	struct row *row;
+
+	for (size_t i = 0; i < keys->count; i++)
+		tally->values[i] = key__read(&keys->keys[i], hit);
+	row = find_row(tally, hit->event, keys, tally->values, hit->stack);
+	if (!row)
+		return false;
+	if (row->latency)
+		latency__add(row->latency, row->count, hit->duration_ns);
+	row->count++;
+	return true;
+}
+
+bool tally__add_totals(struct tally *tally, const struct totals *totals)
+{
+	struct row *row;
+
+	if (!totals->count)
+		return true;
+	row = find_row(tally, totals->event, find_keys(tally, totals->event), totals->keys, NULL);
+	if (!row)
+		return false;
+	if (row->latency && totals->latency)
+		latency__merge(row->latency, row->count, totals->latency);
+	row->count += totals->count;
+	return true;
+}
+
+static uint64_t row__time(const struct row *row)
+{
+	return row->latency ? row->latency->sum_ns : 0;
+}
+
+static int row__compare(const void *left, const void *right)
+{
+	const struct row *a = *(const struct row *const *)left,
+			 *b = *(const struct row *const *)right;
+
+	return COMPARE(row__time(b), row__time(a)) ?: COMPARE(b->count, a->count) ?:
+	       COMPARE(a->event->index, b->event->index) ?: strverscmp(a->keys, b->keys);
+}
+
+GPtrArray *tally__rows(const struct tally *tally)
+{
+	GPtrArray *rows = g_ptr_array_sized_new(g_hash_table_size(tally->rows));
+	GHashTableIter iterator;
+	void *row;
+
+	g_hash_table_iter_init(&iterator, tally->rows);
+	while (g_hash_table_iter_next(&iterator, &row, NULL))
+		g_ptr_array_add(rows, row);
+	g_ptr_array_sort(rows, row__compare);
+	return rows;
+}
+
+bool tally__has_event(const struct tally *tally, const struct event *event)
+{
+	return event->index < tally->events->len &&
+	       g_array_index(tally->events, struct event_keys, event->index).last_row;
+}

@@ -1,0 +1,255 @@
+#include "util/report/value.h"
+
+#include <math.h>
+
+#include "util/base/errno_name.h"
+#include "util/report/format.h"
+#include "util/stream/value.h"
+
+struct printer {
+	GString *out;
+	bool json;
+	struct symbolizer *symbolizer;
+};
+
+static void print_integer(const struct printer *printer, const struct type *type, uint64_t number)
+{
+	if (type->is_hex && !printer->json)
+		format__hex(printer->out, number);
+	else if (type->is_signed)
+		format__signed(printer->out, (int64_t)number);
+	else
+		format__unsigned(printer->out, number);
+}
+
+static void print_word(const struct printer *printer, const char *word)
+{
+	(printer->json ? format__json : format__name)(printer->out, word);
+}
+
+static void print_pointer(const struct printer *printer, uint64_t address)
+{
+	if (printer->json)
+		g_string_append_c(printer->out, '"');
+	format__hex(printer->out, address);
+	if (printer->json)
+		g_string_append_c(printer->out, '"');
+}
+
+static void print_enum(const struct printer *printer, const struct type *type, uint64_t number)
+{
+	for (size_t i = 0; i < type->count; i++) {
+		if (type__normalize(type, type->enumerators[i].value) == number) {
+			print_word(printer, type->enumerators[i].name);
+			return;
+		}
+	}
+	print_integer(printer, type, number);
+}
+
+/* With the fewest digits that read back as the same number. */
+static void print_real(const struct printer *printer, double real, bool is_single)
+{
+	char text[G_ASCII_DTOSTR_BUF_SIZE];
+
+	if (!isfinite(real)) {
+		print_word(printer, isnan(real) ? "nan" : real < 0 ? "-inf" : "inf");
+		return;
+	}
+	for (int digits = is_single ? 6 : 15; digits <= 17; digits++) {
+		double again;
+
+		g_ascii_formatd(text, sizeof(text),
+				(char[]){ '%', '.', (char)('0' + digits / 10),
+					  (char)('0' + digits % 10), 'g', 0 },
+				real);
+		again = g_ascii_strtod(text, NULL);
+		if (is_single ? (float)again == (float)real : again == real)
+			break;
+	}
+	format__text(printer->out, text);
+}
+
+static void print_scalar(const struct printer *printer, const struct type *type, uint64_t number)
+{
+	if (type->kind == TYPE_BOOL && number <= 1)
+		format__text(printer->out, number ? "true" : "false");
+	else if (type->kind == TYPE_CHAR && !printer->json && number >= ' ' && number <= '~')
+		g_string_append_printf(printer->out, strchr("'\\", (int)number) ? "'\\%c'" : "'%c'",
+				       (int)number);
+	else if (type->kind == TYPE_ENUM)
+		print_enum(printer, type, number);
+	else if (type->kind == TYPE_POINTER || type->kind == TYPE_SYMBOL)
+		print_pointer(printer, number);
+	else if (type->kind == TYPE_FLOAT && (type->size == 4 || type->size == 8))
+		print_real(printer, value__real(number, type->size), type->size == 4);
+	else if (type->kind == TYPE_FLOAT)
+		print_pointer(printer, number);
+	else
+		print_integer(printer, type, number);
+}
+
+static void print_string(const struct printer *printer, const char *bytes, size_t size)
+{
+	(printer->json ? format__json_bytes : format__quoted)(printer->out, bytes, size);
+}
+
+/* The bytes of an array or a struct, of which a hit may hold only the first. */
+struct object {
+	const uint8_t *bytes;
+	uint64_t bit_count;
+};
+
+static void print_part(const struct printer *printer, const struct object *object,
+		       const struct member *part);
+
+static void print_separator(const struct printer *printer, bool *is_first)
+{
+	if (!*is_first)
+		format__text(printer->out, printer->json ? "," : ", ");
+	*is_first = false;
+}
+
+/* Whether the hit ends before @offset. If it does, text says so. */
+static bool ends_before(const struct printer *printer, const struct object *object, uint64_t offset,
+			bool *is_first)
+{
+	if (offset < object->bit_count)
+		return false;
+	if (!printer->json) {
+		print_separator(printer, is_first);
+		format__text(printer->out, "...");
+	}
+	return true;
+}
+
+/* Whether @size bytes are a string and then NULs, or at least start as a readable string. */
+static bool is_text(const char *bytes, size_t size)
+{
+	const size_t length = strnlen(bytes, size);
+	bool is_readable = length && g_utf8_validate_len(bytes, length, NULL);
+
+	for (size_t i = 0; i < length; i++)
+		is_readable &= !g_ascii_iscntrl(bytes[i]) || g_ascii_isspace(bytes[i]);
+	for (size_t i = length; i < size && !is_readable; i++) {
+		if (bytes[i])
+			return false;
+	}
+	return true;
+}
+
+static void print_array(const struct printer *printer, const struct object *object,
+			const struct type *type, uint64_t offset)
+{
+	struct member element = { .type = type->element, .bit_offset = offset };
+	bool is_first = true;
+
+	if (type->element->kind == TYPE_CHAR && type->element->size == 1 &&
+	    offset < object->bit_count) {
+		const char *text = (const char *)object->bytes + offset / 8;
+		const size_t size = MIN(type->count, (object->bit_count - offset) / 8);
+
+		print_string(printer, text, is_text(text, size) ? strnlen(text, size) : size);
+		return;
+	}
+	g_string_append_c(printer->out, '[');
+	for (size_t i = 0; i < type->count && type->element->size; i++) {
+		if (ends_before(printer, object, element.bit_offset, &is_first))
+			break;
+		print_separator(printer, &is_first);
+		print_part(printer, object, &element);
+		element.bit_offset += 8ULL * type->element->size;
+	}
+	g_string_append_c(printer->out, ']');
+}
+
+/* The members of an anonymous struct or union stand among those around it, as in C. */
+static void print_members(const struct printer *printer, const struct object *object,
+			  const struct type *type, uint64_t offset, bool *is_first)
+{
+	for (size_t i = 0; i < type->count; i++) {
+		struct member member = type->members[i];
+
+		member.bit_offset += offset;
+		if (!member.name && member.type->kind == TYPE_STRUCT)
+			print_members(printer, object, member.type, member.bit_offset, is_first);
+		if (!member.name || !member.type->size)
+			continue;
+		if (ends_before(printer, object, member.bit_offset, is_first))
+			return;
+		print_separator(printer, is_first);
+		print_word(printer, member.name);
+		g_string_append_c(printer->out, printer->json ? ':' : '=');
+		print_part(printer, object, &member);
+	}
+}
+
+static uint64_t read_bits(const uint8_t *bytes, uint64_t offset, unsigned int width, bool is_signed)
+{
+	unsigned __int128 window = 0;
+	uint64_t high;
+
+	memcpy(&window, bytes + offset / 8, (offset % 8 + width + 7) / 8);
+	high = (uint64_t)(window >> offset % 8) << (64 - width);
+	return is_signed ? (uint64_t)((int64_t)high >> (64 - width)) : high >> (64 - width);
+}
+
+static void print_part(const struct printer *printer, const struct object *object,
+		       const struct member *part)
+{
+	const struct type *type = part->type;
+	const uint64_t width = part->bit_size ?: 8ULL * type->size;
+	bool is_first = true;
+
+	if (type->kind == TYPE_ARRAY) {
+		print_array(printer, object, type, part->bit_offset);
+	} else if (type->kind == TYPE_STRUCT) {
+		g_string_append_c(printer->out, '{');
+		print_members(printer, object, type, part->bit_offset, &is_first);
+		g_string_append_c(printer->out, '}');
+	} else if (!width || width > 64 || part->bit_offset + width > object->bit_count) {
+		format__text(printer->out, printer->json ? "null" : "...");
+	} else {
+		print_scalar(printer, type,
+			     read_bits(object->bytes, part->bit_offset, width, type->is_signed));
+	}
+}
+
+void value__print(const struct value *value, const struct type *type,
+		  const struct value_style *style, GString *out)
+{
+	const struct printer printer = { out, style->json, style->symbolizer };
+	const char *error_name = style->json ? NULL : value__error_name(value, type);
+
+	if (value->state != VALUE_OK) {
+		format__text(out, style->json			? "null"
+				  : value->state == VALUE_FAULT ? "(fault)"
+								: "(unavailable)");
+	} else if (error_name) {
+		g_string_append_printf(out, "%d (%s)", (int)value->number, error_name);
+	} else if (type__is_scalar(type)) {
+		print_scalar(&printer, type, value->number);
+	} else if (type->kind == TYPE_STRING) {
+		print_string(&printer, value->bytes, value->size);
+		if (value->is_cut && !style->json)
+			format__text(out, "...");
+	} else {
+		print_part(&printer, &(struct object){ value->bytes, 8ULL * value->size },
+			   &(struct member){ .type = type });
+	}
+}
+
+const char *value__error_name(const struct value *value, const struct type *type)
+{
+	if (value->state != VALUE_OK || !type->may_be_errno ||
+	    value->number < (uint64_t)-ERRNO_LIMIT)
+		return NULL;
+	return errno__name((int)-value->number);
+}
+
+const char *value__note(const struct value *value, const struct type *type)
+{
+	if (value->state != VALUE_OK)
+		return value->state == VALUE_FAULT ? "fault" : "unavailable";
+	return value->is_cut ? "cut" : value__error_name(value, type);
+}
