@@ -1,0 +1,188 @@
+/* Opens DWARF. libdw gets sections that are already inflated and relocated. */
+#include "util/target/dwarf/debug_info.h"
+
+#include <dwarf.h>
+
+#include "util/base/array.h"
+#include "util/target/file/compression.h"
+#include "util/target/find/search.h"
+
+struct error *dwarf_file__damaged(const struct dwarf_file *file)
+{
+	return elf_file__damaged(file->file, "its debug data is invalid");
+}
+
+static GPtrArray *needed_sections(const struct elf_file *file)
+{
+	static const char *const names[] = {
+		"info",	   "types",  "abbrev",	 "str", "str_offsets", "line", "line_str",
+		"aranges", "ranges", "rnglists", "loc", "loclists",    "addr", "frame",
+	};
+	GPtrArray *sections = g_ptr_array_new();
+
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+		struct section *section = elf_file__debug_section(file, names[i]);
+
+		if (section)
+			g_ptr_array_add(sections, section);
+	}
+	return sections;
+}
+
+/* libdw would inflate every section that it knows, such as the macros. */
+static void hide_compressed_sections(const struct elf_file *file)
+{
+	array_for_each (const struct section, section, file->sections) {
+		Elf64_Shdr *header =
+			section__is_compressed(section) ? elf64_getshdr(section->handle) : NULL;
+
+		if (header)
+			header->sh_type = SHT_NOBITS;
+	}
+}
+
+static struct section section_or_empty(const struct elf_file *file, const char *name)
+{
+	const struct section *section = elf_file__debug_section(file, name);
+
+	return section ? *section : (struct section){ 0 };
+}
+
+static struct error *dwarf_file__open(struct dwarf_file *dwarf, struct elf_file *file)
+{
+	g_autoptr(GPtrArray) sections = needed_sections(file);
+	const struct section *info = elf_file__debug_section(file, "info");
+
+	dwarf->file = file;
+	dwarf->units = g_ptr_array_new_with_free_func(g_free);
+	TRY(elf_file__inflate(file, sections));
+	hide_compressed_sections(file);
+	dwarf->info = section_or_empty(file, "info");
+	dwarf->abbrev = section_or_empty(file, "abbrev");
+	dwarf->str = section_or_empty(file, "str");
+	dwarf->str_offsets = section_or_empty(file, "str_offsets");
+	dwarf->line = section_or_empty(file, "line");
+	dwarf->line_str = section_or_empty(file, "line_str");
+	dwarf->aranges = section_or_empty(file, "aranges");
+	/* libdw 0.188 would read past the end of a string that has none. */
+	if ((dwarf->str.size && dwarf->str.data[dwarf->str.size - 1]) ||
+	    (dwarf->line_str.size && dwarf->line_str.data[dwarf->line_str.size - 1]))
+		return dwarf_file__damaged(dwarf);
+	ptr_array_for_each (const struct section, section, sections)
+		if (section != info)
+			elf_file__relocate(file, section);
+	if (info)
+		dwarf->relocations = relocations__of(file, info);
+	dwarf_file__relocate_headers(dwarf);
+	dwarf->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	return dwarf->dwarf ? NULL : dwarf_file__damaged(dwarf);
+}
+
+static void dwarf_file__close(struct dwarf_file *dwarf)
+{
+	dwarf_end(dwarf->dwarf);
+	g_clear_pointer(&dwarf->units, g_ptr_array_unref);
+}
+
+static bool real_top(const struct unit *unit, Dwarf_Die *ret)
+{
+	if (unit->type != DW_UT_skeleton)
+		return unit__top(unit, ret);
+	return !dwarf_cu_info(unit->handle, NULL, NULL, NULL, ret, NULL, NULL, NULL) && ret->addr;
+}
+
+static struct error *missing_split(const struct target *target, const struct unit *unit)
+{
+	g_autofree char *package = g_strconcat(target->file->path, ".dwp", NULL);
+	const char *name = NULL;
+	Dwarf_Attribute attribute;
+	struct error *err;
+	Dwarf_Die top;
+
+	if (unit__top(unit, &top))
+		name = dwarf_formstring(
+			dwarf_attr(&top, DW_AT_dwo_name, &attribute)
+				?: dwarf_attr(&top, DW_AT_GNU_dwo_name, &attribute));
+	err = error__new(ERROR_NO_DEBUG,
+			 "The %s file has no debug information for the code that %s describes: "
+			 "that file is missing, or from another build.",
+			 target->identity.name, name ?: "a .dwo file");
+	if (!g_file_test(package, G_FILE_TEST_EXISTS))
+		return error__hint(err, "Put the .dwo files where they were built, or beside it.");
+	return error__hint(err, "Reading %s takes elfutils 0.191 or later; or keep the .dwo files.",
+			   package);
+}
+
+bool target__open_unit(struct target *target, struct unit *unit, Dwarf_Die *ret)
+{
+	struct debug_info *info = target->debug_info;
+
+	unit__prepare(&info->main, unit);
+	if (real_top(unit, ret))
+		return true;
+	if (unit->type == DW_UT_skeleton && !info->noted_missing_split) {
+		struct error *err = missing_split(target, unit);
+
+		log__note(target->options->log, "%s", err->text);
+		error__free(err);
+		info->noted_missing_split = true;
+	}
+	return false;
+}
+
+static struct error *need_readable_unit(const struct target *target, struct dwarf_file *file)
+{
+	const struct unit *unit;
+	Dwarf_Die top;
+
+	for (size_t i = 0; (unit = dwarf_file__unit(file, i)); i++)
+		if (real_top(unit, &top))
+			return NULL;
+	unit = dwarf_file__unit(file, 0);
+	return unit && !file->is_damaged ? missing_split(target, unit) : dwarf_file__damaged(file);
+}
+
+static struct error *debug_info__open(struct debug_info *info, struct target *target)
+{
+	struct elf_file *file = target__debug_file(target), *supplement;
+
+	if (!file)
+		return target__no_debug_file(target);
+	TRY(target__open_supplement(target, file, &supplement));
+	if (supplement)
+		TRY(dwarf_file__open(&info->supplement, supplement));
+	TRY(dwarf_file__open(&info->main, file));
+	if (supplement)
+		dwarf_setalt(info->main.dwarf, info->supplement.dwarf);
+	return need_readable_unit(target, &info->main);
+}
+
+void debug_info__free(struct debug_info *info)
+{
+	if (!info)
+		return;
+	error__free(info->failure);
+	dwarf_file__close(&info->main);
+	dwarf_file__close(&info->supplement);
+	elf_file__free(info->supplement.file);
+	g_clear_pointer(&info->listed_ranges, g_array_unref);
+	g_clear_pointer(&info->other_ranges, g_array_unref);
+	g_free(info);
+}
+
+struct debug_info *target__debug_info(struct target *target)
+{
+	if (!target->debug_info) {
+		target->debug_info = g_new0(struct debug_info, 1);
+		target->debug_info->failure = debug_info__open(target->debug_info, target);
+	}
+	return target->debug_info->failure ? NULL : target->debug_info;
+}
+
+struct error *target__need_dwarf(struct target *target)
+{
+	if (target__debug_info(target))
+		return NULL;
+	return error__new(target->debug_info->failure->kind, "%s",
+			  target->debug_info->failure->text);
+}

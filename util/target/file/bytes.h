@@ -1,0 +1,82 @@
+/* Reads little-endian data that may be unaligned or cut off. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+/* @size is at most 8. */
+static inline uint64_t bytes__number(const uint8_t *bytes, size_t size)
+{
+	uint64_t value = 0;
+
+	memcpy(&value, bytes, size);
+	return value;
+}
+
+/* A read past the end gives 0 and sets @overran, so one check at the end is enough. */
+struct cursor {
+	const uint8_t *at, *end;
+	bool overran;
+};
+
+static inline struct cursor cursor__over(const uint8_t *bytes, size_t size)
+{
+	return (struct cursor){ .at = bytes, .end = bytes ? bytes + size : NULL };
+}
+
+static inline size_t cursor__left(const struct cursor *cursor)
+{
+	return cursor->end - cursor->at;
+}
+
+static inline bool cursor__skip(struct cursor *cursor, uint64_t size)
+{
+	if (size > cursor__left(cursor)) {
+		cursor->at = cursor->end;
+		cursor->overran = true;
+		return false;
+	}
+	cursor->at += size;
+	return true;
+}
+
+static inline uint64_t cursor__number(struct cursor *cursor, size_t size)
+{
+	return cursor__skip(cursor, size) ? bytes__number(cursor->at - size, size) : 0;
+}
+
+static inline uint64_t cursor__leb128(struct cursor *cursor)
+{
+	uint64_t value = 0;
+
+	for (unsigned int shift = 0; cursor->at < cursor->end; shift += 7) {
+		uint8_t byte = *cursor->at++;
+
+		value |= (uint64_t)(byte & 0x7f) << (shift & 63);
+		if (byte < 0x80)
+			return value;
+	}
+	cursor->overran = true;
+	return 0;
+}
+
+static inline const char *cursor__string(struct cursor *cursor)
+{
+	const char *text = (const char *)cursor->at;
+
+	return cursor__skip(cursor, text ? strnlen(text, cursor__left(cursor)) + 1 : 1) ? text : "";
+}
+
+/* Reads the length that opens a piece of DWARF, steps over the piece, and returns its contents. */
+static inline struct cursor cursor__dwarf_piece(struct cursor *cursor, uint8_t *offset_size)
+{
+	uint64_t length = cursor__number(cursor, 4);
+
+	*offset_size = length == UINT32_MAX ? 8 : 4;
+	if (*offset_size == 8)
+		length = cursor__number(cursor, 8);
+	if (!cursor__skip(cursor, length) || cursor->overran)
+		return *cursor;
+	return cursor__over(cursor->at - length, length);
+}

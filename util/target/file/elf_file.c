@@ -1,0 +1,284 @@
+#include "util/target/file/elf_file.h"
+
+#include <elfutils/libdwelf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <gelf.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "arch/arch.h"
+#include "util/base/array.h"
+#include "util/target/file/compression.h"
+
+/* Linkers and compilers give dropped code small addresses, so a module's start higher. */
+#define MODULE_BASE 0x1000000
+#define MODULE_SECTION_GAP 64
+
+struct error *elf_file__damaged(const struct elf_file *file, const char *why)
+{
+	return error__new(ERROR_DAMAGED, "%s is damaged: %s.", file->path, why);
+}
+
+static bool holds(const struct elf_file *file, uint64_t offset, uint64_t size)
+{
+	return offset <= file->size && size <= file->size - offset;
+}
+
+static struct error *refuse_kind(const struct elf_file *file)
+{
+	if (file->size > 2 && !memcmp(file->bytes, "#!", 2))
+		return error__new(ERROR_SPEC,
+				  "%s is a script, not an ELF file. Probe its interpreter instead.",
+				  file->path);
+	return error__new(ERROR_DAMAGED, "%s is not an ELF file, or it is damaged.", file->path);
+}
+
+static struct error *read_header(struct elf_file *file)
+{
+	Elf64_Ehdr *header = &file->header;
+
+	if (file->size < SELFMAG || memcmp(file->bytes, ELFMAG, SELFMAG))
+		return refuse_kind(file);
+	if (file->size < sizeof(*header))
+		return elf_file__damaged(file, "it is cut off");
+	memcpy(header, file->bytes, sizeof(*header));
+	if (header->e_ident[EI_CLASS] == ELFCLASS32)
+		return error__new(
+			ERROR_UNSUPPORTED,
+			"%s is a 32-bit file. Only 64-bit x86-64 and arm64 are supported.",
+			file->path);
+	if (header->e_ident[EI_DATA] == ELFDATA2MSB || !arch__for_elf(header->e_machine))
+		return error__new(ERROR_UNSUPPORTED,
+				  "%s is for another CPU. Only x86-64 and arm64 are supported.",
+				  file->path);
+	if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_ident[EI_DATA] != ELFDATA2LSB)
+		return elf_file__damaged(file, "its header is invalid");
+	if (!holds(file, header->e_shoff, header->e_shnum * sizeof(Elf64_Shdr)))
+		return elf_file__damaged(file, "it is cut off");
+	return NULL;
+}
+
+static struct error *read_segments(struct elf_file *file)
+{
+	size_t count;
+
+	if (elf_getphdrnum(file->elf, &count))
+		return elf_file__damaged(file, "its program headers are invalid");
+	for (size_t i = 0; i < count; i++) {
+		Elf64_Phdr segment;
+
+		if (!gelf_getphdr(file->elf, i, &segment))
+			return elf_file__damaged(file, "its program headers are invalid");
+		if (segment.p_type == PT_LOAD)
+			g_array_append_val(file->segments, segment);
+	}
+	return NULL;
+}
+
+static struct error *read_section(struct elf_file *file, size_t index, size_t names)
+{
+	struct section section = { .handle = elf_getscn(file->elf, index), .name = "" };
+	const Elf64_Shdr *header = &section.header;
+
+	if (!gelf_getshdr(section.handle, &section.header))
+		return elf_file__damaged(file, "its section headers are invalid");
+	if (header->sh_type != SHT_NULL)
+		section.name = elf_strptr(file->elf, names, header->sh_name);
+	if (!section.name)
+		return elf_file__damaged(file, "its section names are invalid");
+	if (header->sh_type != SHT_NULL && header->sh_type != SHT_NOBITS && header->sh_size) {
+		if (!holds(file, header->sh_offset, header->sh_size))
+			return elf_file__damaged(file, "a section lies past its end");
+		section.data = file->bytes + header->sh_offset;
+		section.size = header->sh_size;
+	}
+	if (header->sh_type == SHT_STRTAB && section.data && section.data[section.size - 1])
+		return elf_file__damaged(file, "a string table has no end");
+	g_array_append_val(file->sections, section);
+	return NULL;
+}
+
+static struct error *take_segments_for_sections(struct elf_file *file)
+{
+	array_for_each (const Elf64_Phdr, segment, file->segments) {
+		bool is_code = segment->p_flags & PF_X;
+		struct section section = {
+			.name = is_code ? ".text" : ".data",
+			.header = { .sh_type = SHT_PROGBITS,
+				    .sh_flags = SHF_ALLOC | (is_code ? SHF_EXECINSTR : 0),
+				    .sh_addr = segment->p_vaddr,
+				    .sh_size = segment->p_filesz },
+			.size = segment->p_filesz,
+		};
+
+		if (!holds(file, segment->p_offset, segment->p_filesz))
+			return elf_file__damaged(file, "it is cut off");
+		section.data = file->bytes + segment->p_offset;
+		g_array_append_val(file->sections, section);
+	}
+	return NULL;
+}
+
+static struct error *read_sections(struct elf_file *file)
+{
+	size_t count, names;
+
+	if (elf_getshdrnum(file->elf, &count) || elf_getshdrstrndx(file->elf, &names))
+		return elf_file__damaged(file, "its section headers are invalid");
+	for (size_t i = 0; i < count; i++)
+		TRY(read_section(file, i, names));
+	return count ? NULL : take_segments_for_sections(file);
+}
+
+static void lay_out_module(struct elf_file *file)
+{
+	uint64_t next = MODULE_BASE;
+
+	array_for_each (struct section, section, file->sections) {
+		section->header.sh_addr = 0;
+		if (!(section->header.sh_flags & SHF_ALLOC))
+			continue;
+		section->header.sh_addr = next;
+		next += (section->header.sh_size / MODULE_SECTION_GAP + 2) * MODULE_SECTION_GAP;
+	}
+}
+
+void elf_file__adopt_layout(struct elf_file *file, const struct elf_file *module)
+{
+	size_t count = module->sections->len, next = 0;
+
+	/* Names can repeat, so each search goes on where the last one ended. */
+	array_for_each (struct section, section, file->sections) {
+		section->header.sh_addr = 0;
+		for (size_t i = 0; i < count && section->header.sh_flags & SHF_ALLOC; i++) {
+			size_t index = (next + i) % count;
+			const struct section *twin = elf_file__section_number(module, index);
+
+			if (!strcmp(twin->name, section->name)) {
+				section->header.sh_addr = twin->header.sh_addr;
+				next = index + 1;
+				break;
+			}
+		}
+	}
+}
+
+char *build_id__to_hex(const uint8_t *bytes, size_t size)
+{
+	GString *hex = g_string_new(NULL);
+
+	for (size_t i = 0; i < size; i++)
+		g_string_append_printf(hex, "%02x", bytes[i]);
+	return g_string_free(hex, false);
+}
+
+static struct error *read_headers(struct elf_file *file)
+{
+	const void *id;
+	ssize_t id_size;
+
+	TRY(read_header(file));
+	if (elf_kind(file->elf) != ELF_K_ELF)
+		return elf_file__damaged(file, "its header is invalid");
+	TRY(read_segments(file));
+	TRY(read_sections(file));
+	if (file->header.e_type == ET_REL)
+		lay_out_module(file);
+	id_size = dwelf_elf_gnu_build_id(file->elf, &id);
+	if (id_size > 1)
+		file->build_id = build_id__to_hex(id, id_size);
+	return NULL;
+}
+
+static struct elf_file *elf_file__new(const char *path)
+{
+	struct elf_file *file = g_new0(struct elf_file, 1);
+
+	elf_version(EV_CURRENT);
+	file->path = g_strdup(path);
+	file->fd = -1;
+	file->sections = array__new(struct section);
+	file->segments = array__new(Elf64_Phdr);
+	return file;
+}
+
+void elf_file__free(struct elf_file *file)
+{
+	if (!file)
+		return;
+	elf_end(file->elf);
+	array_for_each (struct section, section, file->sections)
+		if (section->is_inflated)
+			g_free(section->data);
+	if (file->fd < 0)
+		g_free(file->bytes);
+	fd__close(&file->fd);
+	g_array_unref(file->sections);
+	g_array_unref(file->segments);
+	g_free(file->build_id);
+	g_free(file->path);
+	g_free(file);
+}
+
+struct error *elf_file__unpack(const char *name, const uint8_t *bytes, size_t size,
+			       struct elf_file **ret)
+{
+	autofree(elf_file) file = elf_file__new(name);
+
+	file->bytes = compression__unpack(bytes, size, &file->size);
+	if (!file->bytes)
+		return elf_file__damaged(file, "it cannot be decompressed");
+	file->elf = elf_memory((char *)file->bytes, file->size);
+	TRY(read_headers(file));
+	*ret = g_steal_pointer(&file);
+	return NULL;
+}
+
+/* Looks before it opens, since opening a device or a FIFO can block or have effects. */
+static struct error *map_file(struct elf_file *file)
+{
+	struct stat status;
+
+	if (stat(file->path, &status))
+		return errno == ENOENT || errno == ENOTDIR
+			       ? error__new(ERROR_NOT_FOUND, "%s does not exist.", file->path)
+			       : error__system(errno, "Failed to open %s", file->path);
+	if (!S_ISREG(status.st_mode))
+		return error__new(ERROR_SPEC, "%s is %s, not an ELF file.", file->path,
+				  S_ISDIR(status.st_mode) ? "a directory" : "a special file");
+	file->fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (file->fd < 0)
+		return error__system(errno, "Failed to open %s", file->path);
+	file->elf = elf_begin(file->fd, ELF_C_READ_MMAP_PRIVATE, NULL);
+	file->bytes = (uint8_t *)elf_rawfile(file->elf, &file->size);
+	if (!file->bytes)
+		return error__new(ERROR_DAMAGED, "%s is not an ELF file, or it is damaged.",
+				  file->path);
+	return NULL;
+}
+
+struct error *elf_file__open(const char *path, struct elf_file **ret)
+{
+	autofree(elf_file) file = elf_file__new(path);
+
+	TRY(map_file(file));
+	if (compression__is_packed(file->bytes, file->size))
+		return elf_file__unpack(path, file->bytes, file->size, ret);
+	TRY(read_headers(file));
+	*ret = g_steal_pointer(&file);
+	return NULL;
+}
+
+void elf_file__release(const struct elf_file *file, const uint8_t *start, size_t size)
+{
+	uintptr_t page = getpagesize();
+	uintptr_t first = ((uintptr_t)start + page - 1) & -page;
+	uintptr_t end = ((uintptr_t)start + size) & -page;
+
+	/* libelf reads a file into the heap if it cannot map it; such bytes start inside a page. */
+	if (file->fd < 0 || (uintptr_t)file->bytes % page || first >= end)
+		return;
+	if ((uintptr_t)start - (uintptr_t)file->bytes < file->size)
+		madvise((void *)first, end - first, MADV_DONTNEED);
+}

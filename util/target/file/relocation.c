@@ -1,0 +1,118 @@
+#include "util/target/file/relocation.h"
+
+#include "util/base/array.h"
+
+struct relocations relocations__of(const struct elf_file *file, const struct section *section)
+{
+	struct relocations relocations = { .file = file, .section = section };
+
+	if (file->header.e_type != ET_REL)
+		return relocations;
+	array_for_each (const struct section, table, file->sections) {
+		if (table->header.sh_type != SHT_RELA ||
+		    elf_file__section_number(file, table->header.sh_info) != section)
+			continue;
+		relocations.symbols = elf_file__section_number(file, table->header.sh_link);
+		relocations.entries = table->data;
+		relocations.count = relocations.symbols ? table->size / sizeof(Elf64_Rela) : 0;
+		break;
+	}
+	return relocations;
+}
+
+static size_t count_before(const struct relocations *relocations, uint64_t offset)
+{
+	size_t low = 0, high = relocations->count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (relocations__entry(relocations, middle).r_offset < offset)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+struct relocations relocations__between(const struct relocations *relocations, uint64_t start,
+					uint64_t end)
+{
+	struct relocations part = *relocations;
+	size_t first = count_before(relocations, start);
+
+	if (first) {
+		part.entries += first * sizeof(Elf64_Rela);
+		part.count -= first;
+	}
+	part.count = count_before(&part, end);
+	return part;
+}
+
+/* Returns the size of the field, or 0 for a type that data does not use. */
+static size_t field_size(uint32_t type, bool *is_relative)
+{
+	*is_relative = type == R_X86_64_PC32 || type == R_X86_64_PC64 || type == R_AARCH64_PREL32 ||
+		       type == R_AARCH64_PREL64;
+	switch (type) {
+	case R_X86_64_64:
+	case R_X86_64_PC64:
+	case R_AARCH64_ABS64:
+	case R_AARCH64_PREL64:
+		return 8;
+	case R_X86_64_32:
+	case R_X86_64_32S:
+	case R_X86_64_PC32:
+	case R_AARCH64_ABS32:
+	case R_AARCH64_PREL32:
+		return 4;
+	default:
+		return 0;
+	}
+}
+
+/* Returns the section that the entry points into, or NULL if it points out of the module. */
+static const struct section *apply(const struct relocations *relocations, const Elf64_Rela *entry)
+{
+	const struct section *section = relocations->section, *home;
+	size_t index = ELF64_R_SYM(entry->r_info);
+	bool is_relative;
+	size_t size = field_size(ELF64_R_TYPE(entry->r_info), &is_relative);
+	Elf64_Sym symbol;
+	uint64_t value;
+
+	if (!size || index >= relocations->symbols->size / sizeof(symbol) || size > section->size ||
+	    entry->r_offset > section->size - size)
+		return NULL;
+	memcpy(&symbol, relocations->symbols->data + index * sizeof(symbol), sizeof(symbol));
+	home = elf_file__section_number(relocations->file, symbol.st_shndx);
+	if (!home || symbol.st_shndx == SHN_UNDEF)
+		return NULL;
+	value = home->header.sh_addr + symbol.st_value + entry->r_addend;
+	if (is_relative)
+		value -= section->header.sh_addr + entry->r_offset;
+	if (size == 4)
+		memcpy(section->data + entry->r_offset, &value, 4);
+	else
+		memcpy(section->data + entry->r_offset, &value, 8);
+	return home;
+}
+
+bool relocations__apply(const struct relocations *relocations)
+{
+	bool points_within = false;
+
+	for (size_t i = 0; i < relocations->count; i++) {
+		Elf64_Rela entry = relocations__entry(relocations, i);
+
+		points_within |= apply(relocations, &entry) == relocations->section;
+	}
+	return points_within;
+}
+
+void elf_file__relocate(const struct elf_file *file, const struct section *section)
+{
+	struct relocations relocations = relocations__of(file, section);
+
+	relocations__apply(&relocations);
+}

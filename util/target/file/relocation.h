@@ -1,0 +1,32 @@
+/* The relocations that fill in a module's debug data and tables. Code is left as it is. */
+#pragma once
+
+#include "util/target/file/elf_file.h"
+
+struct relocations {
+	const struct elf_file *file;
+	const struct section *section; /* the one that they change */
+	const struct section *symbols;
+	const uint8_t *entries;
+	size_t count;
+};
+
+/* Those of @section. There are none unless @file is a module. */
+struct relocations relocations__of(const struct elf_file *file, const struct section *section);
+
+static inline Elf64_Rela relocations__entry(const struct relocations *relocations, size_t index)
+{
+	Elf64_Rela entry;
+
+	memcpy(&entry, relocations->entries + index * sizeof(entry), sizeof(entry));
+	return entry;
+}
+
+/* The ones from @start up to @end in the section, provided that they are in order. */
+struct relocations relocations__between(const struct relocations *relocations, uint64_t start,
+					uint64_t end);
+
+/* Applying one twice does no harm. Returns whether any points into its own section. */
+bool relocations__apply(const struct relocations *relocations);
+
+void elf_file__relocate(const struct elf_file *file, const struct section *section);

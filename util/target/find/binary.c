@@ -1,0 +1,223 @@
+/* Finds the file that -x names: a path, a command, or a library's short name. */
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "util/target/file/bytes.h"
+#include "util/target/find/root.h"
+#include "util/target/internal.h"
+
+#define STANDARD_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+#define CACHE_MAGIC "glibc-ld.so.cache1.1"
+
+enum {
+	CACHE_HEADER_SIZE = 48,
+	CACHE_FLAGS_X86_64 = 0x303,
+	CACHE_FLAGS_ARM64 = 0xa03,
+};
+
+static bool is_arm64_host(void)
+{
+	return arch__of_running_kernel() == arch__for_elf(EM_AARCH64);
+}
+
+static bool passes(const char *root, const char *path, GFileTest test)
+{
+	g_autofree char *located = root__locate(root, path);
+
+	return located && g_file_test(located, test);
+}
+
+static char *find_command(const char *root, const char *name)
+{
+	g_autofree char *list = g_strconcat(g_getenv("PATH") ?: "", ":" STANDARD_PATH, NULL);
+	g_auto(GStrv) folders = g_strsplit(list, ":", 0);
+
+	for (char **folder = folders; *folder; folder++) {
+		g_autofree char *path = g_build_filename(*folder, name, NULL);
+
+		if (**folder && passes(root, path, G_FILE_TEST_IS_REGULAR) &&
+		    passes(root, path, G_FILE_TEST_IS_EXECUTABLE))
+			return g_steal_pointer(&path);
+	}
+	return NULL;
+}
+
+/* libc, libc.so and libc.so.6 all name libc.so.6. */
+static bool names_library(const char *name, const char *file_name)
+{
+	const char *rest = g_str_has_prefix(file_name, name) ? file_name + strlen(name) : NULL;
+
+	if (!rest)
+		return false;
+	if (strstr(name, ".so"))
+		return !*rest || *rest == '.';
+	return !strcmp(rest, ".so") || g_str_has_prefix(rest, ".so.");
+}
+
+/* The cache lists the newest version of a library first. */
+static char *search_loader_cache(const char *cache, size_t size, const char *name)
+{
+	struct cursor in = cursor__over((const uint8_t *)cache, size);
+	uint32_t wanted_flags = is_arm64_host() ? CACHE_FLAGS_ARM64 : CACHE_FLAGS_X86_64;
+	uint32_t count;
+
+	cursor__skip(&in, strlen(CACHE_MAGIC));
+	count = cursor__number(&in, 4);
+	cursor__skip(&in, CACHE_HEADER_SIZE - strlen(CACHE_MAGIC) - 4);
+	while (count-- && !in.overran) {
+		uint32_t flags = cursor__number(&in, 4);
+		uint32_t key = cursor__number(&in, 4);
+		uint32_t path = cursor__number(&in, 4);
+
+		cursor__skip(&in, 12);
+		if (flags == wanted_flags && key < size && path < size &&
+		    names_library(name, cache + key))
+			return g_strdup(cache + path);
+	}
+	return NULL;
+}
+
+static char *find_cached_library(const char *root, const char *name)
+{
+	g_autofree char *path = root__locate(root, "/etc/ld.so.cache");
+	g_autofree char *contents = NULL;
+	const char *cache;
+	size_t size;
+
+	if (!path || !g_file_test(path, G_FILE_TEST_IS_REGULAR) ||
+	    !g_file_get_contents(path, &contents, &size, NULL))
+		return NULL;
+	/* Before glibc 2.32, a table in an older format comes first. */
+	cache = memmem(contents, size, CACHE_MAGIC, strlen(CACHE_MAGIC));
+	return cache ? search_loader_cache(cache, contents + size - cache, name) : NULL;
+}
+
+/* The highest version wins, which also passes over a linker script such as libc.so. */
+static char *find_library_in(const char *root, const char *folder, const char *name)
+{
+	g_autofree char *located = root__locate(root, folder);
+	g_autoptr(GDir) entries = located ? g_dir_open(located, 0, NULL) : NULL;
+	g_autofree char *best = NULL;
+
+	for (const char *entry; entries && (entry = g_dir_read_name(entries));) {
+		if (names_library(name, entry) && (!best || strverscmp(entry, best) > 0)) {
+			g_free(best);
+			best = g_strdup(entry);
+		}
+	}
+	return best ? g_build_filename(folder, best, NULL) : NULL;
+}
+
+static char *find_library(const char *root, const char *name)
+{
+	const char *folders[] = {
+		is_arm64_host() ? "/usr/lib/aarch64-linux-gnu" : "/usr/lib/x86_64-linux-gnu",
+		is_arm64_host() ? "/lib/aarch64-linux-gnu" : "/lib/x86_64-linux-gnu",
+		"/usr/lib64",
+		"/lib64",
+		"/usr/lib",
+		"/lib",
+		"/usr/local/lib",
+	};
+	char *path = find_cached_library(root, name);
+
+	for (size_t i = 0; !path && i < G_N_ELEMENTS(folders); i++)
+		path = find_library_in(root, folders[i], name);
+	return path;
+}
+
+static bool same_file(const char *a, const char *b)
+{
+	struct stat first, second;
+
+	return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
+}
+
+static struct error *enter_namespace(struct target *target, pid_t pid)
+{
+	const char *root = arena__printf(target->arena, "/proc/%d/root", pid);
+	g_autofree char *mounts = g_strdup_printf("/proc/%d/ns/mnt", pid);
+
+	if (access(root, X_OK))
+		return errno == ENOENT
+			       ? error__new(ERROR_USAGE, "--target-ns: there is no process %d.",
+					    pid)
+			       : error__system(errno, "Failed to look into process %d", pid);
+	if (!same_file(root, "/") || !same_file(mounts, "/proc/self/ns/mnt"))
+		target->root = root;
+	return NULL;
+}
+
+/* In another namespace, a relative path starts at that process's current folder. */
+static char *as_path(const struct target *target, const struct target_spec *spec)
+{
+	g_autofree char *link = NULL, *folder = NULL;
+
+	if (!*target->root || *spec->name == '/')
+		return g_strdup(spec->name);
+	link = g_strdup_printf("/proc/%d/cwd", spec->namespace_pid);
+	folder = g_file_read_link(link, NULL);
+	return g_build_filename(folder ?: "/", spec->name, NULL);
+}
+
+static char *find_file(const struct target *target, const struct target_spec *spec)
+{
+	g_autofree char *path = as_path(target, spec);
+
+	if (strchr(spec->name, '/') || !*spec->name ||
+	    passes(target->root, path, G_FILE_TEST_IS_REGULAR))
+		return g_steal_pointer(&path);
+	return find_command(target->root, spec->name)
+		       ?: find_library(target->root, spec->name) ?: g_steal_pointer(&path);
+}
+
+static struct error *missing(const char *name, int errnum)
+{
+	struct error *err = error__new(ERROR_USAGE, "Failed to get the absolute path of %s: %s",
+				       name, g_strerror(errnum));
+
+	if (strchr(name, '/'))
+		return err;
+	return error__hint(err, "No command in PATH and no library has that name either.");
+}
+
+static struct error *check_kind(const struct elf_file *file)
+{
+	const struct section *text = elf_file__section(file, ".text");
+
+	if (file->header.e_type == ET_REL)
+		return error__new(ERROR_SPEC,
+				  "%s is an object file, not a program or a library. "
+				  "For a kernel module, use -m.",
+				  file->path);
+	if (file->header.e_type != ET_EXEC && file->header.e_type != ET_DYN)
+		return error__new(ERROR_SPEC, "%s is not a program or a library.", file->path);
+	if (file->fd < 0)
+		return error__new(ERROR_SPEC, "%s is compressed. Unpack it first.", file->path);
+	if (text && text->header.sh_type == SHT_NOBITS)
+		return error__new(
+			ERROR_SPEC,
+			"%s holds only debug data. Give -x the program that it describes.",
+			file->path);
+	return NULL;
+}
+
+struct error *target__open_binary(struct target *target, const struct target_spec *spec)
+{
+	g_autofree char *path = NULL;
+	struct elf_file *file;
+	char *real;
+
+	if (spec->namespace_pid)
+		TRY(enter_namespace(target, spec->namespace_pid));
+	path = find_file(target, spec);
+	real = root__real_path(target->root, path);
+	if (!real)
+		return missing(spec->name, errno);
+	target->identity.name = arena__adopt(target->arena, real);
+	target->identity.path = arena__printf(target->arena, "%s%s", target->root, real);
+	TRY(elf_file__open(target->identity.path, &file));
+	target__set_file(target, file);
+	return check_kind(file);
+}

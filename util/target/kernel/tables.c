@@ -1,0 +1,203 @@
+#include "util/target/kernel/tables.h"
+
+#include "util/base/array.h"
+#include "util/target/file/bytes.h"
+#include "util/target/file/relocation.h"
+#include "util/target/image.h"
+#include "util/target/symtab/symtab.h"
+
+/* arm64's sites point up to 8 bytes before their function, which has two no-ops of its own. */
+#define ARM64_FTRACE_SHIFT 8
+
+struct table_format {
+	const char *start, *stop; /* marks in vmlinux */
+	const char *section; /* in a module */
+	/* An entry opens with a 32-bit distance, or is just an address if these are 0. */
+	uint8_t entry_sizes[2];
+};
+
+static const struct table_format formats[] = {
+	[TABLE_FTRACE] = { "__start_mcount_loc", "__stop_mcount_loc", "__mcount_loc", { 0 } },
+	[TABLE_BLACKLIST] = { "__start_kprobe_blacklist",
+			      "__stop_kprobe_blacklist",
+			      "_kprobe_blacklist",
+			      { 0 } },
+	[TABLE_JUMP_LABELS] = { "__start___jump_table",
+				"__stop___jump_table",
+				"__jump_table",
+				{ 16 } },
+	[TABLE_STATIC_CALLS] = { "__start_static_call_sites",
+				 "__stop_static_call_sites",
+				 ".static_call_sites",
+				 { 8 } },
+	[TABLE_BUGS] = { "__start___bug_table", "__stop___bug_table", "__bug_table", { 12, 16 } },
+	[TABLE_EXCEPTIONS] = { "__start___ex_table", "__stop___ex_table", "__ex_table", { 12 } },
+};
+
+struct linker_marks {
+	GHashTable *addresses;
+};
+
+static bool is_mark(const char *name)
+{
+	return name[0] == '_' && (g_str_has_prefix(name, "__start_") ||
+				  g_str_has_prefix(name, "__stop_") || strstr(name, "text"));
+}
+
+struct linker_marks *linker_marks__read(struct target *target)
+{
+	const struct symtab *symtab = target__symtab(target);
+	struct linker_marks *marks = g_new(struct linker_marks, 1);
+
+	marks->addresses = g_hash_table_new(g_str_hash, g_str_equal);
+	for (uint32_t number = 0; number < symtab->count; number++) {
+		const char *name;
+		Elf64_Sym entry;
+
+		if (!symtab__entry(symtab, number, &entry) ||
+		    ELF64_ST_TYPE(entry.st_info) != STT_NOTYPE)
+			continue;
+		name = symtab__name(symtab, number, &entry);
+		if (is_mark(name))
+			g_hash_table_insert(marks->addresses, (char *)name,
+					    GSIZE_TO_POINTER(entry.st_value));
+	}
+	return marks;
+}
+
+void linker_marks__free(struct linker_marks *marks)
+{
+	g_hash_table_unref(marks->addresses);
+	g_free(marks);
+}
+
+struct span linker_marks__span(const struct linker_marks *marks, const char *start, const char *end)
+{
+	struct span span = { GPOINTER_TO_SIZE(g_hash_table_lookup(marks->addresses, start)),
+			     GPOINTER_TO_SIZE(g_hash_table_lookup(marks->addresses, end)) };
+
+	return span.start && span.start <= span.end ? span : (struct span){ 0 };
+}
+
+struct table {
+	const uint8_t *bytes;
+	uint64_t address;
+	size_t size;
+};
+
+/* A relocatable vmlinux leaves its pointers 0 until it boots. */
+static void fill_in_pointers(const struct elf_file *file, const struct table *table,
+			     uint64_t *pointers)
+{
+	const struct section *section = elf_file__section(file, ".rela.dyn");
+	struct relocations all = { .entries = section ? section->data : NULL };
+
+	for (size_t i = 0; section && i < section->size / sizeof(Elf64_Rela); i++) {
+		Elf64_Rela entry = relocations__entry(&all, i);
+		uint64_t index = (entry.r_offset - table->address) / 8;
+
+		if (index < table->size / 8)
+			pointers[index] = entry.r_addend;
+	}
+}
+
+static void read_pointers(const struct target *target, const struct table *table, uint64_t shift,
+			  GArray *addresses)
+{
+	size_t first = addresses->len, count = table->size / 8;
+	uint64_t *pointers;
+
+	if (!count)
+		return;
+	g_array_append_vals(addresses, table->bytes, count);
+	pointers = &g_array_index(addresses, uint64_t, first);
+	if (!pointers[count - 1])
+		fill_in_pointers(target->file, table, pointers);
+	for (size_t i = 0; shift && i < count; i++)
+		pointers[i] += shift;
+}
+
+static uint64_t destination(const struct table *table, size_t offset)
+{
+	return table->address + offset + (int32_t)bytes__number(table->bytes + offset, 4);
+}
+
+static bool fits(struct target *target, const struct table *table, size_t entry_size)
+{
+	if (!entry_size || table->size % entry_size)
+		return false;
+	for (size_t at = 0; at < MIN(table->size, 8 * entry_size); at += entry_size)
+		if (!target__is_code(target, destination(table, at)))
+			return false;
+	return true;
+}
+
+/* The size of an entry depends on the kernel's version and configuration. */
+static void read_distances(struct target *target, const struct table *table,
+			   const struct table_format *format, GArray *addresses)
+{
+	const size_t sizes[] = { format->entry_sizes[0], format->entry_sizes[1], 8 };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) {
+		size_t next = addresses->len;
+
+		if (!fits(target, table, sizes[i]))
+			continue;
+		g_array_set_size(addresses, next + table->size / sizes[i]);
+		for (size_t at = 0; at < table->size; at += sizes[i])
+			g_array_index(addresses, uint64_t, next++) = destination(table, at);
+		return;
+	}
+}
+
+static bool read_table(struct target *target, struct span span, enum kernel_table kind,
+		       GArray *addresses)
+{
+	bool is_arm64 = target->identity.arch->elf_machine == EM_AARCH64;
+	struct table table = { .address = span.start };
+
+	table.bytes = target__bytes(target, span.start, &table.size);
+	if (!table.bytes || span.end - span.start > table.size)
+		return false;
+	table.size = span.end - span.start;
+	if (formats[kind].entry_sizes[0])
+		read_distances(target, &table, &formats[kind], addresses);
+	else
+		read_pointers(target, &table,
+			      is_arm64 && kind == TABLE_FTRACE ? ARM64_FTRACE_SHIFT : 0, addresses);
+	return true;
+}
+
+static bool read_sections(struct target *target, const char *name, enum kernel_table kind,
+			  GArray *addresses)
+{
+	bool found = false;
+
+	array_for_each (const struct section, section, target->file->sections) {
+		struct span span = { section->header.sh_addr,
+				     section->header.sh_addr + section->size };
+
+		if (strcmp(section->name, name) || !section->data)
+			continue;
+		elf_file__relocate(target->file, section);
+		found |= read_table(target, span, kind, addresses);
+	}
+	return found;
+}
+
+bool kernel_table__read(struct target *target, const struct linker_marks *marks,
+			enum kernel_table table, GArray *addresses)
+{
+	const struct table_format *format = &formats[table];
+
+	if (!target->file)
+		return false;
+	if (target->identity.kind == TARGET_KERNEL)
+		return read_table(target, linker_marks__span(marks, format->start, format->stop),
+				  table, addresses);
+	/* On x86-64 that section lists the padding before functions instead. */
+	if (table == TABLE_FTRACE && target->identity.arch->elf_machine == EM_AARCH64 &&
+	    read_sections(target, "__patchable_function_entries", table, addresses))
+		return true;
+	return read_sections(target, format->section, table, addresses);
+}

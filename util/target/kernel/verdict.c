@@ -1,0 +1,216 @@
+/* Foretells the kernel's checks on a kprobe: check_kprobe_address_safe(), within_notrace_func(). */
+#include "util/base/array.h"
+#include "util/target/image.h"
+#include "util/target/kernel.h"
+#include "util/target/kernel/listings.h"
+#include "util/target/kernel/tables.h"
+#include "util/target/symtab/symtab.h"
+
+/* Sorting a table costs about as much as this many passes over it. */
+#define SEARCHES_BEFORE_SORTING 64
+
+struct address_set {
+	GArray *addresses;
+	unsigned int searches;
+};
+
+struct probe_rules {
+	struct linker_marks *marks;
+	struct address_set ftrace_sites, blacklist, patched;
+	struct ftrace_listing *ftrace_listing; /* in place of @ftrace_sites, or NULL */
+	bool knows_ftrace_sites;
+	int allows_notrace; /* -1 until known */
+};
+
+static int compare_addresses(const void *a, const void *b)
+{
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+static bool address_set__meets(struct address_set *set, uint64_t start, uint64_t size)
+{
+	const uint64_t *all = (const uint64_t *)(void *)set->addresses->data;
+	size_t low = 0, high = set->addresses->len;
+
+	if (set->searches < SEARCHES_BEFORE_SORTING) {
+		if (++set->searches == SEARCHES_BEFORE_SORTING)
+			g_array_sort(set->addresses, compare_addresses);
+		array_for_each (const uint64_t, address, set->addresses)
+			if (*address - start < size)
+				return true;
+		return false;
+	}
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (all[middle] < start)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < set->addresses->len && all[low] - start < size;
+}
+
+static bool is_arm64(const struct target *target)
+{
+	return target->identity.arch->elf_machine == EM_AARCH64;
+}
+
+static void read_tables(struct target *target, struct probe_rules *rules)
+{
+	const struct linker_marks *marks = rules->marks;
+	bool is_running = target->identity.is_running;
+
+	rules->knows_ftrace_sites =
+		kernel_table__read(target, marks, TABLE_FTRACE, rules->ftrace_sites.addresses);
+	if (!rules->knows_ftrace_sites && is_running) {
+		rules->ftrace_listing = ftrace_listing__open(target);
+		rules->knows_ftrace_sites = rules->ftrace_listing;
+	}
+	if (!kernel_table__read(target, marks, TABLE_BLACKLIST, rules->blacklist.addresses) &&
+	    is_running && !rules->ftrace_sites.addresses->len)
+		listings__read_blacklist(target, rules->blacklist.addresses);
+	kernel_table__read(target, marks, TABLE_JUMP_LABELS, rules->patched.addresses);
+	kernel_table__read(target, marks, TABLE_STATIC_CALLS, rules->patched.addresses);
+	kernel_table__read(target, marks, TABLE_BUGS, rules->patched.addresses);
+	/* x86-64 can step an instruction that may fault. */
+	if (is_arm64(target))
+		kernel_table__read(target, marks, TABLE_EXCEPTIONS, rules->patched.addresses);
+}
+
+static struct probe_rules *rules_of(struct target *target)
+{
+	struct probe_rules *rules = target->probe_rules;
+
+	if (rules)
+		return rules;
+	rules = target->probe_rules = g_new0(struct probe_rules, 1);
+	rules->marks = linker_marks__read(target);
+	rules->ftrace_sites.addresses = array__new(uint64_t);
+	rules->blacklist.addresses = array__new(uint64_t);
+	rules->patched.addresses = array__new(uint64_t);
+	rules->allows_notrace = -1;
+	read_tables(target, rules);
+	return rules;
+}
+
+void probe_rules__free(struct probe_rules *rules)
+{
+	if (!rules)
+		return;
+	linker_marks__free(rules->marks);
+	g_array_unref(rules->ftrace_sites.addresses);
+	g_array_unref(rules->blacklist.addresses);
+	g_array_unref(rules->patched.addresses);
+	ftrace_listing__free(rules->ftrace_listing);
+	g_free(rules);
+}
+
+static bool is_between(struct target *target, const char *start, const char *end, uint64_t address)
+{
+	struct span span = linker_marks__span(rules_of(target)->marks, start, end);
+
+	return address >= span.start && address < span.end;
+}
+
+static bool is_lasting_text(struct target *target, uint64_t address)
+{
+	const char *section = target__section_at(target, address);
+
+	if (!target__is_code(target, address))
+		return false;
+	/* A probe that waits for its module is armed before the module's init code runs. */
+	if (target->identity.kind == TARGET_MODULE)
+		return !target->identity.is_running || !section ||
+		       !g_str_has_prefix(section, ".init");
+	return !linker_marks__span(rules_of(target)->marks, "_stext", "_etext").end ||
+	       is_between(target, "_stext", "_etext", address);
+}
+
+static bool is_in_barred_text(struct target *target, uint64_t address)
+{
+	const char *section = target__section_at(target, address);
+
+	if (target->identity.kind == TARGET_MODULE)
+		return !g_strcmp0(section, ".kprobes.text") || !g_strcmp0(section, ".noinstr.text");
+	if (is_arm64(target) &&
+	    (is_between(target, "__irqentry_text_start", "__irqentry_text_end", address) ||
+	     is_between(target, "__hyp_text_start", "__hyp_text_end", address) ||
+	     is_between(target, "__hyp_idmap_text_start", "__hyp_idmap_text_end", address)))
+		return true;
+	return is_between(target, "__kprobes_text_start", "__kprobes_text_end", address) ||
+	       is_between(target, "__noinstr_text_start", "__noinstr_text_end", address) ||
+	       is_between(target, "__entry_text_start", "__entry_text_end", address);
+}
+
+static bool is_blacklisted(struct target *target, const struct symbol *function)
+{
+	return is_in_barred_text(target, function->address) ||
+	       address_set__meets(&rules_of(target)->blacklist, function->address, 1);
+}
+
+static bool is_traceable(struct target *target, const struct symbol *function)
+{
+	struct probe_rules *rules = rules_of(target);
+
+	if (rules->ftrace_listing)
+		return ftrace_listing__has(rules->ftrace_listing, function->address);
+	return address_set__meets(&rules->ftrace_sites, function->address, function->size);
+}
+
+static bool refuses_notrace(struct target *target)
+{
+	struct probe_rules *rules = rules_of(target);
+
+	if (rules->allows_notrace < 0)
+		rules->allows_notrace = target->identity.is_running && listings__allow_notrace();
+	return rules->knows_ftrace_sites && !rules->allows_notrace;
+}
+
+/* The kernel judges a part such as f.cold by f as well, taking the first symbol of that name. */
+static bool find_whole(struct target *target, const struct symbol *part, struct symbol *whole)
+{
+	g_autofree char *name = g_strndup(part->name, strcspn(part->name, "."));
+	uint64_t addresses[16], first = UINT64_MAX;
+	size_t count;
+
+	if (!strchr(part->name, '.'))
+		return false;
+	count = symtab__find(target__symtab(target), name, addresses, G_N_ELEMENTS(addresses));
+	for (size_t i = 0; i < count; i++)
+		first = MIN(first, addresses[i]);
+	return count && target__symbol_at(target, first, whole);
+}
+
+enum kernel_verdict target__judge(struct target *target, uint64_t address)
+{
+	struct symbol function, whole;
+	bool has_whole;
+
+	if (target->identity.kind == TARGET_BINARY)
+		return KERNEL_TAKES_PROBE;
+	if (!is_lasting_text(target, address))
+		return KERNEL_NOT_TEXT;
+	if (is_in_barred_text(target, address))
+		return KERNEL_BLACKLISTED;
+	if (!target__symbol_at(target, address, &function))
+		return KERNEL_TAKES_PROBE;
+	has_whole = find_whole(target, &function, &whole);
+	if (is_blacklisted(target, &function) || (has_whole && is_blacklisted(target, &whole)))
+		return KERNEL_BLACKLISTED;
+	if (!(has_whole && is_traceable(target, &whole)) && !is_traceable(target, &function) &&
+	    refuses_notrace(target))
+		return KERNEL_NOTRACE;
+	if (address_set__meets(&rules_of(target)->patched, address, 1))
+		return KERNEL_PATCHED;
+	return KERNEL_TAKES_PROBE;
+}
+
+bool target__has_ftrace_site(struct target *target, uint64_t address)
+{
+	struct symbol function;
+
+	return target->identity.kind != TARGET_BINARY &&
+	       target__symbol_at(target, address, &function) && function.address == address &&
+	       is_lasting_text(target, address) && is_traceable(target, &function);
+}

@@ -1,0 +1,226 @@
+/*
+ * Patterns are filed under the hash of their literal prefix. A name is hashed once, and looked up
+ * at each length that some prefix has, so matching costs the same for one pattern or thousands.
+ */
+#include "util/target/name_set.h"
+
+#include "util/base/array.h"
+#include "util/base/glob.h"
+
+#define PREFIX_LIMIT 63
+#define NONE UINT32_MAX
+
+struct pattern {
+	char *glob;
+	char *literal;
+	bool literal_is_prefix, is_wild, has_version;
+	uint32_t next; /* with the same prefix hash, or NONE */
+};
+
+struct name_set {
+	GArray *patterns;
+	GHashTable *by_glob, *by_prefix; /* to an index plus 1 */
+	uint64_t prefix_lengths; /* a bit for each */
+	uint8_t openings[256][256 / 8]; /* a bit for the first two bytes of each possible match */
+};
+
+struct name_set *name_set__new(void)
+{
+	struct name_set *set = g_new0(struct name_set, 1);
+
+	set->patterns = array__new(struct pattern);
+	set->by_glob = g_hash_table_new(g_str_hash, g_str_equal);
+	set->by_prefix = g_hash_table_new(NULL, NULL);
+	return set;
+}
+
+void name_set__free(struct name_set *set)
+{
+	if (!set)
+		return;
+	array_for_each (struct pattern, pattern, set->patterns) {
+		g_free(pattern->glob);
+		g_free(pattern->literal);
+	}
+	g_array_unref(set->patterns);
+	g_hash_table_unref(set->by_glob);
+	g_hash_table_unref(set->by_prefix);
+	g_free(set);
+}
+
+/* Returns the text up to the next wildcard, and leaves *@glob there. */
+static char *take_literal(const char **glob)
+{
+	GString *text = g_string_new(NULL);
+
+	for (; **glob && !strchr("*?[", **glob); (*glob)++) {
+		if (**glob == '\\' && (*glob)[1])
+			(*glob)++;
+		g_string_append_c(text, **glob);
+	}
+	return g_string_free(text, false);
+}
+
+/* It stops at a bracket, whose end only fnmatch() knows. */
+static void find_longest_literal(struct pattern *pattern)
+{
+	const char *rest = pattern->glob;
+
+	pattern->literal = take_literal(&rest);
+	pattern->literal_is_prefix = true;
+	while (*rest && *rest++ != '[') {
+		char *literal = take_literal(&rest);
+
+		if (strlen(literal) > strlen(pattern->literal)) {
+			g_free(pattern->literal);
+			pattern->literal = g_steal_pointer(&literal);
+			pattern->literal_is_prefix = false;
+		}
+		g_free(literal);
+	}
+}
+
+static uint32_t hash_step(uint32_t hash, char byte)
+{
+	return (hash ^ (uint8_t)byte) * 16777619 + 1;
+}
+
+static void allow_opening(struct name_set *set, const uint8_t *prefix, size_t length)
+{
+	if (length == 0)
+		memset(set->openings, 0xff, sizeof(set->openings));
+	else if (length == 1)
+		memset(set->openings[prefix[0]], 0xff, sizeof(set->openings[0]));
+	else
+		set->openings[prefix[0]][prefix[1] / 8] |= 1 << prefix[1] % 8;
+}
+
+/* Returns the pattern that was filed under the same hash before, or NONE. */
+static uint32_t file_under_prefix(struct name_set *set, const char *glob, uint32_t index)
+{
+	g_autofree char *prefix = take_literal(&glob);
+	size_t length = MIN(strcspn(prefix, "@"), PREFIX_LIMIT);
+	uint32_t hash = 0, earlier;
+
+	for (size_t i = 0; i < length; i++)
+		hash = hash_step(hash, prefix[i]);
+	earlier = GPOINTER_TO_UINT(g_hash_table_lookup(set->by_prefix, GUINT_TO_POINTER(hash)));
+	g_hash_table_insert(set->by_prefix, GUINT_TO_POINTER(hash), GUINT_TO_POINTER(index + 1));
+	set->prefix_lengths |= 1ULL << length;
+	allow_opening(set, (const uint8_t *)prefix, length);
+	return earlier - 1;
+}
+
+uint32_t name_set__add(struct name_set *set, const char *glob)
+{
+	uint32_t known = GPOINTER_TO_UINT(g_hash_table_lookup(set->by_glob, glob));
+	uint32_t index = set->patterns->len;
+	struct pattern pattern = { .is_wild = glob__is_wild(glob),
+				   .has_version = strchr(glob, '@') };
+
+	if (known)
+		return known - 1;
+	pattern.glob = g_strdup(glob);
+	pattern.next = file_under_prefix(set, glob, index);
+	find_longest_literal(&pattern);
+	g_array_append_val(set->patterns, pattern);
+	g_hash_table_insert(set->by_glob, pattern.glob, GUINT_TO_POINTER(index + 1));
+	return index;
+}
+
+uint32_t name_set__size(const struct name_set *set)
+{
+	return set->patterns->len;
+}
+
+const char *name_set__literal(const struct name_set *set, uint32_t index, bool *is_prefix)
+{
+	const struct pattern *pattern = &g_array_index(set->patterns, struct pattern, index);
+
+	*is_prefix = pattern->literal_is_prefix;
+	return pattern->literal;
+}
+
+/* "max<long>" gives "max". Returns NULL if there are no template arguments. */
+static char *without_template_arguments(const char *text)
+{
+	size_t length = strlen(text);
+	int depth = 0;
+
+	if (!length || text[length - 1] != '>')
+		return NULL;
+	do {
+		length--;
+		depth += (text[length] == '>') - (text[length] == '<');
+	} while (length && depth);
+	if (!length || g_str_has_suffix(text, "operator<=>"))
+		return NULL;
+	return g_strchomp(g_strndup(text, length));
+}
+
+static bool matches_text(const struct pattern *pattern, const char *text)
+{
+	if (!pattern->is_wild)
+		return !strcmp(pattern->literal, text);
+	return strstr(text, pattern->literal) && glob__match(pattern->glob, text);
+}
+
+static bool matches(const struct pattern *pattern, const struct name *name)
+{
+	g_autofree char *other = NULL;
+
+	if (pattern->has_version && name->version) {
+		other = g_strconcat(name->text, name->version, NULL);
+		return matches_text(pattern, other);
+	}
+	if (matches_text(pattern, name->text))
+		return true;
+	other = name->may_be_template ? without_template_arguments(name->text) : NULL;
+	return other && matches_text(pattern, other);
+}
+
+static bool match_prefix(const struct name_set *set, uint32_t hash, const struct name *name,
+			 GArray *indexes)
+{
+	uint32_t index =
+		GPOINTER_TO_UINT(g_hash_table_lookup(set->by_prefix, GUINT_TO_POINTER(hash))) - 1;
+	bool found = false;
+
+	while (index != NONE) {
+		const struct pattern *pattern =
+			&g_array_index(set->patterns, struct pattern, index);
+
+		if (matches(pattern, name)) {
+			found = true;
+			if (indexes)
+				g_array_append_val(indexes, index);
+		}
+		index = pattern->next;
+	}
+	return found;
+}
+
+bool name_set__may_match(const struct name_set *set, const char *text)
+{
+	const uint8_t *bytes = (const uint8_t *)text;
+
+	return bytes[0] && set->openings[bytes[0]][bytes[1] / 8] >> bytes[1] % 8 & 1;
+}
+
+bool name_set__match(const struct name_set *set, const struct name *name, GArray *indexes)
+{
+	const char *at = name->text;
+	uint32_t hash = 0;
+	bool found = false;
+
+	if (!name_set__may_match(set, at))
+		return false;
+	for (uint64_t lengths = set->prefix_lengths; lengths; lengths >>= 1) {
+		if (lengths & 1)
+			found |= match_prefix(set, hash, name, indexes);
+		if (!*at)
+			break;
+		hash = hash_step(hash, *at++);
+	}
+	return found;
+}

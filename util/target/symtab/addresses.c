@@ -1,0 +1,179 @@
+/*
+ * Finds symbols by address. Sorting a kernel's symbols would take longer than a whole lookup, so
+ * one pass only drops them into buckets of neighbouring addresses.
+ */
+#include "util/base/array.h"
+#include "util/target/symtab/symtab.h"
+
+#define SYMBOLS_PER_BUCKET 2
+
+struct range {
+	uint64_t start, end;
+};
+
+static void range__include(struct range *range, uint64_t start, uint64_t size)
+{
+	/* The kernel's per-CPU data lies at 0, far from all else. */
+	if (start) {
+		range->start = MIN(range->start, start);
+		range->end = MAX(range->end, start + size);
+	}
+}
+
+static struct range extent_of(const struct symtab *symtab)
+{
+	const struct elf_file *file = symtab->target->file;
+	struct range range = { UINT64_MAX, 0 };
+
+	if (file) {
+		array_for_each (const struct section, section, file->sections)
+			if (section__is_loaded(section))
+				range__include(&range, section->header.sh_addr,
+					       section->header.sh_size);
+	} else if (symtab->count) {
+		array_for_each (const Elf64_Sym, entry, symtab->kallsyms_entries)
+			range__include(&range, entry->st_value, 0);
+	}
+	return range;
+}
+
+static size_t bucket_of(const struct symtab *symtab, uint64_t address)
+{
+	if (address < symtab->lowest_address)
+		return 0;
+	return MIN((address - symtab->lowest_address) >> symtab->address_shift,
+		   symtab->by_address.bucket_count - 1);
+}
+
+static void index_addresses(struct symtab *symtab)
+{
+	struct chains *chains = &symtab->by_address;
+	struct range extent;
+
+	if (chains->heads)
+		return;
+	extent = extent_of(symtab);
+	chains->bucket_count = symtab->count / SYMBOLS_PER_BUCKET + 2;
+	chains->heads = g_new0(uint32_t, chains->bucket_count + symtab->count);
+	chains->next = chains->heads + chains->bucket_count;
+	symtab->lowest_address = extent.start;
+	while ((extent.end - extent.start) >> symtab->address_shift >= chains->bucket_count)
+		symtab->address_shift++;
+	for (uint32_t number = symtab->count; number--;) {
+		Elf64_Sym entry;
+		size_t bucket;
+
+		if (!symtab__entry(symtab, number, &entry))
+			continue;
+		bucket = bucket_of(symtab, entry.st_value);
+		chains->next[number] = chains->heads[bucket];
+		chains->heads[bucket] = number + 1;
+	}
+}
+
+/* The addresses that a symbol at @address can span. Empty if it is in no section. */
+static struct range section_around(const struct symtab *symtab, uint64_t address)
+{
+	const struct elf_file *file = symtab->target->file;
+	const struct section *section = file ? elf_file__section_at(file, address) : NULL;
+
+	if (!file)
+		return (struct range){ 0, UINT64_MAX };
+	if (!section)
+		return (struct range){ address, address };
+	return (struct range){ section->header.sh_addr,
+			       section->header.sh_addr + section->header.sh_size };
+}
+
+void symtab__complete_size(struct symtab *symtab, struct symbol *symbol)
+{
+	const struct chains *chains = &symtab->by_address;
+	uint64_t end;
+
+	if (symbol->size || !symtab->target->file)
+		return;
+	index_addresses(symtab);
+	end = section_around(symtab, symbol->address).end;
+	for (size_t i = bucket_of(symtab, symbol->address); i <= bucket_of(symtab, end); i++) {
+		for (uint32_t link = chains->heads[i]; link; link = chains->next[link - 1]) {
+			Elf64_Sym entry;
+
+			symtab__entry(symtab, link - 1, &entry);
+			if (entry.st_value > symbol->address && entry.st_value < end &&
+			    symtab__is_real_name(symtab__name(symtab, link - 1, &entry)))
+				end = entry.st_value;
+		}
+	}
+	symbol->size = end - symbol->address;
+}
+
+static bool is_outdated(const struct symbol *symbol)
+{
+	return symbol->version[0] && symbol->version[1] != '@';
+}
+
+/* Among aliases: malloc before __libc_malloc, free before the outdated cfree. */
+static bool is_better_known(const struct symbol *a, const struct symbol *b)
+{
+	int order = COMPARE(a->kind == SYMBOL_DATA, b->kind == SYMBOL_DATA);
+
+	order = order ?: COMPARE(is_outdated(a), is_outdated(b));
+	order = order ?: COMPARE(b->is_global, a->is_global);
+	order = order ?: COMPARE(strspn(a->name, "_"), strspn(b->name, "_"));
+	order = order ?: COMPARE(strlen(a->name), strlen(b->name));
+	return (order ?: strcmp(a->name, b->name)) < 0;
+}
+
+/* The nearest symbols at or before an address; a name of NULL means none. */
+struct nearest {
+	struct symbol sized, unsized;
+};
+
+static void consider(struct symtab *symtab, uint32_t number, struct range range,
+		     struct nearest *nearest)
+{
+	struct symbol symbol, *best;
+	Elf64_Sym entry;
+
+	symtab__entry(symtab, number, &entry);
+	best = entry.st_size ? &nearest->sized : &nearest->unsized;
+	if (entry.st_value < MAX(range.start, best->address) || entry.st_value > range.end ||
+	    !symtab__symbol(symtab, number, &symbol))
+		return;
+	if (best->name && symbol.address == best->address) {
+		bool covers = range.end - symbol.address < symbol.size;
+		bool best_covers = range.end - best->address < best->size;
+
+		if (covers != best_covers ? best_covers : !is_better_known(&symbol, best))
+			return;
+	}
+	*best = symbol;
+}
+
+bool target__symbol_at(struct target *target, uint64_t address, struct symbol *ret)
+{
+	struct symtab *symtab = target__symtab(target);
+	const struct chains *chains = &symtab->by_address;
+	struct range section = section_around(symtab, address);
+	struct range range = { section.start, address };
+	struct nearest nearest = { 0 };
+
+	if (section.start == section.end)
+		return false;
+	index_addresses(symtab);
+	for (size_t i = bucket_of(symtab, address) + 1;
+	     !nearest.sized.name && i-- > bucket_of(symtab, range.start);)
+		for (uint32_t link = chains->heads[i]; link; link = chains->next[link - 1])
+			consider(symtab, link - 1, range, &nearest);
+	/* A label inside a function does not end it. */
+	if (nearest.sized.name && address - nearest.sized.address < nearest.sized.size) {
+		*ret = nearest.sized;
+		return true;
+	}
+	if (!nearest.unsized.name ||
+	    nearest.unsized.address < nearest.sized.address + nearest.sized.size)
+		return false;
+	*ret = nearest.unsized;
+	symtab__complete_size(symtab, ret);
+	return address - ret->address < ret->size;
+}

@@ -1,0 +1,17 @@
+/* Reads /proc/kallsyms. The kernel formats each line when it is asked for, which is slow. */
+#pragma once
+
+#include <stdint.h>
+
+#include "util/base/error.h"
+
+struct kallsyms_line {
+	uint64_t address; /* 0 if hidden */
+	char type;
+	const char *name;
+	const char *module; /* or NULL; the kernel's own symbols come first */
+};
+
+/* Reads until @visit returns false. */
+must_check struct error *kallsyms__read(bool (*visit)(const struct kallsyms_line *, void *),
+					void *context);

@@ -1,0 +1,89 @@
+/* A target's symbol tables, read in place. Symbols are numbered through all of them. */
+#pragma once
+
+#include "util/target/internal.h"
+#include "util/target/symbols.h"
+
+struct symbol_table {
+	const struct elf_file *file; /* NULL for kallsyms */
+	const uint8_t *entries; /* Elf64_Sym */
+	const char *strings;
+	size_t strings_size;
+	uint32_t first, count;
+	const struct section *versions; /* of .dynsym, or NULL */
+};
+
+/* Symbols that share a bucket. Each holds a symbol's number plus 1, and 0 ends a chain. */
+struct chains {
+	uint32_t *heads, *next;
+	size_t bucket_count;
+};
+
+struct symtab {
+	struct target *target;
+	struct error *failure; /* why there are no tables */
+	struct symbol_table tables[2]; /* .dynsym, then the full one; either may be empty */
+	uint32_t count;
+	GPtrArray *version_names; /* "@@NAME", by version index */
+	GHashTable *exported; /* the symbols of .dynsym, which the full table repeats */
+
+	struct elf_file *mini_debug_file;
+	GArray *kallsyms_entries;
+	GString *kallsyms_names;
+	bool addresses_are_made_up; /* kallsyms hides the real ones */
+
+	struct chains by_address, by_name;
+	uint64_t lowest_address;
+	unsigned int address_shift, name_searches;
+};
+
+/* Never NULL; see @failure. */
+struct symtab *target__symtab(struct target *target);
+
+must_check struct error *symtab__read_kallsyms(struct symtab *symtab);
+
+static inline const struct symbol_table *symtab__table_of(const struct symtab *symtab,
+							  uint32_t number)
+{
+	return &symtab->tables[number >= symtab->tables[1].first];
+}
+
+/* Reads a symbol with its address in st_value. False if it has no place in the target. */
+static inline bool symtab__entry(const struct symtab *symtab, uint32_t number, Elf64_Sym *entry)
+{
+	const struct symbol_table *table = symtab__table_of(symtab, number);
+	const uint32_t types =
+		1 << STT_NOTYPE | 1 << STT_OBJECT | 1 << STT_FUNC | 1 << STT_GNU_IFUNC;
+	const Elf64_Shdr *section;
+
+	memcpy(entry, table->entries + (number - table->first) * sizeof(*entry), sizeof(*entry));
+	if (!(types >> ELF64_ST_TYPE(entry->st_info) & 1) || entry->st_name >= table->strings_size)
+		return false;
+	if (!table->file)
+		return true;
+	if (entry->st_shndx >= MIN(table->file->sections->len, SHN_LORESERVE))
+		return false;
+	section = &g_array_index(table->file->sections, struct section, entry->st_shndx).header;
+	if (table->file->header.e_type == ET_REL)
+		entry->st_value += section->sh_addr;
+	return section->sh_flags & SHF_ALLOC;
+}
+
+/* As the table has it, perhaps with a version. */
+static inline const char *symtab__name(const struct symtab *symtab, uint32_t number,
+				       const Elf64_Sym *entry)
+{
+	return symtab__table_of(symtab, number)->strings + entry->st_name;
+}
+
+/* False for what assemblers leave behind: labels, mapping symbols and padding. */
+bool symtab__is_real_name(const char *name);
+
+/* Fills in @ret but for a missing size. False if the symbol is not one that callers see. */
+bool symtab__symbol(struct symtab *symtab, uint32_t number, struct symbol *ret);
+
+/* Gives a symbol that has no size the room up to the next one. */
+void symtab__complete_size(struct symtab *symtab, struct symbol *symbol);
+
+/* Puts the addresses of up to @room symbols called @name in @addresses, and returns how many. */
+size_t symtab__find(struct symtab *symtab, const char *name, uint64_t *addresses, size_t room);

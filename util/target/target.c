@@ -1,0 +1,128 @@
+#include <bpf/btf.h>
+#include <sys/stat.h>
+
+#include "util/target/internal.h"
+
+struct targets {
+	struct target_options options;
+	GHashTable *by_spec; /* every name that a target was asked for by */
+	GHashTable *by_identity; /* owns the targets */
+};
+
+static struct target *target__new(struct targets *targets, enum target_kind kind)
+{
+	struct target *target = g_new0(struct target, 1);
+
+	target->identity.kind = kind;
+	target->targets = targets;
+	target->options = &targets->options;
+	target->arena = arena__new();
+	target->root = "";
+	target->passed_over = g_string_new(NULL);
+	return target;
+}
+
+static void target__free(struct target *target)
+{
+	if (!target)
+		return;
+	btf__free(target->btf);
+	btf__free(target->base_btf);
+	probe_rules__free(target->probe_rules);
+	placement__free(target->placement);
+	frames__free(target->frames);
+	debug_info__free(target->debug_info);
+	symtab__free(target->symtab);
+	elf_file__free(target->separate_debug_file);
+	elf_file__free(target->file);
+	g_string_free(target->passed_over, true);
+	arena__free(target->arena);
+	g_free(target);
+}
+DEFINE_AUTOFREE(target)
+
+struct targets *targets__new(const struct target_options *options)
+{
+	struct targets *targets = g_new0(struct targets, 1);
+
+	targets->options = *options;
+	targets->by_spec = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	targets->by_identity = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+						     (GDestroyNotify)target__free);
+	return targets;
+}
+
+void targets__free(struct targets *targets)
+{
+	if (!targets)
+		return;
+	g_hash_table_unref(targets->by_spec);
+	g_hash_table_unref(targets->by_identity);
+	g_free(targets);
+}
+
+void target__set_file(struct target *target, struct elf_file *file)
+{
+	target->file = file;
+	target->build_id = file->build_id;
+	target->identity.arch = arch__for_elf(file->header.e_machine);
+}
+
+static struct error *target__open(struct target *target, const struct target_spec *spec)
+{
+	if (spec->kind == TARGET_BINARY)
+		return target__open_binary(target, spec);
+	TRY(spec->kind == TARGET_MODULE ? target__open_module(target, spec->name)
+					: target__open_kernel(target));
+	if (!target->identity.arch)
+		target->identity.arch = arch__of_running_kernel();
+	if (!target->identity.arch)
+		return error__new(ERROR_UNSUPPORTED, "The running kernel is for another CPU. "
+						     "Only x86-64 and arm64 are supported.");
+	return NULL;
+}
+
+static char *identity_key(const struct target *target)
+{
+	const struct target_identity *identity = &target->identity;
+	struct stat status;
+
+	if (identity->kind == TARGET_BINARY && !fstat(target->file->fd, &status))
+		return g_strdup_printf("inode %ju %ju", (uintmax_t)status.st_dev,
+				       (uintmax_t)status.st_ino);
+	return g_strdup_printf("%d %s %s", identity->kind, identity->name,
+			       target->build_id ?: identity->path ?: "");
+}
+
+struct error *targets__get(struct targets *targets, const struct target_spec *spec,
+			   struct target **ret)
+{
+	g_autofree char *spec_key =
+		g_strdup_printf("%d %d %s", spec->kind, spec->namespace_pid, spec->name ?: "");
+	g_autofree char *key = NULL;
+	autofree(target) target = NULL;
+
+	*ret = g_hash_table_lookup(targets->by_spec, spec_key);
+	if (*ret)
+		return NULL;
+	target = target__new(targets, spec->kind);
+	TRY(target__open(target, spec));
+	key = identity_key(target);
+	*ret = g_hash_table_lookup(targets->by_identity, key);
+	if (!*ret) {
+		*ret = g_steal_pointer(&target);
+		g_hash_table_insert(targets->by_identity, g_steal_pointer(&key), *ret);
+	}
+	g_hash_table_insert(targets->by_spec, g_steal_pointer(&spec_key), *ret);
+	return NULL;
+}
+
+const struct target_identity *target__identity(const struct target *target)
+{
+	return &target->identity;
+}
+
+const char *target__build_id(struct target *target)
+{
+	return target->build_id;
+}
