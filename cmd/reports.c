@@ -5,6 +5,7 @@
 #include "util/stream/calls.h"
 #include "util/stream/condition.h"
 #include "util/stream/totals.h"
+#include "util/symbolize/symbolizer.h"
 
 static bool is_summary(const struct options *options)
 {
@@ -49,11 +50,12 @@ static void list_keys(const struct options *options, struct report_options *repo
 		by[report->by_count++] = "stack";
 }
 
-static struct error *open_report(const struct run *run, const struct plan *plan, struct sink **ret)
+static struct error *open_report(const struct options *options, const struct plan *plan,
+				 struct symbolizer *symbolizer, struct sink **ret)
 {
-	const struct options *options = run->options;
 	struct report_options report = {
 		.plan = plan,
+		.symbolizer = symbolizer,
 		.log = &options->log,
 		.json = options->json,
 		.folded = options->folded && !options->json,
@@ -72,18 +74,43 @@ static struct error *open_report(const struct run *run, const struct plan *plan,
 		*ret = count_report__new(&report);
 	else if (options->report == REPORT_LATENCY)
 		*ret = latency_report__new(&report);
+	else if (options->report == REPORT_GRAPH)
+		*ret = graph_report__new(&report);
 	else
 		*ret = trace_report__new(&report);
 	return NULL;
+}
+
+static bool names_stacks(const struct options *options)
+{
+	return reports__need_stacks(options) && options->report != REPORT_NONE;
+}
+
+static struct symbolizer *new_symbolizer(const struct run *run)
+{
+	const struct options *options = run->options;
+	struct symbolizer *symbolizer = symbolizer__new(&(struct symbolizer_options){
+		.targets = run->targets,
+		.log = &options->log,
+		.is_live = !options->replay,
+		.names_stacks = names_stacks(options),
+		.passes_calls = options->report == REPORT_GRAPH,
+	});
+
+	array_for_each (const pid_t, pid, options->pids)
+		symbolizer__meet(symbolizer, *pid);
+	return symbolizer;
 }
 
 struct error *reports__open(const struct run *run, const struct plan *plan, struct sink *recorder,
 			    struct sink **ret)
 {
 	const struct options *options = run->options;
+	const bool is_graph = options->report == REPORT_GRAPH;
+	struct symbolizer *symbolizer = new_symbolizer(run);
+	autofree(sink) chain = symbolizer__sink(symbolizer);
 	autofree(sink) owned_recorder = recorder;
 	const struct condition *condition = NULL;
-	struct sink *chain = NULL;
 
 	ptr_array_for_each (const char, name, options->by)
 		TRY(check_key(plan, name));
@@ -91,13 +118,13 @@ struct error *reports__open(const struct run *run, const struct plan *plan, stru
 		TRY(condition__parse(options->arena, options->condition, &condition));
 		TRY(condition__check(condition, plan));
 	}
-	TRY(open_report(run, plan, &chain));
+	TRY(open_report(options, plan, symbolizer, &chain->next));
 	if (condition)
-		chain = condition_sink__new(condition, chain);
+		chain = condition_sink__new(condition, is_graph, chain);
 	if (recorder) {
 		recorder->next = chain;
 		chain = g_steal_pointer(&owned_recorder);
 	}
-	*ret = calls_sink__new(options->report == REPORT_GRAPH, chain);
+	*ret = calls_sink__new(is_graph || names_stacks(options), g_steal_pointer(&chain));
 	return NULL;
 }

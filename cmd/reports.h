@@ -11,7 +11,7 @@
  *
  * Call it before attaching, once @plan has all its events; @plan and @run must outlive the chain.
  * @recorder may be NULL. The chain sets its next and owns it, even on failure. It gets each paired
- * call as one return with all the values; with --graph it also sees hits whose role is SITE_CALL,
+ * call as one return with all the values; it may also see hits whose role is SITE_CALL,
  * which it just passes on.
  *
  * The source then sends hits and sideband in time order, calls sink__idle() whenever it has run

@@ -1,5 +1,7 @@
 #include "util/report/fields.h"
 
+#include "util/report/frames.h"
+
 void event__print_name(const struct event *event, bool json, GString *out)
 {
 	size_t joint;
@@ -49,8 +51,45 @@ void hit__print_argument(const struct hit *hit, size_t index, bool is_bare,
 		format__text(out, COLOUR_PLAIN);
 }
 
-static void print_notes(const struct argument *arguments, const struct value *values, size_t count,
-			GString *out)
+/* Prints the arguments that are fetched @at_entry, or the others; a lone result needs no name. */
+static void print_side(const struct hit *hit, bool at_entry, const char *before,
+		       const struct report_options *options, GString *out)
+{
+	const struct event *event = hit->event;
+	const bool has_sides = event->is_paired || event->is_return;
+	size_t count = 0;
+
+	for (size_t i = 0; i < event->argument_count; i++)
+		count += !event->arguments[i].at_entry;
+	for (size_t i = 0; i < event->argument_count; i++) {
+		if ((event->arguments[i].at_entry || !has_sides) != at_entry)
+			continue;
+		format__text(out, before);
+		hit__print_argument(hit, i, !at_entry && count == 1, options, out);
+		before = ", ";
+	}
+}
+
+void hit__print_call(const struct hit *hit, bool is_end, const struct report_options *options,
+		     GString *out)
+{
+	const struct event *event = hit->event;
+
+	format__text(out, is_end ? "end of " : "");
+	output__colour(options->output, out, COLOUR_EVENT);
+	format__name(out, event->is_paired && event->function ? event->function : event->name);
+	output__colour(options->output, out, COLOUR_PLAIN);
+	if (!is_end) {
+		g_string_append_c(out, '(');
+		print_side(hit, true, "", options, out);
+		g_string_append_c(out, ')');
+	}
+	if (hit->role != SITE_CALL)
+		print_side(hit, false, " = ", options, out);
+}
+
+void values__print_notes(const struct argument *arguments, const struct value *values, size_t count,
+			 GString *out)
 {
 	bool has_any = false;
 
@@ -69,15 +108,11 @@ static void print_notes(const struct argument *arguments, const struct value *va
 		g_string_append_c(out, '}');
 }
 
-void values__print_json(const char *key, const struct argument *arguments,
-			const struct value *values, size_t count,
+void values__print_json(const struct argument *arguments, const struct value *values, size_t count,
 			const struct report_options *options, GString *out)
 {
 	const struct value_style style = { true, options->symbolizer };
 
-	format__text(out, ",\"");
-	format__text(out, key);
-	format__text(out, "\":{");
 	for (size_t i = 0; i < count; i++) {
 		if (i)
 			g_string_append_c(out, ',');
@@ -85,8 +120,6 @@ void values__print_json(const char *key, const struct argument *arguments,
 		g_string_append_c(out, ':');
 		value__print(&values[i], arguments[i].type, &style, out);
 	}
-	g_string_append_c(out, '}');
-	print_notes(arguments, values, count, out);
 }
 
 void hit__print_json(const struct hit *hit, const struct report_options *options, GString *out)
@@ -99,8 +132,15 @@ void hit__print_json(const struct hit *hit, const struct report_options *options
 	format__json_number(out, "tid", hit->origin.tid);
 	format__text(out, ",\"comm\":");
 	format__json(out, hit->comm ?: "?");
-	values__print_json("args", hit->event->arguments, hit->values, hit->event->argument_count,
-			   options, out);
+	format__text(out, ",\"args\":{");
+	values__print_json(hit->event->arguments, hit->values, hit->event->argument_count, options,
+			   out);
+	g_string_append_c(out, '}');
+	values__print_notes(hit->event->arguments, hit->values, hit->event->argument_count, out);
 	if (hit->duration_ns)
 		format__json_number(out, "duration_ns", hit->duration_ns);
+	if (hit->stack) {
+		g_string_append_c(out, ',');
+		stack__print_json(hit->stack, out);
+	}
 }

@@ -11,10 +11,15 @@ void hit__print_task(const struct hit *hit, GString *out);
 /* NAME=VALUE, in colour if something went wrong. With @is_bare, only the value. */
 void hit__print_argument(const struct hit *hit, size_t index, bool is_bare,
 			 const struct report_options *options, GString *out);
+/* FUNCTION(ARGUMENTS) = RESULT, or with @is_end, "end of FUNCTION = RESULT". */
+void hit__print_call(const struct hit *hit, bool is_end, const struct report_options *options,
+		     GString *out);
 /* The JSON members from `event` on, each after a comma. */
 void hit__print_json(const struct hit *hit, const struct report_options *options, GString *out);
 
-/* Appends `,"KEY":{NAME:VALUE,...}`, and `,"notes":{...}` if any value needs one. */
-void values__print_json(const char *key, const struct argument *arguments,
-			const struct value *values, size_t count,
+/* The members NAME:VALUE of a JSON object. */
+void values__print_json(const struct argument *arguments, const struct value *values, size_t count,
 			const struct report_options *options, GString *out);
+/* Appends `,"notes":{...}` if any value needs one. */
+void values__print_notes(const struct argument *arguments, const struct value *values, size_t count,
+			 GString *out);

@@ -18,7 +18,7 @@ struct report_options {
 	bool json, folded;
 	bool is_live;
 	bool shares_terminal; /* a command may write there too */
-	bool is_filtered; /* some returns are held back by --if */
+	bool is_filtered; /* by --if */
 };
 
 struct sink *trace_report__new(const struct report_options *options);

@@ -3,6 +3,7 @@
 #include "util/base/array.h"
 #include "util/base/text.h"
 #include "util/report/fields.h"
+#include "util/report/frames.h"
 
 enum {
 	MEMORY_LIMIT = 128 << 20,
@@ -104,22 +105,60 @@ static void print_key(const struct tally *tally, const struct key *key, const st
 	}
 }
 
-static void print_keys(struct tally *tally, const struct event_keys *keys,
+static void print_json(struct tally *tally, const struct event_keys *keys,
 		       const struct value *values, const struct stack *stack)
+{
+	GString *out = tally->text;
+
+	format__text(out, ",\"by\":{");
+	values__print_json(keys->arguments, values, keys->count, tally->options, out);
+	if (stack) {
+		format__text(out, keys->count ? "," : "");
+		stack__print_json(stack, out);
+	}
+	g_string_append_c(out, '}');
+	values__print_notes(keys->arguments, values, keys->count, out);
+}
+
+/* The other keys come first, as the outermost frames. Without a stack, the event is the last. */
+static void print_folded(struct tally *tally, const struct event *event,
+			 const struct event_keys *keys, const struct value *values,
+			 const struct stack *stack)
+{
+	GString *out = tally->text;
+
+	for (size_t i = 0; i < keys->count; i++) {
+		const size_t start = out->len;
+
+		print_key(tally, &keys->keys[i], &values[i]);
+		folded__end_frame(out, start);
+	}
+	if (stack && stack->count) {
+		stack__print_folded(stack, out);
+		g_string_truncate(out, out->len - 1);
+	} else {
+		event__print_name(event, false, out);
+	}
+}
+
+static void print_keys(struct tally *tally, const struct event *event,
+		       const struct event_keys *keys, const struct value *values,
+		       const struct stack *stack)
 {
 	const struct report_options *options = tally->options;
 
-	(void)stack;
 	g_string_truncate(tally->text, 0);
-	if (options->json) {
-		if (options->by_count)
-			values__print_json("by", keys->arguments, values, keys->count, options,
-					   tally->text);
-		return;
-	}
-	for (size_t i = 0; i < keys->count; i++) {
-		print_key(tally, &keys->keys[i], &values[i]);
-		g_string_append_c(tally->text, '\t');
+	if (options->json && options->by_count) {
+		print_json(tally, keys, values, stack);
+	} else if (options->folded) {
+		print_folded(tally, event, keys, values, stack);
+	} else {
+		for (size_t i = 0; i < keys->count; i++) {
+			print_key(tally, &keys->keys[i], &values[i]);
+			g_string_append_c(tally->text, '\t');
+		}
+		if (stack)
+			stack__print(stack, options->output, tally->text);
 	}
 }
 
@@ -144,7 +183,7 @@ static struct row *find_row(struct tally *tally, const struct event *event, stru
 
 	if (keys->last_row && !tally->options->by_count)
 		return keys->last_row;
-	print_keys(tally, keys, values, stack);
+	print_keys(tally, event, keys, values, keys->has_stack ? stack : NULL);
 	row = g_hash_table_lookup(tally->rows,
 				  &(struct row){ .event = event, .keys = tally->text->str });
 	if (!row && tally->memory >= MEMORY_LIMIT && keys->last_row)

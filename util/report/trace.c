@@ -1,6 +1,7 @@
 /* --trace: a line for each hit. */
 #include "util/base/array.h"
 #include "util/report/fields.h"
+#include "util/report/frames.h"
 #include "util/report/losses.h"
 
 struct trace {
@@ -60,6 +61,8 @@ static void print_text(struct trace *trace, const struct hit *hit, GString *out)
 		output__colour(output, out, COLOUR_PLAIN);
 	}
 	g_string_append_c(out, '\n');
+	if (hit->stack)
+		stack__print(hit->stack, output, out);
 }
 
 static struct error *trace__hit(struct sink *sink, const struct hit *hit)

@@ -5,6 +5,7 @@
 #include "util/base/errno_name.h"
 #include "util/report/format.h"
 #include "util/stream/value.h"
+#include "util/symbolize/symbolizer.h"
 
 struct printer {
 	GString *out;
@@ -34,6 +35,21 @@ static void print_pointer(const struct printer *printer, uint64_t address)
 	format__hex(printer->out, address);
 	if (printer->json)
 		g_string_append_c(printer->out, '"');
+}
+
+static void print_symbol(const struct printer *printer, uint64_t address)
+{
+	g_autofree char *text = NULL;
+	const char *name;
+	uint64_t offset;
+
+	if (!printer->symbolizer ||
+	    !symbolizer__kernel_symbol(printer->symbolizer, address, &name, &offset)) {
+		print_pointer(printer, address);
+		return;
+	}
+	text = offset ? g_strdup_printf("%s+0x%" G_GINT64_MODIFIER "x", name, offset) : NULL;
+	print_word(printer, text ?: name);
 }
 
 static void print_enum(const struct printer *printer, const struct type *type, uint64_t number)
@@ -79,11 +95,11 @@ static void print_scalar(const struct printer *printer, const struct type *type,
 				       (int)number);
 	else if (type->kind == TYPE_ENUM)
 		print_enum(printer, type, number);
-	else if (type->kind == TYPE_POINTER || type->kind == TYPE_SYMBOL)
-		print_pointer(printer, number);
+	else if (type->kind == TYPE_SYMBOL)
+		print_symbol(printer, number);
 	else if (type->kind == TYPE_FLOAT && (type->size == 4 || type->size == 8))
 		print_real(printer, value__real(number, type->size), type->size == 4);
-	else if (type->kind == TYPE_FLOAT)
+	else if (type->kind == TYPE_POINTER || type->kind == TYPE_FLOAT)
 		print_pointer(printer, number);
 	else
 		print_integer(printer, type, number);

@@ -35,7 +35,7 @@ struct open_calls {
 
 struct calls {
 	struct sink sink;
-	bool for_graph, has_goroutines;
+	bool passes_calls, has_goroutines;
 	GHashTable *strands; /* of struct open_calls, none of them empty */
 	struct open_calls *spare;
 	size_t open_count;
@@ -61,6 +61,11 @@ gboolean strand__equal(const void *a, const void *b)
 
 	return left->id == right->id && left->pid == right->pid &&
 	       left->is_goroutine == right->is_goroutine;
+}
+
+bool loss__is_of_returns(const char *reason)
+{
+	return strcmp(reason, LOST_RETURN) == 0 || strcmp(reason, LOST_UNFINISHED) == 0;
 }
 
 static struct call *call_at(const struct open_calls *open, size_t index)
@@ -184,7 +189,7 @@ static struct error *open_call(struct calls *calls, const struct hit *hit)
 	g_array_append_val(open->calls, call);
 	calls->open_count++;
 	placed.depth = call.depth;
-	return calls->for_graph ? sink__hit(calls->sink.next, &placed) : NULL;
+	return calls->passes_calls ? sink__hit(calls->sink.next, &placed) : NULL;
 }
 
 static const struct value *merge_values(struct calls *calls, const struct call *call,
@@ -239,7 +244,7 @@ static struct error *calls__hit(struct sink *sink, const struct hit *hit)
 
 	if (hit->role == SITE_CALL)
 		return open_call(calls, hit);
-	if (!needs_call && !calls->for_graph)
+	if (!needs_call && !calls->passes_calls)
 		return sink__hit(sink->next, hit);
 	open = find_strand(calls, strand__of(&hit->origin, hit->thread));
 	for (size_t i = open && needs_call ? open->calls->len : 0; i--;) {
@@ -335,8 +340,7 @@ static struct error *calls__lost(struct sink *sink, uint64_t count, const char *
 {
 	struct calls *calls = (struct calls *)sink;
 
-	if (count && strcmp(reason, LOST_RETURN) != 0 && strcmp(reason, LOST_TABLE_FULL) != 0 &&
-	    strcmp(reason, LOST_UNFINISHED) != 0) {
+	if (count && !loss__is_of_returns(reason) && strcmp(reason, LOST_TABLE_FULL) != 0) {
 		g_hash_table_remove_all(calls->strands);
 		calls->open_count = 0;
 	}
@@ -382,7 +386,7 @@ static void calls__free(struct sink *sink)
 	g_free(calls);
 }
 
-struct sink *calls_sink__new(bool for_graph, struct sink *next)
+struct sink *calls_sink__new(bool passes_calls, struct sink *next)
 {
 	static const struct sink_ops ops = {
 		.hit = calls__hit,
@@ -395,7 +399,7 @@ struct sink *calls_sink__new(bool for_graph, struct sink *next)
 	struct calls *calls = g_new0(struct calls, 1);
 
 	calls->sink = (struct sink){ &ops, next };
-	calls->for_graph = for_graph;
+	calls->passes_calls = passes_calls;
 	calls->strands = g_hash_table_new_full(strand__hash, strand__equal, open_calls__free, NULL);
 	calls->values = array__new(struct value);
 	return &calls->sink;

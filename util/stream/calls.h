@@ -18,9 +18,11 @@ gboolean strand__equal(const void *a, const void *b);
 /* A call that was still open when the run ended: a reason for sink__lost(). */
 #define LOST_UNFINISHED "no return before the end"
 
+bool loss__is_of_returns(const char *reason);
+
 /*
  * A sink that gives each return its call's values and its duration; one whose call was not seen
- * keeps the duration 0. Calls that never return are reported as lost. With @for_graph it also
+ * keeps the duration 0. Calls that never return are reported as lost. With @passes_calls it also
  * passes on the SITE_CALL hits, and sets the depth of plain ones.
  */
-struct sink *calls_sink__new(bool for_graph, struct sink *next);
+struct sink *calls_sink__new(bool passes_calls, struct sink *next);

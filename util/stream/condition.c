@@ -115,6 +115,7 @@ bool condition__holds(const struct condition *bound, const struct hit *hit)
 struct condition_sink {
 	struct sink sink;
 	const struct condition *parsed;
+	bool for_graph;
 	struct arena *arena;
 	GPtrArray *bound; /* by the event's index */
 };
@@ -123,6 +124,7 @@ static struct error *condition_sink__hit(struct sink *sink, const struct hit *hi
 {
 	struct condition_sink *filter = (struct condition_sink *)sink;
 	const struct condition **bound;
+	struct hit rejected;
 
 	if (hit->role == SITE_CALL)
 		return sink__hit(sink->next, hit);
@@ -131,7 +133,13 @@ static struct error *condition_sink__hit(struct sink *sink, const struct hit *hi
 	bound = (const struct condition **)&filter->bound->pdata[hit->event->index];
 	if (!*bound)
 		TRY(condition__bind(filter->arena, filter->parsed, hit->event, bound));
-	return condition__holds(*bound, hit) ? sink__hit(sink->next, hit) : NULL;
+	if (condition__holds(*bound, hit))
+		return sink__hit(sink->next, hit);
+	if (!filter->for_graph || !hit->duration_ns)
+		return NULL;
+	rejected = *hit;
+	rejected.is_rejected = true;
+	return sink__hit(sink->next, &rejected);
 }
 
 static void condition_sink__free(struct sink *sink)
@@ -143,13 +151,14 @@ static void condition_sink__free(struct sink *sink)
 	g_free(filter);
 }
 
-struct sink *condition_sink__new(const struct condition *parsed, struct sink *next)
+struct sink *condition_sink__new(const struct condition *parsed, bool for_graph, struct sink *next)
 {
 	static const struct sink_ops ops = { .hit = condition_sink__hit,
 					     .free = condition_sink__free };
 	struct condition_sink *filter = g_new(struct condition_sink, 1);
 
-	*filter =
-		(struct condition_sink){ { &ops, next }, parsed, arena__new(), g_ptr_array_new() };
+	*filter = (struct condition_sink){
+		{ &ops, next }, parsed, for_graph, arena__new(), g_ptr_array_new()
+	};
 	return &filter->sink;
 }

@@ -13,5 +13,6 @@ must_check struct error *condition__check(const struct condition *parsed, const 
 
 bool condition__holds(const struct condition *bound, const struct hit *hit);
 
-/* A sink that passes on only the hits for which @parsed holds. @parsed must outlive it. */
-struct sink *condition_sink__new(const struct condition *parsed, struct sink *next);
+/* A sink that passes on only the hits for which @parsed holds. @parsed must outlive it. With
+ * @for_graph, returns that fail go on too, as rejected. */
+struct sink *condition_sink__new(const struct condition *parsed, bool for_graph, struct sink *next);

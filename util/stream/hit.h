@@ -57,6 +57,7 @@ struct hit {
 	uint32_t copy;
 	uint64_t frame, thread;
 	uint64_t duration_ns; /* of a return, once it has met its call */
+	bool is_rejected; /* with --graph: a return that fails --if, sent only to close its call */
 	uint32_t depth; /* with --graph: how many probed calls of its thread are open around it */
 };
 

@@ -1,0 +1,15 @@
+/* Call stacks as text, JSON and the folded lines that flame graph tools read. */
+#pragma once
+
+#include "util/report/output.h"
+#include "util/symbolize/stack.h"
+
+/* An indented line for each frame. */
+void stack__print(const struct stack *stack, const struct output *output, GString *out);
+/* Appends `"stack":[...]`. */
+void stack__print_json(const struct stack *stack, GString *out);
+/* The names from the outermost frame in, each ended by a semicolon. */
+void stack__print_folded(const struct stack *stack, GString *out);
+
+/* Makes the text from @start on one frame of a folded line. */
+void folded__end_frame(GString *out, size_t start);

@@ -1,0 +1,324 @@
+#include "util/report/tree.h"
+
+#include "util/base/array.h"
+#include "util/report/fields.h"
+#include "util/report/frames.h"
+
+enum {
+	INDENT_LIMIT = 48, /* deeper levels are shown as a number */
+	SLOW_NS = 1000000,
+};
+
+enum line_kind {
+	LINE_OPEN,
+	LINE_DONE,
+	LINE_ABANDONED,
+	LINE_END, /* of a call whose first line was printed while it was open */
+};
+
+struct line {
+	enum line_kind kind;
+	uint32_t level;
+	bool is_last; /* of its parent's */
+	bool failed_first;
+	uint64_t duration_ns;
+	char *text, *stack;
+};
+
+struct open_call {
+	const struct event *event;
+	uint64_t time_ns, frame;
+	uint32_t depth;
+	bool has_returned; /* but a later call in its frame has not */
+	bool is_wanted; /* --if holds for it, as far as is known */
+	ssize_t line; /* its index among the pending ones, or -1 once it is printed */
+	const char *inner_error; /* the last with which a call inside it failed */
+};
+
+struct tree {
+	const struct report_options *options;
+	GArray *lines, *open;
+};
+
+static void line__exit(void *data)
+{
+	const struct line *line = data;
+
+	g_free(line->text);
+	g_free(line->stack);
+}
+
+struct tree *tree__new(const struct report_options *options)
+{
+	struct tree *tree = g_new(struct tree, 1);
+
+	*tree = (struct tree){ options, array__new(struct line), array__new(struct open_call) };
+	g_array_set_clear_func(tree->lines, line__exit);
+	return tree;
+}
+
+void tree__free(struct tree *tree)
+{
+	g_array_unref(tree->lines);
+	g_array_unref(tree->open);
+	g_free(tree);
+}
+
+bool tree__has_open_calls(const struct tree *tree)
+{
+	return tree->open->len;
+}
+
+size_t tree__count_pending(const struct tree *tree)
+{
+	return tree->lines->len;
+}
+
+static struct line *line_at(const struct tree *tree, size_t index)
+{
+	return &g_array_index(tree->lines, struct line, index);
+}
+
+static struct open_call *open_at(const struct tree *tree, size_t level)
+{
+	return &g_array_index(tree->open, struct open_call, level);
+}
+
+static struct open_call *innermost(const struct tree *tree)
+{
+	return tree->open->len ? open_at(tree, tree->open->len - 1) : NULL;
+}
+
+static struct line *add_line(struct tree *tree, enum line_kind kind, uint32_t level)
+{
+	const struct line line = { kind, level, .duration_ns = 0 };
+
+	g_array_append_val(tree->lines, line);
+	return line_at(tree, tree->lines->len - 1);
+}
+
+static void describe(const struct tree *tree, struct line *line, const struct hit *hit)
+{
+	GString *text = g_string_sized_new(100);
+
+	if (tree->options->json)
+		hit__print_json(hit, tree->options, text);
+	else
+		hit__print_call(hit, line->kind == LINE_END, tree->options, text);
+	g_free(line->text);
+	line->text = g_string_free(text, false);
+	line->duration_ns = hit->duration_ns;
+	if (hit->stack && !line->level && !line->stack && !tree->options->json) {
+		text = g_string_new(NULL);
+		stack__print(hit->stack, tree->options->output, text);
+		line->stack = g_string_free(text, false);
+	}
+}
+
+/* A call that fails --if is shown only as the way to one that passes. */
+static void close_innermost(struct tree *tree)
+{
+	const struct open_call *call = innermost(tree);
+
+	if (call->line >= 0 && !call->has_returned)
+		line_at(tree, call->line)->kind = LINE_ABANDONED;
+	if (call->line >= 0 && !call->is_wanted && call->line == tree->lines->len - 1)
+		g_array_set_size(tree->lines, call->line);
+	g_array_set_size(tree->open, tree->open->len - 1);
+}
+
+static void close_down_to(struct tree *tree, uint32_t depth)
+{
+	while (innermost(tree) &&
+	       (innermost(tree)->depth >= depth || innermost(tree)->has_returned))
+		close_innermost(tree);
+}
+
+void tree__abandon(struct tree *tree)
+{
+	close_down_to(tree, 0);
+}
+
+static void add_call(struct tree *tree, const struct hit *hit)
+{
+	const struct open_call call = { hit->event,
+					hit->origin.time_ns,
+					hit->frame,
+					hit->depth,
+					.is_wanted = !tree->options->is_filtered,
+					.line = tree->lines->len };
+
+	describe(tree, add_line(tree, LINE_OPEN, tree->open->len), hit);
+	g_array_append_val(tree->open, call);
+}
+
+static const char *hit__error_name(const struct hit *hit)
+{
+	const char *name = NULL;
+
+	for (size_t i = 0; i < hit->event->argument_count && !name; i++)
+		name = value__error_name(&hit->values[i], hit->event->arguments[i].type);
+	return name;
+}
+
+/* An error starts in the call that returns it without having got it from a call inside. */
+static bool note_error(struct tree *tree, uint32_t level, const struct hit *hit,
+		       const char *inner_error)
+{
+	const char *error = hit__error_name(hit);
+
+	if (error && level)
+		open_at(tree, level - 1)->inner_error = error;
+	return error && error != inner_error;
+}
+
+static void complete(struct tree *tree, uint32_t level, const struct hit *hit)
+{
+	struct open_call *call;
+	struct line *line;
+
+	while (tree->open->len > level + 1 && innermost(tree)->frame != hit->frame)
+		close_innermost(tree);
+	call = open_at(tree, level);
+	call->has_returned = true;
+	call->is_wanted = !hit->is_rejected;
+	line = call->line >= 0 ? line_at(tree, call->line) : add_line(tree, LINE_END, level);
+	if (call->line >= 0)
+		line->kind = LINE_DONE;
+	describe(tree, line, hit);
+	line->failed_first = note_error(tree, level, hit, call->inner_error);
+	close_down_to(tree, UINT32_MAX);
+}
+
+void tree__add(struct tree *tree, const struct hit *hit)
+{
+	struct line *line;
+
+	for (size_t level = hit->duration_ns ? tree->open->len : 0; level--;) {
+		const struct open_call *call = open_at(tree, level);
+
+		if (call->event == hit->event && !call->has_returned &&
+		    call->time_ns == hit->origin.time_ns - hit->duration_ns) {
+			complete(tree, level, hit);
+			return;
+		}
+	}
+	close_down_to(tree, hit->depth);
+	if (hit->role == SITE_CALL) {
+		add_call(tree, hit);
+	} else if (!hit->is_rejected) {
+		line = add_line(tree, LINE_DONE, tree->open->len);
+		describe(tree, line, hit);
+		line->failed_first = note_error(tree, line->level, hit, NULL);
+	}
+}
+
+/* A call's last line hangs below it, like one more call inside. */
+static uint32_t line__indent(const struct line *line)
+{
+	return MIN(line->level + (line->kind == LINE_END), INDENT_LIMIT);
+}
+
+static void mark_last_lines(const struct tree *tree, size_t count)
+{
+	uint64_t followed = (2ULL << MIN(tree->open->len, INDENT_LIMIT)) - 1; /* a bit per indent */
+
+	while (count--) {
+		struct line *line = line_at(tree, count);
+		const uint64_t bit = 1ULL << line__indent(line);
+
+		line->is_last = !(followed & bit);
+		followed = (followed & (bit - 1)) | bit;
+	}
+}
+
+static void print_duration(const struct output *output, const struct line *line, GString *out)
+{
+	if (!line->duration_ns) {
+		format__spaces(out, DURATION_WIDTH + 2);
+		return;
+	}
+	output__colour(output, out, line->duration_ns >= SLOW_NS ? COLOUR_SLOW : COLOUR_PLAIN);
+	format__duration(out, line->duration_ns, DURATION_WIDTH + 2);
+	output__colour(output, out, COLOUR_PLAIN);
+}
+
+/* @ended has a bit for each indent whose branch has had its last line. */
+static void print_branches(const struct output *output, const struct line *line, uint64_t ended,
+			   GString *out)
+{
+	const uint32_t indent = line__indent(line);
+
+	if (output->has_unicode) {
+		output__colour(output, out, COLOUR_QUIET);
+		for (uint32_t i = 1; i < indent; i++)
+			format__text(out, ended >> i & 1 ? "  " : "│ ");
+		format__text(out, !indent ? "" : line->is_last ? "└─" : "├─");
+		output__colour(output, out, COLOUR_PLAIN);
+	} else {
+		format__spaces(out, 2 * indent);
+	}
+	if (line->level > INDENT_LIMIT)
+		g_string_append_printf(out, "[%u] ", line->level);
+}
+
+static void print_text(const struct output *output, const struct line *line, uint64_t ended,
+		       GString *out)
+{
+	print_duration(output, line, out);
+	format__spaces(out, 2);
+	print_branches(output, line, ended, out);
+	format__text(out, line->text);
+	if (line->kind == LINE_OPEN || line->kind == LINE_ABANDONED)
+		output__paint(output, out, COLOUR_QUIET,
+			      line->kind == LINE_OPEN ? " ..." : " (no return)");
+	if (line->failed_first)
+		output__paint(output, out, COLOUR_HEADING COLOUR_BAD, "  <- fails here");
+	g_string_append_c(out, '\n');
+	format__text(out, line->stack ?: "");
+}
+
+static void print_json(const struct line *line, GString *out)
+{
+	if (line->kind == LINE_OPEN)
+		return;
+	format__text(out, "{\"type\":\"call\"");
+	format__text(out, line->text);
+	format__json_number(out, "depth", line->level);
+	format__text(out, line->kind == LINE_ABANDONED ? ",\"returned\":false" : "");
+	format__text(out, line->failed_first ? ",\"fails_here\":true}\n" : "}\n");
+}
+
+/* Open calls at the end wait for their returns to say whether --if wants them. */
+static size_t count_printable(const struct tree *tree)
+{
+	ssize_t count = tree->lines->len;
+
+	for (size_t level = tree->open->len; level-- && count;) {
+		if (open_at(tree, level)->is_wanted || open_at(tree, level)->line != count - 1)
+			break;
+		count--;
+	}
+	return count;
+}
+
+void tree__print(struct tree *tree, GString *out)
+{
+	const size_t count = count_printable(tree);
+	uint64_t ended = 0;
+
+	mark_last_lines(tree, count);
+	for (size_t i = 0; i < count; i++) {
+		const struct line *line = line_at(tree, i);
+		const uint64_t bit = 1ULL << line__indent(line);
+
+		ended = line->is_last ? ended | bit : ended & ~bit;
+		if (tree->options->json)
+			print_json(line, out);
+		else
+			print_text(tree->options->output, line, ended, out);
+	}
+	g_array_remove_range(tree->lines, 0, count);
+	array_for_each (struct open_call, call, tree->open)
+		call->line = MAX(call->line - (ssize_t)count, -1);
+}

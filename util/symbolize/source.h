@@ -1,0 +1,12 @@
+/* What debug data adds to a frame: its source line, and the functions inlined there. */
+#pragma once
+
+#include "util/symbolize/stack.h"
+#include "util/target/target.h"
+
+/*
+ * Gives @frame, that of the function around @address, its line, and appends a struct frame to
+ * @inlined for each inlined function there, innermost first. New names live in @arena.
+ */
+void source__locate(struct target *target, uint64_t address, struct arena *arena,
+		    struct frame *frame, GArray *inlined);

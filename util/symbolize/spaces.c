@@ -1,0 +1,337 @@
+#include "util/symbolize/spaces.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+#include "util/base/array.h"
+#include "util/stream/records.h"
+#include "util/stream/synthesize.h"
+
+struct mapping {
+	uint64_t start, end;
+	uint64_t offset; /* in the file, of @start */
+	struct object *object;
+};
+
+struct process {
+	GArray *mappings; /* sorted, and without overlaps */
+	GHashTable *threads, *return_addresses;
+	bool is_whole; /* /proc has nothing to add */
+};
+
+struct spaces {
+	struct sink sink; /* takes the records that are made from /proc */
+	struct objects *objects;
+	bool is_live;
+	GHashTable *processes;
+	/* A module's length counts its data, wherever that lies, so only its start is sure. */
+	GArray *images, *symbols;
+	int64_t kernel_read_us;
+};
+
+static void process__free(void *data)
+{
+	struct process *process = data;
+
+	g_array_unref(process->mappings);
+	g_hash_table_unref(process->threads);
+	g_hash_table_unref(process->return_addresses);
+	g_free(process);
+}
+
+static struct process *find_process(const struct spaces *spaces, uint32_t pid)
+{
+	return g_hash_table_lookup(spaces->processes, GUINT_TO_POINTER(pid));
+}
+
+static struct process *start_process(struct spaces *spaces, uint32_t pid)
+{
+	struct process *process = g_new(struct process, 1);
+
+	*process = (struct process){ array__new(struct mapping), g_hash_table_new(NULL, NULL),
+				     g_hash_table_new(NULL, NULL), false };
+	g_hash_table_insert(spaces->processes, GUINT_TO_POINTER(pid), process);
+	return process;
+}
+
+static struct process *get_process(struct spaces *spaces, uint32_t pid)
+{
+	return find_process(spaces, pid) ?: start_process(spaces, pid);
+}
+
+static struct mapping *mapping_at(const GArray *mappings, size_t index)
+{
+	return &g_array_index(mappings, struct mapping, index);
+}
+
+/* The number of mappings that start at or below @address. */
+static size_t count_up_to(const GArray *mappings, uint64_t address)
+{
+	size_t low = 0, high = mappings->len;
+
+	while (low < high) {
+		const size_t middle = (low + high) / 2;
+
+		if (mapping_at(mappings, middle)->start <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static const struct mapping *find_mapping(const GArray *mappings, uint64_t address)
+{
+	const size_t count = count_up_to(mappings, address);
+
+	return count && address < mapping_at(mappings, count - 1)->end
+		       ? mapping_at(mappings, count - 1)
+		       : NULL;
+}
+
+/* Makes @address the edge of any mapping that holds it, and returns the index of what follows. */
+static size_t split_at(GArray *mappings, uint64_t address)
+{
+	const size_t count = count_up_to(mappings, address);
+	struct mapping *before = count ? mapping_at(mappings, count - 1) : NULL, rest;
+
+	if (!before || before->end <= address)
+		return count;
+	if (before->start == address)
+		return count - 1;
+	rest = (struct mapping){ address, before->end, before->offset + address - before->start,
+				 before->object };
+	before->end = address;
+	g_array_insert_val(mappings, count, rest);
+	return count;
+}
+
+/* Puts @mapping in place of what it covers; without an object, it only clears. */
+static void map(GArray *mappings, struct mapping mapping)
+{
+	size_t first;
+
+	if (mapping.end <= mapping.start)
+		return;
+	first = split_at(mappings, mapping.start);
+	g_array_remove_range(mappings, first, split_at(mappings, mapping.end) - first);
+	if (mapping.object)
+		g_array_insert_val(mappings, first, mapping);
+}
+
+static void add_kernel_image(struct spaces *spaces, struct mapping mapping, struct object_id *id)
+{
+	g_autofree char *module = NULL;
+	const size_t count = count_up_to(spaces->images, mapping.start);
+
+	id->kind =
+		g_str_has_prefix(id->name, KERNEL_MAPPING_PREFIX) ? OBJECT_KERNEL : OBJECT_MODULE;
+	id->start = mapping.start;
+	if (id->kind == OBJECT_KERNEL) {
+		id->name = "[kernel]";
+	} else if (*id->name == '/') { /* as perf records them */
+		const char *base = strrchr(id->name, '/') + 1;
+
+		id->name = module = g_strdelimit(
+			g_strdup_printf("[%.*s]", (int)strcspn(base, "."), base), "-", '_');
+	} else if (*id->name != '[') {
+		return;
+	}
+	mapping.object = objects__get(spaces->objects, id);
+	if (count && mapping_at(spaces->images, count - 1)->start == mapping.start)
+		*mapping_at(spaces->images, count - 1) = mapping;
+	else
+		g_array_insert_val(spaces->images, count, mapping);
+}
+
+static void add_mapping(struct spaces *spaces, const struct mmap_record *record,
+			struct object_id *id)
+{
+	struct mapping mapping = { record->start, record->start + record->length, record->offset,
+				   NULL };
+
+	if (record->pid == UINT32_MAX) {
+		add_kernel_image(spaces, mapping, id);
+		return;
+	}
+	if (*id->name != '/' || g_str_has_prefix(id->name, "//") ||
+	    g_str_has_prefix(id->name, "/memfd:")) {
+		*id = (struct object_id){ OBJECT_ANONYMOUS, *id->name == '[' ? id->name : "[anon]",
+					  .inode = 0 };
+		mapping.offset = mapping.start;
+	}
+	mapping.object = objects__get(spaces->objects, id);
+	map(get_process(spaces, record->pid)->mappings, mapping);
+}
+
+static void take_mmap2(struct spaces *spaces, const struct mmap2_record *record)
+{
+	struct object_id id = { OBJECT_FILE, record->path, .inode = record->inode };
+	char hex[2 * sizeof(record->build_id) + 1] = "";
+
+	if (record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+		for (size_t i = 0; i < MIN(record->build_id_size, sizeof(record->build_id)); i++)
+			g_snprintf(hex + 2 * i, 3, "%02x", record->build_id[i]);
+		id = (struct object_id){ OBJECT_FILE, record->path, .build_id = *hex ? hex : NULL };
+	}
+	add_mapping(spaces, (const struct mmap_record *)record, &id);
+}
+
+static void take_ksymbol(struct spaces *spaces, const struct ksymbol_record *record)
+{
+	struct mapping mapping = { record->address, record->address + record->length, 0, NULL };
+
+	if (!(record->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER))
+		mapping.object = objects__get(spaces->objects,
+					      &(struct object_id){ OBJECT_SYMBOL, record->name,
+								   .start = record->address });
+	map(spaces->symbols, mapping);
+}
+
+static void take_comm(struct spaces *spaces, const struct comm_record *record)
+{
+	if (record->header.misc & PERF_RECORD_MISC_COMM_EXEC)
+		start_process(spaces, record->pid)->is_whole = true;
+	g_hash_table_add(get_process(spaces, record->pid)->threads, GUINT_TO_POINTER(record->tid));
+}
+
+static void copy_entry(void *key, void *value, void *table)
+{
+	g_hash_table_insert(table, key, value);
+}
+
+static void take_fork(struct spaces *spaces, const struct task_record *record)
+{
+	/* perf makes such records, marked as an exec, for processes that were running already. */
+	if (record->pid != record->ppid && !(record->header.misc & PERF_RECORD_MISC_FORK_EXEC)) {
+		const struct process *parent = get_process(spaces, record->ppid);
+		struct process *child;
+
+		spaces__read_process(spaces, record->ppid);
+		child = start_process(spaces, record->pid);
+		g_array_append_vals(child->mappings, parent->mappings->data, parent->mappings->len);
+		g_hash_table_foreach(parent->return_addresses, copy_entry, child->return_addresses);
+	}
+	g_hash_table_add(get_process(spaces, record->pid)->threads, GUINT_TO_POINTER(record->tid));
+}
+
+static void take_exit(struct spaces *spaces, const struct task_record *record)
+{
+	const struct process *process = find_process(spaces, record->pid);
+
+	if (!process)
+		return;
+	if ((g_hash_table_remove(process->threads, GUINT_TO_POINTER(record->tid)) ||
+	     record->pid == record->tid) &&
+	    !g_hash_table_size(process->threads))
+		g_hash_table_remove(spaces->processes, GUINT_TO_POINTER(record->pid));
+}
+
+void spaces__update(struct spaces *spaces, const struct sideband *sideband)
+{
+	const void *record = sideband->record;
+
+	switch (sideband->record->type) {
+	case PERF_RECORD_MMAP:
+		add_mapping(spaces, record,
+			    &(struct object_id){ OBJECT_FILE,
+						 ((const struct mmap_record *)record)->path,
+						 .inode = 0 });
+		break;
+	case PERF_RECORD_MMAP2:
+		take_mmap2(spaces, record);
+		break;
+	case PERF_RECORD_KSYMBOL:
+		take_ksymbol(spaces, record);
+		break;
+	case PERF_RECORD_COMM:
+		take_comm(spaces, record);
+		break;
+	case PERF_RECORD_FORK:
+		take_fork(spaces, record);
+		break;
+	case PERF_RECORD_EXIT:
+		take_exit(spaces, record);
+		break;
+	default:
+		break;
+	}
+}
+
+static struct error *spaces__sideband(struct sink *sink, const struct sideband *sideband)
+{
+	spaces__update((struct spaces *)sink, sideband);
+	return NULL;
+}
+
+struct spaces *spaces__new(struct objects *objects, bool is_live)
+{
+	static const struct sink_ops ops = { .sideband = spaces__sideband };
+	struct spaces *spaces = g_new(struct spaces, 1);
+
+	*spaces = (struct spaces){ { .ops = &ops },
+				   objects,
+				   is_live,
+				   g_hash_table_new_full(NULL, NULL, NULL, process__free),
+				   array__new(struct mapping),
+				   array__new(struct mapping),
+				   0 };
+	return spaces;
+}
+
+void spaces__free(struct spaces *spaces)
+{
+	g_hash_table_unref(spaces->processes);
+	g_array_unref(spaces->images);
+	g_array_unref(spaces->symbols);
+	g_free(spaces);
+}
+
+void spaces__read_process(struct spaces *spaces, uint32_t pid)
+{
+	if (spaces->is_live && !get_process(spaces, pid)->is_whole)
+		error__free(synthesize__process(&spaces->sink, (pid_t)pid));
+}
+
+struct object *spaces__find_user(struct spaces *spaces, uint32_t pid, uint64_t *address)
+{
+	struct process *process = get_process(spaces, pid);
+	const struct mapping *mapping = find_mapping(process->mappings, *address);
+
+	if (!mapping) {
+		spaces__read_process(spaces, pid);
+		process->is_whole = true;
+		mapping = find_mapping(process->mappings, *address);
+	}
+	if (!mapping)
+		return NULL;
+	*address += mapping->offset - mapping->start;
+	return mapping->object;
+}
+
+static const struct mapping *find_in_kernel(const struct spaces *spaces, uint64_t address)
+{
+	return find_mapping(spaces->symbols, address) ?: find_mapping(spaces->images, address);
+}
+
+struct object *spaces__find_kernel(struct spaces *spaces, uint64_t address)
+{
+	const struct mapping *mapping = find_in_kernel(spaces, address);
+
+	/* No record tells of a new module, so look again now and then. */
+	if (spaces->is_live &&
+	    (!spaces->kernel_read_us ||
+	     (!mapping && g_get_monotonic_time() - spaces->kernel_read_us > G_USEC_PER_SEC))) {
+		error__free(synthesize__kernel(&spaces->sink));
+		if (!spaces->kernel_read_us)
+			error__free(synthesize__bpf_programs(&spaces->sink));
+		spaces->kernel_read_us = g_get_monotonic_time();
+		mapping = find_in_kernel(spaces, address);
+	}
+	return mapping ? mapping->object : NULL;
+}
+
+GHashTable *spaces__return_addresses(struct spaces *spaces, uint32_t pid)
+{
+	return get_process(spaces, pid)->return_addresses;
+}

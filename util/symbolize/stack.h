@@ -1,0 +1,24 @@
+/* A call stack with names. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct frame {
+	const char *function; /* demangled, or NULL if no symbol covers the address */
+	const char
+		*object; /* a file's path, or a name in brackets: "[kernel]", "[ext4]", "[bpf]" */
+	const char *file; /* NULL if unknown */
+	unsigned int line;
+	bool is_inlined; /* into the frame after it */
+	bool in_kernel;
+	uint64_t address; /* in a file, the offset; anywhere else, the address at run time */
+	uint64_t offset; /* of @address, in the function's symbol */
+};
+
+/* The innermost frame is first. */
+struct stack {
+	const struct frame *const *frames;
+	size_t count;
+};

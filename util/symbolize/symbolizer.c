@@ -1,0 +1,253 @@
+/*
+ * The kernel walks its own stack. A user stack is unwound here from the sampled registers and
+ * memory, since the kernel could only follow frame pointers, and skips a caller even then.
+ */
+#include "util/symbolize/symbolizer.h"
+
+#include <string.h>
+
+#include "util/symbolize/spaces.h"
+#include "util/symbolize/unwind.h"
+
+enum {
+	FRAME_LIMIT = 1024,
+	PROBE_REACH = 16, /* how far from its probe a handler may find the program counter */
+};
+
+struct symbolizer {
+	struct sink sink;
+	struct symbolizer_options options;
+	const struct arch *arch; /* of the running kernel */
+	struct objects *objects;
+	struct spaces *spaces;
+	struct object *unknown;
+	GPtrArray *frames; /* of the hit at hand */
+};
+
+/* A part of a sampled chain, without its marker. */
+struct chain {
+	const uint64_t *addresses;
+	size_t length;
+};
+
+static struct chain chain__part(const struct raw_stack *raw, uint64_t context)
+{
+	size_t start = 0, end;
+
+	while (start < raw->chain_length && raw->chain[start++] != context)
+		continue;
+	for (end = start; end < raw->chain_length && raw->chain[end] < PERF_CONTEXT_MAX;)
+		end++;
+	return (struct chain){ end > start ? raw->chain + start : NULL, end - start };
+}
+
+static void add_place(struct symbolizer *symbolizer, const struct place *place)
+{
+	for (size_t i = 0; i < place->frame_count; i++)
+		g_ptr_array_add(symbolizer->frames, (void *)&place->frames[i]);
+}
+
+static const struct place *kernel_place(struct symbolizer *symbolizer, uint64_t address,
+					bool is_return)
+{
+	return object__place(spaces__find_kernel(symbolizer->spaces, address)
+				     ?: symbolizer->unknown,
+			     address, is_return, 0);
+}
+
+static const struct place *user_place(struct symbolizer *symbolizer, uint32_t pid, uint64_t address,
+				      bool is_return)
+{
+	struct object *object = spaces__find_user(symbolizer->spaces, pid, &address);
+
+	return object__place(object ?: symbolizer->unknown, address, is_return, (pid_t)pid);
+}
+
+static bool place__is_in(const struct place *place, const char *object)
+{
+	return strcmp(place->frames->object, object) == 0;
+}
+
+/* At a return probe the function has left the stack, so its frame comes from the hit. */
+static void add_returned(struct symbolizer *symbolizer, const struct place *entry)
+{
+	g_ptr_array_add(symbolizer->frames, (void *)&entry->frames[entry->frame_count - 1]);
+}
+
+static void add_kernel_frames(struct symbolizer *symbolizer, const struct hit *hit,
+			      struct chain chain)
+{
+	for (size_t i = 0; i < chain.length; i++) {
+		const bool is_probe = !i && hit->role != SITE_RETURN;
+		const uint64_t address = is_probe && chain.addresses[i] - hit->ip < PROBE_REACH
+						 ? hit->ip
+						 : chain.addresses[i];
+
+		if (!i && !is_probe)
+			add_returned(symbolizer, kernel_place(symbolizer, hit->ip, false));
+		if (address)
+			add_place(symbolizer, kernel_place(symbolizer, address, !is_probe));
+	}
+}
+
+static void add_user_chain(struct symbolizer *symbolizer, const struct hit *hit, struct chain chain,
+			   bool has_returned)
+{
+	for (size_t i = 0; i < chain.length; i++) {
+		const struct place *place = user_place(symbolizer, hit->origin.pid,
+						       chain.addresses[i], i || has_returned);
+
+		if (i && place__is_in(place, "[unknown]"))
+			return; /* What was taken for a frame pointer was none. */
+		add_place(symbolizer, place);
+	}
+}
+
+/* Puts back a return address that a return probe replaced, and remembers one that it may. */
+static const struct place *caller_place(struct symbolizer *symbolizer, uint32_t pid,
+					struct unwinder *unwinder, bool is_new_call)
+{
+	const struct place *place = user_place(symbolizer, pid, unwinder->pc, unwinder->is_return);
+	const bool is_replaced =
+		place__is_in(place, "[uprobes]") || place__is_in(place, "[unknown]");
+	void *const frame = (void *)unwinder__stack_pointer(unwinder), *real;
+
+	if (!is_replaced && is_new_call)
+		g_hash_table_insert(spaces__return_addresses(symbolizer->spaces, pid), frame,
+				    (void *)unwinder->pc);
+	real = is_replaced ? g_hash_table_lookup(spaces__return_addresses(symbolizer->spaces, pid),
+						 frame)
+			   : NULL;
+	if (!real)
+		return is_replaced ? NULL : place;
+	unwinder->pc = (uint64_t)real;
+	return user_place(symbolizer, pid, unwinder->pc, true);
+}
+
+static void add_unwound(struct symbolizer *symbolizer, const struct hit *hit,
+			struct unwinder *unwinder, size_t limit)
+{
+	static const struct frame truncated = { .object = "[truncated]" };
+	const struct place *place =
+		user_place(symbolizer, hit->origin.pid, unwinder->pc, unwinder->is_return);
+	bool is_new_call = hit->role == SITE_CALL && !symbolizer->frames->len;
+	struct place first = *place;
+
+	/* Even a file that is missing has its entries where the plan says. */
+	first.is_entry |=
+		!symbolizer->frames->len && hit->site && hit->site->symbol && !hit->site->offset;
+	for (place = &first; place && limit--; is_new_call = false) {
+		add_place(symbolizer, place);
+		if (!unwinder__step(unwinder, place))
+			break;
+		place = caller_place(symbolizer, hit->origin.pid, unwinder, is_new_call);
+	}
+	if (!place || unwinder->ran_out || limit == SIZE_MAX)
+		g_ptr_array_add(symbolizer->frames, (void *)&truncated);
+}
+
+static const struct arch *arch_of(const struct symbolizer *symbolizer, const struct hit *hit)
+{
+	return (hit->event->target ? hit->event->target->arch : NULL) ?: symbolizer->arch;
+}
+
+static void add_user_frames(struct symbolizer *symbolizer, const struct hit *hit, bool in_kernel,
+			    size_t limit)
+{
+	const struct chain chain = chain__part(&hit->raw_stack, PERF_CONTEXT_USER);
+	const bool has_returned = !in_kernel && hit->role == SITE_RETURN;
+	struct unwinder unwinder;
+	const bool can_unwind =
+		hit->raw_stack.memory_size &&
+		unwinder__init(&unwinder, arch_of(symbolizer, hit), &hit->raw_stack);
+
+	if (has_returned && (can_unwind || chain.length))
+		add_returned(symbolizer, user_place(symbolizer, hit->origin.pid, hit->ip, false));
+	unwinder.is_return = has_returned;
+	if (can_unwind)
+		add_unwound(symbolizer, hit, &unwinder, limit);
+	else
+		add_user_chain(symbolizer, hit, chain, has_returned);
+}
+
+static struct error *symbolizer__hit(struct sink *sink, const struct hit *hit)
+{
+	struct symbolizer *symbolizer = (struct symbolizer *)sink;
+	struct chain kernel_chain;
+	struct hit named;
+
+	if (!symbolizer->options.names_stacks)
+		return sink__hit(sink->next, hit);
+	kernel_chain = chain__part(&hit->raw_stack, PERF_CONTEXT_KERNEL);
+	g_ptr_array_set_size(symbolizer->frames, 0);
+	if (hit->role == SITE_CALL && !symbolizer->options.passes_calls) {
+		if (!kernel_chain.length)
+			add_user_frames(symbolizer, hit, false,
+					1); /* to learn its return address */
+		return NULL;
+	}
+	add_kernel_frames(symbolizer, hit, kernel_chain);
+	add_user_frames(symbolizer, hit, kernel_chain.length, FRAME_LIMIT);
+	named = *hit;
+	named.stack = &(struct stack){ (const struct frame *const *)symbolizer->frames->pdata,
+				       symbolizer->frames->len };
+	return sink__hit(sink->next, &named);
+}
+
+static struct error *symbolizer__sideband(struct sink *sink, const struct sideband *sideband)
+{
+	struct symbolizer *symbolizer = (struct symbolizer *)sink;
+
+	if (symbolizer->options.names_stacks || !symbolizer->options.is_live)
+		spaces__update(symbolizer->spaces, sideband);
+	return sink__sideband(sink->next, sideband);
+}
+
+static void symbolizer__free(struct sink *sink)
+{
+	struct symbolizer *symbolizer = (struct symbolizer *)sink;
+
+	g_ptr_array_unref(symbolizer->frames);
+	spaces__free(symbolizer->spaces);
+	objects__free(symbolizer->objects);
+	g_free(symbolizer);
+}
+
+struct symbolizer *symbolizer__new(const struct symbolizer_options *options)
+{
+	static const struct sink_ops ops = {
+		.hit = symbolizer__hit,
+		.sideband = symbolizer__sideband,
+		.free = symbolizer__free,
+	};
+	struct symbolizer *symbolizer = g_new0(struct symbolizer, 1);
+
+	symbolizer->sink.ops = &ops;
+	symbolizer->options = *options;
+	symbolizer->arch = arch__of_running_kernel();
+	symbolizer->objects = objects__new(options->targets, options->is_live, options->log);
+	symbolizer->spaces = spaces__new(symbolizer->objects, options->is_live);
+	symbolizer->unknown = objects__get(
+		symbolizer->objects, &(struct object_id){ OBJECT_ANONYMOUS, .name = "[unknown]" });
+	symbolizer->frames = g_ptr_array_new();
+	return symbolizer;
+}
+
+struct sink *symbolizer__sink(struct symbolizer *symbolizer)
+{
+	return &symbolizer->sink;
+}
+
+void symbolizer__meet(struct symbolizer *symbolizer, pid_t pid)
+{
+	if (symbolizer->options.names_stacks)
+		spaces__read_process(symbolizer->spaces, pid);
+}
+
+bool symbolizer__kernel_symbol(struct symbolizer *symbolizer, uint64_t address, const char **name,
+			       uint64_t *offset)
+{
+	struct object *object = spaces__find_kernel(symbolizer->spaces, address);
+
+	return object && object__symbol(object, address, name, offset);
+}

@@ -1,0 +1,26 @@
+/* Turns the stacks that the kernel sampled into frames with names and source lines. */
+#pragma once
+
+#include "util/stream/hit.h"
+#include "util/target/target.h"
+
+struct symbolizer_options {
+	struct targets *targets;
+	const struct log *log;
+	bool is_live;
+	bool names_stacks; /* if not, it serves only symbolizer__kernel_symbol() */
+	bool passes_calls; /* SITE_CALL hits go on to the next sink */
+};
+
+struct symbolizer;
+
+/* What the options point to must outlive it. It is freed with the chain that holds its sink. */
+struct symbolizer *symbolizer__new(const struct symbolizer_options *options);
+/* The sink gives each hit its stack. */
+struct sink *symbolizer__sink(struct symbolizer *symbolizer);
+
+/* Reads the mappings of a running process now, since it may be gone when its hits are read. */
+void symbolizer__meet(struct symbolizer *symbolizer, pid_t pid);
+
+bool symbolizer__kernel_symbol(struct symbolizer *symbolizer, uint64_t address, const char **name,
+			       uint64_t *offset);
