@@ -2,6 +2,7 @@
 #pragma once
 
 #include "util/resolve/resolve.h"
+#include "util/spec/filter.h"
 #include "util/spec/spec.h"
 
 enum action {
@@ -16,6 +17,8 @@ enum action {
 	ACTION_LIVE,
 	ACTION_REPLAY,
 	ACTION_CHECK,
+	ACTION_HELP,
+	ACTION_VERSION,
 };
 
 enum report_kind {
@@ -27,20 +30,19 @@ enum report_kind {
 	REPORT_DUMP,
 };
 
-struct filter;
-
 struct options {
 	struct arena *arena;
 	enum action action;
 	GArray *specs; /* of struct spec: from -a, -D, -V, --from and the positional words */
 	struct target_spec target; /* the last one named */
 	struct line_range line_range;
-	struct filter
-		*filter; /* of -d, -l, -F or -V, with the action's default if none was given */
+	/* Of -d, -l, -F or -V, with the action's default if none was given. */
+	struct filter *filter;
 	struct log log;
 	struct target_options target_options;
 	struct resolve_options resolve_options;
-	bool force, dry_run, json, cache, bootconfig;
+	bool wants_usage; /* -h, which is a usage error as in perf, and not --help */
+	bool quiet, force, dry_run, json, cache, bootconfig;
 	bool externs, ranges, demangle, demangle_kernel;
 
 	/* Live actions and --replay: */
@@ -54,3 +56,10 @@ struct options {
 	const char *condition, *output, *attach, *record, *replay, *bpf_object; /* or NULL */
 	bool stack, folded, bpf_event;
 };
+
+struct options *options__new(void);
+void options__free(struct options *options);
+DEFINE_AUTOFREE(options)
+
+/* @words are those after the program's name, and must outlive @options. */
+must_check struct error *options__parse(struct options *options, char *const *words);

@@ -7,6 +7,14 @@
 #include "util/base/arena.h"
 #include "util/base/error.h"
 
+enum {
+	SPEC_LENGTH_LIMIT = 65536, /* bytes in a definition; C++ names get long */
+	SPEC_ARG_LIMIT = 128, /* the kernel's */
+	SPEC_STEP_LIMIT = 32, /* members, indexes and stars in an argument */
+	SPEC_NAME_LIMIT = 63, /* the kernel's, for a group and for an event */
+	SPEC_COUNT_LIMIT = 100000, /* definitions in a command */
+};
+
 enum target_kind {
 	TARGET_KERNEL,
 	TARGET_MODULE,
@@ -29,7 +37,7 @@ enum point_kind {
 struct point {
 	enum point_kind kind;
 	const char *text; /* as typed, without [GROUP:]EVENT= */
-	/* A function's or marker's name, as a glob: escapes are kept, quoted text is escaped. */
+	/* A function's or marker's name, as a glob in which literal *?[\ are escaped. */
 	const char *name;
 	const char *provider; /* a glob, without "sdt_"; NULL for any */
 	const char *file; /* SRC without escapes, a marker's @FILE or @BUILDID, or NULL */
@@ -96,3 +104,13 @@ must_check struct error *spec__parse(struct arena *arena, const char *text,
 				     const struct target_spec *target, struct spec *ret);
 must_check struct error *line_range__parse(struct arena *arena, const char *text,
 					   struct line_range *ret);
+
+/*
+ * Appends a struct spec to @specs for each definition in the file at @path, or on standard input
+ * for "-". An error names the line.
+ */
+must_check struct error *specs__read(struct arena *arena, const char *path,
+				     const struct target_spec *target, GArray *specs);
+
+/* Appends the function @name as a definition must spell it: as it is, or else in quotes. */
+void spec__append_function(GString *out, const char *name);

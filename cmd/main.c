@@ -1,0 +1,101 @@
+#include <errno.h>
+#include <string.h>
+
+#include "cmd/actions.h"
+#include "cmd/help.h"
+#include "cmd/terminal.h"
+#include "util/base/array.h"
+
+#pragma weak action__add
+#pragma weak action__definition
+#pragma weak action__delete
+#pragma weak action__list
+#pragma weak action__funcs
+#pragma weak action__vars
+#pragma weak action__lines
+#pragma weak action__live
+#pragma weak action__replay
+#pragma weak action__check
+
+#define VERSION "0.1.0"
+
+enum {
+	STATUS_USAGE = 129
+};
+
+static struct error *action__help(struct run *run)
+{
+	const bool is_usage = run->options->wants_usage || run->options->action == ACTION_NONE;
+
+	help__print(is_usage ? stderr : stdout);
+	run->status = is_usage ? STATUS_USAGE : 0;
+	return NULL;
+}
+
+static struct error *action__version(G_GNUC_UNUSED struct run *run)
+{
+	puts("probe " VERSION);
+	return NULL;
+}
+
+static const struct {
+	struct error *(*run)(struct run *run);
+	const char *task; /* completes the last line of a failure, "Error: Failed to ..." */
+} actions[] = {
+	[ACTION_NONE] = { action__help, NULL },
+	[ACTION_ADD] = { action__add, "add events" },
+	[ACTION_DEFINITION] = { action__definition, "add events" },
+	[ACTION_DELETE] = { action__delete, "delete events" },
+	[ACTION_LIST] = { action__list, "show event list" },
+	[ACTION_FUNCS] = { action__funcs, "show functions" },
+	[ACTION_VARS] = { action__vars, "show vars" },
+	[ACTION_LINES] = { action__lines, "show lines" },
+	[ACTION_LIVE] = { action__live, NULL },
+	[ACTION_REPLAY] = { action__replay, NULL },
+	[ACTION_CHECK] = { action__check, NULL },
+	[ACTION_HELP] = { action__help, NULL },
+	[ACTION_VERSION] = { action__version, NULL },
+};
+
+/* Prints and frees @err, and returns the exit status for it. */
+static int fail(const struct options *options, struct error *err, const char *task)
+{
+	const bool is_usage = err->kind == ERROR_USAGE;
+	const int status = 256 - (err->errnum > 0 && err->errnum < 256 ? err->errnum : EOPNOTSUPP);
+
+	if (task && !is_usage)
+		err = error__hint(err, "  Error: Failed to %s.", task);
+	if (options->log.level >= 0)
+		terminal__complain(err->text);
+	if (options->log.level >= 0 && is_usage)
+		help__print_usage(stderr);
+	error__free(err);
+	return is_usage ? STATUS_USAGE : status;
+}
+
+static struct error *run_action(struct run *run)
+{
+	if (!actions[run->options->action].run)
+		return error__new(ERROR_UNSUPPORTED, "This action is not built in.");
+	TRY(actions[run->options->action].run(run));
+	if (fflush(stdout) || ferror(stdout))
+		return error__system(errno, "Failed to write the output");
+	return NULL;
+}
+
+int main(int argc, char **argv)
+{
+	autofree(options) options = options__new();
+	struct error *err = options__parse(options, argv + (argc > 0));
+	struct run run = { .options = options };
+
+	if (err)
+		return fail(options, err, NULL);
+#pragma weak targets__new
+#pragma weak targets__free
+	run.targets = targets__new ? targets__new(&options->target_options) : NULL;
+	err = run_action(&run);
+	if (run.targets)
+		targets__free(run.targets);
+	return err ? fail(options, err, actions[options->action].task) : run.status;
+}

@@ -1,0 +1,162 @@
+#include "cmd/option_rules.h"
+
+#include "util/base/array.h"
+
+#define usage_error(...) error__new(ERROR_USAGE, "  Error: " __VA_ARGS__)
+
+static char *describe(const struct option_entry *entry)
+{
+	return entry->letter ? g_strdup_printf("switch `%c'", entry->letter)
+			     : g_strdup_printf("option `%s'", entry->name);
+}
+
+static struct error *conflict(const struct option_entry *later, const struct option_entry *earlier)
+{
+	g_autofree char *first = describe(later), *second = describe(earlier);
+
+	return error__new(ERROR_USAGE, " Error: %s cannot be used with %s", first, second);
+}
+
+static struct error *choose(const struct option_entry **choice, const struct option_entry *entry)
+{
+	if (*choice && *choice != entry)
+		return conflict(entry, *choice);
+	*choice = entry;
+	return NULL;
+}
+
+struct error *option_parser__note_choice(struct option_parser *parser)
+{
+	const struct option_entry *entry = parser->entry;
+
+	if (entry->section == SECTION_LIVE_ACTIONS)
+		parser->live = entry;
+	if (entry->section == SECTION_LIVE_MODIFIERS)
+		parser->live_modifier = entry;
+	if (entry->action == ACTION_HELP)
+		parser->options->action = ACTION_HELP;
+	else if (entry->action)
+		return choose(&parser->command, entry);
+	return entry->report ? choose(&parser->report, entry) : NULL;
+}
+
+static struct error *check_replay(const struct options *options)
+{
+	if (options->specs->len || options->bpf_object || options->record)
+		return usage_error("--replay reads its events from the file, so it takes no "
+				   "definition, --bpf or --record.");
+	if (options->command)
+		return usage_error("--replay runs no command.");
+	return NULL;
+}
+
+static struct error *check_live(const struct options *options)
+{
+	if (options->report == REPORT_DUMP)
+		return usage_error("--dump needs --replay FILE.");
+	if (!options->specs->len && !options->events->len && !options->bpf_object &&
+	    !options->bpf_event)
+		return usage_error("There is nothing to probe. Give -a DEF, -e EVENT or --bpf.");
+	if (options->command && options->pids->len)
+		return usage_error("Give either -p or a command, not both.");
+	if (options->settings->len && !options->bpf_object)
+		return usage_error("--set needs --bpf OBJECT.");
+	if (options->cache)
+		return usage_error("--cache is for probes that stay, not for a live action.");
+	return NULL;
+}
+
+static struct error *settle_live(const struct option_parser *parser)
+{
+	struct options *options = parser->options;
+
+	if (parser->command && parser->command->action != ACTION_ADD)
+		return conflict(parser->live, parser->command);
+	options->action = options->replay ? ACTION_REPLAY : ACTION_LIVE;
+	if (parser->report)
+		options->report = parser->report->report;
+	else if (!options->record)
+		options->report = REPORT_TRACE;
+	return options->replay ? check_replay(options) : check_live(options);
+}
+
+static struct error *settle_command(const struct option_parser *parser)
+{
+	struct options *options = parser->options;
+
+	if (parser->live_modifier)
+		return usage_error("--%s needs a live action, such as --trace or --count.",
+				   parser->live_modifier->name);
+	if (options->command)
+		return usage_error("A command after -- needs a live action, such as --trace.");
+	if (parser->command)
+		options->action = parser->command->action;
+	else if (parser->has_from)
+		options->action = ACTION_ADD;
+	if (parser->has_from && options->action != ACTION_ADD &&
+	    options->action != ACTION_DEFINITION && options->action != ACTION_VARS)
+		return usage_error("--from goes with -a, -D, -V or a live action.");
+	if (options->action == ACTION_LIST && options->target.kind == TARGET_BINARY)
+		return usage_error("Don't use --list with --exec.");
+	return NULL;
+}
+
+static struct error *check_arguments(const struct spec *spec, enum action action)
+{
+	if (action == ACTION_VARS && spec->arg_count)
+		return usage_error("'--vars' doesn't accept arguments.");
+	if (action == ACTION_LIVE || !spec->point.is_return)
+		return NULL;
+	for (size_t i = 0; i < spec->arg_count; i++)
+		if (spec->args[i].kind != ARG_RAW)
+			return error__new(ERROR_USAGE,
+					  "Semantic error :You can't specify local variable for "
+					  "kretprobe.\nA live action, such as --trace, can show %s "
+					  "at the return.",
+					  spec->args[i].value);
+	return NULL;
+}
+
+static struct error *check_specs(const struct option_parser *parser)
+{
+	const struct options *options = parser->options;
+
+	array_for_each (const struct spec, spec, options->specs) {
+		struct error *err = check_arguments(spec, options->action);
+
+		if (err)
+			return spec->origin ? error__prefix(err, "%s: ", spec->origin) : err;
+	}
+	if (options->action != ACTION_VARS && !options->bpf_object && options->target.name &&
+	    options->specs->len && parser->specs_before_target == options->specs->len)
+		return error__new(
+			ERROR_SPEC,
+			"  Error: -x/-m must follow the probe definitions.\n"
+			"A target applies to the definitions after it: -x BINARY -a DEF.");
+	return NULL;
+}
+
+static const char *default_filter(enum action action)
+{
+	if (action == ACTION_FUNCS)
+		return "!_*";
+	return action == ACTION_VARS ? "!__k???tab_* & !__crc_*" : "*";
+}
+
+struct error *option_parser__finish(struct option_parser *parser)
+{
+	struct options *options = parser->options;
+
+	if (options->quiet && parser->verbosity)
+		return error__new(ERROR_SPEC, "  Error: -v and -q are exclusive.");
+	TRY(parser->live ? settle_live(parser) : settle_command(parser));
+	TRY(check_specs(parser));
+	options->log.level = options->quiet ? -1 : parser->verbosity;
+	options->target_options.any_vmlinux =
+		options->target_options.vmlinux &&
+		(options->action == ACTION_DEFINITION || options->action == ACTION_FUNCS ||
+		 options->action == ACTION_VARS || options->action == ACTION_LINES);
+	if (options->filter)
+		return NULL;
+	return filter__add(options->arena, default_filter(options->action), &options->filter);
+}

@@ -1,0 +1,316 @@
+#include "cmd/option_table.h"
+
+#include <limits.h>
+#include <math.h>
+#include <string.h>
+
+#include "util/spec/filter.h"
+
+#define FIELD_OF(parser, type) \
+	((type *)(void *)((char *)(parser)->options + (parser)->entry->field))
+
+static struct error *take_flag(struct option_parser *parser, G_GNUC_UNUSED const char *value)
+{
+	*FIELD_OF(parser, bool) = !parser->negated;
+	return NULL;
+}
+
+static struct error *take_text(struct option_parser *parser, const char *value)
+{
+	*FIELD_OF(parser, const char *) = value;
+	return NULL;
+}
+
+static struct error *take_item(struct option_parser *parser, const char *value)
+{
+	g_ptr_array_add(*FIELD_OF(parser, GPtrArray *),
+			arena__strdup(parser->options->arena, value));
+	return NULL;
+}
+
+static struct error *bad_value(const struct option_parser *parser, const char *wanted,
+			       const char *value)
+{
+	return error__new(ERROR_USAGE, " Error: option `%s' expects %s, not `%s'",
+			  parser->entry->name, wanted, value);
+}
+
+/* Calls @take for each part of a list such as "a,b". */
+static struct error *take_list(struct option_parser *parser, const char *value,
+			       struct error *(*take)(struct option_parser *, const char *))
+{
+	g_auto(GStrv) parts = g_strsplit(value, ",", -1);
+
+	if (!*parts)
+		return bad_value(parser, "a list with commas", value);
+	for (char **part = parts; *part; part++) {
+		if (!*g_strstrip(*part))
+			return bad_value(parser, "a list with commas", value);
+		TRY(take(parser, *part));
+	}
+	return NULL;
+}
+
+static struct error *take_keys(struct option_parser *parser, const char *value)
+{
+	return take_list(parser, value, take_item);
+}
+
+static struct error *parse_pid(const struct option_parser *parser, const char *value, pid_t *ret)
+{
+	guint64 number;
+
+	if (!g_ascii_string_to_unsigned(value, 10, 1, INT_MAX, &number, NULL))
+		return bad_value(parser, "a process ID", value);
+	*ret = (pid_t)number;
+	return NULL;
+}
+
+static struct error *take_pid(struct option_parser *parser, const char *value)
+{
+	pid_t pid = 0;
+
+	TRY(parse_pid(parser, value, &pid));
+	g_array_append_val(parser->options->pids, pid);
+	return NULL;
+}
+
+static struct error *take_pids(struct option_parser *parser, const char *value)
+{
+	return take_list(parser, value, take_pid);
+}
+
+static struct error *take_namespace(struct option_parser *parser, const char *value)
+{
+	TRY(parse_pid(parser, value, &parser->namespace_pid));
+	if (parser->options->target.kind == TARGET_BINARY)
+		parser->options->target.namespace_pid = parser->namespace_pid;
+	return NULL;
+}
+
+static struct error *take_duration(struct option_parser *parser, const char *value)
+{
+	char *end;
+	const double seconds = g_ascii_strtod(value, &end);
+
+	if (*end || isnan(seconds) || seconds <= 0 || seconds > INT_MAX)
+		return bad_value(parser, "a number of seconds above 0", value);
+	parser->options->duration = seconds;
+	return NULL;
+}
+
+static struct error *take_max_probes(struct option_parser *parser, const char *value)
+{
+	guint64 number;
+
+	if (!g_ascii_string_to_unsigned(value, 10, 0, INT_MAX, &number, NULL))
+		return bad_value(parser, "a numerical value", value);
+	parser->options->resolve_options.max_sites = number ? number : RESOLVE_DEFAULT_MAX_SITES;
+	return NULL;
+}
+
+static struct error *take_way(struct option_parser *parser, const char *value)
+{
+	static const char *const ways[] = { "auto", "multi", "link", "stacked", "single", NULL };
+
+	if (!g_strv_contains(ways, value))
+		return bad_value(parser, "auto, multi, link, stacked or single", value);
+	return take_text(parser, value);
+}
+
+static struct error *take_inlines(struct option_parser *parser, G_GNUC_UNUSED const char *value)
+{
+	parser->options->resolve_options.inlines = parser->negated ? INLINES_NONE : INLINES_ALL;
+	return NULL;
+}
+
+static struct error *take_no_inlines(struct option_parser *parser, const char *value)
+{
+	parser->negated = true;
+	return take_inlines(parser, value);
+}
+
+static struct error *take_verbose(struct option_parser *parser, G_GNUC_UNUSED const char *value)
+{
+	parser->verbosity = parser->negated ? 0 : parser->verbosity + 1;
+	return NULL;
+}
+
+void option_parser__set_target(struct option_parser *parser, enum target_kind kind,
+			       const char *name)
+{
+	parser->options->target =
+		(struct target_spec){ kind, name,
+				      kind == TARGET_BINARY ? parser->namespace_pid : 0 };
+	parser->specs_before_target = parser->options->specs->len;
+}
+
+static struct error *take_target(struct option_parser *parser, const char *value)
+{
+	if (value && !*value)
+		return bad_value(parser, "a name", value);
+	if (!value)
+		option_parser__set_target(parser, TARGET_KERNEL, NULL);
+	else
+		option_parser__set_target(
+			parser, parser->entry->letter == 'm' ? TARGET_MODULE : TARGET_BINARY,
+			value);
+	return NULL;
+}
+
+struct error *option_parser__add_spec(struct option_parser *parser, const char *text)
+{
+	struct options *options = parser->options;
+	struct spec spec;
+
+	if (options->specs->len >= SPEC_COUNT_LIMIT)
+		return error__new(ERROR_TOO_BIG, "A command can have %d definitions at most.",
+				  SPEC_COUNT_LIMIT);
+	TRY(spec__parse(options->arena, text, &options->target, &spec));
+	g_array_append_val(options->specs, spec);
+	return NULL;
+}
+
+static struct error *take_from(struct option_parser *parser, const char *value)
+{
+	struct options *options = parser->options;
+
+	parser->has_from = true;
+	return specs__read(options->arena, value, &options->target, options->specs);
+}
+
+static struct error *take_filter(struct option_parser *parser, const char *value)
+{
+	return value ? filter__add(parser->options->arena, value, &parser->options->filter) : NULL;
+}
+
+static struct error *take_line_range(struct option_parser *parser, const char *value)
+{
+	struct options *options = parser->options;
+
+	if (!options->line_range.function && !options->line_range.file)
+		return line_range__parse(options->arena, value, &options->line_range);
+	log__note(
+		&options->log,
+		"Warning: more than one --line options are detected. Only the first one is valid.");
+	return NULL;
+}
+
+bool option_entry__is_negatable(const struct option_entry *entry)
+{
+	return entry->take == take_flag || entry->take == take_inlines ||
+	       entry->take == take_verbose;
+}
+
+#define INTO(function, member) .take = (function), .field = offsetof(struct options, member)
+#define FLAG(member) INTO(take_flag, member)
+#define TEXT(member) INTO(take_text, member)
+#define PERFS .is_perfs = true
+
+/* clang-format off */
+const struct option_entry option_table[] = {
+	{ 'a', "add", "DEF", "add a probe", SECTION_COMMANDS,
+	  COMPLETE_FUNCTION, PERFS, .action = ACTION_ADD, .take = option_parser__add_spec },
+	{ 'D', "definition", "DEF", "print a probe's tracefs lines, and add nothing", SECTION_COMMANDS,
+	  COMPLETE_FUNCTION, PERFS, .action = ACTION_DEFINITION, .take = option_parser__add_spec },
+	{ 'd', "del", "FILTER", "delete the probes whose [GROUP:]EVENT matches", SECTION_COMMANDS,
+	  COMPLETE_PROBE, PERFS, .action = ACTION_DELETE, .take = take_filter },
+	{ 'l', "list", "[FILTER]", "list the probes", SECTION_COMMANDS,
+	  COMPLETE_PROBE, PERFS, .action = ACTION_LIST, .take = take_filter },
+	{ 'F', "funcs", "[FILTER]", "list the functions that take a probe", SECTION_COMMANDS,
+	  COMPLETE_FUNCTION, PERFS, .action = ACTION_FUNCS, .take = take_filter },
+	{ 'L', "line", "RANGE", "show the source lines that take a probe", SECTION_COMMANDS,
+	  COMPLETE_FUNCTION, PERFS, .action = ACTION_LINES, .take = take_line_range },
+	{ 'V', "vars", "POINT", "list the variables at a point", SECTION_COMMANDS,
+	  COMPLETE_FUNCTION, PERFS, .action = ACTION_VARS, .take = option_parser__add_spec },
+	{ 0, "from", "FILE", "read definitions, one a line; - is standard input", SECTION_COMMANDS,
+	  COMPLETE_FILE, .take = take_from },
+	{ 0, "check", NULL, "say what this kernel and this user can do", SECTION_COMMANDS,
+	  .action = ACTION_CHECK },
+	{ 0, "version", NULL, "print the version", SECTION_COMMANDS, .action = ACTION_VERSION },
+	{ 'h', "help", NULL, "print this help", SECTION_COMMANDS, .action = ACTION_HELP },
+
+	{ 'x', "exec", "BINARY", "a program or library: a path, a command, or a name like libc", SECTION_TARGETS,
+	  COMPLETE_FILE, PERFS, .take = take_target },
+	{ 'm', "module", "MODULE", "a kernel module, by name or file", SECTION_TARGETS,
+	  COMPLETE_MODULE, PERFS, .take = take_target },
+	{ 0, "kernel", NULL, "the kernel again", SECTION_TARGETS, .take = take_target },
+	{ 0, "target-ns", "PID", "find later binaries in this process's mount namespace", SECTION_TARGETS,
+	  COMPLETE_PID, PERFS, .take = take_namespace },
+	{ 'k', "vmlinux", "FILE", "the kernel's image with debug data", SECTION_TARGETS,
+	  COMPLETE_FILE, PERFS, TEXT(target_options.vmlinux) },
+	{ 's', "source", "DIR", "the root of the source files", SECTION_TARGETS,
+	  COMPLETE_FOLDER, PERFS, TEXT(resolve_options.source_root) },
+	{ 0, "symfs", "DIR", "the root of the symbol and debug files", SECTION_TARGETS,
+	  COMPLETE_FOLDER, PERFS, TEXT(target_options.symfs) },
+
+	{ 't', "trace", NULL, "print each hit with its arguments", SECTION_LIVE_ACTIONS,
+	  .report = REPORT_TRACE },
+	{ 'c', "count", NULL, "count the hits of each event", SECTION_LIVE_ACTIONS,
+	  .report = REPORT_COUNT },
+	{ 0, "latency", NULL, "time each call, with percentiles and a histogram", SECTION_LIVE_ACTIONS,
+	  .report = REPORT_LATENCY },
+	{ 0, "graph", NULL, "print the calls as a tree, with results and durations", SECTION_LIVE_ACTIONS,
+	  .report = REPORT_GRAPH },
+	{ 0, "record", "FILE", "write the hits to a perf.data file", SECTION_LIVE_ACTIONS,
+	  COMPLETE_FILE, TEXT(record) },
+	{ 0, "bpf", "OBJECT", "load a BPF object whose section names define probes", SECTION_LIVE_ACTIONS,
+	  COMPLETE_FILE, TEXT(bpf_object) },
+	{ 0, "replay", "FILE", "take the hits from a perf.data file", SECTION_LIVE_ACTIONS,
+	  COMPLETE_FILE, TEXT(replay) },
+	{ 0, "dump", NULL, "with --replay, print the raw records", SECTION_LIVE_ACTIONS,
+	  .report = REPORT_DUMP },
+
+	{ 'p', "pid", "PID,...", "follow running processes, not the whole machine", SECTION_LIVE_MODIFIERS,
+	  COMPLETE_PID, .take = take_pids },
+	{ 0, "duration", "SECONDS", "stop after this long", SECTION_LIVE_MODIFIERS,
+	  .take = take_duration },
+	{ 'e', "event", "EVENT", "add a tracepoint or a kept probe, as [ALIAS=]EVENT", SECTION_LIVE_MODIFIERS,
+	  COMPLETE_EVENT, INTO(take_item, events) },
+	{ 0, "if", "EXPR", "keep the hits where a test holds, such as 'count > 4096'", SECTION_LIVE_MODIFIERS,
+	  TEXT(condition) },
+	{ 0, "by", "KEY,...", "split by arguments, comm, pid, cpu or stack", SECTION_LIVE_MODIFIERS,
+	  INTO(take_keys, by) },
+	{ 'g', "stack", NULL, "add the call stack", SECTION_LIVE_MODIFIERS, FLAG(stack) },
+	{ 0, "folded", NULL, "print counted stacks as flame graph tools read them", SECTION_LIVE_MODIFIERS,
+	  FLAG(folded) },
+	{ 'o', "output", "FILE", "write the report there", SECTION_LIVE_MODIFIERS,
+	  COMPLETE_FILE, TEXT(output) },
+	{ 0, "attach", "WAY", "auto, multi, link, stacked or single", SECTION_LIVE_MODIFIERS,
+	  COMPLETE_WAY, INTO(take_way, attach) },
+	{ 0, "set", "TERM", "configure the BPF object", SECTION_LIVE_MODIFIERS,
+	  INTO(take_item, settings) },
+	{ 0, "bpf-event", NULL, "record BPF program loads and unloads too", SECTION_LIVE_MODIFIERS,
+	  FLAG(bpf_event) },
+
+	{ 0, "json", NULL, "print one JSON object a line", SECTION_MODIFIERS, FLAG(json) },
+	{ 'f', "force", NULL, "add a suffix to a name that is taken", SECTION_MODIFIERS,
+	  PERFS, FLAG(force) },
+	{ 'n', "dry-run", NULL, "print as usual, and change nothing", SECTION_MODIFIERS,
+	  PERFS, FLAG(dry_run) },
+	{ 'v', "verbose", NULL, "say more; may be repeated", SECTION_MODIFIERS,
+	  PERFS, .take = take_verbose },
+	{ 'q', "quiet", NULL, "print no messages, not even errors", SECTION_MODIFIERS,
+	  PERFS, FLAG(quiet) },
+	{ 0, "max-probes", "N", "the most sites for one definition (50000)", SECTION_MODIFIERS,
+	  PERFS, .take = take_max_probes },
+	{ 0, "no-inlines", NULL, "leave out inlined copies", SECTION_MODIFIERS,
+	  PERFS, .take = take_no_inlines },
+	{ 0, "inlines", NULL, "let a live glob match functions that exist only inlined", SECTION_MODIFIERS,
+	  PERFS, .take = take_inlines },
+	{ 0, "filter", "FILTER", "narrow -F, -V, -l or -d: globs joined by ! & | ( )", SECTION_MODIFIERS,
+	  PERFS, .take = take_filter },
+	{ 0, "externs", NULL, "with -V, list globals too", SECTION_MODIFIERS, PERFS, FLAG(externs) },
+	{ 0, "range", NULL, "with -V, show where each variable is available", SECTION_MODIFIERS,
+	  PERFS, FLAG(ranges) },
+	{ 0, "demangle", NULL, "demangle a binary's names, unless --no-demangle", SECTION_MODIFIERS,
+	  PERFS, FLAG(demangle) },
+	{ 0, "demangle-kernel", NULL, "demangle the kernel's names", SECTION_MODIFIERS,
+	  PERFS, FLAG(demangle_kernel) },
+	{ 0, "cache", NULL, "with -a, store the definition; with -l or -d, act on those", SECTION_MODIFIERS,
+	  PERFS, FLAG(cache) },
+	{ 0, "bootconfig", NULL, "with -D, print boot configuration lines", SECTION_MODIFIERS,
+	  PERFS, FLAG(bootconfig) },
+	{ 0 },
+};
+/* clang-format on */

@@ -1,0 +1,79 @@
+#include <string.h>
+
+#include "util/base/glob.h"
+#include "util/spec/name.h"
+
+static const char white_space[] = " \t\n\v\f\r";
+
+struct error *spec__check_text(const char *text)
+{
+	if (strnlen(text, SPEC_LENGTH_LIMIT + 1) > SPEC_LENGTH_LIMIT)
+		return error__new(ERROR_TOO_BIG, "A definition can have %d bytes at most.",
+				  SPEC_LENGTH_LIMIT);
+	for (; *text; text++)
+		if (g_ascii_iscntrl(*text) && !g_ascii_isspace(*text))
+			return semantic_error("The control character 0x%02x has no meaning here.",
+					      *text);
+	return NULL;
+}
+
+static struct error *parse_args(struct arena *arena, const char *at, struct spec *spec)
+{
+	struct arg_spec args[SPEC_ARG_LIMIT];
+
+	while (*(at += strspn(at, white_space))) {
+		const size_t length = strcspn(at, white_space);
+
+		if (spec->arg_count == SPEC_ARG_LIMIT)
+			return error__new(ERROR_TOO_BIG,
+					  "Semantic error :Too many probe arguments: %d at most.",
+					  SPEC_ARG_LIMIT);
+		TRY(arg_spec__parse(arena, arena__adopt(arena, g_strndup(at, length)),
+				    &args[spec->arg_count++]));
+		at += length;
+	}
+	spec->args = arena__copy(arena, args, spec->arg_count * sizeof(*args));
+	return NULL;
+}
+
+struct error *spec__parse(struct arena *arena, const char *text, const struct target_spec *target,
+			  struct spec *ret)
+{
+	const char *at = text + strspn(text, white_space);
+
+	TRY(spec__check_text(text));
+	*ret = (struct spec){ .text = arena__strdup(arena, text), .target = *target };
+	TRY(point__parse(arena, &at, ret));
+	return parse_args(arena, at, ret);
+}
+
+/* Whether @text, as a whole definition, means the function @name and nothing more. */
+static bool means_function(const char *text, const char *name)
+{
+	autofree(arena) arena = arena__new();
+	g_autofree char *glob = glob__escape(name);
+	struct spec spec = { 0 };
+	struct error *err = point__parse(arena, &text, &spec);
+	const bool is_same = !err && !*text && spec.point.kind == POINT_FUNCTION &&
+			     !strcmp(spec.point.name, glob);
+
+	error__free(err);
+	return is_same;
+}
+
+void spec__append_function(GString *out, const char *name)
+{
+	const char *rest = name + strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.");
+
+	if ((!*rest && *name != '0') || means_function(name, name)) {
+		g_string_append(out, name);
+		return;
+	}
+	g_string_append_c(out, '"');
+	for (; *name; name++) {
+		if (*name == '"' || *name == '\\')
+			g_string_append_c(out, '\\');
+		g_string_append_c(out, *name);
+	}
+	g_string_append_c(out, '"');
+}

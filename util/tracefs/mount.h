@@ -1,0 +1,13 @@
+/* Reaching tracefs, and explaining why it cannot be reached. */
+#pragma once
+
+#include "util/base/error.h"
+
+/* Gives an O_PATH descriptor of tracefs's top folder. */
+must_check struct error *mount__find_tracefs(int *ret);
+
+/* Whether the kernel is locked down so far that it allows no probes. */
+bool kernel__is_locked_down(void);
+
+/* The error for a file of tracefs that gave @errnum when opened. */
+error_result struct error *mount__explain(int errnum, const char *path);
