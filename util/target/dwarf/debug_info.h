@@ -2,6 +2,7 @@
 #pragma once
 
 #include "util/target/debug.h"
+#include "util/target/file/bytes.h"
 #include "util/target/file/relocation.h"
 #include "util/target/internal.h"
 
@@ -9,6 +10,7 @@ struct unit {
 	Dwarf_CU *handle;
 	uint64_t offset, end; /* in .debug_info */
 	const uint8_t *first_entry;
+	struct cursor string_offsets; /* its part of .debug_str_offsets, if any */
 	uint64_t abbrev_offset;
 	uint16_t version;
 	uint8_t type, address_size, offset_size;
@@ -52,6 +54,10 @@ struct unit *dwarf_file__unit(struct dwarf_file *file, size_t number);
 struct unit *dwarf_file__skim_unit(struct dwarf_file *file, size_t number);
 /* Returns the unit that starts at @offset, or NULL. */
 struct unit *dwarf_file__unit_at_offset(struct dwarf_file *file, uint64_t offset);
+
+/* Lets go of the pages of @count units that follow one another. They can still be read. */
+void dwarf_file__release_units(const struct dwarf_file *file, struct unit *const *units,
+			       size_t count);
 
 struct relocations unit__relocations(const struct dwarf_file *file, const struct unit *unit);
 /* Makes all of a unit's entries fit to read. Before that, only its top entry is. */

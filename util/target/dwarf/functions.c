@@ -2,7 +2,7 @@
 #include <dwarf.h>
 
 #include "util/base/array.h"
-#include "util/target/dwarf/debug_info.h"
+#include "util/target/dwarf/narrow.h"
 
 #define DEPTH_LIMIT 1024
 
@@ -87,6 +87,37 @@ static bool walk_all_units(struct matcher *matcher, struct target *target)
 	return true;
 }
 
+static bool match_candidate(struct matcher *matcher, struct target *target,
+			    const struct function_entry *candidate)
+{
+	struct dwarf_file *file = &target->debug_info->main;
+	Dwarf_Die die, host;
+
+	if (!candidate->entry)
+		return walk_unit(matcher, target, candidate->unit);
+	unit__prepare(file, candidate->unit);
+	if (!dwarf_offdie(file->dwarf, candidate->entry - file->info.data, &die) ||
+	    !dwarf_offdie(file->dwarf, candidate->host - file->info.data, &host))
+		return false;
+	match_function(matcher, &die, &host);
+	return true;
+}
+
+static bool match_all(struct matcher *matcher, struct target *target)
+{
+	g_autoptr(GArray) candidates = array__new(struct function_entry);
+
+	if (target->options->plain_walk ||
+	    !debug_info__narrow(target->debug_info, matcher->names, candidates)) {
+		log__debug(target->options->log, "Reading every unit of %s", target->identity.name);
+		return walk_all_units(matcher, target);
+	}
+	array_for_each (const struct function_entry, candidate, candidates)
+		if (!match_candidate(matcher, target, candidate))
+			return false;
+	return true;
+}
+
 struct error *target__match_functions(struct target *target, const struct name_set *names,
 				      GArray *matches)
 {
@@ -98,7 +129,7 @@ struct error *target__match_functions(struct target *target, const struct name_s
 	file = &target->debug_info->main;
 	if (!name_set__size(names))
 		return NULL;
-	if (!walk_all_units(&matcher, target) || file->is_damaged)
+	if (!match_all(&matcher, target) || file->is_damaged)
 		return dwarf_file__damaged(file);
 	return NULL;
 }

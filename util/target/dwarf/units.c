@@ -64,6 +64,25 @@ bool unit__top(const struct unit *unit, Dwarf_Die *ret)
 	return dwarf_cu_die(unit->handle, ret, NULL, NULL, NULL, NULL, NULL, NULL);
 }
 
+/* The base points just past a header that gives the length. */
+static struct cursor find_string_offsets(const struct dwarf_file *file, const struct unit *unit,
+					 Dwarf_Die *top)
+{
+	struct cursor all = cursor__over(file->str_offsets.data, file->str_offsets.size), in;
+	uint64_t header_size = 2 * (uint64_t)unit->offset_size;
+	Dwarf_Word base = header_size;
+	Dwarf_Attribute attribute;
+	uint8_t offset_size;
+
+	if (dwarf_attr(top, DW_AT_str_offsets_base, &attribute) &&
+	    dwarf_formudata(&attribute, &base))
+		return (struct cursor){ 0 };
+	cursor__skip(&all, base - header_size);
+	in = cursor__dwarf_piece(&all, &offset_size);
+	cursor__skip(&in, 4);
+	return in;
+}
+
 static bool read_unit(const struct dwarf_file *file, struct unit *unit)
 {
 	struct cursor in = cursor__over(file->info.data, file->info.size);
@@ -81,6 +100,8 @@ static bool read_unit(const struct dwarf_file *file, struct unit *unit)
 			  &unit->address_size, NULL, NULL, NULL))
 		return false;
 	unit->first_entry = top.addr;
+	if (file->str_offsets.size && unit->version == 5)
+		unit->string_offsets = find_string_offsets(file, unit, &top);
 	return unit->version >= 2 && unit->version <= 5 &&
 	       unit->first_entry > file->info.data + unit->offset && unit->first_entry <= in.at;
 }
@@ -99,6 +120,34 @@ struct unit *dwarf_file__unit(struct dwarf_file *file, size_t number)
 		g_ptr_array_add(file->units, g_memdup2(&unit, sizeof(unit)));
 	}
 	return file->units->pdata[number];
+}
+
+/* A module's pages hold relocated bytes where a unit starts, and all through a prepared one. */
+static void release_module_unit(const struct dwarf_file *file, const struct unit *unit)
+{
+	struct relocations own = unit__relocations(file, unit);
+	uint64_t head_end;
+
+	if (unit->is_relocated || own.count <= HEAD_RELOCATIONS)
+		return;
+	head_end = relocations__entry(&own, HEAD_RELOCATIONS).r_offset;
+	if (head_end < unit->end)
+		elf_file__release(file->file, file->info.data + head_end, unit->end - head_end);
+}
+
+void dwarf_file__release_units(const struct dwarf_file *file, struct unit *const *units,
+			       size_t count)
+{
+	uint64_t start = units[0]->offset, end = units[count - 1]->end;
+	struct relocations all = relocations__between(&file->relocations, start, end);
+
+	if (file->file->header.e_type != ET_REL) {
+		elf_file__release(file->file, file->info.data + start, end - start);
+		return;
+	}
+	for (size_t i = 0; i < count; i++)
+		release_module_unit(file, units[i]);
+	elf_file__release(file->file, all.entries, all.count * sizeof(Elf64_Rela));
 }
 
 struct unit *dwarf_file__skim_unit(struct dwarf_file *file, size_t number)

@@ -75,16 +75,14 @@ static size_t field_size(uint32_t type, bool *is_relative)
 static const struct section *apply(const struct relocations *relocations, const Elf64_Rela *entry)
 {
 	const struct section *section = relocations->section, *home;
-	size_t index = ELF64_R_SYM(entry->r_info);
 	bool is_relative;
 	size_t size = field_size(ELF64_R_TYPE(entry->r_info), &is_relative);
 	Elf64_Sym symbol;
 	uint64_t value;
 
-	if (!size || index >= relocations->symbols->size / sizeof(symbol) || size > section->size ||
+	if (!size || !relocations__symbol(relocations, entry, &symbol) || size > section->size ||
 	    entry->r_offset > section->size - size)
 		return NULL;
-	memcpy(&symbol, relocations->symbols->data + index * sizeof(symbol), sizeof(symbol));
 	home = elf_file__section_number(relocations->file, symbol.st_shndx);
 	if (!home || symbol.st_shndx == SHN_UNDEF)
 		return NULL;

@@ -22,6 +22,17 @@ static inline Elf64_Rela relocations__entry(const struct relocations *relocation
 	return entry;
 }
 
+static inline bool relocations__symbol(const struct relocations *relocations,
+				       const Elf64_Rela *entry, Elf64_Sym *ret)
+{
+	size_t index = ELF64_R_SYM(entry->r_info);
+
+	if (index >= relocations->symbols->size / sizeof(*ret))
+		return false;
+	memcpy(ret, relocations->symbols->data + index * sizeof(*ret), sizeof(*ret));
+	return true;
+}
+
 /* The ones from @start up to @end in the section, provided that they are in order. */
 struct relocations relocations__between(const struct relocations *relocations, uint64_t start,
 					uint64_t end);

@@ -1,0 +1,138 @@
+#include "util/target/dwarf/abbrevs.h"
+
+#include <dwarf.h>
+
+#include "util/target/dwarf/needles.h"
+
+#define CODE_LIMIT (1 << 20)
+
+static uint16_t size_of_form(uint64_t form, const struct unit *unit)
+{
+	switch (form) {
+	case DW_FORM_flag_present:
+	case DW_FORM_implicit_const:
+		return 0;
+	case DW_FORM_flag:
+	case DW_FORM_data1:
+	case DW_FORM_ref1:
+	case DW_FORM_strx1:
+	case DW_FORM_addrx1:
+		return 1;
+	case DW_FORM_data2:
+	case DW_FORM_ref2:
+	case DW_FORM_strx2:
+	case DW_FORM_addrx2:
+		return 2;
+	case DW_FORM_strx3:
+	case DW_FORM_addrx3:
+		return 3;
+	case DW_FORM_data4:
+	case DW_FORM_ref4:
+	case DW_FORM_strx4:
+	case DW_FORM_addrx4:
+		return 4;
+	case DW_FORM_data8:
+	case DW_FORM_ref8:
+	case DW_FORM_ref_sig8:
+		return 8;
+	case DW_FORM_data16:
+		return 16;
+	case DW_FORM_addr:
+		return unit->address_size;
+	case DW_FORM_ref_addr:
+		return unit->version == 2 ? unit->address_size : unit->offset_size;
+	case DW_FORM_strp:
+	case DW_FORM_line_strp:
+	case DW_FORM_sec_offset:
+	case DW_FORM_GNU_ref_alt:
+	case DW_FORM_GNU_strp_alt:
+		return unit->offset_size;
+	default:
+		return SIZE_VARIES;
+	}
+}
+
+static void add_attribute(struct abbrevs *abbrevs, struct abbrev *abbrev,
+			  struct attribute attribute)
+{
+	if (abbrevs->attribute_count == abbrevs->attribute_room) {
+		abbrevs->attribute_room = 2 * abbrevs->attribute_room + 1024;
+		abbrevs->attributes =
+			g_renew(struct attribute, abbrevs->attributes, abbrevs->attribute_room);
+	}
+	abbrevs->attributes[abbrevs->attribute_count++] = attribute;
+	abbrev->attribute_count++;
+	if (attribute.name == DW_AT_sibling && attribute.form == DW_FORM_ref4)
+		abbrev->sibling_at = abbrev->size;
+	abbrev->size = MIN(abbrev->size + attribute.size, SIZE_VARIES);
+}
+
+static bool read_abbrev(struct abbrevs *abbrevs, struct cursor *in, struct abbrev *abbrev)
+{
+	*abbrev = (struct abbrev){ .first_attribute = abbrevs->attribute_count,
+				   .sibling_at = SIZE_VARIES };
+	abbrev->tag = cursor__leb128(in);
+	abbrev->has_children = cursor__number(in, 1);
+	for (;;) {
+		uint64_t name = cursor__leb128(in);
+		uint64_t form = cursor__leb128(in);
+
+		if (!name || name > UINT16_MAX || form > UINT16_MAX)
+			return !name && !form;
+		if (form == DW_FORM_implicit_const)
+			cursor__leb128(in);
+		add_attribute(abbrevs, abbrev,
+			      (struct attribute){ name, form, size_of_form(form, abbrevs->unit) });
+	}
+}
+
+static struct abbrev *slot_for(struct abbrevs *abbrevs, size_t code)
+{
+	if (code >= abbrevs->code_room) {
+		abbrevs->code_room = 2 * code + 256;
+		abbrevs->by_code = g_renew(struct abbrev, abbrevs->by_code, abbrevs->code_room);
+	}
+	while (abbrevs->code_count <= code)
+		abbrevs->by_code[abbrevs->code_count++].tag = 0;
+	return &abbrevs->by_code[code];
+}
+
+static bool share_abbrevs(const struct unit *a, const struct unit *b)
+{
+	return a->abbrev_offset == b->abbrev_offset && a->version == b->version &&
+	       a->offset_size == b->offset_size && a->address_size == b->address_size;
+}
+
+bool abbrevs__read(struct abbrevs *abbrevs, const struct dwarf_file *file, const struct unit *unit)
+{
+	struct cursor in = cursor__over(file->abbrev.data, file->abbrev.size);
+	bool is_valid = cursor__skip(&in, unit->abbrev_offset) && unit->address_size <= 8;
+
+	if (abbrevs->unit && share_abbrevs(abbrevs->unit, unit))
+		return true;
+	abbrevs->unit = unit;
+	abbrevs->code_count = abbrevs->attribute_count = 0;
+	for (uint64_t code; is_valid && (code = cursor__leb128(&in));)
+		is_valid = code < CODE_LIMIT && read_abbrev(abbrevs, &in, slot_for(abbrevs, code));
+	if (!is_valid)
+		abbrevs->unit = NULL;
+	return is_valid;
+}
+
+void abbrevs__exit(struct abbrevs *abbrevs)
+{
+	g_free(abbrevs->by_code);
+	g_free(abbrevs->attributes);
+}
+
+bool dwarf_file__has_far_origins(const struct dwarf_file *file)
+{
+	static const uint8_t pairs[][2] = { { DW_AT_abstract_origin, DW_FORM_ref_addr },
+					    { DW_AT_specification, DW_FORM_ref_addr } };
+	autofree(needles) needles = needles__new();
+
+	for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++)
+		needles__add(needles, i, pairs[i], sizeof(pairs[i]));
+	return file->abbrev.data &&
+	       needles__find(needles, file->abbrev.data, file->abbrev.data + file->abbrev.size);
+}

@@ -1,0 +1,146 @@
+/*
+ * For each half of each of a needle's first bytes, a table of 16 says which groups allow that
+ * value. One shuffle instruction looks up 32 bytes, and only places that pass all are compared.
+ */
+#include "util/target/dwarf/needles.h"
+
+#include "util/base/array.h"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+#define WINDOW 4
+#define PREFETCH_DISTANCE 2048
+
+struct needle {
+	uint8_t *bytes;
+	size_t size;
+};
+
+struct needles {
+	uint8_t low[WINDOW][16], high[WINDOW][16];
+	GArray *groups[NEEDLE_GROUPS];
+};
+
+struct needles *needles__new(void)
+{
+	struct needles *needles = g_new0(struct needles, 1);
+
+	for (size_t i = 0; i < NEEDLE_GROUPS; i++)
+		needles->groups[i] = array__new(struct needle);
+	return needles;
+}
+
+void needles__free(struct needles *needles)
+{
+	for (size_t i = 0; needles && i < NEEDLE_GROUPS; i++) {
+		array_for_each (struct needle, needle, needles->groups[i])
+			g_free(needle->bytes);
+		g_array_unref(needles->groups[i]);
+	}
+	g_free(needles);
+}
+
+void needles__add(struct needles *needles, unsigned int group, const void *bytes, size_t size)
+{
+	struct needle needle = { g_memdup2(bytes, size), size };
+
+	for (size_t i = 0; i < WINDOW; i++) {
+		for (unsigned int half = 0; half < 16; half++) {
+			needles->low[i][half] |= (i >= size || needle.bytes[i] % 16 == half)
+						 << group;
+			needles->high[i][half] |= (i >= size || needle.bytes[i] / 16 == half)
+						  << group;
+		}
+	}
+	g_array_append_val(needles->groups[group], needle);
+}
+
+static bool starts_at(const struct needles *needles, const uint8_t *at, const uint8_t *end)
+{
+	size_t left = end - at;
+	unsigned int groups = UINT8_MAX;
+
+	for (size_t i = 0; i < MIN(WINDOW, left) && groups; i++)
+		groups &= needles->low[i][at[i] % 16] & needles->high[i][at[i] / 16];
+	for (; groups; groups &= groups - 1)
+		array_for_each (const struct needle, needle, needles->groups[__builtin_ctz(groups)])
+			if (needle->size <= left && needle->bytes[0] == *at &&
+			    !memcmp(at, needle->bytes, needle->size))
+				return true;
+	return false;
+}
+
+#ifdef __x86_64__
+#define AVX2 __attribute__((target("avx2")))
+
+AVX2 static inline __m256i look_up(const uint8_t *table, __m256i halves)
+{
+	return _mm256_shuffle_epi8(
+		_mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)table)),
+		_mm256_and_si256(halves, _mm256_set1_epi8(15)));
+}
+
+AVX2 static inline __m256i groups_of(const struct needles *needles, const uint8_t *at, size_t i)
+{
+	__m256i bytes = _mm256_loadu_si256((const void *)(at + i));
+
+	return _mm256_and_si256(look_up(needles->low[i], bytes),
+				look_up(needles->high[i], _mm256_srli_epi16(bytes, 4)));
+}
+
+/* Moves *@start to the first block of 32 with possible places, and returns a bit for each. */
+AVX2 static uint32_t next_block(const struct needles *needles, const uint8_t **start,
+				const uint8_t *end)
+{
+	const uint8_t *at = *start;
+	uint32_t places = 0;
+
+	for (; end - at >= 32 + WINDOW; at += 32) {
+		__m256i groups = groups_of(needles, at, 0) & groups_of(needles, at, 1) &
+				 groups_of(needles, at, 2) & groups_of(needles, at, 3);
+
+		_mm_prefetch((const void *)((uintptr_t)at + PREFETCH_DISTANCE), _MM_HINT_T0);
+		places = ~_mm256_movemask_epi8(_mm256_cmpeq_epi8(groups, _mm256_setzero_si256()));
+		if (places)
+			break;
+	}
+	*start = at;
+	return places;
+}
+
+bool needles__are_fast(void)
+{
+	return __builtin_cpu_supports("avx2");
+}
+
+/* Returns the first needle's place, or that of the tail that is too short for a block. */
+static const uint8_t *skip_ahead(const struct needles *needles, const uint8_t *at,
+				 const uint8_t *end)
+{
+	for (uint32_t places; (places = next_block(needles, &at, end)); at += 32)
+		for (; places; places &= places - 1)
+			if (starts_at(needles, at + __builtin_ctz(places), end))
+				return at + __builtin_ctz(places);
+	return at;
+}
+#else
+bool needles__are_fast(void)
+{
+	return false;
+}
+#endif
+
+const uint8_t *needles__find(const struct needles *needles, const uint8_t *start,
+			     const uint8_t *end)
+{
+#ifdef __x86_64__
+	if (needles__are_fast())
+		start = skip_ahead(needles, start, end);
+#endif
+	for (; start < end; start++)
+		if (starts_at(needles, start, end))
+			return start;
+	return NULL;
+}

@@ -1,0 +1,28 @@
+/* Searches bytes for several short strings at once, at the speed of memory where there is AVX2. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "util/base/scope.h"
+
+enum {
+	NEEDLE_GROUPS = 8
+};
+
+struct needles;
+
+struct needles *needles__new(void);
+void needles__free(struct needles *needles);
+DEFINE_AUTOFREE(needles)
+
+/* Copies @size bytes, at least 1. The fewer and the more alike a @group's are, the faster. */
+void needles__add(struct needles *needles, unsigned int group, const void *bytes, size_t size);
+
+/* Returns the first place from @start on where a needle starts and ends by @end, or NULL. */
+const uint8_t *needles__find(const struct needles *needles, const uint8_t *start,
+			     const uint8_t *end);
+
+/* Whether searching is faster on this CPU than decoding the bytes would be. */
+bool needles__are_fast(void);

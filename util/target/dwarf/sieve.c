@@ -1,0 +1,164 @@
+#include "util/target/dwarf/sieve.h"
+
+#include "util/base/array.h"
+#include "util/target/dwarf/needles.h"
+#include "util/target/parallel.h"
+
+#define PATTERN_LIMIT 48
+#define OFFSET_LIMIT 96
+#define SHORTEST_LITERAL 3
+#define TEXT_GROUPS 2 /* text is rare in .debug_info, so offsets get the other groups */
+#define STRINGS_PER_STEP (1 << 20)
+/* Each occurrence is tried from every start in its string, which long strings make slow. */
+#define LOOK_BACK_LIMIT 4096
+
+struct sieve {
+	const struct dwarf_file *file;
+	struct needles *needles;
+	uint8_t *marks; /* in a module: a bit for each offset that is wanted */
+};
+
+struct string_search {
+	const struct dwarf_file *file;
+	const struct name_set *names;
+	const struct needles *literals;
+	bool only_prefixes;
+	size_t limit;
+
+	GMutex lock;
+	GArray *offsets; /* uint32_t */
+	bool gave_up;
+};
+
+/* The linker lets a string start inside another that ends like it, so any start can be one. */
+static bool try_starts(const struct string_search *search, const uint8_t *literal, GArray *offsets)
+{
+	const uint8_t *strings = search->file->str.data;
+
+	for (const uint8_t *at = literal; literal - at < LOOK_BACK_LIMIT; at--) {
+		struct name name = { .text = (const char *)at, .may_be_template = true };
+		uint32_t offset = at - strings;
+
+		if (name_set__match(search->names, &name, NULL))
+			g_array_append_val(offsets, offset);
+		if (search->only_prefixes || at == strings || !at[-1])
+			return offsets->len <= search->limit;
+	}
+	return false;
+}
+
+static void search_strings(size_t step, void *context)
+{
+	struct string_search *search = context;
+	const struct section *strings = &search->file->str;
+	const uint8_t *start = strings->data + step * STRINGS_PER_STEP;
+	const uint8_t *end = strings->data + MIN((step + 1) * STRINGS_PER_STEP, strings->size) - 1;
+	g_autoptr(GArray) offsets = array__new(uint32_t);
+	bool is_done = true;
+
+	/* The last string is searched to its end, so a few offsets may be found twice. */
+	end += strlen((const char *)end);
+	for (const uint8_t *at = start; is_done && (at = needles__find(search->literals, at, end));)
+		is_done = try_starts(search, at++, offsets);
+	elf_file__release(search->file->file, start, end - start);
+
+	g_mutex_lock(&search->lock);
+	g_array_append_vals(search->offsets, offsets->data, offsets->len);
+	search->gave_up |= !is_done || search->offsets->len > search->limit;
+	g_mutex_unlock(&search->lock);
+}
+
+static bool add_literals(struct sieve *sieve, struct needles *literals,
+			 struct string_search *search)
+{
+	for (uint32_t i = 0; i < name_set__size(search->names); i++) {
+		bool is_prefix;
+		const char *literal = name_set__literal(search->names, i, &is_prefix);
+
+		if (strlen(literal) < SHORTEST_LITERAL)
+			return false;
+		needles__add(literals, i % NEEDLE_GROUPS, literal, strlen(literal));
+		needles__add(sieve->needles, i % TEXT_GROUPS, literal, strlen(literal));
+		search->only_prefixes &= is_prefix;
+	}
+	return true;
+}
+
+static void add_offsets(struct sieve *sieve, const GArray *offsets)
+{
+	unsigned int count = 0;
+
+	if (sieve->file->relocations.count)
+		sieve->marks = g_malloc0(sieve->file->str.size / 8 + 1);
+	array_for_each (const uint32_t, offset, offsets) {
+		if (sieve->marks)
+			sieve->marks[*offset / 8] |= 1 << *offset % 8;
+		if (!sieve->marks || sieve->file->str_offsets.size)
+			needles__add(sieve->needles,
+				     TEXT_GROUPS + count++ % (NEEDLE_GROUPS - TEXT_GROUPS), offset,
+				     sizeof(*offset));
+	}
+}
+
+struct sieve *sieve__new(const struct dwarf_file *file, const struct name_set *names)
+{
+	size_t steps = (file->str.size + STRINGS_PER_STEP - 1) / STRINGS_PER_STEP;
+	bool only_marks = file->relocations.count && !file->str_offsets.size;
+	autofree(sieve) sieve = g_new0(struct sieve, 1);
+	autofree(needles) literals = needles__new();
+	g_autoptr(GArray) offsets = array__new(uint32_t);
+	struct string_search search = { .file = file,
+					.names = names,
+					.literals = literals,
+					.only_prefixes = true,
+					.limit = only_marks ? STRINGS_PER_STEP : OFFSET_LIMIT,
+					.offsets = offsets };
+
+	sieve->file = file;
+	sieve->needles = needles__new();
+	if (!needles__are_fast() || name_set__size(names) > PATTERN_LIMIT ||
+	    file->str.size > UINT32_MAX || !add_literals(sieve, literals, &search))
+		return NULL;
+	parallel__for_each(steps, steps, search_strings, &search);
+	if (search.gave_up)
+		return NULL;
+	add_offsets(sieve, offsets);
+	return g_steal_pointer(&sieve);
+}
+
+void sieve__free(struct sieve *sieve)
+{
+	if (!sieve)
+		return;
+	needles__free(sieve->needles);
+	g_free(sieve->marks);
+	g_free(sieve);
+}
+
+static bool relocates_to_mark(const struct sieve *sieve, const struct unit *unit)
+{
+	struct relocations relocations = unit__relocations(sieve->file, unit);
+
+	for (size_t i = 0; i < relocations.count; i++) {
+		Elf64_Rela entry = relocations__entry(&relocations, i);
+		Elf64_Sym symbol;
+		uint64_t offset;
+
+		if (!relocations__symbol(&relocations, &entry, &symbol))
+			continue;
+		offset = symbol.st_value + entry.r_addend;
+		if (offset < sieve->file->str.size && sieve->marks[offset / 8] >> offset % 8 & 1)
+			return true;
+	}
+	return false;
+}
+
+bool sieve__passes(const struct sieve *sieve, const struct unit *unit)
+{
+	const struct cursor *strings = &unit->string_offsets;
+
+	return needles__find(sieve->needles, unit->first_entry,
+			     sieve->file->info.data + unit->end) ||
+	       (strings->at && needles__find(sieve->needles, strings->at, strings->end)) ||
+	       (sieve->marks && relocates_to_mark(sieve, unit));
+}

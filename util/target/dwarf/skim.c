@@ -1,0 +1,251 @@
+#include "util/target/dwarf/skim.h"
+
+#include <dwarf.h>
+
+#define DEPTH_LIMIT 256
+
+struct reader {
+	const struct skimmer *skimmer;
+	struct unit *unit;
+	const uint8_t *start; /* of the unit's header */
+	struct cursor in;
+	bool is_c; /* where no type holds a function */
+};
+
+/* Returns a number as it is, and for text its address. An unknown form ends the reading. */
+static uint64_t read_varying(struct cursor *in, unsigned int form)
+{
+	switch (form) {
+	case DW_FORM_string:
+		return (uintptr_t)cursor__string(in);
+	case DW_FORM_udata:
+	case DW_FORM_sdata:
+	case DW_FORM_ref_udata:
+	case DW_FORM_strx:
+	case DW_FORM_addrx:
+	case DW_FORM_loclistx:
+	case DW_FORM_rnglistx:
+		return cursor__leb128(in);
+	case DW_FORM_exprloc:
+	case DW_FORM_block:
+		return cursor__skip(in, cursor__leb128(in));
+	case DW_FORM_block1:
+		return cursor__skip(in, cursor__number(in, 1));
+	case DW_FORM_block2:
+		return cursor__skip(in, cursor__number(in, 2));
+	case DW_FORM_block4:
+		return cursor__skip(in, cursor__number(in, 4));
+	default:
+		return cursor__skip(in, UINT64_MAX);
+	}
+}
+
+static uint64_t read_value(struct cursor *in, const struct attribute *attribute)
+{
+	if (attribute->size == 4)
+		return cursor__number(in, 4);
+	if (attribute->size == SIZE_VARIES)
+		return read_varying(in, attribute->form);
+	return attribute->size <= 8 ? cursor__number(in, attribute->size)
+				    : cursor__skip(in, attribute->size);
+}
+
+static inline void skip_value(struct cursor *in, const struct attribute *attribute)
+{
+	if (attribute->size == SIZE_VARIES)
+		read_varying(in, attribute->form);
+	else
+		cursor__skip(in, attribute->size);
+}
+
+static const char *indexed_string(const struct reader *reader, uint64_t index)
+{
+	struct cursor offsets = reader->unit->string_offsets;
+	size_t size = reader->unit->offset_size;
+
+	if (index >= cursor__left(&offsets) / size)
+		return NULL;
+	return section__string(&reader->skimmer->file->str,
+			       bytes__number(offsets.at + index * size, size));
+}
+
+/* Returns NULL for a form that is not known here. */
+static const char *read_string(struct reader *reader, const struct attribute *attribute)
+{
+	uint64_t value = read_value(&reader->in, attribute);
+
+	switch (attribute->form) {
+	case DW_FORM_string:
+		return (const char *)(uintptr_t)value;
+	case DW_FORM_strp:
+		return section__string(&reader->skimmer->file->str, value);
+	case DW_FORM_GNU_strp_alt:
+		return section__string(&reader->skimmer->info->supplement.str, value);
+	case DW_FORM_strx:
+	case DW_FORM_strx1 ... DW_FORM_strx4:
+		return indexed_string(reader, value);
+	default:
+		return NULL;
+	}
+}
+
+static const uint8_t *entry_in(const struct section *info, uint64_t offset)
+{
+	return offset < info->size ? info->data + offset : NULL;
+}
+
+/* Returns NULL for a form that is not known here, or a place that does not exist. */
+static const uint8_t *read_reference(struct reader *reader, const struct attribute *attribute)
+{
+	const struct section *info = &reader->skimmer->file->info;
+	uint64_t value = read_value(&reader->in, attribute);
+
+	switch (attribute->form) {
+	case DW_FORM_ref1 ... DW_FORM_ref_udata:
+		return entry_in(info, reader->unit->offset + value);
+	case DW_FORM_ref_addr:
+		return entry_in(info, value);
+	case DW_FORM_GNU_ref_alt:
+		return entry_in(&reader->skimmer->info->supplement.info, value);
+	default:
+		return NULL;
+	}
+}
+
+static const struct attribute *attributes_of(const struct reader *reader,
+					     const struct abbrev *abbrev)
+{
+	return &reader->skimmer->abbrevs.attributes[abbrev->first_attribute];
+}
+
+static bool read_function(struct reader *reader, const struct abbrev *abbrev, const uint8_t *host,
+			  struct function_entry *function)
+{
+	for (uint32_t i = 0; i < abbrev->attribute_count; i++) {
+		const struct attribute *attribute = &attributes_of(reader, abbrev)[i];
+		struct name name = { .may_be_template = true };
+
+		switch (attribute->name) {
+		case DW_AT_name:
+		case DW_AT_linkage_name:
+		case DW_AT_MIPS_linkage_name:
+			name.text = read_string(reader, attribute);
+			if (!name.text)
+				return false;
+			function->is_wanted |= name_set__match(reader->skimmer->names, &name, NULL);
+			break;
+		case DW_AT_abstract_origin:
+		case DW_AT_specification:
+			/* With both, only libdw knows which one counts. */
+			function->is_wanted |= function->origin != NULL;
+			function->origin = read_reference(reader, attribute);
+			if (!function->origin)
+				return false;
+			break;
+		case DW_AT_low_pc:
+		case DW_AT_ranges:
+		case DW_AT_entry_pc:
+			function->host = host;
+			__attribute__((fallthrough));
+		default:
+			skip_value(&reader->in, attribute);
+		}
+	}
+	return true;
+}
+
+static bool is_c(uint64_t language)
+{
+	return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
+	       language == DW_LANG_C11;
+}
+
+static void read_top(struct reader *reader, const struct abbrev *abbrev)
+{
+	for (uint32_t i = 0; i < abbrev->attribute_count; i++) {
+		const struct attribute *attribute = &attributes_of(reader, abbrev)[i];
+		uint64_t value = read_value(&reader->in, attribute);
+
+		if (attribute->name == DW_AT_language)
+			reader->is_c = is_c(value);
+	}
+}
+
+static inline void skip_attributes(struct reader *reader, const struct abbrev *abbrev)
+{
+	if (abbrev->size != SIZE_VARIES)
+		cursor__skip(&reader->in, abbrev->size);
+	else
+		for (uint32_t i = 0; i < abbrev->attribute_count; i++)
+			skip_value(&reader->in, &attributes_of(reader, abbrev)[i]);
+}
+
+/* Steps over an entry with all below it, if no function can be there and it says how far that is.
+ */
+static inline bool skip_subtree(struct reader *reader, const struct abbrev *abbrev)
+{
+	struct cursor *in = &reader->in;
+	uint64_t sibling;
+
+	if (abbrev->sibling_at == SIZE_VARIES || !reader->is_c ||
+	    abbrev->tag == DW_TAG_lexical_block || cursor__left(in) < abbrev->sibling_at + 4U)
+		return false;
+	sibling = bytes__number(in->at + abbrev->sibling_at, 4);
+	cursor__skip(in, sibling - (in->at - reader->start));
+	return true;
+}
+
+static bool read_entries(struct reader *reader, GArray *entries)
+{
+	const struct abbrevs *abbrevs = &reader->skimmer->abbrevs;
+	const uint8_t *hosts[DEPTH_LIMIT] = { NULL };
+	size_t depth = 0;
+
+	do {
+		const uint8_t *entry = reader->in.at, *host = hosts[depth];
+		uint64_t code = cursor__leb128(&reader->in);
+		const struct abbrev *abbrev;
+
+		if (!code) {
+			depth -= depth > 0;
+			continue;
+		}
+		if (code >= abbrevs->code_count || !abbrevs->by_code[code].tag)
+			return false;
+		abbrev = &abbrevs->by_code[code];
+		if (abbrev->tag == DW_TAG_subprogram || abbrev->tag == DW_TAG_inlined_subroutine) {
+			struct function_entry function = { .unit = reader->unit, .entry = entry };
+
+			function.is_inlined = abbrev->tag == DW_TAG_inlined_subroutine;
+			host = function.is_inlined ? host : entry;
+			if (!read_function(reader, abbrev, host, &function))
+				return false;
+			if (function.is_wanted || function.origin)
+				g_array_append_val(entries, function);
+		} else if (!depth) {
+			read_top(reader, abbrev);
+		} else if (skip_subtree(reader, abbrev)) {
+			continue;
+		} else {
+			skip_attributes(reader, abbrev);
+		}
+		if (abbrev->has_children) {
+			if (++depth == DEPTH_LIMIT)
+				return false;
+			hosts[depth] = host;
+		}
+	} while (depth && cursor__left(&reader->in));
+	return !reader->in.overran;
+}
+
+bool skimmer__read_unit(struct skimmer *skimmer, struct unit *unit, GArray *entries)
+{
+	const uint8_t *info = skimmer->file->info.data;
+	struct reader reader = { .skimmer = skimmer,
+				 .unit = unit,
+				 .start = info + unit->offset,
+				 .in = { .at = unit->first_entry, .end = info + unit->end } };
+
+	return abbrevs__read(&skimmer->abbrevs, skimmer->file, unit) &&
+	       read_entries(&reader, entries);
+}

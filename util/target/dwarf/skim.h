@@ -1,0 +1,29 @@
+/*
+ * Picks out a unit's function entries, many times faster than libdw and on any thread. An entry is
+ * known by the address of its bytes, which is unique across a file and its dwz supplement.
+ */
+#pragma once
+
+#include "util/target/dwarf/abbrevs.h"
+
+struct function_entry {
+	struct unit *unit;
+	const uint8_t *entry;
+	const uint8_t *origin; /* the entry that it takes its names from, or NULL */
+	const uint8_t *host; /* the subprogram that holds it; NULL if it has no code */
+	bool is_wanted; /* a name of its own matches */
+	bool is_inlined;
+};
+
+struct skimmer {
+	const struct debug_info *info;
+	const struct dwarf_file *file;
+	const struct name_set *names;
+	struct abbrevs abbrevs; /* starts out zeroed; the caller ends it */
+};
+
+/*
+ * Appends a struct function_entry for each that is wanted or has an origin. Returns false if the
+ * unit has something that only libdw can read or judge.
+ */
+bool skimmer__read_unit(struct skimmer *skimmer, struct unit *unit, GArray *entries);
