@@ -10,64 +10,76 @@ bool source_path__matches(const char *path, const char *suffix)
 	return g_str_has_suffix(path, suffix);
 }
 
-/* What a line table's header must hold if it names the file. */
-struct clues {
-	const char *name; /* the suffix without its folders */
-	GHashTable *offsets; /* of the strings in .debug_line_str that end in @name */
-	uint8_t low_bytes[256]; /* of those offsets */
+/* Where DW_AT_stmt_list is in a top entry, unless long strings come before it. */
+#define TOP_ENTRY_WINDOW 64
+
+/* Offsets into a section, to be looked for among raw bytes. */
+struct offset_set {
+	GHashTable *all;
+	bool low_bytes[256];
 };
 
-static void find_offsets(struct clues *clues, const struct section *strings)
+static void offset_set__add(struct offset_set *set, uint64_t offset)
 {
-	size_t size = strlen(clues->name) + 1;
-	const uint8_t *at = strings->data;
-
-	while (at && (at = memmem(at, strings->data + strings->size - at, clues->name, size))) {
-		/* The linker lets a string start inside another that ends like it. */
-		size_t offset = at - strings->data;
-
-		do {
-			g_hash_table_add(clues->offsets, GSIZE_TO_POINTER(offset));
-			clues->low_bytes[offset & 0xff] = true;
-		} while (offset && strings->data[--offset]);
-		at += size;
-	}
+	g_hash_table_add(set->all, GSIZE_TO_POINTER(offset));
+	set->low_bytes[offset & 0xff] = true;
 }
 
-static struct cursor line_header(const struct dwarf_file *file, uint64_t offset)
+static bool offset_set__occurs_in(const struct offset_set *set, const uint8_t *bytes, size_t size)
 {
-	struct cursor all = cursor__over(file->line.data, file->line.size), in;
-	uint8_t offset_size;
-	uint64_t size;
-
-	cursor__skip(&all, offset);
-	in = cursor__dwarf_piece(&all, &offset_size);
-	if (cursor__number(&in, 2) >= 5)
-		cursor__skip(&in, 2);
-	size = cursor__number(&in, offset_size);
-	return cursor__over(in.at, MIN(size, cursor__left(&in)));
-}
-
-static bool has_clue(const struct clues *clues, struct cursor header)
-{
-	if (!header.at)
-		return false;
-	if (memmem(header.at, cursor__left(&header), clues->name, strlen(clues->name) + 1))
-		return true;
-	for (const uint8_t *at = header.at; header.end - at >= 4; at++)
-		if (clues->low_bytes[*at] &&
-		    g_hash_table_contains(clues->offsets, GSIZE_TO_POINTER(bytes__number(at, 4))))
+	for (size_t i = 0; i + 4 <= size; i++)
+		if (set->low_bytes[bytes[i]] &&
+		    g_hash_table_contains(set->all, GSIZE_TO_POINTER(bytes__number(bytes + i, 4))))
 			return true;
 	return false;
 }
 
-static bool may_name_file(const struct dwarf_file *file, Dwarf_Die *top, const struct clues *clues)
+static void find_strings(const struct section *strings, const char *ending,
+			 struct offset_set *found)
 {
-	Dwarf_Attribute attribute;
-	Dwarf_Word offset;
+	size_t size = strlen(ending) + 1;
+	const uint8_t *at = strings->data;
 
-	return !dwarf_formudata(dwarf_attr(top, DW_AT_stmt_list, &attribute), &offset) &&
-	       has_clue(clues, line_header(file, offset));
+	while (at && (at = memmem(at, strings->data + strings->size - at, ending, size))) {
+		/* The linker lets a string start inside another that ends like it. */
+		size_t offset = at - strings->data;
+
+		do
+			offset_set__add(found, offset);
+		while (offset && strings->data[--offset]);
+		at += size;
+	}
+}
+
+/* Finds the line tables whose headers hold @name, as text or by its offset in .debug_line_str. */
+static void find_line_tables(const struct dwarf_file *file, const char *name,
+			     struct offset_set *tables)
+{
+	struct cursor all = cursor__over(file->line.data, file->line.size);
+	g_autoptr(GHashTable) offsets = g_hash_table_new(NULL, NULL);
+	struct offset_set strings = { .all = offsets };
+
+	find_strings(&file->line_str, name, &strings);
+	while (cursor__left(&all)) {
+		uint64_t offset = all.at - file->line.data, size;
+		uint8_t offset_size;
+		struct cursor in = cursor__dwarf_piece(&all, &offset_size);
+
+		if (cursor__number(&in, 2) >= 5)
+			cursor__skip(&in, 2);
+		size = cursor__number(&in, offset_size);
+		size = MIN(size, cursor__left(&in));
+		if (memmem(in.at, size, name, strlen(name) + 1) ||
+		    offset_set__occurs_in(&strings, in.at, size))
+			offset_set__add(tables, offset);
+	}
+}
+
+static const char *without_folders(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
 }
 
 /* Paths may be relative to the folder of the compilation, and the suffix may reach into that. */
@@ -75,7 +87,7 @@ static bool names_file(Dwarf_Die *top, const char *suffix)
 {
 	Dwarf_Attribute attribute;
 	const char *folder = dwarf_formstring(dwarf_attr(top, DW_AT_comp_dir, &attribute));
-	const char *name = strrchr(suffix, '/');
+
 	Dwarf_Files *files;
 	size_t count;
 
@@ -85,7 +97,7 @@ static bool names_file(Dwarf_Die *top, const char *suffix)
 		const char *path = dwarf_filesrc(files, i, NULL, NULL);
 		g_autofree char *joined = NULL, *tidied = NULL;
 
-		if (!path || !source_path__matches(path, name ? name + 1 : suffix))
+		if (!path || !source_path__matches(path, without_folders(suffix)))
 			continue;
 		joined = g_build_filename(*path == '/' || !folder ? "" : folder, path, NULL);
 		tidied = g_canonicalize_filename(joined, "/");
@@ -95,25 +107,65 @@ static bool names_file(Dwarf_Die *top, const char *suffix)
 	return false;
 }
 
-struct error *target__units_with_file(struct target *target, const char *suffix, GArray *units)
+/*
+ * Adds the units that own one of @tables, or all if that is NULL, and returns how many of the
+ * tables have an owner. Decoding a top entry takes most of its unit's abbreviations, so at a
+ * @glance only those are decoded whose first bytes hold a table's offset.
+ */
+static size_t find_owners(struct dwarf_file *file, const struct offset_set *tables, bool glance,
+			  GPtrArray *owners)
 {
-	g_autoptr(GHashTable) offsets = g_hash_table_new(NULL, NULL);
-	const char *slash = strrchr(suffix, '/');
-	struct clues clues = { .name = slash ? slash + 1 : suffix, .offsets = offsets };
-	struct dwarf_file *file;
+	g_autoptr(GHashTable) owned = g_hash_table_new(NULL, NULL);
 	struct unit *unit;
 
-	TRY(target__need_dwarf(target));
-	file = &target->debug_info->main;
-	find_offsets(&clues, &file->line_str);
+	g_ptr_array_set_size(owners, 0);
 	for (size_t i = 0; (unit = dwarf_file__skim_unit(file, i)); i++) {
+		size_t size =
+			MIN(file->info.data + unit->end - unit->first_entry, TOP_ENTRY_WINDOW);
+		Dwarf_Attribute attribute;
+		Dwarf_Word table;
 		Dwarf_Die top;
 
 		if ((unit->type != DW_UT_compile && unit->type != DW_UT_skeleton) ||
-		    !unit__top(unit, &top))
+		    (glance && !offset_set__occurs_in(tables, unit->first_entry, size)))
 			continue;
-		if ((target->options->plain_walk || may_name_file(file, &top, &clues)) &&
-		    names_file(&top, suffix) && target__open_unit(target, unit, &top))
+		if (!unit__top(unit, &top) ||
+		    dwarf_formudata(dwarf_attr(&top, DW_AT_stmt_list, &attribute), &table) ||
+		    (tables && !g_hash_table_contains(tables->all, GSIZE_TO_POINTER(table))))
+			continue;
+		g_hash_table_add(owned, GSIZE_TO_POINTER(table));
+		g_ptr_array_add(owners, unit);
+	}
+	return g_hash_table_size(owned);
+}
+
+static void narrow_down(struct dwarf_file *file, const char *suffix, GPtrArray *units)
+{
+	g_autoptr(GHashTable) offsets = g_hash_table_new(NULL, NULL);
+	struct offset_set tables = { .all = offsets };
+
+	find_line_tables(file, without_folders(suffix), &tables);
+	if (g_hash_table_size(offsets) &&
+	    find_owners(file, &tables, true, units) < g_hash_table_size(offsets))
+		find_owners(file, &tables, false, units);
+}
+
+struct error *target__units_with_file(struct target *target, const char *suffix, GArray *units)
+{
+	g_autoptr(GPtrArray) candidates = g_ptr_array_new();
+	struct dwarf_file *file;
+
+	TRY(target__need_dwarf(target));
+	file = &target->debug_info->main;
+	if (target->options->plain_walk)
+		find_owners(file, NULL, false, candidates);
+	else
+		narrow_down(file, suffix, candidates);
+	ptr_array_for_each (struct unit, unit, candidates) {
+		Dwarf_Die top;
+
+		if (unit__top(unit, &top) && names_file(&top, suffix) &&
+		    target__open_unit(target, unit, &top))
 			g_array_append_val(units, top);
 	}
 	return file->is_damaged ? dwarf_file__damaged(file) : NULL;

@@ -54,10 +54,10 @@ struct linker_marks *linker_marks__read(struct target *target)
 		const char *name;
 		Elf64_Sym entry;
 
-		if (!symtab__entry(symtab, number, &entry) ||
-		    ELF64_ST_TYPE(entry.st_info) != STT_NOTYPE)
+		if (ELF64_ST_TYPE(symtab__raw_entry(symtab, number).st_info) != STT_NOTYPE ||
+		    !symtab__entry(symtab, number, &entry))
 			continue;
-		name = symtab__name(symtab, number, &entry);
+		name = symtab__name(symtab, number);
 		if (is_mark(name))
 			g_hash_table_insert(marks->addresses, (char *)name,
 					    GSIZE_TO_POINTER(entry.st_value));

@@ -100,7 +100,7 @@ void symtab__complete_size(struct symtab *symtab, struct symbol *symbol)
 
 			symtab__entry(symtab, link - 1, &entry);
 			if (entry.st_value > symbol->address && entry.st_value < end &&
-			    symtab__is_real_name(symtab__name(symtab, link - 1, &entry)))
+			    symtab__is_real_name(symtab__name(symtab, link - 1)))
 				end = entry.st_value;
 		}
 	}

@@ -87,7 +87,7 @@ bool symtab__symbol(struct symtab *symtab, uint32_t number, struct symbol *ret)
 
 	if (!symtab__entry(symtab, number, &entry))
 		return false;
-	name = symtab__name(symtab, number, &entry);
+	name = symtab__name(symtab, number);
 	if (!symtab__is_real_name(name))
 		return false;
 	/* Go's names can hold an @ too, but there a version is never all that follows it. */
@@ -118,14 +118,6 @@ static struct error *failure_of(const struct symtab *symtab)
 	return err;
 }
 
-static bool may_match(const struct symtab *symtab, uint32_t number, const struct name_set *names)
-{
-	Elf64_Sym entry;
-
-	return symtab__entry(symtab, number, &entry) &&
-	       name_set__may_match(names, symtab__name(symtab, number, &entry));
-}
-
 struct error *target__match_symbols(struct target *target, const struct name_set *names,
 				    GArray *matches)
 {
@@ -134,13 +126,12 @@ struct error *target__match_symbols(struct target *target, const struct name_set
 
 	for (uint32_t number = 0; number < symtab->count; number++) {
 		struct symbol_match match;
-		struct name name = { 0 };
+		struct name name;
 
-		if (!may_match(symtab, number, names) ||
+		if (!name_set__may_match(names, symtab__name(symtab, number)) ||
 		    !symtab__symbol(symtab, number, &match.symbol))
 			continue;
-		name.text = match.symbol.name;
-		name.version = match.symbol.version;
+		name = (struct name){ .text = match.symbol.name, .version = match.symbol.version };
 		if (!name_set__match(names, &name, patterns))
 			continue;
 		symtab__complete_size(symtab, &match.symbol);
@@ -182,22 +173,20 @@ static void index_names(struct symtab *symtab)
 
 		if (!symtab__entry(symtab, number, &entry))
 			continue;
-		bucket = g_str_hash(symtab__name(symtab, number, &entry)) % chains->bucket_count;
+		bucket = g_str_hash(symtab__name(symtab, number)) % chains->bucket_count;
 		chains->next[number] = chains->heads[bucket];
 		chains->heads[bucket] = number + 1;
 	}
 }
 
-static bool is_called(const struct symtab *symtab, uint32_t number, const char *name,
-		      uint64_t *address)
+static inline bool is_called(const struct symtab *symtab, uint32_t number, const char *name,
+			     uint64_t *address)
 {
-	const char *own;
+	const char *own = symtab__name(symtab, number);
 	Elf64_Sym entry;
 
-	if (!symtab__entry(symtab, number, &entry))
-		return false;
-	own = symtab__name(symtab, number, &entry);
-	if (own[0] != name[0] || strcmp(own, name))
+	if (!own[0] || memcmp(own, name, 2) || strcmp(own, name) ||
+	    !symtab__entry(symtab, number, &entry))
 		return false;
 	*address = entry.st_value;
 	return true;
@@ -208,6 +197,8 @@ size_t symtab__find(struct symtab *symtab, const char *name, uint64_t *addresses
 	const struct chains *chains = &symtab->by_name;
 	size_t found = 0;
 
+	if (!*name)
+		return 0;
 	if (symtab->name_searches++ == SEARCHES_BEFORE_INDEX)
 		index_names(symtab);
 	if (!chains->heads) {

@@ -48,32 +48,43 @@ static inline const struct symbol_table *symtab__table_of(const struct symtab *s
 	return &symtab->tables[number >= symtab->tables[1].first];
 }
 
+static inline Elf64_Sym symtab__raw_entry(const struct symtab *symtab, uint32_t number)
+{
+	const struct symbol_table *table = symtab__table_of(symtab, number);
+	Elf64_Sym entry;
+
+	memcpy(&entry, table->entries + (number - table->first) * sizeof(entry), sizeof(entry));
+	return entry;
+}
+
 /* Reads a symbol with its address in st_value. False if it has no place in the target. */
 static inline bool symtab__entry(const struct symtab *symtab, uint32_t number, Elf64_Sym *entry)
 {
-	const struct symbol_table *table = symtab__table_of(symtab, number);
+	const struct elf_file *file = symtab__table_of(symtab, number)->file;
 	const uint32_t types =
 		1 << STT_NOTYPE | 1 << STT_OBJECT | 1 << STT_FUNC | 1 << STT_GNU_IFUNC;
 	const Elf64_Shdr *section;
 
-	memcpy(entry, table->entries + (number - table->first) * sizeof(*entry), sizeof(*entry));
-	if (!(types >> ELF64_ST_TYPE(entry->st_info) & 1) || entry->st_name >= table->strings_size)
+	*entry = symtab__raw_entry(symtab, number);
+	if (!(types >> ELF64_ST_TYPE(entry->st_info) & 1))
 		return false;
-	if (!table->file)
+	if (!file)
 		return true;
-	if (entry->st_shndx >= MIN(table->file->sections->len, SHN_LORESERVE))
+	if (entry->st_shndx >= MIN(file->sections->len, SHN_LORESERVE))
 		return false;
-	section = &g_array_index(table->file->sections, struct section, entry->st_shndx).header;
-	if (table->file->header.e_type == ET_REL)
+	section = &g_array_index(file->sections, struct section, entry->st_shndx).header;
+	if (file->header.e_type == ET_REL)
 		entry->st_value += section->sh_addr;
 	return section->sh_flags & SHF_ALLOC;
 }
 
 /* As the table has it, perhaps with a version. */
-static inline const char *symtab__name(const struct symtab *symtab, uint32_t number,
-				       const Elf64_Sym *entry)
+static inline const char *symtab__name(const struct symtab *symtab, uint32_t number)
 {
-	return symtab__table_of(symtab, number)->strings + entry->st_name;
+	const struct symbol_table *table = symtab__table_of(symtab, number);
+	uint32_t offset = symtab__raw_entry(symtab, number).st_name;
+
+	return offset < table->strings_size ? table->strings + offset : "";
 }
 
 /* False for what assemblers leave behind: labels, mapping symbols and padding. */
