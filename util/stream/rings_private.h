@@ -1,0 +1,28 @@
+/* What the rings and their feeds know of each other. */
+#pragma once
+
+#include "util/stream/ring.h"
+#include "util/stream/rings.h"
+
+struct rings {
+	struct rings_options options;
+	struct perf_event_attr attr;
+	GArray *cpus; /* of struct ring, by CPU number; empty until the first feed opens */
+	int epoll_fd;
+	GPtrArray *feeds;
+	GHashTable *feeds_by_id;
+	struct feed *latest_feed; /* of @latest_id */
+	uint64_t latest_id;
+	struct feed *sideband;
+	struct tasks *tasks;
+	uint64_t time; /* of the last record passed on */
+	uint64_t lost, lost_reported;
+};
+
+must_check struct error *rings__map(struct rings *rings);
+
+/* Returns the decoder of a sample, or NULL if the sample is to be dropped. */
+struct decoder *rings__route(struct rings *rings, uint64_t id, const struct origin *origin);
+
+/* How many records of @feed found a ring full. */
+uint64_t feed__count_lost(const struct feed *feed);
