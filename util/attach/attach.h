@@ -2,6 +2,8 @@
  */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "util/base/log.h"
 #include "util/stream/rings.h"
 
@@ -29,6 +31,7 @@ struct attach_options {
 	const char *condition; /* --if, or NULL. The sinks test it too, so a way need not. */
 	bool stacks;
 	struct progress *progress; /* or NULL */
+	const atomic_bool *is_cancelled; /* set by another thread to end a slow attach; or NULL */
 	const struct log *log;
 };
 
@@ -48,6 +51,7 @@ DEFINE_AUTOFREE(attachment)
 void attachment__describe(const struct attachment *attachment, GString *out);
 
 must_check struct error *attachment__start(struct attachment *attachment);
+/* Another thread may call it, so that a report that is stuck does not prolong the run. */
 void attachment__stop(struct attachment *attachment);
 /* Passes on the kernel's totals and misses so far. @is_last after the stop and the drain. */
 must_check struct error *attachment__collect(struct attachment *attachment, bool is_last,

@@ -25,7 +25,7 @@ struct batch {
 struct batch_ops {
 	/* Hits count from the start to the stop. A command is released after all have started. */
 	struct error *(*start)(struct batch *batch);
-	void (*stop)(struct batch *batch);
+	void (*stop)(struct batch *batch); /* maybe on another thread, during a collect */
 	/*
 	 * Passes on totals, and losses other than a full ring's. It is called a few times a second
 	 * while a report is being redrawn, and with @is_last once the rings are drained.

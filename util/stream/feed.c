@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <sched.h>
 #include <sys/ioctl.h>
 
 #include "util/base/array.h"
@@ -23,6 +24,7 @@ struct feed {
 	struct rings *rings;
 	struct decoder *decoder;
 	struct perf_event_attr attr;
+	bool is_silent;
 	GArray *descriptors;
 	struct latest_sample *latest; /* per CPU, if a thread may hold the event twice */
 };
@@ -49,8 +51,8 @@ static struct error *feed__open_on(struct feed *feed, pid_t tid, int cpu, const 
 
 	if (fd < 0) /* A thread may have ended, and a CPU may be offline. */
 		return errno == (tid < 0 ? ENODEV : ESRCH) ? NULL : perf_event__error(errno);
-	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) ||
-	    ioctl(fd, PERF_EVENT_IOC_ID, &descriptor.id))
+	if (ioctl(fd, PERF_EVENT_IOC_ID, &descriptor.id) ||
+	    (ring && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd)))
 		return error__system(errno, "Cannot send an event to the ring of CPU %d", cpu);
 	descriptor.fd = g_steal_fd(&fd);
 	g_array_append_val(feed->descriptors, descriptor);
@@ -62,6 +64,8 @@ static struct error *feed__open_thread(struct feed *feed, pid_t tid)
 {
 	int cpu = 0;
 
+	if (feed->is_silent)
+		return feed__open_on(feed, tid, tid < 0 ? sched_getcpu() : -1, NULL);
 	array_for_each(const struct ring, ring, feed->rings->cpus) {
 		if (ring->fd >= 0)
 			TRY(feed__open_on(feed, tid, cpu, ring));
@@ -127,9 +131,10 @@ struct error *feed__open(struct rings *rings, const struct perf_event_attr *attr
 {
 	autofree(feed) feed = g_new0(struct feed, 1);
 
-	*feed = (struct feed){ rings, decoder, *attr, array__new(struct descriptor), NULL };
+	*feed = (struct feed){ rings, decoder, *attr, reach == FEED_SILENT, array__new(struct descriptor), NULL };
 	feed->attr.disabled = 1;
-	TRY(rings__map(rings));
+	if (!feed->is_silent)
+		TRY(rings__map(rings));
 	if (reach == FEED_EVERY_CPU)
 		TRY(feed__open_thread(feed, -1));
 	else

@@ -49,6 +49,7 @@ struct feed;
 
 enum feed_reach {
 	FEED_FOLLOWED, /* fires in the followed tasks alone */
+	FEED_SILENT, /* arms the event for the followed tasks, but needs no ring and no decoder */
 	FEED_EVERY_CPU, /* once per CPU, for all tasks: what a BPF program writes to */
 };
 

@@ -1,0 +1,7 @@
+/* The kernel functions that a glob must not probe. */
+#pragma once
+
+#include "util/attach/way.h"
+
+/* Whether @probe came from a glob, and lies in code that a hit itself runs or depends on. */
+bool probe__is_hazard(const struct probe *probe);

@@ -1,0 +1,60 @@
+/*
+ * How a tracefs site gets its values. Each fetch is split into the leaves that tracefs can say,
+ * which go in slots, and the rest is worked out from the record.
+ */
+#pragma once
+
+#include "util/attach/slots.h"
+#include "util/attach/way.h"
+
+enum step_op {
+	READ_NUMBER, /* from @slot */
+	READ_CONSTANT, /* @number */
+	READ_FROM_SITE, /* the site's run-time address plus @number */
+	READ_APPLY, /* fetch__apply() */
+	READ_BYTES, /* @slot, and then the slots down the @right; the first has the witnesses */
+	READ_PIECES, /* as the fetch */
+	READ_STRING, /* from @slot if @is_whole, and from the bytes at @left if that falls short */
+	READ_TEXT, /* as the fetch */
+};
+
+struct read_step {
+	enum step_op op;
+	const struct fetch *fetch;
+	const struct read_step *left, *right;
+	uint64_t number;
+	struct slot_ref slot;
+	bool is_whole;
+	uint8_t witness_count;
+	struct slot_ref witnesses[2];
+};
+
+struct reading {
+	struct probe probe;
+	struct layout layout;
+	const struct filling *fillings;
+	size_t filling_count;
+	const struct read_step **arguments; /* NULL for one that is unavailable */
+	const struct read_step *frame, *thread;
+	size_t byte_count; /* of all its structs and arrays */
+	size_t crowded_out; /* arguments that one tracefs line has no room for */
+};
+
+struct reading_options {
+	bool is_silent; /* read nothing */
+	bool short_user_strings; /* keep a program's strings to a length that cannot overflow */
+};
+
+const struct reading *reading__new(struct arena *arena, const struct probe *probe,
+				   const struct reading_options *options);
+
+/* A record of a stack. Its slots are known to lie within it. */
+struct slot_record {
+	const uint8_t *raw;
+	size_t size;
+	const uint16_t *offsets; /* of the first slot of each kind */
+};
+
+/* Fills in @hit's site, frame and thread, and its @values. @bytes has room for @byte_count. */
+void reading__decode(const struct reading *reading, const struct slot_record *record,
+		     struct value *values, uint8_t *bytes, struct hit *hit);
