@@ -1,0 +1,205 @@
+/* The live actions: attach a plan, pass its hits to a report until the end, and leave nothing. */
+#include <errno.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include "cmd/live/ending.h"
+#include "cmd/live/progress.h"
+#include "cmd/reports.h"
+#include "util/base/array.h"
+
+enum {
+	READ_INTERVAL_MS = 50,
+	COLLECT_INTERVAL_US = 500 * 1000,
+	/* How long a command that was told to end is waited for. */
+	COMMAND_PATIENCE_MS = 2000,
+	STATUS_SIGNALLED = 128,
+};
+
+struct live {
+	struct run *run;
+	const struct options *options;
+	struct subjects *subjects;
+	struct ending *ending;
+	struct plan *plan;
+	struct sink *sink;
+	struct rings *rings;
+	struct progress_line progress;
+	struct attachment *attachment;
+};
+
+static void live__exit(struct live *live)
+{
+	attachment__free(live->attachment);
+	rings__free(live->rings);
+	sink__free(live->sink);
+	plan__free(live->plan);
+	ending__free(live->ending);
+	subjects__free(live->subjects);
+}
+
+/* Each followed thread takes a descriptor per CPU and event. */
+static void raise_descriptor_limit(void)
+{
+	struct rlimit limit;
+
+	if (!getrlimit(RLIMIT_NOFILE, &limit))
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+}
+
+static bool has_other_mounts(pid_t pid)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/ns/mnt", pid);
+	struct stat own, other;
+
+	return !stat("/proc/self/ns/mnt", &own) && !stat(path, &other) && own.st_ino != other.st_ino;
+}
+
+/* With -p in a container, -x means the container's file if it has one of that name. */
+static void live__look_into_container(const struct live *live, pid_t pid)
+{
+	array_for_each(struct spec, spec, live->options->specs) {
+		struct target_spec inside = spec->target;
+		struct target *target;
+		struct error *err;
+
+		if (inside.kind != TARGET_BINARY || inside.namespace_pid)
+			continue;
+		inside.namespace_pid = pid;
+		err = targets__get(live->run->targets, &inside, &target);
+		if (!err)
+			spec->target = inside;
+		error__free(err);
+	}
+}
+
+static struct error *live__resolve(struct live *live)
+{
+	const struct options *options = live->options;
+	const struct followed *followed = &live->subjects->followed;
+	struct resolve_options resolve_options = options->resolve_options;
+
+	resolve_options.live = true;
+	resolve_options.pair_calls =
+		options->report == REPORT_LATENCY || options->report == REPORT_GRAPH;
+	resolve_options.add_result |= options->report == REPORT_GRAPH;
+	if (followed->kind == FOLLOW_PROCESSES && has_other_mounts(followed->pids[0]))
+		live__look_into_container(live, followed->pids[0]);
+	live->plan = plan__new();
+	return resolve__plan(live->run->targets, (const struct spec *)(void *)options->specs->data,
+			     options->specs->len, &resolve_options, live->plan);
+}
+
+static enum attach_need need_of(const struct options *options)
+{
+	if (!reports__take_totals(options))
+		return NEED_HITS;
+	return options->report == REPORT_LATENCY ? NEED_LATENCIES : NEED_COUNTS;
+}
+
+static struct error *live__attach(struct live *live)
+{
+	const struct options *options = live->options;
+	const struct followed *followed = &live->subjects->followed;
+	const bool stacks = reports__need_stacks(options);
+	struct attach_options attach_options = {
+		.plan = live->plan,
+		.followed = followed,
+		.way = options->attach,
+		.need = need_of(options),
+		.by = options->by,
+		.condition = options->condition,
+		.stacks = stacks,
+		.progress = progress_line__init(&live->progress, options),
+		.is_cancelled = ending__defer(live->ending),
+		.log = &options->log,
+	};
+
+	TRY(rings__new(&(struct rings_options){ followed, stacks, .mappings = stacks },
+		       &live->rings));
+	attach_options.rings = live->rings;
+	return attachment__new(&attach_options, &live->attachment);
+}
+
+static struct error *live__start(struct live *live)
+{
+	g_autoptr(GString) description = g_string_new(NULL);
+
+	TRY(rings__start(live->rings, live->sink));
+	TRY(attachment__start(live->attachment));
+	attachment__describe(live->attachment, description);
+	log__note(&live->options->log, "Attached %s", description->str);
+	TRY(subjects__release(live->subjects));
+	ending__watch(live->ending, live->attachment);
+	return NULL;
+}
+
+static struct error *live__follow(struct live *live)
+{
+	int64_t collected_us = g_get_monotonic_time();
+
+	while (ending__wait(live->ending, rings__fd(live->rings), READ_INTERVAL_MS)) {
+		TRY(rings__read(live->rings, live->sink));
+		if (g_get_monotonic_time() - collected_us >= COLLECT_INTERVAL_US) {
+			TRY(attachment__collect(live->attachment, false, live->sink));
+			collected_us = g_get_monotonic_time();
+		}
+		TRY(sink__idle(live->sink));
+	}
+	TRY(rings__drain(live->rings, live->sink));
+	TRY(attachment__collect(live->attachment, true, live->sink));
+	return sink__finish(live->sink);
+}
+
+/* A command's death by the SIGTERM that ends a timed run is no failure. */
+static int live__status(const struct live *live, struct end end)
+{
+	const int status = subjects__reap(live->subjects, COMMAND_PATIENCE_MS);
+
+	if (status < 0)
+		log__note(&live->options->log, "%s goes on without the probes, as process %d.",
+			  live->subjects->name, live->subjects->followed.pids[0]);
+	if (end.cause == END_OUTPUT)
+		return STATUS_SIGNALLED + SIGPIPE;
+	if (status < 0)
+		return end.signal ? STATUS_SIGNALLED + end.signal : 0;
+	return end.cause == END_DURATION && status == STATUS_SIGNALLED + SIGTERM ? 0 : status;
+}
+
+static bool is_quiet_end(const struct error *err)
+{
+	return err->kind == ERROR_SYSTEM && (err->errnum == EPIPE || err->errnum == ECANCELED);
+}
+
+static struct error *live__run(struct live *live)
+{
+	struct error *err = live__attach(live);
+	struct end end;
+
+	if (!err)
+		err = live__start(live);
+	if (!err)
+		err = live__follow(live);
+	end = ending__settle(live->ending, END_OUTPUT);
+	live->run->status = live__status(live, end);
+	if (!err || !is_quiet_end(err))
+		return err;
+	live->run->status = STATUS_SIGNALLED + (err->errnum == EPIPE ? SIGPIPE : end.signal);
+	error__free(err);
+	return NULL;
+}
+
+struct error *action__live(struct run *run)
+{
+	__attribute__((cleanup(live__exit))) struct live live = { run, .options = run->options };
+
+	TRY(subjects__new(run->options, &live.subjects));
+	raise_descriptor_limit();
+	TRY(ending__new(run->options, live.subjects, &live.ending));
+	TRY(live__resolve(&live));
+	if (run->options->dry_run)
+		return NULL;
+	TRY(reports__open(run, live.plan, NULL, &live.sink));
+	return live__run(&live);
+}

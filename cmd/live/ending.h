@@ -1,0 +1,41 @@
+/*
+ * Watches for the end of a live run: a signal, the time limit, a closed output, or the end of all
+ * followed processes. It has a thread of its own, since the main one may be stuck in a write.
+ */
+#pragma once
+
+#include "cmd/live/subjects.h"
+#include "util/attach/attach.h"
+
+enum end_cause {
+	END_NONE,
+	END_SUBJECTS,
+	END_DURATION,
+	END_OUTPUT,
+	END_SIGNAL,
+};
+
+struct end {
+	enum end_cause cause;
+	int signal;
+};
+
+struct ending;
+
+/* Call it before any other thread exists. Until ending__defer(), a signal ends probe at once. */
+must_check struct error *ending__new(const struct options *options, const struct subjects *subjects,
+				     struct ending **ret);
+void ending__free(struct ending *ending);
+DEFINE_AUTOFREE(ending)
+
+/* From now on a first signal only sets the returned flag, which leaves time to clean up. */
+const atomic_bool *ending__defer(struct ending *ending);
+
+/* Starts the clock. At the end, @attachment is stopped and a command is told to end. */
+void ending__watch(struct ending *ending, struct attachment *attachment);
+
+/* Waits up to @timeout_ms for @fd to be readable. Returns whether the run goes on. */
+bool ending__wait(struct ending *ending, int fd, int timeout_ms);
+
+/* Ends the run for @cause, unless it has ended already, and says how it did. */
+struct end ending__settle(struct ending *ending, enum end_cause cause);
