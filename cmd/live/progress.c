@@ -14,13 +14,13 @@ static void show(struct progress *progress, const char *verb, size_t done, size_
 	struct progress_line *line = (struct progress_line *)progress;
 	const int64_t now = g_get_monotonic_time();
 
-	if (done == total) {
+	if (!verb) {
 		if (line->is_drawn)
 			fputs(ERASE_LINE, stderr);
 		*line = (struct progress_line){ .progress = *progress };
 	} else if (!line->due_us) {
 		line->due_us = now + FIRST_DRAWING_US;
-	} else if (now >= line->due_us) {
+	} else if (now >= line->due_us || (line->is_drawn && done == total)) {
 		fprintf(stderr, ERASE_LINE "%s probes: %zu of %zu", verb, done, total);
 		line->due_us = now + REDRAWING_US;
 		line->is_drawn = true;

@@ -1,7 +1,8 @@
+#include <errno.h>
 #include <string.h>
 
 #include "util/attach/hazards.h"
-#include "util/attach/way.h"
+#include "util/attach/live_group.h"
 #include "util/base/array.h"
 
 /* Best first. */
@@ -48,6 +49,19 @@ void attachment__refuse(struct attachment *attachment, const struct probe *probe
 	const struct pending pending = { *probe, .refusal = why };
 
 	g_array_append_val(attachment->pending, pending);
+}
+
+bool error__may_blame_site(const struct error *err)
+{
+	/* The last is the kernel's own ENOTSUPP, for an instruction that takes no uprobe. */
+	static const int errnums[] = {
+		EINVAL, ENOENT, EILSEQ, EBUSY, ENOEXEC, ERANGE, EIO, EADDRNOTAVAIL, 524,
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(errnums); i++)
+		if (err->kind == ERROR_SYSTEM && err->errnum == errnums[i])
+			return true;
+	return false;
 }
 
 struct error *attachment__bisect(struct attachment *attachment, const struct bisection *bisection,

@@ -16,7 +16,7 @@ enum attach_need {
 
 /* How a slow step shows that it is getting on. */
 struct progress {
-	/* @verb is "Attaching" or "Removing". The last call of a step has @done equal to @total. */
+	/* @verb is "Attaching" or "Removing". It is NULL once the step is over. */
 	void (*show)(struct progress *progress, const char *verb, size_t done, size_t total);
 };
 

@@ -64,6 +64,10 @@ extern const struct way way_multi, way_link, way_stacked, way_single;
 
 const struct attach_options *attachment__options(const struct attachment *attachment);
 
+/* The run's own group of tracefs events, made on first use. */
+struct live_group;
+must_check struct error *attachment__group(struct attachment *attachment, struct live_group **ret);
+
 /* Takes over @batch. Batches start in the order of adding, and stop and are freed in reverse. */
 void attachment__add(struct attachment *attachment, struct batch *batch);
 
@@ -84,6 +88,9 @@ struct bisection {
 	bool (*blames_site)(const struct error *err);
 	void *context;
 };
+
+/* Whether the kernel gives this error for a site that it will not take. */
+bool error__may_blame_site(const struct error *err);
 
 must_check struct error *attachment__bisect(struct attachment *attachment,
 					    const struct bisection *bisection,

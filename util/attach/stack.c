@@ -1,0 +1,183 @@
+#include "util/attach/stack.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+
+#include "util/base/array.h"
+#include "util/stream/format.h"
+
+void tally__add(struct tally *tally, size_t count)
+{
+	struct progress *progress = tally->options->progress;
+
+	tally->done = MIN(tally->done + count, tally->total);
+	if (progress)
+		progress->show(progress, tally->verb, tally->done, tally->total);
+}
+
+void tally__end(const struct tally *tally)
+{
+	struct progress *progress = tally->options->progress;
+
+	if (progress)
+		progress->show(progress, NULL, 0, 0);
+}
+
+static struct error *decode(struct decoder *decoder, const void *raw, size_t size, struct hit *hit,
+			    struct sink *sink)
+{
+	const struct stack_event *stack = (const struct stack_event *)decoder;
+	const struct slot_record record = { raw, size, stack->offsets };
+	uint32_t number = 0;
+
+	if (size >= stack->fixed_size && !stack->home->stacking.one_per_site)
+		memcpy(&number, record.raw + stack->number_offset, sizeof(number));
+	if (size < stack->fixed_size || number >= stack->readings->len)
+		return sink__lost(sink, 1, "damaged sample");
+	memcpy(&hit->ip, record.raw + stack->ip_offset, sizeof(hit->ip));
+	reading__decode(stack->readings->pdata[number], &record, stack->values, stack->bytes, hit);
+	return sink__hit(sink, hit);
+}
+
+struct stack_event *stack_event__new(struct stack_home *home, const struct layout *layout)
+{
+	const struct stack_event stack = {
+		.decoder = { decode },
+		.home = home,
+		.kind = layout->in_kernel ? PROBE_KERNEL : PROBE_USER,
+		.name = live_group__name_event(home->group),
+		.layout = *layout,
+		.readings = g_ptr_array_new(),
+	};
+
+	return g_memdup2(&stack, sizeof(stack));
+}
+
+static void stack_event__print_name(const struct stack_event *stack, GString *line)
+{
+	g_string_append_printf(line, ":%s/%s ", stack->home->group->name, stack->name);
+}
+
+/*
+ * The kernel waits out a grace period for each kprobe that goes, under a lock that all tracing
+ * takes. One write for each lets others in between, and lets progress show.
+ */
+static void stack_event__delete_site(const struct stack_event *stack, const struct probe *probe)
+{
+	g_autoptr(GString) line = g_string_new("-");
+
+	stack_event__print_name(stack, line);
+	site__print_place(probe->site, probe->event->target, line);
+	if (!probe->site->place)
+		g_string_truncate(line, line->len - strlen("+0"));
+	error__free(tracefs__write(stack->home->group->tracefs, PROBE_KERNEL, line->str));
+}
+
+void stack_event__free(struct stack_event *stack)
+{
+	if (!stack)
+		return;
+	feed__free(stack->feed);
+	ptr_array_for_each(const struct reading, reading, stack->readings) {
+		if (stack->kind == PROBE_KERNEL)
+			stack_event__delete_site(stack, &reading->probe);
+		tally__add(&stack->home->tally, 1);
+	}
+	live_group__delete(stack->home->group, stack->kind, stack->name);
+	g_ptr_array_unref(stack->readings);
+	g_free(stack->values);
+	g_free(stack->bytes);
+	g_free(stack->name);
+	g_free(stack);
+}
+
+struct error *stack_event__add(struct stack_event *stack, const struct reading *reading,
+			       unsigned int max_active)
+{
+	struct tracefs *tracefs = stack->home->group->tracefs;
+	const struct probe *probe = &reading->probe;
+	g_autoptr(GString) line = g_string_new(probe->site->role == SITE_RETURN ? "r" : "p");
+	const char *path = "";
+
+	if (stack->kind == PROBE_USER)
+		TRY(tracefs__spell_path(tracefs, probe->event->target->path, &path));
+	else if (probe->site->role == SITE_RETURN)
+		g_string_append_printf(line, "%u", max_active);
+	stack_event__print_name(stack, line);
+	g_string_append(line, path);
+	site__print_place(probe->site, probe->event->target, line);
+	if (!stack->home->stacking.one_per_site)
+		g_string_append_printf(line, " site=\\%u:u32", stack->readings->len);
+	layout__print(&stack->layout, reading->fillings, reading->filling_count, line);
+	log__debug(stack->home->tally.options->log, "Writing event: %s", line->str);
+	TRY(tracefs__write(tracefs, stack->kind, line->str));
+	g_ptr_array_add(stack->readings, (void *)reading);
+	return NULL;
+}
+
+/* The slots end the fixed part of a record, without gaps, and the site's number comes before. */
+static struct error *stack_event__read_format(struct stack_event *stack)
+{
+	const struct live_group *group = stack->home->group;
+	g_autoptr(GString) text = g_string_new(NULL);
+	autofree(plan) scratch = plan__new();
+	const struct format *format;
+	size_t first_slot;
+
+	TRY(tracefs__event_format(group->tracefs, group->name, stack->name, text));
+	TRY(format__parse(scratch, group->name, text->str, text->len, &format));
+	stack->id = format->id;
+	stack->fixed_size = format->fixed_size;
+	stack->ip_offset = format->ip_offset;
+	first_slot = format->fixed_size - layout__offset(&stack->layout, SLOT_KINDS);
+	stack->number_offset = first_slot - sizeof(uint32_t);
+	for (size_t kind = 0; kind < SLOT_KINDS; kind++)
+		stack->offsets[kind] = first_slot + layout__offset(&stack->layout, kind);
+	return NULL;
+}
+
+static void stack_event__make_room(struct stack_event *stack)
+{
+	size_t value_count = 1, byte_count = 1;
+
+	ptr_array_for_each(const struct reading, reading, stack->readings) {
+		value_count = MAX(value_count, reading->probe.event->argument_count);
+		byte_count = MAX(byte_count, reading->byte_count);
+	}
+	stack->values = g_new(struct value, value_count);
+	stack->bytes = g_malloc(byte_count);
+}
+
+static struct error *stack_event__add_program(const struct stack_event *stack)
+{
+	const struct stacking *stacking = &stack->home->stacking;
+	g_autoptr(GArray) probes = array__new(struct probe);
+	const int fd = feed__fd(stack->feed, -1);
+	int program = -1;
+
+	if (!stacking->program || fd < 0)
+		return NULL;
+	ptr_array_for_each(const struct reading, reading, stack->readings)
+		g_array_append_val(probes, reading->probe);
+	TRY(stacking->program(stacking->context, (const struct probe *)(void *)probes->data,
+			      probes->len, &program));
+	if (program >= 0 && ioctl(fd, PERF_EVENT_IOC_SET_BPF, program))
+		return error__new(ERROR_UNSUPPORTED, "Cannot put a BPF program on a probe: %s",
+				  g_strerror(errno));
+	return NULL;
+}
+
+struct error *stack_event__open(struct stack_event *stack)
+{
+	struct rings *rings = attachment__options(stack->home->attachment)->rings;
+	const bool is_silent = stack->home->stacking.is_silent;
+	struct perf_event_attr attr = rings__attr(rings);
+
+	TRY(stack_event__read_format(stack));
+	stack_event__make_room(stack);
+	attr.type = PERF_TYPE_TRACEPOINT;
+	attr.config = stack->id;
+	TRY(feed__open(rings, &attr, is_silent ? FEED_SILENT : FEED_FOLLOWED,
+		       is_silent ? NULL : &stack->decoder, &stack->feed));
+	return stack_event__add_program(stack);
+}
