@@ -5,11 +5,6 @@
 #include "util/attach/live_group.h"
 #include "util/base/array.h"
 
-/* Best first. */
-static const struct way *const ways[] = { &way_stacked, &way_single };
-
-#define WAY_COUNT G_N_ELEMENTS(ways)
-
 /* A probe that no way has taken yet. */
 struct pending {
 	struct probe probe;
@@ -22,7 +17,7 @@ struct attachment {
 	struct arena *arena;
 	GPtrArray *batches;
 	GArray *pending;
-	size_t served[WAY_COUNT];
+	size_t served[WAY_LIMIT];
 	struct live_group *group;
 };
 
@@ -260,7 +255,7 @@ static size_t attachment__count(const struct attachment *attachment, const char 
 {
 	size_t count = 0;
 
-	for (size_t i = 0; i < WAY_COUNT; i++)
+	for (size_t i = 0; ways[i]; i++)
 		if (!way_name || !strcmp(ways[i]->name, way_name))
 			count += attachment->served[i];
 	return count;
@@ -325,7 +320,7 @@ struct error *attachment__new(const struct attach_options *options, struct attac
 	attachment->batches = g_ptr_array_new();
 	attachment->pending = pending__new_array();
 	TRY(attachment__gather(attachment));
-	for (size_t i = 0; i < WAY_COUNT; i++)
+	for (size_t i = 0; ways[i]; i++)
 		if (!attachment__is_forced(attachment) || !strcmp(ways[i]->name, options->way))
 			TRY(attachment__try(attachment, i));
 	TRY(attachment__judge_rest(attachment));
@@ -345,24 +340,16 @@ void attachment__free(struct attachment *attachment)
 	g_free(attachment);
 }
 
-static bool is_first_of_its_name(size_t way_index)
-{
-	for (size_t i = 0; i < way_index; i++)
-		if (!strcmp(ways[i]->name, ways[way_index]->name))
-			return false;
-	return true;
-}
-
 void attachment__describe(const struct attachment *attachment, GString *out)
 {
 	const size_t total = attachment__count(attachment, NULL);
 	const char *separator = " (";
 
 	g_string_append_printf(out, "%zu %s", total, total == 1 ? "probe" : "probes");
-	for (size_t i = 0; i < WAY_COUNT; i++) {
+	for (size_t i = 0; ways[i]; i++) {
 		const size_t count = attachment__count(attachment, ways[i]->name);
 
-		if (!count || !is_first_of_its_name(i))
+		if (!count || !ways__is_first_of_its_name(i))
 			continue;
 		g_string_append_printf(out, "%s%s", separator, ways[i]->name);
 		if (count < total)

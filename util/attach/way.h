@@ -1,5 +1,5 @@
 /*
- * A way of attaching. Each site goes to the first way in attach.c's table that serves it, and the
+ * A way of attaching. Each site goes to the first way in ways.c's table that serves it, and the
  * sites of a paired event all go the same way. A way gets all its sites in one call.
  */
 #pragma once
@@ -61,6 +61,14 @@ struct way {
 };
 
 extern const struct way way_multi, way_link, way_stacked, way_single;
+
+enum {
+	WAY_LIMIT = 16
+};
+
+/* Best first, and NULL at the end. */
+extern const struct way *const ways[];
+bool ways__is_first_of_its_name(size_t index);
 
 const struct attach_options *attachment__options(const struct attachment *attachment);
 
