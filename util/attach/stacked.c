@@ -4,6 +4,7 @@
  */
 #include <errno.h>
 
+#include "util/attach/anchors.h"
 #include "util/attach/stack.h"
 #include "util/base/array.h"
 
@@ -25,6 +26,7 @@ struct stacks {
 	GPtrArray *events; /* of struct stack_event */
 	GHashTable *readings; /* by site */
 	unsigned int max_active;
+	struct anchors *anchors;
 };
 
 /* The sites that are to share an event. */
@@ -97,6 +99,7 @@ static void stacks__free(struct batch *batch)
 	*tally = (struct tally){ tally->options, .verb = "Removing" };
 	ptr_array_for_each(const struct stack_event, stack, stacks->events)
 		tally->total += stack->readings->len;
+	anchors__free(stacks->anchors);
 	g_ptr_array_unref(stacks->events);
 	tally__end(tally);
 	g_hash_table_unref(stacks->readings);
@@ -236,6 +239,19 @@ static struct error *stacks__attach_piles(struct stacks *stacks, const GArray *p
 	return NULL;
 }
 
+static struct error *stacks__anchor(struct stacks *stacks)
+{
+	const struct attach_options *options = stacks->home.tally.options;
+	g_autoptr(GArray) ids = array__new(uint32_t);
+
+	ptr_array_for_each(const struct stack_event, stack, stacks->events)
+		if (stack->kind == PROBE_USER)
+			g_array_append_val(ids, stack->id);
+	if (!ids->len || options->followed->kind != FOLLOW_COMMAND)
+		return NULL;
+	return anchors__new(options->rings, options->followed->pids[0], ids, &stacks->anchors);
+}
+
 struct error *stacks__attach(struct attachment *attachment, const struct stacking *stacking,
 			     const struct probe *probes, size_t count)
 {
@@ -258,7 +274,7 @@ struct error *stacks__attach(struct attachment *attachment, const struct stackin
 	piles = stacks__sort_out(stacks, probes, count);
 	err = stacks__attach_piles(stacks, piles);
 	tally__end(&stacks->home.tally);
-	return err;
+	return err ?: stacks__anchor(stacks);
 }
 
 static struct error *check(bool in_kernel)

@@ -1,0 +1,18 @@
+/*
+ * Keeps the uprobes of a command in all of its processes.
+ *
+ * The kernel leaves a breakpoint in a process only while some event has one of its threads as the
+ * target. But to switch between two tasks whose events were inherited alike, it just swaps their
+ * events. When one task then exits, it takes the other's along, and the other's probes fall silent.
+ */
+#pragma once
+
+#include "util/stream/rings.h"
+
+struct anchors;
+
+/* @ids, of uint32_t, are the uprobe events. Call it before the command @pid runs. */
+must_check struct error *anchors__new(struct rings *rings, pid_t pid, const GArray *ids,
+				      struct anchors **ret);
+void anchors__free(struct anchors *anchors);
+DEFINE_AUTOFREE(anchors)
