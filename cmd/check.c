@@ -1,0 +1,125 @@
+/* --check: what this kernel and this user can do, found by trying each thing harmlessly. */
+#include <stdio.h>
+#include <sys/utsname.h>
+
+#include "cmd/actions.h"
+#include "cmd/json.h"
+#include "util/attach/way.h"
+#include "util/base/text.h"
+#include "util/target/debug.h"
+
+enum {
+	LABEL_WIDTH = 28
+};
+
+struct checklist {
+	const struct run *run;
+	GString *out;
+};
+
+/* Takes over @why_not, which is NULL if the thing works. */
+static void checklist__add(const struct checklist *list, const char *name, const char *label,
+			   struct error *why_not)
+{
+	g_auto(GStrv) lines = g_strsplit(why_not ? why_not->text : "", "\n", -1);
+
+	if (list->run->options->json) {
+		struct json_object *line = json_line__new("check");
+
+		json__add_text(line, "name", name);
+		json__add_bool(line, "available", !why_not);
+		json__add_text(line, "reason", why_not ? why_not->text : NULL);
+		json_line__finish(line, list->out);
+	} else {
+		g_string_append_printf(list->out, "  %-*s%s\n", LABEL_WIDTH, label,
+				       why_not ? "no" : "yes");
+		for (char **line = lines; *line; line++) {
+			g_string_append(list->out, "      ");
+			text__append_safe(list->out, *line, strlen(*line), "");
+			g_string_append_c(list->out, '\n');
+		}
+	}
+	error__free(why_not);
+}
+
+static void checklist__head(const struct checklist *list, const char *heading)
+{
+	if (!list->run->options->json)
+		g_string_append_printf(list->out, "\n%s\n", heading);
+}
+
+static struct error *check_kernel_data(const struct run *run, bool wants_dwarf)
+{
+	const struct btf *btf;
+	struct target *kernel;
+
+	TRY(targets__get(run->targets, &(struct target_spec){ .kind = TARGET_KERNEL }, &kernel));
+	return wants_dwarf ? target__need_dwarf(kernel) : target__btf(kernel, &btf);
+}
+
+static struct error *check_rings(void)
+{
+	const pid_t own = getpid();
+	const struct followed followed = { FOLLOW_MACHINE, &own, 1 };
+	autofree(rings) rings = NULL;
+	autofree(feed) feed = NULL;
+	struct perf_event_attr attr;
+
+	TRY(rings__new(&(struct rings_options){ .followed = &followed }, &rings));
+	attr = rings__attr(rings);
+	attr.type = PERF_TYPE_SOFTWARE;
+	attr.config = PERF_COUNT_SW_DUMMY;
+	return feed__open(rings, &attr, FEED_EVERY_CPU, NULL, &feed);
+}
+
+/* Of the ways that share a name, the last asks the least. Every way needs the rings. */
+static struct error *check_way(const char *name, bool in_kernel, bool has_rings)
+{
+	const struct way *plainest = NULL;
+
+	for (size_t i = 0; ways[i]; i++)
+		if (g_str_equal(ways[i]->name, name))
+			plainest = ways[i];
+	if (!has_rings)
+		return error__new(ERROR_UNSUPPORTED, "%s", "");
+	return plainest && plainest->check ? plainest->check(in_kernel) : NULL;
+}
+
+static void checklist__add_ways(const struct checklist *list, bool has_rings)
+{
+	for (size_t i = 0; ways[i]; i++) {
+		for (int in_kernel = 1; in_kernel >= 0 && ways__is_first_of_its_name(i); in_kernel--) {
+			const char *name = ways[i]->name;
+			g_autofree char *key =
+				g_strdup_printf("%s_%s", name, in_kernel ? "kernel" : "user");
+			g_autofree char *label = g_strdup_printf(
+				"%s, in %s", name, in_kernel ? "the kernel" : "programs");
+
+			checklist__add(list, key, label, check_way(name, in_kernel, has_rings));
+		}
+	}
+}
+
+struct error *action__check(struct run *run)
+{
+	g_autoptr(GString) out = g_string_new(NULL);
+	const struct checklist list = { run, out };
+	struct error *no_rings = check_rings();
+	const bool has_rings = !no_rings;
+	struct utsname system;
+
+	if (!run->options->json && !uname(&system))
+		g_string_append_printf(out, "Linux %s on %s, as user %u\n", system.release,
+				       system.machine, geteuid());
+	checklist__head(&list, "Kernel debug data");
+	checklist__add(&list, "dwarf", "lines and locals (DWARF)", check_kernel_data(run, true));
+	checklist__add(&list, "btf", "parameters (BTF)", check_kernel_data(run, false));
+	checklist__head(&list, "Probes that stay (-a)");
+	checklist__add(&list, "kept_kernel", "in the kernel", way_single.check(true));
+	checklist__add(&list, "kept_user", "in programs", way_single.check(false));
+	checklist__head(&list, "Live actions, and their ways of attaching");
+	checklist__add(&list, "live", "reading hits", no_rings);
+	checklist__add_ways(&list, has_rings);
+	fputs(out->str, stdout);
+	return NULL;
+}
