@@ -88,7 +88,8 @@ static struct error *check_way(const char *name, bool in_kernel, bool has_rings)
 static void checklist__add_ways(const struct checklist *list, bool has_rings)
 {
 	for (size_t i = 0; ways[i]; i++) {
-		for (int in_kernel = 1; in_kernel >= 0 && ways__is_first_of_its_name(i); in_kernel--) {
+		for (int in_kernel = 1; in_kernel >= 0 && ways__is_first_of_its_name(i);
+		     in_kernel--) {
 			const char *name = ways[i]->name;
 			g_autofree char *key =
 				g_strdup_printf("%s_%s", name, in_kernel ? "kernel" : "user");

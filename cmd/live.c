@@ -9,6 +9,8 @@
 #include "cmd/reports.h"
 #include "util/base/array.h"
 
+#pragma weak resolve__plan
+
 enum {
 	READ_INTERVAL_MS = 50,
 	COLLECT_INTERVAL_US = 500 * 1000,
@@ -53,13 +55,14 @@ static bool has_other_mounts(pid_t pid)
 	g_autofree char *path = g_strdup_printf("/proc/%d/ns/mnt", pid);
 	struct stat own, other;
 
-	return !stat("/proc/self/ns/mnt", &own) && !stat(path, &other) && own.st_ino != other.st_ino;
+	return !stat("/proc/self/ns/mnt", &own) && !stat(path, &other) &&
+	       own.st_ino != other.st_ino;
 }
 
 /* With -p in a container, -x means the container's file if it has one of that name. */
 static void live__look_into_container(const struct live *live, pid_t pid)
 {
-	array_for_each(struct spec, spec, live->options->specs) {
+	array_for_each (struct spec, spec, live->options->specs) {
 		struct target_spec inside = spec->target;
 		struct target *target;
 		struct error *err;

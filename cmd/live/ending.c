@@ -72,7 +72,8 @@ static void ending__take_signal(struct ending *ending)
 
 	if (read(ending->signals, &info, sizeof(info)) != sizeof(info))
 		return;
-	if (!ending->is_deferred || (ending->signalled_us && now > ending->signalled_us + REPEAT_US))
+	if (!ending->is_deferred ||
+	    (ending->signalled_us && now > ending->signalled_us + REPEAT_US))
 		die_of(info.ssi_signo);
 	ending->signalled_us = ending->signalled_us ?: now;
 	/* The terminal has sent its own to the command too. */
@@ -127,7 +128,7 @@ static GArray *ending__new_watches(const struct ending *ending)
 	};
 	GArray *watches = g_array_append_vals(array__new(struct pollfd), own, G_N_ELEMENTS(own));
 
-	array_for_each(const int, pidfd, ending->subjects->pidfds)
+	array_for_each (const int, pidfd, ending->subjects->pidfds)
 		g_array_append_vals(watches, &(struct pollfd){ *pidfd, POLLIN, 0 }, 1);
 	return watches;
 }
@@ -226,7 +227,8 @@ const atomic_bool *ending__defer(struct ending *ending)
 
 void ending__watch(struct ending *ending, struct attachment *attachment)
 {
-	const double limit_us = MIN(ending->options->duration * G_USEC_PER_SEC, (double)(1LL << 60));
+	const double limit_us =
+		MIN(ending->options->duration * G_USEC_PER_SEC, (double)(1LL << 60));
 
 	g_mutex_lock(&ending->lock);
 	ending->attachment = attachment;

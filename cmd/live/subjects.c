@@ -19,7 +19,7 @@ static struct error *subjects__add(struct subjects *subjects, pid_t pid)
 {
 	int pidfd;
 
-	array_for_each(const pid_t, known, subjects->pids)
+	array_for_each (const pid_t, known, subjects->pids)
 		if (*known == pid)
 			return NULL;
 	pidfd = pidfd_open(pid, 0);
@@ -33,7 +33,7 @@ static struct error *subjects__add(struct subjects *subjects, pid_t pid)
 /* A thread's ID stands for its process. */
 static struct error *subjects__add_processes(struct subjects *subjects, const GArray *pids)
 {
-	array_for_each(const pid_t, pid, pids) {
+	array_for_each (const pid_t, pid, pids) {
 		const long leader = proc__field("Tgid", "/proc/%d/status", *pid);
 
 		if (leader == getpid())
@@ -100,7 +100,8 @@ static struct error *subjects__hold_command(struct subjects *subjects, char *con
 static void subjects__leave_out_own(struct subjects *subjects, const struct options *options)
 {
 	const bool prints_hits = options->report == REPORT_TRACE || options->report == REPORT_GRAPH;
-	g_autoptr(GArray) own = carriers__find(prints_hits && !options->output ? STDOUT_FILENO : -1);
+	g_autoptr(GArray) own =
+		carriers__find(prints_hits && !options->output ? STDOUT_FILENO : -1);
 
 	g_array_append_vals(subjects->pids, own->data, own->len);
 	for (size_t i = 1; i < own->len; i++)

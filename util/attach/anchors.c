@@ -1,7 +1,8 @@
 /*
  * From Linux 6.12, an inherited event that samples its own count forbids the swap. Before that, a
  * thread opens each uprobe event on every new process, disabled: an anchor. That keeps the process
- * a target, and since the anchor is not inherited, its children's events are no longer like its own.
+ * a target, and since the anchor is not inherited, its children's events are no longer like its
+ * own.
  */
 #include "util/attach/anchors.h"
 
@@ -42,7 +43,7 @@ static void anchors__drop(struct anchors *anchors, pid_t pid)
 	struct perf_event_attr attr = { PERF_TYPE_TRACEPOINT, sizeof(attr), .disabled = 1 };
 	GArray *fds = fds__new();
 
-	array_for_each(const uint32_t, id, anchors->ids) {
+	array_for_each (const uint32_t, id, anchors->ids) {
 		int fd;
 
 		attr.config = *id;
@@ -58,7 +59,8 @@ static void anchors__drop(struct anchors *anchors, pid_t pid)
 
 static void anchors__read(struct anchors *anchors, struct ring *ring)
 {
-	for (ring__refresh(ring, &anchors->attr); ring->record; ring__advance(ring, &anchors->attr)) {
+	for (ring__refresh(ring, &anchors->attr); ring->record;
+	     ring__advance(ring, &anchors->attr)) {
 		const struct task_record *task = (const void *)ring->record;
 
 		if (task->header.type == PERF_RECORD_FORK && task->pid == task->tid)
@@ -75,7 +77,7 @@ static void *anchors__run(void *context)
 
 	while (!watches[0].revents) {
 		poll(watches, anchors->watches->len, -1);
-		array_for_each(struct ring, ring, anchors->rings)
+		array_for_each (struct ring, ring, anchors->rings)
 			anchors__read(anchors, ring);
 	}
 	return NULL;
@@ -106,12 +108,13 @@ static struct error *anchors__watch(struct anchors *anchors, pid_t pid)
 						  PERF_COUNT_SW_DUMMY, .wakeup_watermark = 1 };
 	anchors->stop = eventfd(0, EFD_CLOEXEC);
 	g_array_append_vals(anchors->watches, &(struct pollfd){ anchors->stop, POLLIN, 0 }, 1);
-	array_for_each(const int, cpu, cpus)
+	array_for_each (const int, cpu, cpus)
 		TRY(anchors__watch_cpu(anchors, pid, *cpu));
 	anchors__drop(anchors, pid);
 	if (anchors->stop >= 0)
 		anchors->thread = g_thread_try_new("probe", anchors__run, anchors, NULL);
-	return anchors->thread ? NULL : error__system(errno, "Cannot follow the command's children");
+	return anchors->thread ? NULL
+			       : error__system(errno, "Cannot follow the command's children");
 }
 
 static bool anchors__forbid_swaps(struct anchors *anchors, struct rings *rings)

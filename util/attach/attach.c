@@ -126,8 +126,8 @@ static const char *offer__obstacle(struct offer *offer, const struct probe *prob
 	const struct way *way = offer->way;
 	const bool in_kernel = probe__in_kernel(probe);
 	const char *obstacle = way->obstacle ? way->obstacle(&attachment->options, probe,
-							     attachment__is_forced(attachment)) :
-					       NULL;
+							     attachment__is_forced(attachment))
+					     : NULL;
 
 	if (!obstacle && way->check && !offer->is_checked[in_kernel]) {
 		struct error *err = way->check(in_kernel);
@@ -151,13 +151,13 @@ static GArray *offer__take(struct offer *offer)
 
 	offer->attachment->pending = pending__new_array();
 	g_array_sort(all, pending__compare);
-	array_for_each(struct pending, pending, all) {
+	array_for_each (struct pending, pending, all) {
 		pending->obstacle = offer__obstacle(offer, &pending->probe);
 		if (pending->obstacle && pending->probe.event->is_paired)
 			g_hash_table_insert(held_back, (void *)pending->probe.event,
 					    (void *)pending->obstacle);
 	}
-	array_for_each(struct pending, pending, all) {
+	array_for_each (struct pending, pending, all) {
 		if (!pending->obstacle)
 			pending->obstacle = g_hash_table_lookup(held_back, pending->probe.event);
 		if (pending->obstacle) {
@@ -180,7 +180,7 @@ static size_t attachment__weigh_pending(const struct attachment *attachment)
 {
 	size_t weight = 0;
 
-	array_for_each(const struct pending, pending, attachment->pending)
+	array_for_each (const struct pending, pending, attachment->pending)
 		weight += probe__weight(&pending->probe);
 	return weight;
 }
@@ -191,7 +191,7 @@ static void attachment__hand_on(struct attachment *attachment, const GArray *pro
 {
 	const char *obstacle = arena__strdup(attachment->arena, why->text);
 
-	array_for_each(const struct probe, probe, probes)
+	array_for_each (const struct probe, probe, probes)
 		g_array_append_vals(attachment->pending,
 				    &(struct pending){ *probe, .obstacle = obstacle }, 1);
 }
@@ -207,7 +207,8 @@ static struct error *attachment__try(struct attachment *attachment, size_t way_i
 
 	if (!size)
 		return NULL;
-	err = way->attach(attachment, arena__copy(attachment->arena, taken->data, size), taken->len);
+	err = way->attach(attachment, arena__copy(attachment->arena, taken->data, size),
+			  taken->len);
 	if (!err) {
 		attachment->served[way_index] = weight - attachment__weigh_pending(attachment);
 		return NULL;
@@ -243,9 +244,11 @@ static struct error *attachment__blame(const struct attachment *attachment, stru
 	g_autofree char *name = probe__describe(&pending->probe);
 
 	if (pending->refusal)
-		return error__prefix(g_steal_pointer(&pending->refusal), "Cannot attach %s: ", name);
+		return error__prefix(g_steal_pointer(&pending->refusal),
+				     "Cannot attach %s: ", name);
 	if (!attachment__is_forced(attachment))
-		return error__new(ERROR_UNSUPPORTED, "Cannot attach %s: %s", name, pending->obstacle);
+		return error__new(ERROR_UNSUPPORTED, "Cannot attach %s: %s", name,
+				  pending->obstacle);
 	return error__hint(error__new(ERROR_UNSUPPORTED, "--attach %s cannot serve %s: %s",
 				      attachment->options.way, name, pending->obstacle),
 			   "Leave out --attach, and each probe takes the best way that can.");
@@ -267,11 +270,11 @@ static struct error *attachment__judge_rest(const struct attachment *attachment)
 	const struct log *log = attachment->options.log;
 	const size_t count = attachment__weigh_pending(attachment);
 
-	array_for_each(struct pending, pending, attachment->pending)
+	array_for_each (struct pending, pending, attachment->pending)
 		if (!pending->refusal || !pending->probe.event->from_glob ||
 		    !attachment__count(attachment, NULL))
 			return attachment__blame(attachment, pending);
-	array_for_each(const struct pending, pending, attachment->pending) {
+	array_for_each (const struct pending, pending, attachment->pending) {
 		g_autofree char *name = probe__describe(&pending->probe);
 
 		log__verbose(log, "Left out %s: %s", name, pending->refusal->text);
@@ -287,10 +290,10 @@ static struct error *attachment__gather(struct attachment *attachment)
 	const struct log *log = attachment->options.log;
 	size_t hazards = 0;
 
-	ptr_array_for_each(const struct event, event, attachment->options.plan->events) {
+	ptr_array_for_each (const struct event, event, attachment->options.plan->events) {
 		if (!event->spec)
 			continue;
-		array_for_each(const struct site, site, event->sites) {
+		array_for_each (const struct site, site, event->sites) {
 			const struct pending pending = { .probe = { event, site } };
 
 			if (!probe__is_hazard(&pending.probe)) {
@@ -362,7 +365,7 @@ void attachment__describe(const struct attachment *attachment, GString *out)
 
 struct error *attachment__start(struct attachment *attachment)
 {
-	ptr_array_for_each(struct batch, batch, attachment->batches)
+	ptr_array_for_each (struct batch, batch, attachment->batches)
 		if (batch->ops->start)
 			TRY(batch->ops->start(batch));
 	return NULL;
@@ -380,7 +383,7 @@ void attachment__stop(struct attachment *attachment)
 
 struct error *attachment__collect(struct attachment *attachment, bool is_last, struct sink *sink)
 {
-	ptr_array_for_each(struct batch, batch, attachment->batches)
+	ptr_array_for_each (struct batch, batch, attachment->batches)
 		if (batch->ops->collect)
 			TRY(batch->ops->collect(batch, is_last, sink));
 	return NULL;

@@ -41,7 +41,7 @@ static bool sweep(struct tracefs *tracefs, const char *own)
 
 	for (int kind = 0; kind < PROBE_KIND_COUNT; kind++)
 		error__free(tracefs__list(tracefs, kind, arena, probes));
-	array_for_each(const struct listed_probe, probe, probes) {
+	array_for_each (const struct listed_probe, probe, probes) {
 		struct error *err;
 
 		if (!strcmp(probe->name, latest) || !is_abandoned(probe->group, own))

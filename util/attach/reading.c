@@ -40,7 +40,7 @@ static bool splitter__fill(struct splitter *splitter, enum slot_kind kind, const
 
 	if (!text || !slot_kind__takes(kind, text))
 		return false;
-	array_for_each(const struct filling, known, splitter->fillings) {
+	array_for_each (const struct filling, known, splitter->fillings) {
 		if (known->slot.kind == kind && !strcmp(known->text, text)) {
 			*ret = known->slot;
 			return true;
@@ -93,12 +93,13 @@ static bool splitter__add_witnesses(struct splitter *splitter, struct read_step 
 		return true;
 	step->witness_count = read->size == 8 ? 1 : 2;
 	for (size_t i = 0; i < step->witness_count; i++) {
-		const char *memory = splitter__print_at(splitter, read,
-							i ? (int64_t)read->size - 8 : 0, read->user);
+		const char *memory = splitter__print_at(
+			splitter, read, i ? (int64_t)read->size - 8 : 0, read->user);
 
-		if (!memory || !splitter__fill(splitter, SLOT_WITNESS,
-					       arena__printf(splitter->arena, WITNESS_FORMAT, memory),
-					       &step->witnesses[i]))
+		if (!memory ||
+		    !splitter__fill(splitter, SLOT_WITNESS,
+				    arena__printf(splitter->arena, WITNESS_FORMAT, memory),
+				    &step->witnesses[i]))
 			return false;
 	}
 	return true;
@@ -167,7 +168,8 @@ static const struct read_step *splitter__string(struct splitter *splitter,
 	return splitter__step(splitter, step);
 }
 
-static const struct read_step *splitter__split(struct splitter *splitter, const struct fetch *fetch);
+static const struct read_step *splitter__split(struct splitter *splitter,
+					       const struct fetch *fetch);
 
 static const struct read_step *splitter__branch(struct splitter *splitter, enum step_op op,
 						const struct fetch *fetch)
@@ -198,9 +200,9 @@ static const struct read_step *splitter__split(struct splitter *splitter, const 
 	case FETCH_STATIC:
 		if (!splitter->site.in_kernel)
 			return splitter__known(splitter, READ_FROM_SITE, fetch, fetch->number);
-		return fetch->address ?
-			       splitter__known(splitter, READ_CONSTANT, fetch, fetch->address) :
-			       NULL;
+		return fetch->address
+			       ? splitter__known(splitter, READ_CONSTANT, fetch, fetch->address)
+			       : NULL;
 	case FETCH_REGISTER:
 	case FETCH_RESULT:
 	case FETCH_MEMORY:
@@ -221,7 +223,8 @@ static size_t read_step__byte_count(const struct read_step *step)
 {
 	if (!step || (step->op != READ_BYTES && step->op != READ_PIECES))
 		return 0;
-	return step->fetch->size + (step->op == READ_PIECES ? read_step__byte_count(step->right) : 0);
+	return step->fetch->size +
+	       (step->op == READ_PIECES ? read_step__byte_count(step->right) : 0);
 }
 
 /* A value that cannot be had whole takes no slots. */

@@ -159,8 +159,8 @@ static struct value read_value(const struct read_step *step, const struct type *
 		return (struct value){ .bytes = step->fetch->text,
 				       .size = strlen(step->fetch->text) };
 	case READ_STRING:
-		return step->is_whole ? read_string(step, source->record) :
-					read_head(step->left, source->record);
+		return step->is_whole ? read_string(step, source->record)
+				      : read_head(step->left, source->record);
 	case READ_BYTES:
 		return read_bytes(step, source, room);
 	case READ_PIECES:
@@ -184,8 +184,8 @@ void reading__decode(const struct reading *reading, const struct slot_record *re
 	for (size_t i = 0; i < event->argument_count; i++) {
 		const struct read_step *step = reading->arguments[i];
 
-		values[i] = step ? read_value(step, event->arguments[i].type, &source, bytes) :
-				   (struct value){ .state = VALUE_UNAVAILABLE };
+		values[i] = step ? read_value(step, event->arguments[i].type, &source, bytes)
+				 : (struct value){ .state = VALUE_UNAVAILABLE };
 		if (values[i].bytes == bytes)
 			bytes += values[i].size;
 	}

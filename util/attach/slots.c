@@ -120,8 +120,9 @@ void layout__print(const struct layout *layout, const struct filling *fillings, 
 
 	for (size_t kind = 0; kind < SLOT_KINDS; kind++)
 		for (size_t i = 0; i < layout->counts[kind]; i++)
-			g_string_append_printf(out, " a%zu=%s:%s", number++,
-					       find_text(fillings, count, kind, i) ?:
-						       slot_kind__padding(kind, layout->in_kernel),
-					       slot_kind__type(kind, layout->in_kernel).text);
+			g_string_append_printf(
+				out, " a%zu=%s:%s", number++,
+				find_text(fillings, count, kind, i)
+					?: slot_kind__padding(kind, layout->in_kernel),
+				slot_kind__type(kind, layout->in_kernel).text);
 }

@@ -78,7 +78,7 @@ void stack_event__free(struct stack_event *stack)
 	if (!stack)
 		return;
 	feed__free(stack->feed);
-	ptr_array_for_each(const struct reading, reading, stack->readings) {
+	ptr_array_for_each (const struct reading, reading, stack->readings) {
 		if (stack->kind == PROBE_KERNEL)
 			stack_event__delete_site(stack, &reading->probe);
 		tally__add(&stack->home->tally, 1);
@@ -140,7 +140,7 @@ static void stack_event__make_room(struct stack_event *stack)
 {
 	size_t value_count = 1, byte_count = 1;
 
-	ptr_array_for_each(const struct reading, reading, stack->readings) {
+	ptr_array_for_each (const struct reading, reading, stack->readings) {
 		value_count = MAX(value_count, reading->probe.event->argument_count);
 		byte_count = MAX(byte_count, reading->byte_count);
 	}
@@ -157,7 +157,7 @@ static struct error *stack_event__add_program(const struct stack_event *stack)
 
 	if (!stacking->program || fd < 0)
 		return NULL;
-	ptr_array_for_each(const struct reading, reading, stack->readings)
+	ptr_array_for_each (const struct reading, reading, stack->readings)
 		g_array_append_val(probes, reading->probe);
 	TRY(stacking->program(stacking->context, (const struct probe *)(void *)probes->data,
 			      probes->len, &program));

@@ -44,14 +44,14 @@ static struct error *stacks__start(struct batch *batch)
 
 	if (stacks->home.stacking.is_silent)
 		return NULL;
-	ptr_array_for_each(const struct stack_event, stack, stacks->events)
+	ptr_array_for_each (const struct stack_event, stack, stacks->events)
 		TRY(feed__enable(stack->feed));
 	return NULL;
 }
 
 static void stacks__stop(struct batch *batch)
 {
-	ptr_array_for_each(const struct stack_event, stack, ((struct stacks *)batch)->events)
+	ptr_array_for_each (const struct stack_event, stack, ((struct stacks *)batch)->events)
 		feed__disable(stack->feed);
 }
 
@@ -61,7 +61,7 @@ static uint64_t stack_event__count_missed(const struct stack_event *stack, const
 	g_autofree char *label = g_strdup_printf(" %s ", stack->name);
 	uint64_t missed = 0;
 
-	ptr_array_for_each(const struct reading, reading, stack->readings) {
+	ptr_array_for_each (const struct reading, reading, stack->readings) {
 		char *end;
 
 		profile = strstr(profile, label);
@@ -81,7 +81,7 @@ static struct error *stacks__collect(struct batch *batch, bool is_last, struct s
 	g_autoptr(GString) profile = g_string_new(NULL);
 	uint64_t missed = 0;
 
-	ptr_array_for_each(const struct stack_event, stack, stacks->events) {
+	ptr_array_for_each (const struct stack_event, stack, stacks->events) {
 		if (!is_last || stack->kind != PROBE_KERNEL)
 			continue;
 		if (!profile->len)
@@ -97,7 +97,7 @@ static void stacks__free(struct batch *batch)
 	struct tally *tally = &stacks->home.tally;
 
 	*tally = (struct tally){ tally->options, .verb = "Removing" };
-	ptr_array_for_each(const struct stack_event, stack, stacks->events)
+	ptr_array_for_each (const struct stack_event, stack, stacks->events)
 		tally->total += stack->readings->len;
 	anchors__free(stacks->anchors);
 	g_ptr_array_unref(stacks->events);
@@ -155,7 +155,8 @@ static struct error *pile__attempt(void *context, const struct probe *probes, si
 
 static bool pile__take(struct pile *pile, const struct reading *reading)
 {
-	const size_t least_size = MIN(pile->least_size, layout__offset(&reading->layout, SLOT_KINDS));
+	const size_t least_size =
+		MIN(pile->least_size, layout__offset(&reading->layout, SLOT_KINDS));
 	struct layout merged;
 
 	if (pile->layout.in_kernel != reading->layout.in_kernel ||
@@ -182,7 +183,7 @@ static void stacks__pile_up(struct stacks *stacks, GArray *piles, const struct r
 			     .least_size = SIZE_MAX };
 
 	if (!stacks->home.stacking.one_per_site)
-		array_for_each(struct pile, known, piles)
+		array_for_each (struct pile, known, piles)
 			if (pile__take(known, reading))
 				return;
 	pile.probes = array__new(struct probe);
@@ -227,7 +228,7 @@ static GArray *stacks__sort_out(struct stacks *stacks, const struct probe *probe
 
 static struct error *stacks__attach_piles(struct stacks *stacks, const GArray *piles)
 {
-	array_for_each(struct pile, pile, piles) {
+	array_for_each (struct pile, pile, piles) {
 		const struct bisection bisection = { pile__attempt, blames_site, pile };
 
 		TRY(tracefs__require(stacks->home.group->tracefs,
@@ -244,7 +245,7 @@ static struct error *stacks__anchor(struct stacks *stacks)
 	const struct attach_options *options = stacks->home.tally.options;
 	g_autoptr(GArray) ids = array__new(uint32_t);
 
-	ptr_array_for_each(const struct stack_event, stack, stacks->events)
+	ptr_array_for_each (const struct stack_event, stack, stacks->events)
 		if (stack->kind == PROBE_USER)
 			g_array_append_val(ids, stack->id);
 	if (!ids->len || options->followed->kind != FOLLOW_COMMAND)
@@ -294,7 +295,8 @@ static struct error *attach_stacked(struct attachment *attachment, const struct 
 static struct error *attach_single(struct attachment *attachment, const struct probe *probes,
 				   size_t count)
 {
-	return stacks__attach(attachment, &(struct stacking){ .one_per_site = true }, probes, count);
+	return stacks__attach(attachment, &(struct stacking){ .one_per_site = true }, probes,
+			      count);
 }
 
 const struct way way_stacked = { "stacked", check, NULL, attach_stacked };

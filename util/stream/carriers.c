@@ -47,7 +47,7 @@ static bool reads(pid_t pid, int fd, const struct statx *output)
 
 static void carriers__add(GArray *carriers, pid_t pid)
 {
-	array_for_each(const pid_t, known, carriers)
+	array_for_each (const pid_t, known, carriers)
 		if (*known == pid)
 			return;
 	if (pid > 0 && carriers->len < CARRIER_LIMIT)
@@ -63,10 +63,10 @@ static void carriers__add_readers(GArray *carriers, pid_t writer, int output_fd)
 	    !(S_ISFIFO(output.stx_mode) || is_terminal(&output)))
 		return;
 	pids = proc__list("/proc");
-	array_for_each(const pid_t, pid, pids) {
+	array_for_each (const pid_t, pid, pids) {
 		g_autoptr(GArray) fds = proc__list("/proc/%d/fd", *pid);
 
-		array_for_each(const pid_t, fd, fds)
+		array_for_each (const pid_t, fd, fds)
 			if (reads(*pid, *fd, &output))
 				carriers__add(carriers, *pid);
 	}

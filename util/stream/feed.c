@@ -66,7 +66,7 @@ static struct error *feed__open_thread(struct feed *feed, pid_t tid)
 
 	if (feed->is_silent)
 		return feed__open_on(feed, tid, tid < 0 ? sched_getcpu() : -1, NULL);
-	array_for_each(const struct ring, ring, feed->rings->cpus) {
+	array_for_each (const struct ring, ring, feed->rings->cpus) {
 		if (ring->fd >= 0)
 			TRY(feed__open_on(feed, tid, cpu, ring));
 		cpu++;
@@ -87,7 +87,7 @@ static struct error *feed__open_processes(struct feed *feed, const struct follow
 		g_autoptr(GArray) tids = followed__threads(followed);
 		const size_t before = g_hash_table_size(seen);
 
-		array_for_each(const pid_t, tid, tids)
+		array_for_each (const pid_t, tid, tids)
 			if (g_hash_table_add(seen, GINT_TO_POINTER(*tid)))
 				TRY(feed__open_thread(feed, *tid));
 		if (g_hash_table_size(seen) == before)
@@ -106,7 +106,7 @@ static void feed__filter_out(const struct feed *feed, const struct followed *fol
 	for (size_t i = 0; i < followed->pid_count; i++)
 		g_string_append_printf(filter, "%scommon_pid != %d", i ? " && " : "",
 				       followed->pids[i]);
-	array_for_each(const struct descriptor, descriptor, feed->descriptors)
+	array_for_each (const struct descriptor, descriptor, feed->descriptors)
 		ioctl(descriptor->fd, PERF_EVENT_IOC_SET_FILTER, filter->str);
 }
 
@@ -131,7 +131,9 @@ struct error *feed__open(struct rings *rings, const struct perf_event_attr *attr
 {
 	autofree(feed) feed = g_new0(struct feed, 1);
 
-	*feed = (struct feed){ rings, decoder, *attr, reach == FEED_SILENT, array__new(struct descriptor), NULL };
+	*feed = (struct feed){
+		rings, decoder, *attr, reach == FEED_SILENT, array__new(struct descriptor), NULL
+	};
 	feed->attr.disabled = 1;
 	if (!feed->is_silent)
 		TRY(rings__map(rings));
@@ -149,7 +151,7 @@ void feed__free(struct feed *feed)
 {
 	if (!feed)
 		return;
-	array_for_each(const struct descriptor, descriptor, feed->descriptors) {
+	array_for_each (const struct descriptor, descriptor, feed->descriptors) {
 		g_hash_table_remove(feed->rings->feeds_by_id, GSIZE_TO_POINTER(descriptor->id));
 		close(descriptor->fd);
 	}
@@ -162,7 +164,7 @@ void feed__free(struct feed *feed)
 
 int feed__fd(const struct feed *feed, int cpu)
 {
-	array_for_each(const struct descriptor, descriptor, feed->descriptors)
+	array_for_each (const struct descriptor, descriptor, feed->descriptors)
 		if (cpu < 0 || descriptor->cpu == cpu)
 			return descriptor->fd;
 	return -1;
@@ -172,7 +174,7 @@ struct error *feed__enable(struct feed *feed)
 {
 	if (feed->attr.enable_on_exec)
 		return NULL;
-	array_for_each(const struct descriptor, descriptor, feed->descriptors)
+	array_for_each (const struct descriptor, descriptor, feed->descriptors)
 		if (ioctl(descriptor->fd, PERF_EVENT_IOC_ENABLE, 0))
 			return error__system(errno, "Cannot enable an event on CPU %d",
 					     descriptor->cpu);
@@ -181,7 +183,7 @@ struct error *feed__enable(struct feed *feed)
 
 void feed__disable(struct feed *feed)
 {
-	array_for_each(const struct descriptor, descriptor, feed->descriptors)
+	array_for_each (const struct descriptor, descriptor, feed->descriptors)
 		ioctl(descriptor->fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
@@ -189,7 +191,7 @@ uint64_t feed__count_lost(const struct feed *feed)
 {
 	uint64_t sum = 0;
 
-	array_for_each(const struct descriptor, descriptor, feed->descriptors) {
+	array_for_each (const struct descriptor, descriptor, feed->descriptors) {
 		struct {
 			uint64_t count, lost;
 		} counts;

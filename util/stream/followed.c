@@ -50,7 +50,7 @@ GArray *followed__threads(const struct followed *followed)
 	if (followed->kind == FOLLOW_MACHINE) {
 		g_autoptr(GArray) pids = proc__list("/proc");
 
-		array_for_each(const pid_t, pid, pids)
+		array_for_each (const pid_t, pid, pids)
 			add_threads(tids, *pid);
 		return tids;
 	}

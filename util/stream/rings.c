@@ -137,7 +137,7 @@ struct error *rings__map(struct rings *rings)
 	if (rings->cpus->len)
 		return NULL;
 	cpus = cpus__present();
-	array_for_each(const int, cpu, cpus) {
+	array_for_each (const int, cpu, cpus) {
 		struct ring ring = { .fd = -1 };
 		struct error *err;
 
@@ -162,7 +162,7 @@ static struct error *rings__meet_tasks(struct rings *rings, struct sink *sink)
 	const struct followed *followed = rings->options.followed;
 	g_autoptr(GArray) tids = followed__threads(followed);
 
-	array_for_each(const pid_t, tid, tids)
+	array_for_each (const pid_t, tid, tids)
 		tasks__comm(rings->tasks, *tid);
 	if (!rings->options.mappings || followed->kind == FOLLOW_COMMAND)
 		return NULL;
@@ -239,7 +239,7 @@ static struct error *rings__pass_lost(struct rings *rings, uint64_t limit, struc
 	if (rings->attr.read_format) {
 		if (rings->lost - rings->lost_reported < limit) {
 			rings->lost = 0;
-			ptr_array_for_each(const struct feed, feed, rings->feeds)
+			ptr_array_for_each (const struct feed, feed, rings->feeds)
 				rings->lost += feed__count_lost(feed);
 		}
 		count = MIN(limit, rings->lost - rings->lost_reported);
@@ -274,7 +274,7 @@ static struct turn rings__next_turn(const struct rings *rings)
 {
 	struct turn turn = { .until = UINT64_MAX };
 
-	array_for_each(struct ring, ring, rings->cpus) {
+	array_for_each (struct ring, ring, rings->cpus) {
 		if (!ring->record)
 			continue;
 		if (ring__is_crowded(ring))
@@ -297,7 +297,7 @@ static bool turn__goes_on(const struct turn *turn, uint64_t horizon)
 
 static struct error *rings__read_until(struct rings *rings, uint64_t horizon, struct sink *sink)
 {
-	array_for_each(struct ring, ring, rings->cpus)
+	array_for_each (struct ring, ring, rings->cpus)
 		ring__refresh(ring, &rings->attr);
 	for (;;) {
 		const struct turn turn = rings__next_turn(rings);
