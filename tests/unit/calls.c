@@ -18,7 +18,8 @@ struct listener {
 static struct error *listener__hit(struct sink *sink, const struct hit *hit)
 {
 	g_string_append_printf(((struct listener *)sink)->heard, "%s%d+%d ", hit->event->name,
-			       hit->values->state == VALUE_OK ? (int)hit->values->number : -1, (int)hit->duration_ns);
+			       hit->values->state == VALUE_OK ? (int)hit->values->number : -1,
+			       (int)hit->duration_ns);
 	return NULL;
 }
 
@@ -34,9 +35,12 @@ static void listener__free(struct sink *sink G_GNUC_UNUSED)
 
 static struct error *send_task(struct sink *sink, uint32_t type, uint16_t misc, uint32_t pid)
 {
-	const struct task_record record = { { type, misc, sizeof(record) }, pid, type == PERF_RECORD_COMM ? pid : 1, pid, 1, 0 };
+	const struct task_record record = {
+		{ type, misc, sizeof(record) }, pid, type == PERF_RECORD_COMM ? pid : 1, pid, 1, 0
+	};
 
-	return sink__sideband(sink, &(struct sideband){ .record = &record.header, .size = sizeof(record) });
+	return sink__sideband(
+		sink, &(struct sideband){ .record = &record.header, .size = sizeof(record) });
 }
 
 /*
@@ -46,8 +50,10 @@ static struct error *send_task(struct sink *sink, uint32_t type, uint16_t misc, 
  */
 static void expect(const char *script, const char *expected)
 {
-	static const struct sink_ops ops = { listener__hit, .lost = listener__lost, .free = listener__free };
-	static const struct plan_target user = { .kind = TARGET_BINARY }, kernel = { .kind = TARGET_KERNEL };
+	static const struct sink_ops ops = { listener__hit, .lost = listener__lost,
+					     .free = listener__free };
+	static const struct plan_target user = { .kind = TARGET_BINARY },
+					kernel = { .kind = TARGET_KERNEL };
 	const struct argument argument = { "n", &(struct type){ .size = 4 }, true };
 	g_autoptr(GString) heard = g_string_new(NULL);
 	struct listener listener = { { .ops = &ops }, heard };
@@ -58,23 +64,35 @@ static void expect(const char *script, const char *expected)
 	uint32_t pid = 1;
 
 	for (uint32_t i = 0; i < 3; i++)
-		events[i] = (struct event){ i, .name = names[i], .target = i == 2 ? &kernel : &user, .is_paired = true, .arguments = &argument, .argument_count = 1 };
+		events[i] = (struct event){ i,
+					    .name = names[i],
+					    .target = i == 2 ? &kernel : &user,
+					    .is_paired = true,
+					    .arguments = &argument,
+					    .argument_count = 1 };
 	for (uint64_t time = 0; steps[time]; time++) {
 		const char op = *steps[time], *letter = strchr(letters, g_ascii_tolower(op));
 		const uint32_t number = g_ascii_strtoull(steps[time] + 1, NULL, 10);
-		const struct value value = { g_ascii_islower(op) ? VALUE_OK : VALUE_UNAVAILABLE, .number = time };
+		const struct value value = { g_ascii_islower(op) ? VALUE_OK : VALUE_UNAVAILABLE,
+					     .number = time };
 
 		if (letter)
-			assert_null(sink__hit(sink, &(struct hit){ &events[letter - letters], .role = g_ascii_islower(op) ? SITE_CALL : SITE_RETURN,
-				.origin = { time, 0, pid, pid }, .values = &value, .frame = number }));
+			assert_null(sink__hit(
+				sink, &(struct hit){ &events[letter - letters],
+						     .role = g_ascii_islower(op) ? SITE_CALL
+										 : SITE_RETURN,
+						     .origin = { time, 0, pid, pid },
+						     .values = &value, .frame = number }));
 		else if (op == '@')
 			pid = number;
 		else if (op == '?')
 			assert_null(sink__lost(sink, number, "ring"));
 		else if (op == '!')
-			assert_null(send_task(sink, PERF_RECORD_COMM, PERF_RECORD_MISC_COMM_EXEC, number));
+			assert_null(send_task(sink, PERF_RECORD_COMM, PERF_RECORD_MISC_COMM_EXEC,
+					      number));
 		else
-			assert_null(send_task(sink, op == '+' ? PERF_RECORD_FORK : PERF_RECORD_EXIT, 0, number));
+			assert_null(send_task(sink, op == '+' ? PERF_RECORD_FORK : PERF_RECORD_EXIT,
+					      0, number));
 	}
 	assert_null(sink__finish(sink));
 	assert_string_equal(g_strchomp(heard->str), expected);

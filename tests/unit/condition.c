@@ -23,7 +23,9 @@ static const struct {
 	{ "big", TYPE(TYPE_INTEGER, .size = 8), { .number = 1ULL << 63 } },
 	{ "uid", TYPE(TYPE_INTEGER, .size = 4), { .number = UINT32_MAX } },
 	{ "flags", TYPE(TYPE_INTEGER, .size = 4), { .number = 0x42 } },
-	{ "colour", TYPE(TYPE_ENUM, 4, true, .count = 2, .enumerators = colours), { .number = -1 } },
+	{ "colour",
+	  TYPE(TYPE_ENUM, 4, true, .count = 2, .enumerators = colours),
+	  { .number = -1 } },
 	{ "letter", TYPE(TYPE_CHAR, .size = 1), { .number = 'x' } },
 	{ "ratio", TYPE(TYPE_FLOAT, .size = 4), { .number = 0x3dcccccd } },
 	{ "retval", TYPE(TYPE_POINTER, 8, .may_be_errno = true), { .number = -13 } },
@@ -41,8 +43,10 @@ static char *judge(const char *text)
 	struct argument arguments[G_N_ELEMENTS(fields)];
 	struct value values[G_N_ELEMENTS(fields)];
 	autofree(plan) plan = plan__new();
-	struct event *event = plan__add_event(plan, "probe", "f"), *second = plan__add_event(plan, "probe", "g");
-	const struct hit hit = { event, .origin = { 0, 1, 10, 11 }, .comm = "nginx", .values = values, .duration_ns = 1500000 };
+	struct event *event = plan__add_event(plan, "probe", "f"),
+		     *second = plan__add_event(plan, "probe", "g");
+	const struct hit hit = { event, .origin = { 0, 1, 10, 11 }, .comm = "nginx",
+				 .values = values, .duration_ns = 1500000 };
 	const struct condition *parsed, *bound = NULL;
 	struct error *err;
 	char *verdict;
@@ -81,14 +85,42 @@ static void expect_and_negate(const char *text)
 static void test_true_tests(void **state G_GNUC_UNUSED)
 {
 	static const char *const tests[] = {
-		"n == -2", "n < 0", "n < flags", "-3 < n", "n <= -2 && n >= -2", "big > 1",
-		"big == 0x8000000000000000", "uid == -1", "uid > 0", "flags & 0x40 == 0100", "flags & 2",
-		"!(flags & 1)", "colour == RED", "GREEN > colour", "letter == 'x'", "ratio == 0.1",
-		"ratio < 1", "ratio > -1e3", "$retval == -EACCES", "retval < 0", "file >= 0",
-		"file != NULL", "path == \"/etc/\\\"passwd\"", "path ~ '/etc/*'", "path !~ '*.so'", "path",
-		"cut != \"abc\"", "cut ~ \"ab*\"", "comm == \"nginx\"", "comm != \"ngin\"",
-		"pid == 10 && tid == 11 && cpu == 1", "duration == 1.5ms", "duration > 1499us",
-		"1 || 0 && 0", "!((1 || 0) && 0)", "!!n",
+		"n == -2",
+		"n < 0",
+		"n < flags",
+		"-3 < n",
+		"n <= -2 && n >= -2",
+		"big > 1",
+		"big == 0x8000000000000000",
+		"uid == -1",
+		"uid > 0",
+		"flags & 0x40 == 0100",
+		"flags & 2",
+		"!(flags & 1)",
+		"colour == RED",
+		"GREEN > colour",
+		"letter == 'x'",
+		"ratio == 0.1",
+		"ratio < 1",
+		"ratio > -1e3",
+		"$retval == -EACCES",
+		"retval < 0",
+		"file >= 0",
+		"file != NULL",
+		"path == \"/etc/\\\"passwd\"",
+		"path ~ '/etc/*'",
+		"path !~ '*.so'",
+		"path",
+		"cut != \"abc\"",
+		"cut ~ \"ab*\"",
+		"comm == \"nginx\"",
+		"comm != \"ngin\"",
+		"pid == 10 && tid == 11 && cpu == 1",
+		"duration == 1.5ms",
+		"duration > 1499us",
+		"1 || 0 && 0",
+		"!((1 || 0) && 0)",
+		"!!n",
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(tests); i++)
