@@ -85,6 +85,11 @@ static struct target *target_of(const struct code *code, struct label label)
 	return &g_array_index(code->targets, struct target, label.index);
 }
 
+bool code__is_reachable(const struct code *code)
+{
+	return code->is_reachable;
+}
+
 struct label code__label(struct code *code)
 {
 	g_array_set_size(code->targets, code->targets->len + 1);

@@ -61,6 +61,7 @@ void code__append(struct code *code, const struct bpf_insn *instructions, size_t
 /* Takes @size bytes of the stack, aligned to 8, for good. */
 struct slot code__reserve(struct code *code, size_t size);
 
+bool code__is_reachable(const struct code *code);
 struct label code__label(struct code *code);
 void code__place(struct code *code, struct label label);
 void code__goto(struct code *code, struct label to);

@@ -3,10 +3,8 @@
 #include <string.h>
 
 enum {
-	/* The larger operand goes first, so a tree of FETCH_NODE_LIMIT nodes keeps fewer waiting.
-	 */
+	/* The larger operand goes first, so FETCH_NODE_LIMIT nodes keep no more waiting. */
 	WAITING_LIMIT = 9,
-	COMM_SIZE = 16,
 };
 
 void compiler__init(struct compiler *compiler, struct code *code, const struct arch *arch,

@@ -7,6 +7,10 @@
 #include "util/bpf/code.h"
 #include "util/plan/fetch.h"
 
+enum {
+	COMM_SIZE = 16
+};
+
 struct compiler {
 	struct code *code;
 	const struct arch *arch;

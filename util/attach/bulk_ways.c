@@ -1,0 +1,244 @@
+/* The `multi` and `link` ways: a handler's programs, put on their sites by bulk calls. */
+#include "util/attach/bulk.h"
+#include "util/base/array.h"
+#include "util/bpf/handler.h"
+#include "util/bpf/load.h"
+#include "util/bpf/treatment.h"
+#include "util/stream/totals.h"
+
+struct bulk {
+	struct batch batch;
+	const struct bulk_call *call;
+	struct attachment *attachment;
+	struct handler *handler;
+	bool lacks_stack_pointer; /* at kernel returns */
+	GArray *fds;
+	GArray *counted; /* those of @fds whose misses nothing else shows */
+	uint64_t missed; /* the count at the start; after the stop, what the run has added */
+};
+
+/* Sites that share a program. */
+struct group {
+	struct bulk *bulk;
+	struct program_request request;
+	uint64_t *tags;
+	int program;
+};
+
+static uint64_t bulk__count_missed(const struct bulk *bulk)
+{
+	uint64_t missed = 0;
+
+	array_for_each (const int, fd, bulk->counted)
+		missed += bulk->call->count_missed(*fd);
+	return missed;
+}
+
+static struct error *bulk__start(struct batch *batch)
+{
+	struct bulk *bulk = (struct bulk *)batch;
+
+	bulk->missed = bulk__count_missed(bulk);
+	return NULL;
+}
+
+static void bulk__stop(struct batch *batch)
+{
+	struct bulk *bulk = (struct bulk *)batch;
+
+	bulk->missed = bulk__count_missed(bulk) - bulk->missed;
+}
+
+static struct error *bulk__collect(struct batch *batch, bool is_last, struct sink *sink)
+{
+	const struct bulk *bulk = (const struct bulk *)batch;
+
+	return is_last && bulk->missed ? sink__lost(sink, bulk->missed, LOST_KERNEL) : NULL;
+}
+
+static void bulk__free(struct batch *batch)
+{
+	struct bulk *bulk = (struct bulk *)batch;
+
+	g_array_unref(bulk->fds);
+	g_array_unref(bulk->counted);
+	g_free(bulk);
+}
+
+/* A paired event's missed returns show as calls that never return. */
+static bool is_paired_return(const struct probe *probe)
+{
+	return probe->event->is_paired && probe->site->role == SITE_RETURN;
+}
+
+static bool are_paired_returns(const struct probe *probes, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!is_paired_return(&probes[i]))
+			return false;
+	return true;
+}
+
+static struct error *bulk__open(struct bulk *bulk, const struct tagged_probes *sites, int program)
+{
+	const size_t before = bulk->fds->len;
+
+	TRY(bulk->call->open(sites, program, attachment__options(bulk->attachment)->followed,
+			     bulk->fds));
+	if (bulk->call->count_missed && !are_paired_returns(sites->probes, sites->count))
+		g_array_append_vals(bulk->counted, &g_array_index(bulk->fds, int, before),
+				    bulk->fds->len - before);
+	return NULL;
+}
+
+/* Puts a counter on the entries of the functions whose returns @probes are. */
+static struct error *bulk__count_calls(struct bulk *bulk, const struct probe *probes, size_t count)
+{
+	g_autofree struct site *sites = g_new(struct site, count);
+	g_autofree struct probe *entries = g_new(struct probe, count);
+	struct tagged_probes tagged = { entries, .clue = bulk->call->clue };
+	int program;
+
+	for (size_t i = 0; i < count; i++) {
+		sites[i] = *probes[i].site;
+		sites[i].role = SITE_PLAIN;
+		if (!is_paired_return(&probes[i]))
+			entries[tagged.count++] = (struct probe){ probes[i].event, &sites[i] };
+	}
+	if (!tagged.count)
+		return NULL;
+	TRY(handler__load_call_counter(bulk->handler, &program));
+	return bulk__open(bulk, &tagged, program);
+}
+
+static struct error *group__attempt(void *context, const struct probe *probes, size_t count)
+{
+	const struct group *group = context;
+	const struct tagged_probes sites = { probes, group->tags + (probes - group->request.probes),
+					     count, group->request.clue };
+	GArray *fds = group->bulk->fds;
+	const size_t before = fds->len;
+	struct error *err;
+
+	TRY(bulk__open(group->bulk, &sites, group->program));
+	err = group->request.counts_returns ? bulk__count_calls(group->bulk, probes, count) : NULL;
+	if (err)
+		g_array_set_size(fds, before);
+	return err;
+}
+
+static struct program_request bulk__request(const struct bulk *bulk, const struct probe *probes,
+					    size_t count)
+{
+	const bool in_kernel = probe__in_kernel(probes);
+
+	return (struct program_request){
+		.probes = probes,
+		.count = count,
+		.clue = bulk->call->clue,
+		.attach_type =
+			in_kernel ? bulk->call->kernel_attach_type : bulk->call->user_attach_type,
+		.lacks_stack_pointer = in_kernel && bulk->lacks_stack_pointer,
+		.counts_returns = in_kernel && probes->site->role == SITE_RETURN &&
+				  !bulk->call->count_missed,
+	};
+}
+
+static struct error *bulk__attach_group(void *context, const struct probe *probes, size_t count)
+{
+	g_autofree uint64_t *tags = g_new(uint64_t, count);
+	struct bulk *bulk = context;
+	struct group group = { bulk, bulk__request(bulk, probes, count), tags, -1 };
+	const struct bisection bisection = { group__attempt, error__may_blame_site, &group };
+	struct error *err = handler__load(bulk->handler, &group.request, tags, &group.program);
+
+	if (!err)
+		return attachment__bisect(bulk->attachment, &bisection, probes, count);
+	if (err->kind != ERROR_TOO_BIG)
+		return err;
+	if (count == 1) {
+		attachment__refuse(bulk->attachment, probes, err);
+		return NULL;
+	}
+	error__free(err);
+	TRY(bulk__attach_group(bulk, probes, count / 2));
+	return bulk__attach_group(bulk, probes + count / 2, count - count / 2);
+}
+
+static bool has_kernel_pairs(const struct probe *probes, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (probes[i].event->is_paired && probe__in_kernel(&probes[i]))
+			return true;
+	return false;
+}
+
+static struct error *attach(const struct bulk_call *call, struct attachment *attachment,
+			    const struct probe *probes, size_t count)
+{
+	static const struct batch_ops ops = { bulk__start, bulk__stop, bulk__collect, bulk__free };
+	struct handler *handler;
+	struct bulk *bulk;
+
+	TRY(handler__add(attachment, probes, count, &handler));
+	bulk = g_new(struct bulk, 1);
+	*bulk = (struct bulk){ { &ops }, call, attachment, handler, .fds = fd_list__new() };
+	bulk->counted = array__new(int);
+	bulk->lacks_stack_pointer = call == &bulk_link && has_kernel_pairs(probes, count) &&
+				    !bulk_link__returns_by_rethook();
+	attachment__add(attachment, &bulk->batch);
+	return bulk_call__for_each_group(call, probes, count,
+					 &(struct group_visitor){ bulk__attach_group, bulk });
+}
+
+static const char *user_obstacle(const struct probe *probe, bool disturbs_others)
+{
+	if (disturbs_others)
+		return "it would slow down other processes that run the file";
+	for (size_t i = 0; i < probe->event->argument_count; i++)
+		if (event__fetches_at(probe->event, probe->site, i) &&
+		    fetch__reads_memory(probe->site->fetches[i]))
+			return "BPF cannot read memory that is not paged in";
+	return NULL;
+}
+
+static const char *address_obstacle(const struct probe *probe)
+{
+	return probe->site->address ? NULL : "its address is hidden, or its module is not loaded";
+}
+
+static const char *multi_obstacle(const struct attach_options *options, const struct probe *probe,
+				  bool is_forced)
+{
+	const struct followed *followed = options->followed;
+
+	if (probe__in_kernel(probe))
+		return address_obstacle(probe);
+	return is_forced ? NULL
+			 : user_obstacle(probe, followed->kind != FOLLOW_MACHINE &&
+							!bulk_multi__spares_others(followed));
+}
+
+static const char *link_obstacle(const struct attach_options *options, const struct probe *probe,
+				 bool is_forced)
+{
+	if (probe__in_kernel(probe))
+		return probe->site->is_ftrace_entry ? address_obstacle(probe)
+						    : "it is not a function's entry";
+	return is_forced ? NULL : user_obstacle(probe, options->followed->kind == FOLLOW_COMMAND);
+}
+
+static struct error *attach_multi(struct attachment *attachment, const struct probe *probes,
+				  size_t count)
+{
+	return attach(&bulk_multi, attachment, probes, count);
+}
+
+static struct error *attach_link(struct attachment *attachment, const struct probe *probes,
+				 size_t count)
+{
+	return attach(&bulk_link, attachment, probes, count);
+}
+
+const struct way way_multi = { "multi", bulk_multi__check, multi_obstacle, attach_multi };
+const struct way way_link = { "link", bulk_link__check, link_obstacle, attach_link };

@@ -1,0 +1,72 @@
+/* What the parts of the program that handles hits agree on: its registers and its stack. */
+#pragma once
+
+#include "util/bpf/compile.h"
+#include "util/bpf/treatment.h"
+
+#define REG_CONTEXT R6
+#define REG_PACKET R7 /* the packet that is being filled, or the entry that is added to */
+#define REG_DURATION R8
+#define REG_TAG R9
+
+/* What a site's tag holds. */
+struct tag_field {
+	unsigned int shift, width;
+};
+
+#define TAG_PROBE ((struct tag_field){ 0, 20 }) /* its number in the run */
+#define TAG_PAIR ((struct tag_field){ 20, 20 }) /* the same for a call and its returns */
+#define TAG_JUDGE ((struct tag_field){ 40, 12 }) /* the code that decides what becomes of a hit */
+#define TAG_FILLER ((struct tag_field){ 52, 12 }) /* the code that fills its packet */
+
+static inline void tag_field__load(struct tag_field field, struct code *code, enum reg to)
+{
+	code__move(code, to, REG_TAG);
+	code__extract(code, to, field.shift, field.width, false);
+}
+
+/* What a call keeps for its return. */
+struct saved {
+	uint64_t time_ns;
+	uint32_t earlier; /* how many open calls with the same key were set aside */
+	uint8_t states[SAVED_LIMIT]; /* each an enum value_state */
+	uint64_t values[SAVED_LIMIT];
+};
+
+#define SLOT_OF(slot, type, member) slot__plus(slot, offsetof(type, member))
+
+struct frame {
+	struct code *code;
+	struct compiler compiler;
+	struct slot buffer; /* of SHORT_STRING_SIZE bytes, for a moment's use */
+	struct slot call_key;
+	struct slot saved;
+	struct slot entry; /* a key of the table of totals */
+	bool lacks_stack_pointer; /* calls then all have frame 0, and pair by their order */
+};
+
+/* The code for one site. */
+struct site_code {
+	const struct frame *frame;
+	const struct treatment *treatment;
+	struct label unsure; /* where a hit goes that only the sinks can judge */
+};
+
+/* Leaves the scalar argument @index in R0, normalized, or goes to @absent. */
+void site_code__number(const struct site_code *site, uint32_t index, struct label absent);
+/* Stores that in @value, which holds 0 so far, and a byte with its value_state in @state. */
+void site_code__store_number(const struct site_code *site, uint32_t index, struct slot value,
+			     struct slot state);
+/* As compiler__string(), for the argument @index. */
+void site_code__string(const struct site_code *site, uint32_t index, struct slot to, size_t room,
+		       struct label absent);
+
+/* Leaves the frame of a paired event's @site in R0. */
+void frame__locate(const struct frame *frame, const struct site *site, struct label fault);
+/* Leaves the current KEY_PID, KEY_TID or KEY_CPU in R0. */
+void frame__task_number(const struct frame *frame, enum key_kind kind);
+/* Stores COMM_SIZE bytes, padded with zeros. */
+void frame__comm(const struct frame *frame, struct slot to);
+
+/* Goes to @fails if the hit is known to fail the treatment's test. */
+void site_code__test(const struct site_code *site, struct label fails);

@@ -1,0 +1,218 @@
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <string.h>
+
+#include "util/base/array.h"
+#include "util/bpf/handler_private.h"
+#include "util/bpf/packet.h"
+#include "util/stream/calls.h"
+
+static struct handler *handler_of(struct batch *batch)
+{
+	return (struct handler *)batch;
+}
+
+static struct error *decode(struct decoder *decoder, const void *raw, size_t size, struct hit *hit,
+			    struct sink *sink)
+{
+	struct handler *handler = (void *)((char *)decoder - offsetof(struct handler, decoder));
+	uint32_t number;
+
+	memcpy(&number, raw, sizeof(number));
+	if (number == (uint32_t)LEDGER_MARK)
+		return ledger__decode(handler->ledger, raw, size, sink);
+	if (number >= handler->probes->len ||
+	    !packet__decode(&g_array_index(handler->probes, struct probe, number), raw, size, hit,
+			    handler->values))
+		return error__new(ERROR_DAMAGED, "A BPF program sent a damaged packet.");
+	return sink__hit(sink, hit);
+}
+
+struct error *handler__open_outputs(struct handler *handler)
+{
+	struct perf_event_attr attr = rings__attr(handler->rings);
+	int cpus;
+
+	if (handler->feed)
+		return NULL;
+	cpus = libbpf_num_possible_cpus();
+	attr.type = PERF_TYPE_SOFTWARE;
+	attr.config = PERF_COUNT_SW_BPF_OUTPUT;
+	TRY(kernel_map__create(BPF_MAP_TYPE_PERF_EVENT_ARRAY, sizeof(int), sizeof(int), cpus,
+			       &handler->outputs));
+	TRY(feed__open(handler->rings, &attr, FEED_EVERY_CPU, &handler->decoder, &handler->feed));
+	for (int cpu = 0; cpu < cpus; cpu++) {
+		const int fd = feed__fd(handler->feed, cpu);
+
+		if (fd >= 0 && bpf_map_update_elem(handler->outputs, &cpu, &fd, BPF_ANY))
+			return error__system(errno, "Cannot connect BPF to the ring of CPU %d", cpu);
+	}
+	return NULL;
+}
+
+/* The kernel skips a program while another runs on that CPU, whichever task's hit it is. */
+static uint64_t count_misses(const struct handler *handler)
+{
+	uint64_t misses = 0;
+
+	array_for_each(const int, program, handler->programs) {
+		struct bpf_prog_info info = { 0 };
+
+		if (!bpf_obj_get_info_by_fd(*program, &info, &(uint32_t){ sizeof(info) }))
+			misses += info.recursion_misses;
+	}
+	return misses;
+}
+
+static struct error *start(struct batch *batch)
+{
+	struct handler *handler = handler_of(batch);
+
+	handler->misses = count_misses(handler);
+	return handler->feed ? feed__enable(handler->feed) : NULL;
+}
+
+static void stop(struct batch *batch)
+{
+	struct handler *handler = handler_of(batch);
+
+	handler->misses = count_misses(handler) - handler->misses;
+}
+
+static struct error *pass_loss(struct sink *sink, uint64_t count, const char *reason)
+{
+	return count ? sink__lost(sink, count, reason) : NULL;
+}
+
+void handler__emit_count(const struct handler *handler, struct code *code, enum counter counter)
+{
+	shared_memory__emit_increment(&handler->counters, code, counter * sizeof(uint64_t));
+}
+
+static uint64_t take(struct handler *handler, enum counter counter)
+{
+	return __atomic_exchange_n((uint64_t *)handler->counters.data + counter, 0,
+				   __ATOMIC_RELAXED);
+}
+
+static struct error *pass_open_calls(struct handler *handler, struct sink *sink)
+{
+	const int64_t unreturned = take(handler, COUNTER_CALLS) - take(handler, COUNTER_RETURNS);
+	struct open_call_counts open = { 0 };
+
+	if (handler->ledger)
+		TRY(call_table__count_open(&handler->calls, &open));
+	TRY(pass_loss(sink, open.missed + MAX(unreturned, 0), LOST_RETURN));
+	return pass_loss(sink, open.unfinished, LOST_UNFINISHED);
+}
+
+static struct error *collect(struct batch *batch, bool is_last, struct sink *sink)
+{
+	struct handler *handler = handler_of(batch);
+
+	if (handler->ledger)
+		TRY(ledger__collect(handler->ledger, sink));
+	TRY(pass_loss(sink, take(handler, COUNTER_DROPPED_CALLS), LOST_RETURN));
+	TRY(pass_loss(sink, take(handler, COUNTER_UNSENT), "no buffer free"));
+	if (!is_last)
+		return NULL;
+	TRY(pass_open_calls(handler, sink));
+	return pass_loss(sink, handler->misses, LOST_KERNEL);
+}
+
+static void release(struct batch *batch)
+{
+	struct handler *handler = handler_of(batch);
+
+	g_array_unref(handler->programs);
+	fd__close(&handler->outputs);
+	feed__free(handler->feed);
+	call_table__exit(&handler->calls);
+	ledger__free(handler->ledger);
+	shared_memory__exit(&handler->counters);
+	g_hash_table_unref(handler->pairs);
+	g_array_unref(handler->probes);
+	dispatch__free(handler->dispatch);
+	policy__exit(&handler->policy);
+	g_free(handler->values);
+	g_free(handler);
+}
+
+static struct handler *handler__new(struct rings *rings, const struct probe *probes, size_t count)
+{
+	static const struct batch_ops ops = { start, stop, collect, release };
+	struct handler *handler = g_new0(struct handler, 1);
+	size_t most_arguments = 0;
+
+	for (size_t i = 0; i < count; i++)
+		most_arguments = MAX(most_arguments, probes[i].event->argument_count);
+	handler->batch.ops = &ops;
+	handler->decoder.decode = decode;
+	handler->rings = rings;
+	handler->dispatch = dispatch__new();
+	handler->probes = array__new(struct probe);
+	handler->pairs = g_hash_table_new(NULL, NULL);
+	handler->programs = fd_list__new();
+	handler->calls.map = handler->outputs = -1;
+	handler->values = g_new(struct value, most_arguments);
+	return handler;
+}
+
+struct error *handler__add(struct attachment *attachment, const struct probe *probes, size_t count,
+			   struct handler **ret)
+{
+	const struct attach_options *options = attachment__options(attachment);
+	struct handler *handler = *ret = handler__new(options->rings, probes, count);
+
+	attachment__add(attachment, &handler->batch);
+	if (count >> TAG_PROBE.width)
+		return error__new(ERROR_TOO_BIG, "BPF cannot take more than a million sites.");
+	TRY(attachment__gate(attachment, &handler->gate));
+	TRY(policy__init(&handler->policy, options));
+	TRY(shared_memory__init(&handler->counters, COUNTER_KINDS * sizeof(uint64_t)));
+	if (handler->policy.need == NEED_HITS)
+		return NULL;
+	TRY(ledger__new(&handler->policy, probes, count, handler->probes, &handler->ledger));
+	if (!ledger__has_room(handler->ledger))
+		handler->policy.need = NEED_HITS;
+	return NULL;
+}
+
+static uint64_t pair_of(struct handler *handler, const struct probe *probe)
+{
+	void *key = (void *)((uint64_t)probe->event->index << 32 | probe->site->copy);
+	void *pair = GUINT_TO_POINTER(g_hash_table_size(handler->pairs));
+
+	if (!probe->event->is_paired)
+		return 0;
+	if (!g_hash_table_lookup_extended(handler->pairs, key, NULL, &pair))
+		g_hash_table_insert(handler->pairs, key, pair);
+	return GPOINTER_TO_UINT(pair);
+}
+
+struct error *handler__load(struct handler *handler, const struct program_request *request,
+			    uint64_t *tags, int *ret)
+{
+	for (size_t i = 0; i < request->count; i++)
+		tags[i] = (handler->probes->len + i) << TAG_PROBE.shift |
+			  pair_of(handler, &request->probes[i]) << TAG_PAIR.shift;
+	TRY(program__load(handler, request, tags, ret));
+	g_array_append_val(handler->programs, *ret);
+	g_array_append_vals(handler->probes, request->probes, request->count);
+	return NULL;
+}
+
+struct error *handler__load_call_counter(struct handler *handler, int *ret)
+{
+	autofree(code) code = code__new();
+	const struct label done = code__label(code);
+
+	gate__emit(handler->gate, code, done);
+	handler__emit_count(handler, code, COUNTER_CALLS);
+	code__place(code, done);
+	code__return(code, 0);
+	TRY(code__load_program(code, BPF_PROG_TYPE_KPROBE, 0, ret));
+	g_array_append_val(handler->programs, *ret);
+	return NULL;
+}

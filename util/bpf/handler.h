@@ -1,0 +1,38 @@
+/*
+ * The programs that handle the hits of a set of probes, with all that they share: they filter,
+ * then add up or fetch and emit into the rings. It is a batch, which owns none of the probes.
+ */
+#pragma once
+
+#include "util/bpf/dispatch.h"
+
+struct handler;
+
+/* Adds it to @attachment, which owns it. Programs can be made for any of @probes, once each. */
+must_check struct error *handler__add(struct attachment *attachment, const struct probe *probes,
+				      size_t count, struct handler **ret);
+
+struct program_request {
+	const struct probe *probes; /* one layer of a kind: see struct tagged_probes */
+	size_t count;
+	enum site_clue clue;
+	int attach_type;
+	/* A hit that is not dropped or added up is left to the perf event, which fetches itself. */
+	bool event_emits;
+	bool lacks_stack_pointer; /* at a return; both sides of a pair must say so */
+	bool counts_returns; /* of events that are not paired */
+};
+
+/*
+ * Loads a program, which stays the handler's, and sets a tag for each probe in @tags. After an
+ * ERROR_TOO_BIG, fewer probes may do.
+ */
+must_check struct error *handler__load(struct handler *handler,
+				       const struct program_request *request, uint64_t *tags,
+				       int *ret);
+
+/*
+ * Where the kernel does not say how many returns it has missed, this program counts the calls.
+ * Those that programs with @counts_returns have not seen return are reported at the end.
+ */
+must_check struct error *handler__load_call_counter(struct handler *handler, int *ret);

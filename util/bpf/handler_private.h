@@ -1,0 +1,45 @@
+/* What a handler shares with the code that writes its programs. */
+#pragma once
+
+#include "util/bpf/call_table.h"
+#include "util/bpf/gate.h"
+#include "util/bpf/handler.h"
+#include "util/bpf/ledger.h"
+
+/* What programs count themselves. */
+enum counter {
+	COUNTER_UNSENT, /* for another reason than a full ring, which the rings count */
+	COUNTER_DROPPED_CALLS,
+	COUNTER_CALLS, /* see handler__load_call_counter() */
+	COUNTER_RETURNS,
+	COUNTER_KINDS
+};
+
+struct handler {
+	struct batch batch;
+	struct decoder decoder;
+	struct rings *rings;
+	struct gate *gate;
+	struct policy policy;
+	struct dispatch *dispatch;
+	GArray *probes; /* of struct probe, by TAG_PROBE */
+	GHashTable *pairs; /* from an event and a copy to their TAG_PAIR */
+	GArray *programs; /* an fd_list */
+	struct shared_memory counters;
+	uint64_t misses; /* the kernel's count at the start; after the stop, what it has added */
+	struct ledger *ledger; /* NULL if hits are wanted one by one */
+	struct call_table calls;
+	struct feed *feed; /* NULL until a program sends something */
+	int outputs; /* the map of the feed's descriptors */
+	struct value *values;
+};
+
+void handler__emit_count(const struct handler *handler, struct code *code, enum counter counter);
+
+/* Sets the handler's outputs. */
+must_check struct error *handler__open_outputs(struct handler *handler);
+
+/* Adds TAG_JUDGE and TAG_FILLER to @tags. */
+must_check struct error *program__load(struct handler *handler,
+				       const struct program_request *request, uint64_t *tags,
+				       int *ret);

@@ -1,0 +1,34 @@
+/* What the code that adds up and the code that reads the sums share. */
+#pragma once
+
+#include "util/bpf/load.h"
+#include "util/bpf/ledger.h"
+
+enum {
+	KEY_START = offsetof(struct ledger_entry, probe),
+	/* CPUs share this many rows of counts, so that they seldom fight over a cache line. */
+	STRIPES = 16,
+};
+
+struct sums {
+	uint64_t count, sum_ns;
+	uint64_t max_ns, inverted_min_ns; /* so both start at 0 and only rise */
+};
+
+struct ledger {
+	const struct policy *policy;
+	const GArray *numbered;
+	size_t key_offsets[LEDGER_KEY_LIMIT + 1]; /* within an entry's keys; the last is their end */
+	size_t key_size; /* of the table */
+	size_t stripe_length;
+	struct shared_memory counts;
+	int table;
+	/* What has been passed on: */
+	uint64_t *passed_counts;
+	GHashTable *passed_sums; /* from a key's GBytes to its struct sums */
+};
+
+static inline bool ledger__times(const struct ledger *ledger, const struct event *event)
+{
+	return ledger->policy->need == NEED_LATENCIES && event->is_paired;
+}

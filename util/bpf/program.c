@@ -1,0 +1,338 @@
+/*
+ * Writes the program of a handler:
+ *
+ *	gate, dispatch, the site's judge, and by its verdict one of
+ *		drop | count | add to the table | open a call | the site's filler, and send
+ *
+ * Only judges and fillers differ between sites. The rest is there once, if any site needs it.
+ */
+#include <errno.h>
+
+#include "util/bpf/handler_private.h"
+#include "util/bpf/packet.h"
+#include "util/bpf/shapes.h"
+
+enum verdict {
+	VERDICT_DROP,
+	VERDICT_COUNT,
+	VERDICT_ADD,
+	VERDICT_OPEN,
+	VERDICT_PASS,
+	VERDICT_KINDS
+};
+
+/* A program at a user site can be preempted, so a CPU has several packets to take turns on. */
+enum {
+	USER_PACKETS = 8,
+	CLAIM_SIZE = 8,
+};
+
+struct program {
+	struct handler *handler;
+	const struct program_request *request;
+	struct code *code;
+	struct frame frame;
+	struct frame draft; /* the same stack, with the code of one site at a time */
+	struct shapes judges, fillers;
+	bool gives[VERDICT_KINDS];
+	bool wants_address;
+	size_t packet_capacity;
+	int packets;
+};
+
+/* A judge ends with its verdict in R0. */
+static void give(struct program *program, enum verdict verdict, struct label end)
+{
+	program->gives[verdict] |= code__is_reachable(program->draft.code);
+	code__set(program->draft.code, R0, verdict);
+	code__goto(program->draft.code, end);
+}
+
+static void judge_call(struct program *program, const struct site_code *site, struct label end)
+{
+	const struct frame *frame = site->frame;
+	const struct site_code keyed = { frame, site->treatment, code__label(frame->code) };
+
+	site_code__call_key(site, site->unsure);
+	code__zero(frame->code, frame->saved, sizeof(struct saved));
+	for (size_t i = 0; i < site->treatment->saved_count; i++)
+		site_code__store_number(&keyed, site->treatment->saved[i],
+					slot__plus(SLOT_OF(frame->saved, struct saved, values), 8 * i),
+					slot__plus(SLOT_OF(frame->saved, struct saved, states), i));
+	give(program, VERDICT_OPEN, end);
+	code__place(frame->code, keyed.unsure);
+	call_table__emit_forget(&program->handler->calls, frame);
+	code__goto(frame->code, site->unsure);
+}
+
+/* A return that finds no call goes to the sinks, which may have been given the call. */
+static void close_call(const struct program *program, const struct site_code *site)
+{
+	const struct frame *frame = site->frame;
+
+	code__call(frame->code, BPF_FUNC_ktime_get_ns);
+	code__move(frame->code, REG_DURATION, R0);
+	site_code__call_key(site, site->unsure);
+	call_table__emit_take(&program->handler->calls, frame, site->unsure);
+	call_table__emit_pop(&program->handler->calls, frame);
+	code__load(frame->code, R0, SLOT_OF(frame->saved, struct saved, time_ns), 8);
+	code__alu_reg(frame->code, REG_DURATION, BPF_SUB, R0);
+}
+
+static void judge_hit(struct program *program, const struct site_code *site, struct label end)
+{
+	const struct treatment *treatment = site->treatment;
+	const struct ledger *ledger = program->handler->ledger;
+	const struct label fails = code__label(site->frame->code);
+
+	if (program->request->counts_returns && !treatment->event->is_paired)
+		handler__emit_count(program->handler, site->frame->code, COUNTER_RETURNS);
+	if (treatment->is_summed && treatment->event->is_paired)
+		close_call(program, site);
+	site_code__test(site, fails);
+	if (!treatment->is_summed) {
+		code__goto(site->frame->code, site->unsure);
+	} else if (ledger__needs_table(ledger, treatment->event)) {
+		ledger__emit_entry(ledger, site);
+		give(program, VERDICT_ADD, end);
+	} else {
+		give(program, VERDICT_COUNT, end);
+	}
+	code__place(site->frame->code, fails);
+	give(program, VERDICT_DROP, end);
+}
+
+/* Returns whether the hit may be passed on. */
+static bool write_judge(struct program *program, const struct site_code *site)
+{
+	struct code *code = site->frame->code;
+	const struct label end = code__label(code);
+	const bool opens = site->treatment->is_summed && site->treatment->site->role == SITE_CALL;
+	bool passes;
+
+	if (opens)
+		judge_call(program, site, end);
+	else
+		judge_hit(program, site, end);
+	code__place(code, site->unsure);
+	passes = opens || code__is_reachable(code);
+	give(program, VERDICT_PASS, end);
+	code__place(code, end);
+	return passes;
+}
+
+static bool uses_static_data(const struct probe *probe)
+{
+	for (size_t i = 0; i < probe->event->argument_count; i++)
+		if (fetch__needs_site_address(probe->site->fetches[i], probe__in_kernel(probe)))
+			return true;
+	return false;
+}
+
+static struct error *write_site(struct program *program, const struct probe *probe, uint64_t *tag)
+{
+	struct handler *handler = program->handler;
+	struct treatment treatment;
+	struct site_code site = { &program->draft, &treatment, code__label(program->draft.code) };
+	bool fills;
+
+	treatment__init(&treatment, &handler->policy, probe);
+	if (probe->event->is_paired && (treatment.is_summed || treatment.saved_count) &&
+	    handler->calls.map < 0)
+		TRY(call_table__init(&handler->calls));
+	fills = write_judge(program, &site) && !program->request->event_emits;
+	program->wants_address |= fills || uses_static_data(probe);
+	TRY(shapes__add(&program->judges, program->draft.code, tag));
+	if (!fills)
+		return NULL;
+	program->packet_capacity = MAX(program->packet_capacity, packet__capacity(&treatment));
+	if (program->packet_capacity > PACKET_LIMIT)
+		return error__new(ERROR_TOO_BIG, "The values take more than %d bytes.", PACKET_LIMIT);
+	packet__emit_fill(&site, &handler->calls);
+	return shapes__add(&program->fillers, program->draft.code, tag);
+}
+
+static void emit_count(const struct program *program, enum counter counter)
+{
+	handler__emit_count(program->handler, program->code, counter);
+}
+
+/* Sends the R5 bytes at @from. */
+static void emit_send(const struct program *program, struct slot from)
+{
+	struct code *code = program->code;
+	const struct label done = code__label(code);
+
+	code__move(code, R1, REG_CONTEXT);
+	code__map(code, R2, program->handler->outputs);
+	code__set(code, R3, BPF_F_CURRENT_CPU);
+	code__address(code, R4, from);
+	code__call(code, BPF_FUNC_perf_event_output);
+	code__if(code, R0, BPF_JEQ, 0, done);
+	code__if(code, R0, BPF_JEQ, -ENOSPC, done);
+	emit_count(program, COUNTER_UNSENT);
+	code__place(code, done);
+}
+
+/* A full table loses nothing while the rings keep up: the entry goes through them. */
+static void emit_add(const struct program *program)
+{
+	const struct ledger *ledger = program->handler->ledger;
+	const struct label full = code__label(program->code);
+
+	ledger__emit_add(ledger, &program->frame, full);
+	code__return(program->code, 0);
+	code__place(program->code, full);
+	code__set(program->code, R5, ledger__entry_size(ledger));
+	emit_send(program, program->frame.entry);
+}
+
+/* A call that finds the table full goes to the sinks, and so will its return. */
+static void emit_open(const struct program *program, struct label pass)
+{
+	const struct call_table *calls = &program->handler->calls;
+	const struct frame *frame = &program->frame;
+	struct code *code = program->code;
+	const struct label dropped = code__label(code), store = code__label(code);
+
+	call_table__emit_push(calls, frame, dropped);
+	code__goto(code, store);
+	code__place(code, dropped);
+	emit_count(program, COUNTER_DROPPED_CALLS);
+	code__place(code, store);
+	code__call(code, BPF_FUNC_ktime_get_ns);
+	code__store(code, SLOT_OF(frame->saved, struct saved, time_ns), R0, 8);
+	call_table__emit_store(calls, frame);
+	code__if(code, R0, BPF_JNE, 0, pass);
+}
+
+static int packet_count(const struct program *program)
+{
+	return program->frame.compiler.in_kernel ? 1 : USER_PACKETS;
+}
+
+/* Points REG_PACKET at a free packet of this CPU, which the word before it marks as taken. */
+static void emit_claim(const struct program *program, struct label none)
+{
+	struct code *code = program->code;
+	const struct label claimed = code__label(code);
+
+	for (int i = 0; i < packet_count(program); i++) {
+		code__store_number(code, program->frame.buffer, i, sizeof(uint32_t));
+		code__lookup(code, program->packets, program->frame.buffer, none);
+		code__address(code, REG_PACKET, slot__at(R0, CLAIM_SIZE));
+		code__set(code, R1, 1);
+		code__atomic(code, slot__at(R0, 0), BPF_XCHG, R1);
+		code__if(code, R1, BPF_JEQ, 0, claimed);
+	}
+	code__goto(code, none);
+	code__place(code, claimed);
+}
+
+static void emit_pass(const struct program *program)
+{
+	struct code *code = program->code;
+	const struct label none = code__label(code), release = code__label(code);
+
+	if (program->request->event_emits) {
+		code__return(code, 1);
+		return;
+	}
+	emit_claim(program, none);
+	shapes__emit(&program->fillers, code);
+	code__load(code, R5, slot__at(REG_PACKET, offsetof(struct packet_header, size)), 4);
+	code__if(code, R5, BPF_JGT, program->packet_capacity, release);
+	emit_send(program, slot__at(REG_PACKET, 0));
+	code__place(code, release);
+	code__zero(code, slot__at(REG_PACKET, -CLAIM_SIZE), CLAIM_SIZE);
+	code__return(code, 0);
+	code__place(code, none);
+	emit_count(program, COUNTER_UNSENT);
+}
+
+static void emit_verdicts(const struct program *program)
+{
+	struct code *code = program->code;
+	struct label labels[VERDICT_KINDS];
+
+	for (int i = VERDICT_DROP + 1; i < VERDICT_KINDS; i++) {
+		labels[i] = code__label(code);
+		if (program->gives[i])
+			code__if(code, R0, BPF_JEQ, i, labels[i]);
+	}
+	for (int i = VERDICT_DROP + 1; i < VERDICT_KINDS; i++) {
+		code__return(code, 0);
+		code__place(code, labels[i]);
+		if (!code__is_reachable(code))
+			continue;
+		if (i == VERDICT_COUNT)
+			ledger__emit_count(program->handler->ledger, &program->frame);
+		else if (i == VERDICT_ADD)
+			emit_add(program);
+		else if (i == VERDICT_OPEN)
+			emit_open(program, labels[VERDICT_PASS]);
+		else
+			emit_pass(program);
+	}
+}
+
+static struct error *write_and_load(struct program *program, uint64_t *tags, int *ret)
+{
+	const struct program_request *request = program->request;
+	const struct tagged_probes sites = { request->probes, tags, request->count, request->clue };
+	struct handler *handler = program->handler;
+	struct code *code = program->code;
+	const struct label done = code__label(code);
+
+	for (size_t i = 0; i < request->count; i++)
+		TRY(write_site(program, &request->probes[i], &tags[i]));
+	if (program->packet_capacity || program->gives[VERDICT_ADD])
+		TRY(handler__open_outputs(handler));
+	if (program->packet_capacity)
+		TRY(kernel_map__create(BPF_MAP_TYPE_PERCPU_ARRAY, sizeof(uint32_t),
+				       CLAIM_SIZE + program->packet_capacity, packet_count(program),
+				       &program->packets));
+	code__move(code, REG_CONTEXT, R1);
+	gate__emit(handler->gate, code, done);
+	TRY(dispatch__emit(handler->dispatch, &sites, &program->frame.compiler,
+			   program->wants_address, program->frame.buffer, done));
+	code__move(code, REG_TAG, R0);
+	shapes__emit(&program->judges, code);
+	emit_verdicts(program);
+	code__place(code, done);
+	code__return(code, 0);
+	return code__load_program(code, BPF_PROG_TYPE_KPROBE, request->attach_type, ret);
+}
+
+static void frame__init(struct frame *frame, struct code *code, const struct program_request *request)
+{
+	const struct probe *probe = request->probes;
+
+	frame->code = code;
+	frame->lacks_stack_pointer = request->lacks_stack_pointer;
+	compiler__init(&frame->compiler, code, probe->event->target->arch, probe__in_kernel(probe),
+		       REG_CONTEXT);
+	frame->buffer = code__reserve(code, MAX((int)SHORT_STRING_SIZE, (int)DISPATCH_BUFFER_SIZE));
+	frame->call_key = code__reserve(code, sizeof(struct call_key));
+	frame->saved = code__reserve(code, sizeof(struct saved));
+	frame->entry = code__reserve(code, sizeof(struct ledger_entry));
+}
+
+struct error *program__load(struct handler *handler, const struct program_request *request,
+			    uint64_t *tags, int *ret)
+{
+	autofree(code) code = code__new();
+	autofree(code) draft = code__new();
+	struct program program = { handler, request, code, .packets = -1 };
+	struct error *err;
+
+	frame__init(&program.frame, code, request);
+	frame__init(&program.draft, draft, request);
+	shapes__init(&program.judges, TAG_JUDGE);
+	shapes__init(&program.fillers, TAG_FILLER);
+	err = write_and_load(&program, tags, ret);
+	shapes__exit(&program.judges);
+	shapes__exit(&program.fillers);
+	fd__close(&program.packets);
+	return err;
+}

@@ -1,0 +1,150 @@
+/*
+ * --if in BPF. A bound test holds no negation, so taking a comparison that a program cannot make
+ * for true only lets more hits through to the sinks.
+ */
+#include <string.h>
+
+#include "util/bpf/frame.h"
+
+static void load_operand(const struct site_code *site, const struct condition *operand,
+			 struct slot spare, struct label fails);
+
+/* Leaves the left operand in R0 and the right one in R1. */
+static void load_both(const struct site_code *site, const struct condition *node, struct slot spare,
+		      struct label fails)
+{
+	struct code *code = site->frame->code;
+
+	load_operand(site, node->left, spare, fails);
+	code__store(code, spare, R0, 8);
+	load_operand(site, node->right, slot__plus(spare, 8), fails);
+	code__move(code, R1, R0);
+	code__load(code, R0, spare, 8);
+}
+
+static void load_operand(const struct site_code *site, const struct condition *operand,
+			 struct slot spare, struct label fails)
+{
+	struct code *code = site->frame->code;
+
+	switch (operand->op) {
+	case CONDITION_MASK:
+		load_both(site, operand, spare, fails);
+		code__alu_reg(code, R0, BPF_AND, R1);
+		break;
+	case CONDITION_ARGUMENT:
+		site_code__number(site, operand->number, fails);
+		break;
+	case CONDITION_PID:
+		frame__task_number(site->frame, KEY_PID);
+		break;
+	case CONDITION_TID:
+		frame__task_number(site->frame, KEY_TID);
+		break;
+	case CONDITION_CPU:
+		frame__task_number(site->frame, KEY_CPU);
+		break;
+	case CONDITION_DURATION:
+		code__move(code, R0, REG_DURATION);
+		break;
+	default:
+		code__set(code, R0, operand->number);
+	}
+}
+
+static void compare_integers(const struct site_code *site, const struct condition *comparison,
+			     struct label fails)
+{
+	/* The jump for when each does not hold: unsigned, then signed. */
+	static const uint8_t opposites[][2] = {
+		[CONDITION_EQUAL] = { BPF_JNE, BPF_JNE },
+		[CONDITION_UNEQUAL] = { BPF_JEQ, BPF_JEQ },
+		[CONDITION_LESS] = { BPF_JGE, BPF_JSGE },
+		[CONDITION_AT_MOST] = { BPF_JGT, BPF_JSGT },
+		[CONDITION_GREATER] = { BPF_JLE, BPF_JSLE },
+		[CONDITION_AT_LEAST] = { BPF_JLT, BPF_JSLT },
+	};
+
+	load_both(site, comparison, site->frame->buffer, fails);
+	code__if_reg(site->frame->code, R0, opposites[comparison->op][comparison->is_signed], R1,
+		     fails);
+}
+
+/* Leaves 0 in R0 if the @size bytes at @string are those of @text. */
+static void load_difference(struct code *code, struct slot string, const char *text, size_t size)
+{
+	code__set(code, R0, 0);
+	for (size_t at = 0; at < size; at += 8) {
+		const size_t width = MIN(size - at, 8);
+		uint64_t word = 0;
+
+		memcpy(&word, text + at, width);
+		code__load(code, R1, slot__plus(string, at), 8);
+		code__extract(code, R1, 0, 8 * width, false);
+		code__alu(code, R1, BPF_XOR, word);
+		code__alu_reg(code, R0, BPF_OR, R1);
+	}
+}
+
+/* The start of a string is enough: a whole text is compared with its NUL, and a prefix without. */
+static void compare_strings(const struct site_code *site, const struct condition *comparison,
+			    struct label fails)
+{
+	const bool text_is_left = comparison->left->op == CONDITION_STRING;
+	const struct condition *string = text_is_left ? comparison->right : comparison->left;
+	const char *text = (text_is_left ? comparison->left : comparison->right)->text;
+	const enum condition_op op = comparison->op;
+	const bool is_glob = op == CONDITION_MATCHES || op == CONDITION_MISMATCHES;
+	const size_t length = is_glob ? (size_t)glob__plain_prefix(text) : strlen(text);
+	const size_t size = text[length] ? length : length + 1;
+	const struct frame *frame = site->frame;
+
+	code__zero(frame->code, frame->buffer, size);
+	if (string->op == CONDITION_COMM)
+		frame__comm(frame, frame->buffer);
+	else
+		site_code__string(site, string->number, frame->buffer, size + 1, fails);
+	load_difference(frame->code, frame->buffer, text, size);
+	code__if(frame->code, R0,
+		 op == CONDITION_EQUAL || op == CONDITION_MATCHES ? BPF_JNE : BPF_JEQ, 0, fails);
+}
+
+static void emit_test(const struct site_code *site, const struct condition *test,
+		      struct label fails);
+
+static void emit_either(const struct site_code *site, const struct condition *test,
+			struct label fails)
+{
+	struct code *code = site->frame->code;
+	const struct label second = code__label(code), holds = code__label(code);
+
+	emit_test(site, test->left, second);
+	code__goto(code, holds);
+	code__place(code, second);
+	emit_test(site, test->right, fails);
+	code__place(code, holds);
+}
+
+static void emit_test(const struct site_code *site, const struct condition *test,
+		      struct label fails)
+{
+	if (test->op == CONDITION_NEVER) {
+		code__goto(site->frame->code, fails);
+	} else if (test->op == CONDITION_OR) {
+		emit_either(site, test, fails);
+	} else if (test->op == CONDITION_AND) {
+		emit_test(site, test->left, fails);
+		emit_test(site, test->right, fails);
+	} else if (treatment__can_compare(site->treatment, test)) {
+		if (test->domain == CONDITION_STRINGS)
+			compare_strings(site, test, fails);
+		else
+			compare_integers(site, test, fails);
+	}
+}
+
+void site_code__test(const struct site_code *site, struct label fails)
+{
+	if (site->treatment->test)
+		emit_test(site, site->treatment->test, fails);
+}

@@ -1,0 +1,60 @@
+/* How much of the work on a probe's hits the kernel can do, and still give the same answer. */
+#pragma once
+
+#include "util/attach/way.h"
+#include "util/bpf/compile.h"
+#include "util/spec/condition.h"
+#include "util/stream/totals.h"
+
+/* What a program's small stack has room for. */
+enum {
+	LEDGER_KEY_LIMIT = 8,
+	LEDGER_KEY_BYTES = 152,
+	SAVED_LIMIT = 4,
+	SHORT_STRING_SIZE = 128, /* of a key or an operand, with its NUL */
+};
+
+/* What the run asks of every hit. */
+struct policy {
+	enum attach_need need;
+	const GPtrArray *by;
+	const struct condition *condition; /* as parsed, or NULL */
+	bool knows_ids; /* a program sees the process and thread IDs that reports show */
+	struct arena *arena;
+};
+
+must_check struct error *policy__init(struct policy *policy, const struct attach_options *options);
+void policy__exit(struct policy *policy);
+
+static inline size_t policy__key_count(const struct policy *policy)
+{
+	return policy->by ? policy->by->len : 0;
+}
+
+/* The bytes that @key takes in a table. */
+size_t key__width(struct key key);
+
+struct treatment {
+	const struct policy *policy;
+	const struct event *event;
+	const struct site *site;
+	const struct condition *test; /* bound, or NULL if no hit is to be dropped */
+	bool is_summed; /* hits are added up, and only those that cannot be are passed on */
+	struct key keys[LEDGER_KEY_LIMIT];
+	/* The arguments that a call keeps for its return: to add up, or strings to read again. */
+	uint32_t saved[SAVED_LIMIT];
+	size_t saved_count;
+};
+
+void treatment__init(struct treatment *treatment, const struct policy *policy,
+		     const struct probe *probe);
+
+/* Whether a program can decide @comparison just as the sinks do. */
+bool treatment__can_compare(const struct treatment *treatment, const struct condition *comparison);
+/* The index in @saved of an argument, or -1. */
+int treatment__find_saved(const struct treatment *treatment, uint32_t argument);
+
+/* Whether @site fetches @argument itself, which in a paired event only one side does. */
+bool event__fetches_at(const struct event *event, const struct site *site, size_t argument);
+/* The length of the text that @glob starts with, if only a `*` or nothing follows; else -1. */
+int glob__plain_prefix(const char *glob);
