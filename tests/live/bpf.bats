@@ -1,0 +1,124 @@
+#!/usr/bin/env bats
+# guests: 6.1 6.12 multi
+# What BPF programs do at the sites: fetching, testing and adding up.
+
+load ../lib/common
+load ../lib/live
+
+SUMS=$FIXTURES/sums
+TEXT=$BATS_TEST_TMPDIR/text
+ASK='ask=__x64_sys_getpgid number=+112(%di):s64'
+
+setup() {
+	printf /no/such/cold/file >"$TEXT"
+}
+
+teardown() {
+	end_live_test
+}
+
+# The ways that differ in how a program is attached.
+bpf_ways() {
+	"$1_ways" | sed 's/ single//'
+}
+
+# Prints KEY=COUNT for each line of a report with --by, sorted, with long keys cut.
+counts() {
+	sed -E 's/.*"count":([0-9]+).*"by":\{"[^"]*":(.*)\}.*/\2=\1/
+		s/.*"by":\{"[^"]*":([^}]*)\}.*"count":([0-9]+).*/\1=\2/
+		s/"//g; s/a{300}/LONG/' "$OUT" | LC_ALL=C sort | xargs
+}
+
+@test "bpf: compiled fetches give what their trees mean" {
+	run -0 "$FIXTURES/bpf_fetches"
+	assert_equal "$output" '150 of 150 agree, with faults'
+}
+
+@test "bpf: counts are exact while probe is stopped and reads nothing" {
+	for way in $(bpf_ways kernel); do
+		"$PROBE" -a "$ASK" --if 'number != 7' -c --by comm --json --attach "$way" -o "$OUT" -- \
+			sh -c "kill -STOP \$PPID; $SUMS asks 50000; kill -CONT \$PPID"
+		assert_equal "$(counts)" 'sums=199996'
+	done
+}
+
+@test "bpf: keys that overflow the kernel's table are still counted" {
+	"$PROBE" -a "$ASK" --if 'comm == "sums"' -c --by number --json -o "$OUT" -- "$SUMS" asks 45000
+	assert_equal $(($(sum_of count) + $(sum_of lost))) 180000
+	(($(grep -c '"type":"count"' "$OUT") > 44000))
+}
+
+@test "bpf: string keys may be long, bad, or not paged in" {
+	"$PROBE" -x "$SUMS" -a 'pick word:string' -c --by word --json -o "$OUT" -- "$SUMS" picks "$TEXT"
+	assert_matches "$(counts)" '^/no/such/cold/file=2 .*LONG=2 apple=2 apricot=2'
+	assert_equal "$(sum_of count) $(wc -l <"$OUT")" '10 5'
+}
+
+@test "bpf: --if counts the hits that it shows" {
+	local -A expected=(
+		['number < 0 || number & 4 && number <= 5']=5
+		['word ~ "ap*" && !(word == "apple")']=2
+		['word != "apricot" && number >= -2 && pid == tid && comm ~ "su*"']=5
+		['word ~ "*cold*"']=2
+	)
+
+	for test in "${!expected[@]}"; do
+		"$PROBE" -x "$SUMS" -a 'pick number word:string' --if "$test" -c --json -o "$OUT" \
+			-- "$SUMS" picks "$TEXT"
+		assert_equal "$test: $(sum_of count)" "$test: ${expected[$test]}"
+	done
+}
+
+@test "bpf: latencies pair each return with its call, under recursion and threads" {
+	for way in $(bpf_ways user); do
+		"$PROBE" -x "$SUMS" -a 'descend level' --latency --by level --json --attach "$way" \
+			-o "$OUT" -- "$SUMS" descends 0
+		run jq -r '[.by.level, .count, .min_ns >= 2e7 * (.by.level + 1),
+			.min_ns <= .p50_ns and .p50_ns <= .max_ns] | @csv' "$OUT"
+		assert_equal "$(sort <<<"$output" | xargs)" '0,4,true,true 1,4,true,true 2,4,true,true'
+	done
+}
+
+@test "bpf: kernel calls are timed, and tested on both their sides" {
+	for way in $(bpf_ways kernel); do
+		"$PROBE" -a "${ASK/getpgid/getpgid%return} \$retval" --latency --json --attach "$way" \
+			--if 'number >= 1000 && retval == -ESRCH && duration > 0' -o "$OUT" \
+			-- unshare --pid --fork "$SUMS" asks 1100
+		assert_equal "$(sum_of latency) $(sum_of lost)" '400 0'
+	done
+}
+
+@test "bpf: tail calls all return, and calls left by longjmp are reported" {
+	"$PROBE" -x "$SUMS" -a ping -a pong --latency --json -o "$OUT" -- "$SUMS" bounces 5
+	assert_equal "$(sum_of latency) $(sum_of lost)" '11 0'
+	"$PROBE" -x "$SUMS" -a leave --latency --json -o "$OUT" -- "$SUMS" leaves 0
+	assert_equal "$(sum_of latency) $(sum_of lost)" '3 2'
+}
+
+@test "bpf: the returns of 64 sleepers are caught, or else reported" {
+	"$PROBE" -a 'do_nanosleep%return' -c --json -o "$OUT" -- "$BUSY" sleepers
+	assert_equal $(($(sum_of count) + $(sum_of lost))) 64
+	[[ $GUEST == multi ]] || assert_equal "$(sum_of lost)" 0
+}
+
+@test "bpf: a string that was not paged in at the entry is read at the return" {
+	# shellcheck disable=SC2016
+	"$PROBE" -a 'do_sys_openat2%return filename:ustring $retval' -t -o "$OUT" \
+		-- "$SUMS" opens "$TEXT"
+	assert_contains "$(<"$OUT")" 'filename="/no/such/cold/file"'
+	assert_lacks "$(<"$OUT")" '<fault>'
+}
+
+@test "bpf: two events at one place each get their hits" {
+	for way in $(bpf_ways kernel); do
+		"$PROBE" -a one=__x64_sys_getpgid -a "$ASK" -a __x64_sys_getsid -c --json \
+			--attach "$way" -o "$OUT" -- "$SUMS" asks 5
+		assert_equal "$(grep -c '"count":20[,}]' "$OUT") $(sum_of count)" '2 40'
+	done
+}
+
+@test "bpf: processes are followed from inside a PID namespace, and into a deeper one" {
+	unshare --pid --fork --mount-proc "$PROBE" -a "$ASK" -c --json -o "$OUT" \
+		-- unshare --pid --fork "$SUMS" asks 5
+	assert_equal "$(sum_of count)" 20
+}
