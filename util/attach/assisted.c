@@ -85,5 +85,5 @@ static struct error *attach_single(struct attachment *attachment, const struct p
 	return attach(attachment, probes, count, true);
 }
 
-const struct way way_assisted_stacked = { "stacked", NULL, obstacle, attach_stacked };
-const struct way way_assisted_single = { "single", NULL, obstacle, attach_single };
+const struct way way_assisted_stacked = { "stacked", stacks__check, obstacle, attach_stacked };
+const struct way way_assisted_single = { "single", stacks__check, obstacle, attach_single };

@@ -4,6 +4,7 @@
 #include "util/attach/hazards.h"
 #include "util/attach/live_group.h"
 #include "util/base/array.h"
+#include "util/bpf/gate.h"
 
 /* A probe that no way has taken yet. */
 struct pending {
@@ -19,6 +20,7 @@ struct attachment {
 	GArray *pending;
 	size_t served[WAY_LIMIT];
 	struct live_group *group;
+	struct gate *gate;
 };
 
 const struct attach_options *attachment__options(const struct attachment *attachment)
@@ -31,6 +33,14 @@ struct error *attachment__group(struct attachment *attachment, struct live_group
 	if (!attachment->group)
 		TRY(live_group__new(&attachment->group));
 	*ret = attachment->group;
+	return NULL;
+}
+
+struct error *attachment__gate(struct attachment *attachment, struct gate **ret)
+{
+	if (!attachment->gate)
+		TRY(gate__new(attachment->options.followed, &attachment->gate));
+	*ret = attachment->gate;
 	return NULL;
 }
 
@@ -336,6 +346,7 @@ void attachment__free(struct attachment *attachment)
 	if (!attachment)
 		return;
 	attachment__free_batches(attachment, 0);
+	gate__free(attachment->gate);
 	live_group__free(attachment->group);
 	g_ptr_array_unref(attachment->batches);
 	g_array_unref(attachment->pending);
@@ -368,11 +379,15 @@ struct error *attachment__start(struct attachment *attachment)
 	ptr_array_for_each (struct batch, batch, attachment->batches)
 		if (batch->ops->start)
 			TRY(batch->ops->start(batch));
+	if (attachment->gate)
+		gate__set_open(attachment->gate, true);
 	return NULL;
 }
 
 void attachment__stop(struct attachment *attachment)
 {
+	if (attachment->gate)
+		gate__set_open(attachment->gate, false);
 	for (size_t i = attachment->batches->len; i--;) {
 		struct batch *batch = attachment->batches->pdata[i];
 
@@ -386,5 +401,5 @@ struct error *attachment__collect(struct attachment *attachment, bool is_last, s
 	ptr_array_for_each (struct batch, batch, attachment->batches)
 		if (batch->ops->collect)
 			TRY(batch->ops->collect(batch, is_last, sink));
-	return NULL;
+	return attachment->gate ? gate__collect(attachment->gate, sink) : NULL;
 }

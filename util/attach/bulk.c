@@ -1,25 +1,6 @@
 #include "util/attach/bulk.h"
 
-#include <errno.h>
-
 #include "util/base/array.h"
-
-/* The kernel's own ENOTSUPP, for an instruction that takes no uprobe. */
-enum {
-	UNSUPPORTED_INSTRUCTION = 524
-};
-
-bool bulk_call__blames_site(const struct error *err)
-{
-	static const int errnums[] = {
-		EINVAL, ENOENT, EILSEQ, EBUSY, ENOEXEC, ERANGE, EIO, UNSUPPORTED_INSTRUCTION,
-	};
-
-	for (size_t i = 0; i < G_N_ELEMENTS(errnums); i++)
-		if (err->kind == ERROR_SYSTEM && err->errnum == errnums[i])
-			return true;
-	return false;
-}
 
 static int compare_kinds(const void *left, const void *right, void *context)
 {

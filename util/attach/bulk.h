@@ -20,9 +20,6 @@ struct bulk_call {
 
 extern const struct bulk_call bulk_link, bulk_multi;
 
-/* Whether an error of an @open may be the fault of one site. */
-bool bulk_call__blames_site(const struct error *err);
-
 /*
  * Splits @probes into as few groups as @call can take in one go each, and calls @visit on each.
  * The groups last only for that call.

@@ -139,8 +139,8 @@ static struct program_request bulk__request(const struct bulk *bulk, const struc
 		.attach_type =
 			in_kernel ? bulk->call->kernel_attach_type : bulk->call->user_attach_type,
 		.lacks_stack_pointer = in_kernel && bulk->lacks_stack_pointer,
-		.counts_returns = in_kernel && probes->site->role == SITE_RETURN &&
-				  !bulk->call->count_missed,
+		.counts_returns =
+			in_kernel && probes->site->role == SITE_RETURN && !bulk->call->count_missed,
 	};
 }
 

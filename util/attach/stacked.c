@@ -7,8 +7,7 @@
 #include "util/attach/anchors.h"
 #include "util/attach/stack.h"
 #include "util/base/array.h"
-
-#define LOST_KPROBE "missed by the kernel"
+#include "util/stream/totals.h"
 
 enum {
 	/* The most that a site's records grow by the padding for others. */
@@ -88,7 +87,7 @@ static struct error *stacks__collect(struct batch *batch, bool is_last, struct s
 			TRY(tracefs__read(stacks->home.group->tracefs, "kprobe_profile", profile));
 		missed += stack_event__count_missed(stack, profile->str);
 	}
-	return missed ? sink__lost(sink, missed, LOST_KPROBE) : NULL;
+	return missed ? sink__lost(sink, missed, LOST_KERNEL) : NULL;
 }
 
 static void stacks__free(struct batch *batch)
@@ -278,7 +277,7 @@ struct error *stacks__attach(struct attachment *attachment, const struct stackin
 	return err ?: stacks__anchor(stacks);
 }
 
-static struct error *check(bool in_kernel)
+struct error *stacks__check(bool in_kernel)
 {
 	autofree(tracefs) tracefs = NULL;
 
@@ -299,5 +298,5 @@ static struct error *attach_single(struct attachment *attachment, const struct p
 			      count);
 }
 
-const struct way way_stacked = { "stacked", check, NULL, attach_stacked };
-const struct way way_single = { "single", check, NULL, attach_single };
+const struct way way_stacked = { "stacked", stacks__check, NULL, attach_stacked };
+const struct way way_single = { "single", stacks__check, NULL, attach_single };

@@ -61,6 +61,7 @@ struct way {
 };
 
 extern const struct way way_multi, way_link, way_stacked, way_single;
+extern const struct way way_assisted_stacked, way_assisted_single;
 
 enum {
 	WAY_LIMIT = 16
@@ -75,6 +76,11 @@ const struct attach_options *attachment__options(const struct attachment *attach
 /* The run's own group of tracefs events, made on first use. */
 struct live_group;
 must_check struct error *attachment__group(struct attachment *attachment, struct live_group **ret);
+
+struct gate;
+
+/* The gate that all BPF programs of the run share. It is open from the start to the stop. */
+must_check struct error *attachment__gate(struct attachment *attachment, struct gate **ret);
 
 /* Takes over @batch. Batches start in the order of adding, and stop and are freed in reverse. */
 void attachment__add(struct attachment *attachment, struct batch *batch);
@@ -123,3 +129,6 @@ struct stacking {
 must_check struct error *stacks__attach(struct attachment *attachment,
 					const struct stacking *stacking, const struct probe *probes,
 					size_t count);
+
+/* The @check of every way through tracefs. */
+struct error *stacks__check(bool in_kernel);

@@ -66,8 +66,8 @@ void site_code__store_number(const struct site_code *site, uint32_t index, struc
 		return;
 	}
 	code__store_number(code, state,
-			   fetch_of(site, index)->op == FETCH_UNAVAILABLE ? VALUE_UNAVAILABLE :
-									    VALUE_FAULT,
+			   fetch_of(site, index)->op == FETCH_UNAVAILABLE ? VALUE_UNAVAILABLE
+									  : VALUE_FAULT,
 			   1);
 	site_code__number(site, index, absent);
 	code__store(code, value, R0, 8);

@@ -328,7 +328,9 @@ void gate__set_open(struct gate *gate, bool is_open)
 	__atomic_store_n(&gate->state->is_open, is_open, __ATOMIC_SEQ_CST);
 }
 
-uint64_t gate__take_unfollowed(struct gate *gate)
+struct error *gate__collect(struct gate *gate, struct sink *sink)
 {
-	return __atomic_exchange_n(&gate->state->unfollowed, 0, __ATOMIC_RELAXED);
+	const uint64_t count = __atomic_exchange_n(&gate->state->unfollowed, 0, __ATOMIC_RELAXED);
+
+	return count ? sink__lost(sink, count, "whole threads, too many to follow") : NULL;
 }

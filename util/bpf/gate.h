@@ -6,6 +6,7 @@
 
 #include "util/bpf/code.h"
 #include "util/stream/followed.h"
+#include "util/stream/hit.h"
 
 struct gate;
 
@@ -19,8 +20,8 @@ void gate__emit(const struct gate *gate, struct code *code, struct label outside
 
 void gate__set_open(struct gate *gate, bool is_open);
 
-/* The number of a command's tasks that found no room in the table since the last call. */
-uint64_t gate__take_unfollowed(struct gate *gate);
+/* Reports the tasks of a command that found no room in the table, and so are not followed. */
+must_check struct error *gate__collect(struct gate *gate, struct sink *sink);
 
 /* Whether bpf_get_current_pid_tgid() gives the IDs that this process knows tasks by. */
 bool pid_namespace__is_initial(void);

@@ -46,7 +46,8 @@ struct error *handler__open_outputs(struct handler *handler)
 		const int fd = feed__fd(handler->feed, cpu);
 
 		if (fd >= 0 && bpf_map_update_elem(handler->outputs, &cpu, &fd, BPF_ANY))
-			return error__system(errno, "Cannot connect BPF to the ring of CPU %d", cpu);
+			return error__system(errno, "Cannot connect BPF to the ring of CPU %d",
+					     cpu);
 	}
 	return NULL;
 }
@@ -56,7 +57,7 @@ static uint64_t count_misses(const struct handler *handler)
 {
 	uint64_t misses = 0;
 
-	array_for_each(const int, program, handler->programs) {
+	array_for_each (const int, program, handler->programs) {
 		struct bpf_prog_info info = { 0 };
 
 		if (!bpf_obj_get_info_by_fd(*program, &info, &(uint32_t){ sizeof(info) }))

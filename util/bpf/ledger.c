@@ -27,8 +27,8 @@ static void lay_out_keys(struct ledger *ledger, const struct probe *probes, size
 		ledger->key_offsets[k + 1] = ledger->key_offsets[k] + width;
 	}
 	ledger->key_size = key_count(ledger) ? offsetof(struct ledger_entry, keys) +
-						     ledger->key_offsets[key_count(ledger)] :
-					     offsetof(struct ledger_entry, states);
+						       ledger->key_offsets[key_count(ledger)]
+					     : offsetof(struct ledger_entry, states);
 	ledger->key_size -= KEY_START;
 }
 
@@ -38,13 +38,14 @@ static size_t count_entries(const struct ledger *ledger, const struct probe *pro
 	size_t wanted = 0;
 
 	for (size_t i = 0; i < count; i++)
-		if (ledger__needs_table(ledger, probes[i].event) && probes[i].site->role != SITE_CALL)
+		if (ledger__needs_table(ledger, probes[i].event) &&
+		    probes[i].site->role != SITE_CALL)
 			wanted += key_count(ledger) ? TABLE_ENTRY_LIMIT : LATENCY_BUCKETS;
 	return MIN(wanted, MIN(TABLE_ENTRY_LIMIT, TABLE_BYTE_LIMIT / entry_size));
 }
 
 struct error *ledger__new(const struct policy *policy, const struct probe *probes, size_t count,
-			 const GArray *numbered, struct ledger **ret)
+			  const GArray *numbered, struct ledger **ret)
 {
 	autofree(ledger) ledger = g_new0(struct ledger, 1);
 	size_t entries;
@@ -55,7 +56,7 @@ struct error *ledger__new(const struct policy *policy, const struct probe *probe
 	ledger->stripe_length = count + COUNTS_IN_CACHE_LINE;
 	ledger->passed_counts = g_new0(uint64_t, count);
 	ledger->passed_sums = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
-						   (GDestroyNotify)g_bytes_unref, g_free);
+						    (GDestroyNotify)g_bytes_unref, g_free);
 	lay_out_keys(ledger, probes, count);
 	entries = count_entries(ledger, probes, count);
 	if (!key_count(ledger))
@@ -134,7 +135,7 @@ static struct error *pass_entry(const struct ledger *ledger, const struct ledger
 }
 
 struct error *ledger__decode(const struct ledger *ledger, const void *raw, size_t size,
-			    struct sink *sink)
+			     struct sink *sink)
 {
 	struct ledger_entry entry = { 0 };
 
@@ -184,8 +185,8 @@ static struct error *collect_count(struct ledger *ledger, size_t probe, struct s
 	struct totals totals = { .event = event_of(ledger, probe) };
 
 	for (size_t i = 0; i < STRIPES; i++)
-		totals.count +=
-			__atomic_load_n(&counts[i * ledger->stripe_length + probe], __ATOMIC_RELAXED);
+		totals.count += __atomic_load_n(&counts[i * ledger->stripe_length + probe],
+						__ATOMIC_RELAXED);
 	totals.count -= ledger->passed_counts[probe];
 	ledger->passed_counts[probe] += totals.count;
 	return totals.count ? sink__totals(sink, &totals) : NULL;

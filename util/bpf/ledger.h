@@ -25,7 +25,7 @@ struct ledger;
 
 /* @numbered, of struct probe, will hold some of @probes in the order of their TAG_PROBE. */
 must_check struct error *ledger__new(const struct policy *policy, const struct probe *probes,
-				    size_t count, const GArray *numbered, struct ledger **ret);
+				     size_t count, const GArray *numbered, struct ledger **ret);
 void ledger__free(struct ledger *ledger);
 DEFINE_AUTOFREE(ledger)
 
@@ -46,4 +46,4 @@ size_t ledger__entry_size(const struct ledger *ledger);
 must_check struct error *ledger__collect(struct ledger *ledger, struct sink *sink);
 /* Passes on an entry that a program sent. */
 must_check struct error *ledger__decode(const struct ledger *ledger, const void *raw, size_t size,
-				       struct sink *sink);
+					struct sink *sink);

@@ -118,7 +118,8 @@ static void emit_time(struct code *code)
 	emit_raise(code, SUMS_SLOT(inverted_min_ns));
 }
 
-static void emit_find_sums(const struct ledger *ledger, const struct frame *frame, struct label full)
+static void emit_find_sums(const struct ledger *ledger, const struct frame *frame,
+			   struct label full)
 {
 	struct code *code = frame->code;
 	const struct label absent = code__label(code), found = code__label(code);

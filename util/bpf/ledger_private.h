@@ -1,8 +1,8 @@
 /* What the code that adds up and the code that reads the sums share. */
 #pragma once
 
-#include "util/bpf/load.h"
 #include "util/bpf/ledger.h"
+#include "util/bpf/load.h"
 
 enum {
 	KEY_START = offsetof(struct ledger_entry, probe),
@@ -18,7 +18,8 @@ struct sums {
 struct ledger {
 	const struct policy *policy;
 	const GArray *numbered;
-	size_t key_offsets[LEDGER_KEY_LIMIT + 1]; /* within an entry's keys; the last is their end */
+	size_t key_offsets[LEDGER_KEY_LIMIT +
+			   1]; /* within an entry's keys; the last is their end */
 	size_t key_size; /* of the table */
 	size_t stripe_length;
 	struct shared_memory counts;

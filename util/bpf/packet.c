@@ -25,9 +25,9 @@ enum cell_kind {
 static enum cell_kind kind_of(const struct event *event, const struct site *site, size_t index)
 {
 	if (!event__fetches_at(event, site, index))
-		return site->role != SITE_CALL && event->arguments[index].type->kind == TYPE_STRING ?
-			       CELL_LATE_STRING :
-			       CELL_NONE;
+		return site->role != SITE_CALL && event->arguments[index].type->kind == TYPE_STRING
+			       ? CELL_LATE_STRING
+			       : CELL_NONE;
 	switch (site->fetches[index]->op) {
 	case FETCH_UNAVAILABLE:
 		return CELL_NONE;
@@ -163,10 +163,9 @@ static void fill_cell(const struct filler *filler, size_t index, struct slot cel
 	const struct compiler *compiler = &filler->frame->compiler;
 	const struct label failed = code__label(compiler->code);
 
-	code__store_number(compiler->code, state,
-			   kind == CELL_NONE || kind == CELL_LATE_STRING ? VALUE_UNAVAILABLE :
-									   VALUE_FAULT,
-			   1);
+	code__store_number(
+		compiler->code, state,
+		kind == CELL_NONE || kind == CELL_LATE_STRING ? VALUE_UNAVAILABLE : VALUE_FAULT, 1);
 	switch (kind) {
 	case CELL_NONE:
 		return;

@@ -56,9 +56,10 @@ static void judge_call(struct program *program, const struct site_code *site, st
 	site_code__call_key(site, site->unsure);
 	code__zero(frame->code, frame->saved, sizeof(struct saved));
 	for (size_t i = 0; i < site->treatment->saved_count; i++)
-		site_code__store_number(&keyed, site->treatment->saved[i],
-					slot__plus(SLOT_OF(frame->saved, struct saved, values), 8 * i),
-					slot__plus(SLOT_OF(frame->saved, struct saved, states), i));
+		site_code__store_number(
+			&keyed, site->treatment->saved[i],
+			slot__plus(SLOT_OF(frame->saved, struct saved, values), 8 * i),
+			slot__plus(SLOT_OF(frame->saved, struct saved, states), i));
 	give(program, VERDICT_OPEN, end);
 	code__place(frame->code, keyed.unsure);
 	call_table__emit_forget(&program->handler->calls, frame);
@@ -147,7 +148,8 @@ static struct error *write_site(struct program *program, const struct probe *pro
 		return NULL;
 	program->packet_capacity = MAX(program->packet_capacity, packet__capacity(&treatment));
 	if (program->packet_capacity > PACKET_LIMIT)
-		return error__new(ERROR_TOO_BIG, "The values take more than %d bytes.", PACKET_LIMIT);
+		return error__new(ERROR_TOO_BIG, "The values take more than %d bytes.",
+				  PACKET_LIMIT);
 	packet__emit_fill(&site, &handler->calls);
 	return shapes__add(&program->fillers, program->draft.code, tag);
 }
@@ -304,7 +306,8 @@ static struct error *write_and_load(struct program *program, uint64_t *tags, int
 	return code__load_program(code, BPF_PROG_TYPE_KPROBE, request->attach_type, ret);
 }
 
-static void frame__init(struct frame *frame, struct code *code, const struct program_request *request)
+static void frame__init(struct frame *frame, struct code *code,
+			const struct program_request *request)
 {
 	const struct probe *probe = request->probes;
 

@@ -82,7 +82,7 @@ static bool can_use(const struct treatment *treatment, uint32_t index)
 
 	if (!event->is_paired)
 		return is_plain_value(type, treatment->site->fetches[index]);
-	array_for_each(const struct site, site, event->sites) {
+	array_for_each (const struct site, site, event->sites) {
 		if (!event__fetches_at(event, site, index))
 			continue;
 		if (!type__is_scalar(type) || !is_plain_value(type, site->fetches[index]))

@@ -67,6 +67,7 @@ struct totals {
 
 /* Reasons for sink__lost(). */
 #define LOST_TABLE_FULL "table full"
+#define LOST_KERNEL "missed by the kernel"
 #define LOST_RETURN "missed return"
 
 /* Adds @more, of at least one call, to @latency, which holds @count calls so far. */
