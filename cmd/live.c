@@ -5,9 +5,11 @@
 #include <sys/stat.h>
 
 #include "cmd/live/ending.h"
+#include "cmd/live/extras.h"
 #include "cmd/live/progress.h"
 #include "cmd/reports.h"
 #include "util/base/array.h"
+#include "util/stream/couples.h"
 
 #pragma weak resolve__plan
 
@@ -25,6 +27,7 @@ struct live {
 	struct subjects *subjects;
 	struct ending *ending;
 	struct plan *plan;
+	struct extras *extras;
 	struct sink *sink;
 	struct rings *rings;
 	struct progress_line progress;
@@ -34,6 +37,7 @@ struct live {
 static void live__exit(struct live *live)
 {
 	attachment__free(live->attachment);
+	extras__free(live->extras);
 	rings__free(live->rings);
 	sink__free(live->sink);
 	plan__free(live->plan);
@@ -90,8 +94,25 @@ static struct error *live__resolve(struct live *live)
 	if (followed->kind == FOLLOW_PROCESSES && has_other_mounts(followed->pids[0]))
 		live__look_into_container(live, followed->pids[0]);
 	live->plan = plan__new();
-	return resolve__plan(live->run->targets, (const struct spec *)(void *)options->specs->data,
-			     options->specs->len, &resolve_options, live->plan);
+	if (options->specs->len)
+		TRY(resolve__plan(live->run->targets,
+				  (const struct spec *)(void *)options->specs->data,
+				  options->specs->len, &resolve_options, live->plan));
+	return extras__new(live->run, &resolve_options, live->plan, &live->extras);
+}
+
+static struct error *live__open_reports(struct live *live)
+{
+	const enum report_kind report = live->options->report;
+	autofree(couples) couples =
+		live->options->events->len && (report == REPORT_LATENCY || report == REPORT_GRAPH)
+			? couples__new(live->plan)
+			: NULL;
+
+	TRY(reports__open(live->run, live->plan, extras__object(live->extras), &live->sink));
+	if (couples)
+		live->sink = couples_sink__new(g_steal_pointer(&couples), live->sink);
+	return NULL;
 }
 
 static enum attach_need need_of(const struct options *options)
@@ -119,10 +140,15 @@ static struct error *live__attach(struct live *live)
 		.log = &options->log,
 	};
 
-	TRY(rings__new(&(struct rings_options){ followed, stacks, .mappings = stacks },
+	TRY(rings__new(&(struct rings_options){ followed, stacks,
+						.mappings = stacks || options->record,
+						options->bpf_event, &options->log },
 		       &live->rings));
 	attach_options.rings = live->rings;
-	return attachment__new(&attach_options, &live->attachment);
+	TRY(extras__open(live->extras, live->rings, followed));
+	TRY(attachment__new(&attach_options, &live->attachment));
+	extras__join(live->extras, live->attachment);
+	return NULL;
 }
 
 static struct error *live__start(struct live *live)
@@ -132,6 +158,7 @@ static struct error *live__start(struct live *live)
 	TRY(rings__start(live->rings, live->sink));
 	TRY(attachment__start(live->attachment));
 	attachment__describe(live->attachment, description);
+	extras__describe(live->extras, description);
 	log__note(&live->options->log, "Attached %s", description->str);
 	TRY(subjects__release(live->subjects));
 	ending__watch(live->ending, live->attachment);
@@ -203,6 +230,6 @@ struct error *action__live(struct run *run)
 	TRY(live__resolve(&live));
 	if (run->options->dry_run)
 		return NULL;
-	TRY(reports__open(run, live.plan, NULL, &live.sink));
+	TRY(live__open_reports(&live));
 	return live__run(&live);
 }

@@ -1,7 +1,8 @@
 #include "cmd/reports.h"
 
 #include "util/base/array.h"
-#include "util/report/report.h"
+#include "util/perfdata/recorder.h"
+#include "util/report/bpf.h"
 #include "util/stream/calls.h"
 #include "util/stream/condition.h"
 #include "util/stream/totals.h"
@@ -50,8 +51,25 @@ static void list_keys(const struct options *options, struct report_options *repo
 		by[report->by_count++] = "stack";
 }
 
+static struct sink *new_report(const struct options *options, const struct report_options *report)
+{
+	switch (options->report) {
+	case REPORT_COUNT:
+		return count_report__new(report);
+	case REPORT_LATENCY:
+		return latency_report__new(report);
+	case REPORT_GRAPH:
+		return graph_report__new(report);
+	case REPORT_NONE:
+		return silent_report__new(report);
+	default:
+		return trace_report__new(report);
+	}
+}
+
 static struct error *open_report(const struct options *options, const struct plan *plan,
-				 struct symbolizer *symbolizer, struct sink **ret)
+				 const struct user_object *object, struct symbolizer *symbolizer,
+				 struct sink **ret)
 {
 	struct report_options report = {
 		.plan = plan,
@@ -64,26 +82,38 @@ static struct error *open_report(const struct options *options, const struct pla
 		.is_filtered = options->condition,
 	};
 
-	if (options->report == REPORT_NONE) {
-		*ret = silent_report__new(&options->log);
-		return NULL;
-	}
 	list_keys(options, &report);
 	TRY(output__open(options->output, &report.output));
-	if (options->report == REPORT_COUNT)
-		*ret = count_report__new(&report);
-	else if (options->report == REPORT_LATENCY)
-		*ret = latency_report__new(&report);
-	else if (options->report == REPORT_GRAPH)
-		*ret = graph_report__new(&report);
-	else
-		*ret = trace_report__new(&report);
+	*ret = new_report(options, &report);
+	if (options->bpf_event && options->report == REPORT_TRACE)
+		*ret = bpf_event_lines__new(&report, *ret);
+	if (object)
+		*ret = map_lines__new(object, &report, *ret);
 	return NULL;
 }
 
-static bool names_stacks(const struct options *options)
+/* Whether a call is returned from, and so passes --if, is not known when it starts. */
+static bool records_calls(const struct options *options)
 {
-	return reports__need_stacks(options) && options->report != REPORT_NONE;
+	return options->record && !options->condition;
+}
+
+static struct error *add_recorder(const struct options *options, const struct plan *plan,
+				  struct sink **chain)
+{
+	struct sink *recorder;
+
+	TRY(recorder__new(
+		&(struct recorder_options){ .path = options->record,
+					    .plan = plan,
+					    .log = &options->log,
+					    .stacks = reports__need_stacks(options),
+					    .keeps_calls = records_calls(options),
+					    .passes_calls = options->report == REPORT_GRAPH },
+		&recorder));
+	recorder->next = *chain;
+	*chain = recorder;
+	return NULL;
 }
 
 static struct symbolizer *new_symbolizer(const struct run *run)
@@ -93,8 +123,8 @@ static struct symbolizer *new_symbolizer(const struct run *run)
 		.targets = run->targets,
 		.log = &options->log,
 		.is_live = !options->replay,
-		.names_stacks = names_stacks(options),
-		.passes_calls = options->report == REPORT_GRAPH,
+		.names_stacks = reports__need_stacks(options),
+		.passes_calls = options->report == REPORT_GRAPH || records_calls(options),
 	});
 
 	array_for_each (const pid_t, pid, options->pids)
@@ -102,14 +132,14 @@ static struct symbolizer *new_symbolizer(const struct run *run)
 	return symbolizer;
 }
 
-struct error *reports__open(const struct run *run, const struct plan *plan, struct sink *recorder,
-			    struct sink **ret)
+struct error *reports__open(const struct run *run, const struct plan *plan,
+			    const struct user_object *object, struct sink **ret)
 {
 	const struct options *options = run->options;
 	const bool is_graph = options->report == REPORT_GRAPH;
 	struct symbolizer *symbolizer = new_symbolizer(run);
 	autofree(sink) chain = symbolizer__sink(symbolizer);
-	autofree(sink) owned_recorder = recorder;
+
 	const struct condition *condition = NULL;
 
 	ptr_array_for_each (const char, name, options->by)
@@ -118,13 +148,14 @@ struct error *reports__open(const struct run *run, const struct plan *plan, stru
 		TRY(condition__parse(options->arena, options->condition, &condition));
 		TRY(condition__check(condition, plan));
 	}
-	TRY(open_report(options, plan, symbolizer, &chain->next));
+	TRY(open_report(options, plan, object, symbolizer, &chain->next));
+	if (options->record)
+		TRY(add_recorder(options, plan, &chain->next));
 	if (condition)
 		chain = condition_sink__new(condition, is_graph, chain);
-	if (recorder) {
-		recorder->next = chain;
-		chain = g_steal_pointer(&owned_recorder);
-	}
-	*ret = calls_sink__new(is_graph || names_stacks(options), g_steal_pointer(&chain));
+	if (!options->replay)
+		chain = calls_sink__new(
+			is_graph || reports__need_stacks(options) || records_calls(options), chain);
+	*ret = g_steal_pointer(&chain);
 	return NULL;
 }

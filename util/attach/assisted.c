@@ -64,7 +64,7 @@ static const char *obstacle(const struct attach_options *options, const struct p
 {
 	struct policy policy;
 	struct error *err = policy__init(&policy, options);
-	const bool is_useful = !err && gains(&policy, probe);
+	const bool is_useful = !err && !probe->event->wrapper && gains(&policy, probe);
 
 	error__free(err);
 	policy__exit(&policy);

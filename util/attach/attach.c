@@ -206,6 +206,18 @@ static void attachment__hand_on(struct attachment *attachment, const GArray *pro
 				    &(struct pending){ *probe, .obstacle = obstacle }, 1);
 }
 
+static struct error *way__attach_by_wrapper(const struct way *way, struct attachment *attachment,
+					    const struct probe *probes, size_t count)
+{
+	for (size_t first = 0, end = 1; end <= count; end++) {
+		if (end < count && probes[end].event->wrapper == probes[first].event->wrapper)
+			continue;
+		TRY(way->attach(attachment, probes + first, end - first));
+		first = end;
+	}
+	return NULL;
+}
+
 static struct error *attachment__try(struct attachment *attachment, size_t way_index)
 {
 	const struct way *way = ways[way_index];
@@ -217,8 +229,8 @@ static struct error *attachment__try(struct attachment *attachment, size_t way_i
 
 	if (!size)
 		return NULL;
-	err = way->attach(attachment, arena__copy(attachment->arena, taken->data, size),
-			  taken->len);
+	err = way__attach_by_wrapper(way, attachment,
+				     arena__copy(attachment->arena, taken->data, size), taken->len);
 	if (!err) {
 		attachment->served[way_index] = weight - attachment__weigh_pending(attachment);
 		return NULL;

@@ -1,5 +1,6 @@
 /* The `multi` and `link` ways: a handler's programs, put on their sites by bulk calls. */
 #include "util/attach/bulk.h"
+#include "util/attach/wrapper.h"
 #include "util/base/array.h"
 #include "util/bpf/handler.h"
 #include "util/bpf/load.h"
@@ -139,8 +140,8 @@ static struct program_request bulk__request(const struct bulk *bulk, const struc
 		.attach_type =
 			in_kernel ? bulk->call->kernel_attach_type : bulk->call->user_attach_type,
 		.lacks_stack_pointer = in_kernel && bulk->lacks_stack_pointer,
-		.counts_returns =
-			in_kernel && probes->site->role == SITE_RETURN && !bulk->call->count_missed,
+		.counts_returns = in_kernel && probes->site->role == SITE_RETURN &&
+				  !bulk->call->count_missed && !probes->event->wrapper,
 	};
 }
 
@@ -148,10 +149,15 @@ static struct error *bulk__attach_group(void *context, const struct probe *probe
 {
 	g_autofree uint64_t *tags = g_new(uint64_t, count);
 	struct bulk *bulk = context;
+	struct wrapper *wrapper = probes->event->wrapper;
 	struct group group = { bulk, bulk__request(bulk, probes, count), tags, -1 };
 	const struct bisection bisection = { group__attempt, error__may_blame_site, &group };
 	struct error *err = handler__load(bulk->handler, &group.request, tags, &group.program);
 
+	if (!err && wrapper)
+		err = wrapper->wrap(
+			wrapper, &(struct tagged_probes){ probes, tags, count, group.request.clue },
+			group.request.attach_type, &group.program);
 	if (!err)
 		return attachment__bisect(bulk->attachment, &bisection, probes, count);
 	if (err->kind != ERROR_TOO_BIG)
@@ -207,11 +213,15 @@ static const char *address_obstacle(const struct probe *probe)
 	return probe->site->address ? NULL : "its address is hidden, or its module is not loaded";
 }
 
+#define DROPS_AN_END "a BPF object may drop one end of a call"
+
 static const char *multi_obstacle(const struct attach_options *options, const struct probe *probe,
 				  bool is_forced)
 {
 	const struct followed *followed = options->followed;
 
+	if (probe->event->wrapper && probe->event->is_paired)
+		return DROPS_AN_END;
 	if (probe__in_kernel(probe))
 		return address_obstacle(probe);
 	return is_forced ? NULL
@@ -222,6 +232,8 @@ static const char *multi_obstacle(const struct attach_options *options, const st
 static const char *link_obstacle(const struct attach_options *options, const struct probe *probe,
 				 bool is_forced)
 {
+	if (probe->event->wrapper && probe->event->is_paired)
+		return DROPS_AN_END;
 	if (probe__in_kernel(probe))
 		return probe->site->is_ftrace_entry ? address_obstacle(probe)
 						    : "it is not a function's entry";

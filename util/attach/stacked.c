@@ -6,6 +6,7 @@
 
 #include "util/attach/anchors.h"
 #include "util/attach/stack.h"
+#include "util/attach/wrapper.h"
 #include "util/base/array.h"
 #include "util/stream/totals.h"
 
@@ -288,12 +289,16 @@ struct error *stacks__check(bool in_kernel)
 static struct error *attach_stacked(struct attachment *attachment, const struct probe *probes,
 				    size_t count)
 {
+	if (probes->event->wrapper)
+		return wrapped_stacks__attach(attachment, false, probes, count);
 	return stacks__attach(attachment, &(struct stacking){ 0 }, probes, count);
 }
 
 static struct error *attach_single(struct attachment *attachment, const struct probe *probes,
 				   size_t count)
 {
+	if (probes->event->wrapper)
+		return wrapped_stacks__attach(attachment, true, probes, count);
 	return stacks__attach(attachment, &(struct stacking){ .one_per_site = true }, probes,
 			      count);
 }

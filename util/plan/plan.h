@@ -58,6 +58,8 @@ struct argument {
 	bool at_entry;
 };
 
+struct wrapper;
+
 struct event {
 	uint32_t index; /* in the plan */
 	const char *group, *name;
@@ -68,6 +70,7 @@ struct event {
 	/* Live plans only: it has SITE_CALLs, and each return completes one. */
 	bool is_paired;
 	bool from_glob; /* the run goes on without the sites that the kernel refuses */
+	struct wrapper *wrapper; /* a user's BPF program that decides on its hits, or NULL */
 	const struct argument *arguments;
 	size_t argument_count;
 	GArray *sites; /* of struct site */

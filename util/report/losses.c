@@ -58,6 +58,7 @@ void loss__print(const struct loss *loss, const struct report_options *options, 
 struct silent_report {
 	struct sink sink;
 	const struct log *log;
+	struct output *output;
 	GArray *losses;
 };
 
@@ -77,11 +78,12 @@ static struct error *silent_report__finish(struct sink *sink)
 
 static void silent_report__free(struct sink *sink)
 {
+	output__free(((struct silent_report *)sink)->output);
 	g_array_unref(((struct silent_report *)sink)->losses);
 	g_free(sink);
 }
 
-struct sink *silent_report__new(const struct log *log)
+struct sink *silent_report__new(const struct report_options *options)
 {
 	static const struct sink_ops ops = {
 		.lost = silent_report__lost,
@@ -90,6 +92,8 @@ struct sink *silent_report__new(const struct log *log)
 	};
 	struct silent_report *report = g_new(struct silent_report, 1);
 
-	*report = (struct silent_report){ { .ops = &ops }, log, array__new(struct loss) };
+	*report = (struct silent_report){
+		{ .ops = &ops }, options->log, options->output, array__new(struct loss)
+	};
 	return &report->sink;
 }

@@ -25,5 +25,5 @@ struct sink *trace_report__new(const struct report_options *options);
 struct sink *count_report__new(const struct report_options *options);
 struct sink *latency_report__new(const struct report_options *options);
 struct sink *graph_report__new(const struct report_options *options);
-/* For --record alone: shows nothing, but notes any losses in @log. */
-struct sink *silent_report__new(const struct log *log);
+/* For --record alone: shows nothing, but notes any losses in the log. */
+struct sink *silent_report__new(const struct report_options *options);

@@ -140,7 +140,10 @@ static void remove_call(struct calls *calls, struct open_calls *open, size_t ind
 
 static void give_up(struct calls *calls, struct open_calls *open, size_t index)
 {
-	calls->missed += !call_at(open, index)->is_inherited;
+	const struct call *call = call_at(open, index);
+
+	/* A user's BPF program drops returns on purpose. */
+	calls->missed += !call->is_inherited && !call->event->wrapper;
 	remove_call(calls, open, index);
 }
 
@@ -251,6 +254,9 @@ static struct error *calls__hit(struct sink *sink, const struct hit *hit)
 		if (call__matches(call_at(open, i), hit))
 			return complete(calls, open, i, hit);
 	}
+	/* Here it dropped the call. */
+	if (needs_call && hit->event->wrapper && !hit->event->spec->point.is_return)
+		return NULL;
 	placed = *hit;
 	placed.depth = next_depth(open);
 	return sink__hit(sink->next, &placed);

@@ -3,6 +3,7 @@
 #include <sys/ioctl.h>
 
 #include "util/base/array.h"
+#include "util/stream/describe.h"
 #include "util/stream/rings_private.h"
 
 enum {
@@ -126,6 +127,18 @@ static struct error *feed__open_followed(struct feed *feed, const struct followe
 	return feed__open_processes(feed, followed);
 }
 
+static void feed__log_attr(const struct feed *feed)
+{
+	const struct log *log = feed->rings->options.log;
+	g_autoptr(GString) text = NULL;
+
+	if (!log || log->level < LOG_LEVEL_DEBUG)
+		return;
+	text = g_string_new(NULL);
+	attr__describe(&feed->attr, text);
+	log__debug(log, "%s", text->str);
+}
+
 struct error *feed__open(struct rings *rings, const struct perf_event_attr *attr,
 			 enum feed_reach reach, struct decoder *decoder, struct feed **ret)
 {
@@ -135,6 +148,7 @@ struct error *feed__open(struct rings *rings, const struct perf_event_attr *attr
 		rings, decoder, *attr, reach == FEED_SILENT, array__new(struct descriptor), NULL
 	};
 	feed->attr.disabled = 1;
+	feed__log_attr(feed);
 	if (!feed->is_silent)
 		TRY(rings__map(rings));
 	if (reach == FEED_EVERY_CPU)

@@ -67,6 +67,9 @@ struct lost_samples_record {
 	uint64_t count;
 };
 
+/* A reason for sink__lost(). */
+#define LOST_RING_FULL "ring buffer full"
+
 /*
  * The kernel's own mapping has pid -1, this path, and the address of _text as its offset. perf
  * may end the path with another symbol's name.

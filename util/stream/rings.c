@@ -14,8 +14,6 @@
 #include "util/stream/synthesize.h"
 #include "util/stream/tasks.h"
 
-#define LOST_RING_FULL "ring buffer full"
-
 enum {
 	HOLD_BACK_NS = 50 * 1000 * 1000,
 	USER_STACK_SIZE = 16 << 10,
@@ -84,6 +82,8 @@ struct error *rings__new(const struct rings_options *options, struct rings **ret
 
 	rings->options = *options;
 	rings->attr = common_attr(options->stacks);
+	if (options->mappings) /* a tracepoint has no address but this */
+		rings->attr.sample_type |= PERF_SAMPLE_IP;
 	if (!rings__can_count_lost(rings))
 		rings->attr.read_format = 0;
 	rings->cpus = array__new(struct ring);
@@ -103,6 +103,7 @@ void rings__free(struct rings *rings)
 	if (!rings)
 		return;
 	feed__free(rings->sideband);
+	feed__free(rings->code_sideband);
 	g_array_unref(rings->cpus);
 	g_ptr_array_unref(rings->feeds);
 	g_hash_table_unref(rings->feeds_by_id);
@@ -173,6 +174,37 @@ static struct error *rings__meet_tasks(struct rings *rings, struct sink *sink)
 	return NULL;
 }
 
+/* Switches off the newest bit that an older kernel may have refused. False if none is left. */
+static bool rings__ask_for_less(const struct rings *rings, struct perf_event_attr *attr)
+{
+	if (!attr->ksymbol)
+		return false;
+	log__verbose(rings->options.log, "The kernel refused the attribute: switching off %s",
+		     attr->bpf_event ? "bpf_event" : "ksymbol");
+	if (attr->bpf_event)
+		attr->bpf_event = 0;
+	else
+		attr->ksymbol = 0;
+	return true;
+}
+
+/* Any task may run a BPF program that another loaded, and a kernel thread unloads it. */
+static struct error *rings__follow_code(struct rings *rings, struct sink *sink)
+{
+	struct perf_event_attr attr = dummy_attr(rings);
+	struct error *err;
+
+	attr.ksymbol = 1;
+	attr.bpf_event = rings->options.bpf_events;
+	while ((err = feed__open(rings, &attr, FEED_EVERY_CPU, NULL, &rings->code_sideband))) {
+		if (err->errnum != EINVAL || !rings__ask_for_less(rings, &attr))
+			return err;
+		error__free(err);
+	}
+	TRY(feed__enable(rings->code_sideband));
+	return rings->options.bpf_events ? synthesize__bpf_programs(sink) : NULL;
+}
+
 struct error *rings__start(struct rings *rings, struct sink *sink)
 {
 	struct perf_event_attr attr = dummy_attr(rings);
@@ -182,10 +214,11 @@ struct error *rings__start(struct rings *rings, struct sink *sink)
 		return NULL;
 	attr.task = attr.comm = attr.comm_exec = 1;
 	attr.mmap = attr.mmap2 = rings->options.mappings;
-	attr.ksymbol = rings->options.bpf_events || rings->options.stacks;
-	attr.bpf_event = rings->options.bpf_events;
+
 	TRY(feed__open(rings, &attr, FEED_FOLLOWED, NULL, &rings->sideband));
 	TRY(feed__enable(rings->sideband));
+	if (rings->options.bpf_events || rings->options.stacks)
+		TRY(rings__follow_code(rings, sink));
 	return rings__meet_tasks(rings, sink);
 }
 
@@ -212,6 +245,7 @@ static struct error *rings__pass_sample(struct rings *rings, const struct ring *
 		return NULL;
 	hit = (struct hit){ .origin = sample.origin,
 			    .comm = tasks__comm(rings->tasks, sample.origin.tid),
+			    .ip = sample.ip,
 			    .raw_stack = sample.stack };
 	return decoder->decode(decoder, sample.raw, sample.raw_size, &hit, sink);
 }
@@ -320,6 +354,8 @@ struct error *rings__drain(struct rings *rings, struct sink *sink)
 {
 	if (rings->sideband)
 		feed__disable(rings->sideband);
+	if (rings->code_sideband)
+		feed__disable(rings->code_sideband);
 	TRY(rings__read_until(rings, UINT64_MAX, sink));
 	return rings->attr.read_format ? rings__pass_lost(rings, UINT64_MAX, sink) : NULL;
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "util/base/log.h"
 #include "util/stream/followed.h"
 #include "util/stream/hit.h"
 
@@ -11,7 +12,8 @@ struct rings_options {
 	const struct followed *followed; /* it must outlive the rings */
 	bool stacks; /* sample call chains, user registers and user stacks */
 	bool mappings; /* pass on MMAP2 records, also for what is mapped already */
-	bool bpf_events; /* pass on KSYMBOL and BPF_EVENT records */
+	bool bpf_events; /* pass on the whole machine's KSYMBOL and BPF_EVENT records */
+	const struct log *log;
 };
 
 struct rings;

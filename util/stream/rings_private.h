@@ -13,7 +13,7 @@ struct rings {
 	GHashTable *feeds_by_id;
 	struct feed *latest_feed; /* of @latest_id */
 	uint64_t latest_id;
-	struct feed *sideband;
+	struct feed *sideband, *code_sideband;
 	struct tasks *tasks;
 	uint64_t time; /* of the last record passed on */
 	uint64_t lost, lost_reported;

@@ -21,4 +21,6 @@ struct frame {
 struct stack {
 	const struct frame *const *frames;
 	size_t count;
+	const uint64_t
+		*addresses; /* of each frame at run time, or 0; NULL in a replay of --record */
 };

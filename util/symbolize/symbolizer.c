@@ -6,6 +6,7 @@
 
 #include <string.h>
 
+#include "util/base/array.h"
 #include "util/symbolize/spaces.h"
 #include "util/symbolize/unwind.h"
 
@@ -22,6 +23,7 @@ struct symbolizer {
 	struct spaces *spaces;
 	struct object *unknown;
 	GPtrArray *frames; /* of the hit at hand */
+	GArray *addresses;
 };
 
 /* A part of a sampled chain, without its marker. */
@@ -41,10 +43,16 @@ static struct chain chain__part(const struct raw_stack *raw, uint64_t context)
 	return (struct chain){ end > start ? raw->chain + start : NULL, end - start };
 }
 
-static void add_place(struct symbolizer *symbolizer, const struct place *place)
+static void add_frame(struct symbolizer *symbolizer, const struct frame *frame, uint64_t address)
+{
+	g_ptr_array_add(symbolizer->frames, (void *)frame);
+	g_array_append_val(symbolizer->addresses, address);
+}
+
+static void add_place(struct symbolizer *symbolizer, const struct place *place, uint64_t address)
 {
 	for (size_t i = 0; i < place->frame_count; i++)
-		g_ptr_array_add(symbolizer->frames, (void *)&place->frames[i]);
+		add_frame(symbolizer, &place->frames[i], address);
 }
 
 static const struct place *kernel_place(struct symbolizer *symbolizer, uint64_t address,
@@ -69,9 +77,10 @@ static bool place__is_in(const struct place *place, const char *object)
 }
 
 /* At a return probe the function has left the stack, so its frame comes from the hit. */
-static void add_returned(struct symbolizer *symbolizer, const struct place *entry)
+static void add_returned(struct symbolizer *symbolizer, const struct hit *hit,
+			 const struct place *entry)
 {
-	g_ptr_array_add(symbolizer->frames, (void *)&entry->frames[entry->frame_count - 1]);
+	add_frame(symbolizer, &entry->frames[entry->frame_count - 1], hit->ip);
 }
 
 static void add_kernel_frames(struct symbolizer *symbolizer, const struct hit *hit,
@@ -84,9 +93,10 @@ static void add_kernel_frames(struct symbolizer *symbolizer, const struct hit *h
 						 : chain.addresses[i];
 
 		if (!i && !is_probe)
-			add_returned(symbolizer, kernel_place(symbolizer, hit->ip, false));
+			add_returned(symbolizer, hit, kernel_place(symbolizer, hit->ip, false));
 		if (address)
-			add_place(symbolizer, kernel_place(symbolizer, address, !is_probe));
+			add_place(symbolizer, kernel_place(symbolizer, address, !is_probe),
+				  address);
 	}
 }
 
@@ -99,7 +109,7 @@ static void add_user_chain(struct symbolizer *symbolizer, const struct hit *hit,
 
 		if (i && place__is_in(place, "[unknown]"))
 			return; /* What was taken for a frame pointer was none. */
-		add_place(symbolizer, place);
+		add_place(symbolizer, place, chain.addresses[i]);
 	}
 }
 
@@ -137,13 +147,13 @@ static void add_unwound(struct symbolizer *symbolizer, const struct hit *hit,
 	first.is_entry |=
 		!symbolizer->frames->len && hit->site && hit->site->symbol && !hit->site->offset;
 	for (place = &first; place && limit--; is_new_call = false) {
-		add_place(symbolizer, place);
+		add_place(symbolizer, place, unwinder->pc);
 		if (!unwinder__step(unwinder, place))
 			break;
 		place = caller_place(symbolizer, hit->origin.pid, unwinder, is_new_call);
 	}
 	if (!place || unwinder->ran_out || limit == SIZE_MAX)
-		g_ptr_array_add(symbolizer->frames, (void *)&truncated);
+		add_frame(symbolizer, &truncated, 0);
 }
 
 static const struct arch *arch_of(const struct symbolizer *symbolizer, const struct hit *hit)
@@ -162,7 +172,8 @@ static void add_user_frames(struct symbolizer *symbolizer, const struct hit *hit
 		unwinder__init(&unwinder, arch_of(symbolizer, hit), &hit->raw_stack);
 
 	if (has_returned && (can_unwind || chain.length))
-		add_returned(symbolizer, user_place(symbolizer, hit->origin.pid, hit->ip, false));
+		add_returned(symbolizer, hit,
+			     user_place(symbolizer, hit->origin.pid, hit->ip, false));
 	unwinder.is_return = has_returned;
 	if (can_unwind)
 		add_unwound(symbolizer, hit, &unwinder, limit);
@@ -176,10 +187,11 @@ static struct error *symbolizer__hit(struct sink *sink, const struct hit *hit)
 	struct chain kernel_chain;
 	struct hit named;
 
-	if (!symbolizer->options.names_stacks)
+	if (!symbolizer->options.names_stacks || hit->stack)
 		return sink__hit(sink->next, hit);
 	kernel_chain = chain__part(&hit->raw_stack, PERF_CONTEXT_KERNEL);
 	g_ptr_array_set_size(symbolizer->frames, 0);
+	g_array_set_size(symbolizer->addresses, 0);
 	if (hit->role == SITE_CALL && !symbolizer->options.passes_calls) {
 		if (!kernel_chain.length)
 			add_user_frames(symbolizer, hit, false,
@@ -190,7 +202,8 @@ static struct error *symbolizer__hit(struct sink *sink, const struct hit *hit)
 	add_user_frames(symbolizer, hit, kernel_chain.length, FRAME_LIMIT);
 	named = *hit;
 	named.stack = &(struct stack){ (const struct frame *const *)symbolizer->frames->pdata,
-				       symbolizer->frames->len };
+				       symbolizer->frames->len,
+				       (const uint64_t *)(void *)symbolizer->addresses->data };
 	return sink__hit(sink->next, &named);
 }
 
@@ -208,6 +221,7 @@ static void symbolizer__free(struct sink *sink)
 	struct symbolizer *symbolizer = (struct symbolizer *)sink;
 
 	g_ptr_array_unref(symbolizer->frames);
+	g_array_unref(symbolizer->addresses);
 	spaces__free(symbolizer->spaces);
 	objects__free(symbolizer->objects);
 	g_free(symbolizer);
@@ -230,6 +244,7 @@ struct symbolizer *symbolizer__new(const struct symbolizer_options *options)
 	symbolizer->unknown = objects__get(
 		symbolizer->objects, &(struct object_id){ OBJECT_ANONYMOUS, .name = "[unknown]" });
 	symbolizer->frames = g_ptr_array_new();
+	symbolizer->addresses = array__new(uint64_t);
 	return symbolizer;
 }
 

@@ -1,0 +1,114 @@
+#include "cmd/live/extras.h"
+
+#include "util/attach/way.h"
+#include "util/base/array.h"
+#include "util/object/hookup.h"
+
+struct extras {
+	struct batch batch;
+	struct existing_set *events;
+	struct user_object *object;
+	struct hookup *hookup;
+};
+
+DEFINE_AUTOFREE(extras)
+
+static struct error *extras__start(struct batch *batch)
+{
+	const struct extras *extras = (const struct extras *)batch;
+
+	TRY(existing_set__start(extras->events));
+	return extras->hookup ? hookup__start(extras->hookup) : NULL;
+}
+
+static void extras__stop(struct batch *batch)
+{
+	const struct extras *extras = (const struct extras *)batch;
+
+	existing_set__stop(extras->events);
+	if (extras->hookup)
+		hookup__stop(extras->hookup);
+}
+
+/* The probes' programs use the object's maps, so it outlives the attachment. */
+static void extras__stay(struct batch *batch G_GNUC_UNUSED)
+{
+}
+
+static struct error *extras__plan_object(struct extras *extras, const struct run *run,
+					 const struct resolve_options *resolve_options,
+					 struct plan *plan)
+{
+	const struct options *options = run->options;
+	/* Beside definitions, -x and -m are theirs. */
+	const struct target_spec target = options->specs->len
+						  ? (struct target_spec){ .kind = TARGET_KERNEL }
+						  : options->target;
+
+	TRY(user_object__open(options->bpf_object, &target, &options->log, &extras->object));
+	extras->hookup = hookup__new(extras->object, extras->events);
+	TRY(hookup__configure(extras->hookup, options->settings));
+	return hookup__resolve(extras->hookup, run->targets, resolve_options, plan);
+}
+
+struct error *extras__new(const struct run *run, const struct resolve_options *options,
+			  struct plan *plan, struct extras **ret)
+{
+	static const struct batch_ops ops = { extras__start, extras__stop, NULL, extras__stay };
+	autofree(extras) extras = g_new0(struct extras, 1);
+
+	extras->batch.ops = &ops;
+	extras->events = existing_set__new(plan);
+	ptr_array_for_each (const char, text, run->options->events)
+		TRY(existing_set__add(extras->events, text));
+	if (run->options->bpf_object)
+		TRY(extras__plan_object(extras, run, options, plan));
+	TRY(existing_set__check(extras->events));
+	*ret = g_steal_pointer(&extras);
+	return NULL;
+}
+
+void extras__free(struct extras *extras)
+{
+	if (!extras)
+		return;
+	existing_set__free(extras->events);
+	hookup__free(extras->hookup);
+	user_object__free(extras->object);
+	g_free(extras);
+}
+
+const struct user_object *extras__object(const struct extras *extras)
+{
+	return extras->object;
+}
+
+struct error *extras__open(struct extras *extras, struct rings *rings,
+			   const struct followed *followed)
+{
+	if (extras->object)
+		TRY(user_object__load(extras->object));
+	TRY(existing_set__open(extras->events, rings));
+	return extras->hookup ? hookup__prepare(extras->hookup, followed) : NULL;
+}
+
+void extras__join(struct extras *extras, struct attachment *attachment)
+{
+	attachment__add(attachment, &extras->batch);
+}
+
+static void describe_count(size_t count, const char *noun, GString *text)
+{
+	if (!count)
+		return;
+	if (g_str_has_prefix(text->str, "0 "))
+		g_string_truncate(text, 0);
+	g_string_append_printf(text, "%s%zu %s%s", text->len ? ", " : "", count, noun,
+			       count == 1 ? "" : "s");
+}
+
+void extras__describe(const struct extras *extras, GString *text)
+{
+	describe_count(existing_set__count(extras->events), "existing event", text);
+	describe_count(extras->object ? extras->object->programs->len : 0, "BPF program", text);
+}

@@ -1,0 +1,26 @@
+/* What a live run has beside its own probes: the events of -e, and the object of --bpf. */
+#pragma once
+
+#include "cmd/actions.h"
+#include "util/attach/attach.h"
+
+struct extras;
+struct user_object;
+
+/* Checks them and adds their events to @plan, with nothing done in the kernel yet. */
+must_check struct error *extras__new(const struct run *run, const struct resolve_options *options,
+				     struct plan *plan, struct extras **ret);
+/* After the attachment is freed, and before the rings are. */
+void extras__free(struct extras *extras);
+
+/* NULL without --bpf. */
+const struct user_object *extras__object(const struct extras *extras);
+
+/* Before the plan is attached. */
+must_check struct error *extras__open(struct extras *extras, struct rings *rings,
+				      const struct followed *followed);
+/* From now on they start and stop with @attachment. */
+void extras__join(struct extras *extras, struct attachment *attachment);
+
+/* Completes the text of attachment__describe(). */
+void extras__describe(const struct extras *extras, GString *text);

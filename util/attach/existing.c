@@ -1,0 +1,305 @@
+#include "util/attach/existing.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "util/attach/counters.h"
+#include "util/base/array.h"
+#include "util/base/glob.h"
+#include "util/base/text.h"
+#include "util/stream/bpf_output.h"
+#include "util/stream/format.h"
+#include "util/tracefs/tracefs.h"
+
+struct existing {
+	struct decoder decoder;
+	const char *name; /* GROUP:EVENT, or a counter's alias */
+	struct perf_event_attr attr; /* its type and config */
+	bool is_claimed;
+
+	const struct event *event; /* NULL for a counter */
+	const struct format *format; /* of a trace event */
+	struct value *values;
+	struct feed *feed;
+	GArray *counter_fds;
+};
+
+struct existing_set {
+	struct plan *plan;
+	GPtrArray *all;
+	GHashTable *by_name;
+	struct tracefs *tracefs;
+	GStrv available; /* each "GROUP:EVENT" */
+};
+
+static void existing__free(void *data)
+{
+	struct existing *existing = data;
+
+	feed__free(existing->feed);
+	g_array_unref(existing->counter_fds);
+	g_free(existing);
+}
+
+struct existing_set *existing_set__new(struct plan *plan)
+{
+	struct existing_set *set = g_new0(struct existing_set, 1);
+
+	set->plan = plan;
+	set->all = g_ptr_array_new_with_free_func(existing__free);
+	set->by_name = g_hash_table_new(g_str_hash, g_str_equal);
+	return set;
+}
+
+void existing_set__free(struct existing_set *set)
+{
+	if (!set)
+		return;
+	g_ptr_array_unref(set->all);
+	g_hash_table_unref(set->by_name);
+	tracefs__free(set->tracefs);
+	g_strfreev(set->available);
+	g_free(set);
+}
+
+static struct error *existing__decode(struct decoder *decoder, const void *raw, size_t size,
+				      struct hit *hit, struct sink *sink)
+{
+	struct existing *existing = (struct existing *)decoder;
+
+	hit->event = existing->event;
+	hit->role = existing->event->is_return ? SITE_RETURN : SITE_PLAIN;
+	hit->values = existing->values;
+	if (!existing->format)
+		*existing->values = (struct value){ .bytes = raw, .size = size };
+	else if (!format__decode(existing->format, raw, size, existing->values, &hit->ip))
+		return sink__lost(sink, 1, "damaged sample");
+	return sink__hit(sink, hit);
+}
+
+static struct existing *existing_set__append(struct existing_set *set, const char *name,
+					     const struct event *event)
+{
+	struct existing *existing = g_new0(struct existing, 1);
+
+	existing->decoder.decode = existing__decode;
+	existing->name = arena__strdup(set->plan->arena, name);
+	existing->event = event;
+	existing->values =
+		arena__make(set->plan->arena, struct value, event ? event->argument_count : 0);
+	existing->counter_fds = array__new(int);
+	g_array_set_clear_func(existing->counter_fds, (GDestroyNotify)fd__close);
+	g_ptr_array_add(set->all, existing);
+	g_hash_table_insert(set->by_name, (char *)existing->name, existing);
+	return existing;
+}
+
+static struct error *existing_set__add_trace_event(struct existing_set *set, const char *name,
+						   GPtrArray *matches)
+{
+	struct existing *existing = g_hash_table_lookup(set->by_name, name);
+	g_autofree char *group = g_strndup(name, strcspn(name, ":"));
+	g_autoptr(GString) text = g_string_new(NULL);
+	const struct format *format;
+
+	if (!existing) {
+		TRY(tracefs__event_format(set->tracefs, group, name + strlen(group) + 1, text));
+		TRY(format__parse(set->plan, group, text->str, text->len, &format));
+		existing = existing_set__append(set, name, format->event);
+		existing->format = format;
+		existing->attr.type = PERF_TYPE_TRACEPOINT;
+		existing->attr.config = format->id;
+	}
+	g_ptr_array_add(matches, existing);
+	return NULL;
+}
+
+static struct error *existing_set__list(struct existing_set *set)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	if (set->available)
+		return NULL;
+	TRY(tracefs__open(&set->tracefs));
+	TRY(tracefs__read(set->tracefs, "available_events", text));
+	set->available = g_strsplit(g_strchomp(text->str), "\n", 0);
+	return NULL;
+}
+
+/* A glob without a group is held against the name alone. */
+static const char *part_to_match(const char *name, const char *glob)
+{
+	return strchr(glob, ':') || !strchr(name, ':') ? name : strchr(name, ':') + 1;
+}
+
+static struct error *existing_set__miss(const struct existing_set *set, const char *glob)
+{
+	autofree(suggestions) suggestions = suggestions__new(glob);
+
+	for (char **name = set->available; *name; name++)
+		suggestions__offer(suggestions, part_to_match(*name, glob));
+	counters__suggest(suggestions);
+	return error__hint(
+		suggestions__hint(suggestions,
+				  error__new(ERROR_NOT_FOUND, "No event matches '%s'.", glob)),
+		"`probe -l` lists the kept probes, and tracefs's available_events all events.");
+}
+
+struct error *existing_set__match(struct existing_set *set, const char *glob, GPtrArray *matches)
+{
+	g_autoptr(GPtrArray) found = g_ptr_array_new();
+
+	TRY(existing_set__list(set));
+	for (char **name = set->available; *name; name++)
+		if (strchr(*name, ':') && glob__match(glob, part_to_match(*name, glob)))
+			TRY(existing_set__add_trace_event(set, *name, found));
+	if (matches)
+		g_ptr_array_extend(matches, found, NULL, NULL);
+	return found->len ? NULL : existing_set__miss(set, glob);
+}
+
+/* An alias renames a trace event in the reports. */
+static struct error *existing_set__add_traced(struct existing_set *set, const char *glob,
+					      const char *alias)
+{
+	g_autoptr(GPtrArray) found = g_ptr_array_new();
+	const struct existing *only;
+
+	TRY(existing_set__match(set, glob, found));
+	if (!alias)
+		return NULL;
+	if (found->len > 1)
+		return error__new(ERROR_SPEC, "'%s' matches %u events, and an alias names one.",
+				  glob, found->len);
+	only = found->pdata[0];
+	only->format->event->name = arena__strdup(set->plan->arena, alias);
+	g_hash_table_insert(set->by_name, (char *)only->event->name, (void *)only);
+	return NULL;
+}
+
+static struct error *existing_set__add_one(struct existing_set *set, const char *word)
+{
+	const char *equals = strchr(word, '='), *name = equals ? equals + 1 : word;
+	g_autofree char *alias = equals ? g_strndup(word, equals - word) : NULL;
+	struct perf_event_attr attr = { .size = sizeof(attr) };
+	const struct event *event = NULL;
+
+	if (alias && !text__is_identifier(alias))
+		return error__new(ERROR_SPEC,
+				  "'%s' cannot be an alias. Write -e [ALIAS=]EVENT, with letters, "
+				  "digits and _ in ALIAS.",
+				  alias);
+	if (g_hash_table_contains(set->by_name, alias ?: name) && !strchr(alias ?: name, ':'))
+		return error__new(ERROR_EXISTS, "Two events are called '%s'.", alias ?: name);
+	if (!counter__find(name, &attr))
+		return existing_set__add_traced(set, name, alias);
+	if (attr__is_bpf_output(&attr))
+		event = bpf_output__add_event(set->plan, alias ?: "output");
+	existing_set__append(set, alias ?: name, event)->attr = attr;
+	return NULL;
+}
+
+struct error *existing_set__add(struct existing_set *set, const char *text)
+{
+	g_auto(GStrv) words = g_strsplit(*text ? text : " ", ",", 0);
+
+	for (char **word = words; *word; word++)
+		TRY(existing_set__add_one(set, g_strstrip(*word)));
+	return NULL;
+}
+
+struct error *existing_set__claim(struct existing_set *set, const char *alias,
+				  const struct existing **ret)
+{
+	struct existing *existing = g_hash_table_lookup(set->by_name, alias);
+
+	if (!existing)
+		return error__new(ERROR_NOT_FOUND,
+				  "Event not found: no -e has the alias '%s'.\n"
+				  "Add -e %s=bpf-output, or a counter such as -e %s=cycles.",
+				  alias, alias, alias);
+	if (existing->format)
+		return error__new(ERROR_SPEC,
+				  "'%s' is a trace event, and a map takes a counter or bpf-output.",
+				  alias);
+	existing->is_claimed = true;
+	*ret = existing;
+	return NULL;
+}
+
+struct error *existing_set__check(const struct existing_set *set)
+{
+	ptr_array_for_each (const struct existing, existing, set->all)
+		if (!existing->format && !existing->is_claimed)
+			return error__new(ERROR_SPEC,
+					  "The event '%s' has no hits of its own: it is for a BPF "
+					  "program.\nAdd --bpf OBJECT --set maps.NAME.event=%s.",
+					  existing->name, existing->name);
+	return NULL;
+}
+
+size_t existing_set__count(const struct existing_set *set)
+{
+	size_t count = 0;
+
+	ptr_array_for_each (const struct existing, existing, set->all)
+		count += !!existing->format;
+	return count;
+}
+
+static struct error *existing__open(struct existing *existing, struct rings *rings)
+{
+	struct perf_event_attr attr = rings__attr(rings);
+	struct error *err;
+
+	if (!existing->event)
+		return counter__open(&existing->attr, existing->counter_fds);
+	attr.type = existing->attr.type;
+	attr.config = existing->attr.config;
+	err = feed__open(rings, &attr, existing->format ? FEED_FOLLOWED : FEED_EVERY_CPU,
+			 &existing->decoder, &existing->feed);
+	if (err && err->errnum == EINTR)
+		return error__hint(
+			err, "A user probe cannot be followed while it is enabled in tracefs.");
+	return err;
+}
+
+struct error *existing_set__open(struct existing_set *set, struct rings *rings)
+{
+	ptr_array_for_each (struct existing, existing, set->all) {
+		struct error *err = existing__open(existing, rings);
+
+		if (err)
+			return error__prefix(err, "%s: ", existing->name);
+	}
+	return NULL;
+}
+
+struct error *existing_set__start(struct existing_set *set)
+{
+	ptr_array_for_each (struct existing, existing, set->all)
+		if (existing->feed)
+			TRY(feed__enable(existing->feed));
+	return NULL;
+}
+
+void existing_set__stop(struct existing_set *set)
+{
+	ptr_array_for_each (struct existing, existing, set->all)
+		if (existing->feed)
+			feed__disable(existing->feed);
+}
+
+int existing__fd(const struct existing *existing, int cpu)
+{
+	if (existing->feed)
+		return feed__fd(existing->feed, cpu);
+	return (size_t)cpu < existing->counter_fds->len
+		       ? g_array_index(existing->counter_fds, int, cpu)
+		       : -1;
+}
+
+const char *existing__name(const struct existing *existing)
+{
+	return existing->name;
+}

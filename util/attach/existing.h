@@ -1,0 +1,41 @@
+/* -e: events that exist already. They are kept probes, tracepoints, counters and bpf-output. */
+#pragma once
+
+#include "util/stream/rings.h"
+
+struct existing;
+struct existing_set;
+
+/* Events that bring hits are added to @plan, which must outlive the set. */
+struct existing_set *existing_set__new(struct plan *plan);
+/* Before the rings are freed. */
+void existing_set__free(struct existing_set *set);
+DEFINE_AUTOFREE(existing_set)
+
+/* Takes the value of one -e: [ALIAS=]EVENT, or several with commas between. */
+must_check struct error *existing_set__add(struct existing_set *set, const char *text);
+
+/*
+ * Adds the trace events that match @glob, [GROUP:]EVENT, unless they are there. It appends each
+ * struct existing to @matches if that is not NULL.
+ */
+must_check struct error *existing_set__match(struct existing_set *set, const char *glob,
+					     GPtrArray *matches);
+
+/* Finds the counter or bpf-output event called @alias, for a BPF map. */
+must_check struct error *existing_set__claim(struct existing_set *set, const char *alias,
+					     const struct existing **ret);
+
+/* Fails for a counter or bpf-output event that nothing has claimed. */
+must_check struct error *existing_set__check(const struct existing_set *set);
+
+/* How many trace events there are. */
+size_t existing_set__count(const struct existing_set *set);
+
+must_check struct error *existing_set__open(struct existing_set *set, struct rings *rings);
+must_check struct error *existing_set__start(struct existing_set *set);
+void existing_set__stop(struct existing_set *set);
+
+/* Once it is open: its descriptor on @cpu, or on any if that is -1; -1 if there is none. */
+int existing__fd(const struct existing *existing, int cpu);
+const char *existing__name(const struct existing *existing);

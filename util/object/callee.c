@@ -1,0 +1,209 @@
+#include "util/object/callee.h"
+
+#include <bpf/bpf.h>
+#include <bpf/btf.h>
+#include <errno.h>
+#include <string.h>
+
+#include "util/base/array.h"
+
+enum {
+	LOG_TAIL_LINES = 16
+};
+
+void callee__init(struct callee *callee, const struct bpf_program *program, const char *license,
+		  struct btf *btf)
+{
+	*callee = (struct callee){ .name = bpf_program__name(program),
+				   .license = license,
+				   .type = bpf_program__type(program) };
+	if (btf)
+		callee->static_type = btf__add_func(
+			btf, callee->name, BTF_FUNC_STATIC,
+			btf__add_func_proto(btf, btf__add_int(btf, "int", 4, BTF_INT_SIGNED)));
+}
+
+int callee__capture(struct callee *callee, struct arena *arena, struct bpf_program *program,
+		    struct bpf_prog_load_opts *options)
+{
+	struct bpf_insn nothing[] = { { .code = BPF_ALU64 | BPF_MOV },
+				      { .code = BPF_JMP | BPF_EXIT } };
+
+	callee->instruction_count = bpf_program__insn_cnt(program);
+	callee->instructions = arena__copy(arena, bpf_program__insns(program),
+					   callee->instruction_count * sizeof(struct bpf_insn));
+	if (callee->static_type > 0 && options->func_info_cnt &&
+	    options->func_info_rec_size == sizeof(struct bpf_func_info) &&
+	    options->line_info_rec_size == sizeof(struct bpf_line_info)) {
+		callee->btf_fd = options->prog_btf_fd;
+		callee->function_count = options->func_info_cnt;
+		callee->functions =
+			arena__copy(arena, options->func_info,
+				    options->func_info_cnt * options->func_info_rec_size);
+		callee->line_count = options->line_info_cnt;
+		callee->lines = arena__copy(arena, options->line_info,
+					    options->line_info_cnt * options->line_info_rec_size);
+	}
+	options->func_info = options->line_info = NULL;
+	options->func_info_cnt = options->line_info_cnt = 0;
+	return bpf_program__set_insns(program, nothing, G_N_ELEMENTS(nothing));
+}
+
+/* The functions of a whole program, in their order. */
+enum part {
+	PART_MAIN,
+	PART_PROLOGUE,
+	PART_CALLEE,
+	PART_COUNT,
+};
+
+static void call_part(struct code *code, enum part part)
+{
+	code__move(code, R1, R6);
+	code__emit(code, (struct bpf_insn){ BPF_JMP | BPF_CALL, .src_reg = BPF_PSEUDO_CALL,
+					    .imm = part });
+}
+
+static void emit_main(struct code *code, int next_table)
+{
+	const struct slot words = code__reserve(code, CALLEE_WORDS * 8);
+	const struct label pass = code__label(code), drop = code__label(code);
+
+	code__move(code, R6, R1);
+	code__zero(code, words, CALLEE_WORDS * 8);
+	code__address(code, R2, words);
+	call_part(code, PART_PROLOGUE);
+	code__if(code, R0, BPF_JEQ, PROLOGUE_DROP, drop);
+	code__if(code, R0, BPF_JEQ, PROLOGUE_PASS, pass);
+	for (int i = 0; i < CALLEE_WORDS; i++)
+		code__load(code, R2 + i, slot__plus(words, i * 8), 8);
+	call_part(code, PART_CALLEE);
+	code__if(code, R0, BPF_JSET, 1, pass);
+	code__place(code, drop);
+	code__return(code, 0);
+	code__place(code, pass);
+	if (next_table >= 0) {
+		code__move(code, R1, R6);
+		code__map(code, R2, next_table);
+		code__set(code, R3, 0);
+		code__call(code, BPF_FUNC_tail_call);
+	}
+	code__return(code, 1);
+}
+
+struct whole {
+	GArray *instructions, *functions, *lines;
+	uint32_t starts[PART_COUNT];
+};
+
+static struct error *whole__append(struct whole *whole, enum part part, struct code *code)
+{
+	const struct bpf_insn *instructions;
+	size_t count;
+
+	TRY(code__finish(code, &instructions, &count));
+	g_array_append_vals(whole->instructions, instructions, count);
+	whole->starts[part + 1] = whole->instructions->len;
+	return NULL;
+}
+
+static void whole__link(struct whole *whole)
+{
+	for (uint32_t i = 0; i < whole->starts[PART_PROLOGUE]; i++) {
+		struct bpf_insn *call = &g_array_index(whole->instructions, struct bpf_insn, i);
+
+		if (call->code == (BPF_JMP | BPF_CALL) && call->src_reg == BPF_PSEUDO_CALL)
+			call->imm = whole->starts[call->imm] - i - 1;
+	}
+}
+
+/* Each function needs a type and a first line. The generated ones borrow the callee's. */
+static void whole__describe(struct whole *whole, const struct callee *callee)
+{
+	const uint32_t shift = whole->starts[PART_CALLEE];
+
+	for (size_t i = 0; callee->function_count && i < PART_CALLEE + callee->function_count;
+	     i++) {
+		struct bpf_func_info function = { 0 };
+
+		if (i < PART_COUNT) {
+			function = (struct bpf_func_info){ whole->starts[i], callee->static_type };
+		} else {
+			function = callee->functions[i - PART_CALLEE];
+			function.insn_off += shift;
+		}
+		g_array_append_val(whole->functions, function);
+	}
+	for (size_t i = 0; callee->line_count && i < PART_CALLEE + callee->line_count; i++) {
+		struct bpf_line_info line = callee->lines[MAX(i, PART_CALLEE) - PART_CALLEE];
+
+		line.insn_off = i < PART_CALLEE ? whole->starts[i] : line.insn_off + shift;
+		g_array_append_val(whole->lines, line);
+	}
+}
+
+static int whole__load(const struct whole *whole, const struct callee *callee, int attach_type,
+		       char *log)
+{
+	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = attach_type,
+		    .prog_btf_fd = callee->btf_fd, .func_info = whole->functions->data,
+		    .func_info_cnt = whole->functions->len,
+		    .func_info_rec_size = sizeof(struct bpf_func_info),
+		    .line_info = whole->lines->data, .line_info_cnt = whole->lines->len,
+		    .line_info_rec_size = sizeof(struct bpf_line_info), .log_buf = log,
+		    .log_size = VERIFIER_LOG_SIZE);
+
+	/* With a buffer and no level, libbpf asks for a log only after a refusal. */
+	return bpf_prog_load(callee->type, callee->name, callee->license,
+			     (const void *)whole->instructions->data, whole->instructions->len,
+			     &options);
+}
+
+struct error *callee__load(const struct callee *callee, struct code *prologue, int attach_type,
+			   int next_table, int *ret)
+{
+	autofree(code) main_code = code__new();
+	g_autoptr(GArray) instructions = array__new(struct bpf_insn);
+	g_autoptr(GArray) functions = array__new(struct bpf_func_info);
+	g_autoptr(GArray) lines = array__new(struct bpf_line_info);
+	g_autofree char *log = g_malloc0(VERIFIER_LOG_SIZE);
+	struct whole whole = { instructions, functions, lines, { 0 } };
+
+	emit_main(main_code, next_table);
+	TRY(whole__append(&whole, PART_MAIN, main_code));
+	TRY(whole__append(&whole, PART_PROLOGUE, prologue));
+	g_array_append_vals(instructions, callee->instructions, callee->instruction_count);
+	whole__link(&whole);
+	whole__describe(&whole, callee);
+	*ret = whole__load(&whole, callee, attach_type, log);
+	if (*ret >= 0)
+		return NULL;
+	return verifier__explain(error__system(-*ret, "The kernel refused the program"), log);
+}
+
+struct error *callee__verify(const struct callee *callee)
+{
+	autofree(code) code = code__new();
+	autoclose int program = -1;
+
+	code__move(code, R6, R2);
+	for (int i = 0; i < CALLEE_WORDS; i++) {
+		code__call(code,
+			   BPF_FUNC_ktime_get_ns); /* a number that the verifier cannot know */
+		code__store(code, slot__at(R6, i * 8), R0, 8);
+	}
+	code__call(code, BPF_FUNC_ktime_get_ns);
+	code__emit(code, (struct bpf_insn){ .code = BPF_JMP | BPF_EXIT });
+	return callee__load(callee, code, 0, -1, &program);
+}
+
+struct error *verifier__explain(struct error *err, char *log)
+{
+	const char *start = log + strlen(g_strchomp(log));
+
+	for (int lines = 0; start > log && lines < LOG_TAIL_LINES; lines += *start == '\n')
+		start--;
+	if (!*log)
+		return err;
+	return error__hint(err, "The verifier's log ends:\n%s", start + (*start == '\n'));
+}

@@ -1,0 +1,63 @@
+/*
+ * A user's program whose section is a definition or a tracepoint. It is never loaded alone, but as
+ *a function of a generated program, which gets it its arguments:
+ *
+ *	main: switch (prologue(ctx, &words))
+ *		PROLOGUE_CALL: if (!(callee(ctx, words.err, words.a, words.b, words.c) & 1))
+ *		PROLOGUE_DROP:		return 0;
+ *		PROLOGUE_PASS: go on in the program that reports the hit, or else return 1;
+ *
+ * The prologue is a function too, so that its stack does not count against the callee's.
+ */
+#pragma once
+
+#include <bpf/libbpf.h>
+
+#include "util/base/arena.h"
+#include "util/bpf/code.h"
+
+enum {
+	CALLEE_ARGUMENT_LIMIT = 3,
+	CALLEE_WORDS = 1 + CALLEE_ARGUMENT_LIMIT,
+};
+
+enum prologue_result {
+	PROLOGUE_DROP,
+	PROLOGUE_PASS,
+	PROLOGUE_CALL,
+};
+
+struct callee {
+	const char *name, *license;
+	enum bpf_prog_type type;
+	/* As libbpf left them, with maps, calls and CO-RE relocated: */
+	const struct bpf_insn *instructions;
+	size_t instruction_count;
+	const struct bpf_func_info *functions;
+	const struct bpf_line_info *lines;
+	size_t function_count, line_count;
+	int btf_fd;
+	int static_type; /* a function in that BTF which the verifier follows into, and not a global
+			    one */
+};
+
+/* Before the object is loaded. @btf may be NULL. */
+void callee__init(struct callee *callee, const struct bpf_program *program, const char *license,
+		  struct btf *btf);
+/* As libbpf is about to load @program: takes its code, and leaves it one that does nothing. */
+int callee__capture(struct callee *callee, struct arena *arena, struct bpf_program *program,
+		    struct bpf_prog_load_opts *options);
+
+/* @next_table is a program array whose first entry reports hits, or -1. */
+must_check struct error *callee__load(const struct callee *callee, struct code *prologue,
+				      int attach_type, int next_table, int *ret);
+
+/* Has the verifier check it for any arguments. */
+must_check struct error *callee__verify(const struct callee *callee);
+
+enum {
+	VERIFIER_LOG_SIZE = 16 << 20
+};
+
+/* Returns @err with the last lines of @log, if there are any. */
+error_result struct error *verifier__explain(struct error *err, char *log);

@@ -1,0 +1,72 @@
+/* The structures of a perf.data file. Documentation/recording.md says what probe adds to them. */
+#pragma once
+
+#include <stdint.h>
+
+#include "util/stream/records.h"
+
+#define PERF_FILE_MAGIC "PERFILE2"
+
+struct file_section {
+	uint64_t offset, size;
+};
+
+/* In the pipe form, the header ends after @size and records follow. */
+struct file_header {
+	char magic[8];
+	uint64_t size;
+	uint64_t attr_size; /* of an entry in @attrs: an attribute, and the section of its IDs */
+	struct file_section attrs, data, event_types;
+	uint64_t features[4]; /* for each set bit, a section follows the data */
+};
+
+enum {
+	PIPE_HEADER_SIZE = 16,
+	RECORD_SIZE_LIMIT = UINT16_MAX & ~7,
+};
+
+enum file_feature {
+	FEATURE_TRACING_DATA = 1,
+	FEATURE_BUILD_ID = 2,
+	FEATURE_HOSTNAME = 3,
+	FEATURE_OS_RELEASE = 4,
+	FEATURE_ARCH = 6,
+	FEATURE_CPU_COUNT = 7,
+	FEATURE_EVENT_NAMES = 12,
+	FEATURE_DIRECTORY = 24,
+};
+
+/* The types of record that perf makes, and not the kernel. They have no sample ID. */
+enum file_record_type {
+	RECORD_FIRST_OF_PERF = 64,
+	RECORD_ATTR = 64,
+	RECORD_EVENT_TYPE = 65, /* obsolete, and skipped by every perf: it holds probe's own */
+	RECORD_TRACING_DATA = 66, /* a u32 size; that many bytes follow the record */
+	RECORD_FINISHED_ROUND = 68,
+	RECORD_AUXTRACE = 71, /* a u64 size; that many bytes follow the record */
+	RECORD_FEATURE = 80, /* a u64 feature, and its section */
+	RECORD_COMPRESSED = 81,
+	RECORD_COMPRESSED2 = 83, /* the same, after a u64 size */
+};
+
+/* What header.misc makes of a RECORD_EVENT_TYPE. A reader skips kinds that it does not know. */
+enum own_record_kind {
+	OWN_DESCRIPTION = 0x7001, /* a piece of the JSON text that opens the data */
+	OWN_CALL, /* the start of a call, laid out as a sample */
+	OWN_LOST, /* a u64 count and a reason */
+	OWN_FRAME, /* names the next frame number, as JSON */
+	OWN_STACK, /* the frame numbers of the next sample */
+};
+
+/* An entry of FEATURE_BUILD_ID. */
+struct build_id_record {
+	struct perf_event_header header;
+	uint32_t pid;
+	uint8_t build_id[20];
+	uint8_t build_id_size, reserved[3]; /* with MISC_BUILD_ID_SIZE; otherwise it is 20 */
+	char path[];
+};
+
+enum {
+	MISC_BUILD_ID_SIZE = 1 << 15
+};

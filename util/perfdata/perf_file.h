@@ -1,0 +1,44 @@
+/* A perf.data file or pipe, open for reading: what its header says, and its records. */
+#pragma once
+
+#include "util/base/arena.h"
+#include "util/perfdata/input.h"
+
+struct file_event {
+	struct perf_event_attr attr;
+	const char *name; /* or NULL */
+};
+
+struct perf_file {
+	struct arena *arena;
+	int fd;
+	struct input *input;
+	GArray *events; /* of struct file_event; never empty */
+	GHashTable *event_of_id; /* to its index, plus 1 */
+	GHashTable *build_ids; /* from a path to its struct build_id_record */
+	GString *tracing_data; /* empty if there is none */
+	bool is_unfinished; /* its writer was killed, or the end was cut off */
+};
+
+/*
+ * @path may be "-". Here and in all of util/perfdata, the text of an ERROR_DAMAGED is a clause,
+ * which perf_file__blame() completes.
+ */
+must_check struct error *perf_file__open(const char *path, struct perf_file **ret);
+void perf_file__free(struct perf_file *file);
+DEFINE_AUTOFREE(perf_file)
+
+/* As input__next(). */
+must_check struct error *perf_file__next(struct perf_file *file,
+					 const struct perf_event_header **ret);
+
+/* Returns the index of the event that wrote a record of the kernel's, or -1. */
+int perf_file__event_of(const struct perf_file *file, const struct perf_event_header *record);
+
+static inline const struct file_event *perf_file__event(const struct perf_file *file, size_t index)
+{
+	return &g_array_index(file->events, struct file_event, index);
+}
+
+/* Returns @err, which may be NULL, with the name of the file if that is damaged. */
+must_check struct error *perf_file__blame(const char *path, struct error *err);

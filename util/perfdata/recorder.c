@@ -1,0 +1,313 @@
+#include "util/perfdata/recorder.h"
+
+#include <inttypes.h>
+#include <time.h>
+
+#include "util/base/array.h"
+#include "util/perfdata/bytes.h"
+#include "util/perfdata/description.h"
+#include "util/perfdata/payload.h"
+#include "util/perfdata/stacks.h"
+#include "util/perfdata/tracing_data.h"
+#include "util/perfdata/writer.h"
+#include "util/stream/bpf_output.h"
+#include "util/stream/calls.h"
+#include "util/stream/synthesize.h"
+#include "util/stream/tasks.h"
+#include "util/stream/totals.h"
+
+#define SAMPLE_FIELDS                                                                   \
+	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
+	 PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW)
+
+/* What SAMPLE_FIELDS make of a sample before its call chain, and of the end of other records. */
+struct sample_head {
+	struct perf_event_header header;
+	uint64_t id, ip;
+	uint32_t pid, tid;
+	uint64_t time, cpu, period;
+};
+
+struct sample_trailer {
+	uint32_t pid, tid;
+	uint64_t time, cpu, id;
+};
+
+struct recorder {
+	struct sink sink;
+	struct recorder_options options;
+	struct writer *writer;
+	struct tasks *tasks; /* as a reader of the file will know them */
+	struct stack_writer *stacks;
+	struct origin latest;
+	bool *is_bpf_output; /* by event */
+	bool has_failed;
+};
+
+static struct error *recorder__put_sideband(struct recorder *recorder,
+					    const struct sideband *sideband)
+{
+	const struct origin *origin = &sideband->origin;
+	const struct sample_trailer trailer = { origin->pid, origin->tid, origin->time_ns,
+						origin->cpu, 1 };
+	struct perf_event_header *record = writer__room(recorder->writer);
+
+	if (sideband->size + sizeof(trailer) > RECORD_SIZE_LIMIT)
+		return NULL;
+	memcpy(record, sideband->record, sideband->size);
+	memcpy((char *)record + sideband->size, &trailer, sizeof(trailer));
+	record->size = sideband->size + sizeof(trailer);
+	tasks__update(recorder->tasks, sideband);
+	return writer__commit(recorder->writer);
+}
+
+/* Live, a name may come from /proc, where no reader of the file can look. */
+static struct error *recorder__name_task(struct recorder *recorder, const struct hit *hit)
+{
+	union {
+		struct comm_record record;
+		char bytes[sizeof(struct comm_record) + 16];
+	} named = { .bytes = "" };
+
+	if (!strcmp(tasks__comm(recorder->tasks, hit->origin.tid), hit->comm))
+		return NULL;
+	named.record.header.type = PERF_RECORD_COMM;
+	named.record.pid = hit->origin.pid;
+	named.record.tid = hit->origin.tid;
+	g_strlcpy(named.bytes + sizeof(named.record), hit->comm, 16);
+	return recorder__put_sideband(
+		recorder, &(struct sideband){ hit->origin, &named.record.header, sizeof(named) });
+}
+
+static size_t recorder__put_raw(const struct recorder *recorder, const struct hit *hit,
+				uint8_t *raw)
+{
+	size_t size;
+
+	if (!recorder->is_bpf_output[hit->event->index])
+		return payload__encode(hit, raw);
+	size = MIN(hit->values->size, PAYLOAD_LIMIT);
+	memcpy(raw, hit->values->bytes, size);
+	return size;
+}
+
+static struct error *recorder__put_sample(struct recorder *recorder, const struct hit *hit)
+{
+	struct sample_head *head = writer__room(recorder->writer);
+	uint64_t *chain = (uint64_t *)(head + 1);
+	uint32_t *raw_size =
+		(uint32_t *)(chain + (recorder->options.stacks ? stack__put_chain(hit, chain) : 0));
+	const size_t size = recorder__put_raw(recorder, hit, (uint8_t *)(raw_size + 1));
+	const bool in_user = hit->ip && hit->ip <= INT64_MAX;
+
+	memset((char *)(raw_size + 1) + size, 0, 8);
+	*raw_size = round_to_word(size + 4) - 4;
+	*head = (struct sample_head){
+		.header = { PERF_RECORD_SAMPLE,
+			    in_user ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL,
+			    (char *)(raw_size + 1) + *raw_size - (char *)head },
+		.id = payload__id(hit->event),
+		.ip = hit->ip,
+		.pid = hit->origin.pid,
+		.tid = hit->origin.tid,
+		.time = hit->origin.time_ns,
+		.cpu = hit->origin.cpu,
+		.period = 1,
+	};
+	if (hit->role == SITE_CALL) {
+		head->header.type = RECORD_EVENT_TYPE;
+		head->header.misc = OWN_CALL;
+	}
+	return writer__commit(recorder->writer);
+}
+
+static struct error *recorder__put_hit(struct recorder *recorder, const struct hit *hit)
+{
+	recorder->latest = hit->origin;
+	TRY(recorder__name_task(recorder, hit));
+	if (recorder->options.stacks)
+		TRY(stack_writer__put(recorder->stacks, hit->stack));
+	return recorder__put_sample(recorder, hit);
+}
+
+/* Returns @err, with what became of the file if that was writing it. */
+static struct error *recorder__explain(struct recorder *recorder, struct error *err)
+{
+	if (!err)
+		return NULL;
+	recorder->has_failed = true;
+	return error__hint(err, "The recording is valid, and holds the first %" PRIu64 " hits.",
+			   writer__sample_count(recorder->writer));
+}
+
+static struct error *recorder__hit(struct sink *sink, const struct hit *hit)
+{
+	struct recorder *recorder = (struct recorder *)sink;
+	const bool is_call = hit->role == SITE_CALL;
+
+	if (!recorder->has_failed && !hit->is_rejected &&
+	    (!is_call || recorder->options.keeps_calls))
+		TRY(recorder__explain(recorder, recorder__put_hit(recorder, hit)));
+	return !is_call || recorder->options.passes_calls ? sink__hit(sink->next, hit) : NULL;
+}
+
+static struct error *recorder__sideband(struct sink *sink, const struct sideband *sideband)
+{
+	struct recorder *recorder = (struct recorder *)sink;
+
+	if (!recorder->has_failed)
+		TRY(recorder__explain(recorder, recorder__put_sideband(recorder, sideband)));
+	return sink__sideband(sink->next, sideband);
+}
+
+static struct error *recorder__put_lost(struct recorder *recorder, uint64_t count,
+					const char *reason)
+{
+	const struct lost_record record = { { .type = PERF_RECORD_LOST }, 1, count };
+	g_autoptr(GString) body = g_string_new(NULL);
+
+	bytes__put(body, count, 8);
+	bytes__put_string(body, reason);
+	TRY(writer__put_own(recorder->writer, OWN_LOST, body->str, body->len));
+	/* perf would blame these on an overloaded machine. */
+	if (!strcmp(reason, LOST_RETURN) || !strcmp(reason, LOST_UNFINISHED))
+		return NULL;
+	return recorder__put_sideband(
+		recorder, &(struct sideband){ recorder->latest, &record.header, sizeof(record) });
+}
+
+static struct error *recorder__lost(struct sink *sink, uint64_t count, const char *reason)
+{
+	struct recorder *recorder = (struct recorder *)sink;
+
+	if (count && !recorder->has_failed)
+		TRY(recorder__explain(recorder, recorder__put_lost(recorder, count, reason)));
+	return sink__lost(sink->next, count, reason);
+}
+
+static struct error *recorder__flush(struct recorder *recorder)
+{
+	return recorder->has_failed ? NULL
+				    : recorder__explain(recorder, writer__flush(recorder->writer));
+}
+
+static struct error *recorder__idle(struct sink *sink)
+{
+	TRY(recorder__flush((struct recorder *)sink));
+	return sink__idle(sink->next);
+}
+
+static struct error *recorder__finish(struct sink *sink)
+{
+	struct recorder *recorder = (struct recorder *)sink;
+	struct error *err = recorder__flush(recorder), *report_err = sink__finish(sink->next);
+	g_autofree char *size = g_format_size(writer__size(recorder->writer));
+	const uint64_t count = writer__sample_count(recorder->writer);
+
+	if (!recorder->has_failed)
+		log__note(recorder->options.log, "Recorded %" PRIu64 " hit%s in %s (%s)", count,
+			  count == 1 ? "" : "s", recorder->options.path, size);
+	if (err)
+		error__free(g_steal_pointer(&report_err));
+	return err ?: report_err;
+}
+
+static void recorder__free(struct sink *sink)
+{
+	struct recorder *recorder = (struct recorder *)sink;
+
+	/* What came before a failure elsewhere is kept. */
+	if (recorder->latest.time_ns)
+		error__free(recorder__flush(recorder));
+	writer__free(recorder->writer);
+	tasks__free(recorder->tasks);
+	stack_writer__free(recorder->stacks);
+	g_free(recorder->is_bpf_output);
+	g_free(recorder);
+}
+
+static struct perf_event_attr attr_of(const struct event *event, bool stacks)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.config = event ? PERF_COUNT_SW_BPF_OUTPUT : PERF_COUNT_SW_DUMMY,
+		.sample_period = 1,
+		.sample_type = SAMPLE_FIELDS | (stacks ? PERF_SAMPLE_CALLCHAIN : 0),
+		.sample_id_all = 1,
+		.use_clockid = 1,
+		.clockid = CLOCK_MONOTONIC,
+	};
+
+	if (event && !event__is_bpf_output(event)) {
+		attr.type = PERF_TYPE_TRACEPOINT;
+		attr.config = payload__id(event);
+	}
+	return attr;
+}
+
+static struct error *recorder__create(struct recorder *recorder)
+{
+	const struct recorder_options *options = &recorder->options;
+	autofree(arena) arena = arena__new();
+	g_autoptr(GArray) attrs = array__new(struct perf_event_attr);
+	g_autoptr(GArray) formats = array__new(struct format_text);
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	g_autoptr(GString) tracing_data = g_string_new(NULL);
+
+	ptr_array_for_each (const struct event, event, options->plan->events) {
+		const struct perf_event_attr attr = attr_of(event, options->stacks);
+		const char *text = arena__adopt(arena, payload__format(event));
+		const struct format_text format = { event->group, text, strlen(text) };
+
+		recorder->is_bpf_output[event->index] = attr__is_bpf_output(&attr);
+		g_array_append_val(attrs, attr);
+		g_array_append_val(formats, format);
+		g_ptr_array_add(names, arena__printf(arena, "%s:%s", event->group, event->name));
+	}
+	/* Sideband needs an event even where there is no probe. */
+	if (!attrs->len) {
+		const struct perf_event_attr attr = attr_of(NULL, options->stacks);
+
+		g_array_append_val(attrs, attr);
+		g_ptr_array_add(names, arena__strdup(arena, "dummy"));
+	}
+	tracing_data__write(formats, tracing_data);
+	return writer__create(options->path, &(struct writer_header){ attrs, names, tracing_data },
+			      &recorder->writer);
+}
+
+static struct error *recorder__describe(struct recorder *recorder)
+{
+	g_autofree char *text = description__write(recorder->options.plan);
+	const size_t size = strlen(text), piece = 32 << 10;
+
+	for (size_t at = 0; at < size; at += piece)
+		TRY(writer__put_own(recorder->writer, OWN_DESCRIPTION, text + at,
+				    MIN(piece, size - at)));
+	return NULL;
+}
+
+struct error *recorder__new(const struct recorder_options *options, struct sink **ret)
+{
+	static const struct sink_ops ops = {
+		.hit = recorder__hit,
+		.sideband = recorder__sideband,
+		.lost = recorder__lost,
+		.idle = recorder__idle,
+		.finish = recorder__finish,
+		.free = recorder__free,
+	};
+	struct recorder *recorder = g_new(struct recorder, 1);
+	autofree(sink) sink = &recorder->sink;
+
+	*recorder = (struct recorder){ .sink.ops = &ops,
+				       .options = *options,
+				       .tasks = tasks__new(false),
+				       .is_bpf_output = g_new0(bool, options->plan->events->len) };
+	TRY(recorder__create(recorder));
+	recorder->stacks = stack_writer__new(recorder->writer);
+	TRY(recorder__describe(recorder));
+	TRY(synthesize__kernel(sink));
+	*ret = g_steal_pointer(&sink);
+	return NULL;
+}

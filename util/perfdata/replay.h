@@ -1,0 +1,28 @@
+/* A recording as a source of hits: one of --record, or one that `perf record` made. */
+#pragma once
+
+#include "util/base/log.h"
+#include "util/stream/hit.h"
+
+struct replay;
+
+/* Adds the recorded events to the empty @plan, which must outlive the result. */
+must_check struct error *replay__open(const char *path, struct plan *plan, const struct log *log,
+				      struct replay **ret);
+void replay__free(struct replay *replay);
+DEFINE_AUTOFREE(replay)
+
+struct replay_options {
+	bool calls; /* pass on the SITE_CALL hits of paired events, and not only their returns */
+	bool stacks;
+	const GArray *pids; /* of pid_t: if there are any, only their hits */
+	const GPtrArray
+		*events; /* of char: if there are any, only those that match a [GROUP:]EVENT glob */
+};
+
+/*
+ * Passes everything on in time order, and finishes @sink. The returns of paired events come
+ * complete, with their durations. A recording that was cut off ends with a note and no error.
+ */
+must_check struct error *replay__run(struct replay *replay, const struct replay_options *options,
+				     struct sink *sink);

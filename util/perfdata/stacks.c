@@ -1,0 +1,175 @@
+#include "util/perfdata/stacks.h"
+
+#include "util/base/array.h"
+#include "util/perfdata/bytes.h"
+#include "util/perfdata/json_fields.h"
+#include "util/symbolize/stack.h"
+
+enum {
+	CHAIN_LIMIT = 1536, /* with PAYLOAD_LIMIT, it fills a record */
+	STACK_LIMIT = 8192,
+	NAME_LIMIT = 2048, /* a JSON escape may take six times as much */
+};
+
+size_t stack__put_chain(const struct hit *hit, uint64_t *words)
+{
+	const struct stack *stack = hit->stack;
+	uint64_t context = 0;
+	size_t count = 1;
+
+	for (size_t i = 0; i < stack->count && count < CHAIN_LIMIT; i++) {
+		const uint64_t own =
+			stack->frames[i]->in_kernel ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER;
+
+		if (stack->frames[i]->is_inlined || !stack->addresses[i])
+			continue;
+		if (own != context)
+			words[count++] = context = own;
+		words[count++] = stack->addresses[i];
+	}
+	words[0] = count - 1;
+	return count;
+}
+
+struct stack_writer {
+	struct writer *writer;
+	GHashTable *numbers; /* of frames, plus 1 */
+	GArray *record;
+};
+
+struct stack_writer *stack_writer__new(struct writer *writer)
+{
+	const struct stack_writer stacks = { writer, g_hash_table_new(NULL, NULL),
+					     array__new(uint32_t) };
+
+	return g_memdup2(&stacks, sizeof(stacks));
+}
+
+void stack_writer__free(struct stack_writer *stacks)
+{
+	if (!stacks)
+		return;
+	g_hash_table_unref(stacks->numbers);
+	g_array_unref(stacks->record);
+	g_free(stacks);
+}
+
+static void set_name(json_object *object, const char *key, const char *name)
+{
+	g_autofree char *cut = name ? g_strndup(name, NAME_LIMIT) : NULL;
+
+	json__set_text(object, key, cut);
+}
+
+static struct error *stack_writer__put_frame(struct stack_writer *stacks, const struct frame *frame)
+{
+	g_autoptr(json_object) object = json_object_new_object();
+	const char *text;
+
+	set_name(object, "function", frame->function);
+	set_name(object, "object", frame->object);
+	set_name(object, "file", frame->file);
+	json__set_number(object, "line", frame->line);
+	json__set_flag(object, "inlined", frame->is_inlined);
+	json__set_flag(object, "kernel", frame->in_kernel);
+	json__set_number(object, "address", frame->address);
+	json__set_number(object, "offset", frame->offset);
+	text = json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE);
+	return writer__put_own(stacks->writer, OWN_FRAME, text, strlen(text));
+}
+
+struct error *stack_writer__put(struct stack_writer *stacks, const struct stack *stack)
+{
+	const size_t count = MIN(stack->count, STACK_LIMIT);
+	uint32_t *words = (void *)g_array_set_size(stacks->record, 1 + count)->data;
+
+	words[0] = count;
+	for (size_t i = 0; i < count; i++) {
+		void *frame = (void *)stack->frames[i];
+		uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(stacks->numbers, frame));
+
+		if (!number) {
+			TRY(stack_writer__put_frame(stacks, frame));
+			number = g_hash_table_size(stacks->numbers) + 1;
+			g_hash_table_insert(stacks->numbers, frame, GUINT_TO_POINTER(number));
+		}
+		words[1 + i] = number - 1;
+	}
+	return writer__put_own(stacks->writer, OWN_STACK, words, (1 + count) * sizeof(*words));
+}
+
+struct stack_reader {
+	struct arena *arena;
+	GPtrArray *known, *frames;
+	struct stack current;
+	bool has_current;
+};
+
+struct stack_reader *stack_reader__new(void)
+{
+	const struct stack_reader stacks = { arena__new(), g_ptr_array_new(),
+					     .frames = g_ptr_array_new() };
+
+	return g_memdup2(&stacks, sizeof(stacks));
+}
+
+void stack_reader__free(struct stack_reader *stacks)
+{
+	if (!stacks)
+		return;
+	g_ptr_array_unref(stacks->known);
+	g_ptr_array_unref(stacks->frames);
+	arena__free(stacks->arena);
+	g_free(stacks);
+}
+
+static bool stack_reader__take_frame(struct stack_reader *stacks, struct bytes body)
+{
+	g_autofree char *text = g_strndup(body.at, body.left);
+	g_autoptr(json_object) object = json_tokener_parse(text);
+	const struct frame frame = {
+		.function = arena__strdup(stacks->arena, json__get_text(object, "function")),
+		.object = arena__strdup(stacks->arena, json__get_text(object, "object")),
+		.file = arena__strdup(stacks->arena, json__get_text(object, "file")),
+		.line = json__get_number(object, "line"),
+		.is_inlined = json__get_number(object, "inlined"),
+		.in_kernel = json__get_number(object, "kernel"),
+		.address = json__get_number(object, "address"),
+		.offset = json__get_number(object, "offset"),
+	};
+
+	g_ptr_array_add(stacks->known, arena__copy(stacks->arena, &frame, sizeof(frame)));
+	return frame.object;
+}
+
+static bool stack_reader__take_stack(struct stack_reader *stacks, struct bytes body)
+{
+	g_ptr_array_set_size(stacks->frames, 0);
+	for (uint64_t count = bytes__number(&body, 4); count; count--) {
+		const uint64_t number = bytes__number(&body, 4);
+
+		if (body.overran || number >= stacks->known->len)
+			return false;
+		g_ptr_array_add(stacks->frames, stacks->known->pdata[number]);
+	}
+	stacks->current =
+		(struct stack){ .frames = (const struct frame *const *)stacks->frames->pdata,
+				.count = stacks->frames->len };
+	stacks->has_current = true;
+	return true;
+}
+
+struct error *stack_reader__take(struct stack_reader *stacks,
+				 const struct perf_event_header *record)
+{
+	const bool is_good = record->misc == OWN_FRAME
+				     ? stack_reader__take_frame(stacks, record__body(record))
+				     : stack_reader__take_stack(stacks, record__body(record));
+
+	return is_good ? NULL : error__new(ERROR_DAMAGED, "a stack makes no sense.");
+}
+
+const struct stack *stack_reader__current(const struct stack_reader *stacks)
+{
+	return stacks->has_current ? &stacks->current : NULL;
+}

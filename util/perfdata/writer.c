@@ -1,0 +1,269 @@
+#include "util/perfdata/writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+
+#include "util/perfdata/bytes.h"
+
+enum {
+	FLUSH_SIZE = 256 << 10,
+	/* perf 6.1 refuses a longer attribute. */
+	ATTR_SIZE = MIN(sizeof(struct perf_event_attr), 128),
+	FEATURE_COUNT = 6,
+	TABLE_SIZE = FEATURE_COUNT * sizeof(struct file_section),
+};
+
+struct writer {
+	char *path, *old_path; /* the second if there was a file to keep */
+	int fd;
+	bool is_regular;
+	struct file_header header;
+	struct file_section table[FEATURE_COUNT]; /* it follows the data, and moves with its end */
+	size_t feature_count;
+	uint64_t sample_count;
+	size_t used;
+	uint64_t buffer[(FLUSH_SIZE + RECORD_SIZE_LIMIT + TABLE_SIZE) / 8 + 1];
+};
+
+static void put_padded_string(GString *out, const char *text)
+{
+	const size_t length = strlen(text), size = round_to_word(length + 1);
+
+	bytes__put(out, size, 4);
+	g_string_append(out, text);
+	bytes__put(out, 0, size - length);
+}
+
+static void put_attr(GString *out, const GArray *attrs, size_t index)
+{
+	struct perf_event_attr attr = g_array_index(attrs, struct perf_event_attr, index);
+
+	attr.size = ATTR_SIZE;
+	g_string_append_len(out, (const char *)&attr, ATTR_SIZE);
+}
+
+static void writer__put_events(struct writer *writer, const GArray *attrs, GString *out)
+{
+	const size_t ids = out->len;
+
+	for (size_t i = 0; i < attrs->len; i++)
+		bytes__put(out, i + 1, 8);
+	writer->header.attr_size = ATTR_SIZE + sizeof(struct file_section);
+	writer->header.attrs =
+		(struct file_section){ out->len, attrs->len * writer->header.attr_size };
+	for (size_t i = 0; i < attrs->len; i++) {
+		put_attr(out, attrs, i);
+		bytes__put(out, ids + i * 8, 8);
+		bytes__put(out, 8, 8);
+	}
+}
+
+static void put_event_names(const struct writer_header *header, GString *out)
+{
+	bytes__put(out, header->attrs->len, 4);
+	bytes__put(out, ATTR_SIZE, 4);
+	for (size_t i = 0; i < header->attrs->len; i++) {
+		put_attr(out, header->attrs, i);
+		bytes__put(out, 1, 4);
+		put_padded_string(out, header->names->pdata[i]);
+		bytes__put(out, i + 1, 8);
+	}
+}
+
+/* Makes a section of what @out gained since *@start. Features go in ascending order. */
+static void writer__end_feature(struct writer *writer, enum file_feature feature,
+				const GString *out, size_t *start)
+{
+	writer->header.features[0] |= 1ULL << feature;
+	writer->table[writer->feature_count++] = (struct file_section){ *start, out->len - *start };
+	*start = out->len;
+}
+
+static void writer__put_features(struct writer *writer, const struct writer_header *header,
+				 GString *out)
+{
+	size_t start = out->len;
+	struct utsname machine;
+
+	uname(&machine);
+	g_string_append_len(out, header->tracing_data->str, header->tracing_data->len);
+	writer__end_feature(writer, FEATURE_TRACING_DATA, out, &start);
+	put_padded_string(out, machine.nodename);
+	writer__end_feature(writer, FEATURE_HOSTNAME, out, &start);
+	put_padded_string(out, machine.release);
+	writer__end_feature(writer, FEATURE_OS_RELEASE, out, &start);
+	put_padded_string(out, machine.machine);
+	writer__end_feature(writer, FEATURE_ARCH, out, &start);
+	bytes__put(out, sysconf(_SC_NPROCESSORS_CONF), 4);
+	bytes__put(out, sysconf(_SC_NPROCESSORS_ONLN), 4);
+	writer__end_feature(writer, FEATURE_CPU_COUNT, out, &start);
+	put_event_names(header, out);
+	writer__end_feature(writer, FEATURE_EVENT_NAMES, out, &start);
+}
+
+/* Returns how much was written; if that is less than @size, errno says why. */
+static size_t writer__write(const struct writer *writer, const void *data, size_t size,
+			    uint64_t offset)
+{
+	size_t done = 0;
+
+	for (ssize_t part = 1; done < size && part > 0; done += MAX(part, 0))
+		part = TEMP_FAILURE_RETRY(
+			pwrite(writer->fd, (const char *)data + done, size - done, offset + done));
+	return done;
+}
+
+static struct error *writer__write_head(struct writer *writer, const struct writer_header *header)
+{
+	g_autoptr(GString) head = g_string_new(NULL);
+
+	writer->header = (struct file_header){ PERF_FILE_MAGIC, .size = sizeof(writer->header) };
+	g_string_set_size(head, sizeof(writer->header));
+	writer__put_events(writer, header->attrs, head);
+	writer__put_features(writer, header, head);
+	bytes__put(head, 0, round_to_word(head->len) - head->len);
+	writer->header.data.offset = head->len;
+	memcpy(head->str, &writer->header, sizeof(writer->header));
+	if (writer__write(writer, head->str, head->len, 0) < head->len)
+		return error__system(errno, "Cannot write %s", writer->path);
+	return NULL;
+}
+
+/* A link is kept as the old file and not followed: root may be writing to a shared folder. */
+static struct error *writer__open(struct writer *writer)
+{
+	g_autofree char *old_path = g_strconcat(writer->path, ".old", NULL);
+	struct stat status;
+	const bool exists = !lstat(writer->path, &status);
+
+	writer->is_regular = !exists || S_ISREG(status.st_mode) ||
+			     (S_ISLNK(status.st_mode) && !g_str_has_prefix(writer->path, "/dev/"));
+	if (!strcmp(writer->path, "-") || (!writer->is_regular && !S_ISCHR(status.st_mode)))
+		return error__new(ERROR_USAGE, "--record needs a regular file, and %s is not one.",
+				  writer->path);
+	if (exists && writer->is_regular) {
+		if (rename(writer->path, old_path))
+			return error__system(errno, "Cannot keep %s as %s", writer->path, old_path);
+		writer->old_path = g_steal_pointer(&old_path);
+	}
+	writer->fd = open(writer->path,
+			  O_WRONLY | O_CLOEXEC | (writer->is_regular ? O_CREAT | O_EXCL : 0), 0600);
+	return writer->fd < 0 ? error__system(errno, "Cannot create %s", writer->path) : NULL;
+}
+
+struct error *writer__create(const char *path, const struct writer_header *header,
+			     struct writer **ret)
+{
+	struct writer *writer = g_new0(struct writer, 1);
+	struct error *err;
+
+	writer->path = g_strdup(path);
+	writer->fd = -1;
+	err = writer__open(writer) ?: writer__write_head(writer, header);
+	if (err)
+		writer__free(writer);
+	else
+		*ret = writer;
+	return err;
+}
+
+void writer__free(struct writer *writer)
+{
+	if (!writer)
+		return;
+	if (!writer->header.data.size && writer->old_path)
+		rename(writer->old_path, writer->path);
+	else if (!writer->header.data.size && writer->fd >= 0 && writer->is_regular)
+		unlink(writer->path);
+	fd__close(&writer->fd);
+	g_free(writer->path);
+	g_free(writer->old_path);
+	g_free(writer);
+}
+
+void *writer__room(struct writer *writer)
+{
+	return (char *)writer->buffer + writer->used;
+}
+
+struct error *writer__commit(struct writer *writer)
+{
+	writer->used += ((const struct perf_event_header *)writer__room(writer))->size;
+	return writer->used < FLUSH_SIZE ? NULL : writer__flush(writer);
+}
+
+struct error *writer__put_own(struct writer *writer, enum own_record_kind kind, const void *body,
+			      size_t size)
+{
+	struct perf_event_header *record = writer__room(writer);
+
+	*record = (struct perf_event_header){ RECORD_EVENT_TYPE, kind,
+					      sizeof(*record) + round_to_word(size) };
+	memset(record + 1, 0, round_to_word(size));
+	if (size)
+		memcpy(record + 1, body, size);
+	return writer__commit(writer);
+}
+
+/* Keeps the buffer's whole records within @limit, and returns their size. */
+static size_t writer__count_records(struct writer *writer, size_t limit)
+{
+	size_t size = 0;
+
+	while (size < writer->used) {
+		const struct perf_event_header *record = (void *)&writer->buffer[size / 8];
+
+		if (size + record->size > limit)
+			break;
+		size += record->size;
+		writer->sample_count += record->type == PERF_RECORD_SAMPLE;
+	}
+	return size;
+}
+
+/*
+ * The records overwrite the table, so what goes there is written last, and the header right after.
+ * Between those two calls only perf would trip: a replay does not need the table.
+ */
+struct error *writer__flush(struct writer *writer)
+{
+	const struct perf_event_header round = { RECORD_FINISHED_ROUND, 0, sizeof(round) };
+	const uint64_t end = writer->header.data.offset + writer->header.data.size;
+	char *buffer = (char *)writer->buffer;
+	size_t written, kept;
+	int errnum;
+
+	if (!writer->used)
+		return NULL;
+	memcpy(buffer + writer->used, &round, sizeof(round));
+	writer->used += sizeof(round);
+	memcpy(buffer + writer->used, writer->table, TABLE_SIZE);
+	written = writer__write(writer, buffer + TABLE_SIZE, writer->used, end + TABLE_SIZE);
+	errnum = written < writer->used ? errno : 0;
+	kept = writer__count_records(writer, written);
+	writer->used = 0;
+	if (errnum && kept) {
+		memcpy(buffer + kept, writer->table, TABLE_SIZE);
+		writer__write(writer, writer->table, TABLE_SIZE, end + kept);
+	}
+	if (kept && writer__write(writer, buffer, TABLE_SIZE, end) == TABLE_SIZE) {
+		writer->header.data.size += kept;
+		writer__write(writer, &writer->header, sizeof(writer->header), 0);
+	}
+	if (errnum && ftruncate(writer->fd, writer__size(writer)))
+		errnum = writer->is_regular ? errno : errnum;
+	return errnum ? error__system(errnum, "Cannot write %s", writer->path) : NULL;
+}
+
+uint64_t writer__size(const struct writer *writer)
+{
+	return writer->header.data.offset + writer->header.data.size + TABLE_SIZE;
+}
+
+uint64_t writer__sample_count(const struct writer *writer)
+{
+	return writer->sample_count;
+}
