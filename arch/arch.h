@@ -25,10 +25,24 @@ enum flow {
 	FLOW_TRAP,
 };
 
+/* An address that an instruction spells out: @offset, plus a page in register @base. */
+struct formed_address {
+	enum {
+		FORMS_NOTHING,
+		FORMS_PAGE,
+		FORMS_ADDRESS,
+		FORMS_LOAD,
+		FORMS_NUMBER
+	} kind;
+	bool has_base;
+	uint8_t base;
+	uint64_t offset;
+};
+
 struct instruction {
 	uint64_t address;
 	uint64_t destination; /* of a direct call, jump or branch; 0 for an indirect one */
-	uint64_t memory_address; /* of an operand that is relative to the instruction, or 0 */
+	struct formed_address formed;
 	uint64_t written; /* a bit for each register that it changes */
 	enum flow flow;
 	uint8_t length;
@@ -65,7 +79,7 @@ struct arch {
 	struct register_list arguments;
 	struct register_list go_arguments;
 	uint8_t goroutine; /* the register in which Go keeps its g */
-	uint8_t first_vector_register; /* where floating-point arguments start */
+	bool large_structs_on_stack; /* and a large result takes the first argument register */
 	uint64_t callee_saved; /* a bit for each register that a call keeps */
 
 	/* Each returns false for input that it does not know. */

@@ -85,6 +85,24 @@ static void decode_access(uint32_t word, struct instruction *instruction)
 		instruction->written |= BIT((word >> 5) & 31);
 }
 
+static struct formed_address decode_formed(uint32_t word, uint64_t address)
+{
+	const uint64_t distance = relative(0, word, 5, 19) + ((word >> 29) & 3);
+	const uint64_t immediate = (word >> 10) & 0xfff;
+	const uint8_t base = (word >> 5) & 31;
+
+	if ((word & 0x9f000000) == 0x10000000) /* ADR */
+		return (struct formed_address){ FORMS_ADDRESS, .offset = address + distance };
+	if ((word & 0x9f000000) == 0x90000000) /* ADRP */
+		return (struct formed_address){ FORMS_PAGE, .offset = (address & ~UINT64_C(0xfff)) +
+								      (distance << 12) };
+	if ((word & 0xffc00000) == 0x91000000) /* ADD */
+		return (struct formed_address){ FORMS_ADDRESS, true, base, immediate };
+	if ((word & 0xffc00000) == 0xf9400000) /* LDR */
+		return (struct formed_address){ FORMS_LOAD, true, base, immediate * 8 };
+	return (struct formed_address){ FORMS_NOTHING };
+}
+
 static bool decode(const uint8_t *code, size_t size, uint64_t address, struct instruction *ret)
 {
 	uint32_t word;
@@ -93,7 +111,10 @@ static bool decode(const uint8_t *code, size_t size, uint64_t address, struct in
 		return false;
 	memcpy(&word, code, sizeof(word));
 	word = GUINT32_FROM_LE(word);
-	*ret = (struct instruction){ .address = address, .length = 4, .takes_uprobe = true };
+	*ret = (struct instruction){ .address = address,
+				     .formed = decode_formed(word, address),
+				     .length = 4,
+				     .takes_uprobe = true };
 	if (word >> 16 == 0) {
 		ret->flow = FLOW_TRAP;
 		ret->takes_uprobe = false;
@@ -108,8 +129,6 @@ static bool decode(const uint8_t *code, size_t size, uint64_t address, struct in
 				      (word & 0x7f800000) == 0x12000000;
 
 		ret->written = (word & 31) != SP || names_sp ? BIT(word & 31) : 0;
-		if ((word & 0x9f000000) == 0x10000000) /* ADR */
-			ret->memory_address = relative(address, word, 5, 19) + ((word >> 29) & 3);
 	}
 	return true;
 }
@@ -187,7 +206,6 @@ const struct arch arch_arm64 = {
 	.arguments = { 8, { 0, 1, 2, 3, 4, 5, 6, 7 } },
 	.go_arguments = { 16, { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 } },
 	.goroutine = GOROUTINE,
-	.first_vector_register = V0,
 	.callee_saved = BIT(LR) - BIT(19),
 	.decode = decode,
 	.parse_operand = parse_operand,

@@ -106,17 +106,25 @@ static enum flow flow_of(const ZydisDecodedInstruction *decoded)
 	}
 }
 
-static void note_operand(const ZydisDecodedOperand *operand, struct instruction *instruction)
+static void note_operand(const ZydisDecodedOperand *operand, bool moves,
+			 struct instruction *instruction)
 {
 	const uint64_t next = instruction->address + instruction->length;
 	const bool is_written = operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
 
 	if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && operand->imm.is_relative) {
 		instruction->destination = next + operand->imm.value.u;
+	} else if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && moves) {
+		instruction->formed =
+			(struct formed_address){ FORMS_NUMBER, .offset = operand->imm.value.u };
 	} else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
 		instruction->writes_memory |= is_written;
 		if (operand->mem.base == ZYDIS_REGISTER_RIP)
-			instruction->memory_address = next + (uint64_t)operand->mem.disp.value;
+			instruction->formed = (struct formed_address){
+				operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN ? FORMS_ADDRESS
+									   : FORMS_LOAD,
+				.offset = next + (uint64_t)operand->mem.disp.value
+			};
 	} else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER && is_written) {
 		const int number = number_of(operand->reg.value);
 
@@ -143,7 +151,7 @@ static bool decode(const uint8_t *code, size_t size, uint64_t address, struct in
 		.takes_uprobe = takes_uprobe(&decoded),
 	};
 	for (unsigned int i = 0; i < decoded.operand_count; i++)
-		note_operand(&operands[i], ret);
+		note_operand(&operands[i], decoded.mnemonic == ZYDIS_MNEMONIC_MOV, ret);
 	return true;
 }
 
@@ -253,7 +261,7 @@ const struct arch arch_x86_64 = {
 	.arguments = { 6, { DI, SI, DX, CX, R8, R9 } },
 	.go_arguments = { 9, { AX, BX, CX, DI, SI, R8, R9, R10, R11 } },
 	.goroutine = R14,
-	.first_vector_register = XMM0,
+	.large_structs_on_stack = true,
 	.callee_saved = BIT(BX) | BIT(BP) | BIT(R12) | BIT(R13) | BIT(R14) | BIT(R15),
 	.decode = decode,
 	.parse_operand = parse_operand,

@@ -34,6 +34,10 @@ bool source_path__matches(const char *path, const char *suffix);
 must_check struct error *target__units_with_file(struct target *target, const char *suffix,
 						 GArray *units);
 
+/* Calls @visit on one unit after another until it returns true, and says whether it did. */
+bool target__search_units(struct target *target, bool (*visit)(Dwarf_Die *unit, void *),
+			  void *context);
+
 /* Finds the unit that covers @address, with or without .debug_aranges. */
 bool target__unit_at(struct target *target, uint64_t address, Dwarf_Die *ret);
 

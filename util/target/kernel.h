@@ -9,6 +9,9 @@
  */
 must_check struct error *target__anchor(struct target *target, uint64_t address,
 					const char **symbol, uint64_t *offset);
+/* Names data as an argument must: by a symbol that the whole kernel has only once. */
+must_check struct error *target__data_anchor(struct target *target, uint64_t address,
+					     const char **symbol, uint64_t *offset);
 /* The reverse, for any symbol. */
 bool target__address_of_anchor(struct target *target, const char *symbol, uint64_t offset,
 			       uint64_t *ret);

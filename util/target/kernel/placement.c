@@ -198,6 +198,48 @@ struct error *target__anchor(struct target *target, uint64_t address, const char
 	return NULL;
 }
 
+struct namesakes {
+	const char *name, *module;
+	bool found;
+};
+
+static bool note_namesake(const struct kallsyms_line *line, void *context)
+{
+	struct namesakes *namesakes = context;
+
+	namesakes->found =
+		!strcmp(line->name, namesakes->name) && g_strcmp0(line->module, namesakes->module);
+	return !namesakes->found;
+}
+
+/* An argument cannot name a module, so the kernel takes the first symbol of that name in any. */
+static bool is_hidden(const struct target *target, const char *name)
+{
+	struct namesakes namesakes = { name, target->identity.name };
+
+	if (target->identity.kind == TARGET_MODULE && !target->options->any_vmlinux)
+		error__free(kallsyms__read(note_namesake, &namesakes));
+	return namesakes.found;
+}
+
+struct error *target__data_anchor(struct target *target, uint64_t address, const char **symbol,
+				  uint64_t *offset)
+{
+	struct symbol anchor;
+
+	for (uint64_t from = address; find_anchor(target, from, &anchor);
+	     from = anchor.address - 1) {
+		*symbol = anchor.name;
+		*offset = address - anchor.address;
+		if (!is_hidden(target, anchor.name))
+			return NULL;
+		if (target__section_at(target, anchor.address - 1) !=
+		    target__section_at(target, address))
+			break;
+	}
+	return no_anchor(target, address);
+}
+
 bool target__address_of_anchor(struct target *target, const char *symbol, uint64_t offset,
 			       uint64_t *ret)
 {

@@ -1,0 +1,75 @@
+/* -L: source, with the lines that take a probe numbered. */
+#include <string.h>
+
+#include "cmd/actions.h"
+#include "cmd/json.h"
+#include "cmd/terminal.h"
+#include "util/base/text.h"
+#include "util/resolve/survey.h"
+
+static void print_json(const struct listing *listing, const struct surveyed_line *source,
+		       GString *out)
+{
+	struct json_object *line = json_line__new("line");
+	g_autofree char *text = g_strndup(source->text, source->length);
+
+	json__add_text(line, "function", listing->function);
+	json__add_text(line, "file", listing->path);
+	json__add_number(line, "line", source->number);
+	if (listing->function)
+		json__add_number(line, "relative_line", source->number - listing->top);
+	json__add_bool(line, "probeable", source->takes_probe);
+	json__add_text(line, "text", text);
+	json_line__finish(line, out);
+}
+
+/* A file or a pipe gets the bytes as they are. A terminal would obey some of them. */
+static void print_source(const struct surveyed_line *line, bool is_terminal, GString *out)
+{
+	const bool ends_in_return = line->length && line->text[line->length - 1] == '\r';
+
+	if (is_terminal)
+		text__append_safe(out, line->text, line->length - ends_in_return, "\t");
+	else
+		g_string_append_len(out, line->text, (gssize)line->length);
+}
+
+static void print_text(const struct listing *listing, GString *out)
+{
+	g_autofree char *title = g_strdup_printf("<%s%s%s:%u>", listing->function ?: "",
+						 listing->function ? "@" : "", listing->path,
+						 listing->lines->number - listing->top);
+	const bool is_terminal = isatty(STDOUT_FILENO), has_colour = terminal__has_colour(stdout);
+
+	text__append_safe(out, title, strlen(title), "");
+	g_string_append_c(out, '\n');
+	for (size_t i = 0; i < listing->line_count; i++) {
+		const struct surveyed_line *line = &listing->lines[i];
+		const bool is_dim = has_colour && !line->takes_probe;
+
+		if (line->takes_probe)
+			g_string_append_printf(out, "%7u  ", line->number - listing->top);
+		else
+			g_string_append_printf(out, "%s%9s", colour__code(COLOUR_BLUE, is_dim), "");
+		print_source(line, is_terminal, out);
+		g_string_append_printf(out, "%s\n", colour__code(COLOUR_PLAIN, is_dim));
+	}
+}
+
+struct error *action__lines(struct run *run)
+{
+	const struct options *options = run->options;
+	g_autoptr(GString) out = g_string_new(NULL);
+	struct listing listing;
+	struct target *target;
+
+	TRY(targets__get(run->targets, &options->target, &target));
+	TRY(survey__lines(target, &options->line_range, &options->resolve_options, options->arena,
+			  &listing));
+	for (size_t i = 0; options->json && i < listing.line_count; i++)
+		print_json(&listing, &listing.lines[i], out);
+	if (!options->json)
+		print_text(&listing, out);
+	terminal__page(out);
+	return NULL;
+}

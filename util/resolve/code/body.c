@@ -1,0 +1,165 @@
+#include "util/resolve/code/body.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/resolve/dwarf/die.h"
+
+bool instruction__decode(struct resolver *resolver, uint64_t address, struct instruction *ret)
+{
+	size_t size;
+	const uint8_t *code = target__bytes(resolver->target, address, &size);
+
+	if (!code || !resolver->arch->decode(code, size, address, ret))
+		return false;
+	/* In a module, a jump to another section is zero until it is relocated. */
+	if (resolver->identity->kind == TARGET_MODULE &&
+	    (ret->destination == address + ret->length || ret->destination == address))
+		ret->destination = 0;
+	return true;
+}
+
+static void decode_range(struct resolver *resolver, uint64_t start, uint64_t end, struct body *body)
+{
+	struct instruction instruction;
+
+	for (; start < end; start += instruction.length) {
+		if (!instruction__decode(resolver, start, &instruction)) {
+			body->is_whole = false;
+			return;
+		}
+		g_array_append_val(body->instructions, instruction);
+	}
+}
+
+static bool find_cold_part(struct resolver *resolver, const struct symbol *function,
+			   const struct body *body, struct symbol *ret)
+{
+	array_for_each (const struct instruction, instruction, body->instructions)
+		if (instruction->destination && instruction->flow != FLOW_CALL &&
+		    instruction->destination - function->address >= function->size &&
+		    target__symbol_at(resolver->target, instruction->destination, ret) &&
+		    strstr(ret->name, ".cold"))
+			return true;
+	return false;
+}
+
+static void decode_symbol(struct resolver *resolver, const struct symbol *symbol, struct body *body)
+{
+	struct symbol cold;
+
+	decode_range(resolver, symbol->address, symbol->address + symbol->size, body);
+	if (find_cold_part(resolver, symbol, body, &cold))
+		decode_range(resolver, cold.address, cold.address + cold.size, body);
+}
+
+/* In a stripped file, the unwind rules still change only between instructions. */
+static void decode_unwind_range(struct resolver *resolver, uint64_t address, struct body *body)
+{
+	Dwarf_Frame *frame = target__frame_at(resolver->target, address);
+	Dwarf_Addr start, end;
+
+	if (frame && dwarf_frame_info(frame, &start, &end, NULL) >= 0)
+		decode_range(resolver, start, end, body);
+	body->is_whole = false;
+	free(frame);
+}
+
+static int instruction__compare(const void *left, const void *right)
+{
+	return COMPARE(((const struct instruction *)left)->address,
+		       ((const struct instruction *)right)->address);
+}
+
+static void link_jumps(struct body *body)
+{
+	const int count = (int)body->instructions->len;
+
+	g_array_sort(body->instructions, instruction__compare);
+	body->first_jumper = g_new(int, count);
+	body->next_jumper = g_new(int, count);
+	for (int i = 0; i < count; i++)
+		body->first_jumper[i] = -1;
+	for (int i = 0; i < count; i++) {
+		const struct instruction *jump = body__at(body, i);
+		const int landing = body__find(body, jump->destination);
+
+		if (landing < 0 || (jump->flow != FLOW_JUMP && jump->flow != FLOW_BRANCH))
+			continue;
+		body->next_jumper[i] = body->first_jumper[landing];
+		body->first_jumper[landing] = i;
+	}
+}
+
+const struct body *body__of(struct resolver *resolver, const struct place *place)
+{
+	Dwarf_Die host = place->host;
+	struct symbol symbol = { .address = place->address };
+	const bool has_symbol =
+		!place->has_dwarf && target__symbol_at(resolver->target, place->address, &symbol);
+	void *const key = place->has_dwarf ? host.addr : GSIZE_TO_POINTER(symbol.address);
+	struct body *body = g_hash_table_lookup(resolver->bodies, key);
+	Dwarf_Addr base, start, end;
+
+	if (body)
+		return body;
+	body = g_new(struct body, 1);
+	*body = (struct body){ array__new(struct instruction), .is_whole = true };
+	if (place->has_dwarf)
+		for (ptrdiff_t at = 0; (at = dwarf_ranges(&host, at, &base, &start, &end)) > 0;)
+			decode_range(resolver, start, end, body);
+	else if (has_symbol)
+		decode_symbol(resolver, &symbol, body);
+	else
+		decode_unwind_range(resolver, place->address, body);
+	link_jumps(body);
+	g_hash_table_insert(resolver->bodies, key, body);
+	return body;
+}
+
+void body__free(struct body *body)
+{
+	if (!body)
+		return;
+	g_array_unref(body->instructions);
+	g_free(body->first_jumper);
+	g_free(body->next_jumper);
+	g_free(body);
+}
+
+static int compare_with_address(const void *address, const void *element)
+{
+	const struct instruction *instruction = element;
+	const uint64_t wanted = *(const uint64_t *)address;
+
+	return wanted < instruction->address ? -1
+					     : wanted - instruction->address >= instruction->length;
+}
+
+int body__find(const struct body *body, uint64_t address)
+{
+	const struct instruction *found = NULL;
+
+	if (body->instructions->len)
+		found = bsearch(&address, body->instructions->data, body->instructions->len,
+				sizeof(*found), compare_with_address);
+	return found ? (int)(found - body__at(body, 0)) : -1;
+}
+
+bool body__falls_into(const struct body *body, int index)
+{
+	const struct instruction *before;
+
+	if (index <= 0 || index >= (int)body->instructions->len)
+		return false;
+	before = body__at(body, index - 1);
+	return before->address + before->length == body__at(body, index)->address &&
+	       (before->flow == FLOW_NEXT || before->flow == FLOW_CALL ||
+		before->flow == FLOW_BRANCH);
+}
+
+bool body__only_follows(const struct body *body, int index)
+{
+	return body__falls_into(body, index) && body__at(body, index - 1)->flow == FLOW_NEXT &&
+	       body->first_jumper[index] < 0;
+}

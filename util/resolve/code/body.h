@@ -1,0 +1,29 @@
+/* The instructions of one function, and the jumps between them. */
+#pragma once
+
+#include "util/resolve/resolver.h"
+
+struct body {
+	GArray *instructions; /* of struct instruction, by address */
+	bool is_whole; /* every byte of the function was decoded */
+	/* For each instruction, a list of those that jump to it. -1 ends a list. */
+	int *first_jumper, *next_jumper;
+};
+
+/* The function that holds @place, cold parts included. @resolver owns it. It may be empty. */
+const struct body *body__of(struct resolver *resolver, const struct place *place);
+void body__free(struct body *body);
+
+static inline const struct instruction *body__at(const struct body *body, int index)
+{
+	return &g_array_index(body->instructions, struct instruction, index);
+}
+
+/* The index of the instruction that covers @address, or -1. */
+int body__find(const struct body *body, uint64_t address);
+/* Whether the instruction before @index runs on into it. */
+bool body__falls_into(const struct body *body, int index);
+/* Whether @index runs exactly when the instruction before it has. */
+bool body__only_follows(const struct body *body, int index);
+
+bool instruction__decode(struct resolver *resolver, uint64_t address, struct instruction *ret);

@@ -1,0 +1,201 @@
+#include "util/resolve/code/exits.h"
+
+#include <string.h>
+
+#include "util/base/glob.h"
+#include "util/resolve/code/body.h"
+#include "util/resolve/code/prologue.h"
+#include "util/resolve/dwarf/die.h"
+#include "util/resolve/value/ctype.h"
+#include "util/resolve/value/frame.h"
+
+enum {
+	MOST_FUNCTIONS_FOLLOWED = 32
+};
+
+/* Whether some code is reached only through a table of addresses. */
+static bool has_table_targets(const struct body *body)
+{
+	bool is_reached = true;
+
+	for (int i = 1; i < (int)body->instructions->len; i++) {
+		const struct instruction *instruction = body__at(body, i);
+
+		is_reached =
+			(is_reached && body__falls_into(body, i)) || body->first_jumper[i] >= 0;
+		if (!is_reached && !instruction->is_padding && instruction->flow != FLOW_TRAP)
+			return true;
+	}
+	return false;
+}
+
+/* An indirect jump is a switch while the frame stands, or if no step takes a frame down before. */
+static bool leaves_function(struct resolver *resolver, const struct body *body, int index)
+{
+	const struct instruction *jump = body__at(body, index);
+
+	if (jump->flow != FLOW_JUMP && jump->flow != FLOW_BRANCH)
+		return false;
+	if (!frame__is_bare(resolver, jump->address))
+		return false;
+	if (jump->destination)
+		return body__find(body, jump->destination) < 0;
+	for (int i = index; body__falls_into(body, i) && body->first_jumper[i] < 0; i--)
+		if (!frame__is_bare(resolver, body__at(body, i - 1)->address))
+			return true;
+	return jump->formed.kind == FORMS_LOAD || !has_table_targets(body);
+}
+
+/* Queues the function at @address. False if it is not one of this file's, or one too many. */
+static bool follow(struct resolver *resolver, uint64_t address, GArray *queue)
+{
+	struct place callee;
+
+	array_for_each (const struct place, known, queue)
+		if (known->address == address)
+			return true;
+	if (!address || queue->len >= MOST_FUNCTIONS_FOLLOWED)
+		return false;
+	callee = place__at(resolver, address);
+	g_array_append_val(queue, callee);
+	return callee.is_entry;
+}
+
+/* Whether control can get from the function to code that is not at hand, which might throw. */
+static bool reaches_unknown_code(struct resolver *resolver, const struct place *entry)
+{
+	g_autoptr(GArray) queue = array__new(struct place);
+
+	g_array_append_val(queue, *entry);
+	for (guint at = 0; at < queue->len; at++) {
+		const struct body *body =
+			body__of(resolver, &g_array_index(queue, struct place, at));
+
+		if (!body->is_whole)
+			return true;
+		for (int i = 0; i < (int)body->instructions->len; i++)
+			if ((body__at(body, i)->flow == FLOW_CALL ||
+			     leaves_function(resolver, body, i)) &&
+			    !follow(resolver, body__at(body, i)->destination, queue))
+				return true;
+	}
+	return false;
+}
+
+static bool matches_any(const char *name, const char *const *globs)
+{
+	for (name += strspn(name, "_"); *globs; globs++)
+		if (glob__match(*globs, name))
+			return true;
+	return false;
+}
+
+static bool takes_callback(const struct place *entry)
+{
+	static const char *const in_libc[] = {
+		"qsort*", "bsearch", "lfind",	     "lsearch",	  "tsearch",
+		"tfind",  "twalk*",  "pthread_once", "call_once", "dl_iterate_phdr",
+		"ftw*",	  "nftw*",   "scandir*",     NULL
+	};
+	Dwarf_Die function = entry->function;
+
+	if (matches_any(entry->name, in_libc))
+		return true;
+	if (!entry->has_dwarf)
+		return false;
+	die_for_each_child (child, &function) {
+		const struct ctype type = ctype__of_die(child);
+
+		if (dwarf_tag(child) == DW_TAG_formal_parameter && type.kind == CTYPE_POINTER &&
+		    ctype__inner(&type).kind == CTYPE_FUNCTION)
+			return true;
+	}
+	return false;
+}
+
+/* Whether the file unwinds stacks, or switches between them. */
+static bool file_leaves_calls(struct resolver *resolver)
+{
+	static const char *const imports[] = { "__cxa_throw", "__gxx_personality_*", "_Unwind_*",
+					       "_Z*",	      "*swapcontext",	     "setcontext" };
+	g_autoptr(GArray) linked_in = NULL;
+
+	if (resolver->leaves_calls != ANSWER_UNKNOWN)
+		return resolver->leaves_calls == ANSWER_YES;
+	linked_in = resolver__symbols_named(resolver, "__cxa_throw");
+	resolver->leaves_calls = linked_in->len ? ANSWER_YES : ANSWER_NO;
+	for (size_t i = 0; i < G_N_ELEMENTS(imports); i++)
+		if (target__imports(resolver->target, imports[i]))
+			resolver->leaves_calls = ANSWER_YES;
+	return resolver->leaves_calls == ANSWER_YES;
+}
+
+bool exits__are_needed(struct resolver *resolver, const struct place *entry)
+{
+	static const char *const use_return_address[] = {
+		"*setjmp",  "*vfork",	"*[gs]etcontext", "swapcontext", "dlopen",
+		"dlmopen",  "dlsym",	"dlvsym",	  "backtrace",	 "*mcount*",
+		"fentry__", "Unwind_*", "clone",	  "clone3",	 NULL
+	};
+	Dwarf_Die function = entry->function;
+	const char *name = entry->name;
+	bool may_unwind = g_str_has_prefix(name, "_Z") || g_str_has_prefix(name, "_R");
+
+	if (resolver->in_kernel)
+		return false;
+	if (place__is_go(resolver, entry) || matches_any(name, use_return_address) ||
+	    target__has_section(resolver->target, ".go.buildinfo"))
+		return true;
+	if (entry->has_dwarf)
+		may_unwind |= die__language(&function) == LANGUAGE_CXX ||
+			      die__language(&function) == LANGUAGE_RUST;
+	may_unwind = may_unwind || takes_callback(entry) || file_leaves_calls(resolver);
+	return may_unwind && reaches_unknown_code(resolver, entry);
+}
+
+/* Whether @address starts a piece that the compiler split off from the function @name. */
+static bool is_own_part(struct resolver *resolver, const char *name, uint64_t address)
+{
+	struct symbol part;
+
+	return target__symbol_at(resolver->target, address, &part) && strstr(part.name, ".part.") &&
+	       !strncmp(part.name, name, strcspn(part.name, "."));
+}
+
+const char *exits__find(struct resolver *resolver, const struct place *entry,
+			enum tail_call_rule rule, GArray *exits)
+{
+	g_autoptr(GArray) queue = array__new(struct place);
+	struct symbol symbol = { .name = entry->name };
+
+	target__symbol_at(resolver->target, entry->address, &symbol);
+	g_array_append_val(queue, *entry);
+	for (guint at = 0; at < queue->len; at++) {
+		struct place exit = g_array_index(queue, struct place, at);
+		const struct body *body = body__of(resolver, &exit);
+
+		if (!body->is_whole)
+			return "not all of its instructions can be decoded";
+		exit.is_entry = false;
+		exit.view = VIEW_LAST;
+		for (int i = 0; i < (int)body->instructions->len; i++) {
+			const struct instruction *last = body__at(body, i);
+			const bool is_tail_call = leaves_function(resolver, body, i);
+
+			exit.address = last->address;
+			if (is_tail_call &&
+			    (rule == TAIL_CALL_IS_FOLLOWED ||
+			     is_own_part(resolver, symbol.name, last->destination)) &&
+			    follow(resolver, last->destination, queue))
+				continue;
+			if (is_tail_call && (rule != TAIL_CALL_IS_EXIT || last->flow != FLOW_JUMP))
+				return arena__printf(
+					resolver->arena,
+					"at %s it ends by jumping to another function",
+					resolver__name_address(resolver, last->address));
+			if (is_tail_call || last->flow == FLOW_RETURN)
+				g_array_append_val(exits, exit);
+		}
+	}
+	return NULL;
+}

@@ -1,0 +1,141 @@
+#include "util/resolve/code/prologue.h"
+
+#include <string.h>
+
+#include "util/resolve/code/body.h"
+#include "util/resolve/dwarf/rows.h"
+
+static bool keeps_variables_in_frame(Dwarf_Die *function)
+{
+	die_for_each_child (child, function) {
+		Dwarf_Attribute location;
+		Dwarf_Op *ops;
+		size_t count;
+
+		if (!dwarf_attr(child, DW_AT_location, &location))
+			continue;
+		if (dwarf_getlocation(&location, &ops, &count) ||
+		    (count && ops->atom >= DW_OP_reg0 && ops->atom <= DW_OP_reg31))
+			return false;
+	}
+	return true;
+}
+
+bool function__is_unoptimised(Dwarf_Die *function)
+{
+	const char *producer = die__producer(function);
+	const char *level = g_strrstr(producer, " -O");
+
+	/* gcc records its flags. clang does not, but it describes all calls only when optimising.
+	 */
+	if (g_str_has_prefix(producer, "GNU ") && strstr(producer, " -"))
+		return !level || level[3] == '0';
+	return die__language(function) != LANGUAGE_GO &&
+	       !dwarf_hasattr(function, DW_AT_call_all_calls) &&
+	       !dwarf_hasattr(function, DW_AT_GNU_all_call_sites) &&
+	       keeps_variables_in_frame(function);
+}
+
+/* gcc marks no end, but starts a new row once the parameters are stored. */
+bool prologue__end(Dwarf_Die *function, uint64_t *ret)
+{
+	const struct rows rows = rows__of(function);
+	uint64_t entry, second = 0;
+
+	if (!die__entry(function, &entry))
+		return false;
+	for (size_t i = rows__find(&rows, entry); i < rows.count; i++) {
+		const struct row row = rows__get(&rows, i);
+
+		if (dwarf_haspc(function, row.address) <= 0)
+			break;
+		if (row.ends_prologue) {
+			*ret = row.address;
+			return true;
+		}
+		if (!second && row.address > entry)
+			second = row.address;
+	}
+	*ret = second;
+	return second;
+}
+
+void prologue__skip(struct resolver *resolver, struct place *place)
+{
+	const struct body *body;
+	uint64_t end;
+	int index;
+
+	if (!place->has_dwarf || !place->is_entry || place->is_inlined ||
+	    !function__is_unoptimised(&place->function) || !prologue__end(&place->function, &end))
+		return;
+	body = body__of(resolver, place);
+	index = body__find(body, end);
+	if (index < 0)
+		return;
+	/* A body that opens with a loop would count each round as a call. */
+	for (int jumper = body->first_jumper[index]; jumper >= 0;
+	     jumper = body->next_jumper[jumper])
+		if (jumper >= index)
+			return;
+	log__verbose(resolver->options->log, "%s is not optimised: skipping its prologue.",
+		     place->name);
+	place->address = end;
+	place->view = VIEW_LAST;
+	place->is_entry = false;
+}
+
+bool place__is_go(struct resolver *resolver, const struct place *place)
+{
+	Dwarf_Die host = place->host;
+
+	if (resolver->in_kernel)
+		return false;
+	if (place->has_dwarf)
+		return die__language(&host) == LANGUAGE_GO;
+	return place->name && strchr(place->name, '.') &&
+	       target__has_section(resolver->target, ".go.buildinfo");
+}
+
+/* Whether the code at @index calls the runtime and then jumps straight back to @entry. */
+static bool restarts_function(const struct body *body, int index, uint64_t entry)
+{
+	bool has_called = false;
+
+	for (; index >= 0 && index < (int)body->instructions->len; index++) {
+		const struct instruction *instruction = body__at(body, index);
+
+		has_called |= instruction->flow == FLOW_CALL;
+		if (instruction->flow != FLOW_NEXT && instruction->flow != FLOW_CALL)
+			return has_called && instruction->destination == entry;
+	}
+	return false;
+}
+
+uint64_t prologue__after_stack_check(struct resolver *resolver, const struct place *place)
+{
+	enum {
+		LONGEST_CHECK = 10
+	};
+	Dwarf_Die host = place->host;
+	uint64_t after = place->address, entry = place->address;
+	const struct body *body;
+	int first;
+
+	if (place->has_dwarf ? !die__entry(&host, &entry) : !place->is_entry)
+		return after;
+	if (entry != place->address || !place__is_go(resolver, place))
+		return after;
+	body = body__of(resolver, place);
+	first = body__find(body, entry);
+	for (int i = first; i < first + LONGEST_CHECK && body__falls_into(body, i + 1); i++) {
+		const struct instruction *check = body__at(body, i);
+
+		if (check->written >> resolver->arch->stack_pointer & 1)
+			break;
+		if (check->flow == FLOW_BRANCH &&
+		    restarts_function(body, body__find(body, check->destination), entry))
+			after = check->address + check->length;
+	}
+	return after;
+}

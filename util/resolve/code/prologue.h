@@ -1,0 +1,21 @@
+/* What happens between a function's first instruction and its first statement. */
+#pragma once
+
+#include "util/resolve/resolver.h"
+
+/* Whether @function was compiled so that its variables always live in its frame. */
+bool function__is_unoptimised(Dwarf_Die *function);
+
+/* Finds the first address at which @function's frame is set up. */
+bool prologue__end(Dwarf_Die *function, uint64_t *ret);
+
+/* Moves the entry of an unoptimised function to where its parameters have been stored. */
+void prologue__skip(struct resolver *resolver, struct place *place);
+
+bool place__is_go(struct resolver *resolver, const struct place *place);
+
+/*
+ * A Go function starts again after it has grown its stack. For the entry of one, returns the first
+ * address that runs once a call, with the registers as they came. For other places, their own.
+ */
+uint64_t prologue__after_stack_check(struct resolver *resolver, const struct place *place);

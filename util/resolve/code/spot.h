@@ -1,0 +1,33 @@
+/*
+ * A spot is an instruction that runs exactly when a place is reached, and that takes a probe. It is
+ * the place's own instruction if it can be, and otherwise a neighbour.
+ */
+#pragma once
+
+#include "util/resolve/resolver.h"
+
+struct spot {
+	uint64_t address;
+	/* What the instructions between the place and the spot change. */
+	uint64_t changed_registers;
+	bool changes_memory;
+};
+
+enum {
+	SPOT_CHOICES = 2
+};
+
+/*
+ * Finds the spots for @place, and returns how many there are. With none, *@why completes the
+ * sentence "PLACE is ...".
+ */
+size_t spots__find(struct resolver *resolver, const struct place *place,
+		   struct spot spots[SPOT_CHOICES], const char **why);
+
+/* Returns @fetch, made for the place, or an unavailable one if it reads otherwise at @spot. */
+const struct fetch *spot__check(struct resolver *resolver, const struct spot *spot,
+				const struct fetch *fetch);
+
+/* Fails unless an instruction starts at @place. A probe elsewhere would corrupt the program. */
+must_check struct error *place__check_boundary(struct resolver *resolver,
+					       const struct place *place);

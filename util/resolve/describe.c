@@ -1,0 +1,76 @@
+/* From an address back to the source, for -l. */
+#include "util/resolve/dwarf/rows.h"
+#include "util/resolve/resolver.h"
+
+/* Whether @line has a statement that starts at @address. */
+static bool starts_line(const struct rows *rows, uint64_t address, struct row *ret)
+{
+	for (size_t i = rows__find(rows, address + 1); i--;) {
+		const struct row row = rows__get(rows, i);
+
+		if (row.address != address)
+			break;
+		if (row.is_statement && source_path__same(row.file, ret->file) &&
+		    row.line >= ret->line) {
+			*ret = row;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* The start of an inlined copy is told as the line that calls it. */
+static void describe_inside(Dwarf_Die function, uint64_t address, struct description *description)
+{
+	const struct rows rows = rows__of(&function);
+	struct row row = { 0 };
+	Dwarf_Die inner;
+	uint64_t entry;
+
+	while (!row.line && die__inlined_at(&function, address, &inner)) {
+		if (die__entry(&inner, &entry) && entry == address)
+			row = (struct row){ .file = die__file(&inner, DW_AT_call_file),
+					    .line = (unsigned int)die__number(&inner,
+									      DW_AT_call_line) };
+		else
+			function = inner;
+	}
+	const unsigned int top = (unsigned int)die__number(&function, DW_AT_decl_line);
+
+	if (!row.line) {
+		row = (struct row){ .file = die__file(&function, DW_AT_decl_file), .line = top };
+		if (!starts_line(&rows, address, &row))
+			row.line = top;
+	}
+	/* Where no line says it, the offset into the symbol does. */
+	if (row.line <= top || !dwarf_diename(&function)) {
+		if (rows__covering(&rows, address, &row))
+			description->line = source_path__same(row.file, description->file)
+						    ? row.line
+						    : description->line;
+		return;
+	}
+	*description = (struct description){ dwarf_diename(&function), row.file, row.line,
+					     row.line - top };
+}
+
+struct error *resolve__describe(struct target *target, uint64_t address, struct description *ret)
+{
+	Dwarf_Die unit, function;
+	struct symbol symbol;
+	uint64_t entry;
+
+	*ret = (struct description){ 0 };
+	if (target__symbol_at(target, address, &symbol))
+		*ret = (struct description){ symbol.name, .offset = address - symbol.address };
+	if (!target__unit_at(target, address, &unit) || !die__host_in(&unit, address, &function))
+		return NULL;
+	ret->file = die__file(&function, DW_AT_decl_file);
+	ret->line = (unsigned int)die__number(&function, DW_AT_decl_line);
+	if (die__entry(&function, &entry) && entry == address)
+		*ret = (struct description){ dwarf_diename(&function) ?: ret->function, ret->file,
+					     ret->line };
+	else
+		describe_inside(function, address, ret);
+	return NULL;
+}

@@ -1,0 +1,262 @@
+#include "util/resolve/dwarf/die.h"
+
+#include <string.h>
+
+#include "util/base/array.h"
+
+uint64_t die__number(Dwarf_Die *die, unsigned int attribute)
+{
+	Dwarf_Attribute found;
+	Dwarf_Word number;
+
+	return dwarf_formudata(dwarf_attr_integrate(die, attribute, &found), &number) ? 0 : number;
+}
+
+bool die__flag(Dwarf_Die *die, unsigned int attribute)
+{
+	Dwarf_Attribute found;
+	bool flag;
+
+	return !dwarf_formflag(dwarf_attr_integrate(die, attribute, &found), &flag) && flag;
+}
+
+bool die__reference(Dwarf_Die *die, unsigned int attribute, Dwarf_Die *ret)
+{
+	Dwarf_Attribute found;
+
+	return dwarf_formref_die(dwarf_attr_integrate(die, attribute, &found), ret);
+}
+
+static const char *string_of(Dwarf_Die *die, unsigned int attribute)
+{
+	Dwarf_Attribute found;
+
+	return dwarf_formstring(dwarf_attr_integrate(die, attribute, &found));
+}
+
+const char *die__linkage_name(Dwarf_Die *die)
+{
+	return string_of(die, DW_AT_linkage_name) ?: string_of(die, DW_AT_MIPS_linkage_name);
+}
+
+/* dwarf_decl_file() of elfutils 0.188 takes file 0, which clang uses in DWARF 5, for none. */
+const char *die__file(Dwarf_Die *die, unsigned int attribute)
+{
+	Dwarf_Attribute found;
+	Dwarf_Files *files;
+	Dwarf_Half version;
+	Dwarf_Word index;
+	Dwarf_Die unit;
+
+	if (dwarf_formudata(dwarf_attr_integrate(die, attribute, &found), &index) ||
+	    !dwarf_cu_die(found.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) ||
+	    (!index && version < 5) || dwarf_getsrcfiles(&unit, &files, NULL))
+		return NULL;
+	return dwarf_filesrc(files, index, NULL, NULL);
+}
+
+static bool follow(Dwarf_Die *die, unsigned int attribute)
+{
+	Dwarf_Attribute found;
+	Dwarf_Die next;
+
+	if (!dwarf_formref_die(dwarf_attr(die, attribute, &found), &next))
+		return false;
+	*die = next;
+	return true;
+}
+
+Dwarf_Die die__origin(Dwarf_Die *die)
+{
+	Dwarf_Die origin = *die;
+
+	for (int depth = 0; depth < DIE_DEPTH_LIMIT; depth++)
+		if (!follow(&origin, DW_AT_abstract_origin))
+			break;
+	return origin;
+}
+
+char *die__qualified_name(Dwarf_Die *die)
+{
+	g_autoptr(GArray) path = array__new(Dwarf_Die);
+	GString *name = g_string_new(NULL);
+	Dwarf_Die declaration = die__origin(die), unit;
+
+	follow(&declaration, DW_AT_specification);
+	if (dwarf_diecu(&declaration, &unit, NULL, NULL))
+		die__path(&unit, &declaration, path);
+	array_for_each (Dwarf_Die, scope, path)
+		if (dwarf_diename(scope))
+			g_string_append_printf(name, "%s::", dwarf_diename(scope));
+	g_string_append(name, dwarf_diename(die) ?: "");
+	return g_string_free(name, false);
+}
+
+enum language die__language(Dwarf_Die *die)
+{
+	Dwarf_Die origin = die__origin(die), unit;
+	int language = dwarf_srclang(dwarf_diecu(&origin, &unit, NULL, NULL));
+
+	/* The partial units that dwz makes name no language. */
+	if (language < 0)
+		language = dwarf_srclang(dwarf_diecu(die, &unit, NULL, NULL));
+	switch (language) {
+	case DW_LANG_C89:
+	case DW_LANG_C:
+	case DW_LANG_C99:
+	case DW_LANG_C11:
+	case 0x2c: /* C17 */
+		return LANGUAGE_C;
+	case DW_LANG_C_plus_plus:
+	case DW_LANG_C_plus_plus_03:
+	case DW_LANG_C_plus_plus_11:
+	case DW_LANG_C_plus_plus_14:
+	case 0x2a: /* C++17 */
+	case 0x2b: /* C++20 */
+		return LANGUAGE_CXX;
+	case DW_LANG_Rust:
+		return LANGUAGE_RUST;
+	case DW_LANG_Go:
+		return LANGUAGE_GO;
+	default:
+		return LANGUAGE_OTHER;
+	}
+}
+
+const char *die__producer(Dwarf_Die *die)
+{
+	Dwarf_Die unit;
+
+	return string_of(dwarf_diecu(die, &unit, NULL, NULL), DW_AT_producer) ?: "";
+}
+
+const char *die__build_folder(Dwarf_Die *die)
+{
+	Dwarf_Die unit;
+
+	return string_of(dwarf_diecu(die, &unit, NULL, NULL), DW_AT_comp_dir);
+}
+
+/* The first range, not the lowest: a cold part often lies below the entry. */
+bool die__entry(Dwarf_Die *function, uint64_t *ret)
+{
+	Dwarf_Addr base, start = 0, end;
+	Dwarf_Attribute found;
+	Dwarf_Word offset = 0;
+
+	if (dwarf_attr(function, DW_AT_entry_pc, &found)) {
+		if (!dwarf_formaddr(&found, ret))
+			return true;
+		dwarf_formudata(&found, &offset);
+	}
+	if (dwarf_lowpc(function, &start) && dwarf_ranges(function, 0, &base, &start, &end) <= 0)
+		return false;
+	*ret = start + offset;
+	return true;
+}
+
+uint64_t die__distance(Dwarf_Die *die, uint64_t address)
+{
+	uint64_t nearest = UINT64_MAX, entry;
+	Dwarf_Addr base, start, end;
+
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
+		if (address >= start && address < end)
+			return 0;
+		nearest = MIN(nearest, (address < start ? start - address : address - end) + 1);
+	}
+	return die__entry(die, &entry) && entry == address ? 1 : nearest;
+}
+
+static bool may_hold_functions(int tag)
+{
+	return tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_class_type ||
+	       tag == DW_TAG_structure_type || tag == DW_TAG_union_type ||
+	       tag == DW_TAG_enumeration_type || tag == DW_TAG_subprogram ||
+	       tag == DW_TAG_lexical_block;
+}
+
+static bool find_host(Dwarf_Die *parent, int depth, uint64_t address, Dwarf_Die *ret)
+{
+	die_for_each_child (child, parent) {
+		const int tag = dwarf_tag(child);
+
+		if (tag == DW_TAG_subprogram && dwarf_haspc(child, address) > 0) {
+			*ret = *child;
+			return true;
+		}
+		if (depth && may_hold_functions(tag) && find_host(child, depth - 1, address, ret))
+			return true;
+	}
+	return false;
+}
+
+bool die__host_in(Dwarf_Die *near, uint64_t address, Dwarf_Die *ret)
+{
+	Dwarf_Die unit;
+
+	/* Most functions are at the top level, which is much quicker to search. */
+	return dwarf_diecu(near, &unit, NULL, NULL) &&
+	       (find_host(&unit, 0, address, ret) ||
+		find_host(&unit, DIE_DEPTH_LIMIT, address, ret));
+}
+
+static bool find_inlined(Dwarf_Die *scope, int depth, uint64_t address, Dwarf_Die *ret)
+{
+	die_for_each_child (child, scope) {
+		const int tag = dwarf_tag(child);
+
+		if (tag == DW_TAG_inlined_subroutine && dwarf_haspc(child, address) > 0) {
+			*ret = *child;
+			return true;
+		}
+		if (tag == DW_TAG_lexical_block && depth &&
+		    find_inlined(child, depth - 1, address, ret))
+			return true;
+	}
+	return false;
+}
+
+bool die__inlined_at(Dwarf_Die *function, uint64_t address, Dwarf_Die *ret)
+{
+	return find_inlined(function, DIE_DEPTH_LIMIT, address, ret);
+}
+
+/* Entries lie in the file in depth-first order, so the way down is by the last child before @die.
+ */
+bool die__path(Dwarf_Die *ancestor, Dwarf_Die *die, GArray *path)
+{
+	for (Dwarf_Die scope = *ancestor;;) {
+		Dwarf_Die last = { 0 };
+
+		die_for_each_child (child, &scope) {
+			if (die__same(child, die))
+				return true;
+			if (child->addr > die->addr)
+				break;
+			last = *child;
+		}
+		if (!last.addr)
+			return false;
+		g_array_append_val(path, last);
+		scope = last;
+	}
+}
+
+static void list_inlined(Dwarf_Die *scope, int depth, GArray *copies)
+{
+	die_for_each_child (child, scope) {
+		const int tag = dwarf_tag(child);
+
+		if (tag == DW_TAG_inlined_subroutine)
+			g_array_append_val(copies, *child);
+		if (depth && (tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block))
+			list_inlined(child, depth - 1, copies);
+	}
+}
+
+void die__list_copies(Dwarf_Die *function, GArray *copies)
+{
+	g_array_append_val(copies, *function);
+	list_inlined(function, DIE_DEPTH_LIMIT, copies);
+}

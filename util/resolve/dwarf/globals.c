@@ -1,0 +1,149 @@
+#include "util/resolve/dwarf/globals.h"
+
+#include <string.h>
+
+/* Calls @visit on the entries of a unit, its namespaces and its imports, until one says true. */
+static bool walk(Dwarf_Die *scope, int depth, bool (*visit)(Dwarf_Die *, void *), void *context)
+{
+	die_for_each_child (child, scope) {
+		const int tag = dwarf_tag(child);
+		Dwarf_Die inner = *child;
+
+		if (visit(child, context))
+			return true;
+		if (depth &&
+		    (tag == DW_TAG_namespace || (tag == DW_TAG_imported_unit &&
+						 die__reference(child, DW_AT_import, &inner))) &&
+		    walk(&inner, depth - 1, visit, context))
+			return true;
+	}
+	return false;
+}
+
+enum {
+	WALK_DEPTH = 12
+};
+
+static bool collect_variable(Dwarf_Die *die, void *variables)
+{
+	if (dwarf_tag(die) == DW_TAG_variable && dwarf_diename(die))
+		g_array_append_val(variables, *die);
+	return false;
+}
+
+void globals__list(Dwarf_Die *die, GArray *variables)
+{
+	Dwarf_Die origin = die__origin(die), unit;
+
+	if (dwarf_diecu(die, &unit, NULL, NULL))
+		walk(&unit, WALK_DEPTH, collect_variable, variables);
+	/* After link-time optimisation, the source file's own unit has what the function saw. */
+	if (origin.cu != die->cu && dwarf_diecu(&origin, &unit, NULL, NULL))
+		walk(&unit, WALK_DEPTH, collect_variable, variables);
+}
+
+struct search {
+	const char *name;
+	const char *qualified_name; /* of a type; NULL for a variable */
+	Dwarf_Die found;
+};
+
+static bool is_defined_variable(Dwarf_Die *die)
+{
+	return dwarf_hasattr(die, DW_AT_location) ||
+	       dwarf_hasattr_integrate(die, DW_AT_const_value);
+}
+
+static bool check_entry(Dwarf_Die *die, void *context)
+{
+	struct search *search = context;
+	const int tag = dwarf_tag(die);
+	const bool is_type = tag == DW_TAG_structure_type || tag == DW_TAG_class_type ||
+			     tag == DW_TAG_union_type;
+	g_autofree char *qualified_name = NULL;
+
+	if ((search->qualified_name ? !is_type : tag != DW_TAG_variable) ||
+	    g_strcmp0(dwarf_diename(die), search->name))
+		return false;
+	if (is_type) {
+		qualified_name = die__qualified_name(die);
+		if (dwarf_hasattr(die, DW_AT_declaration) ||
+		    strcmp(qualified_name, search->qualified_name) != 0)
+			return false;
+	} else if (!is_defined_variable(die)) {
+		return false;
+	}
+	search->found = *die;
+	return true;
+}
+
+static bool check_unit(Dwarf_Die *unit, void *search)
+{
+	return walk(unit, WALK_DEPTH, check_entry, search);
+}
+
+static bool search_all_units(struct resolver *resolver, struct search *search)
+{
+	char *key = g_strconcat(search->qualified_name ? "type " : "",
+				search->qualified_name ?: search->name, NULL);
+	const Dwarf_Die *known = g_hash_table_lookup(resolver->definitions, key);
+
+	if (known)
+		search->found = *known;
+	else
+		target__search_units(resolver->target, check_unit, search);
+	g_hash_table_replace(resolver->definitions, key,
+			     g_memdup2(&search->found, sizeof(search->found)));
+	return search->found.addr;
+}
+
+/* Higher for a variable that @function would see first, and for a definition over a declaration. */
+static size_t rank(Dwarf_Die *variable, Dwarf_Die *function)
+{
+	g_autofree char *scope = die__qualified_name(variable);
+	g_autofree char *user = die__qualified_name(function);
+	const size_t length = strlen(scope) - strlen(dwarf_diename(variable));
+	const bool encloses = !strncmp(scope, user, length);
+	const bool same_source = die__origin(variable).cu == die__origin(function).cu;
+
+	return (encloses ? length + 1 : 0) * 4 + same_source * 2 + is_defined_variable(variable) +
+	       1;
+}
+
+bool globals__find_variable(struct resolver *resolver, Dwarf_Die *function, const char *name,
+			    Dwarf_Die *ret)
+{
+	g_autoptr(GArray) variables = array__new(Dwarf_Die);
+	g_autoptr(GArray) symbols = NULL;
+	struct search search = { .name = name };
+	size_t best = 0;
+
+	globals__list(function, variables);
+	array_for_each (Dwarf_Die, variable, variables) {
+		if (strcmp(dwarf_diename(variable), name) != 0 || rank(variable, function) <= best)
+			continue;
+		best = rank(variable, function);
+		*ret = *variable;
+	}
+	if (best)
+		return true;
+	/* Reading every unit is slow, so the symbol table says first whether it can succeed. */
+	symbols = resolver__symbols_named(resolver, name);
+	if (symbols->len != 1 ||
+	    g_array_index(symbols, struct symbol_match, 0).symbol.kind != SYMBOL_DATA ||
+	    !search_all_units(resolver, &search))
+		return false;
+	*ret = search.found;
+	return true;
+}
+
+bool globals__find_definition(struct resolver *resolver, Dwarf_Die *declaration, Dwarf_Die *ret)
+{
+	g_autofree char *qualified_name = die__qualified_name(declaration);
+	struct search search = { dwarf_diename(declaration), qualified_name };
+
+	if (!search.name || !search_all_units(resolver, &search))
+		return false;
+	*ret = search.found;
+	return true;
+}

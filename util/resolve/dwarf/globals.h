@@ -1,0 +1,15 @@
+/* Entries outside any function: global variables, and the definitions of declared types. */
+#pragma once
+
+#include "util/resolve/dwarf/die.h"
+#include "util/resolve/resolver.h"
+
+/* Appends the variables of the unit that holds @die, those in namespaces too. */
+void globals__list(Dwarf_Die *die, GArray *variables);
+
+/* Finds the variable @name as code in @function sees it, or else in any unit that defines it. */
+bool globals__find_variable(struct resolver *resolver, Dwarf_Die *function, const char *name,
+			    Dwarf_Die *ret);
+
+/* Finds the struct that @declaration only names, in any unit. */
+bool globals__find_definition(struct resolver *resolver, Dwarf_Die *declaration, Dwarf_Die *ret);

@@ -1,0 +1,235 @@
+/* From an object and a cast to a fetch and a type. */
+#include <stdio.h>
+#include <string.h>
+
+#include "util/resolve/event/reading.h"
+
+static const struct type string_type = { TYPE_STRING };
+
+static const struct fetch *read_block(struct arena *arena, const struct object *object,
+				      enum fetch_op op, uint32_t size)
+{
+	uint64_t offset = object->bit_offset;
+	const struct location *location =
+		location__narrow(object->location, &offset, MAX(size, 1) * 8ULL);
+
+	if (location->kind == LOCATION_MEMORY)
+		return fetch__read(arena, op,
+				   fetch__offset(arena, location->fetch, (int64_t)offset / 8), size,
+				   location->user);
+	if (location__is_nowhere(location))
+		return location__read(arena, location, 0, 8, false, false);
+	return NULL;
+}
+
+static struct error *read_string(struct resolver *resolver, struct object object, bool user,
+				 struct reading *reading)
+{
+	const struct ctype element = ctype__inner(&object.type);
+	const bool holds_text =
+		(object.type.kind == CTYPE_POINTER || object.type.kind == CTYPE_ARRAY) &&
+		(element.size == 1 || element.kind == CTYPE_VOID);
+	struct fetch string;
+
+	/* A marker's operands have no types, so any may be a pointer. */
+	if (!holds_text && object.type.source) {
+		g_autofree char *type_name = ctype__spell(&object.type);
+
+		return error__new(ERROR_SPEC,
+				  "Failed to cast into string: %s(%s) is not (unsigned) char *.",
+				  reading->name, type_name);
+	}
+	if (object.type.kind != CTYPE_ARRAY)
+		object__dereference(resolver, &object, reading->arg && reading->arg->user);
+	reading->type = &string_type;
+	reading->fetch =
+		read_block(resolver->arena, &object, FETCH_STRING, 0)
+			?: fetch__unavailable(resolver->arena, "the text is not in memory");
+	string = *reading->fetch;
+	string.user |= user && resolver->options->live && resolver->in_kernel;
+	reading->fetch = fetch__new(resolver->arena, string);
+	return NULL;
+}
+
+/* Sets a bit for each of the first 64 bytes that is part of a member, and not padding. */
+static uint64_t used_bytes(const struct type *type, uint64_t offset, uint64_t size)
+{
+	uint64_t mask = 0;
+
+	if (type->kind != TYPE_STRUCT)
+		for (uint64_t at = offset; at < MIN(offset + size, 64); at++)
+			mask |= 1ULL << at;
+	for (size_t i = 0; type->kind == TYPE_STRUCT && i < type->count; i++) {
+		const struct member *member = &type->members[i];
+
+		mask |= used_bytes(member->type, offset + member->bit_offset / 8,
+				   member->bit_size
+					   ? (member->bit_offset % 8 + member->bit_size + 7) / 8
+					   : member->type->size);
+	}
+	return mask;
+}
+
+static const struct fetch *read_pieces(struct arena *arena, const struct object *object,
+				       const struct type *type)
+{
+	const uint64_t used = used_bytes(type, 0, type->size);
+	const struct fetch *rest = NULL;
+
+	if (type->size > 64)
+		return fetch__unavailable(arena, "it is large and in pieces, so name its members");
+	for (uint32_t end = type->size, start; end; end = start) {
+		const bool is_used = used >> (end - 1) & 1;
+
+		for (start = end - 1; start % 8 && (used >> (start - 1) & 1) == is_used;)
+			start--;
+		rest = fetch__new(
+			arena,
+			(struct fetch){
+				FETCH_PIECES, .size = end - start, .right = rest,
+				.left = is_used ? location__read(arena, object->location,
+								 object->bit_offset + start * 8ULL,
+								 (end - start) * 8, false, false)
+						: fetch__constant(arena, 0) });
+	}
+	return rest;
+}
+
+static void read_aggregate(struct resolver *resolver, const struct object *object,
+			   const struct type *type, struct reading *reading)
+{
+	struct arena *arena = resolver->arena;
+
+	reading->type = type;
+	if (!type->size)
+		reading->fetch = fetch__unavailable(arena, "it has no size that is known here");
+	else if (type->size > READING_SIZE_LIMIT)
+		reading->fetch = fetch__unavailable(
+			arena,
+			arena__printf(arena,
+				      "it has %u bytes and the limit is %d, so name its members",
+				      type->size, READING_SIZE_LIMIT));
+	else
+		reading->fetch = read_block(arena, object, FETCH_BYTES, type->size)
+					 ?: read_pieces(arena, object, type);
+}
+
+/* A bitfield in memory is read with its declared container, as the compiler would. */
+static const struct fetch *read_bitfield(struct arena *arena, const struct object *object,
+					 bool is_signed)
+{
+	const unsigned int container = (unsigned int)object->type.size * 8;
+	const unsigned int shift = container ? (unsigned int)(object->bit_offset % container) : 0;
+
+	if (object->location->kind != LOCATION_MEMORY || container > 64 ||
+	    shift + object->bit_size > container)
+		return location__read(arena, object->location, object->bit_offset,
+				      MIN(object->bit_size, 64), is_signed, true);
+	return fetch__bits(arena,
+			   location__read(arena, object->location, object->bit_offset - shift,
+					  container, false, false),
+			   shift, object->bit_size, is_signed);
+}
+
+static void read_number(struct resolver *resolver, const struct object *object,
+			const struct type *type, struct reading *reading)
+{
+	const bool is_narrower = ctype__is_number(&object->type) && object->type.size < type->size;
+	const unsigned int width = (is_narrower ? (unsigned int)object->type.size : type->size) * 8;
+
+	reading->type = type;
+	if (object->bit_size) {
+		reading->fetch = read_bitfield(resolver->arena, object,
+					       object->type.is_signed && type->is_signed);
+		return;
+	}
+	/* tracefs would show whatever lies beside a narrower value, so it keeps its own size there.
+	 */
+	if (is_narrower && !resolver->options->live && type->kind == TYPE_INTEGER) {
+		struct type narrow = *type;
+
+		narrow.size = width / 8;
+		narrow.is_signed &= object->type.is_signed;
+		reading->type = arena__copy(resolver->arena, &narrow, sizeof(narrow));
+		reading->cast = NULL;
+	}
+	reading->fetch =
+		location__read(resolver->arena, object->location, object->bit_offset, width,
+			       is_narrower ? object->type.is_signed : type->is_signed,
+			       reading->type->size * 8 > width);
+}
+
+/* The type of a cast that leaves the size open: s, u, x, or perf's default for a kept event. */
+static const struct type *integer_type(struct arena *arena, const struct ctype *ctype, char sign)
+{
+	const uint64_t size = ctype->size >= 8 || !ctype->size ? 8
+			      : ctype->size >= 4	       ? 4
+			      : ctype->size >= 2	       ? 2
+							       : 1;
+
+	return type__from_tracefs(arena, arena__printf(arena, "%c%d", sign, (int)size * 8));
+}
+
+/* Applies a cast such as b3@5/32. */
+static bool cast_to_bits(struct resolver *resolver, const struct object *object, const char *cast,
+			 struct reading *reading)
+{
+	g_auto(GStrv) parts = *cast == 'b' ? g_strsplit_set(cast + 1, "@/", 0) : NULL;
+	uint64_t width, shift;
+
+	if (!parts || g_strv_length(parts) != 3 ||
+	    !g_ascii_string_to_unsigned(parts[0], 10, 1, 64, &width, NULL) ||
+	    !g_ascii_string_to_unsigned(parts[1], 10, 0, 63, &shift, NULL))
+		return false;
+	reading->type = type__from_tracefs(resolver->arena,
+					   arena__printf(resolver->arena, "u%s", parts[2]));
+	if (!reading->type || !type__is_scalar(reading->type) ||
+	    shift + width > reading->type->size * 8ULL)
+		return false;
+	reading->fetch =
+		fetch__bits(resolver->arena,
+			    location__read(resolver->arena, object->location, object->bit_offset,
+					   reading->type->size * 8, false, false),
+			    (unsigned int)shift, (unsigned int)width, false);
+	return true;
+}
+
+struct error *reading__of_object(struct resolver *resolver, const struct object *given,
+				 const char *cast, struct reading *reading)
+{
+	struct arena *arena = resolver->arena;
+	struct object object = *given;
+	const struct type *type;
+
+	if (!cast && resolver->options->live && object.type.source) {
+		ctype__complete(resolver, &object.type);
+		type = ctype__to_plan(resolver, &object.type);
+	} else if (!cast || (strchr("sux", *cast) && *cast && !cast[1])) {
+		type = integer_type(arena, &object.type,
+				    cast		    ? *cast
+				    : object.type.is_signed ? 's'
+				    : object.type.source    ? 'x'
+							    : 'u');
+	} else if (cast_to_bits(resolver, &object, cast, reading)) {
+		return NULL;
+	} else {
+		reading->cast = cast;
+		type = type__from_tracefs(arena, cast);
+	}
+	if (!type && resolver->options->live)
+		return error__new(
+			ERROR_SPEC,
+			"%s is not a type. Use u8 to u64, s8 to s64, x8 to x64, char, string, ustring, symbol, bWIDTH@SHIFT/BITS, or an array of up to %d such as x8[16].",
+			cast, TYPE_ARRAY_LIMIT);
+	/* Newer kernels have types of their own. */
+	type = type ?: type__from_tracefs(arena, "x64");
+	if (type->kind == TYPE_STRING)
+		return read_string(resolver, object, !g_strcmp0(cast, "ustring"), reading);
+	if (cast && type->kind == TYPE_ARRAY && object.type.kind == CTYPE_POINTER)
+		object__dereference(resolver, &object, reading->arg && reading->arg->user);
+	if (type__is_scalar(type))
+		read_number(resolver, &object, type, reading);
+	else
+		read_aggregate(resolver, &object, type, reading);
+	return NULL;
+}

@@ -1,0 +1,193 @@
+/* Sites with the same name and the same arguments make one event. */
+#include <string.h>
+
+#include "util/resolve/event/draft.h"
+#include "util/resolve/event/naming.h"
+
+struct builder {
+	struct resolver *resolver;
+	const struct spec *spec;
+	const struct plan_target *target;
+	struct plan *plan;
+	GHashTable *events; /* by "GROUP/NAME" */
+	GHashTable *signatures; /* by event */
+};
+
+/* A kept event simply lacks what its sites cannot read. */
+static bool is_listed(const struct resolver *resolver, const struct reading *reading)
+{
+	return resolver->options->live || reading__is_available(reading);
+}
+
+static void describe_type(const struct type *type, GString *out)
+{
+	g_string_append_printf(out, "%d,%u,%d%d%d,%zu", type->kind, type->size, type->is_signed,
+			       type->is_hex, type->may_be_errno, type->count);
+	if (type->element)
+		describe_type(type->element, out);
+	for (size_t i = 0; type->members && i < type->count; i++)
+		g_string_append_printf(out, ",%s@%d", type->members[i].name ?: "",
+				       (int)type->members[i].bit_offset);
+	for (size_t i = 0; type->enumerators && i < type->count; i++)
+		g_string_append_printf(out, ",%s", type->enumerators[i].name);
+}
+
+/* Returns what the sites of one event must agree on: a word per argument, or "" for any. */
+static GPtrArray *make_signature(const struct resolver *resolver, const struct draft *draft)
+{
+	const enum site_role role = g_array_index(draft->sites, struct site, 0).role;
+	GPtrArray *words = g_ptr_array_new_with_free_func(g_free);
+
+	g_ptr_array_add(words,
+			g_strdup_printf("%d", resolver->options->live ? draft->is_paired
+								      : role == SITE_RETURN));
+	array_for_each (const struct reading, reading, draft->readings) {
+		GString *word;
+
+		if (!is_listed(resolver, reading))
+			continue;
+		word = g_string_new(NULL);
+		/* To the kernel, a bitfield has the type of its container. */
+		if (reading->cast && !resolver->options->live)
+			g_string_printf(word, "%s:%s", reading->name,
+					strchr(reading->cast, '/') ?: reading->cast);
+		else if (reading->type)
+			g_string_printf(word, "%s:%d:", reading->name, reading->after_call);
+		if (reading->type && resolver->options->live)
+			describe_type(reading->type, word);
+		g_ptr_array_add(words, g_string_free(word, false));
+	}
+	return words;
+}
+
+static bool fits(const GPtrArray *event, const GPtrArray *draft)
+{
+	if (event->len != draft->len)
+		return false;
+	for (guint i = 0; i < event->len; i++)
+		if (*(const char *)draft->pdata[i] && strcmp(event->pdata[i], draft->pdata[i]) != 0)
+			return false;
+	return true;
+}
+
+static struct event *add_event(struct builder *builder, const struct draft *draft,
+			       const char *group, const char *name)
+{
+	struct resolver *resolver = builder->resolver;
+	struct event *event = plan__add_event(builder->plan, group, name);
+	struct argument *arguments =
+		arena__make(resolver->arena, struct argument, draft->readings->len);
+
+	event->function = naming__function(resolver, &draft->place);
+	event->spec = builder->spec;
+	event->target = builder->target;
+	event->is_return = builder->spec->point.is_return || draft->is_paired;
+	event->is_paired = draft->is_paired;
+	event->from_glob = spec__is_glob(builder->spec);
+	event->arguments = arguments;
+	array_for_each (const struct reading, reading, draft->readings)
+		if (is_listed(resolver, reading))
+			arguments[event->argument_count++] = (struct argument){
+				reading->name,
+				reading->type ?: type__from_tracefs(resolver->arena, "x64"),
+				draft->is_paired && !reading->after_call
+			};
+	return event;
+}
+
+static struct event *find_event(struct builder *builder, const struct draft *draft)
+{
+	g_autoptr(GPtrArray) signature = make_signature(builder->resolver, draft);
+	const char *group = naming__group(builder->resolver, builder->spec, &draft->place);
+
+	for (unsigned int copy = 0;; copy++) {
+		const char *name =
+			naming__event(builder->resolver, builder->spec, &draft->place, copy);
+		g_autofree char *key = g_strconcat(group, "/", name, NULL);
+		struct event *event = g_hash_table_lookup(builder->events, key);
+
+		if (event && !fits(g_hash_table_lookup(builder->signatures, event), signature))
+			continue;
+		if (event)
+			return event;
+		event = add_event(builder, draft, group, name);
+		g_hash_table_insert(builder->events, g_steal_pointer(&key), event);
+		g_hash_table_insert(builder->signatures, event, g_steal_pointer(&signature));
+		return event;
+	}
+}
+
+/* Two inlined copies may begin at one instruction. tracefs takes both only if they read
+ * differently. */
+static bool repeats_site(const struct event *event, const struct site *site)
+{
+	for (guint i = event->sites->len; i--;) {
+		const struct site *other = &g_array_index(event->sites, struct site, i);
+		size_t same = 0;
+
+		if (other->place != site->place || other->role != site->role ||
+		    g_strcmp0(other->anchor, site->anchor))
+			return false;
+		while (same < event->argument_count &&
+		       fetch__equal(other->fetches[same], site->fetches[same]))
+			same++;
+		if (same == event->argument_count && other->copy == site->copy)
+			return true;
+	}
+	return false;
+}
+
+static void keep_words(const struct draft *draft, struct site *site)
+{
+	size_t count = 0;
+
+	for (guint i = 0; i < draft->readings->len; i++) {
+		if (!reading__is_available(&g_array_index(draft->readings, struct reading, i)))
+			continue;
+		site->fetches[count] = site->fetches[i];
+		site->words[count++] = site->words[i];
+	}
+}
+
+static struct error *add_draft(struct builder *builder, const struct draft *draft)
+{
+	struct event *event = find_event(builder, draft);
+	const uint32_t copy = draft->is_paired ? event->sites->len : 0;
+
+	if (event->argument_count > SPEC_ARG_LIMIT)
+		return error__new(
+			ERROR_TOO_BIG,
+			"%s has %zu arguments, and the limit is %d. Name the ones that you need.",
+			event->name, event->argument_count, SPEC_ARG_LIMIT);
+	array_for_each (struct site, site, draft->sites) {
+		site->copy = copy;
+		if (!builder->resolver->options->live)
+			keep_words(draft, site);
+		if (!repeats_site(event, site))
+			g_array_append_val(event->sites, *site);
+	}
+	return NULL;
+}
+
+struct error *drafts__add_events(struct resolver *resolver, const struct spec *spec,
+				 const GArray *drafts, const struct plan_target *target,
+				 struct plan *plan)
+{
+	g_autoptr(GHashTable) events = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) signatures =
+		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+	struct builder builder = { resolver, spec, target, plan, events, signatures };
+	const size_t suffix = spec->point.is_return ? strlen("__return") : 0;
+
+	if (spec->event && strlen(spec->event) + suffix > SPEC_NAME_LIMIT)
+		return error__new(
+			ERROR_TOO_BIG,
+			"Too long event name: %s%s has more than %d characters. Give a shorter one.",
+			spec->event, suffix ? "__return" : "", SPEC_NAME_LIMIT);
+	/* The sites that have every argument get the plain name. */
+	for (int lacks = 0; lacks <= 1; lacks++)
+		array_for_each (const struct draft, draft, drafts)
+			if (draft->lacks_argument == lacks)
+				TRY(add_draft(&builder, draft));
+	return NULL;
+}

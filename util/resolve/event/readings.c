@@ -1,0 +1,211 @@
+/* A definition's arguments at one site, with the names that they go by. */
+#include <string.h>
+
+#include "util/resolve/event/naming.h"
+#include "util/resolve/event/reading.h"
+
+struct collector {
+	const struct moment *moment;
+	const struct spec *spec;
+	enum site_role role;
+	GArray *variables; /* NULL until they are needed */
+	GArray *operands; /* a marker's, as struct object */
+	GArray *readings;
+};
+
+static struct error *list_variables(struct collector *collector)
+{
+	if (collector->variables)
+		return NULL;
+	collector->variables = array__new(struct variable);
+	return scope__list(collector->moment->resolver, collector->moment->place,
+			   collector->variables);
+}
+
+static bool is_taken(const struct collector *collector, const char *name)
+{
+	array_for_each (const struct reading, other, collector->readings)
+		if (!strcmp(other->name, name))
+			return true;
+	for (size_t i = 0; i < collector->spec->arg_count; i++)
+		if (!g_strcmp0(collector->spec->args[i].name, name))
+			return true;
+	return argument_name__is_reserved(name);
+}
+
+static const char *make_name(const struct collector *collector, const char *wanted)
+{
+	struct arena *arena = collector->moment->resolver->arena;
+	const char *name = identifier__make(arena, wanted, "", ARGUMENT_NAME_LIMIT);
+
+	for (unsigned int copy = 1; is_taken(collector, name); copy++)
+		name = identifier__make(arena, wanted, arena__printf(arena, "_%u", copy),
+					ARGUMENT_NAME_LIMIT);
+	return name;
+}
+
+static const char *name_argument(const struct collector *collector, const struct arg_spec *arg)
+{
+	struct resolver *resolver = collector->moment->resolver;
+	const char *wanted = arg->variable;
+
+	if (arg->name)
+		return arena__strdup(resolver->arena, arg->name);
+	if (arg->kind == ARG_RAW)
+		wanted = arena__printf(resolver->arena, "arg%u", collector->readings->len + 1);
+	else if (arg->cast && !arg->step_count && !resolver->options->live)
+		wanted = arena__printf(resolver->arena, "%s_%s", arg->variable, arg->cast);
+	for (size_t i = 0; i < arg->step_count; i++)
+		wanted = arg->steps[i].member ?: wanted;
+	return make_name(collector, wanted);
+}
+
+/* A marker's operands go by arg1, arg2 and so on. */
+static const struct object *find_operand(const struct collector *collector,
+					 const struct arg_spec *arg)
+{
+	uint64_t number;
+
+	if (arg->step_count || arg->stars || !g_str_has_prefix(arg->variable, "arg") ||
+	    !g_ascii_string_to_unsigned(arg->variable + 3, 10, 0, collector->operands->len, &number,
+					NULL) ||
+	    !number)
+		return NULL;
+	return &g_array_index(collector->operands, struct object, number - 1);
+}
+
+static struct error *read_expression(struct collector *collector, const struct arg_spec *arg,
+				     struct reading *reading)
+{
+	const struct object *operand = find_operand(collector, arg);
+	struct object object;
+
+	if (!operand) {
+		TRY(list_variables(collector));
+		TRY(expression__follow(collector->moment, collector->variables, arg, &object));
+		reading->after_call &= object.is_global;
+	}
+	return reading__of_object(collector->moment->resolver, operand ?: &object, arg->cast,
+				  reading);
+}
+
+static struct error *add_argument(struct collector *collector, const struct arg_spec *arg)
+{
+	struct arena *arena = collector->moment->resolver->arena;
+	struct reading reading = { name_argument(collector, arg), .arg = arg,
+				   .after_call = collector->spec->point.is_return };
+	struct error *err = NULL;
+
+	if (arg->kind == ARG_RAW)
+		TRY(reading__of_raw(collector->moment, collector->role, arg, &reading));
+	else
+		err = read_expression(collector, arg, &reading);
+	/* Another site of the definition may know the name. */
+	if (err) {
+		arena__adopt(arena, err->text);
+		reading.problem = arena__adopt(arena, err);
+		reading.type = NULL;
+		reading.after_call = false;
+		reading.fetch =
+			fetch__unavailable(arena, "this function has no such variable or member");
+		/* The variables could not be listed. */
+		if (collector->variables && !collector->variables->len)
+			g_clear_pointer(&collector->variables, g_array_unref);
+	}
+	g_array_append_val(collector->readings, reading);
+	return NULL;
+}
+
+static struct error *add_object(struct collector *collector, const char *name,
+				const struct object *object)
+{
+	struct reading reading = { make_name(collector, name) };
+
+	TRY(reading__of_object(collector->moment->resolver, object, NULL, &reading));
+	g_array_append_val(collector->readings, reading);
+	return NULL;
+}
+
+static struct error *add_variables(struct collector *collector, bool with_locals)
+{
+	struct resolver *resolver = collector->moment->resolver;
+	struct error *err = list_variables(collector);
+
+	/* Among many functions, one in assembler has no variables, and is no reason to give up. */
+	if (err && spec__is_glob(collector->spec) &&
+	    (resolver->in_kernel || err->kind != ERROR_NO_DEBUG))
+		error__free(g_steal_pointer(&err));
+	TRY(err);
+	array_for_each (const struct variable, variable, collector->variables) {
+		struct object object;
+
+		if (!variable->is_parameter && !with_locals)
+			continue;
+		object = object__of_variable(collector->moment, variable);
+		TRY(add_object(collector, variable->name, &object));
+	}
+	return NULL;
+}
+
+static struct error *add_operands(struct collector *collector)
+{
+	struct arena *arena = collector->moment->resolver->arena;
+
+	for (guint i = 0; i < collector->operands->len; i++) {
+		TRY(add_object(collector, arena__printf(arena, "arg%u", i + 1),
+			       &g_array_index(collector->operands, struct object, i)));
+		g_array_index(collector->readings, struct reading, i).is_operand = true;
+	}
+	return NULL;
+}
+
+static struct error *add_result(struct collector *collector)
+{
+	static const struct arg_spec result = { ARG_RAW, "$retval", .value = "$retval" };
+	const struct moment *moment = collector->moment;
+	struct reading reading = { make_name(collector, "ret") };
+	struct ctype function;
+
+	for (size_t i = 0; i < collector->spec->arg_count; i++)
+		if (!g_strcmp0(collector->spec->args[i].value, result.value))
+			return NULL;
+	if (scope__function_type(moment->resolver, moment->place, &function) &&
+	    ctype__inner(&function).kind == CTYPE_VOID)
+		return NULL;
+	TRY(reading__of_raw(moment, collector->role, &result, &reading));
+	g_array_append_val(collector->readings, reading);
+	return NULL;
+}
+
+static struct error *collect(struct collector *collector)
+{
+	const struct spec *spec = collector->spec;
+
+	if (collector->moment->place->marker)
+		marker__list_objects(collector->moment, collector->operands);
+	if (!spec->arg_count)
+		TRY(add_operands(collector));
+	for (size_t i = 0; i < spec->arg_count; i++) {
+		const struct arg_spec *arg = &spec->args[i];
+
+		if (arg->kind == ARG_PARAMS || arg->kind == ARG_VARS)
+			TRY(add_variables(collector, arg->kind == ARG_VARS));
+		else
+			TRY(add_argument(collector, arg));
+	}
+	return collector->moment->resolver->options->add_result && collector->role != SITE_PLAIN
+		       ? add_result(collector)
+		       : NULL;
+}
+
+struct error *readings__collect(const struct moment *moment, const struct spec *spec,
+				enum site_role role, GArray *readings)
+{
+	g_autoptr(GArray) operands = array__new(struct object);
+	struct collector collector = { moment, spec, role, .operands = operands,
+				       .readings = readings };
+	struct error *err = collect(&collector);
+
+	g_clear_pointer(&collector.variables, g_array_unref);
+	return err;
+}

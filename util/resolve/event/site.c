@@ -1,0 +1,153 @@
+#include "util/resolve/event/site.h"
+
+#include <string.h>
+
+#include "util/resolve/code/prologue.h"
+#include "util/resolve/code/spot.h"
+#include "util/resolve/dwarf/rows.h"
+#include "util/resolve/value/frame.h"
+#include "util/target/kernel.h"
+
+static struct error *locate_in_kernel(struct resolver *resolver, uint64_t address,
+				      struct site *site)
+{
+	TRY(target__anchor(resolver->target, address, &site->anchor, &site->place));
+	site->anchor = arena__strdup(resolver->arena, site->anchor);
+	if (!resolver->options->live)
+		return NULL;
+	target__to_runtime(resolver->target, address, &site->address);
+	site->is_ftrace_entry =
+		site->symbol && !site->offset && target__has_ftrace_site(resolver->target, address);
+	return NULL;
+}
+
+static struct error *locate(struct resolver *resolver, const struct place *place, uint64_t address,
+			    struct site *site)
+{
+	struct symbol symbol;
+
+	if (target__symbol_at(resolver->target, address, &symbol)) {
+		site->symbol = arena__strdup(resolver->arena, symbol.name);
+		site->offset = address - symbol.address;
+	}
+	if (resolver->in_kernel)
+		return locate_in_kernel(resolver, address, site);
+	site->address = address;
+	if (!target__file_offset(resolver->target, address, &site->place) ||
+	    (place->marker && place->marker->semaphore &&
+	     !target__file_offset(resolver->target, place->marker->semaphore, &site->semaphore)))
+		return error__new(
+			ERROR_DAMAGED,
+			"%s is not loaded from %s: the file is damaged, or holds only debug data.\nName the program itself with -x.",
+			resolver__name_address(resolver, address), resolver->identity->name);
+	return NULL;
+}
+
+static void add_line(struct resolver *resolver, const struct place *place, struct site *site)
+{
+	Dwarf_Die function = place->function;
+	const struct rows rows = rows__of(&function);
+	struct row row = { .file = die__file(&function, DW_AT_decl_file), .line = place->line };
+
+	if (!row.line && place->is_entry)
+		row.line = (unsigned int)die__number(&function, DW_AT_decl_line);
+	if ((row.line && row.file) || rows__covering(&rows, place->address, &row)) {
+		site->file = arena__strdup(resolver->arena, row.file);
+		site->line = row.line;
+	}
+}
+
+static void add_pairing(const struct moment *moment, const struct site_request *request,
+			struct site *site)
+{
+	enum {
+		GO_STACK_TOP = 8
+	};
+	struct resolver *resolver = moment->resolver;
+	struct arena *arena = resolver->arena;
+
+	if (request->role == SITE_RETURN)
+		site->frame = fetch__register(arena, resolver->arch->stack_pointer);
+	else
+		site->frame = request->role == SITE_EXIT ? frame__bare_address(resolver)
+							 : frame__address(moment);
+	if (!place__is_go(resolver, request->scope))
+		return;
+	/* A goroutine moves between threads, and so does its stack in memory. */
+	site->thread = fetch__register(arena, resolver->arch->goroutine);
+	site->frame = fetch__binary(arena, FETCH_SUBTRACT, site->frame,
+				    fetch__read(arena, FETCH_MEMORY,
+						fetch__offset(arena, site->thread, GO_STACK_TOP), 8,
+						false));
+}
+
+static bool is_read_by(const struct site_request *request, const struct reading *reading)
+{
+	return !request->is_paired || reading->after_call == (request->role != SITE_CALL);
+}
+
+/* Makes the site at @spot, and counts the arguments that moving there has cost. */
+static struct error *make_at(struct resolver *resolver, const struct site_request *request,
+			     const struct spot *spot, struct site *site, GArray *readings,
+			     size_t *lost)
+{
+	const struct moment moment = { resolver, request->scope, spot->address };
+
+	*site = (struct site){ request->role };
+	*lost = 0;
+	g_array_set_size(readings, 0);
+	TRY(locate(resolver, request->place, spot->address, site));
+	TRY(readings__collect(&moment, request->spec, request->role, readings));
+	array_for_each (struct reading, reading, readings) {
+		const struct fetch *stated = reading->fetch;
+
+		if (!is_read_by(request, reading)) {
+			reading->fetch = fetch__unavailable(resolver->arena,
+							    "the other end of the call reads it");
+			continue;
+		}
+		reading->fetch = spot__check(resolver, spot, stated);
+		*lost += reading->fetch != stated;
+		if (!resolver->options->live)
+			reading__spell(resolver, site->place, reading);
+	}
+	if (request->is_paired) {
+		add_pairing(&moment, request, site);
+		site->frame = spot__check(
+			resolver, &(struct spot){ .changed_registers = spot->changed_registers },
+			site->frame);
+	}
+	return NULL;
+}
+
+struct error *site__make(struct resolver *resolver, const struct site_request *request,
+			 struct site *site, GArray *readings, const char **refusal)
+{
+	struct spot spots[SPOT_CHOICES];
+	const size_t count = spots__find(resolver, request->place, spots, refusal);
+	size_t lost = 0, lost_otherwise;
+
+	if (!count)
+		return NULL;
+	TRY(make_at(resolver, request, &spots[0], site, readings, &lost));
+	if (lost && count > 1) {
+		TRY(make_at(resolver, request, &spots[1], site, readings, &lost_otherwise));
+		if (lost_otherwise >= lost)
+			TRY(make_at(resolver, request, &spots[0], site, readings, &lost));
+	}
+	*refusal = NULL;
+	/* A return probe finds the return address on top of the stack. */
+	if ((request->role == SITE_RETURN &&
+	     spots[0].changed_registers >> resolver->arch->stack_pointer & 1) ||
+	    (site->frame && site->frame->op == FETCH_UNAVAILABLE))
+		*refusal = "at an instruction where a call cannot be followed to its return";
+	if (resolver->options->lines && request->place->has_dwarf)
+		add_line(resolver, request->place, site);
+	site->fetches = arena__make(resolver->arena, const struct fetch *, readings->len);
+	site->words = arena__make(resolver->arena, const char *, readings->len);
+	for (guint i = 0; i < readings->len; i++) {
+		site->fetches[i] = g_array_index(readings, struct reading, i).fetch;
+		site->words[i] = g_array_index(readings, struct reading, i).word;
+	}
+	return NULL;
+}

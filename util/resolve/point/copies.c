@@ -1,0 +1,277 @@
+#include "util/resolve/point/copies.h"
+
+#include <string.h>
+
+#include "util/base/glob.h"
+#include "util/resolve/code/body.h"
+#include "util/resolve/code/ifunc.h"
+#include "util/resolve/dwarf/rows.h"
+
+static bool symbol__is_part(const char *name)
+{
+	return strstr(name, ".part.") || g_str_has_suffix(name, ".cold") || strstr(name, ".cold.");
+}
+
+bool symbol__is_clone(const char *name)
+{
+	static const char *const marks[] = {
+		".isra.",   ".constprop.",   ".lto_priv.", ".llvm.",
+		".__uniq.", ".specialized.", ".argelim",   ".argprom"
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
+		if (strstr(name, marks[i]))
+			return !symbol__is_part(name);
+	return false;
+}
+
+struct copies *copies__new(struct resolver *resolver, struct function_query *query)
+{
+	struct copies *copies = g_new(struct copies, 1);
+
+	*copies = (struct copies){ resolver,
+				   query,
+				   glob__is_wild(query->point->name),
+				   .seen = g_hash_table_new(NULL, NULL),
+				   .parts = array__new(struct place),
+				   .resolvers = array__new(struct symbol),
+				   .forwarders = array__new(uint64_t),
+				   .aliased = array__new(Dwarf_Die) };
+	return copies;
+}
+
+void copies__free(struct copies *copies)
+{
+	g_hash_table_unref(copies->seen);
+	g_array_unref(copies->parts);
+	g_array_unref(copies->resolvers);
+	g_array_unref(copies->forwarders);
+	g_array_unref(copies->aliased);
+	g_free(copies);
+}
+
+/* Complemented, so that it cannot be the pointer to an entry. */
+static void *address_key(uint64_t address)
+{
+	return GSIZE_TO_POINTER(~address);
+}
+
+/* gcc may split a function and then inline the second part back, as a call at the declaration. */
+static bool is_inlined_part(Dwarf_Die *copy, Dwarf_Die *host)
+{
+	g_autoptr(GArray) path = NULL;
+	Dwarf_Die caller = *host, origin = die__origin(copy);
+
+	if (die__number(copy, DW_AT_call_line) != die__number(copy, DW_AT_decl_line) ||
+	    die__number(copy, DW_AT_call_column) != die__number(copy, DW_AT_decl_column))
+		return false;
+	path = array__new(Dwarf_Die);
+	die__path(host, copy, path);
+	array_for_each (Dwarf_Die, scope, path)
+		if (dwarf_tag(scope) == DW_TAG_inlined_subroutine)
+			caller = *scope;
+	caller = die__origin(&caller);
+	return die__same(&caller, &origin);
+}
+
+static bool is_in_wanted_file(const struct copies *copies, struct place *place)
+{
+	const char *wanted = copies->query->point->file;
+	const char *path =
+		wanted && place->has_dwarf ? die__file(&place->function, DW_AT_decl_file) : NULL;
+
+	return !wanted ||
+	       (path && source_path__matches_in(die__build_folder(&place->function), path, wanted));
+}
+
+static const char *name_of(const struct copies *copies, Dwarf_Die *function)
+{
+	const char *name = dwarf_diename(function), *linkage_name = die__linkage_name(function);
+	const char *glob = copies->query->point->name;
+
+	if (!name || (linkage_name && !glob__match(glob, name) && glob__match(glob, linkage_name)))
+		return linkage_name;
+	return name;
+}
+
+void copies__add_function(struct copies *copies, struct function_match *match, bool is_alias)
+{
+	struct target *target = copies->resolver->target;
+	struct place place = { .name = name_of(copies, &match->die),
+			       .is_entry = true,
+			       .is_inlined = !die__same(&match->die, &match->host),
+			       .has_dwarf = true,
+			       .function = match->die,
+			       .host = match->host };
+	struct symbol symbol = { .name = "" };
+	uint64_t host_entry;
+
+	if ((is_alias && !place.is_inlined) || !g_hash_table_add(copies->seen, match->die.addr) ||
+	    !die__entry(&match->die, &place.address) || !target__is_code(target, place.address) ||
+	    !die__entry(&match->host, &host_entry) || !target__is_code(target, host_entry))
+		return;
+	copies->has_dwarf = true;
+	if (!place.is_inlined && !g_hash_table_add(copies->seen, address_key(place.address)))
+		return;
+	if (!place.name || !is_in_wanted_file(copies, &place))
+		return;
+	if (place.is_inlined)
+		place.view =
+			dwarf_hasattr(&place.function, DW_AT_GNU_entry_view)
+				? (unsigned int)die__number(&place.function, DW_AT_GNU_entry_view)
+				: VIEW_LAST;
+	else
+		target__symbol_at(target, place.address, &symbol);
+	/* A deleting destructor runs the plain one, and then frees. */
+	if (g_str_has_suffix(symbol.name, "D0Ev"))
+		g_array_append_val(copies->forwarders, place.address);
+	if (place.is_inlined ? is_inlined_part(&place.function, &place.host)
+			     : symbol__is_part(symbol.name) ||
+				       dwarf_hasattr(&place.function, DW_AT_trampoline))
+		g_array_append_val(copies->parts, place);
+	else
+		g_array_append_val(copies->query->places, place);
+}
+
+static void add_address(struct copies *copies, uint64_t address, const char *name)
+{
+	struct place place;
+	Dwarf_Die origin;
+
+	if (!g_hash_table_add(copies->seen, address_key(address)))
+		return;
+	place = place__at(copies->resolver, address);
+	place.name = name;
+	place.is_entry = !place.has_dwarf || place.is_entry;
+	if (!is_in_wanted_file(copies, &place))
+		return;
+	g_array_append_val(copies->query->places, place);
+	if (!place.has_dwarf || !place.is_entry || copies->is_glob || strchr(name, '.'))
+		return;
+	origin = die__origin(&place.function);
+	if (dwarf_hasattr(&origin, DW_AT_inline) && dwarf_diename(&origin))
+		g_array_append_val(copies->aliased, origin);
+}
+
+void copies__add_symbol(struct copies *copies, const struct symbol *symbol)
+{
+	const char *glob = copies->query->point->name;
+	const bool is_old_version = *symbol->version && !g_str_has_prefix(symbol->version, "@@");
+
+	if (symbol__is_part(symbol->name) && (copies->is_glob || !strstr(glob, ".")))
+		return;
+	if (symbol->kind == SYMBOL_IFUNC) {
+		g_array_append_val(copies->resolvers, *symbol);
+		return;
+	}
+	if (is_old_version || g_str_has_suffix(symbol->name, "D0Ev"))
+		g_array_append_val(copies->forwarders, symbol->address);
+	add_address(copies, symbol->address, symbol->name);
+}
+
+static void remove_places(GArray *places, bool (*is_unwanted)(const struct place *, void *),
+			  void *context)
+{
+	guint kept = 0;
+
+	array_for_each (const struct place, place, places)
+		if (!is_unwanted(place, context))
+			g_array_index(places, struct place, kept++) = *place;
+	g_array_set_size(places, kept);
+}
+
+static bool is_entry_at(const struct place *place, void *address)
+{
+	return !place->is_inlined && place->address == *(const uint64_t *)address;
+}
+
+static struct error *add_implementations(struct copies *copies, const struct symbol *ifunc)
+{
+	g_autoptr(GArray) addresses = array__new(uint64_t);
+	uint64_t address = ifunc->address;
+
+	remove_places(copies->query->places, is_entry_at, &address);
+	ifunc__list_implementations(copies->resolver, ifunc, addresses);
+	array_for_each (const uint64_t, implementation, addresses)
+		add_address(copies, *implementation, ifunc->name);
+	if (addresses->len || copies->is_glob)
+		return NULL;
+	return error__new(
+		ERROR_NO_POINT,
+		"%s is an IFUNC, and the function that it picks is not in %s, or cannot be told from its code.\n"
+		"Probe the implementation by its own name; -F lists the functions.",
+		ifunc->name, copies->resolver->identity->name);
+}
+
+/* Whether every call that begins at @forwarder goes on to begin at another of @places. */
+static bool leads_to_another(struct resolver *resolver, const struct place *forwarder,
+			     const GArray *places)
+{
+	const struct body *body = body__of(resolver, forwarder);
+
+	array_for_each (const struct place, other, places) {
+		if (other == forwarder || strcmp(other->name, forwarder->name) != 0)
+			continue;
+		if (other->is_inlined && die__same(&other->host, &forwarder->host))
+			return true;
+		array_for_each (const struct instruction, instruction, body->instructions)
+			if (!other->is_inlined && instruction->destination == other->address)
+				return true;
+	}
+	return false;
+}
+
+static void drop_forwarder(struct copies *copies, uint64_t address)
+{
+	GArray *places = copies->query->places;
+
+	array_for_each (const struct place, place, places) {
+		if (!is_entry_at(place, &address))
+			continue;
+		if (leads_to_another(copies->resolver, place, places))
+			remove_places(places, is_entry_at, &address);
+		return;
+	}
+}
+
+static bool is_inlined_and_unlisted(const struct place *place, void *names)
+{
+	return place->is_inlined && !g_hash_table_contains(names, place->name);
+}
+
+static void drop_unwanted_inlines(struct copies *copies)
+{
+	const struct resolve_options *options = copies->resolver->options;
+	g_autoptr(GHashTable) with_symbol = g_hash_table_new(g_str_hash, g_str_equal);
+
+	if (options->inlines == INLINES_ALL ||
+	    (options->inlines == INLINES_DEFAULT && !(options->live && copies->is_glob)))
+		return;
+	array_for_each (const struct place, place, copies->query->places)
+		if (!place->is_inlined && options->inlines != INLINES_NONE)
+			g_hash_table_add(with_symbol, (void *)place->name);
+	remove_places(copies->query->places, is_inlined_and_unlisted, with_symbol);
+}
+
+struct error *copies__finish(struct copies *copies)
+{
+	struct function_query *query = copies->query;
+	guint found;
+
+	array_for_each (const struct symbol, ifunc, copies->resolvers)
+		TRY(add_implementations(copies, ifunc));
+	if (!query->wants_parts)
+		array_for_each (const uint64_t, address, copies->forwarders)
+			drop_forwarder(copies, *address);
+	if (query->wants_parts || !query->places->len)
+		g_array_append_vals(query->places, copies->parts->data, copies->parts->len);
+	found = query->places->len;
+	drop_unwanted_inlines(copies);
+	places__sort(query->places);
+	if (!found || query->places->len)
+		return NULL;
+	return error__new(
+		ERROR_NO_POINT,
+		"Probe point '%s' not found.\nIt matches only inlined copies: add --inlines to probe those.",
+		query->point->text);
+}

@@ -1,0 +1,18 @@
+/* From function names to the places where their calls begin, each call at exactly one. */
+#pragma once
+
+#include "util/resolve/resolver.h"
+
+struct function_query {
+	const struct point *point; /* its name and file count */
+	/* Also the parts that the compiler split off, which hold lines but begin no call. */
+	bool wants_parts;
+	GArray *places; /* the answer, of struct place */
+};
+
+/* Answers all @queries, of struct function_query, together. */
+must_check struct error *functions__find(struct resolver *resolver, GArray *queries);
+
+/* The error for a @point that gave no place, with the nearest names. */
+error_result struct error *functions__not_found(struct resolver *resolver,
+						const struct point *point);

@@ -1,0 +1,214 @@
+#include "util/resolve/point/lines.h"
+
+#include <string.h>
+
+#include "util/resolve/dwarf/rows.h"
+#include "util/resolve/point/source.h"
+
+static void stretch__clear(void *stretch)
+{
+	struct statement_filter *filter = &((struct stretch *)stretch)->filter;
+
+	g_clear_pointer(&filter->copies, g_hash_table_unref);
+	g_clear_pointer(&filter->hosts, g_array_unref);
+}
+
+static GArray *stretches__new(void)
+{
+	GArray *stretches = array__new(struct stretch);
+
+	g_array_set_clear_func(stretches, stretch__clear);
+	return stretches;
+}
+
+static void add_copy(struct statement_filter *filter, const struct place *copy)
+{
+	g_hash_table_add(filter->copies, copy->function.addr);
+	array_for_each (const Dwarf_Die, host, filter->hosts)
+		if (die__same(host, &copy->host))
+			return;
+	g_array_append_val(filter->hosts, copy->host);
+}
+
+GArray *stretches__of_functions(const GArray *copies)
+{
+	g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	GArray *stretches = stretches__new();
+
+	array_for_each (const struct place, copy, copies) {
+		struct stretch stretch = { copy->function, .function = copy->name };
+		guint index;
+		char *key;
+
+		stretch.filter.path =
+			copy->has_dwarf ? die__file(&stretch.die, DW_AT_decl_file) : NULL;
+		if (!stretch.filter.path)
+			continue;
+		stretch.top = (unsigned int)die__number(&stretch.die, DW_AT_decl_line);
+		stretch.filter.first = stretch.top;
+		stretch.filter.last = UINT_MAX;
+		key = g_strdup_printf("%p %u %s", (void *)stretch.die.cu, stretch.top,
+				      stretch.filter.path);
+		index = GPOINTER_TO_UINT(g_hash_table_lookup(known, key));
+		if (!index) {
+			stretch.filter.copies = g_hash_table_new(NULL, NULL);
+			stretch.filter.hosts = array__new(Dwarf_Die);
+			index = g_array_append_val(stretches, stretch)->len;
+		}
+		g_hash_table_replace(known, key, GUINT_TO_POINTER(index));
+		add_copy(&g_array_index(stretches, struct stretch, index - 1).filter, copy);
+	}
+	return stretches;
+}
+
+struct error *stretches__of_file(struct resolver *resolver, const char *suffix, GArray **ret)
+{
+	g_autoptr(GArray) units = array__new(Dwarf_Die);
+	g_autofree char *base_name = g_path_get_basename(suffix);
+
+	TRY(target__need_dwarf(resolver->target));
+	/* The folders may be spelt in the unit's header and not in its table of files. */
+	TRY(target__units_with_file(resolver->target, base_name, units));
+	*ret = stretches__new();
+	array_for_each (const Dwarf_Die, unit, units) {
+		const struct stretch stretch = { *unit, { .suffix = suffix, .last = UINT_MAX } };
+
+		g_array_append_val(*ret, stretch);
+	}
+	return NULL;
+}
+
+static void list_statements(struct resolver *resolver, struct stretch *stretch, unsigned int first,
+			    unsigned int last, GArray *statements)
+{
+	struct statement_filter filter = stretch->filter;
+
+	filter.first = MAX(filter.first, first);
+	filter.last = MIN(filter.last, last);
+	statements__list(resolver, &stretch->die, &filter, statements);
+}
+
+const char *stretch__list_lines(struct resolver *resolver, struct stretch *stretch, GArray *lines)
+{
+	g_autoptr(GArray) statements = array__new(struct statement);
+
+	if (!stretch->filter.copies)
+		return statements__list_lines(resolver, &stretch->die, &stretch->filter, lines);
+	list_statements(resolver, stretch, 0, UINT_MAX, statements);
+	array_for_each (const struct statement, statement, statements)
+		g_array_append_val(lines, statement->place.line);
+	return stretch->filter.path;
+}
+
+static int compare_lines(const void *a, const void *b)
+{
+	return COMPARE(*(const unsigned int *)a, *(const unsigned int *)b);
+}
+
+void lines__sort(GArray *lines)
+{
+	guint kept = 0;
+
+	g_array_sort(lines, compare_lines);
+	array_for_each (const unsigned int, line, lines)
+		if (!kept || *line != g_array_index(lines, unsigned int, kept - 1))
+			g_array_index(lines, unsigned int, kept++) = *line;
+	g_array_set_size(lines, kept);
+}
+
+char *lines__name_nearest(GArray *lines, unsigned int line, const char *prefix, unsigned int top)
+{
+	enum {
+		ON_EACH_SIDE = 2
+	};
+	GString *names = g_string_new(NULL);
+	guint after = 0;
+
+	lines__sort(lines);
+	while (after < lines->len && g_array_index(lines, unsigned int, after) < line)
+		after++;
+	for (guint i = after - MIN(after, ON_EACH_SIDE); i < MIN(after + ON_EACH_SIDE, lines->len);
+	     i++)
+		g_string_append_printf(names, "%s%s:%u", names->len ? ", " : "", prefix,
+				       g_array_index(lines, unsigned int, i) - top);
+	return g_string_free(names, false);
+}
+
+static struct error *add_pattern(struct resolver *resolver, struct stretch *stretch,
+				 const char *pattern, GArray *statements, GArray *matched)
+{
+	g_autoptr(GArray) lines = array__new(unsigned int);
+	g_autoptr(GArray) matches = array__new(unsigned int);
+	const char *path = stretch__list_lines(resolver, stretch, lines);
+	autofree(source) source = NULL;
+
+	if (!lines->len)
+		return NULL;
+	lines__sort(lines);
+	TRY(source__open(resolver, &stretch->die, path, &source));
+	source__match(source, pattern, matches);
+	array_for_each (const unsigned int, line, matches) {
+		if (*line < stretch->top ||
+		    (stretch->top && *line > g_array_index(lines, unsigned int, lines->len - 1)))
+			continue;
+		g_array_append_val(matched, *line);
+		if (g_array_binary_search(lines, line, compare_lines, NULL))
+			list_statements(resolver, stretch, *line, *line, statements);
+	}
+	return NULL;
+}
+
+static struct error *no_code(struct resolver *resolver, const struct point *point,
+			     GArray *stretches, const GArray *matched)
+{
+	enum {
+		MOST_UNITS_READ = 50
+	};
+	struct error *err = error__new(ERROR_NO_POINT, "Probe point '%s' not found.", point->text);
+	g_autoptr(GArray) lines = array__new(unsigned int);
+	g_autofree char *nearest = NULL;
+	const struct stretch *first;
+	unsigned int line;
+
+	for (guint i = 0; i < stretches->len && (i < MOST_UNITS_READ || !lines->len); i++) {
+		struct stretch *stretch = &g_array_index(stretches, struct stretch, i);
+
+		if (stretch->top == g_array_index(stretches, struct stretch, 0).top)
+			stretch__list_lines(resolver, stretch, lines);
+	}
+	if (!lines->len)
+		return error__hint(err, "The debug information of %s has no code from %s.",
+				   resolver->identity->name,
+				   point->kind == POINT_SOURCE ? "a file whose path ends so"
+							       : "that function's source");
+	if (point->pattern && !matched->len)
+		return error__hint(
+			err,
+			"No line matches the pattern. It must cover a whole line, so put * around it. -L shows the source.");
+	first = &g_array_index(stretches, struct stretch, 0);
+	line = point->pattern ? g_array_index(matched, unsigned int, 0) : first->top + point->line;
+	nearest = lines__name_nearest(lines, line, first->function ?: point->file, first->top);
+	return error__hint(err,
+			   "That line has no code of its own. The nearest lines that have some: %s",
+			   nearest);
+}
+
+struct error *lines__find_places(struct resolver *resolver, const struct point *point,
+				 GArray *stretches, GArray *places)
+{
+	g_autoptr(GArray) statements = array__new(struct statement);
+	g_autoptr(GArray) matched = array__new(unsigned int);
+
+	array_for_each (struct stretch, stretch, stretches) {
+		const unsigned int line = stretch->top + point->line;
+
+		if (point->pattern)
+			TRY(add_pattern(resolver, stretch, point->pattern, statements, matched));
+		else
+			list_statements(resolver, stretch, line, line, statements);
+	}
+	if (!statements->len)
+		return no_code(resolver, point, stretches, matched);
+	statements__choose_places(resolver, statements, places);
+	return NULL;
+}

@@ -1,0 +1,136 @@
+#include "util/resolve/point/names.h"
+
+#include <string.h>
+
+#include "util/base/glob.h"
+#include "util/resolve/dwarf/die.h"
+
+bool name__is_qualified(const char *glob)
+{
+	g_autofree char *text = glob__unescape(glob);
+
+	/* Go writes a method as main.(*T).Method, and has that very name in the file. */
+	return strstr(text, "::") || (strchr(text, '(') && !strstr(text, ".(")) ||
+	       (g_str_has_suffix(text, ">") && strchr(text, '<'));
+}
+
+/* Returns the end of "operator<<" or the like if @at starts one, else NULL. */
+static const char *skip_operator(const char *at)
+{
+	if (!g_str_has_prefix(at, "operator") || g_ascii_isalnum(at[8]) || at[8] == '_')
+		return NULL;
+	at += 8;
+	return g_str_has_prefix(at, "()") ? at + 2 : at + strcspn(at, "(");
+}
+
+char *name__last_word(const char *name)
+{
+	const char *start = name, *end = NULL;
+	int depth = 0;
+
+	for (const char *at = name; *at; at++) {
+		const char *after = depth || at != start ? NULL : skip_operator(at);
+
+		if (after) {
+			at = after - 1;
+		} else if (strchr("<({", *at) || g_str_has_prefix(at, "\\[") ||
+			   g_str_has_prefix(at, "[abi:")) {
+			end = end || at == start ? end : at;
+			depth++;
+			at += *at == '\\';
+		} else if (depth && strchr(">)}]", *at) && !(*at == '>' && at[-1] == '-')) {
+			depth--;
+		} else if (!depth && (g_str_has_prefix(at, "::") || (*at == ' ' && !end))) {
+			at += *at == ':';
+			start = at + 1;
+			end = NULL;
+		}
+	}
+	return end ? g_strndup(start, (size_t)(end - start)) : g_strdup(start);
+}
+
+char *name__mangled_glob(const char *last_word)
+{
+	const char *word = last_word + (*last_word == '~');
+
+	/* Operators and closures are spelt otherwise in a symbol, as are parts of std. */
+	if (skip_operator(word) ||
+	    word[strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_*?")] ||
+	    g_str_has_prefix(word, "basic_") || !strcmp(word, "allocator"))
+		return g_strdup("_[ZR]*");
+	return g_strdup_printf("_[ZR]*%s*", word);
+}
+
+/* A name matches from any of its scopes on, so K::get finds ns::K::get. */
+static bool matches_tail(const char *glob, const char *name)
+{
+	if (g_str_has_prefix(glob, "::"))
+		return glob__match(glob + 2, name);
+	for (int depth = 0; !glob__match(glob, name); name += 2) {
+		for (; *name && (depth || !g_str_has_prefix(name, "::")); name++)
+			depth += !!strchr("<(", *name) - (depth && strchr(">)", *name));
+		if (!*name)
+			return false;
+	}
+	return true;
+}
+
+/* Drops template arguments and ABI tags. */
+static char *simplify(const char *name)
+{
+	GString *simple = g_string_new(NULL);
+	int depth = 0;
+
+	for (const char *at = name; *at; at++) {
+		const char *after = depth ? NULL : skip_operator(at);
+
+		if (after) {
+			g_string_append_len(simple, at, after - at);
+			at = after - 1;
+		} else if ((*at == '<' && at != name) || g_str_has_prefix(at, "[abi:")) {
+			depth++;
+		} else if (depth) {
+			depth -= *at == '>' || *at == ']';
+		} else {
+			g_string_append_c(simple, *at);
+		}
+	}
+	return g_string_free(simple, false);
+}
+
+static bool matches_name(const char *glob, const char *name)
+{
+	g_autofree char *simple = NULL;
+
+	/* A thunk only leads to the function, so it has to be asked for by its whole name. */
+	if (strstr(name, "thunk to ") || strstr(name, " clone for "))
+		return !glob__is_wild(glob) && glob__match(glob, name);
+	if (matches_tail(glob, name))
+		return true;
+	simple = simplify(name);
+	return matches_tail(glob, simple);
+}
+
+bool name__matches_symbol(const char *glob, const char *mangled)
+{
+	g_autofree char *name = symbol__demangle(mangled, false);
+	g_autofree char *signature = NULL;
+
+	if (!name)
+		return false;
+	if (matches_name(glob, name))
+		return true;
+	signature = strchr(glob, '(') ? symbol__demangle(mangled, true) : NULL;
+	return signature && matches_name(glob, signature);
+}
+
+bool name__matches_function(const char *glob, Dwarf_Die *function)
+{
+	const char *mangled = die__linkage_name(function);
+	g_autofree char *name = NULL;
+
+	if (mangled && name__matches_symbol(glob, mangled))
+		return true;
+	name = die__qualified_name(function);
+	return matches_name(glob, name);
+}

@@ -1,0 +1,17 @@
+/*
+ * C++ and Rust names as people write them: net::put, put(int), Vec<T>::push. Debug data and symbol
+ * tables are searched for the last word, and what they give is then held against the whole name.
+ */
+#pragma once
+
+#include "util/resolve/resolver.h"
+
+/* Whether @glob has a scope or a parameter list. */
+bool name__is_qualified(const char *glob);
+/* The function's own name in @name, without scope, template arguments or parameters. Free it. */
+char *name__last_word(const char *name);
+/* A glob for the mangled names that may stand for the function called @last_word. Free it. */
+char *name__mangled_glob(const char *last_word);
+
+bool name__matches_symbol(const char *glob, const char *mangled);
+bool name__matches_function(const char *glob, Dwarf_Die *function);

@@ -1,0 +1,179 @@
+#include "util/resolve/point/points.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "util/base/glob.h"
+#include "util/base/suggest.h"
+#include "util/resolve/code/body.h"
+#include "util/resolve/code/spot.h"
+#include "util/resolve/point/functions.h"
+#include "util/resolve/point/lines.h"
+#include "util/target/kernel.h"
+
+struct error *spec__blame(const struct spec *spec, struct error *err)
+{
+	return spec->origin ? error__prefix(err, "%s: ", spec->origin) : err;
+}
+
+static struct error *find_address(struct resolver *resolver, const struct point *point,
+				  GArray *places)
+{
+	uint64_t address = point->offset;
+	const bool is_mapped =
+		resolver->in_kernel
+			? target__from_runtime(resolver->target, point->offset, &address) ||
+				  !resolver->identity->is_running
+			: target__address_of_offset(resolver->target, point->offset, &address);
+	struct place place;
+
+	if (!is_mapped || !target__is_code(resolver->target, address))
+		return error__new(
+			ERROR_NO_POINT,
+			"Probe point '%s' not found.\n0x%" PRIx64 " is not %s the code of %s.",
+			point->text, point->offset,
+			resolver->in_kernel ? "a run-time address in" : "a file offset in",
+			resolver->identity->name);
+	place = place__at(resolver, address);
+	g_array_append_val(places, place);
+	return place.is_entry ? NULL : place__check_boundary(resolver, &place);
+}
+
+static struct error *find_markers(struct resolver *resolver, const struct point *point,
+				  GArray *places)
+{
+	g_autoptr(GArray) markers = array__new(struct marker);
+	autofree(suggestions) suggestions = suggestions__new(point->name);
+
+	if (resolver->in_kernel)
+		return error__new(
+			ERROR_NOT_FOUND,
+			"Probe point '%s' not found.\nSDT markers are in programs and libraries: name one with -x.",
+			point->text);
+	TRY(target__markers(resolver->target, markers));
+	array_for_each (const struct marker, marker, markers) {
+		struct place place;
+
+		suggestions__offer(suggestions, marker->name);
+		if (!glob__match(point->name, marker->name) ||
+		    !target__is_code(resolver->target, marker->address) ||
+		    (point->provider && !glob__match(point->provider, marker->provider)))
+			continue;
+		place = place__at(resolver, marker->address);
+		place.name = marker->name;
+		place.marker = arena__copy(resolver->arena, marker, sizeof(*marker));
+		g_array_append_val(places, place);
+	}
+	if (places->len)
+		return NULL;
+	return suggestions__hint(
+		suggestions,
+		error__new(
+			ERROR_NOT_FOUND,
+			"Probe point '%s' not found.\n%s has %u SDT markers; -D '%%*' lists them.",
+			point->text, resolver->identity->name, markers->len));
+}
+
+static struct error *move_by_offset(struct resolver *resolver, uint64_t offset, struct place *place)
+{
+	const struct body *body = body__of(resolver, place);
+	const uint64_t address = place->address + offset;
+	const char *name = place->name;
+	struct symbol symbol = { 0 };
+
+	target__symbol_at(resolver->target, place->address, &symbol);
+	if (offset > UINT32_MAX ||
+	    (body__find(body, address) < 0 && address - symbol.address >= symbol.size))
+		return error__new(ERROR_SPEC,
+				  "%s+%" PRIu64 " is outside the function, which has %" PRIu64
+				  " bytes.",
+				  name, offset, symbol.address + symbol.size - place->address);
+	*place = place__at(resolver, address);
+	place->name = name;
+	return place__check_boundary(resolver, place);
+}
+
+/* An offset is about one function's code, so inlined copies count only if there is no other. */
+static struct error *find_offsets(struct resolver *resolver, uint64_t offset, const GArray *copies,
+				  GArray *places)
+{
+	for (int inlined = 0; inlined <= 1 && !places->len; inlined++) {
+		array_for_each (const struct place, copy, copies) {
+			struct place place = *copy;
+
+			if (copy->is_inlined != inlined)
+				continue;
+			TRY(move_by_offset(resolver, offset, &place));
+			g_array_append_val(places, place);
+		}
+	}
+	return NULL;
+}
+
+static bool names_lines(const struct point *point)
+{
+	return point->line || point->pattern;
+}
+
+/* @places comes with the copies of the function. */
+static struct error *find_in_functions(struct resolver *resolver, const struct point *point,
+				       GArray *places)
+{
+	g_autoptr(GArray) stretches = NULL;
+	g_autoptr(GArray) copies = NULL;
+
+	if (names_lines(point) || (point->file && !places->len))
+		TRY(target__need_dwarf(resolver->target));
+	if (!places->len)
+		return functions__not_found(resolver, point);
+	if (!names_lines(point) && !point->offset)
+		return NULL;
+	copies = g_array_copy(places);
+	g_array_set_size(places, 0);
+	if (point->offset)
+		return find_offsets(resolver, point->offset, copies, places);
+	stretches = stretches__of_functions(copies);
+	return lines__find_places(resolver, point, stretches, places);
+}
+
+static struct error *find_places(struct resolver *resolver, const struct point *point,
+				 GArray *places)
+{
+	g_autoptr(GArray) stretches = NULL;
+
+	switch (point->kind) {
+	case POINT_FUNCTION:
+		return find_in_functions(resolver, point, places);
+	case POINT_SOURCE:
+		TRY(stretches__of_file(resolver, point->file, &stretches));
+		return lines__find_places(resolver, point, stretches, places);
+	case POINT_ADDRESS:
+		return find_address(resolver, point, places);
+	default:
+		return find_markers(resolver, point, places);
+	}
+}
+
+struct error *points__find(struct resolver *resolver, const GPtrArray *specs, GPtrArray *answers)
+{
+	g_autoptr(GArray) queries = array__new(struct function_query);
+
+	g_ptr_array_set_free_func(answers, (GDestroyNotify)g_array_unref);
+	ptr_array_for_each (const struct spec, spec, specs) {
+		const struct function_query query = { &spec->point, names_lines(&spec->point),
+						      array__new(struct place) };
+
+		g_ptr_array_add(answers, query.places);
+		if (spec->point.kind == POINT_FUNCTION)
+			g_array_append_val(queries, query);
+	}
+	TRY(functions__find(resolver, queries));
+	for (guint i = 0; i < specs->len; i++) {
+		const struct spec *spec = specs->pdata[i];
+		struct error *err = find_places(resolver, &spec->point, answers->pdata[i]);
+
+		if (err)
+			return spec__blame(spec, err);
+	}
+	return NULL;
+}

@@ -1,0 +1,11 @@
+/* From the points of definitions to places, with one pass over the target for all of them. */
+#pragma once
+
+#include "util/resolve/resolver.h"
+
+/* @specs holds pointers to struct spec. @answers gets a GArray of struct place for each. */
+must_check struct error *points__find(struct resolver *resolver, const GPtrArray *specs,
+				      GPtrArray *answers);
+
+/* Returns @err, which is about @spec, saying where the definition came from if that was a file. */
+error_result struct error *spec__blame(const struct spec *spec, struct error *err);

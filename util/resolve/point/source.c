@@ -1,0 +1,109 @@
+#include "util/resolve/point/source.h"
+
+#include <string.h>
+
+#include "util/base/glob.h"
+#include "util/resolve/dwarf/rows.h"
+
+/* Tries @root with all of @path, and then with fewer and fewer of its leading folders. */
+static char *find_under(const char *root, const char *path)
+{
+	for (; path; path = strchr(path + 1, '/')) {
+		g_autofree char *candidate = g_build_filename(root, path, NULL);
+
+		if (g_file_test(candidate, G_FILE_TEST_IS_REGULAR))
+			return g_steal_pointer(&candidate);
+		if (!*path)
+			break;
+	}
+	return NULL;
+}
+
+static char *find_file(struct resolver *resolver, const char *path)
+{
+	const char *root = resolver->options->source_root;
+
+	if (root)
+		return find_under(root, path);
+	if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+		return g_strdup(path);
+	return target__fetch_source(resolver->target, path);
+}
+
+static GArray *find_line_starts(const char *bytes, size_t size)
+{
+	GArray *starts = array__new(size_t);
+
+	for (size_t at = 0; at < size;) {
+		const char *end = memchr(bytes + at, '\n', size - at);
+
+		g_array_append_val(starts, at);
+		at = end ? (size_t)(end - bytes) + 1 : size;
+	}
+	return g_array_append_val(starts, size);
+}
+
+struct error *source__open(struct resolver *resolver, Dwarf_Die *die, const char *recorded,
+			   struct source **ret)
+{
+	g_autofree char *full = source_path__join(die__build_folder(die), recorded);
+	g_autofree char *path = find_file(resolver, full) ?: find_file(resolver, recorded);
+	g_autoptr(GError) failure = NULL;
+	struct source source;
+
+	if (!path)
+		return error__new(
+			ERROR_NOT_FOUND,
+			"Failed to find source file path.\n"
+			"%s is not there. Name the root of its source tree with -s DIR, or set DEBUGINFOD_URLS.",
+			full);
+	if (!g_file_get_contents(path, &source.bytes, &source.size, &failure))
+		return error__new(ERROR_NOT_FOUND, "%s", failure->message);
+	source.starts = find_line_starts(source.bytes, source.size);
+	source.path = g_steal_pointer(&path);
+	*ret = g_memdup2(&source, sizeof(source));
+	return NULL;
+}
+
+void source__free(struct source *source)
+{
+	if (!source)
+		return;
+	g_free(source->path);
+	g_free(source->bytes);
+	g_array_unref(source->starts);
+	g_free(source);
+}
+
+const char *source__line(const struct source *source, unsigned int number, size_t *length)
+{
+	const size_t start = g_array_index(source->starts, size_t, number - 1);
+	const size_t end = g_array_index(source->starts, size_t, number);
+
+	*length = end - start - (source->bytes[end - 1] == '\n');
+	return source->bytes + start;
+}
+
+static void copy_without_spaces(GString *out, const char *text, size_t length)
+{
+	g_string_truncate(out, 0);
+	for (size_t i = 0; i < length; i++)
+		if (!g_ascii_isspace(text[i]))
+			g_string_append_c(out, text[i]);
+}
+
+void source__match(const struct source *source, const char *pattern, GArray *numbers)
+{
+	g_autoptr(GString) glob = g_string_new(NULL);
+	g_autoptr(GString) line = g_string_new(NULL);
+
+	copy_without_spaces(glob, pattern, strlen(pattern));
+	for (unsigned int number = 1; number <= source__line_count(source); number++) {
+		size_t length;
+		const char *text = source__line(source, number, &length);
+
+		copy_without_spaces(line, text, length);
+		if (glob__match(glob->str, line->str))
+			g_array_append_val(numbers, number);
+	}
+}

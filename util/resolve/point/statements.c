@@ -1,0 +1,159 @@
+#include "util/resolve/point/statements.h"
+
+#include <string.h>
+
+#include "util/resolve/dwarf/rows.h"
+
+struct scan {
+	struct resolver *resolver;
+	const struct statement_filter *filter;
+	struct rows rows;
+	const char *folder;
+	const char *last_file; /* most rows have the file of the one before */
+	bool last_file_matches;
+};
+
+static struct scan scan__start(struct resolver *resolver, Dwarf_Die *die,
+			       const struct statement_filter *filter)
+{
+	return (struct scan){ resolver, filter, rows__of(die), die__build_folder(die) };
+}
+
+static bool scan__wants(struct scan *scan, size_t index, struct row *row)
+{
+	const struct statement_filter *filter = scan->filter;
+	const unsigned int line = rows__line(&scan->rows, index);
+
+	if (!line || line < filter->first || line > filter->last)
+		return false;
+	*row = rows__get(&scan->rows, index);
+	if (row->file != scan->last_file) {
+		scan->last_file = row->file;
+		scan->last_file_matches =
+			filter->suffix
+				? source_path__matches_in(scan->folder, row->file, filter->suffix)
+				: source_path__same(row->file, filter->path);
+	}
+	return row->is_statement && scan->last_file_matches &&
+	       target__is_code(scan->resolver->target, row->address);
+}
+
+const char *statements__list_lines(struct resolver *resolver, Dwarf_Die *die,
+				   const struct statement_filter *filter, GArray *lines)
+{
+	struct scan scan = scan__start(resolver, die, filter);
+	const char *file = NULL;
+	struct row row;
+
+	for (size_t i = 0; i < scan.rows.count; i++) {
+		if (!scan__wants(&scan, i, &row) || (file && !source_path__same(file, row.file)))
+			continue;
+		file = row.file;
+		g_array_append_val(lines, row.line);
+	}
+	return file;
+}
+
+static bool is_closure(Dwarf_Die *function)
+{
+	const char *name = dwarf_diename(function) ?: "";
+
+	return g_str_has_prefix(name, "operator()") || strstr(name, "{closure") ||
+	       strstr(name, "{async");
+}
+
+/*
+ * Several inlined functions may have statements at one address, whose instruction belongs to only
+ * one. So the line says which function it is: the last one declared before it.
+ */
+static void find_owner(const GArray *copies, const struct row *row, struct place *place)
+{
+	uint64_t best_line = 0, best_distance = UINT64_MAX;
+
+	array_for_each (Dwarf_Die, copy, copies) {
+		const uint64_t line = die__number(copy, DW_AT_decl_line);
+		uint64_t distance, entry;
+
+		if (line > row->line || line < best_line ||
+		    !source_path__same(die__file(copy, DW_AT_decl_file), row->file))
+			continue;
+		distance = die__distance(copy, row->address);
+		/* A copy that begins at a later view is not running yet; the one that ends here is.
+		 */
+		if (dwarf_hasattr(copy, DW_AT_GNU_entry_view) && die__entry(copy, &entry) &&
+		    entry == row->address)
+			distance = die__number(copy, DW_AT_GNU_entry_view) > place->view ? 2 : 0;
+		if ((distance > 1 && is_closure(copy)) ||
+		    (line == best_line && distance > best_distance))
+			continue;
+		best_line = line;
+		best_distance = distance;
+		place->function = *copy;
+	}
+	/* The line is in a macro or an included piece, which has no function of its own. */
+	if (best_distance == UINT64_MAX)
+		while (die__inlined_at(&place->function, row->address, &place->function))
+			;
+	place->is_loose = best_distance > 1 && best_distance != UINT64_MAX;
+}
+
+static struct statement make_statement(const GArray *copies, const struct row *row,
+				       unsigned int view)
+{
+	const Dwarf_Die host = g_array_index(copies, Dwarf_Die, 0);
+	struct statement statement = { { row->address, view, row->line, .has_dwarf = true,
+					 .function = host, .host = host },
+				       row->file,
+				       row->column };
+	struct place *place = &statement.place;
+	uint64_t entry;
+
+	find_owner(copies, row, place);
+	place->name = dwarf_diename(&place->function) ?: die__linkage_name(&place->function) ?: "unnamed";
+	place->is_inlined = !die__same(&place->function, &host);
+	place->is_entry =
+		!place->is_inlined && die__entry(&place->function, &entry) && entry == row->address;
+	return statement;
+}
+
+static void add_statements(struct scan *scan, size_t from, size_t to, Dwarf_Die *near,
+			   GArray *statements)
+{
+	g_autoptr(GArray) copies = array__new(Dwarf_Die);
+	GHashTable *wanted = scan->filter->copies;
+	struct row row;
+
+	for (size_t i = from; i < to; i++) {
+		struct statement statement;
+		Dwarf_Die host = *near;
+
+		if (!scan__wants(scan, i, &row))
+			continue;
+		if (!copies->len ||
+		    dwarf_haspc(&g_array_index(copies, Dwarf_Die, 0), row.address) <= 0) {
+			g_array_set_size(copies, 0);
+			if (!wanted && !die__host_in(near, row.address, &host))
+				continue;
+			die__list_copies(&host, copies);
+		}
+		statement = make_statement(copies, &row, rows__view(&scan->rows, i));
+		if (!wanted || g_hash_table_contains(wanted, statement.place.function.addr))
+			g_array_append_val(statements, statement);
+	}
+}
+
+void statements__list(struct resolver *resolver, Dwarf_Die *die,
+		      const struct statement_filter *filter, GArray *statements)
+{
+	struct scan scan = scan__start(resolver, die, filter);
+	Dwarf_Addr base, start, end;
+
+	if (!filter->copies) {
+		add_statements(&scan, 0, scan.rows.count, die, statements);
+		return;
+	}
+	array_for_each (Dwarf_Die, host, filter->hosts)
+		for (ptrdiff_t at = 0; (at = dwarf_ranges(host, at, &base, &start, &end)) > 0;)
+			add_statements(&scan, rows__find(&scan.rows, start),
+				       rows__find(&scan.rows, end), host, statements);
+}

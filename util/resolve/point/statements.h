@@ -1,0 +1,28 @@
+/* The statements of a source file: which line starts where, and in which copy of which function. */
+#pragma once
+
+#include "util/resolve/resolver.h"
+
+struct statement {
+	struct place place;
+	const char *file;
+	unsigned int column;
+};
+
+struct statement_filter {
+	const char *suffix; /* of the file's path, as a user gave it; or NULL, and then */
+	const char *path; /* the file as the debug data names it */
+	unsigned int first, last; /* lines */
+	GHashTable *copies; /* if not NULL, only statements of the functions at these entries, */
+	GArray *hosts; /* which lie in these Dwarf_Dies */
+};
+
+/* Appends a struct statement for each one in the unit of @die, by address. */
+void statements__list(struct resolver *resolver, Dwarf_Die *die,
+		      const struct statement_filter *filter, GArray *statements);
+/* Appends only the numbers of their lines, which is much quicker. Returns the file's path. */
+const char *statements__list_lines(struct resolver *resolver, Dwarf_Die *die,
+				   const struct statement_filter *filter, GArray *lines);
+
+/* Appends the places of @statements, so that one run through a line passes exactly one. */
+void statements__choose_places(struct resolver *resolver, GArray *statements, GArray *places);

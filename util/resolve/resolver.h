@@ -1,0 +1,69 @@
+/* What the parts of util/resolve share while they work on one target. */
+#pragma once
+
+#include <elfutils/libdw.h>
+#include <limits.h>
+
+#include "util/base/array.h"
+#include "util/resolve/resolve.h"
+#include "util/target/debug.h"
+#include "util/target/image.h"
+#include "util/target/symbols.h"
+
+enum answer {
+	ANSWER_UNKNOWN,
+	ANSWER_NO,
+	ANSWER_YES
+};
+
+struct resolver {
+	struct target *target;
+	const struct target_identity *identity;
+	const struct arch *arch;
+	const struct resolve_options *options;
+	struct arena *arena; /* holds the results */
+	bool in_kernel;
+	enum answer leaves_calls; /* the file throws exceptions or switches stacks */
+	GHashTable *bodies; /* decoded functions, by their entry */
+	GHashTable *types; /* the plan's types, by where they are described */
+	GHashTable *definitions; /* entries that took a search of all units, by name */
+	GHashTable *btf_names; /* made on first use */
+};
+
+struct resolver *resolver__new(struct target *target, const struct resolve_options *options,
+			       struct arena *arena);
+void resolver__free(struct resolver *resolver);
+DEFINE_AUTOFREE(resolver)
+
+bool resolver__has_dwarf(struct resolver *resolver);
+
+/* Finds the symbols called @name, as struct symbol_match. The caller releases the array. */
+GArray *resolver__symbols_named(struct resolver *resolver, const char *name);
+
+/* Returns "SYMBOL+OFFSET", or the address in hex. */
+const char *resolver__name_address(struct resolver *resolver, uint64_t address);
+
+/* The state after everything that the compiler says happens at an address without any code. */
+#define VIEW_LAST UINT_MAX
+
+/* A moment in the program that a definition asks for. A site is where the probe then goes. */
+struct place {
+	uint64_t address;
+	/* gcc numbers the statements that share an address, since variables change between them. */
+	unsigned int view;
+	unsigned int line; /* the source line that was asked for, or 0 */
+	const char *name; /* of the function, or of the marker */
+	bool is_entry; /* of the function, be it inlined or not */
+	bool is_inlined;
+	bool has_dwarf;
+	/* @function's ranges miss the address, so only what names its own addresses can be trusted.
+	 */
+	bool is_loose;
+	Dwarf_Die function; /* whose variables are in scope */
+	Dwarf_Die host; /* the out-of-line function that holds it */
+	const struct marker *marker;
+};
+
+/* The place at an address that no name led to, with its function if the debug data has one. */
+struct place place__at(struct resolver *resolver, uint64_t address);
+void places__sort(GArray *places);

@@ -1,0 +1,136 @@
+#include <string.h>
+
+#include "util/resolve/dwarf/rows.h"
+#include "util/resolve/point/functions.h"
+#include "util/resolve/point/lines.h"
+#include "util/resolve/point/source.h"
+#include "util/resolve/survey.h"
+
+/* An open range goes on this far past the last line that takes a probe, as in perf. */
+enum {
+	TRAILING_LINES = 3
+};
+
+static struct error *not_found(void)
+{
+	return error__new(ERROR_NOT_FOUND, "Specified source line is not found.");
+}
+
+static struct error *find_function(struct resolver *resolver, const struct line_range *range,
+				   GArray **stretches)
+{
+	const struct point point = { POINT_FUNCTION, range->function, range->function,
+				     .file = range->file };
+	g_autoptr(GArray) queries = array__new(struct function_query);
+	g_autoptr(GArray) copies = array__new(struct place);
+	const struct function_query query = { &point, true, copies };
+	struct error *missing, *err;
+
+	TRY(target__need_dwarf(resolver->target));
+	g_array_append_val(queries, query);
+	TRY(functions__find(resolver, queries));
+	*stretches = stretches__of_functions(copies);
+	if (copies->len)
+		return NULL;
+	missing = functions__not_found(resolver, &point);
+	err = error__hint(not_found(), "%s", strchr(missing->text, '\n') + 1);
+	error__free(missing);
+	return err;
+}
+
+/* Gathers the lines of the first function or file found, from all of its copies. */
+static struct stretch *gather_lines(struct resolver *resolver, GArray *stretches, GArray *lines,
+				    struct listing *listing)
+{
+	struct stretch *chosen = NULL;
+
+	array_for_each (struct stretch, stretch, stretches) {
+		const guint before = lines->len;
+		const char *path;
+
+		if (chosen && stretch->top != chosen->top)
+			continue;
+		path = stretch__list_lines(resolver, stretch, lines);
+		if (chosen && !source_path__same(path, listing->path))
+			g_array_set_size(lines, before);
+		if (!chosen && lines->len) {
+			chosen = stretch;
+			*listing = (struct listing){ stretch->function, path, stretch->top };
+		}
+	}
+	if (chosen && chosen->top)
+		g_array_append_val(lines, chosen->top);
+	lines__sort(lines);
+	return chosen;
+}
+
+static struct error *list_source(struct resolver *resolver, Dwarf_Die *die, const GArray *numbered,
+				 unsigned int first, unsigned int last, struct listing *listing)
+{
+	autofree(source) source = NULL;
+	struct surveyed_line *lines;
+
+	TRY(source__open(resolver, die, listing->path, &source));
+	last = MIN(last, source__line_count(source));
+	if (first > last)
+		return error__new(
+			ERROR_NOT_FOUND,
+			"Source file is shorter than expected.\n"
+			"%s is not the version that was compiled. Name the right tree with -s DIR.",
+			source->path);
+	listing->path = arena__strdup(resolver->arena, source->path);
+	listing->line_count = last - first + 1;
+	listing->lines = lines =
+		arena__make(resolver->arena, struct surveyed_line, listing->line_count);
+	for (unsigned int number = first; number <= last; number++) {
+		struct surveyed_line *line = &lines[number - first];
+
+		line->number = number;
+		line->text = source__line(source, number, &line->length);
+	}
+	array_for_each (const unsigned int, number, numbered)
+		if (*number >= first && *number <= last)
+			lines[*number - first].takes_probe = true;
+	arena__adopt(resolver->arena, g_steal_pointer(&source->bytes));
+	return NULL;
+}
+
+static unsigned int saturating_sum(unsigned int a, unsigned int b)
+{
+	return a + MIN(b, UINT_MAX - a);
+}
+
+struct error *survey__lines(struct target *target, const struct line_range *range,
+			    const struct resolve_options *options, struct arena *arena,
+			    struct listing *ret)
+{
+	autofree(resolver) resolver = resolver__new(target, options, arena);
+	g_autoptr(GArray) lines = array__new(unsigned int);
+	g_autoptr(GArray) stretches = NULL;
+	g_autofree char *nearest = NULL;
+	unsigned int first, last, last_numbered = 0;
+	struct stretch *chosen;
+
+	TRY(range->function ? find_function(resolver, range, &stretches)
+			    : stretches__of_file(resolver, range->file, &stretches));
+	chosen = gather_lines(resolver, stretches, lines, ret);
+	if (!chosen)
+		return error__hint(not_found(), "The debug information of %s has no code from %s.",
+				   resolver->identity->name, range->file ?: range->function);
+	first = MAX(saturating_sum(ret->top, range->first), 1);
+	last = saturating_sum(ret->top, range->last);
+	array_for_each (const unsigned int, line, lines)
+		if (*line >= first && *line <= last)
+			last_numbered = *line;
+	if (last_numbered)
+		return list_source(resolver, &chosen->die, lines, first,
+				   range->last == UINT_MAX
+					   ? saturating_sum(last_numbered, TRAILING_LINES)
+					   : last,
+				   ret);
+	nearest = lines__name_nearest(lines, first, ret->function ?: range->file, ret->top);
+	return error__new(
+		ERROR_UNSUPPORTED,
+		"Debuginfo analysis failed: no line of that range has code. The nearest that have: %s",
+		nearest);
+}

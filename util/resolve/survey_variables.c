@@ -1,0 +1,131 @@
+#include <inttypes.h>
+
+#include "util/resolve/code/prologue.h"
+#include "util/resolve/dwarf/die.h"
+#include "util/resolve/event/draft.h"
+#include "util/resolve/point/points.h"
+#include "util/resolve/survey.h"
+
+static void add_range(GString *text, uint64_t entry, uint64_t start, uint64_t end)
+{
+	if (start < end)
+		g_string_append_printf(text, "%s%" PRId64 "-%" PRId64, text->len ? "," : "",
+				       (int64_t)(start - entry), (int64_t)(end - entry));
+}
+
+static const char *describe_ranges(struct resolver *resolver, const struct place *place,
+				   Dwarf_Die variable)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+	Dwarf_Die host = place->host, function = place->function;
+	Dwarf_Addr base, start, end;
+	Dwarf_Attribute location;
+	uint64_t entry = 0;
+	Dwarf_Op *ops;
+	size_t count;
+
+	die__entry(&host, &entry);
+	if (dwarf_attr_integrate(&variable, DW_AT_location, &location) &&
+	    dwarf_getlocation(&location, &ops, &count))
+		for (ptrdiff_t at = 0; (at = dwarf_getlocations(&location, at, &base, &start, &end,
+								&ops, &count)) > 0;)
+			add_range(text, entry, start, end);
+	else if (dwarf_hasattr_integrate(&variable, DW_AT_location) ||
+		 dwarf_hasattr_integrate(&variable, DW_AT_const_value))
+		for (ptrdiff_t at = 0; (at = dwarf_ranges(&function, at, &base, &start, &end)) > 0;)
+			add_range(text, entry, start, end);
+	return text->len ? arena__printf(resolver->arena, "%s+[%s]",
+					 dwarf_diename(&host) ?: place->name, text->str)
+			 : NULL;
+}
+
+static struct surveyed_variable survey_variable(const struct moment *moment,
+						const struct variable *variable)
+{
+	struct resolver *resolver = moment->resolver;
+	const struct object object = object__of_variable(moment, variable);
+	struct reading reading = { variable->name };
+	Dwarf_Die die = variable->die;
+	struct surveyed_variable surveyed = {
+		arena__strdup(resolver->arena, variable->name),
+		arena__adopt(resolver->arena,
+			     die.addr ? ctype__spell_die(&die) : ctype__spell(&object.type)),
+		variable->is_global,
+	};
+
+	error__free(reading__of_object(resolver, &object, NULL, &reading));
+	if (die.addr && !variable->is_global)
+		surveyed.ranges = describe_ranges(resolver, moment->place, die);
+	/* Some member of a struct in pieces can be named, whichever piece is missing. */
+	if (object.location->kind == LOCATION_PIECES && !location__is_nowhere(object.location) &&
+	    !ctype__is_number(&object.type))
+		return surveyed;
+	surveyed.availability = reading__is_available(&reading) ? AVAILABLE_LIVE : UNAVAILABLE;
+	reading__spell(resolver, 0, &reading);
+	if (reading__is_available(&reading))
+		surveyed.availability = AVAILABLE;
+	else
+		surveyed.reason = reading.fetch->text;
+	return surveyed;
+}
+
+static struct error *survey_place(struct resolver *resolver, struct place place, bool with_globals,
+				  GArray *sites)
+{
+	const struct moment moment = { resolver, &place, place.address };
+	g_autoptr(GArray) variables = array__new(struct variable);
+	struct surveyed_variable *surveyed;
+	struct surveyed_site site = { resolver__name_address(resolver, place.address) };
+
+	TRY(scope__list(resolver, &place, variables));
+	if (with_globals)
+		scope__list_globals(&place, variables);
+	site.variables = surveyed =
+		arena__make(resolver->arena, struct surveyed_variable, variables->len);
+	array_for_each (const struct variable, variable, variables)
+		surveyed[site.variable_count++] = survey_variable(&moment, variable);
+	g_array_append_val(sites, site);
+	return NULL;
+}
+
+static struct error *survey_point(struct resolver *resolver, const struct spec *spec,
+				  GArray *places, bool with_globals, GArray *sites)
+{
+	struct error *err = NULL;
+
+	array_for_each (struct place, place, places) {
+		error__free(err);
+		if (spec__wants_prologue_skipped(spec))
+			prologue__skip(resolver, place);
+		err = survey_place(resolver, *place, with_globals, sites);
+	}
+	/* Of a glob's functions, those that have no debug data are left out. */
+	if (sites->len)
+		error__free(g_steal_pointer(&err));
+	return err;
+}
+
+struct error *survey__variables(struct targets *targets, const struct spec *specs,
+				size_t spec_count, const struct resolve_options *options,
+				bool with_globals, struct arena *arena, GPtrArray *answers)
+{
+	g_autoptr(GPtrArray) all = g_ptr_array_new();
+	g_autoptr(GPtrArray) places = g_ptr_array_new();
+	autofree(resolver) resolver = NULL;
+	struct target *target;
+
+	TRY(targets__get(targets, &specs->target, &target));
+	resolver = resolver__new(target, options, arena);
+	if (!resolver->in_kernel)
+		TRY(target__need_dwarf(target));
+	for (size_t i = 0; i < spec_count; i++)
+		g_ptr_array_add(all, (void *)&specs[i]);
+	TRY(points__find(resolver, all, places));
+	g_ptr_array_set_free_func(answers, (GDestroyNotify)g_array_unref);
+	for (size_t i = 0; i < spec_count; i++) {
+		g_ptr_array_add(answers, array__new(struct surveyed_site));
+		TRY(survey_point(resolver, &specs[i], places->pdata[i], with_globals,
+				 answers->pdata[i]));
+	}
+	return NULL;
+}

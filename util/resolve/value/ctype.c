@@ -1,0 +1,139 @@
+#include "util/resolve/value/ctype.h"
+
+#include <string.h>
+
+#include "util/resolve/dwarf/globals.h"
+
+enum {
+	NESTING_LIMIT = 32
+};
+
+struct ctype ctype__inner(const struct ctype *type)
+{
+	return type->source ? type->source->inner(type) : *type;
+}
+
+GArray *ctype__fields(const struct ctype *type)
+{
+	GArray *fields = array__new(struct field);
+
+	if (type->kind == CTYPE_STRUCT || type->kind == CTYPE_FUNCTION)
+		type->source->list_fields(type, fields);
+	return fields;
+}
+
+void ctype__complete(struct resolver *resolver, struct ctype *type)
+{
+	Dwarf_Die definition;
+
+	if (!type->is_declaration || !type->name)
+		return;
+	/* BTF answers without reading every unit. */
+	if (resolver->in_kernel && ctype__find_in_btf(resolver, CTYPE_STRUCT, type->name, type))
+		return;
+	if (!type->btf && globals__find_definition(resolver, &type->die, &definition))
+		*type = ctype__from_die(&definition);
+}
+
+char *ctype__spell(const struct ctype *type)
+{
+	struct ctype base = *type;
+	GString *text = g_string_new(NULL);
+
+	while (text->len < NESTING_LIMIT &&
+	       (base.kind == CTYPE_POINTER || base.kind == CTYPE_ARRAY ||
+		base.kind == CTYPE_REFERENCE)) {
+		g_string_append_c(text, '*');
+		base = ctype__inner(&base);
+	}
+	g_string_prepend(text, base.kind == CTYPE_FUNCTION ? "(function_type)"
+			       : base.kind == CTYPE_VOID   ? "void"
+							   : base.name ?: "");
+	if (base.kind == CTYPE_STRUCT || base.kind == CTYPE_ENUM)
+		g_string_prepend(text, base.kind == CTYPE_STRUCT ? "struct " : "enum ");
+	return g_string_free(text, false);
+}
+
+static const struct type *convert(struct resolver *resolver, const struct ctype *type, int depth);
+
+static void convert_members(struct resolver *resolver, const struct ctype *type, int depth,
+			    struct type *plain)
+{
+	g_autoptr(GArray) fields = ctype__fields(type);
+	struct member *members = arena__make(resolver->arena, struct member, fields->len);
+
+	plain->members = members;
+	array_for_each (const struct field, field, fields) {
+		const uint64_t bits = field->bit_size ?: field->type.size * 8;
+
+		if (!field->is_virtual && bits && field->bit_offset < type->size * 8 &&
+		    bits <= type->size * 8 - field->bit_offset && field->bit_size <= 64)
+			members[plain->count++] =
+				(struct member){ arena__strdup(resolver->arena, field->name),
+						 convert(resolver, &field->type, depth + 1),
+						 field->bit_offset, field->bit_size };
+	}
+}
+
+static void convert_enumerators(struct resolver *resolver, const struct ctype *type,
+				struct type *plain)
+{
+	g_autoptr(GArray) enumerators = array__new(struct enumerator);
+
+	type->source->list_enumerators(type, enumerators);
+	array_for_each (struct enumerator, enumerator, enumerators) {
+		enumerator->name = arena__strdup(resolver->arena, enumerator->name);
+		enumerator->value = (int64_t)type__normalize(plain, (uint64_t)enumerator->value);
+	}
+	plain->count = enumerators->len;
+	plain->enumerators = arena__copy(resolver->arena, enumerators->data,
+					 enumerators->len * sizeof(struct enumerator));
+}
+
+static void convert_parts(struct resolver *resolver, const struct ctype *type, int depth,
+			  struct type *plain)
+{
+	static const struct type byte = { .size = 1, .is_hex = true };
+	static const struct type word = { .size = 8, .is_hex = true };
+
+	if (type->kind == CTYPE_ENUM && ctype__is_number(type)) {
+		convert_enumerators(resolver, type, plain);
+	} else if (type->kind == CTYPE_STRUCT && depth < NESTING_LIMIT) {
+		convert_members(resolver, type, depth, plain);
+	} else if (!ctype__is_number(type)) {
+		const struct ctype element = ctype__inner(type);
+
+		/* A 128-bit number, or whatever else has no better form, is shown raw. */
+		plain->kind = TYPE_ARRAY;
+		plain->element = type->size % 8 ? &byte : &word;
+		if (type->kind == CTYPE_ARRAY && element.size && depth < NESTING_LIMIT)
+			plain->element = convert(resolver, &element, depth + 1);
+		plain->count = plain->size / MAX(plain->element->size, 1);
+	}
+}
+
+static const struct type *convert(struct resolver *resolver, const struct ctype *type, int depth)
+{
+	static const enum type_kind kinds[] = {
+		[CTYPE_CHAR] = TYPE_CHAR,	[CTYPE_BOOL] = TYPE_BOOL,
+		[CTYPE_ENUM] = TYPE_ENUM,	[CTYPE_FLOAT] = TYPE_FLOAT,
+		[CTYPE_POINTER] = TYPE_POINTER, [CTYPE_REFERENCE] = TYPE_POINTER,
+		[CTYPE_STRUCT] = TYPE_STRUCT,	[CTYPE_FUNCTION] = TYPE_INTEGER,
+	};
+	const void *key = type->source ? type->source->identity(type) : NULL;
+	struct type *plain = g_hash_table_lookup(resolver->types, key);
+
+	if (plain)
+		return plain;
+	plain = arena__make(resolver->arena, struct type, 1);
+	*plain = (struct type){ kinds[type->kind], (uint32_t)MIN(type->size, UINT32_MAX),
+				type->is_signed };
+	convert_parts(resolver, type, depth, plain);
+	g_hash_table_insert(resolver->types, (void *)key, plain);
+	return plain;
+}
+
+const struct type *ctype__to_plan(struct resolver *resolver, const struct ctype *type)
+{
+	return convert(resolver, type, 0);
+}

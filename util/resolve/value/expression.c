@@ -1,0 +1,247 @@
+#include "util/resolve/value/expression.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "util/base/suggest.h"
+#include "util/resolve/dwarf/globals.h"
+
+enum {
+	NESTING_LIMIT = 16,
+	MOST_NAMES_LISTED = 200
+};
+
+void object__dereference(struct resolver *resolver, struct object *object, bool user)
+{
+	uint64_t offset = object->bit_offset;
+	const struct location *pointer = location__narrow(object->location, &offset, 64);
+
+	object->type = ctype__inner(&object->type);
+	object->bit_size = 0;
+	if (pointer->kind == LOCATION_POINTER) {
+		object->location = pointer->part;
+		object->bit_offset = pointer->bits;
+		return;
+	}
+	object->location = location__memory(
+		resolver->arena, location__read(resolver->arena, pointer, offset, 64, false, false),
+		user);
+	object->bit_offset = 0;
+}
+
+static void follow_reference(struct resolver *resolver, struct object *object, bool user)
+{
+	if (object->type.kind == CTYPE_REFERENCE)
+		object__dereference(resolver, object, user);
+}
+
+struct object object__of_variable(const struct moment *moment, const struct variable *variable)
+{
+	struct object object = { variable__type(variable), variable__locate(moment, variable),
+				 .is_global = variable->is_global };
+
+	if (variable->is_boxed)
+		object__dereference(moment->resolver, &object, false);
+	follow_reference(moment->resolver, &object, false);
+	return object;
+}
+
+/*
+ * Looks in anonymous members and base classes too, after the struct's own members. Each name that
+ * is passed over goes to @names.
+ */
+static bool find_member(struct resolver *resolver, const struct ctype *type, const char *name,
+			int depth, GPtrArray *names, struct field *ret)
+{
+	g_autoptr(GArray) fields = ctype__fields(type);
+
+	array_for_each (const struct field, field, fields) {
+		if (!g_strcmp0(field->name, name)) {
+			*ret = *field;
+			return true;
+		}
+		if (field->name)
+			g_ptr_array_add(names, (void *)field->name);
+	}
+	array_for_each (struct field, field, fields) {
+		if (field->name || depth > NESTING_LIMIT)
+			continue;
+		ctype__complete(resolver, &field->type);
+		if (!find_member(resolver, &field->type, name, depth + 1, names, ret))
+			continue;
+		ret->bit_offset += field->bit_offset;
+		ret->is_virtual |= field->is_virtual;
+		return true;
+	}
+	return false;
+}
+
+/* Adds the nearest of @names to @err, and then all of them after @heading. */
+static struct error *hint_names(struct error *err, const char *wanted, const char *heading,
+				GPtrArray *names)
+{
+	autofree(suggestions) suggestions = suggestions__new(wanted);
+	const bool is_cut = names->len > MOST_NAMES_LISTED;
+	g_autofree char *list = NULL;
+
+	if (!names->len)
+		return err;
+	ptr_array_for_each (const char, name, names)
+		suggestions__offer(suggestions, name);
+	g_ptr_array_set_size(names, (int)MIN(names->len, MOST_NAMES_LISTED));
+	g_ptr_array_add(names, NULL);
+	list = g_strjoinv(", ", (char **)names->pdata);
+	err = error__hint(suggestions__hint(suggestions, err), "%s: %s%s", heading, list,
+			  is_cut ? ", ..." : "");
+	/* Scripts written for perf expect this cause on one line. */
+	if (err->kind == ERROR_NOT_FOUND)
+		g_strdelimit(err->text, "\n", ' ');
+	return err;
+}
+
+static struct error *enter_member(struct resolver *resolver, const char *owner, const char *name,
+				  struct object *object)
+{
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	g_autofree char *type_name = NULL;
+	struct field field;
+
+	ctype__complete(resolver, &object->type);
+	if (find_member(resolver, &object->type, name, 0, names, &field)) {
+		object->type = field.type;
+		object->bit_offset += field.bit_offset;
+		object->bit_size = field.bit_size;
+		if (field.is_virtual)
+			object->location = location__nowhere(
+				resolver->arena,
+				"it is in a virtual base class, whose offset varies");
+		return NULL;
+	}
+	type_name = ctype__spell(&object->type);
+	if (object->type.is_declaration)
+		return error__new(
+			ERROR_NOT_FOUND,
+			"The debug information only declares %s, the type of %s, and has none of its members.\n"
+			"Use an offset instead, such as +8(%%di).",
+			type_name, owner);
+	return hint_names(
+		error__new(ERROR_SPEC, "%s(type:%s) has no member %s.", owner, type_name, name),
+		name, "Its members are", names);
+}
+
+static struct error *enter_element(struct resolver *resolver, const char *owner, int64_t index,
+				   bool user, struct object *object)
+{
+	if (object->type.kind == CTYPE_POINTER) {
+		object__dereference(resolver, object, user);
+	} else if (object->type.kind != CTYPE_ARRAY) {
+		return error__new(ERROR_SPEC, "Semantic error: %s must be a pointer or array.",
+				  owner);
+	} else if (object->type.count > 1 && (uint64_t)index >= object->type.count) {
+		return error__new(ERROR_SPEC,
+				  "%s has %" PRIu64 " elements, so it has none at %" PRId64 ".",
+				  owner, object->type.count, index);
+	} else {
+		object->type = ctype__inner(&object->type);
+	}
+	ctype__complete(resolver, &object->type);
+	if (!object->type.size)
+		return error__new(
+			ERROR_SPEC,
+			"%s points to something of unknown size.\nUse an offset and a type instead, such as +0(%%di):u32.",
+			owner);
+	object->bit_offset += (uint64_t)index * object->type.size * 8;
+	return NULL;
+}
+
+struct walk {
+	struct resolver *resolver;
+	const char *owner; /* the last name passed */
+	bool user;
+	bool dot_follows_pointers; /* as it does in Go and Rust */
+};
+
+static struct error *take_step(struct walk *walk, const struct step *step, struct object *object)
+{
+	const bool is_pointer = object->type.kind == CTYPE_POINTER;
+	const char *owner = walk->owner;
+
+	if (step->kind == STEP_INDEX)
+		return enter_element(walk->resolver, owner, step->index, walk->user, object);
+	if (is_pointer && step->kind == STEP_DOT && !walk->dot_follows_pointers)
+		return error__new(ERROR_SPEC, "Semantic error: %s must be referred by '->'",
+				  step->member);
+	if (object->type.kind == CTYPE_STRUCT && step->kind == STEP_ARROW)
+		return error__new(ERROR_SPEC, "Semantic error: %s must be referred by '.'",
+				  step->member);
+	if (is_pointer)
+		object__dereference(walk->resolver, object, walk->user);
+	else if (object->type.kind == CTYPE_ARRAY && step->kind == STEP_ARROW)
+		object->type = ctype__inner(&object->type);
+	if (object->type.kind != CTYPE_STRUCT)
+		return error__new(ERROR_SPEC, "%s is not a data structure nor a union.", owner);
+	walk->owner = step->member;
+	return enter_member(walk->resolver, owner, step->member, object);
+}
+
+/* In a C++ method, a member needs no "this->", and hides a global of its name. */
+static bool find_in_this(const struct moment *moment, const GArray *variables, const char *name,
+			 struct object *ret)
+{
+	const struct variable *this = scope__find(variables, "this");
+	struct walk walk = { moment->resolver, "this" };
+	struct error *err;
+	bool is_member;
+
+	if (!this)
+		return false;
+	*ret = object__of_variable(moment, this);
+	err = take_step(&walk, &(struct step){ STEP_ARROW, name }, ret);
+	is_member = !err;
+	error__free(err);
+	return is_member;
+}
+
+static struct error *find_start(const struct moment *moment, const GArray *variables,
+				const char *name, struct object *ret)
+{
+	const struct variable *variable = scope__find(variables, name);
+	g_autoptr(GPtrArray) names = NULL;
+	struct variable global = { name, .is_global = true };
+	Dwarf_Die function = moment->place->function;
+
+	if (!variable && find_in_this(moment, variables, name, ret))
+		return NULL;
+	if (!variable && moment->place->has_dwarf &&
+	    globals__find_variable(moment->resolver, &function, name, &global.die))
+		variable = &global;
+	if (variable) {
+		*ret = object__of_variable(moment, variable);
+		return NULL;
+	}
+	names = g_ptr_array_new();
+	array_for_each (const struct variable, other, variables)
+		g_ptr_array_add(names, (void *)other->name);
+	return hint_names(
+		error__new(ERROR_NOT_FOUND, "Failed to find '%s' in this function.", name), name,
+		"The variables here are", names);
+}
+
+struct error *expression__follow(const struct moment *moment, const GArray *variables,
+				 const struct arg_spec *arg, struct object *ret)
+{
+	static const struct step star = { STEP_INDEX };
+	Dwarf_Die function = moment->place->function;
+	const enum language language =
+		moment->place->has_dwarf ? die__language(&function) : LANGUAGE_C;
+	struct walk walk = { moment->resolver, arg->variable, arg->user,
+			     language == LANGUAGE_GO || language == LANGUAGE_RUST };
+
+	TRY(find_start(moment, variables, arg->variable, ret));
+	for (size_t i = 0; i < arg->step_count + arg->stars; i++) {
+		follow_reference(walk.resolver, ret, arg->user);
+		TRY(take_step(&walk, i < arg->step_count ? &arg->steps[i] : &star, ret));
+	}
+	follow_reference(walk.resolver, ret, arg->user);
+	return NULL;
+}

@@ -1,0 +1,157 @@
+#include "util/resolve/value/location.h"
+
+#include <string.h>
+
+#include "util/target/kernel.h"
+
+const struct location *location__new(struct arena *arena, struct location location)
+{
+	if (location.fetch && location.fetch->op == FETCH_UNAVAILABLE)
+		location.kind = LOCATION_VALUE;
+	return arena__copy(arena, &location, sizeof(location));
+}
+
+const struct location *location__value(struct arena *arena, const struct fetch *value)
+{
+	return location__new(arena, (struct location){ LOCATION_VALUE, value });
+}
+
+const struct location *location__memory(struct arena *arena, const struct fetch *address, bool user)
+{
+	return location__new(arena, (struct location){ LOCATION_MEMORY, address, user });
+}
+
+const struct location *location__nowhere(struct arena *arena, const char *why)
+{
+	return location__value(arena, fetch__unavailable(arena, why));
+}
+
+const struct location *location__join(struct arena *arena, const struct location *part,
+				      uint64_t bits, const struct location *rest)
+{
+	if (!rest)
+		rest = location__nowhere(arena, "this part of it is optimised out");
+	return location__new(arena, (struct location){ LOCATION_PIECES, .bits = bits, .part = part,
+						       .rest = rest });
+}
+
+bool location__is_nowhere(const struct location *location)
+{
+	for (; location->kind == LOCATION_PIECES; location = location->rest)
+		if (!location__is_nowhere(location->part))
+			return false;
+	return location->fetch && location->fetch->op == FETCH_UNAVAILABLE;
+}
+
+const struct location *location__narrow(const struct location *location, uint64_t *offset,
+					uint64_t width)
+{
+	while (location->kind == LOCATION_PIECES) {
+		if (*offset >= location->bits) {
+			*offset -= location->bits;
+			location = location->rest;
+		} else if (width <= location->bits - *offset) {
+			location = location->part;
+		} else {
+			break;
+		}
+	}
+	return location;
+}
+
+static bool is_whole_number(unsigned int width)
+{
+	return width == 8 || width == 16 || width == 32 || width == 64;
+}
+
+/* Takes the smallest aligned word around the bits, so as not to read past the object. */
+static const struct fetch *read_memory(struct arena *arena, const struct location *location,
+				       uint64_t offset, unsigned int width, bool is_signed,
+				       bool extend)
+{
+	const bool is_plain = offset % 8 == 0 && is_whole_number(width);
+	unsigned int word = is_plain ? width : 8, shift = 0;
+	const struct fetch *read;
+
+	while (!is_plain && word < 64 && offset % word + width > word)
+		word *= 2;
+	if (!is_plain)
+		shift = (unsigned int)(offset % word + width > word ? offset % 8 : offset % word);
+	read = fetch__read(arena, FETCH_MEMORY,
+			   fetch__offset(arena, location->fetch, (int64_t)(offset - shift) / 8),
+			   word / 8, location->user);
+	if (is_plain && !(extend && is_signed))
+		return read;
+	return fetch__bits(arena, read, shift, width, is_signed);
+}
+
+static const struct fetch *read_across(struct arena *arena, const struct location *location,
+				       uint64_t offset, unsigned int width, bool is_signed)
+{
+	const unsigned int low_width = (unsigned int)(location->bits - offset);
+	const struct fetch *low =
+		location__read(arena, location->part, offset, low_width, false, true);
+	const struct fetch *high =
+		location__read(arena, location->rest, 0, width - low_width, is_signed, true);
+
+	return fetch__binary(
+		arena, FETCH_OR, low,
+		fetch__binary(arena, FETCH_SHIFT_LEFT, high, fetch__constant(arena, low_width)));
+}
+
+const struct fetch *location__read(struct arena *arena, const struct location *location,
+				   uint64_t offset, unsigned int width, bool is_signed, bool extend)
+{
+	location = location__narrow(location, &offset, width);
+	switch (location->kind) {
+	case LOCATION_MEMORY:
+		return read_memory(arena, location, offset, width, is_signed, extend);
+	case LOCATION_PIECES:
+		return read_across(arena, location, offset, width, is_signed);
+	case LOCATION_POINTER:
+		return fetch__unavailable(
+			arena, "the pointer is optimised out, though not what it points to");
+	default:
+		if (location->fetch->op == FETCH_UNAVAILABLE ||
+		    (!offset && !extend && is_whole_number(width)))
+			return location->fetch;
+		return fetch__bits(arena, location->fetch, (unsigned int)MIN(offset, 64), width,
+				   is_signed);
+	}
+}
+
+static const struct fetch *kernel_static(struct resolver *resolver, uint64_t address)
+{
+	const char *section = target__section_at(resolver->target, address);
+	struct fetch node = { FETCH_STATIC, .text = "" };
+	struct error *err;
+	uint64_t offset;
+
+	if (section && strstr(section, "percpu"))
+		return fetch__unavailable(resolver->arena, "each CPU has its own copy of it");
+	if (section && g_str_has_prefix(section, ".init"))
+		return fetch__unavailable(resolver->arena, "it is freed after start-up");
+	if (resolver->options->live && target__to_runtime(resolver->target, address, &node.address))
+		return fetch__new(resolver->arena, node);
+	err = target__data_anchor(resolver->target, address, &node.text, &offset);
+	if (err) {
+		const struct fetch *unavailable = fetch__unavailable(resolver->arena, err->text);
+
+		error__free(err);
+		return unavailable;
+	}
+	node.text = arena__strdup(resolver->arena, node.text);
+	node.number = (int64_t)offset;
+	return fetch__new(resolver->arena, node);
+}
+
+const struct fetch *moment__static(const struct moment *moment, uint64_t address)
+{
+	struct resolver *resolver = moment->resolver;
+
+	if (resolver->in_kernel)
+		return kernel_static(resolver, address);
+	return fetch__new(
+		resolver->arena,
+		(struct fetch){ FETCH_STATIC, .number = (int64_t)(address - moment->site) });
+}

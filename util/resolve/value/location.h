@@ -1,0 +1,57 @@
+/* Where an object is at one moment, in terms of fetches. */
+#pragma once
+
+#include "util/resolve/resolver.h"
+
+/* A place, as seen by a probe at @site. */
+struct moment {
+	struct resolver *resolver;
+	const struct place *place;
+	uint64_t site;
+	unsigned int nesting; /* of pointers that exist only in the debug data */
+};
+
+enum location_kind {
+	LOCATION_VALUE, /* @fetch is the value itself, or is unavailable */
+	LOCATION_MEMORY, /* @fetch is its address */
+	LOCATION_PIECES, /* the first @bits are at @part, and the rest at @rest */
+	LOCATION_POINTER, /* an optimised-out pointer to @bits into the object at @part */
+};
+
+struct location {
+	enum location_kind kind;
+	const struct fetch *fetch;
+	bool user;
+	uint64_t bits;
+	const struct location *part, *rest;
+};
+
+const struct location *location__new(struct arena *arena, struct location location);
+const struct location *location__value(struct arena *arena, const struct fetch *value);
+const struct location *location__memory(struct arena *arena, const struct fetch *address,
+					bool user);
+/* @why completes the sentence "It is unavailable because ...". */
+const struct location *location__nowhere(struct arena *arena, const char *why);
+#define LOCATION_IN_VECTOR_REGISTER \
+	"it is in a floating-point or vector register, which probes cannot read"
+/* Puts @part, of @bits bits, in front of @rest, which may be NULL. */
+const struct location *location__join(struct arena *arena, const struct location *part,
+				      uint64_t bits, const struct location *rest);
+
+/* Whether no piece of the object can be had. */
+bool location__is_nowhere(const struct location *location);
+
+/* Finds the one piece that holds @width bits from *@offset, and makes *@offset count from it. */
+const struct location *location__narrow(const struct location *location, uint64_t *offset,
+					uint64_t width);
+
+/*
+ * Reads up to 64 bits. The bits above @width in the result are arbitrary if @width is 8, 16 or 32,
+ * unless @extend is set.
+ */
+const struct fetch *location__read(struct arena *arena, const struct location *location,
+				   uint64_t offset, unsigned int width, bool is_signed,
+				   bool extend);
+
+/* The run-time address of what the target has at @address. */
+const struct fetch *moment__static(const struct moment *moment, uint64_t address);

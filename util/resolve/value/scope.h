@@ -1,0 +1,28 @@
+/* Which variables a place can see, and which of several namesakes it means. */
+#pragma once
+
+#include "util/resolve/value/ctype.h"
+
+struct variable {
+	const char *name;
+	bool is_parameter;
+	bool is_global;
+	bool is_boxed; /* Go moved it to the heap, and describes the pointer as "&name" */
+	Dwarf_Die die; /* unless it is from BTF */
+	struct ctype function; /* from BTF: whose parameter it is, */
+	size_t index; /* and which */
+};
+
+/*
+ * Appends a struct variable for each parameter and local, in the order of the source. Fails only
+ * if neither DWARF nor BTF describes the place.
+ */
+must_check struct error *scope__list(struct resolver *resolver, const struct place *place,
+				     GArray *variables);
+/* Appends the globals of the place's unit that are not hidden by one of @variables. */
+void scope__list_globals(const struct place *place, GArray *variables);
+
+const struct variable *scope__find(const GArray *variables, const char *name);
+
+/* Finds the type of the function whose entry is at @place. */
+bool scope__function_type(struct resolver *resolver, const struct place *place, struct ctype *ret);
