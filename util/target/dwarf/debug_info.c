@@ -84,25 +84,58 @@ static void dwarf_file__close(struct dwarf_file *dwarf)
 	g_clear_pointer(&dwarf->units, g_ptr_array_unref);
 }
 
-static bool real_top(const struct unit *unit, Dwarf_Die *ret)
+static const char *string_of(Dwarf_Die *die, unsigned int name)
 {
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr(die, name, &attribute));
+}
+
+static const char *split_file_name(Dwarf_Die *top)
+{
+	return string_of(top, DW_AT_dwo_name) ?: string_of(top, DW_AT_GNU_dwo_name);
+}
+
+static bool is_special_file(const char *folder, const char *name)
+{
+	g_autofree char *path = g_canonicalize_filename(name, folder);
+
+	return g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR);
+}
+
+/* libdw opens whatever a skeleton names, beside the file or where it was built. A FIFO would hang.
+ */
+static bool names_special_file(const struct dwarf_file *file, Dwarf_Die *top)
+{
+	const char *name = split_file_name(top);
+	g_autofree char *real = realpath(file->file->path, NULL);
+	g_autofree char *beside = g_path_get_dirname(real ?: "/");
+	g_autofree char *built =
+		g_canonicalize_filename(string_of(top, DW_AT_comp_dir) ?: ".", beside);
+
+	return name && (is_special_file(beside, name) || is_special_file(built, name));
+}
+
+static bool real_top(const struct dwarf_file *file, struct unit *unit, Dwarf_Die *ret)
+{
+	if (!unit__top(unit, ret))
+		return false;
 	if (unit->type != DW_UT_skeleton)
-		return unit__top(unit, ret);
-	return !dwarf_cu_info(unit->handle, NULL, NULL, NULL, ret, NULL, NULL, NULL) && ret->addr;
+		return true;
+	if (!unit->has_split && names_special_file(file, ret))
+		return false;
+	unit->has_split =
+		!dwarf_cu_info(unit->handle, NULL, NULL, NULL, ret, NULL, NULL, NULL) && ret->addr;
+	return unit->has_split;
 }
 
 static struct error *missing_split(const struct target *target, const struct unit *unit)
 {
 	g_autofree char *package = g_strconcat(target->file->path, ".dwp", NULL);
-	const char *name = NULL;
-	Dwarf_Attribute attribute;
-	struct error *err;
 	Dwarf_Die top;
+	const char *name = unit__top(unit, &top) ? split_file_name(&top) : NULL;
+	struct error *err;
 
-	if (unit__top(unit, &top))
-		name = dwarf_formstring(
-			dwarf_attr(&top, DW_AT_dwo_name, &attribute)
-				?: dwarf_attr(&top, DW_AT_GNU_dwo_name, &attribute));
 	err = error__new(ERROR_NO_DEBUG,
 			 "The %s file has no debug information for the code that %s describes: "
 			 "that file is missing, or from another build.",
@@ -118,7 +151,7 @@ bool target__open_unit(struct target *target, struct unit *unit, Dwarf_Die *ret)
 	struct debug_info *info = target->debug_info;
 
 	unit__prepare(&info->main, unit);
-	if (real_top(unit, ret))
+	if (real_top(&info->main, unit, ret))
 		return true;
 	if (unit->type == DW_UT_skeleton && !info->noted_missing_split) {
 		struct error *err = missing_split(target, unit);
@@ -132,11 +165,11 @@ bool target__open_unit(struct target *target, struct unit *unit, Dwarf_Die *ret)
 
 static struct error *need_readable_unit(const struct target *target, struct dwarf_file *file)
 {
-	const struct unit *unit;
+	struct unit *unit;
 	Dwarf_Die top;
 
 	for (size_t i = 0; (unit = dwarf_file__unit(file, i)); i++)
-		if (real_top(unit, &top))
+		if (real_top(file, unit, &top))
 			return NULL;
 	unit = dwarf_file__unit(file, 0);
 	return unit && !file->is_damaged ? missing_split(target, unit) : dwarf_file__damaged(file);

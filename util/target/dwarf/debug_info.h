@@ -15,6 +15,7 @@ struct unit {
 	uint16_t version;
 	uint8_t type, address_size, offset_size;
 	bool is_relocated;
+	bool has_split; /* a skeleton whose .dwo file was found */
 };
 
 /* The DWARF of one file. A missing section is empty. */
