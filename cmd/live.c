@@ -11,8 +11,6 @@
 #include "util/base/array.h"
 #include "util/stream/couples.h"
 
-#pragma weak resolve__plan
-
 enum {
 	READ_INTERVAL_MS = 50,
 	COLLECT_INTERVAL_US = 500 * 1000,

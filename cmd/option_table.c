@@ -111,10 +111,11 @@ static struct error *take_max_probes(struct option_parser *parser, const char *v
 
 static struct error *take_way(struct option_parser *parser, const char *value)
 {
-	static const char *const ways[] = { "auto", "multi", "link", "stacked", "single", NULL };
+	static const char *const ways[] = { "auto",    "multi",	 "link", "ftrace",
+					    "stacked", "single", NULL };
 
 	if (!g_strv_contains(ways, value))
-		return bad_value(parser, "auto, multi, link, stacked or single", value);
+		return bad_value(parser, "auto, multi, link, ftrace, stacked or single", value);
 	return take_text(parser, value);
 }
 
@@ -276,7 +277,7 @@ const struct option_entry option_table[] = {
 	  FLAG(folded) },
 	{ 'o', "output", "FILE", "write the report there", SECTION_LIVE_MODIFIERS,
 	  COMPLETE_FILE, TEXT(output) },
-	{ 0, "attach", "WAY", "auto, multi, link, stacked or single", SECTION_LIVE_MODIFIERS,
+	{ 0, "attach", "WAY", "auto, multi, link, ftrace, stacked or single", SECTION_LIVE_MODIFIERS,
 	  COMPLETE_WAY, INTO(take_way, attach) },
 	{ 0, "set", "TERM", "configure the BPF object", SECTION_LIVE_MODIFIERS,
 	  INTO(take_item, settings) },

@@ -72,7 +72,7 @@ assert_in_time_order() {
 }
 
 has_no_probes() {
-	[[ -z $(<"$TRACEFS/dynamic_events") ]]
+	[[ -z $(<"$TRACEFS/dynamic_events")$(ls "$TRACEFS/instances") ]]
 }
 
 # For teardown: ends what a failed test left running.

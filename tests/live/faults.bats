@@ -118,7 +118,7 @@ occupy_a_site() {
 @test "faults: where warnings are fatal, a program's strings are cut short of causing one" {
 	echo 1 >/proc/sys/kernel/panic_on_warn
 	"$PROBE" -x "$BUSY" -a 'take a=first:string near_page=+1910(%dx):string second:string' -t -o "$OUT" -- "$BUSY" values
-	assert_matches "$(<"$OUT")" 'a="one".*a=<fault>.*near_page="x{512}"\.\.\. second="after"'
+	assert_matches "$(<"$OUT")" 'a="one".*a=\(fault\).*near_page="x{512}"\.\.\. second="after"'
 }
 
 @test "faults: a user without rights is told so" {

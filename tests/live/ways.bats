@@ -52,8 +52,8 @@ teardown() {
 		"$PROBE" -x "$BUSY" -a "$take" -t --attach "$way" -o "$OUT" -- "$BUSY" values
 		run sed -E 's/.*take //; s/x{100,}/XXX/' "$OUT"
 		assert_equal "${lines[0]}" 'small=-7 large=0 last=42 first="one" second="two" name="outer"'
-		assert_equal "${lines[1]}" 'small=<fault> large=<fault> last=<fault> first=<fault> second="" name=<fault>'
-		assert_matches "${lines[2]}" '^small=0 large=<fault> last=41 first="XXX"\.\.\. second="after" '
+		assert_equal "${lines[1]}" 'small=(fault) large=(fault) last=(fault) first=(fault) second="" name=(fault)'
+		assert_matches "${lines[2]}" '^small=0 large=\(fault\) last=41 first="XXX"\.\.\. second="after" name="inner"'
 	done
 }
 
@@ -64,7 +64,7 @@ teardown() {
 	"$BUSY" calls 2
 	stop_probe
 	assert_matches "$(<"$OUT")" 'take pair=\{small=-7, large=1099511627776, .* first="one"'
-	assert_contains "$(<"$OUT")" 'take pair=<fault> first=<fault>'
+	assert_contains "$(<"$OUT")" 'take pair=(fault) first=(fault)'
 	assert_contains "$(<"$OUT")" 'work number=1'
 }
 
@@ -113,5 +113,5 @@ teardown() {
 @test "ways: --check names those that this kernel has" {
 	run -0 "$PROBE" --check --json
 	assert_equal "$(sed -nE '/kept/d; s/.*"(.*)_user","available":true.*/\1/p' <<<"$output" | xargs)" "$(user_ways)"
-	assert_equal "$(sed -nE '/kept/d; s/.*"(.*)_kernel","available":true.*/\1/p' <<<"$output" | xargs)" "$(kernel_ways)"
+	assert_equal "$(sed -nE '/kept|ftrace/d; s/.*"(.*)_kernel","available":true.*/\1/p' <<<"$output" | xargs)" "$(kernel_ways)"
 }

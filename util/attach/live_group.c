@@ -1,10 +1,13 @@
 #include "util/attach/live_group.h"
 
+#include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "util/base/array.h"
@@ -31,8 +34,7 @@ static bool is_abandoned(const char *name, const char *own)
 	       kill(pid, 0) && errno == ESRCH;
 }
 
-/* Deletes the events of @own group and of the dead. Returns whether one of @own is still in use. */
-static bool sweep(struct tracefs *tracefs, const char *own)
+static bool sweep_events(struct tracefs *tracefs, const char *own)
 {
 	autofree(arena) arena = arena__new();
 	g_autoptr(GArray) probes = array__new(struct listed_probe);
@@ -52,6 +54,37 @@ static bool sweep(struct tracefs *tracefs, const char *own)
 		error__free(err);
 	}
 	return is_busy;
+}
+
+static int open_instances(struct tracefs *tracefs)
+{
+	int folder = -1;
+
+	error__free(tracefs__open_file(tracefs, "instances", O_RDONLY | O_DIRECTORY, &folder));
+	return folder;
+}
+
+static bool sweep_instances(struct tracefs *tracefs, const char *own)
+{
+	DIR *folder = fdopendir(open_instances(tracefs));
+	bool is_busy = false;
+
+	if (!folder)
+		return false;
+	for (const struct dirent *entry; (entry = readdir(folder));)
+		if (is_abandoned(entry->d_name, own) &&
+		    unlinkat(dirfd(folder), entry->d_name, AT_REMOVEDIR))
+			is_busy |= errno == EBUSY && !strcmp(entry->d_name, own);
+	closedir(folder);
+	return is_busy;
+}
+
+/* Deletes what belongs to the group @own or to the dead. Returns whether @own is still in use. */
+static bool sweep(struct tracefs *tracefs, const char *own)
+{
+	const bool is_busy = sweep_instances(tracefs, own);
+
+	return sweep_events(tracefs, own) || is_busy;
 }
 
 /* Nothing that is aimed at probe, by its name, group or terminal, reaches the guardian. */
@@ -142,4 +175,21 @@ void live_group__delete(struct live_group *group, enum probe_kind kind, const ch
 
 	group->events_left -= !err || err->errnum != EBUSY;
 	error__free(err);
+}
+
+struct error *live_group__make_instance(struct live_group *group)
+{
+	autoclose int folder = open_instances(group->tracefs);
+
+	if (mkdirat(folder, group->name, S_IRWXU))
+		return error__system(errno, "Cannot make an ftrace instance");
+	group->events_left++;
+	return NULL;
+}
+
+void live_group__delete_instance(struct live_group *group)
+{
+	autoclose int folder = open_instances(group->tracefs);
+
+	group->events_left -= !unlinkat(folder, group->name, AT_REMOVEDIR);
 }

@@ -26,3 +26,7 @@ DEFINE_AUTOFREE(live_group)
 /* Names a new event, which live_group__delete() must get, even if it is never written. */
 char *live_group__name_event(struct live_group *group);
 void live_group__delete(struct live_group *group, enum probe_kind kind, const char *name);
+
+/* The run's ftrace instance has the group's name, and the guardian's care too. */
+must_check struct error *live_group__make_instance(struct live_group *group);
+void live_group__delete_instance(struct live_group *group);

@@ -160,6 +160,8 @@ static const struct read_step *splitter__string(struct splitter *splitter,
 						    step.is_whole ? STRING_HEAD_SIZE : CHUNK_SIZE);
 		if (!head || (!step.is_whole && !splitter__add_witnesses(splitter, head)))
 			return NULL;
+		if (step.is_whole && fetch->left->op == FETCH_MEMORY)
+			step.right = splitter__leaf(splitter, fetch->left);
 	}
 	if (step.is_whole &&
 	    !splitter__fill(splitter, in_kernel && fetch->user ? SLOT_USER_STRING : SLOT_STRING,

@@ -14,7 +14,9 @@ enum step_op {
 	READ_APPLY, /* fetch__apply() */
 	READ_BYTES, /* @slot, and then the slots down the @right; the first has the witnesses */
 	READ_PIECES, /* as the fetch */
-	READ_STRING, /* from @slot if @is_whole, and from the bytes at @left if that falls short */
+	/* From @slot if @is_whole, or else from the bytes at @left. @right is its pointer, or NULL.
+	 */
+	READ_STRING,
 	READ_TEXT, /* as the fetch */
 };
 

@@ -119,15 +119,15 @@ static struct value read_head(const struct read_step *head, const struct slot_re
 
 /*
  * A program's string of over a page is given no room, and takes what was meant for those after it.
- * They all have their heads, unless the way to one led through memory that may have faulted.
+ * They all have their heads, unless the pointer to one could not be read.
  */
 static struct value read_starved(const struct read_step *step, const struct slot_record *record,
 				 struct text_place place)
 {
 	const struct value head = read_head(step->left, record);
 
-	if (!place.length && fetch__reads_memory(step->fetch->left))
-		return (struct value){ .state = VALUE_UNAVAILABLE };
+	if (step->right && read_step__faulted(step->right, record))
+		return (struct value){ .state = VALUE_FAULT };
 	return place.length || head.size ? head : (struct value){ .state = VALUE_FAULT };
 }
 

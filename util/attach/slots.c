@@ -13,7 +13,7 @@ enum {
 
 size_t slot_kind__size(enum slot_kind kind)
 {
-	if (kind >= SLOT_STRING)
+	if (kind >= SLOT_TEXTS)
 		return sizeof(uint32_t);
 	if (kind >= SLOT_WORDS)
 		return (kind - SLOT_WORDS + 1) * sizeof(uint64_t);
@@ -35,7 +35,7 @@ static struct type_name slot_kind__type(enum slot_kind kind, bool in_kernel)
 		g_snprintf(name.text, sizeof(name), "x%u", size * 8);
 	else if (kind < SLOT_WORDS)
 		g_snprintf(name.text, sizeof(name), "x8[%u]", size);
-	else if (kind < SLOT_STRING)
+	else if (kind < SLOT_TEXTS)
 		g_snprintf(name.text, sizeof(name), "x64[%u]", size / 8);
 	return name;
 }
@@ -43,7 +43,7 @@ static struct type_name slot_kind__type(enum slot_kind kind, bool in_kernel)
 /* The cheapest fetch of each type: one that takes no page fault. */
 static const char *slot_kind__padding(enum slot_kind kind, bool in_kernel)
 {
-	if (kind < SLOT_STRING)
+	if (kind < SLOT_TEXTS)
 		return kind < SLOT_BYTES ? "\\0" : "+0($stack)";
 	return slot_kind__type(kind, in_kernel).text[0] == 'u' ? "+0(\\-1)" : "$comm";
 }
@@ -65,7 +65,7 @@ struct slot_ref layout__add(struct layout *layout, enum slot_kind kind, const ch
 
 	layout->counts[kind] += layout->counts[kind] <= SLOT_LIMIT;
 	layout->extra_text += MAX(strlen(text), padding) - padding;
-	if (kind >= SLOT_STRING)
+	if (kind >= SLOT_TEXTS)
 		layout->counts[SLOT_END] = 1;
 	return slot;
 }

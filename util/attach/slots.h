@@ -18,9 +18,11 @@ enum slot_kind {
 	SLOT_BYTES = SLOT_NUMBER + 4, /* plus 0 to 6: 1 to 7 bytes */
 	SLOT_WORDS = SLOT_BYTES + 7, /* plus 0 to 63: 1 to 64 words of 8 bytes */
 	/* The rest are strings to the kernel, and hold the length and place of their text. */
-	SLOT_STRING = SLOT_WORDS + SLOT_ARRAY_LIMIT,
+	SLOT_TEXTS = SLOT_WORDS + SLOT_ARRAY_LIMIT,
+	/* Tells whether a read faulted: see reading.c. No string may use up the room before it. */
+	SLOT_WITNESS = SLOT_TEXTS,
+	SLOT_STRING,
 	SLOT_USER_STRING,
-	SLOT_WITNESS, /* tells whether a read faulted: see reading.c */
 	SLOT_END, /* the task's name, so that every other string has one after it */
 	SLOT_KINDS,
 };

@@ -60,7 +60,7 @@ struct way {
 				size_t count);
 };
 
-extern const struct way way_multi, way_link, way_stacked, way_single;
+extern const struct way way_multi, way_link, way_ftrace, way_stacked, way_single;
 extern const struct way way_assisted_stacked, way_assisted_single;
 
 enum {

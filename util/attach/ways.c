@@ -1,8 +1,8 @@
 #include "util/attach/way.h"
 
 const struct way *const ways[] = {
-	&way_multi,  &way_link, &way_assisted_stacked, &way_stacked, &way_assisted_single,
-	&way_single, NULL,
+	&way_multi,	      &way_link,   &way_ftrace, &way_assisted_stacked, &way_stacked,
+	&way_assisted_single, &way_single, NULL,
 };
 
 G_STATIC_ASSERT(G_N_ELEMENTS(ways) <= WAY_LIMIT);

@@ -42,7 +42,7 @@ static int open_owner(struct perf_event_attr attr, int cpu, size_t size)
 	attr.type = PERF_TYPE_SOFTWARE;
 	attr.config = PERF_COUNT_SW_DUMMY;
 	attr.watermark = 1;
-	attr.wakeup_watermark = attr.wakeup_watermark ?: size / 8;
+	attr.wakeup_watermark = attr.wakeup_watermark ?: size / RING_WAKE_SHARE;
 	fd = perf_event__open(&attr, -1, cpu);
 	return fd < 0 && errno == ENODEV ? perf_event__open(&attr, 0, cpu) : fd;
 }

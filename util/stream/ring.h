@@ -3,6 +3,10 @@
 
 #include "util/stream/hit.h"
 
+enum {
+	RING_WAKE_SHARE = 8 /* the reader is woken each time that this part of a ring has filled */
+};
+
 struct ring {
 	int fd; /* of the event that owns it; -1 if there is no such CPU */
 	struct perf_event_mmap_page *control;

@@ -1,8 +1,3 @@
-/*
- * Each ring is in time order by itself, so the rings are merged in place. A record is stamped a
- * little before it can be read, and so the newest are held back until no CPU can still be writing
- * an older one, unless their ring needs the room.
- */
 #include <errno.h>
 #include <sched.h>
 #include <sys/epoll.h>
@@ -10,12 +5,10 @@
 
 #include "util/base/array.h"
 #include "util/stream/rings_private.h"
-#include "util/stream/sample.h"
 #include "util/stream/synthesize.h"
 #include "util/stream/tasks.h"
 
 enum {
-	HOLD_BACK_NS = 50 * 1000 * 1000,
 	USER_STACK_SIZE = 16 << 10,
 	/* The rings of a machine share this much memory, within these bounds for each. */
 	RINGS_BUDGET = 32 << 20,
@@ -88,6 +81,7 @@ struct error *rings__new(const struct rings_options *options, struct rings **ret
 		rings->attr.read_format = 0;
 	rings->cpus = array__new(struct ring);
 	g_array_set_clear_func(rings->cpus, (GDestroyNotify)ring__exit);
+	rings->lanes = g_ptr_array_new();
 	rings->feeds = g_ptr_array_new();
 	rings->feeds_by_id = g_hash_table_new(NULL, NULL);
 	rings->tasks = tasks__new(true);
@@ -105,6 +99,9 @@ void rings__free(struct rings *rings)
 	feed__free(rings->sideband);
 	feed__free(rings->code_sideband);
 	g_array_unref(rings->cpus);
+	g_free(rings->own_lanes);
+	g_ptr_array_unref(rings->lanes);
+	members__free(rings->members);
 	g_ptr_array_unref(rings->feeds);
 	g_hash_table_unref(rings->feeds_by_id);
 	tasks__free(rings->tasks);
@@ -131,30 +128,45 @@ static size_t rings__size_each(const struct rings *rings, size_t cpu_count)
 	return rings->options.stacks ? size * STACKS_FACTOR : size;
 }
 
+struct error *rings__add_lane(struct rings *rings, struct lane *lane, int fd)
+{
+	if (epoll_ctl(rings->epoll_fd, EPOLL_CTL_ADD, fd,
+		      &(struct epoll_event){ .events = EPOLLIN | EPOLLET }))
+		return error__system(errno, "Cannot watch the ring buffers");
+	g_ptr_array_add(rings->lanes, lane);
+	return NULL;
+}
+
+void rings__remove_lane(struct rings *rings, struct lane *lane)
+{
+	g_ptr_array_remove(rings->lanes, lane);
+}
+
+static struct error *rings__map_each(struct rings *rings, const GArray *cpus)
+{
+	array_for_each (const int, cpu, cpus) {
+		struct ring ring = { .fd = -1 };
+
+		while (rings->cpus->len < (size_t)*cpu)
+			g_array_append_val(rings->cpus, ring);
+		TRY(ring__init(&ring, &rings->attr, *cpu, rings__size_each(rings, cpus->len)));
+		g_array_append_val(rings->cpus, ring);
+	}
+	return NULL;
+}
+
 struct error *rings__map(struct rings *rings)
 {
 	g_autoptr(GArray) cpus = NULL;
+	struct error *err;
 
 	if (rings->cpus->len)
 		return NULL;
 	cpus = cpus__present();
-	array_for_each (const int, cpu, cpus) {
-		struct ring ring = { .fd = -1 };
-		struct error *err;
-
-		while (rings->cpus->len < (size_t)*cpu)
-			g_array_append_val(rings->cpus, ring);
-		err = ring__init(&ring, &rings->attr, *cpu, rings__size_each(rings, cpus->len));
-		g_array_append_val(rings->cpus, ring);
-		if (!err && epoll_ctl(rings->epoll_fd, EPOLL_CTL_ADD, ring.fd,
-				      &(struct epoll_event){ .events = EPOLLIN }))
-			err = error__system(errno, "Cannot watch the ring buffers");
-		if (err) {
-			g_array_set_size(rings->cpus, 0);
-			return err;
-		}
-	}
-	return NULL;
+	err = rings__map_each(rings, cpus);
+	if (err)
+		g_array_set_size(rings->cpus, 0);
+	return err;
 }
 
 /* Names are read now, since a thread may be gone by the time that its hits are. */
@@ -210,7 +222,7 @@ struct error *rings__start(struct rings *rings, struct sink *sink)
 	struct perf_event_attr attr = dummy_attr(rings);
 
 	/* Totals from the kernel need no rings. */
-	if (!rings->feeds->len && !rings->options.bpf_events)
+	if (!rings->feeds->len && !rings->lanes->len && !rings->options.bpf_events)
 		return NULL;
 	attr.task = attr.comm = attr.comm_exec = 1;
 	attr.mmap = attr.mmap2 = rings->options.mappings;
@@ -219,143 +231,8 @@ struct error *rings__start(struct rings *rings, struct sink *sink)
 	TRY(feed__enable(rings->sideband));
 	if (rings->options.bpf_events || rings->options.stacks)
 		TRY(rings__follow_code(rings, sink));
+	if (rings->lanes->len)
+		rings->members = members__new(rings->options.followed);
+	TRY(rings__add_own_lanes(rings));
 	return rings__meet_tasks(rings, sink);
-}
-
-/* An interrupt, or a CPU that stalled for long, can bring a record whose time has passed. */
-static void rings__place(struct rings *rings, const struct ring *ring, struct origin *origin)
-{
-	rings->time = MAX(rings->time, ring->time);
-	origin->time_ns = rings->time;
-	origin->cpu = ring - (const struct ring *)(void *)rings->cpus->data;
-}
-
-static struct error *rings__pass_sample(struct rings *rings, const struct ring *ring,
-					struct sink *sink)
-{
-	struct decoder *decoder;
-	struct sample sample;
-	struct hit hit;
-
-	if (!sample__parse(&rings->attr, ring->record, &sample))
-		return sink__lost(sink, 1, "damaged sample");
-	rings__place(rings, ring, &sample.origin);
-	decoder = rings__route(rings, sample.id, &sample.origin);
-	if (!decoder)
-		return NULL;
-	hit = (struct hit){ .origin = sample.origin,
-			    .comm = tasks__comm(rings->tasks, sample.origin.tid),
-			    .ip = sample.ip,
-			    .raw_stack = sample.stack };
-	return decoder->decode(decoder, sample.raw, sample.raw_size, &hit, sink);
-}
-
-static struct error *rings__pass_sideband(struct rings *rings, const struct ring *ring,
-					  struct sink *sink)
-{
-	struct sideband sideband;
-
-	if (!sideband__parse(&rings->attr, ring->record, &sideband))
-		return NULL;
-	rings__place(rings, ring, &sideband.origin);
-	tasks__update(rings->tasks, &sideband);
-	return sink__sideband(sink, &sideband);
-}
-
-/*
- * A LOST record says where the gap is, but it counts sideband too, and none comes after the last
- * gap. So the number is the feeds' own, of which at most @limit belong here.
- */
-static struct error *rings__pass_lost(struct rings *rings, uint64_t limit, struct sink *sink)
-{
-	uint64_t count = limit;
-
-	if (rings->attr.read_format) {
-		if (rings->lost - rings->lost_reported < limit) {
-			rings->lost = 0;
-			ptr_array_for_each (const struct feed, feed, rings->feeds)
-				rings->lost += feed__count_lost(feed);
-		}
-		count = MIN(limit, rings->lost - rings->lost_reported);
-	}
-	rings->lost_reported += count;
-	return count ? sink__lost(sink, count, LOST_RING_FULL) : NULL;
-}
-
-static struct error *rings__pass(struct rings *rings, const struct ring *ring, struct sink *sink)
-{
-	if (ring->record->type == PERF_RECORD_SAMPLE)
-		return rings__pass_sample(rings, ring, sink);
-	if (ring->record->type == PERF_RECORD_LOST)
-		return rings__pass_lost(rings, ((const struct lost_record *)ring->record)->count,
-					sink);
-	return record__is_sideband(ring->record) ? rings__pass_sideband(rings, ring, sink) : NULL;
-}
-
-/* The ring with the oldest record, and how far it can be read before another has its turn. */
-struct turn {
-	struct ring *ring;
-	uint64_t until;
-	const struct ring *crowded; /* one that cannot wait for the horizon, or NULL */
-};
-
-static bool ring__is_crowded(const struct ring *ring)
-{
-	return ring && ring__backlog(ring) > ring->size / 8;
-}
-
-static struct turn rings__next_turn(const struct rings *rings)
-{
-	struct turn turn = { .until = UINT64_MAX };
-
-	array_for_each (struct ring, ring, rings->cpus) {
-		if (!ring->record)
-			continue;
-		if (ring__is_crowded(ring))
-			turn.crowded = ring;
-		if (turn.ring)
-			turn.until = MIN(turn.until, MAX(ring->time, turn.ring->time));
-		if (!turn.ring || ring->time < turn.ring->time)
-			turn.ring = ring;
-	}
-	return turn;
-}
-
-static bool turn__goes_on(const struct turn *turn, uint64_t horizon)
-{
-	const struct ring *ring = turn->ring;
-
-	return ring && ring->record && ring->time <= turn->until &&
-	       (ring->time <= horizon || ring__is_crowded(turn->crowded));
-}
-
-static struct error *rings__read_until(struct rings *rings, uint64_t horizon, struct sink *sink)
-{
-	array_for_each (struct ring, ring, rings->cpus)
-		ring__refresh(ring, &rings->attr);
-	for (;;) {
-		const struct turn turn = rings__next_turn(rings);
-
-		if (!turn__goes_on(&turn, horizon))
-			return NULL;
-		do {
-			TRY(rings__pass(rings, turn.ring, sink));
-			ring__advance(turn.ring, &rings->attr);
-		} while (turn__goes_on(&turn, horizon));
-	}
-}
-
-struct error *rings__read(struct rings *rings, struct sink *sink)
-{
-	return rings__read_until(rings, g_get_monotonic_time() * 1000 - HOLD_BACK_NS, sink);
-}
-
-struct error *rings__drain(struct rings *rings, struct sink *sink)
-{
-	if (rings->sideband)
-		feed__disable(rings->sideband);
-	if (rings->code_sideband)
-		feed__disable(rings->code_sideband);
-	TRY(rings__read_until(rings, UINT64_MAX, sink));
-	return rings->attr.read_format ? rings__pass_lost(rings, UINT64_MAX, sink) : NULL;
 }

@@ -6,7 +6,9 @@
 
 #include "util/base/log.h"
 #include "util/stream/followed.h"
-#include "util/stream/hit.h"
+#include "util/stream/lanes.h"
+
+#define LOST_RING_FULL "ring buffer full"
 
 struct rings_options {
 	const struct followed *followed; /* it must outlive the rings */
@@ -34,6 +36,12 @@ int rings__fd(const struct rings *rings);
 must_check struct error *rings__read(struct rings *rings, struct sink *sink);
 /* Once the feeds are disabled: passes on all that is left, and the last losses. */
 must_check struct error *rings__drain(struct rings *rings, struct sink *sink);
+
+/* Merges in records from outside perf, before the start. @fd polls readable when they pile up. */
+must_check struct error *rings__add_lane(struct rings *rings, struct lane *lane, int fd);
+void rings__remove_lane(struct rings *rings, struct lane *lane);
+/* Fills in the origin and comm for such a lane's record. False if @tid is not followed. */
+bool rings__identify(struct rings *rings, const struct lane *lane, uint32_t tid, struct hit *hit);
 
 /* Turns samples into hits. It is the first member of its own state, or found by its offset. */
 struct decoder {

@@ -1,6 +1,7 @@
 /* What the rings and their feeds know of each other. */
 #pragma once
 
+#include "util/stream/members.h"
 #include "util/stream/ring.h"
 #include "util/stream/rings.h"
 
@@ -8,6 +9,9 @@ struct rings {
 	struct rings_options options;
 	struct perf_event_attr attr;
 	GArray *cpus; /* of struct ring, by CPU number; empty until the first feed opens */
+	GPtrArray *lanes;
+	struct ring_lane *own_lanes;
+	struct members *members; /* only if there are other lanes */
 	int epoll_fd;
 	GPtrArray *feeds;
 	GHashTable *feeds_by_id;
@@ -20,6 +24,7 @@ struct rings {
 };
 
 must_check struct error *rings__map(struct rings *rings);
+must_check struct error *rings__add_own_lanes(struct rings *rings);
 
 /* Returns the decoder of a sample, or NULL if the sample is to be dropped. */
 struct decoder *rings__route(struct rings *rings, uint64_t id, const struct origin *origin);

@@ -1,0 +1,304 @@
+/*
+ * The way through the function tracer, for many kernel function entries that fetch nothing. Where
+ * a kernel has no links, it is the only one that does not wait out a grace period for each site.
+ * It has buffers of its own, which join the rings as lanes.
+ */
+#include <fcntl.h>
+#include <kbuffer.h>
+#include <poll.h>
+
+#include "util/attach/instance.h"
+#include "util/attach/way.h"
+#include "util/base/array.h"
+#include "util/stream/format.h"
+#include "util/stream/ring.h"
+
+enum {
+	/* An instance takes about as long to make and delete as this many kprobes. */
+	FEWEST_SITES = 32,
+	BUFFERS_BUDGET = 32 << 20,
+	BUFFER_MIN = 2 << 20,
+	/* The tracer's call is at the entry, or after a branch-target mark or two instructions. */
+	CALL_REACH = 8,
+	CALL_STEP = 4,
+	TID_OFFSET = 4, /* of common_pid */
+};
+
+struct tracer {
+	struct batch batch;
+	struct rings *rings;
+	struct instance *instance;
+	GPtrArray *lanes;
+	GHashTable *probes; /* by address, a GSList of struct probe */
+	struct plan *scratch;
+	const struct format *format;
+	struct value *values;
+	uint64_t lost_reported;
+};
+
+struct tracer_lane {
+	struct lane lane;
+	struct tracer *tracer;
+	int fd;
+	struct kbuffer *reader;
+	void *page, *record;
+};
+
+static void tracer_lane__settle(struct tracer_lane *own)
+{
+	while (!own->record && read(own->fd, own->page, getpagesize()) > 0) {
+		kbuffer_load_subbuffer(own->reader, own->page);
+		own->record = kbuffer_read_event(own->reader, NULL);
+	}
+	own->lane.has_record = own->record;
+	own->lane.time = kbuffer_timestamp(own->reader);
+}
+
+static void tracer_lane__refresh(struct lane *lane)
+{
+	struct tracer_lane *own = (struct tracer_lane *)lane;
+	struct pollfd filling = { own->fd, POLLIN, 0 };
+
+	lane->is_crowded = poll(&filling, 1, 0) > 0 && filling.revents & POLLIN;
+	tracer_lane__settle(own);
+}
+
+static const GSList *tracer__find(const struct tracer *tracer, uint64_t ip)
+{
+	const GSList *probes = NULL;
+
+	for (size_t distance = 0; !probes && distance <= CALL_REACH; distance += CALL_STEP)
+		probes = g_hash_table_lookup(tracer->probes, GSIZE_TO_POINTER(ip - distance));
+	return probes;
+}
+
+static struct error *tracer_lane__pass_record(const struct tracer_lane *own, struct sink *sink)
+{
+	const struct tracer *tracer = own->tracer;
+	struct hit hit = { .values = tracer->values };
+	uint16_t type;
+	uint32_t tid;
+
+	memcpy(&type, own->record, sizeof(type));
+	if (type != tracer->format->id ||
+	    !format__decode(tracer->format, own->record, kbuffer_event_size(own->reader),
+			    tracer->values, &hit.ip))
+		return NULL;
+	memcpy(&tid, (const uint8_t *)own->record + TID_OFFSET, sizeof(tid));
+	if (!rings__identify(tracer->rings, &own->lane, tid, &hit))
+		return NULL;
+	for (const GSList *at = tracer__find(tracer, tracer->values[0].number); at; at = at->next) {
+		const struct probe *probe = at->data;
+
+		hit.event = probe->event;
+		hit.site = probe->site;
+		hit.ip = probe->site->address;
+		TRY(sink__hit(sink, &hit));
+	}
+	return NULL;
+}
+
+static struct error *tracer_lane__pass(struct lane *lane, struct sink *sink)
+{
+	struct tracer_lane *own = (struct tracer_lane *)lane;
+
+	TRY(tracer_lane__pass_record(own, sink));
+	own->record = kbuffer_next_event(own->reader, NULL);
+	tracer_lane__settle(own);
+	return NULL;
+}
+
+static void tracer_lane__free(void *lane)
+{
+	struct tracer_lane *own = lane;
+
+	rings__remove_lane(own->tracer->rings, &own->lane);
+	fd__close(&own->fd);
+	kbuffer_free(own->reader);
+	g_free(own->page);
+	g_free(own);
+}
+
+static struct error *tracer__add_lane(struct tracer *tracer, int cpu)
+{
+	static const struct lane_ops ops = { tracer_lane__refresh, tracer_lane__pass };
+	g_autofree char *file = g_strdup_printf("per_cpu/cpu%d/trace_pipe_raw", cpu);
+	struct tracer_lane *own = g_new(struct tracer_lane, 1);
+
+	*own = (struct tracer_lane){ .lane = { &ops, .cpu = cpu },
+				     .tracer = tracer,
+				     .fd = -1,
+				     .reader =
+					     kbuffer_alloc(KBUFFER_LSIZE_8, KBUFFER_ENDIAN_LITTLE),
+				     .page = g_malloc0(getpagesize()) };
+	g_ptr_array_add(tracer->lanes, own);
+	TRY(instance__open(tracer->instance, file, O_RDONLY | O_NONBLOCK, &own->fd));
+	return rings__add_lane(tracer->rings, &own->lane, own->fd);
+}
+
+static struct error *tracer__start(struct batch *batch)
+{
+	return instance__write(((struct tracer *)batch)->instance, "tracing_on", "1");
+}
+
+static void tracer__stop(struct batch *batch)
+{
+	error__free(instance__write(((struct tracer *)batch)->instance, "tracing_on", "0"));
+}
+
+static uint64_t number_after(const char *text, const char *label)
+{
+	const char *at = strstr(text, label);
+
+	return at ? strtoull(at + strlen(label), NULL, 10) : 0;
+}
+
+static struct error *tracer__collect(struct batch *batch, G_GNUC_UNUSED bool is_last,
+				     struct sink *sink)
+{
+	struct tracer *tracer = (struct tracer *)batch;
+	const uint64_t before = tracer->lost_reported;
+	uint64_t lost = 0;
+
+	ptr_array_for_each (const struct lane, lane, tracer->lanes) {
+		g_autofree char *file = g_strdup_printf("per_cpu/cpu%u/stats", lane->cpu);
+		g_autoptr(GString) stats = g_string_new(NULL);
+
+		TRY(instance__read(tracer->instance, file, stats));
+		lost += number_after(stats->str, "dropped events:") +
+			number_after(stats->str, "commit overrun:");
+	}
+	tracer->lost_reported = lost;
+	return lost > before ? sink__lost(sink, lost - before, LOST_RING_FULL) : NULL;
+}
+
+static void tracer__free(struct batch *batch)
+{
+	struct tracer *tracer = (struct tracer *)batch;
+
+	g_ptr_array_unref(tracer->lanes);
+	instance__free(tracer->instance);
+	g_hash_table_unref(tracer->probes);
+	plan__free(tracer->scratch);
+	g_free(tracer);
+}
+
+static char *probe__listed_name(const struct probe *probe)
+{
+	const struct plan_target *target = probe->event->target;
+
+	return target->kind == TARGET_MODULE
+		       ? g_strdup_printf("%s [%s]", probe->site->symbol, target->name)
+		       : g_strdup(probe->site->symbol);
+}
+
+static void tracer__add_probe(struct tracer *tracer, const struct probe *probe)
+{
+	void *address = GSIZE_TO_POINTER(probe->site->address);
+	GSList *others = g_hash_table_lookup(tracer->probes, address);
+	GSList *all = g_slist_append(others, (void *)probe);
+
+	if (!others)
+		g_hash_table_insert(tracer->probes, address, all);
+}
+
+static struct error *tracer__take(struct tracer *tracer, struct attachment *attachment,
+				  const struct probe *probes, size_t count)
+{
+	g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	for (size_t i = 0; i < count; i++)
+		g_hash_table_add(names, probe__listed_name(&probes[i]));
+	TRY(instance__trace(tracer->instance, names));
+	for (size_t i = 0; i < count; i++) {
+		g_autofree char *name = probe__listed_name(&probes[i]);
+
+		if (g_hash_table_contains(names, name))
+			tracer__add_probe(tracer, &probes[i]);
+		else
+			attachment__refuse(attachment, &probes[i],
+					   error__new(ERROR_NO_POINT,
+						      "The function tracer does not list it."));
+	}
+	return NULL;
+}
+
+static struct error *tracer__read_format(struct tracer *tracer, struct tracefs *tracefs)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	TRY(tracefs__read(tracefs, "events/ftrace/function/format", text));
+	TRY(format__parse(tracer->scratch, "ftrace", text->str, text->len, &tracer->format));
+	if (event__find_argument(tracer->format->event, "ip") != 0)
+		return error__new(ERROR_UNSUPPORTED, "The function tracer's records are unknown.");
+	tracer->values = arena__make(tracer->scratch->arena, struct value,
+				     tracer->format->event->argument_count);
+	return NULL;
+}
+
+static struct error *attach(struct attachment *attachment, const struct probe *probes, size_t count)
+{
+	static const struct batch_ops ops = { tracer__start, tracer__stop, tracer__collect,
+					      tracer__free };
+	const struct attach_options *options = attachment__options(attachment);
+	g_autoptr(GArray) cpus = cpus__present();
+	struct live_group *group;
+	struct tracer *tracer;
+
+	if (count < FEWEST_SITES && g_strcmp0(options->way, way_ftrace.name) != 0)
+		return error__new(ERROR_UNSUPPORTED, "So few sites are quicker as kprobes.");
+	TRY(attachment__group(attachment, &group));
+	tracer = g_new(struct tracer, 1);
+	*tracer = (struct tracer){
+		.batch = { &ops },
+		.rings = options->rings,
+		.lanes = g_ptr_array_new_with_free_func(tracer_lane__free),
+		.probes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_slist_free),
+		.scratch = plan__new(),
+	};
+	attachment__add(attachment, &tracer->batch);
+	TRY(tracer__read_format(tracer, group->tracefs));
+	TRY(instance__new(group, MAX(BUFFERS_BUDGET / cpus->len, BUFFER_MIN), &tracer->instance));
+	TRY(instance__follow(tracer->instance, options->followed));
+	array_for_each (const int, cpu, cpus)
+		TRY(tracer__add_lane(tracer, *cpu));
+	return tracer__take(tracer, attachment, probes, count);
+}
+
+static const char *obstacle(const struct attach_options *options, const struct probe *probe,
+			    G_GNUC_UNUSED bool is_forced)
+{
+	const struct site *site = probe->site;
+
+	if (!probe__in_kernel(probe) || !site->is_ftrace_entry || !site->symbol)
+		return "it is not the entry of a kernel function";
+	if (site->role != SITE_PLAIN || probe->event->argument_count || options->stacks)
+		return "the function tracer gives no returns, arguments or stacks";
+	return site->address ? NULL : "its address is not known";
+}
+
+static struct error *check(bool in_kernel)
+{
+	autofree(tracefs) tracefs = NULL;
+	g_autoptr(GString) merges = g_string_new(NULL);
+	g_autofree char *enabled = NULL;
+
+	if (!in_kernel)
+		return error__new(ERROR_UNSUPPORTED,
+				  "The function tracer is for the kernel alone.");
+	if (!g_file_get_contents("/proc/sys/kernel/ftrace_enabled", &enabled, NULL, NULL) ||
+	    *enabled != '1')
+		return error__new(ERROR_UNSUPPORTED, "The function tracer is missing or off.");
+	if (!pids__are_the_kernels())
+		return error__new(ERROR_UNSUPPORTED,
+				  "The function tracer cannot name tasks in a PID namespace.");
+	TRY(tracefs__open(&tracefs));
+	TRY(tracefs__require(tracefs, PROBE_KERNEL));
+	error__free(tracefs__read(tracefs, "options/func-no-repeats", merges));
+	if (*merges->str == '1')
+		return error__new(ERROR_UNSUPPORTED,
+				  "The function tracer is set to merge repeats.");
+	return NULL;
+}
+
+const struct way way_ftrace = { "ftrace", check, obstacle, attach };

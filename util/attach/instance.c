@@ -1,0 +1,152 @@
+#include "util/attach/instance.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+
+#include "util/base/array.h"
+
+enum {
+	THREAD_ROUNDS = 8
+};
+
+struct instance {
+	struct live_group *group;
+};
+
+static char *instance__path(const struct instance *instance, const char *file)
+{
+	return g_strdup_printf("instances/%s/%s", instance->group->name, file);
+}
+
+struct error *instance__open(const struct instance *instance, const char *file, int flags, int *ret)
+{
+	g_autofree char *path = instance__path(instance, file);
+
+	return tracefs__open_file(instance->group->tracefs, path, flags, ret);
+}
+
+struct error *instance__read(const struct instance *instance, const char *file, GString *out)
+{
+	g_autofree char *path = instance__path(instance, file);
+
+	return tracefs__read(instance->group->tracefs, path, out);
+}
+
+/* A filter takes one word a write, and comes into force at the close. */
+struct error *instance__write(const struct instance *instance, const char *file, const char *text)
+{
+	autoclose int fd = -1;
+
+	TRY(instance__open(instance, file, O_WRONLY | O_APPEND, &fd));
+	for (const char *end = text + strlen(text); text < end;) {
+		const ssize_t size = write(fd, text, end - text);
+
+		if (size <= 0)
+			return error__system(errno, "The kernel refused a setting of %s", file);
+		text += size;
+	}
+	return NULL;
+}
+
+static struct error *instance__set_up(const struct instance *instance, size_t buffer_size)
+{
+	g_autofree char *size_kb = g_strdup_printf("%zu", buffer_size >> 10);
+	const char *const settings[][2] = {
+		{ "tracing_on", "0" },	      { "trace_clock", "mono" },
+		{ "options/overwrite", "0" }, { "options/function-fork", "1" },
+		{ "buffer_percent", "10" },   { "buffer_size_kb", size_kb },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
+		TRY(instance__write(instance, settings[i][0], settings[i][1]));
+	return NULL;
+}
+
+struct error *instance__new(struct live_group *group, size_t buffer_size, struct instance **ret)
+{
+	struct instance *instance;
+	struct error *err;
+
+	TRY(live_group__make_instance(group));
+	instance = g_memdup2(&(struct instance){ group }, sizeof(*instance));
+	err = instance__set_up(instance, buffer_size);
+	if (err)
+		instance__free(instance);
+	else
+		*ret = instance;
+	return err;
+}
+
+void instance__free(struct instance *instance)
+{
+	if (instance)
+		live_group__delete_instance(instance->group);
+	g_free(instance);
+}
+
+/* Threads that begin before their maker is listed are not taken along, so it looks again. */
+struct error *instance__follow(const struct instance *instance, const struct followed *followed)
+{
+	const struct followed listed = { FOLLOW_PROCESSES, followed->pids, followed->pid_count };
+	const bool leaves_out = followed->kind == FOLLOW_MACHINE;
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+
+	if (leaves_out)
+		TRY(instance__write(instance, "options/function-fork", "0"));
+	for (int round = 0; round < THREAD_ROUNDS; round++) {
+		g_autoptr(GArray) tids = followed__threads(&listed);
+		g_autoptr(GString) text = g_string_new(NULL);
+
+		array_for_each (const pid_t, tid, tids)
+			if (g_hash_table_add(seen, GINT_TO_POINTER(*tid)))
+				g_string_append_printf(text, "%d ", *tid);
+		if (!text->len)
+			break;
+		TRY(instance__write(instance,
+				    leaves_out ? "set_ftrace_notrace_pid" : "set_ftrace_pid",
+				    text->str));
+	}
+	/* An empty list would stand for all tasks. */
+	return g_hash_table_size(seen) ? NULL : error__system(ESRCH, "Cannot follow the processes");
+}
+
+/* The kernel searches all functions for each name that it is given, but not for a row's number. */
+static struct error *instance__number_rows(const struct instance *instance, GHashTable *names,
+					   GString *numbers)
+{
+	g_autoptr(GString) listing = g_string_new(NULL);
+	size_t number = 0;
+
+	TRY(tracefs__read(instance->group->tracefs, "available_filter_functions", listing));
+	for (char *rest = listing->str, *row; (row = strsep(&rest, "\n"));) {
+		number++;
+		if (g_hash_table_contains(names, row))
+			g_string_append_printf(numbers, "%zu\n", number);
+	}
+	return NULL;
+}
+
+static gboolean is_missing(void *name, G_GNUC_UNUSED void *value, void *rows)
+{
+	return !g_hash_table_contains(rows, name);
+}
+
+/* The filter is read back, since a module that comes or goes renumbers the rows. */
+struct error *instance__trace(const struct instance *instance, GHashTable *names)
+{
+	g_autoptr(GString) numbers = g_string_new(NULL);
+	g_autoptr(GString) filter = g_string_new(NULL);
+	g_autoptr(GHashTable) rows = g_hash_table_new(g_str_hash, g_str_equal);
+
+	TRY(instance__number_rows(instance, names, numbers));
+	TRY(instance__write(instance, "set_ftrace_filter", numbers->str));
+	TRY(instance__read(instance, "set_ftrace_filter", filter));
+	for (char *rest = filter->str, *row; (row = strsep(&rest, "\n"));)
+		g_hash_table_add(rows, row);
+	g_hash_table_foreach_remove(names, is_missing, rows);
+	/* An empty filter would stand for all functions. */
+	if (!g_hash_table_size(names))
+		return error__new(ERROR_UNSUPPORTED, "The function tracer lists none of them.");
+	return instance__write(instance, "current_tracer", "function");
+}

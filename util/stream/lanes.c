@@ -1,0 +1,61 @@
+/*
+ * A record is stamped a little before it can be read. So the newest are held back until no CPU can
+ * still be writing an older one, unless a lane needs the room.
+ */
+#include "util/stream/lanes.h"
+
+#include "util/base/array.h"
+
+enum {
+	HOLD_BACK_NS = 50 * 1000 * 1000
+};
+
+/* The lane with the oldest record, and how far it can be read before another has its turn. */
+struct turn {
+	struct lane *lane;
+	uint64_t until;
+	const struct lane *crowded; /* or NULL */
+};
+
+static struct turn next_turn(const GPtrArray *lanes, uint64_t limit)
+{
+	struct turn turn = { .until = limit };
+
+	ptr_array_for_each (struct lane, lane, lanes) {
+		if (!lane->has_record)
+			continue;
+		if (lane->is_crowded)
+			turn.crowded = lane;
+		if (turn.lane)
+			turn.until = MIN(turn.until, MAX(lane->time, turn.lane->time));
+		if (!turn.lane || lane->time < turn.lane->time)
+			turn.lane = lane;
+	}
+	return turn;
+}
+
+static bool turn__goes_on(const struct turn *turn, uint64_t horizon)
+{
+	const struct lane *lane = turn->lane;
+
+	return lane && lane->has_record && lane->time <= turn->until &&
+	       (lane->time <= horizon || (turn->crowded && turn->crowded->is_crowded));
+}
+
+struct error *lanes__merge(const GPtrArray *lanes, bool is_last, struct sink *sink)
+{
+	const uint64_t limit = is_last ? UINT64_MAX : (uint64_t)g_get_monotonic_time() * 1000;
+	const uint64_t horizon = is_last ? limit : limit - HOLD_BACK_NS;
+
+	ptr_array_for_each (struct lane, lane, lanes)
+		lane->ops->refresh(lane);
+	for (;;) {
+		const struct turn turn = next_turn(lanes, limit);
+
+		if (!turn__goes_on(&turn, horizon))
+			return NULL;
+		do
+			TRY(turn.lane->ops->pass(turn.lane, sink));
+		while (turn__goes_on(&turn, horizon));
+	}
+}
