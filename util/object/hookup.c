@@ -11,8 +11,6 @@
 #include "util/object/prologue.h"
 #include "util/object/setting.h"
 
-#pragma weak resolve__plan
-
 /* perf fills a map of this name unasked, for its own headers' puts(). */
 #define STDOUT_MAP "__bpf_stdout__"
 
