@@ -1,21 +1,9 @@
 #include <errno.h>
-#include <string.h>
 
 #include "cmd/actions.h"
 #include "cmd/help.h"
 #include "cmd/terminal.h"
-#include "util/base/array.h"
-
-#pragma weak action__add
-#pragma weak action__definition
-#pragma weak action__delete
-#pragma weak action__list
-#pragma weak action__funcs
-#pragma weak action__vars
-#pragma weak action__lines
-#pragma weak action__live
-#pragma weak action__replay
-#pragma weak action__check
+#include "util/cache/expand.h"
 
 #define VERSION "0.1.0"
 
@@ -87,15 +75,13 @@ int main(int argc, char **argv)
 {
 	autofree(options) options = options__new();
 	struct error *err = options__parse(options, argv + (argc > 0));
-	struct run run = { .options = options };
+	autofree(targets) targets = targets__new(&options->target_options);
+	struct run run = { options, targets, 0 };
 
 	if (err)
 		return fail(options, err, NULL);
-#pragma weak targets__new
-#pragma weak targets__free
-	run.targets = targets__new ? targets__new(&options->target_options) : NULL;
-	err = run_action(&run);
-	if (run.targets)
-		targets__free(run.targets);
+	err = cache__expand_specs(targets, options->arena, options->specs);
+	if (!err)
+		err = run_action(&run);
 	return err ? fail(options, err, actions[options->action].task) : run.status;
 }

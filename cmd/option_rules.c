@@ -152,6 +152,7 @@ struct error *option_parser__finish(struct option_parser *parser)
 	TRY(parser->live ? settle_live(parser) : settle_command(parser));
 	TRY(check_specs(parser));
 	options->log.level = options->quiet ? -1 : parser->verbosity;
+	options->resolve_options.lines = options->json && options->action != ACTION_LIVE;
 	options->target_options.any_vmlinux =
 		options->target_options.vmlinux &&
 		(options->action == ACTION_DEFINITION || options->action == ACTION_FUNCS ||

@@ -100,3 +100,11 @@ void terminal__page(const GString *text)
 	if (!command || !run_pager(command, text))
 		fwrite(text->str, 1, text->len, stdout);
 }
+
+void output__add_line(GString *out, const char *format, ...)
+{
+	g_autofree char *line = text__from_varargs(format);
+
+	text__append_safe(out, line, strlen(line), "");
+	g_string_append_c(out, '\n');
+}

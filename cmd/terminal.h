@@ -27,3 +27,6 @@ const char *colour__code(enum colour colour, bool enabled);
  * gets it through $PERF_PAGER, $PAGER or less, if it is more than a screenful.
  */
 void terminal__page(const GString *text);
+
+/* Appends a formatted line to an action's output, with all control characters made harmless. */
+void output__add_line(GString *out, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "util/base/array.h"
 #include "util/base/suggest.h"
 #include "util/tracefs/tracefs.h"
 
@@ -86,5 +87,22 @@ struct error *tracefs__list(struct tracefs *tracefs, enum probe_kind kind, struc
 		if (listed_probe__parse(arena, strsep(&rest, "\n"), &probe))
 			g_array_append_val(probes, probe);
 	}
+	return NULL;
+}
+
+static int listed_probe__compare(const void *left, const void *right)
+{
+	const struct listed_probe *a = left, *b = right;
+
+	return a->kind != b->kind ? COMPARE(a->kind, b->kind) : strcmp(a->line, b->line);
+}
+
+struct error *tracefs__lock_and_list(struct tracefs *tracefs, bool is_exclusive,
+				     struct arena *arena, GArray *probes)
+{
+	TRY(tracefs__lock(tracefs, is_exclusive));
+	TRY(tracefs__list(tracefs, PROBE_KERNEL, arena, probes));
+	TRY(tracefs__list(tracefs, PROBE_USER, arena, probes));
+	g_array_sort(probes, listed_probe__compare);
 	return NULL;
 }

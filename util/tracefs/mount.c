@@ -20,8 +20,7 @@ static int open_mount(const char *path, long magic)
 	return fd >= 0 && !fstatfs(fd, &status) && status.f_type == magic ? g_steal_fd(&fd) : -1;
 }
 
-/* The mount is attached nowhere, and ends with its descriptor. */
-static int mount_privately(const char *type)
+int mount__make_private(const char *type)
 {
 	autoclose int context = fsopen(type, FSOPEN_CLOEXEC);
 
@@ -52,7 +51,7 @@ bool kernel__is_locked_down(void)
 	char modes[128] = "";
 
 	if (folder < 0)
-		folder = mount_privately("securityfs");
+		folder = mount__make_private("securityfs");
 	fd = openat(folder, "lockdown", O_RDONLY | O_CLOEXEC);
 	return fd >= 0 && read(fd, modes, sizeof(modes) - 1) > 0 &&
 	       strstr(modes, "[confidentiality]");
@@ -70,6 +69,8 @@ struct error *mount__explain(int errnum, const char *path)
 	/* Under lockdown from boot, the files were never made. */
 	if ((errnum == EACCES || errnum == EPERM || errnum == ENOENT) && kernel__is_locked_down())
 		return locked_down();
+	if (!strcmp(path, "."))
+		path = "the top folder";
 	if (errnum == EACCES || errnum == EPERM)
 		return error__hint(
 			error__system(errnum, "No permission to use %s in tracefs", path),
@@ -86,7 +87,7 @@ struct error *mount__find_tracefs(int *ret)
 
 	if ((*ret = open_mount("/sys/kernel/tracing", TRACEFS_MAGIC)) >= 0 ||
 	    (*ret = open_mount("/sys/kernel/debug/tracing", TRACEFS_MAGIC)) >= 0 ||
-	    (*ret = open_listed_tracefs()) >= 0 || (*ret = mount_privately("tracefs")) >= 0)
+	    (*ret = open_listed_tracefs()) >= 0 || (*ret = mount__make_private("tracefs")) >= 0)
 		return NULL;
 	errnum = errno;
 	if (kernel__is_locked_down())

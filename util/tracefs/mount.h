@@ -6,6 +6,9 @@
 /* Gives an O_PATH descriptor of tracefs's top folder. */
 must_check struct error *mount__find_tracefs(int *ret);
 
+/* Mounts a file system nowhere, so that it ends with the descriptor. Returns -1 on failure. */
+int mount__make_private(const char *type);
+
 /* Whether the kernel is locked down so far that it allows no probes. */
 bool kernel__is_locked_down(void);
 

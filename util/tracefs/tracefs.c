@@ -3,19 +3,16 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/file.h>
 
 #include "util/base/file.h"
 #include "util/tracefs/mount.h"
+#include "util/tracefs/path_alias.h"
 
 struct tracefs {
-	int folder;
+	int folder, lock;
 	int definitions[PROBE_KIND_COUNT]; /* -1 until first needed */
-	GHashTable *spellings; /* a path to its struct spelling */
-};
-
-struct spelling {
-	int fd;
-	char text[32];
+	struct path_aliases *aliases;
 };
 
 static const struct {
@@ -25,22 +22,13 @@ static const struct {
 	[PROBE_USER] = { "uprobe_events", "uprobes", "CONFIG_UPROBE_EVENTS" },
 };
 
-static void spelling__free(void *spelling)
-{
-	close(((struct spelling *)spelling)->fd);
-	g_free(spelling);
-}
-
 struct error *tracefs__open(struct tracefs **ret)
 {
 	int folder;
 
 	TRY(mount__find_tracefs(&folder));
 	*ret = g_new(struct tracefs, 1);
-	**ret = (struct tracefs){ folder,
-				  { -1, -1 },
-				  g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-							spelling__free) };
+	**ret = (struct tracefs){ folder, -1, { -1, -1 }, path_aliases__new() };
 	return NULL;
 }
 
@@ -51,7 +39,8 @@ void tracefs__free(struct tracefs *tracefs)
 	for (int kind = 0; kind < PROBE_KIND_COUNT; kind++)
 		fd__close(&tracefs->definitions[kind]);
 	close(tracefs->folder);
-	g_hash_table_unref(tracefs->spellings);
+	fd__close(&tracefs->lock);
+	path_aliases__free(tracefs->aliases);
 	g_free(tracefs);
 }
 
@@ -110,7 +99,7 @@ static struct error *add_logged_reason(struct tracefs *tracefs, const char *line
 	return error__hint(err, "%s", command);
 }
 
-static struct error *check_line(const char *line)
+struct error *tracefs__check_line(const char *line)
 {
 	if (strpbrk(line, "\n#"))
 		return error__new(ERROR_SPEC, "tracefs cannot take a newline or a #, as in: %s",
@@ -134,7 +123,7 @@ struct error *tracefs__write(struct tracefs *tracefs, enum probe_kind kind, cons
 	struct error *err;
 	int errnum;
 
-	TRY(check_line(line));
+	TRY(tracefs__check_line(line));
 	TRY(tracefs__require(tracefs, kind));
 	errnum = write_line(tracefs, kind, line);
 	if (!errnum)
@@ -151,33 +140,23 @@ struct error *tracefs__delete(struct tracefs *tracefs, enum probe_kind kind, con
 	g_autofree char *line = g_strdup_printf("-:%s/%s", group, name);
 	int errnum;
 
-	TRY(check_line(line));
+	TRY(tracefs__check_line(line));
 	TRY(tracefs__require(tracefs, kind));
 	errnum = write_line(tracefs, kind, line);
 	return errnum ? error__system(errnum, "Failed to delete event %s:%s", group, name) : NULL;
 }
 
-bool tracefs__takes_path(const char *path)
-{
-	/* The kernel splits words at 0xa0 too, which is part of many UTF-8 characters. */
-	return *path == '/' && !strpbrk(path, " \t\n\v\f\r#\xa0") && !strstr(path, "%return") &&
-	       strlen(path) < TRACEFS_LINE_LIMIT / 4;
-}
-
 struct error *tracefs__spell_path(struct tracefs *tracefs, const char *path, const char **ret)
 {
-	struct spelling *spelling = g_hash_table_lookup(tracefs->spellings, path);
+	return path_aliases__get(tracefs->aliases, path, ret);
+}
 
-	if (!spelling && !tracefs__takes_path(path)) {
-		const int fd = open(path, O_PATH | O_CLOEXEC);
-
-		if (fd < 0)
-			return error__system(errno, "Failed to open %s", path);
-		spelling = g_new(struct spelling, 1);
-		spelling->fd = fd;
-		g_snprintf(spelling->text, sizeof(spelling->text), "/proc/self/fd/%d", fd);
-		g_hash_table_insert(tracefs->spellings, g_strdup(path), spelling);
-	}
-	*ret = spelling ? spelling->text : path;
+struct error *tracefs__lock(struct tracefs *tracefs, bool is_exclusive)
+{
+	/* All mounts share this inode, so the lock holds across containers too. */
+	if (tracefs->lock < 0)
+		TRY(tracefs__open_file(tracefs, ".", O_RDONLY | O_DIRECTORY, &tracefs->lock));
+	if (TEMP_FAILURE_RETRY(flock(tracefs->lock, is_exclusive ? LOCK_EX : LOCK_SH)))
+		return error__system(errno, "Failed to lock tracefs");
 	return NULL;
 }

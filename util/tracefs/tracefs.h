@@ -42,8 +42,12 @@ must_check struct error *tracefs__write(struct tracefs *tracefs, enum probe_kind
 must_check struct error *tracefs__delete(struct tracefs *tracefs, enum probe_kind kind,
 					 const char *group, const char *name);
 
-/* Whether @path can stand in a definition as it is. */
-bool tracefs__takes_path(const char *path);
+/* Fails if @line would not reach the kernel whole, as one definition. */
+must_check struct error *tracefs__check_line(const char *line);
+
+/* Waits for other runs that change kept probes, and keeps them out while @tracefs lives. */
+must_check struct error *tracefs__lock(struct tracefs *tracefs, bool is_exclusive);
+
 /*
  * Gives a text for the file at @path that can stand in a definition, even if @path has a space or
  * a #. It is good in this process and its forks, as long as @tracefs lives.
@@ -75,3 +79,6 @@ struct listed_probe {
 /* Appends a struct listed_probe for each site of @kind, in the kernel's order, if it has any. */
 must_check struct error *tracefs__list(struct tracefs *tracefs, enum probe_kind kind,
 				       struct arena *arena, GArray *probes);
+/* Takes the lock, and lists both kinds: kprobes first, and each kind sorted by its lines. */
+must_check struct error *tracefs__lock_and_list(struct tracefs *tracefs, bool is_exclusive,
+						struct arena *arena, GArray *probes);
