@@ -119,17 +119,14 @@ static struct error *add_recorder(const struct options *options, const struct pl
 static struct symbolizer *new_symbolizer(const struct run *run)
 {
 	const struct options *options = run->options;
-	struct symbolizer *symbolizer = symbolizer__new(&(struct symbolizer_options){
+
+	return symbolizer__new(&(struct symbolizer_options){
 		.targets = run->targets,
 		.log = &options->log,
 		.is_live = !options->replay,
 		.names_stacks = reports__need_stacks(options),
 		.passes_calls = options->report == REPORT_GRAPH || records_calls(options),
 	});
-
-	array_for_each (const pid_t, pid, options->pids)
-		symbolizer__meet(symbolizer, *pid);
-	return symbolizer;
 }
 
 struct error *reports__open(const struct run *run, const struct plan *plan,

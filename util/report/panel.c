@@ -29,15 +29,15 @@ void panel__erase(struct panel *panel)
 	panel->height = 0;
 }
 
-static void dock(const struct panel *panel)
+/* Scrolls until the bottom lines are free, and goes to the line above them. */
+static void make_room(const struct panel *panel)
 {
-	const unsigned int top = panel->output->rows - panel->height;
 	GString *out = panel->output->text;
 
 	for (unsigned int i = 0; i < panel->height; i++)
 		format__text(out, LINE_DOWN);
-	g_string_append_printf(out, LINES_UP SAVE_CURSOR SCROLL_DOWN_TO GO_TO_LINE, panel->height,
-			       top, top);
+	g_string_append_printf(out, LINES_UP SAVE_CURSOR GO_TO_LINE, panel->height,
+			       panel->output->rows - panel->height);
 }
 
 /* The cursor ends above the panel, where the next text belongs. */
@@ -52,13 +52,14 @@ void panel__draw(struct panel *panel, const char *lines)
 	if (!panel->height)
 		return;
 	if (panel->is_docked)
-		dock(panel);
+		make_room(panel);
 	format__text(out, WRAP_OFF);
 	for (unsigned int i = 0; i < panel->height; i++)
 		g_string_append_printf(out, "\r\n" ERASE_LINE "%s", split[i]);
 	format__text(out, WRAP_ON);
 	if (panel->is_docked)
-		format__text(out, RESTORE_CURSOR);
+		g_string_append_printf(out, SCROLL_DOWN_TO RESTORE_CURSOR,
+				       panel->output->rows - panel->height);
 	else
 		g_string_append_printf(out, "\r" LINES_UP, panel->height);
 }

@@ -242,7 +242,10 @@ void value__print(const struct value *value, const struct type *type,
 				  : value->state == VALUE_FAULT ? "(fault)"
 								: "(unavailable)");
 	} else if (error_name) {
-		g_string_append_printf(out, "%d (%s)", (int)value->number, error_name);
+		format__signed(out, (int64_t)value->number);
+		format__text(out, " (");
+		format__text(out, error_name);
+		g_string_append_c(out, ')');
 	} else if (type__is_scalar(type)) {
 		print_scalar(&printer, type, value->number);
 	} else if (type->kind == TYPE_STRING) {

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "util/base/text.h"
+#include "util/symbolize/search.h"
 #include "util/symbolize/source.h"
 #include "util/target/image.h"
 #include "util/target/kernel.h"
@@ -16,8 +16,7 @@ enum {
 };
 
 struct objects {
-	struct targets *targets;
-	bool is_live;
+	struct object_search search;
 	const struct log *log;
 	struct arena *arena;
 	GHashTable *all;
@@ -28,7 +27,7 @@ struct object {
 	struct objects *objects;
 	bool is_opened;
 	struct target *target;
-	uint64_t slide; /* from a module's addresses in the hits to those that it has now */
+	uint64_t slide;
 	GHashTable *places[2]; /* by address, for exact ones and for return addresses */
 };
 
@@ -62,7 +61,9 @@ struct objects *objects__new(struct targets *targets, bool is_live, const struct
 {
 	struct objects *objects = g_new(struct objects, 1);
 
-	*objects = (struct objects){ targets, is_live, log, arena__new(),
+	*objects = (struct objects){ { targets, is_live, time(NULL) },
+				     log,
+				     arena__new(),
 				     g_hash_table_new_full(object_id__hash, object_id__equal,
 							   object__exit, NULL) };
 	return objects;
@@ -97,70 +98,6 @@ const struct object_id *object__id(const struct object *object)
 	return &object->id;
 }
 
-/* Returns @pid if it sees other files than we do, and else 0. */
-static pid_t foreign_pid(pid_t pid)
-{
-	g_autofree char *path = g_strdup_printf("/proc/%d/ns/mnt", pid);
-	struct stat theirs, ours;
-
-	return !stat(path, &theirs) && !stat("/proc/self/ns/mnt", &ours) &&
-			       theirs.st_ino != ours.st_ino
-		       ? pid
-		       : 0;
-}
-
-static bool is_same_build(const struct object *object, struct target *target)
-{
-	const char *build_id = target__build_id(target);
-
-	/* Recorded IDs may be padded with zeros, or cut to 20 bytes. */
-	return !object->id.build_id ||
-	       (build_id && strncmp(build_id, object->id.build_id,
-				    MIN(strlen(build_id), strlen(object->id.build_id))) == 0);
-}
-
-/* Returns where the module @name is loaded now, or 0. */
-static uint64_t module_start(const char *name)
-{
-	g_autofree char *modules = NULL;
-	g_auto(GStrv) lines = NULL;
-
-	if (!g_file_get_contents("/proc/modules", &modules, NULL, NULL))
-		return 0;
-	lines = g_strsplit(modules, "\n", -1);
-	for (char **line = lines; *line; line++) {
-		if (g_str_has_prefix(*line, name) && (*line)[strlen(name)] == ' ' &&
-		    strstr(*line, " 0x"))
-			return g_ascii_strtoull(strstr(*line, " 0x"), NULL, 16);
-	}
-	return 0;
-}
-
-static struct error *find_target(struct object *object, pid_t pid, struct target **ret)
-{
-	const struct objects *objects = object->objects;
-	const char *name = object->id.name;
-	struct target_spec spec = { .kind = TARGET_KERNEL };
-
-	if (object->id.kind == OBJECT_FILE) {
-		spec = (struct target_spec){ TARGET_BINARY, name,
-					     objects->is_live ? foreign_pid(pid) : 0 };
-	} else if (object->id.kind == OBJECT_MODULE) {
-		spec = (struct target_spec){ TARGET_MODULE,
-					     arena__printf(objects->arena, "%.*s",
-							   (int)strcspn(name + 1, "]"), name + 1),
-					     0 };
-		object->slide = module_start(spec.name) - object->id.start;
-		if (object->slide == -object->id.start)
-			return error__new(ERROR_NOT_FOUND, "it is not loaded");
-	}
-	TRY(targets__get(objects->targets, &spec, ret));
-	return is_same_build(object, *ret)
-		       ? NULL
-		       : error__new(ERROR_NOT_FOUND, "the one here is not the build that ran, %s",
-				    object->id.build_id);
-}
-
 static struct target *open_target(struct object *object, pid_t pid)
 {
 	struct target *target = NULL;
@@ -169,7 +106,7 @@ static struct target *open_target(struct object *object, pid_t pid)
 	if (object->is_opened || object->id.kind >= OBJECT_SYMBOL)
 		return object->target;
 	object->is_opened = true;
-	err = find_target(object, pid, &target);
+	err = object_id__open(&object->id, &object->objects->search, pid, &target, &object->slide);
 	if (err) {
 		g_autofree char *text = g_strdup_printf("No names for %s: %.*s", object->id.name,
 							(int)strcspn(err->text, "\n"), err->text);
@@ -186,10 +123,10 @@ static bool to_target_address(const struct object *object, uint64_t address, uin
 {
 	if (object->id.kind == OBJECT_FILE)
 		return target__address_of_offset(object->target, address, ret);
+	*ret = address + object->slide;
 	if (object->id.kind == OBJECT_KERNEL)
-		return target__address_of_anchor(object->target, "_text",
-						 address - object->id.start, ret);
-	return target__from_runtime(object->target, address + object->slide, ret);
+		return true;
+	return target__from_runtime(object->target, *ret, ret);
 }
 
 bool object__symbol(struct object *object, uint64_t address, const char **name, uint64_t *offset)
@@ -213,6 +150,8 @@ static struct frame bare_frame(const struct object *object, uint64_t address)
 			       .in_kernel =
 				       id->kind != OBJECT_FILE && id->kind != OBJECT_ANONYMOUS };
 
+	if (id->kind == OBJECT_KERNEL)
+		frame.object = "[kernel]";
 	if (id->kind == OBJECT_SYMBOL) {
 		frame.function = id->name;
 		frame.object = g_str_has_prefix(id->name, "bpf_") ? "[bpf]" : "[kernel]";

@@ -15,10 +15,10 @@ enum object_kind {
 /* What the sideband says of it. */
 struct object_id {
 	enum object_kind kind;
-	const char *name; /* a path, "[MODULE]", or the function */
+	const char *name; /* a path, "[kernel.kallsyms]SYMBOL", "[MODULE]", or the function */
 	const char *build_id; /* in hex, or NULL */
 	uint64_t inode; /* 0 if unknown */
-	uint64_t start; /* of anything in the kernel; for the kernel itself, the address of _text */
+	uint64_t start; /* of anything in the kernel; for the kernel itself, that of SYMBOL */
 };
 
 struct objects;

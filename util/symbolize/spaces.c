@@ -128,12 +128,12 @@ static void add_kernel_image(struct spaces *spaces, struct mapping mapping, stru
 		g_str_has_prefix(id->name, KERNEL_MAPPING_PREFIX) ? OBJECT_KERNEL : OBJECT_MODULE;
 	id->start = mapping.start;
 	if (id->kind == OBJECT_KERNEL) {
-		id->name = "[kernel]";
+		id->start = mapping.offset;
 	} else if (*id->name == '/') { /* as perf records them */
 		const char *base = strrchr(id->name, '/') + 1;
 
-		id->name = module = g_strdelimit(
-			g_strdup_printf("[%.*s]", (int)strcspn(base, "."), base), "-", '_');
+		module = g_strdup_printf("[%.*s]", (int)strcspn(base, "."), base);
+		id->name = g_strdelimit(module, "-", '_');
 	} else if (*id->name != '[') {
 		return;
 	}
@@ -207,7 +207,6 @@ static void take_fork(struct spaces *spaces, const struct task_record *record)
 		const struct process *parent = get_process(spaces, record->ppid);
 		struct process *child;
 
-		spaces__read_process(spaces, record->ppid);
 		child = start_process(spaces, record->pid);
 		g_array_append_vals(child->mappings, parent->mappings->data, parent->mappings->len);
 		g_hash_table_foreach(parent->return_addresses, copy_entry, child->return_addresses);
@@ -287,20 +286,14 @@ void spaces__free(struct spaces *spaces)
 	g_free(spaces);
 }
 
-void spaces__read_process(struct spaces *spaces, uint32_t pid)
-{
-	if (spaces->is_live && !get_process(spaces, pid)->is_whole)
-		error__free(synthesize__process(&spaces->sink, (pid_t)pid));
-}
-
 struct object *spaces__find_user(struct spaces *spaces, uint32_t pid, uint64_t *address)
 {
 	struct process *process = get_process(spaces, pid);
 	const struct mapping *mapping = find_mapping(process->mappings, *address);
 
-	if (!mapping) {
-		spaces__read_process(spaces, pid);
+	if (!mapping && spaces->is_live && !process->is_whole) {
 		process->is_whole = true;
+		error__free(synthesize__process(&spaces->sink, (pid_t)pid));
 		mapping = find_mapping(process->mappings, *address);
 	}
 	if (!mapping)

@@ -11,8 +11,6 @@ struct spaces *spaces__new(struct objects *objects, bool is_live);
 void spaces__free(struct spaces *spaces);
 
 void spaces__update(struct spaces *spaces, const struct sideband *sideband);
-/* Reads a running process's mappings now, since it may be gone by the time its hits are read. */
-void spaces__read_process(struct spaces *spaces, uint32_t pid);
 
 /* Each returns NULL if nothing is there. The first turns *@address into one for the object. */
 struct object *spaces__find_user(struct spaces *spaces, uint32_t pid, uint64_t *address);

@@ -253,12 +253,6 @@ struct sink *symbolizer__sink(struct symbolizer *symbolizer)
 	return &symbolizer->sink;
 }
 
-void symbolizer__meet(struct symbolizer *symbolizer, pid_t pid)
-{
-	if (symbolizer->options.names_stacks)
-		spaces__read_process(symbolizer->spaces, pid);
-}
-
 bool symbolizer__kernel_symbol(struct symbolizer *symbolizer, uint64_t address, const char **name,
 			       uint64_t *offset)
 {

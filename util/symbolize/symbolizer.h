@@ -19,8 +19,5 @@ struct symbolizer *symbolizer__new(const struct symbolizer_options *options);
 /* The sink gives each hit its stack. */
 struct sink *symbolizer__sink(struct symbolizer *symbolizer);
 
-/* Reads the mappings of a running process now, since it may be gone when its hits are read. */
-void symbolizer__meet(struct symbolizer *symbolizer, pid_t pid);
-
 bool symbolizer__kernel_symbol(struct symbolizer *symbolizer, uint64_t address, const char **name,
 			       uint64_t *offset);

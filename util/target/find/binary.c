@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+#include "util/base/glob.h"
 #include "util/target/file/bytes.h"
 #include "util/target/find/root.h"
 #include "util/target/internal.h"
@@ -212,7 +213,9 @@ struct error *target__open_binary(struct target *target, const struct target_spe
 	if (spec->namespace_pid)
 		TRY(enter_namespace(target, spec->namespace_pid));
 	path = find_file(target, spec);
-	real = root__real_path(target->root, path);
+	/* These links open a mapped file even if it was deleted, and so has no path. */
+	real = glob__match("/proc/*/map_files/*", path) ? g_strdup(path)
+							: root__real_path(target->root, path);
 	if (!real)
 		return missing(spec->name, errno);
 	target->identity.name = arena__adopt(target->arena, real);
