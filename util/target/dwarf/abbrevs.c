@@ -125,14 +125,37 @@ void abbrevs__exit(struct abbrevs *abbrevs)
 	g_free(abbrevs->attributes);
 }
 
+static bool is_far_origin(const struct attribute *attribute)
+{
+	return attribute->form == DW_FORM_ref_addr &&
+	       (attribute->name == DW_AT_abstract_origin || attribute->name == DW_AT_specification);
+}
+
+static bool declares_far_origin(struct cursor in)
+{
+	struct abbrevs abbrevs = { .unit = &(struct unit){ 0 } };
+	struct abbrev abbrev;
+	bool found = false;
+
+	while (cursor__left(&in) && !found) {
+		abbrevs.attribute_count = 0;
+		found = cursor__leb128(&in) && !read_abbrev(&abbrevs, &in, &abbrev);
+		for (size_t i = 0; i < abbrevs.attribute_count; i++)
+			found |= is_far_origin(&abbrevs.attributes[i]);
+	}
+	abbrevs__exit(&abbrevs);
+	return found;
+}
+
+/* Most files do not even hold such a pair of bytes, which is quicker to see. */
 bool dwarf_file__has_far_origins(const struct dwarf_file *file)
 {
 	static const uint8_t pairs[][2] = { { DW_AT_abstract_origin, DW_FORM_ref_addr },
 					    { DW_AT_specification, DW_FORM_ref_addr } };
+	struct cursor all = cursor__over(file->abbrev.data, file->abbrev.size);
 	autofree(needles) needles = needles__new();
 
 	for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++)
 		needles__add(needles, i, pairs[i], sizeof(pairs[i]));
-	return file->abbrev.data &&
-	       needles__find(needles, file->abbrev.data, file->abbrev.data + file->abbrev.size);
+	return all.at && needles__find(needles, all.at, all.end) && declares_far_origin(all);
 }

@@ -14,6 +14,7 @@ struct unit {
 	uint64_t abbrev_offset;
 	uint16_t version;
 	uint8_t type, address_size, offset_size;
+	unsigned int last_search; /* the last one that skimmed it */
 	bool is_relocated;
 	bool has_split; /* a skeleton whose .dwo file was found */
 };
@@ -38,6 +39,7 @@ struct debug_info {
 	struct dwarf_file main;
 	struct dwarf_file supplement; /* from dwz; its file is ours, or NULL */
 	GArray *listed_ranges, *other_ranges; /* which unit covers which addresses */
+	unsigned int search_count;
 	bool noted_missing_split;
 };
 

@@ -4,8 +4,11 @@
  * file that holds only the record for that address.
  */
 #include "util/target/dwarf/debug_info.h"
+#include "util/target/image.h"
+#include "util/target/symbols.h"
 
 #define EXCERPT_LIMIT 8
+#define PATCH_AREA_LIMIT 32
 #define COMMON_RECORD UINT32_MAX
 #define SECTION_NAME ".debug_frame"
 
@@ -18,8 +21,7 @@ struct excerpt {
 struct frames {
 	Dwarf_CFI *eh_frame; /* or NULL */
 	struct excerpt excerpts[EXCERPT_LIMIT]; /* the rules that were handed out point into them */
-	size_t excerpt_count;
-	bool is_read_whole;
+	size_t excerpt_count, search_count;
 };
 
 void frames__free(struct frames *frames)
@@ -45,9 +47,15 @@ static struct cursor next_record(struct cursor *in)
 	return record;
 }
 
+enum search_result {
+	RECORDS_FOUND,
+	RECORDS_ABSENT,
+	RECORDS_UNUSUAL, /* in the 64-bit format, or damaged */
+};
+
 /* Finds the record for @address and the common one that it builds on. */
-static bool find_records(const struct section *section, uint64_t address, struct cursor *common,
-			 struct cursor *own)
+static enum search_result find_records(const struct section *section, uint64_t address,
+				       struct cursor *common, struct cursor *own)
 {
 	struct cursor all = cursor__over(section->data, section->size);
 
@@ -61,9 +69,9 @@ static bool find_records(const struct section *section, uint64_t address, struct
 		in = cursor__over(section->data, section->size);
 		cursor__skip(&in, common_offset);
 		*common = next_record(&in);
-		return !in.overran && !all.overran;
+		return in.overran || all.overran ? RECORDS_UNUSUAL : RECORDS_FOUND;
 	}
-	return false;
+	return all.overran ? RECORDS_UNUSUAL : RECORDS_ABSENT;
 }
 
 static GByteArray *make_file(const struct elf_file *model, struct cursor common, struct cursor own)
@@ -94,16 +102,11 @@ static GByteArray *make_file(const struct elf_file *model, struct cursor common,
 	return bytes;
 }
 
-static Dwarf_CFI *excerpt_for(struct frames *frames, const struct elf_file *file, uint64_t address)
+static Dwarf_CFI *make_excerpt(struct frames *frames, const struct elf_file *file,
+			       struct cursor common, struct cursor own)
 {
-	const struct section *section = elf_file__debug_section(file, "frame");
-	struct cursor common, own;
-	struct excerpt *excerpt;
+	struct excerpt *excerpt = &frames->excerpts[frames->excerpt_count++];
 
-	if (!section || frames->excerpt_count == EXCERPT_LIMIT ||
-	    !find_records(section, address, &common, &own))
-		return NULL;
-	excerpt = &frames->excerpts[frames->excerpt_count++];
 	excerpt->bytes = make_file(file, common, own);
 	excerpt->elf = elf_memory((char *)excerpt->bytes->data, excerpt->bytes->len);
 	excerpt->dwarf = dwarf_begin_elf(excerpt->elf, DWARF_C_READ, NULL);
@@ -120,20 +123,55 @@ static Dwarf_Frame *look_up(Dwarf_CFI *rules, uint64_t address)
 static Dwarf_Frame *look_in_debug_frame(struct target *target, uint64_t address)
 {
 	const struct debug_info *info = target__debug_info(target);
-	Dwarf_Frame *frame = NULL;
+	const struct section *section =
+		info ? elf_file__debug_section(info->main.file, "frame") : NULL;
+	struct frames *frames = target->frames;
+	struct cursor common, own;
 
-	if (!info)
+	if (!section)
 		return NULL;
-	if (!target->options->plain_walk && !target->frames->is_read_whole)
-		frame = look_up(excerpt_for(target->frames, info->main.file, address), address);
-	if (frame)
-		return frame;
-	target->frames->is_read_whole = true;
-	return look_up(dwarf_getcfi(info->main.dwarf), address);
+	if (target->options->plain_walk || frames->search_count++ >= EXCERPT_LIMIT)
+		return look_up(dwarf_getcfi(info->main.dwarf), address);
+	switch (find_records(section, address, &common, &own)) {
+	case RECORDS_FOUND:
+		return look_up(make_excerpt(frames, info->main.file, common, own), address);
+	case RECORDS_UNUSUAL:
+		return look_up(dwarf_getcfi(info->main.dwarf), address);
+	default:
+		return NULL;
+	}
+}
+
+static Dwarf_Frame *look_everywhere(struct target *target, uint64_t address)
+{
+	return look_up(target->frames->eh_frame, address) ?: look_in_debug_frame(target, address);
+}
+
+/* gcc starts a function's rules only after the no-ops that it leaves there for patching. */
+static uint64_t after_patch_area(struct target *target, uint64_t address)
+{
+	const uint64_t start = address;
+	struct instruction instruction;
+	struct symbol function;
+	const uint8_t *code;
+	size_t size;
+
+	if (!target__symbol_at(target, address, &function))
+		return start;
+	address = function.address;
+	while (address - function.address < MIN(function.size, PATCH_AREA_LIMIT) &&
+	       (code = target__bytes(target, address, &size)) &&
+	       target->identity.arch->decode(code, size, address, &instruction) &&
+	       instruction.is_padding)
+		address += instruction.length;
+	return address - function.address < function.size ? MAX(address, start) : start;
 }
 
 Dwarf_Frame *target__frame_at(struct target *target, uint64_t address)
 {
+	Dwarf_Frame *frame;
+	uint64_t body;
+
 	if (!target->file)
 		return NULL;
 	if (!target->frames) {
@@ -143,5 +181,7 @@ Dwarf_Frame *target__frame_at(struct target *target, uint64_t address)
 		if (target->file->header.e_type != ET_REL)
 			target->frames->eh_frame = dwarf_getcfi_elf(target->file->elf);
 	}
-	return look_up(target->frames->eh_frame, address) ?: look_in_debug_frame(target, address);
+	frame = look_everywhere(target, address);
+	body = frame ? address : after_patch_area(target, address);
+	return body == address ? frame : look_everywhere(target, body);
 }

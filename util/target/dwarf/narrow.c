@@ -1,6 +1,7 @@
 /*
  * Threads take batches of units. The sieve drops most units unread, and the others are skimmed for
- * entries with a wanted name and for those that take their name from one.
+ * entries with a wanted name and for those that take their name from one. With LTO or dwz, a unit
+ * can hold a copy of a function without naming it, so further rounds sift for references.
  */
 #include "util/target/dwarf/narrow.h"
 
@@ -24,8 +25,13 @@ struct narrowing {
 
 	GMutex lock; /* over what follows, and the file's list of units */
 	size_t next_unit;
-	GPtrArray *batches; /* a GArray of struct function_entry for each, in order */
+	GArray *entries; /* struct function_entry, in no order */
 };
+
+static bool can_be_origin(const struct function_entry *function)
+{
+	return !function->is_inlined || !function->host;
+}
 
 /* Marks the entries from @first on whose origins lead to a wanted one. */
 static void follow_origins(GArray *entries, size_t first)
@@ -35,7 +41,7 @@ static void follow_origins(GArray *entries, size_t first)
 	bool grew = true;
 
 	for (size_t i = first; i < entries->len; i++) {
-		if (all[i].is_wanted) {
+		if (all[i].is_wanted && can_be_origin(&all[i])) {
 			wanted = wanted ?: g_hash_table_new(NULL, NULL);
 			g_hash_table_add(wanted, (void *)all[i].entry);
 		}
@@ -46,8 +52,7 @@ static void follow_origins(GArray *entries, size_t first)
 			if (all[i].is_wanted || !g_hash_table_contains(wanted, all[i].origin))
 				continue;
 			all[i].is_wanted = true;
-			/* An inlined copy with code is nobody's origin. */
-			if (!all[i].is_inlined || !all[i].host)
+			if (can_be_origin(&all[i]))
 				grew |= g_hash_table_add(wanted, (void *)all[i].entry);
 		}
 	}
@@ -71,12 +76,15 @@ static void narrow_unit(struct narrowing *narrowing, struct skimmer *skimmer, st
 	size_t first = entries->len;
 	struct relocations relocations;
 
+	if (unit->last_search == narrowing->info->search_count ||
+	    (unit->type != DW_UT_skeleton && narrowing->sieve &&
+	     !sieve__passes(narrowing->sieve, unit)))
+		return;
+	unit->last_search = narrowing->info->search_count;
 	if (unit->type == DW_UT_skeleton) {
 		g_array_append_vals(entries, &(struct function_entry){ .unit = unit }, 1);
 		return;
 	}
-	if (narrowing->sieve && !sieve__passes(narrowing->sieve, unit))
-		return;
 	relocations = unit__relocations(narrowing->file, unit);
 	relocations__apply(&relocations);
 	if (!skimmer__read_unit(skimmer, unit, entries))
@@ -85,27 +93,24 @@ static void narrow_unit(struct narrowing *narrowing, struct skimmer *skimmer, st
 		keep_wanted_code(entries, first);
 }
 
-/* Fills @units, and returns the array for their entries, or NULL at the end. */
-static GArray *take_batch(struct narrowing *narrowing, GPtrArray *units)
+/* Hands in the @entries of the last batch, and fills @units with the next. */
+static bool exchange_batch(struct narrowing *narrowing, GArray *entries, GPtrArray *units)
 {
-	GArray *entries = NULL;
 	struct unit *unit;
 	size_t size = 0;
 
 	g_ptr_array_set_size(units, 0);
 	g_mutex_lock(&narrowing->lock);
+	g_array_append_vals(narrowing->entries, entries->data, entries->len);
 	while (size < BATCH_SIZE &&
 	       (unit = dwarf_file__unit(narrowing->file, narrowing->next_unit))) {
 		g_ptr_array_add(units, unit);
 		size += unit->end - unit->offset;
 		narrowing->next_unit++;
 	}
-	if (units->len && !narrowing->failed) {
-		entries = g_array_new(false, false, sizeof(struct function_entry));
-		g_ptr_array_add(narrowing->batches, entries);
-	}
 	g_mutex_unlock(&narrowing->lock);
-	return entries;
+	g_array_set_size(entries, 0);
+	return units->len && !narrowing->failed;
 }
 
 static void narrow_batches(void *context)
@@ -114,9 +119,10 @@ static void narrow_batches(void *context)
 	struct skimmer skimmer = { .info = narrowing->info,
 				   .file = narrowing->file,
 				   .names = narrowing->names };
+	g_autoptr(GArray) entries = g_array_new(false, false, sizeof(struct function_entry));
 	g_autoptr(GPtrArray) units = g_ptr_array_new();
 
-	for (GArray *entries; (entries = take_batch(narrowing, units));) {
+	while (exchange_batch(narrowing, entries, units)) {
 		ptr_array_for_each (struct unit, unit, units)
 			narrow_unit(narrowing, &skimmer, unit, entries);
 		dwarf_file__release_units(narrowing->file, (struct unit **)units->pdata,
@@ -125,43 +131,76 @@ static void narrow_batches(void *context)
 	abbrevs__exit(&skimmer.abbrevs);
 }
 
-static void narrow_file(struct narrowing *narrowing, struct dwarf_file *file)
+/* Skims the units that pass @sieve, which it frees. Returns whether any may be left. */
+static bool run_round(struct narrowing *narrowing, struct dwarf_file *file, struct sieve *sieve)
 {
+	bool is_sifted = sieve;
+
 	narrowing->file = file;
+	narrowing->sieve = sieve;
 	narrowing->next_unit = 0;
 	parallel__run(file->info.size / BATCH_SIZE, narrow_batches, narrowing);
+	sieve__free(sieve);
 	if (file->is_damaged)
 		narrowing->failed = true;
+	return is_sifted && !narrowing->failed;
+}
+
+static uint32_t offset_of(const struct debug_info *info, const uint8_t *entry)
+{
+	uintptr_t offset = (uintptr_t)entry - (uintptr_t)info->main.info.data;
+
+	return offset < info->main.info.size ? offset
+					     : (uintptr_t)(entry - info->supplement.info.data);
+}
+
+/* Fills @offsets with those of the wanted entries whose users have not been sought yet. */
+static bool find_new_origins(const struct narrowing *narrowing, GArray *offsets)
+{
+	g_array_set_size(offsets, 0);
+	follow_origins(narrowing->entries, 0);
+	array_for_each (struct function_entry, function, narrowing->entries) {
+		if (function->is_wanted && can_be_origin(function) && !function->was_sought) {
+			uint32_t offset = offset_of(narrowing->info, function->entry);
+
+			g_array_append_val(offsets, offset);
+			function->was_sought = true;
+		}
+	}
+	return offsets->len;
+}
+
+static int in_file_order(const void *first, const void *second)
+{
+	const struct function_entry *a = first, *b = second;
+
+	return COMPARE(a->unit->offset, b->unit->offset) ?: COMPARE(a->entry, b->entry);
 }
 
 bool debug_info__narrow(struct debug_info *info, const struct name_set *names, GArray *candidates)
 {
-	g_autoptr(GPtrArray) batches =
-		g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-	bool has_far_origins = info->supplement.file || dwarf_file__has_far_origins(&info->main);
-	/* With LTO or dwz, a unit can hold a copy of a function without naming it. */
-	autofree(sieve) sieve = has_far_origins ? NULL : sieve__new(&info->main, names);
-	struct narrowing narrowing = { .info = info,
-				       .names = names,
-				       .sieve = sieve,
-				       .has_far_origins = has_far_origins,
-				       .batches = batches };
-	size_t supplement_batches;
+	g_autoptr(GArray) offsets = array__new(uint32_t);
+	struct narrowing narrowing = {
+		.info = info,
+		.names = names,
+		.has_far_origins =
+			info->supplement.file || dwarf_file__has_far_origins(&info->main),
+		.entries = candidates,
+	};
+	bool has_units_left;
 
+	info->search_count++;
 	if (info->supplement.file)
-		narrow_file(&narrowing, &info->supplement);
-	supplement_batches = batches->len;
-	narrow_file(&narrowing, &info->main);
-	for (size_t i = 0; i < batches->len; i++) {
-		const GArray *entries = batches->pdata[i];
-
-		/* The supplement only lends names; it describes no code of this file. */
-		if (i < supplement_batches)
-			array_for_each (struct function_entry, entry, entries)
-				entry->host = NULL;
-		g_array_append_vals(candidates, entries->data, entries->len);
-	}
-	if (has_far_origins)
+		run_round(&narrowing, &info->supplement, NULL);
+	/* The supplement only lends names; it describes no code of this file. */
+	array_for_each (struct function_entry, function, candidates)
+		function->host = NULL;
+	has_units_left = run_round(&narrowing, &info->main, sieve__new(info, names));
+	while (narrowing.has_far_origins && has_units_left && find_new_origins(&narrowing, offsets))
+		has_units_left = run_round(&narrowing, &info->main,
+					   sieve__for_references(&info->main, offsets));
+	if (narrowing.has_far_origins)
 		keep_wanted_code(candidates, 0);
+	g_array_sort(candidates, in_file_order);
 	return !narrowing.failed;
 }

@@ -100,30 +100,57 @@ static void add_offsets(struct sieve *sieve, const GArray *offsets)
 	}
 }
 
-struct sieve *sieve__new(const struct dwarf_file *file, const struct name_set *names)
+static bool find_offsets(struct string_search *search, const struct dwarf_file *file)
 {
 	size_t steps = (file->str.size + STRINGS_PER_STEP - 1) / STRINGS_PER_STEP;
+
+	search->file = file;
+	if (file->str.size > UINT32_MAX)
+		return false;
+	parallel__for_each(steps, steps, search_strings, search);
+	return !search->gave_up;
+}
+
+static struct sieve *sieve__new_empty(const struct dwarf_file *file)
+{
+	struct sieve *sieve = g_new0(struct sieve, 1);
+
+	sieve->file = file;
+	sieve->needles = needles__new();
+	return sieve;
+}
+
+struct sieve *sieve__new(const struct debug_info *info, const struct name_set *names)
+{
+	const struct dwarf_file *file = &info->main;
 	bool only_marks = file->relocations.count && !file->str_offsets.size;
-	autofree(sieve) sieve = g_new0(struct sieve, 1);
+	autofree(sieve) sieve = sieve__new_empty(file);
 	autofree(needles) literals = needles__new();
 	g_autoptr(GArray) offsets = array__new(uint32_t);
-	struct string_search search = { .file = file,
-					.names = names,
+	struct string_search search = { .names = names,
 					.literals = literals,
 					.only_prefixes = true,
 					.limit = only_marks ? STRINGS_PER_STEP : OFFSET_LIMIT,
 					.offsets = offsets };
 
-	sieve->file = file;
-	sieve->needles = needles__new();
 	if (!needles__are_fast() || name_set__size(names) > PATTERN_LIMIT ||
-	    file->str.size > UINT32_MAX || !add_literals(sieve, literals, &search))
-		return NULL;
-	parallel__for_each(steps, steps, search_strings, &search);
-	if (search.gave_up)
+	    (file->relocations.count && info->supplement.file) ||
+	    !add_literals(sieve, literals, &search) || !find_offsets(&search, file) ||
+	    !find_offsets(&search, &info->supplement))
 		return NULL;
 	add_offsets(sieve, offsets);
 	return g_steal_pointer(&sieve);
+}
+
+struct sieve *sieve__for_references(const struct dwarf_file *file, const GArray *offsets)
+{
+	struct sieve *sieve;
+
+	if (offsets->len > OFFSET_LIMIT || file->relocations.count)
+		return NULL;
+	sieve = sieve__new_empty(file);
+	add_offsets(sieve, offsets);
+	return sieve;
 }
 
 void sieve__free(struct sieve *sieve)

@@ -9,9 +9,11 @@
 struct sieve;
 
 /* Returns NULL if the names are so many or so short that decoding every unit is faster. */
-struct sieve *sieve__new(const struct dwarf_file *file, const struct name_set *names);
+struct sieve *sieve__new(const struct debug_info *info, const struct name_set *names);
+/* One for the units that may refer to the entries at some uint32_t @offsets. NULL likewise. */
+struct sieve *sieve__for_references(const struct dwarf_file *file, const GArray *offsets);
 void sieve__free(struct sieve *sieve);
 DEFINE_AUTOFREE(sieve)
 
-/* False only if no string in @unit matches. Several threads may ask at once. */
+/* False only if @unit holds nothing that is sought. Several threads may ask at once. */
 bool sieve__passes(const struct sieve *sieve, const struct unit *unit);

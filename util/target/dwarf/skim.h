@@ -13,6 +13,7 @@ struct function_entry {
 	const uint8_t *host; /* the subprogram that holds it; NULL if it has no code */
 	bool is_wanted; /* a name of its own matches */
 	bool is_inlined;
+	bool was_sought; /* other units were searched for references to it */
 };
 
 struct skimmer {

@@ -8,6 +8,7 @@
 
 /* Sorting a table costs about as much as this many passes over it. */
 #define SEARCHES_BEFORE_SORTING 64
+#define ALIAS_LIMIT 2 /* as a system call has */
 
 struct address_set {
 	GArray *addresses;
@@ -158,6 +159,21 @@ static bool is_traceable(struct target *target, const struct symbol *function)
 	return address_set__meets(&rules->ftrace_sites, function->address, function->size);
 }
 
+/*
+ * tracefs lists only the first of a function's names, and with hidden addresses nothing shows which
+ * names are aliases, except that padding symbols lie between functions.
+ */
+static bool may_be_traceable(struct target *target, const struct symbol *function)
+{
+	int steps = target__symtab(target)->addresses_are_made_up ? ALIAS_LIMIT : 0;
+	struct symbol name = *function;
+
+	while (!is_traceable(target, &name))
+		if (!steps-- || !target__symbol_at(target, name.address - 1, &name))
+			return false;
+	return true;
+}
+
 static bool refuses_notrace(struct target *target)
 {
 	struct probe_rules *rules = rules_of(target);
@@ -198,7 +214,7 @@ enum kernel_verdict target__judge(struct target *target, uint64_t address)
 	has_whole = find_whole(target, &function, &whole);
 	if (is_blacklisted(target, &function) || (has_whole && is_blacklisted(target, &whole)))
 		return KERNEL_BLACKLISTED;
-	if (!(has_whole && is_traceable(target, &whole)) && !is_traceable(target, &function) &&
+	if (!(has_whole && is_traceable(target, &whole)) && !may_be_traceable(target, &function) &&
 	    refuses_notrace(target))
 		return KERNEL_NOTRACE;
 	if (address_set__meets(&rules_of(target)->patched, address, 1))
