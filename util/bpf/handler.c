@@ -183,13 +183,11 @@ struct error *handler__add(struct attachment *attachment, const struct probe *pr
 static uint64_t pair_of(struct handler *handler, const struct probe *probe)
 {
 	void *key = (void *)((uint64_t)probe->event->index << 32 | probe->site->copy);
-	void *pair = GUINT_TO_POINTER(g_hash_table_size(handler->pairs));
 
-	if (!probe->event->is_paired)
-		return 0;
-	if (!g_hash_table_lookup_extended(handler->pairs, key, NULL, &pair))
-		g_hash_table_insert(handler->pairs, key, pair);
-	return GPOINTER_TO_UINT(pair);
+	if (probe->event->is_paired && !g_hash_table_contains(handler->pairs, key))
+		g_hash_table_insert(handler->pairs, key,
+				    GUINT_TO_POINTER(g_hash_table_size(handler->pairs)));
+	return GPOINTER_TO_UINT(g_hash_table_lookup(handler->pairs, key));
 }
 
 struct error *handler__load(struct handler *handler, const struct program_request *request,

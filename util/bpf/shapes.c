@@ -16,15 +16,15 @@ void shapes__exit(struct shapes *shapes)
 static uint64_t index_of(struct shapes *shapes, const void *data, size_t size)
 {
 	GBytes *piece = g_bytes_new(data, size);
-	void *index = GUINT_TO_POINTER(shapes->pieces->len);
+	void *index;
 
 	if (g_hash_table_lookup_extended(shapes->indexes, piece, NULL, &index)) {
 		g_bytes_unref(piece);
-	} else {
-		g_ptr_array_add(shapes->pieces, piece);
-		g_hash_table_insert(shapes->indexes, piece, index);
+		return GPOINTER_TO_UINT(index);
 	}
-	return GPOINTER_TO_UINT(index);
+	g_hash_table_insert(shapes->indexes, piece, GUINT_TO_POINTER(shapes->pieces->len));
+	g_ptr_array_add(shapes->pieces, piece);
+	return shapes->pieces->len - 1;
 }
 
 struct error *shapes__add(struct shapes *shapes, struct code *draft, uint64_t *tag)
