@@ -1,0 +1,4 @@
+int apply(int (*step)(int), int n)
+{
+	return step(n) + 100;
+}

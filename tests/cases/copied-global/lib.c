@@ -1,0 +1,6 @@
+int level = 1;
+
+int current(void)
+{
+	return level;
+}

@@ -1,0 +1,13 @@
+use std::hint::black_box;
+
+#[inline(never)]
+fn halve(n: i32) -> i32 {
+    assert!(n % 2 == 0);
+    n / 2
+}
+
+fn main() {
+    for n in [8, 3, -6] {
+        black_box(std::panic::catch_unwind(|| halve(black_box(n))).ok());
+    }
+}
