@@ -28,7 +28,7 @@ compare() {
 			-o "$BATS_TEST_TMPDIR/hits" -- "$app" 2>"$BATS_TEST_TMPDIR/log" ||
 			problems+="$app: $(<"$BATS_TEST_TMPDIR/log")"$'\n'
 		problems+=$(jq -r '[(.event | sub(".*:"; "")),
-			(.args | to_entries[] | "\(.key)=\(.value | if type == "object" or . == null then "unavailable" else . end)")] |
+			(.args | to_entries[] | "\(.key)=\(.value | if . == null then "unavailable" else . end)")] |
 			join(" ")' "$BATS_TEST_TMPDIR/hits" | compare "$(basename "${app%/app}")")
 	done
 	assert_equal "$problems" ''

@@ -5,4 +5,4 @@ fixtures: $(CASES)
 .SECONDEXPANSION:
 $(CASES): $(FIXTURES)/cases/%/app: $$(wildcard tests/cases/%/*)
 	@rm -rf $(@D) && mkdir -p $(@D) && cp $^ $(@D)
-	@cd $(@D) && bash -ec 'source ./case && eval "$$build"'
+	@cd $(@D) && MAKEFLAGS= bash -ec 'source ./case && eval "$$build"'
