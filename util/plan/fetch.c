@@ -95,6 +95,19 @@ const struct fetch *fetch__bits(struct arena *arena, const struct fetch *from, u
 		return fetch__unavailable(arena, "its bits do not fit in one word");
 	if (width == 64)
 		return from;
+	if (from->op == FETCH_BITS && shift + width <= from->size)
+		return fetch__bits(arena, from->left, shift + (unsigned int)from->number, width,
+				   is_signed);
+	if (from->right && from->right->op == FETCH_CONSTANT) {
+		const uint64_t operand = (uint64_t)from->right->number, mask = (1ULL << width) - 1;
+
+		if ((from->op == FETCH_SHIFT_RIGHT || from->op == FETCH_SHIFT_SIGNED) &&
+		    operand <= 64 - width - shift)
+			return fetch__bits(arena, from->left, shift + (unsigned int)operand, width,
+					   is_signed);
+		if (from->op == FETCH_AND && (operand >> shift & mask) == mask)
+			return fetch__bits(arena, from->left, shift, width, is_signed);
+	}
 	if (from->op == FETCH_CONSTANT)
 		return fetch__constant(arena,
 				       (int64_t)fetch__apply(&node, (uint64_t)from->number, 0));

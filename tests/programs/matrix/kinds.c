@@ -93,8 +93,10 @@ KEEP void loops(int count)
 {
 	for (int i = 0; i < count; i++)
 		use(square(i + 2)); /* probe: round=@ i */
-	for (int j = 0; j < 3; j++)
+	for (int j = 0; j < 3; j++) {
+		sink = j;
 		use(j * 7); /* probe: unrolled=@ j */
+	}
 	TWICE(count); /* probe: macro=@ count */
 }
 

@@ -32,24 +32,6 @@ static Elf_Data *find_list_section(Dwarf_CU *unit)
 	return NULL;
 }
 
-static struct cursor find_views(Dwarf_Die *variable)
-{
-	Dwarf_Attribute attribute;
-	const Elf_Data *data;
-	uint32_t offset;
-
-	if (!dwarf_attr(variable, DW_AT_GNU_locviews, &attribute) ||
-	    attribute.form != DW_FORM_sec_offset)
-		return (struct cursor){ 0 };
-	/* dwarf_formudata() takes this attribute for a pointer into the wrong section. */
-	memcpy(&offset, attribute.valp, sizeof(offset));
-	data = find_list_section(attribute.cu);
-	if (!data || !data->d_buf || offset >= data->d_size)
-		return (struct cursor){ 0 };
-	return (struct cursor){ (uint8_t *)data->d_buf + offset,
-				(uint8_t *)data->d_buf + data->d_size };
-}
-
 static uint64_t read_view(struct cursor *cursor)
 {
 	uint64_t view = 0;
@@ -62,10 +44,63 @@ static uint64_t read_view(struct cursor *cursor)
 	return view;
 }
 
+/* The size of a DWARF 5 table's header, after which come the offsets of its lists. */
+enum {
+	TABLE_HEADER_SIZE = 12
+};
+
+/* dwarf_formudata() would take some of these for pointers into other sections. */
+static uint32_t read_offset(const uint8_t *bytes)
+{
+	uint32_t offset;
+
+	memcpy(&offset, bytes, sizeof(offset));
+	return offset;
+}
+
+/* gcc refers to lists by index only in a split unit, which has one table to itself. */
+static size_t find_list(Dwarf_Attribute *list, const Elf_Data *data)
+{
+	struct cursor index = { list->valp, list->valp + 3 };
+	size_t slot;
+
+	if (list->form == DW_FORM_sec_offset)
+		return read_offset(list->valp);
+	slot = TABLE_HEADER_SIZE + read_view(&index) * sizeof(uint32_t);
+	if (list->form != DW_FORM_loclistx || slot + sizeof(uint32_t) > data->d_size)
+		return 0;
+	return TABLE_HEADER_SIZE + (size_t)read_offset((uint8_t *)data->d_buf + slot);
+}
+
+/*
+ * The views end where their list starts, so they are found by stepping back over two numbers for
+ * each entry. The attribute that points to them is off by the header in gcc 12's split units.
+ */
+static struct cursor find_views(Dwarf_Die *variable, Dwarf_Attribute *list)
+{
+	const Elf_Data *data =
+		dwarf_hasattr(variable, DW_AT_GNU_locviews) ? find_list_section(list->cu) : NULL;
+	const size_t end = data && data->d_buf ? find_list(list, data) : 0;
+	Dwarf_Addr base, low, high;
+	const uint8_t *bytes;
+	size_t start = end, count;
+	Dwarf_Op *ops;
+
+	if (!end || end > data->d_size)
+		return (struct cursor){ 0 };
+	bytes = data->d_buf;
+	for (ptrdiff_t at = 0;
+	     (at = dwarf_getlocations(list, at, &base, &low, &high, &ops, &count)) > 0;)
+		for (int number = 0; number < 2 && start; number++)
+			for (start--; start && bytes[start - 1] & 0x80;)
+				start--;
+	return (struct cursor){ bytes + start, bytes + end };
+}
+
 bool views__find_location(Dwarf_Die *variable, Dwarf_Attribute *list, uint64_t address,
 			  unsigned int view, Dwarf_Op **ops, size_t *count)
 {
-	struct cursor views = find_views(variable);
+	struct cursor views = find_views(variable, list);
 	Dwarf_Addr base, start, end;
 	bool is_first = true;
 

@@ -94,6 +94,21 @@ static const char *name_of(const struct copies *copies, Dwarf_Die *function)
 	return name;
 }
 
+static void settle_inlined_entry(struct resolver *resolver, struct place *place)
+{
+	struct instruction first;
+
+	place->view = dwarf_hasattr(&place->function, DW_AT_GNU_entry_view)
+			      ? (unsigned int)die__number(&place->function, DW_AT_GNU_entry_view)
+			      : VIEW_LAST;
+	if (resolver->in_kernel || dwarf_hasattr(&place->function, DW_AT_entry_pc))
+		return;
+	/* clang counts the padding before a loop as part of the copy that opens it. */
+	while (instruction__decode(resolver, place->address, &first) && first.is_padding &&
+	       dwarf_haspc(&place->function, place->address + first.length) > 0)
+		place->address += first.length;
+}
+
 void copies__add_function(struct copies *copies, struct function_match *match, bool is_alias)
 {
 	struct target *target = copies->resolver->target;
@@ -116,10 +131,7 @@ void copies__add_function(struct copies *copies, struct function_match *match, b
 	if (!place.name || !is_in_wanted_file(copies, &place))
 		return;
 	if (place.is_inlined)
-		place.view =
-			dwarf_hasattr(&place.function, DW_AT_GNU_entry_view)
-				? (unsigned int)die__number(&place.function, DW_AT_GNU_entry_view)
-				: VIEW_LAST;
+		settle_inlined_entry(copies->resolver, &place);
 	else
 		target__symbol_at(target, place.address, &symbol);
 	/* A deleting destructor runs the plain one, and then frees. */

@@ -85,6 +85,22 @@ static const struct fetch *read_memory(struct arena *arena, const struct locatio
 	return fetch__bits(arena, read, shift, width, is_signed);
 }
 
+static const struct fetch *read_value(struct arena *arena, const struct fetch *value,
+				      uint64_t offset, unsigned int width, bool is_signed,
+				      bool extend)
+{
+	const struct fetch *bits;
+
+	if (value->op == FETCH_UNAVAILABLE ||
+	    (value->op == FETCH_CONSTANT && !offset && !extend && is_whole_number(width)))
+		return value;
+	bits = fetch__bits(arena, value, (unsigned int)MIN(offset, 64), width, is_signed);
+	if (bits->op == FETCH_BITS && !bits->number && !extend && is_whole_number(width) &&
+	    (bits->left->op != FETCH_MEMORY || bits->left->size * 8 >= width))
+		return bits->left;
+	return bits;
+}
+
 static const struct fetch *read_across(struct arena *arena, const struct location *location,
 				       uint64_t offset, unsigned int width, bool is_signed)
 {
@@ -112,11 +128,7 @@ const struct fetch *location__read(struct arena *arena, const struct location *l
 		return fetch__unavailable(
 			arena, "the pointer is optimised out, though not what it points to");
 	default:
-		if (location->fetch->op == FETCH_UNAVAILABLE ||
-		    (!offset && !extend && is_whole_number(width)))
-			return location->fetch;
-		return fetch__bits(arena, location->fetch, (unsigned int)MIN(offset, 64), width,
-				   is_signed);
+		return read_value(arena, location->fetch, offset, width, is_signed, extend);
 	}
 }
 
