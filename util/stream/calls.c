@@ -43,10 +43,10 @@ struct calls {
 	GArray *values; /* of the return at hand */
 };
 
-struct strand strand__of(const struct origin *origin, uint64_t goroutine)
+struct strand strand__of(const struct origin *origin, uint64_t thread)
 {
-	if (goroutine)
-		return (struct strand){ origin->pid, true, goroutine };
+	if (thread && thread != origin->tid)
+		return (struct strand){ origin->pid, true, thread };
 	return (struct strand){ origin->pid, false, origin->tid ?: ~(uint64_t)origin->cpu };
 }
 

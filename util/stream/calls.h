@@ -10,7 +10,8 @@ struct strand {
 	uint64_t id;
 };
 
-struct strand strand__of(const struct origin *origin, uint64_t goroutine);
+/* @thread is a hit's: a goroutine, or else 0 or the thread ID. */
+struct strand strand__of(const struct origin *origin, uint64_t thread);
 /* For a GHashTable whose keys start with a struct strand. */
 guint strand__hash(const void *strand);
 gboolean strand__equal(const void *a, const void *b);
