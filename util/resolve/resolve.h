@@ -22,7 +22,7 @@ struct resolve_options {
 	 */
 	bool live;
 	bool pair_calls; /* make every event a paired return, for --latency and --graph */
-	bool add_result; /* give paired events a last argument "ret", unless it is void or there */
+	bool add_result; /* give paired events a last argument "retval", unless void or there */
 	bool lines; /* fill in each site's file and line */
 	enum inlines inlines;
 	size_t max_sites; /* per definition */

@@ -51,7 +51,9 @@ static const char *name_argument(const struct collector *collector, const struct
 
 	if (arg->name)
 		return arena__strdup(resolver->arena, arg->name);
-	if (arg->kind == ARG_RAW)
+	if (resolver->options->live && strcmp(arg->value, "$retval") == 0)
+		wanted = "retval";
+	else if (arg->kind == ARG_RAW)
 		wanted = arena__printf(resolver->arena, "arg%u", collector->readings->len + 1);
 	else if (arg->cast && !arg->step_count && !resolver->options->live)
 		wanted = arena__printf(resolver->arena, "%s_%s", arg->variable, arg->cast);
@@ -163,7 +165,7 @@ static struct error *add_result(struct collector *collector)
 {
 	static const struct arg_spec result = { ARG_RAW, "$retval", .value = "$retval" };
 	const struct moment *moment = collector->moment;
-	struct reading reading = { make_name(collector, "ret") };
+	struct reading reading = { make_name(collector, "retval") };
 	struct ctype function;
 
 	for (size_t i = 0; i < collector->spec->arg_count; i++)
