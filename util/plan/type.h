@@ -47,6 +47,7 @@ struct type {
 	const struct enumerator *enumerators;
 	const struct member *members;
 	const struct type *element;
+	bool is_open; /* an array that is as long as each value says, up to @count */
 };
 
 /* Whether a value is a number of up to 64 bits (a float's bits too), and not a run of bytes. */

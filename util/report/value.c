@@ -231,6 +231,28 @@ static void print_part(const struct printer *printer, const struct object *objec
 	}
 }
 
+/* A string that a BPF program sent has at most zeros after it, and the kernel's stale padding. */
+static bool is_sent_text(const char *bytes, size_t size)
+{
+	const size_t length = strnlen(bytes, size), padding = 7;
+	size_t end = length;
+
+	while (end + padding < size && !bytes[end])
+		end++;
+	return length > 2 && length < size && end + padding >= size && is_text(bytes, length);
+}
+
+static void print_open_array(const struct printer *printer, const struct value *value, const struct type *type)
+{
+	struct type closed = *type;
+
+	closed.count = value->size / MAX(type->element->size, 1);
+	if (type->element->size == 1 && is_sent_text(value->bytes, value->size))
+		print_string(printer, value->bytes, strlen(value->bytes));
+	else
+		print_array(printer, &(struct object){ value->bytes, 8ULL * value->size }, &closed, 0);
+}
+
 void value__print(const struct value *value, const struct type *type,
 		  const struct value_style *style, GString *out)
 {
@@ -252,8 +274,10 @@ void value__print(const struct value *value, const struct type *type,
 		print_string(&printer, value->bytes, value->size);
 		if (value->is_cut && !style->json)
 			format__text(out, "...");
-	} else {
-		print_part(&printer, &(struct object){ value->bytes, 8ULL * value->size },
+	} else if (type->kind == TYPE_ARRAY && type->is_open) {
+ print_open_array(&printer, value, type);
+} else {
+ print_part(&printer, &(struct object){ value->bytes, 8ULL * value->size },
 			   &(struct member){ .type = type });
 	}
 }

@@ -93,8 +93,8 @@ static const struct type *field__type(const struct parser *parser,
 		return type;
 	type->element = number_type(parser, field,
 				    is_integer_size(field->elementsize) ? field->elementsize : 1);
-	/* One of varying length may be as long as any. */
-	type->count = (storage == STORAGE_INLINE ? field->size : UINT16_MAX) / type->element->size;
+	type->is_open = storage != STORAGE_INLINE;
+	type->count = (type->is_open ? UINT16_MAX : field->size) / type->element->size;
 	type->size = type->count * type->element->size;
 	return type;
 }

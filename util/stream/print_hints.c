@@ -117,7 +117,7 @@ void print_hints__refine(const struct print_hints *hints, const char *field, str
 
 		if (!rest)
 			continue;
-		if (g_str_has_prefix(hint->expression, "__print_symbolic"))
+		if (g_str_has_prefix(hint->expression, "__print_symbolic") && !type->count)
 			read_enumerators(rest, arena, type);
 		else if (conversion[0] == 'p' && conversion[1] && strchr("sSfF", conversion[1]))
 			type->kind = TYPE_SYMBOL;
@@ -126,6 +126,5 @@ void print_hints__refine(const struct print_hints *hints, const char *field, str
 		else if (strchr("xXp", conversion[0]) ||
 			 g_str_has_prefix(hint->expression, "__print_flags"))
 			type->is_hex = !type->is_signed;
-		return;
 	}
 }

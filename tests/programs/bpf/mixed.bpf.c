@@ -33,7 +33,7 @@ int on_take(void *ctx, int err, long id, long state, long taken)
 	return room[0];
 }
 
-SEC("exec=./orders;priced=price%return amount $retval")
+SEC("exec=./orders;priced=price%return amount ret=$retval")
 int on_price(void *ctx, int err, long amount, long result)
 {
 	if (!amount)
