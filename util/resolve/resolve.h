@@ -23,6 +23,7 @@ struct resolve_options {
 	bool live;
 	bool pair_calls; /* make every event a paired return, for --latency and --graph */
 	bool add_result; /* give paired events a last argument "retval", unless void or there */
+	bool only_prints; /* -D: for a file that is not running, keep what a kernel might refuse */
 	bool lines; /* fill in each site's file and line */
 	enum inlines inlines;
 	size_t max_sites; /* per definition */

@@ -19,6 +19,7 @@ struct resolver *resolver__new(struct target *target, const struct resolve_optio
 		.options = options,
 		.arena = arena,
 		.in_kernel = identity->kind != TARGET_BINARY,
+		.is_offline = options->only_prints && !identity->is_running,
 		.bodies = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)body__free),
 		.types = g_hash_table_new(NULL, NULL),
 		.definitions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),

@@ -23,6 +23,8 @@ struct resolver {
 	const struct resolve_options *options;
 	struct arena *arena; /* holds the results */
 	bool in_kernel;
+	bool is_offline; /* a kernel file that is only looked at, so what a kernel would refuse
+			    stays in */
 	enum answer leaves_calls; /* the file throws exceptions or switches stacks */
 	GHashTable *bodies; /* decoded functions, by their entry */
 	GHashTable *types; /* the plan's types, by where they are described */

@@ -8,10 +8,15 @@ enum {
 	FARTHEST_MOVE = 8
 };
 
+static enum kernel_verdict judge(struct resolver *resolver, uint64_t address)
+{
+	return resolver->is_offline ? KERNEL_TAKES_PROBE : target__judge(resolver->target, address);
+}
+
 static bool takes_probe(struct resolver *resolver, const struct instruction *instruction)
 {
 	if (resolver->in_kernel)
-		return target__judge(resolver->target, instruction->address) == KERNEL_TAKES_PROBE;
+		return judge(resolver, instruction->address) == KERNEL_TAKES_PROBE;
 	return instruction->takes_uprobe;
 }
 
@@ -57,7 +62,7 @@ static bool is_usable(struct resolver *resolver, uint64_t address, const char **
 
 	*why = NULL;
 	if (resolver->in_kernel) {
-		verdict = target__judge(resolver->target, address);
+		verdict = judge(resolver, address);
 		*why = verdicts[verdict];
 		return verdict == KERNEL_TAKES_PROBE;
 	}
