@@ -11,7 +11,18 @@ enum {
 	LR,
 	SP,
 	PC,
-	V0 = 64
+};
+
+enum {
+	HINT_NOP = 0,
+	HINT_XPACLRI = 7,
+	HINT_PACIA1716 = 8,
+	HINT_PACIAZ = 24,
+	HINT_BTI = 32,
+};
+
+enum {
+	LONGEST_EXCLUSIVE_SEQUENCE = 128 /* bytes; the CPU promises no progress for more */
 };
 
 #define BIT(number) (UINT64_C(1) << (number))
@@ -41,7 +52,7 @@ static bool decode_branch(uint32_t word, struct instruction *instruction)
 		const unsigned int kind = (word >> 21) & 7;
 
 		instruction->flow = kind == 0 ? FLOW_JUMP : kind == 1 ? FLOW_CALL : FLOW_RETURN;
-		instruction->takes_uprobe = !(word & 0xfc00);
+		instruction->takes_uprobe = kind <= 2 && !(word & 0xfc00);
 	} else {
 		return false;
 	}
@@ -49,40 +60,109 @@ static bool decode_branch(uint32_t word, struct instruction *instruction)
 	return true;
 }
 
-/* Exceptions, barriers, hints and system registers. The kernel steps few of them. */
-static void decode_system(uint32_t word, struct instruction *instruction)
+/* Register 31 is the zero register in most fields. */
+static uint64_t written_at(uint32_t word, unsigned int shift)
 {
-	const bool is_hint = (word & 0xfffff01f) == 0xd503201f;
-	const bool signs_return = is_hint && (word & 0xf00) == 0x300;
-	const bool reads_register = (word & 0xfff00000) == 0xd5300000;
-
-	if ((word & 0xff000000) == 0xd4000000)
-		instruction->flow = (word & 0xffe0001f) == 0xd4000001 ? FLOW_CALL : FLOW_TRAP;
-	instruction->is_padding = word == 0xd503201f || (is_hint && (word & 0xf20) == 0x400);
-	instruction->takes_uprobe = instruction->is_padding || signs_return || reads_register;
-	instruction->written = signs_return ? BIT(LR) : reads_register ? BIT(word & 31) : 0;
+	return BIT((word >> shift) & 31) & ~BIT(SP);
 }
 
-/* Errs on the side of saying that more is written. */
+/* The kernel steps only the hints that cannot fault, so none that authenticates a pointer. */
+static void decode_hint(unsigned int number, struct instruction *instruction)
+{
+	const bool is_branch_mark = (number & ~6U) == HINT_BTI;
+	const bool changes_x17 = (number & ~6U) == HINT_PACIA1716;
+	const bool changes_lr = (number & ~7U) == HINT_PACIAZ || number == HINT_XPACLRI;
+	const bool authenticates = number != HINT_XPACLRI && number & 4;
+
+	instruction->is_padding = number == HINT_NOP || is_branch_mark;
+	instruction->takes_uprobe =
+		instruction->is_padding || ((changes_x17 || changes_lr) && !authenticates);
+	instruction->written = changes_lr ? BIT(LR) : changes_x17 ? BIT(17) : 0;
+}
+
+/* Exceptions, hints, barriers, cache operations and system registers. */
+static void decode_system(uint32_t word, struct instruction *instruction)
+{
+	if ((word & 0xff000000) == 0xd4000000) {
+		const bool is_svc = (word & 0xffe0001f) == 0xd4000001;
+
+		instruction->flow = is_svc ? FLOW_CALL : FLOW_TRAP;
+		instruction->written = is_svc ? BIT(0) : 0;
+		instruction->takes_uprobe = false;
+	} else if ((word & 0xfffff01f) == 0xd503201f) {
+		decode_hint((word >> 5) & 0x7f, instruction);
+	} else if (word & BIT(21)) { /* MRS, SYSL */
+		instruction->written = written_at(word, 0);
+		instruction->takes_uprobe = (word & ~31U) != 0xd53b4220; /* of DAIF */
+	} else {
+		const bool is_msr = word & BIT(20) || (word & 0xfff8f01f) == 0xd500401f;
+
+		instruction->takes_uprobe = !is_msr;
+		instruction->writes_memory = (word & 0xfff80000) == 0xd5080000; /* DC ZVA */
+	}
+}
+
+/* Exclusive and ordered accesses, and compare-and-swap. */
+static void decode_ordered(uint32_t word, struct instruction *instruction)
+{
+	const bool is_exclusive = !(word & BIT(23)), is_pair = word & BIT(21),
+		   loads = word & BIT(22);
+	const bool swaps = is_pair && (!is_exclusive || !(word >> 31));
+
+	instruction->takes_uprobe = !is_exclusive;
+	instruction->writes_memory = swaps || !loads;
+	if (swaps)
+		instruction->written =
+			written_at(word, 16) | (is_exclusive ? written_at(word | BIT(16), 16) : 0);
+	else if (loads)
+		instruction->written = written_at(word, 0) | (is_pair ? written_at(word, 10) : 0);
+	else if (is_exclusive)
+		instruction->written = written_at(word, 16);
+}
+
 static void decode_access(uint32_t word, struct instruction *instruction)
 {
-	const bool is_exclusive = (word & 0x3f800000) == 0x08000000;
-	const bool is_atomic =
-		(word & 0x3b200c00) == 0x38200000 || (word & 0x3f000000) == 0x08000000;
+	const bool is_vector = word & BIT(26);
 	const bool is_pair = (word & 0x3a000000) == 0x28000000;
 	const bool is_literal = (word & 0x3b000000) == 0x18000000;
-	const bool loads = is_literal || (is_pair ? word & BIT(22) : word & (BIT(22) | BIT(23)));
-	const bool moves_base = is_pair ? word & BIT(23) : (word & 0x3b200400) == 0x38000400;
-	const bool is_vector = word & BIT(26);
+	const bool is_atomic = (word & 0x3f200c00) == 0x38200000;
+	const bool is_copy = (word & 0x3b200c00) == 0x19000400; /* CPY, SET */
+	const bool is_signed_pointer = (word & 0xff200400) == 0xf8200400; /* LDRAA, LDRAB */
+	const bool loads = is_literal || is_signed_pointer || word & BIT(22) ||
+			   (!is_pair && !is_vector && word & BIT(23));
+	const bool moves_base = is_pair ? word & BIT(23)
+					: (word & 0x3b200400) == 0x38000400 ||
+						  (word & 0xbe800000) == 0x0c800000 ||
+						  (is_signed_pointer && word & BIT(11));
+	const bool is_tag = (word & 0xff200000) == 0xd9200000;
 
-	instruction->takes_uprobe = !is_exclusive && (word & 0x3f800000) != 0x08800000;
-	instruction->writes_memory = !loads || is_atomic || is_vector;
+	/* The kernel would step a vector's literal load out of line, where it reads other bytes. */
+	instruction->takes_uprobe = !is_literal && !is_copy;
+	instruction->writes_memory = !loads || is_atomic || is_copy || is_tag;
 	if ((loads || is_atomic) && !is_vector)
-		instruction->written = BIT(word & 31) | (is_pair ? BIT((word >> 10) & 31) : 0);
-	if (is_atomic)
-		instruction->written |= BIT((word >> 16) & 31);
-	if (moves_base || (word & 0xbe800000) == 0x0c800000)
+		instruction->written = written_at(word, 0) | (is_pair ? written_at(word, 10) : 0);
+	if (moves_base || is_copy || (is_tag && word & BIT(10)))
 		instruction->written |= BIT((word >> 5) & 31);
+	if (is_copy)
+		instruction->written |= written_at(word, 0) | written_at(word, 16);
+}
+
+/* Errs on the side of saying that more is written, as for all of SVE. */
+static void decode_arithmetic(uint32_t word, struct instruction *instruction)
+{
+	const bool is_vector = (word & 0x0e000000) == 0x0e000000;
+	const bool leaves_vector = (word & 0x5f20fc00) == 0x1e200000 || /* conversions, FMOV */
+				   (word & 0x5f200000) == 0x1e000000 || /* the same, fixed-point */
+				   (word & 0xbfe0ec00) == 0x0e002c00; /* SMOV, UMOV */
+	const bool only_compares = (word & 0x3fe00000) == 0x3a400000; /* CCMN, CCMP */
+	const bool is_logical = (word & 0x1f800000) == 0x12000000 && (word >> 29 & 3) != 3;
+	const bool names_sp = is_logical || (word & 0x3f000000) == 0x11000000 ||
+			      (word & 0x3fe00000) == 0x0b200000 ||
+			      (word & 0xffa0f800) == 0x04205000; /* ADDVL, ADDPL */
+
+	if (!only_compares && (!is_vector || leaves_vector))
+		instruction->written = names_sp ? BIT(word & 31) : written_at(word, 0);
+	instruction->writes_memory = (word & 0xfe000000) == 0xe4000000; /* SVE's stores */
 }
 
 static struct formed_address decode_formed(uint32_t word, uint64_t address)
@@ -103,14 +183,38 @@ static struct formed_address decode_formed(uint32_t word, uint64_t address)
 	return (struct formed_address){ FORMS_NOTHING };
 }
 
+static uint32_t word_at(const uint8_t *code)
+{
+	uint32_t word;
+
+	memcpy(&word, code, sizeof(word));
+	return GUINT32_FROM_LE(word);
+}
+
+/*
+ * A probe between an exclusive load and its store makes the store fail every time, so the program
+ * would spin. The kernel looks out for that only in its own code.
+ */
+static bool precedes_exclusive_store(const uint8_t *code, size_t size)
+{
+	for (size_t at = 0; at + 4 <= MIN(size, LONGEST_EXCLUSIVE_SEQUENCE); at += 4) {
+		const uint32_t word = word_at(code + at);
+
+		if ((word & 0x3f800000) == 0x08000000 && (word & 0x80200000) != 0x00200000)
+			return !(word & BIT(22));
+		if ((word & 0xfe000000) == 0xd6000000 || (word & 0x7c000000) == 0x14000000)
+			break;
+	}
+	return false;
+}
+
 static bool decode(const uint8_t *code, size_t size, uint64_t address, struct instruction *ret)
 {
 	uint32_t word;
 
 	if (size < sizeof(word) || address % sizeof(word))
 		return false;
-	memcpy(&word, code, sizeof(word));
-	word = GUINT32_FROM_LE(word);
+	word = word_at(code);
 	*ret = (struct instruction){ .address = address,
 				     .formed = decode_formed(word, address),
 				     .length = 4,
@@ -120,16 +224,14 @@ static bool decode(const uint8_t *code, size_t size, uint64_t address, struct in
 		ret->takes_uprobe = false;
 	} else if ((word & 0xfe000000) == 0xd4000000) {
 		decode_system(word, ret);
+	} else if ((word & 0x3f000000) == 0x08000000) {
+		decode_ordered(word, ret);
 	} else if ((word & 0x0a000000) == 0x08000000) {
 		decode_access(word, ret);
 	} else if (!decode_branch(word, ret)) {
-		/* Register 31 is the stack pointer only for the sums that set no flags. */
-		const bool names_sp = (word & 0x3f000000) == 0x11000000 ||
-				      (word & 0x3fe00000) == 0x0b200000 ||
-				      (word & 0x7f800000) == 0x12000000;
-
-		ret->written = (word & 31) != SP || names_sp ? BIT(word & 31) : 0;
+		decode_arithmetic(word, ret);
 	}
+	ret->takes_uprobe = ret->takes_uprobe && !precedes_exclusive_store(code, size);
 	return true;
 }
 

@@ -1,4 +1,5 @@
 /* From an address back to the source, for -l. */
+#include "util/resolve/code/lead_in.h"
 #include "util/resolve/dwarf/rows.h"
 #include "util/resolve/resolver.h"
 
@@ -63,6 +64,7 @@ struct error *resolve__describe(struct target *target, uint64_t address, struct 
 	*ret = (struct description){ 0 };
 	if (target__symbol_at(target, address, &symbol))
 		*ret = (struct description){ symbol.name, .offset = address - symbol.address };
+	address = lead_in__skip(target, address);
 	if (!target__unit_at(target, address, &unit) || !die__host_in(&unit, address, &function))
 		return NULL;
 	ret->file = die__file(&function, DW_AT_decl_file);

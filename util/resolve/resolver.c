@@ -4,6 +4,7 @@
 
 #include "util/base/glob.h"
 #include "util/resolve/code/body.h"
+#include "util/resolve/code/lead_in.h"
 #include "util/resolve/dwarf/die.h"
 
 struct resolver *resolver__new(struct target *target, const struct resolve_options *options,
@@ -80,8 +81,10 @@ struct place place__at(struct resolver *resolver, uint64_t address)
 	}
 	place.has_dwarf = target__unit_at(resolver->target, address, &unit) &&
 			  die__host_in(&unit, address, &place.host);
-	if (!place.has_dwarf)
-		return place;
+	if (!place.has_dwarf) {
+		entry = lead_in__skip(resolver->target, address);
+		return entry == address ? place : place__at(resolver, entry);
+	}
 	place.function = place.host;
 	place.is_entry = die__entry(&place.host, &entry) && entry == address;
 	if (place.is_entry)

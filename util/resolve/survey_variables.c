@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "util/resolve/code/lead_in.h"
 #include "util/resolve/code/prologue.h"
 #include "util/resolve/dwarf/die.h"
 #include "util/resolve/event/draft.h"
@@ -75,7 +76,8 @@ static struct error *survey_place(struct resolver *resolver, struct place place,
 	const struct moment moment = { resolver, &place, place.address };
 	g_autoptr(GArray) variables = array__new(struct variable);
 	struct surveyed_variable *surveyed;
-	struct surveyed_site site = { resolver__name_address(resolver, place.address) };
+	struct surveyed_site site = { resolver__name_address(resolver,
+							     place__start(resolver, &place)) };
 
 	TRY(scope__list(resolver, &place, variables));
 	if (with_globals)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "util/resolve/code/body.h"
+#include "util/resolve/code/lead_in.h"
 #include "util/resolve/dwarf/rows.h"
 
 static bool keeps_variables_in_frame(Dwarf_Die *function)
@@ -125,7 +126,7 @@ uint64_t prologue__after_stack_check(struct resolver *resolver, const struct pla
 	if (place->has_dwarf ? !die__entry(&host, &entry) : !place->is_entry)
 		return after;
 	if (entry != place->address || !place__is_go(resolver, place))
-		return after;
+		return place__start(resolver, place);
 	body = body__of(resolver, place);
 	first = body__find(body, entry);
 	for (int i = first; i < first + LONGEST_CHECK && body__falls_into(body, i + 1); i++) {

@@ -16,6 +16,6 @@ bool place__is_go(struct resolver *resolver, const struct place *place);
 
 /*
  * A Go function starts again after it has grown its stack. For the entry of one, returns the first
- * address that runs once a call, with the registers as they came. For other places, their own.
+ * address that runs once a call, with the registers as they came. For other places, place__start().
  */
 uint64_t prologue__after_stack_check(struct resolver *resolver, const struct place *place);

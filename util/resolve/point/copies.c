@@ -5,6 +5,7 @@
 #include "util/base/glob.h"
 #include "util/resolve/code/body.h"
 #include "util/resolve/code/ifunc.h"
+#include "util/resolve/code/lead_in.h"
 #include "util/resolve/dwarf/rows.h"
 
 static bool symbol__is_part(const char *name)
@@ -153,6 +154,8 @@ static void add_address(struct copies *copies, uint64_t address, const char *nam
 	if (!g_hash_table_add(copies->seen, address_key(address)))
 		return;
 	place = place__at(copies->resolver, address);
+	if (place.address != address && !g_hash_table_add(copies->seen, address_key(place.address)))
+		return;
 	place.name = name;
 	place.is_entry = !place.has_dwarf || place.is_entry;
 	if (!is_in_wanted_file(copies, &place))

@@ -6,6 +6,7 @@
 #include "util/base/glob.h"
 #include "util/base/suggest.h"
 #include "util/resolve/code/body.h"
+#include "util/resolve/code/lead_in.h"
 #include "util/resolve/code/spot.h"
 #include "util/resolve/point/functions.h"
 #include "util/resolve/point/lines.h"
@@ -77,7 +78,7 @@ static struct error *find_markers(struct resolver *resolver, const struct point 
 static struct error *move_by_offset(struct resolver *resolver, uint64_t offset, struct place *place)
 {
 	const struct body *body = body__of(resolver, place);
-	const uint64_t address = place->address + offset;
+	const uint64_t start = place__start(resolver, place), address = start + offset;
 	const char *name = place->name;
 	struct symbol symbol = { 0 };
 
@@ -87,9 +88,10 @@ static struct error *move_by_offset(struct resolver *resolver, uint64_t offset, 
 		return error__new(ERROR_SPEC,
 				  "%s+%" PRIu64 " is outside the function, which has %" PRIu64
 				  " bytes.",
-				  name, offset, symbol.address + symbol.size - place->address);
+				  name, offset, symbol.address + symbol.size - start);
 	*place = place__at(resolver, address);
 	place->name = name;
+	place->is_entry = place->is_entry && place__start(resolver, place) == address;
 	return place__check_boundary(resolver, place);
 }
 

@@ -1,0 +1,20 @@
+# One program for each CPU. The arm64 one signs its return addresses, as distributions' programs do.
+PORTABLE := $(FIXTURES)/portable
+PORTABLE_SOURCES := tests/programs/portable/main.c tests/programs/portable/parse.cc
+
+portable_x86_64 := gcc -O2
+portable_arm64 := aarch64-linux-gnu-gcc -O2 -mbranch-protection=standard -mno-outline-atomics \
+	-idirafter /usr/include/$(shell gcc -print-multiarch)
+portable_arm64-O0 := $(portable_arm64) -O0
+portable_arm64-patchable := $(portable_arm64) -fpatchable-function-entry=4,2
+PORTABLE_PROGRAMS := $(addprefix $(PORTABLE)/,x86_64 arm64 arm64-O0 arm64-patchable)
+
+fixtures: $(PORTABLE_PROGRAMS) $(PORTABLE)/i386.o $(PORTABLE)/riscv64.o
+
+$(PORTABLE_PROGRAMS): $(PORTABLE)/%: $(PORTABLE_SOURCES)
+	@mkdir -p $(@D)
+	@$(portable_$*) -g -o $@ $^ -lstdc++
+
+$(PORTABLE)/%.o:
+	@mkdir -p $(@D)
+	@echo 'int main(void) { return 0; }' | clang -target $*-linux-gnu -g -x c -c -o $@ -
