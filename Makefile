@@ -28,7 +28,8 @@ ALL_LDLIBS = $(PACKAGE_LIBS) -lZydis -liberty $(LDLIBS)
 CMD_SOURCES := $(wildcard cmd/*.c cmd/*/*.c)
 LIB_SOURCES := $(wildcard arch/*.c util/*/*.c util/*/*/*.c)
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
-OBJECTS := $(patsubst %.c,$(O)/%.o,$(CMD_SOURCES) $(LIB_SOURCES) $(UNIT_SOURCES))
+OBJECTS := $(patsubst %.c,$(O)/%.o,$(CMD_SOURCES) $(LIB_SOURCES) $(UNIT_SOURCES) \
+	$(wildcard tests/fuzz/*.c))
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(O)/%)
 LIBRARY := $(O)/libprobe.a
 
@@ -52,7 +53,7 @@ $(OBJECTS): $(O)/%.o: %.c
 unit-tests: $(UNIT_TESTS)
 
 $(UNIT_TESTS): %: %.o $(LIBRARY)
-	@$(CC) $(ALL_LDFLAGS) -o $@ $^ $(ALL_LDLIBS) -lcmocka
+	@$(CC) $(ALL_LDFLAGS) -o $@ $(filter %.o,$^) $(LIBRARY) $(ALL_LDLIBS) -lcmocka
 
 # Programs for the tests to probe: each file here adds prerequisites to `fixtures`.
 FIXTURES := build/fixtures
@@ -62,5 +63,6 @@ fixtures:
 clean:
 	$(RM) -r build probe
 
--include tests/tests.mk
+include packaging/packaging.mk
+-include tests/tests.mk tests/fuzz/fuzz.mk
 -include $(OBJECTS:.o=.d)

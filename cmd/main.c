@@ -1,6 +1,8 @@
 #include <errno.h>
+#include <string.h>
 
 #include "cmd/actions.h"
+#include "cmd/complete.h"
 #include "cmd/help.h"
 #include "cmd/terminal.h"
 #include "util/cache/expand.h"
@@ -71,10 +73,10 @@ static struct error *run_action(struct run *run)
 	return NULL;
 }
 
-int main(int argc, char **argv)
+static int run_command(char *const *words)
 {
 	autofree(options) options = options__new();
-	struct error *err = options__parse(options, argv + (argc > 0));
+	struct error *err = options__parse(options, words);
 	autofree(targets) targets = targets__new(&options->target_options);
 	struct run run = { options, targets, 0 };
 
@@ -84,4 +86,12 @@ int main(int argc, char **argv)
 	if (!err)
 		err = run_action(&run);
 	return err ? fail(options, err, actions[options->action].task) : run.status;
+}
+
+int main(int argc, char **argv)
+{
+	if (argc < 2 || strcmp(argv[1], "--complete") != 0)
+		return run_command(argv + (argc > 0));
+	complete__print(argv + 2);
+	return 0;
 }

@@ -109,12 +109,12 @@ static struct error *take_max_probes(struct option_parser *parser, const char *v
 	return NULL;
 }
 
+const char *const attach_way_names[] = { "auto",    "multi",  "link", "ftrace",
+					 "stacked", "single", NULL };
+
 static struct error *take_way(struct option_parser *parser, const char *value)
 {
-	static const char *const ways[] = { "auto",    "multi",	 "link", "ftrace",
-					    "stacked", "single", NULL };
-
-	if (!g_strv_contains(ways, value))
+	if (!g_strv_contains(attach_way_names, value))
 		return bad_value(parser, "auto, multi, link, ftrace, stacked or single", value);
 	return take_text(parser, value);
 }

@@ -55,6 +55,8 @@ struct option_entry {
 
 /* The last entry has no name. */
 extern const struct option_entry option_table[];
+/* What --attach takes, and NULL. */
+extern const char *const attach_way_names[];
 
 bool option_entry__is_negatable(const struct option_entry *entry);
 

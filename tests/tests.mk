@@ -31,7 +31,7 @@ probe-arm64:
 		CC="aarch64-linux-gnu-gcc --sysroot=$$sysroot" AR=aarch64-linux-gnu-ar
 
 # LINT narrows the check to some files or folders.
-LINT = $(wildcard arch cmd util tests .ci Documentation contrib)
+LINT = $(wildcard arch cmd util tests .ci Documentation contrib packaging)
 LINT_FILES := $(shell find $(LINT) -type f)
 # The programs that tests probe keep their layout, since the tests name their lines.
 PROBED_FILES := tests/cases/% tests/programs/%

@@ -53,7 +53,7 @@ struct error *tracefs__event_format(struct tracefs *tracefs, const char *group, 
 }
 
 /* Reads "p:GROUP/NAME PLACE WORD...", where "r10" may stand for "p". */
-static bool listed_probe__parse(struct arena *arena, const char *line, struct listed_probe *probe)
+bool listed_probe__parse(struct arena *arena, const char *line, struct listed_probe *probe)
 {
 	char *rest = arena__strdup(arena, line);
 	GPtrArray *words;

@@ -76,6 +76,9 @@ struct listed_probe {
 	bool is_return;
 };
 
+/* Returns false if @line defines no probe. The result lives in @arena and @line. */
+bool listed_probe__parse(struct arena *arena, const char *line, struct listed_probe *probe);
+
 /* Appends a struct listed_probe for each site of @kind, in the kernel's order, if it has any. */
 must_check struct error *tracefs__list(struct tracefs *tracefs, enum probe_kind kind,
 				       struct arena *arena, GArray *probes);

@@ -1,0 +1,43 @@
+# make install, uninstall, deb and man.
+
+prefix ?= /usr/local
+bindir ?= $(prefix)/bin
+datadir ?= $(prefix)/share
+mandir ?= $(datadir)/man
+docdir ?= $(datadir)/doc/probe
+bashdir ?= $(datadir)/bash-completion/completions
+zshdir ?= $(datadir)/zsh/site-functions
+INSTALL ?= install
+
+EXAMPLES := $(wildcard Documentation/examples/*.c)
+
+.PHONY: install uninstall deb man lint-man
+
+# The page is installed as probe.1, since perf has a perf-probe.1 of its own.
+install: $(PROGRAM)
+	$(INSTALL) -D -m 755 $(PROGRAM) '$(DESTDIR)$(bindir)/probe'
+	$(INSTALL) -D -m 644 perf-probe.1 '$(DESTDIR)$(mandir)/man1/probe.1'
+	$(INSTALL) -D -m 644 packaging/completion.bash '$(DESTDIR)$(bashdir)/probe'
+	$(INSTALL) -D -m 644 packaging/completion.zsh '$(DESTDIR)$(zshdir)/_probe'
+	$(INSTALL) -D -m 644 -t '$(DESTDIR)$(docdir)' CHANGELOG.md
+	$(INSTALL) -D -m 644 -t '$(DESTDIR)$(docdir)/examples' $(EXAMPLES)
+
+uninstall:
+	$(RM) '$(DESTDIR)$(bindir)/probe' '$(DESTDIR)$(mandir)/man1/probe.1' \
+		'$(DESTDIR)$(bashdir)/probe' '$(DESTDIR)$(zshdir)/_probe'
+	$(RM) -r '$(DESTDIR)$(docdir)'
+
+# Leaves probe_VERSION_ARCHITECTURE.deb, or $(DEB).
+DEB ?= .
+deb: $(PROGRAM)
+	@$(RM) -r $(O)/deb
+	@$(MAKE) -s install DESTDIR=$(O)/deb/debian/probe prefix=/usr zshdir=/usr/share/zsh/vendor-completions
+	@packaging/build-deb $(O)/deb '$(DEB)'
+
+# perf-probe.1 is committed, so that installing needs no generator.
+man:
+	@packaging/build-manual >perf-probe.1.new && mv perf-probe.1.new perf-probe.1
+
+lint-man:
+	@packaging/build-manual | cmp -s - perf-probe.1 || \
+		{ echo 'perf-probe.1 differs from Documentation/. Run `make man`.' >&2; exit 1; }
