@@ -109,12 +109,16 @@ teardown() {
 }
 
 @test "lifetime: the whole machine leaves out probe and those that carry its output" {
-	"$PROBE" -a vfs_write -t --json --duration 1 2>"$ERR" | tr a a | cat >"$OUT" &
+	"$PROBE" -a vfs_write -t --json 2>"$ERR" 3>&- | cat | cat >"$OUT" &
 	wait_for_line "$ERR" ^Attached
+	for _ in {1..100}; do echo; done >/dev/null
 	/bin/echo >/dev/null
+	wait_until test -s "$OUT"
+	sleep 0.3
+	kill -INT "$(jobs -p %%)"
 	wait $!
 	assert_contains "$(<"$OUT")" '"comm":"echo"'
-	run ! grep -E '"comm":"(probe|tr|cat)"' "$OUT"
+	run ! grep -E '"comm":"(probe|cat)"' "$OUT"
 }
 
 @test "lifetime: a terminal's reader is left out too, and a slow removal shows progress" {

@@ -24,14 +24,24 @@ teardown() {
 }
 
 @test "ways: kernel entries and returns count the same, and only the command's" {
-	"$BUSY" family 100000000 3>&- &
-	server_pid=$!
+	mkfifo "$BATS_TEST_TMPDIR/gate"
 	for way in $(kernel_ways); do
-		"$PROBE" -a __x64_sys_getpgid -a '__x64_sys_getpgid%return' -c --json --attach "$way" \
-			-o "$OUT" -- "$BUSY" family 20
+		start_probe -a __x64_sys_getpgid -a '__x64_sys_getpgid%return' -c --json --attach "$way" \
+			-- sh -c "read -r go <$BATS_TEST_TMPDIR/gate; $BUSY family 20"
+		"$BUSY" family 1
+		echo >"$BATS_TEST_TMPDIR/gate"
+		wait "$probe_pid"
 		assert_equal "$(grep -c '"count":280[,}]' "$OUT") $(wc -l <"$OUT")" '2 2'
 	done
-	pkill -KILL -x busy
+}
+
+@test "ways: a failed read in the kernel is a fault, and a zero is not" {
+	local reads='seconds=+u0(%si):u32 bad=+0(\8192):u32 deep=+0(+0(\8192)):u64 text=+0(+0(\8192)):string'
+
+	for way in $(kernel_ways); do
+		"$PROBE" -a "get_timespec64 $reads name=\$comm" -t --attach "$way" -o "$OUT" -- sleep 0.01
+		assert_contains "$(<"$OUT")" 'seconds=0 bad=(fault) deep=(fault) text=(fault) name="sleep"'
+	done
 }
 
 @test "ways: -p covers the threads that exist and those that begin, and ends with the process" {
@@ -54,6 +64,7 @@ teardown() {
 		assert_equal "${lines[0]}" 'small=-7 large=0 last=42 first="one" second="two" name="outer"'
 		assert_equal "${lines[1]}" 'small=(fault) large=(fault) last=(fault) first=(fault) second="" name=(fault)'
 		assert_matches "${lines[2]}" '^small=0 large=\(fault\) last=41 first="XXX"\.\.\. second="after" name="inner"'
+		assert_equal "${lines[3]}" 'small=(fault) large=(fault) last=(fault) first=(fault) second="end" name=(fault)'
 	done
 }
 

@@ -166,6 +166,7 @@ static void values(void)
 	take(&outer, last, "one", "two");
 	take(NULL, NULL, NULL, "");
 	take(&inner, first, text, "after");
+	take((void *)(edge + 64), (void *)(edge + 64), edge, "end");
 	free(text);
 }
 

@@ -1,16 +1,10 @@
-/*
- * tracefs does not say that the read of a number failed: the slot just keeps what an earlier record
- * left there. But a string's slot starts out as all the room that is left for text, and is only
- * overwritten if the pointer to the string could be read. So a witness treats the memory as such a
- * pointer, and looks for its string far from where it points, where none is likely to be.
- */
 #include "util/attach/reading.h"
 
 #include <string.h>
 
 #include "util/base/array.h"
 
-#define WITNESS_FORMAT "-2000000000(%s)"
+#define FAR_OFF "-2000000000(%s)"
 
 enum {
 	/* The kernel gives up on a program's string of over a page, so its head is fetched too. */
@@ -62,14 +56,17 @@ static const char *splitter__print(const struct splitter *splitter, const struct
 	return arena__strdup(splitter->arena, text->str);
 }
 
-/* The text for the memory @distance bytes into what @read reads. */
+/*
+ * The text for the memory @distance bytes into what @read reads. The kernel takes no array or
+ * symbol that is marked as user memory, but tells that by the address anyway.
+ */
 static const char *splitter__print_at(const struct splitter *splitter, const struct fetch *read,
-				      int64_t distance, bool user)
+				      int64_t distance)
 {
 	struct fetch moved = *read;
 
 	moved.number = (int64_t)((uint64_t)moved.number + (uint64_t)distance);
-	moved.user = user;
+	moved.user = false;
 	return splitter__print(splitter, &moved);
 }
 
@@ -84,25 +81,46 @@ static bool splitter__can_fault(const struct splitter *splitter, const struct fe
 	       (base->number != arch->frame_pointer || read->number >= 0);
 }
 
-/* A witness reads 8 bytes, so anything else has one at its start and one at its end. */
+static const struct read_step *splitter__split(struct splitter *splitter,
+					       const struct fetch *fetch);
+
+static enum witness splitter__choose_witness(const struct splitter *splitter,
+					     const struct fetch *read)
+{
+	if (!splitter__can_fault(splitter, read))
+		return WITNESS_NONE;
+	if (splitter->site.in_kernel)
+		return splitter->options->has_symstr ? WITNESS_SYMBOL : WITNESS_POINTER;
+	return read->size == 1 || splitter->options->short_user_strings ? WITNESS_POINTER
+									: WITNESS_TAIL;
+}
+
+static bool splitter__add_witness(struct splitter *splitter, struct read_step *step,
+				  int64_t distance)
+{
+	const char *text = splitter__print_at(splitter, step->fetch, distance);
+
+	if (text && step->witness == WITNESS_POINTER)
+		text = arena__printf(splitter->arena, FAR_OFF, text);
+	return splitter__fill(splitter,
+			      step->witness == WITNESS_SYMBOL ? SLOT_SYMBOL_WITNESS : SLOT_WITNESS,
+			      text, &step->witnesses[step->witness_count++]);
+}
+
+/* A value of other than 8 bytes needs a witness of 8 at its start and one at its end. */
 static bool splitter__add_witnesses(struct splitter *splitter, struct read_step *step)
 {
-	const struct fetch *read = step->fetch;
+	const int64_t size = step->fetch->size;
 
-	if (!splitter__can_fault(splitter, read))
+	step->witness = splitter__choose_witness(splitter, step->fetch);
+	if (!step->witness)
 		return true;
-	step->witness_count = read->size == 8 ? 1 : 2;
-	for (size_t i = 0; i < step->witness_count; i++) {
-		const char *memory = splitter__print_at(
-			splitter, read, i ? (int64_t)read->size - 8 : 0, read->user);
-
-		if (!memory ||
-		    !splitter__fill(splitter, SLOT_WITNESS,
-				    arena__printf(splitter->arena, WITNESS_FORMAT, memory),
-				    &step->witnesses[i]))
-			return false;
-	}
-	return true;
+	if (step->witness != WITNESS_SYMBOL)
+		step->base = splitter__split(splitter, step->fetch->left);
+	if (step->witness == WITNESS_TAIL)
+		return splitter__add_witness(splitter, step, size - 1);
+	return splitter__add_witness(splitter, step, 0) &&
+	       (size == 8 || splitter__add_witness(splitter, step, size - 8));
 }
 
 static const struct read_step *splitter__leaf(struct splitter *splitter, const struct fetch *fetch)
@@ -117,7 +135,6 @@ static const struct read_step *splitter__leaf(struct splitter *splitter, const s
 	return splitter__step(splitter, step);
 }
 
-/* The kernel takes no array marked as user memory, but tells that by the address anyway. */
 static struct read_step *splitter__chunks(struct splitter *splitter, const struct fetch *read,
 					  size_t from, size_t to)
 {
@@ -126,8 +143,7 @@ static struct read_step *splitter__chunks(struct splitter *splitter, const struc
 	struct read_step step = { READ_BYTES, .fetch = read };
 
 	if (!size || !layout__fits(&splitter->layout) ||
-	    !splitter__fill(splitter, kind, splitter__print_at(splitter, read, from, false),
-			    &step.slot))
+	    !splitter__fill(splitter, kind, splitter__print_at(splitter, read, from), &step.slot))
 		return NULL;
 	if (from + size < to) {
 		step.right = splitter__chunks(splitter, read, from + size, to);
@@ -169,9 +185,6 @@ static const struct read_step *splitter__string(struct splitter *splitter,
 		return NULL;
 	return splitter__step(splitter, step);
 }
-
-static const struct read_step *splitter__split(struct splitter *splitter,
-					       const struct fetch *fetch);
 
 static const struct read_step *splitter__branch(struct splitter *splitter, enum step_op op,
 						const struct fetch *fetch)

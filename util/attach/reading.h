@@ -20,6 +20,24 @@ enum step_op {
 	READ_TEXT, /* as the fetch */
 };
 
+/*
+ * tracefs does not say that the read of a number failed: the slot holds 0, or what an earlier
+ * record left there. But it does for a string, so a string fetched beside it is the witness.
+ */
+enum witness {
+	WITNESS_NONE,
+	/* In the kernel: 8 bytes of the memory, as the name of a symbol. */
+	WITNESS_SYMBOL,
+	/* In a program: the string at the value's last byte, which is mostly 0 and so ends it. */
+	WITNESS_TAIL,
+	/*
+	 * Where that string may be long: one that 8 bytes of the memory point to, moved far off.
+	 * Newer kernels leave its slot untouched if the pointer cannot be read; Linux 6.1 cannot
+	 * tell.
+	 */
+	WITNESS_POINTER,
+};
+
 struct read_step {
 	enum step_op op;
 	const struct fetch *fetch;
@@ -27,6 +45,8 @@ struct read_step {
 	uint64_t number;
 	struct slot_ref slot;
 	bool is_whole;
+	enum witness witness;
+	const struct read_step *base; /* the address, less the offset; with a witness, or NULL */
 	uint8_t witness_count;
 	struct slot_ref witnesses[2];
 };
@@ -44,6 +64,7 @@ struct reading {
 
 struct reading_options {
 	bool is_silent; /* read nothing */
+	bool has_symstr; /* the kernel knows that type */
 	bool short_user_strings; /* keep a program's strings to a length that cannot overflow */
 };
 

@@ -4,7 +4,8 @@
 #include "util/attach/reading.h"
 
 enum {
-	KERNEL_STRING_LIMIT = 4096 /* with the NUL */
+	KERNEL_STRING_LIMIT = 4096, /* with the NUL */
+	NULL_PAGE_SIZE = 4096,
 };
 
 struct source {
@@ -51,14 +52,48 @@ static bool is_untouched(const uint8_t *at)
 	return own.length && own.offset == next.offset;
 }
 
-/* A witness of less than 8 bytes also reads what lies beside them, so one of the two will do. */
-static bool read_step__faulted(const struct read_step *step, const struct slot_record *record)
+/* Whether a string found no room, or took the last, after one that was too long to measure. */
+static bool is_starved(const struct slot_record *record, struct text_place place)
+{
+	const struct text_place end = load_place(record->raw + record->offsets[SLOT_END]);
+
+	return !end.length && place.offset + place.length == end.offset;
+}
+
+static bool witness__saw_fault(enum witness witness, const struct slot_record *record,
+			       struct slot_ref slot)
+{
+	const uint8_t *at = slot_record__at(record, slot);
+	const struct text_place place = load_place(at);
+
+	return is_untouched(at) ||
+	       (witness != WITNESS_POINTER && !place.length && !is_starved(record, place));
+}
+
+static uint8_t read_step__last_byte(const struct read_step *step, const struct slot_record *record)
+{
+	while (step->right)
+		step = step->right;
+	return slot_record__at(record, step->slot)[slot_kind__size(step->slot.kind) - 1];
+}
+
+static bool read_number(const struct read_step *step, const struct source *source, uint64_t *ret);
+
+static bool read_step__faulted(const struct read_step *step, const struct source *source)
 {
 	size_t faults = 0;
+	uint64_t base;
 
+	if (step->base && (!read_number(step->base, source, &base) ||
+			   base + step->fetch->number < NULL_PAGE_SIZE))
+		return true;
 	for (size_t i = 0; i < step->witness_count; i++)
-		faults += is_untouched(slot_record__at(record, step->witnesses[i]));
-	return faults > (step->witness_count && step->fetch->size < 8);
+		faults += witness__saw_fault(step->witness, source->record, step->witnesses[i]);
+	/* A program's failed read gives zeros. Other bytes may just run on into a hole. */
+	if (step->witness == WITNESS_TAIL)
+		return faults && !read_step__last_byte(step, source->record);
+	/* A witness of a small value also reads what lies beside it, so one of the two will do. */
+	return faults > (step->witness && step->fetch->size < 8);
 }
 
 static bool read_number(const struct read_step *step, const struct source *source, uint64_t *ret)
@@ -67,7 +102,7 @@ static bool read_number(const struct read_step *step, const struct source *sourc
 
 	if (step->op == READ_NUMBER) {
 		*ret = load_number(slot_record__at(source->record, step->slot), step->slot.kind);
-		return !read_step__faulted(step, source->record);
+		return !read_step__faulted(step, source);
 	}
 	if (step->op != READ_APPLY) {
 		*ret = step->number + (step->op == READ_FROM_SITE ? source->ip : 0);
@@ -85,7 +120,7 @@ static struct value read_bytes(const struct read_step *step, const struct source
 {
 	uint8_t *end = room;
 
-	if (read_step__faulted(step, source->record))
+	if (read_step__faulted(step, source))
 		return (struct value){ .state = VALUE_FAULT };
 	for (; step; step = step->right)
 		end = mempcpy(end, slot_record__at(source->record, step->slot),
@@ -107,12 +142,12 @@ static struct value read_pieces(const struct read_step *step, const struct sourc
 	return (struct value){ .bytes = room, .size = end - room };
 }
 
-static struct value read_head(const struct read_step *head, const struct slot_record *record)
+static struct value read_head(const struct read_step *head, const struct source *source)
 {
-	const char *text = (const char *)slot_record__at(record, head->slot);
+	const char *text = (const char *)slot_record__at(source->record, head->slot);
 	const size_t room = slot_kind__size(head->slot.kind), size = strnlen(text, room);
 
-	if (read_step__faulted(head, record))
+	if (read_step__faulted(head, source))
 		return (struct value){ .state = VALUE_FAULT };
 	return (struct value){ .bytes = text, .size = size, .is_cut = size == room };
 }
@@ -121,27 +156,26 @@ static struct value read_head(const struct read_step *head, const struct slot_re
  * A program's string of over a page is given no room, and takes what was meant for those after it.
  * They all have their heads, unless the pointer to one could not be read.
  */
-static struct value read_starved(const struct read_step *step, const struct slot_record *record,
+static struct value read_starved(const struct read_step *step, const struct source *source,
 				 struct text_place place)
 {
-	const struct value head = read_head(step->left, record);
+	const struct value head = read_head(step->left, source);
 
-	if (step->right && read_step__faulted(step->right, record))
+	if (step->right && read_step__faulted(step->right, source))
 		return (struct value){ .state = VALUE_FAULT };
 	return place.length || head.size ? head : (struct value){ .state = VALUE_FAULT };
 }
 
-static struct value read_string(const struct read_step *step, const struct slot_record *record)
+static struct value read_string(const struct read_step *step, const struct source *source)
 {
-	const uint8_t *at = slot_record__at(record, step->slot);
+	const uint8_t *at = slot_record__at(source->record, step->slot);
 	const struct text_place place = load_place(at);
-	const struct text_place end = load_place(record->raw + record->offsets[SLOT_END]);
-	const char *text = (const char *)record->raw + place.offset;
+	const char *text = (const char *)source->record->raw + place.offset;
 
-	if (is_untouched(at) || place.offset + place.length > record->size)
+	if (is_untouched(at) || place.offset + place.length > source->record->size)
 		return (struct value){ .state = VALUE_FAULT };
-	if (step->left && !end.length && place.offset + place.length == end.offset)
-		return read_starved(step, record, place);
+	if (step->left && is_starved(source->record, place))
+		return read_starved(step, source, place);
 	if (!place.length)
 		return (struct value){ .state = VALUE_FAULT };
 	return (struct value){ .bytes = text,
@@ -159,8 +193,7 @@ static struct value read_value(const struct read_step *step, const struct type *
 		return (struct value){ .bytes = step->fetch->text,
 				       .size = strlen(step->fetch->text) };
 	case READ_STRING:
-		return step->is_whole ? read_string(step, source->record)
-				      : read_head(step->left, source->record);
+		return step->is_whole ? read_string(step, source) : read_head(step->left, source);
 	case READ_BYTES:
 		return read_bytes(step, source, room);
 	case READ_PIECES:

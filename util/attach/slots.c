@@ -31,6 +31,8 @@ static struct type_name slot_kind__type(enum slot_kind kind, bool in_kernel)
 
 	if (kind == SLOT_USER_STRING || (kind == SLOT_WITNESS && in_kernel))
 		return (struct type_name){ "ustring" };
+	if (kind == SLOT_SYMBOL_WITNESS)
+		return (struct type_name){ "symstr" };
 	if (kind < SLOT_BYTES)
 		g_snprintf(name.text, sizeof(name), "x%u", size * 8);
 	else if (kind < SLOT_WORDS)
@@ -45,6 +47,8 @@ static const char *slot_kind__padding(enum slot_kind kind, bool in_kernel)
 {
 	if (kind < SLOT_TEXTS)
 		return kind < SLOT_BYTES ? "\\0" : "+0($stack)";
+	if (kind == SLOT_SYMBOL_WITNESS)
+		return "%sp";
 	return slot_kind__type(kind, in_kernel).text[0] == 'u' ? "+0(\\-1)" : "$comm";
 }
 

@@ -19,8 +19,9 @@ enum slot_kind {
 	SLOT_WORDS = SLOT_BYTES + 7, /* plus 0 to 63: 1 to 64 words of 8 bytes */
 	/* The rest are strings to the kernel, and hold the length and place of their text. */
 	SLOT_TEXTS = SLOT_WORDS + SLOT_ARRAY_LIMIT,
-	/* Tells whether a read faulted: see reading.c. No string may use up the room before it. */
+	/* These two tell whether a read faulted, and come before strings can use up the room. */
 	SLOT_WITNESS = SLOT_TEXTS,
+	SLOT_SYMBOL_WITNESS,
 	SLOT_STRING,
 	SLOT_USER_STRING,
 	SLOT_END, /* the task's name, so that every other string has one after it */

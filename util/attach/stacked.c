@@ -200,9 +200,18 @@ static bool panics_on_warning(void)
 	       *text != '0';
 }
 
+static bool knows_symstr(struct tracefs *tracefs)
+{
+	g_autoptr(GString) manual = g_string_new(NULL);
+
+	error__free(tracefs__read(tracefs, "README", manual));
+	return strstr(manual->str, "symstr");
+}
+
 static GArray *stacks__sort_out(struct stacks *stacks, const struct probe *probes, size_t count)
 {
 	const struct reading_options options = { stacks->home.stacking.is_silent,
+						 knows_symstr(stacks->home.group->tracefs),
 						 panics_on_warning() };
 	GArray *piles = array__new(struct pile);
 	const struct event *crowded = NULL;
