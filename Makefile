@@ -65,4 +65,6 @@ clean:
 
 include packaging/packaging.mk
 -include tests/tests.mk tests/fuzz/fuzz.mk
+-include tests/tests.mk
+-include bench/bench.mk
 -include $(OBJECTS:.o=.d)

@@ -1,7 +1,7 @@
 # The targets that install what they lack: test, demo, lint and probe-arm64.
 # Each builds in a second make, which sees the newly installed libraries.
 
-.PHONY: test demo lint probe-arm64 lint-all lint-format lint-tidy lint-scripts
+.PHONY: test demo lint probe-arm64 lint-all lint-format lint-tidy lint-scripts lint-python
 
 SUBMAKE_FLAGS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 ARM64_TESTS = $(shell grep -ls '^. guests:.*arm64' tests/live/*.bats </dev/null)
@@ -31,7 +31,7 @@ probe-arm64:
 		CC="aarch64-linux-gnu-gcc --sysroot=$$sysroot" AR=aarch64-linux-gnu-ar
 
 # LINT narrows the check to some files or folders.
-LINT = $(wildcard arch cmd util tests .ci Documentation contrib packaging)
+LINT = $(wildcard arch bench cmd util tests .ci Documentation contrib packaging)
 LINT_FILES := $(shell find $(LINT) -type f)
 # The programs that tests probe keep their layout, since the tests name their lines.
 PROBED_FILES := tests/cases/% tests/programs/%
@@ -44,13 +44,17 @@ lint:
 	@tests/setup/install build test lint
 	@$(MAKE) $(SUBMAKE_FLAGS) --keep-going --output-sync lint-all
 
-lint-all: lint-format lint-scripts lint-tidy
+lint-all: lint-format lint-scripts lint-python lint-tidy
 
 lint-format:
 	@$(if $(FORMAT_FILES),clang-format --dry-run -Werror $(FORMAT_FILES))
 
 lint-scripts:
 	@$(if $(SCRIPTS),shellcheck $(SCRIPTS))
+
+lint-python:
+	@$(if $(filter %.py,$(LINT_FILES)),/usr/bin/python3 -m flake8 $(filter %.py,$(LINT_FILES)))
+	@$(if $(filter bench/%,$(LINT_FILES)),/usr/bin/python3 -m mypy --disallow-untyped-defs --no-error-summary --cache-dir build/lint/mypy bench)
 
 lint-tidy: $(TIDY_STAMPS)
 

@@ -1,0 +1,107 @@
+"""Timing commands, and the rows of the table."""
+import os
+import re
+import shlex
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Callable, Optional
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = ROOT / "build/bench"
+PROBE = str(ROOT / "probe")
+ONLY = re.compile(os.environ.get("ONLY", ""))
+# A peer that takes longer is stopped, and its ratio is then a lower bound.
+PATIENCE = float(os.environ.get("PATIENCE", "30"))
+
+
+@dataclass(frozen=True)
+class Outcome:
+    seconds: float
+    output: str
+    failed: bool
+    stopped: bool
+
+
+def fetch(name: str) -> str:
+    return subprocess.check_output([ROOT / "tests/setup/fetch", name], text=True).strip()
+
+
+def words(command: str) -> list[str]:
+    """A command line with && needs a shell, whose start then counts too."""
+    return ["sh", "-c", command] if "&&" in command else shlex.split(command)
+
+
+def run_once(command: str) -> Outcome:
+    with tempfile.TemporaryFile() as output:
+        arguments = words(command)
+        redirections = [(os.POSIX_SPAWN_DUP2, output.fileno(), fd) for fd in (1, 2)]
+        started = threading.Event()
+        child = 0
+        timer = threading.Timer(PATIENCE, lambda: started.is_set() and os.killpg(child, signal.SIGKILL))
+        timer.start()
+        start = time.perf_counter()
+        child = os.posix_spawnp(arguments[0], arguments, os.environ, file_actions=redirections, setpgroup=0)
+        started.set()
+        _, status = os.waitpid(child, 0)
+        seconds = time.perf_counter() - start
+        timer.cancel()
+        output.seek(0)
+        stopped = seconds >= PATIENCE
+        return Outcome(seconds, output.read(1 << 20).decode(errors="replace"),
+                       status != 0 and not stopped, stopped)
+
+
+def run(command: str, budget: float = 0.7) -> Outcome:
+    """The median of the runs that fit the budget. A first one fills the page cache, and counts only if it is slow."""
+    first = run_once(command)
+    if first.failed or first.seconds > 4:
+        return first
+    runs = [run_once(command) for _ in range(min(25, max(1, int(budget / first.seconds))))]
+    return sorted(runs, key=lambda outcome: outcome.seconds)[len(runs) // 2]
+
+
+def show_seconds(seconds: float) -> str:
+    for unit, size in (("s", 1.0), ("ms", 1e-3)):
+        if abs(seconds) >= size:
+            return f"{seconds / size:.3g} {unit}"
+    return f"{seconds * 1e6:.3g} us"
+
+
+def heading(title: str, *columns: str) -> None:
+    print(f"\n### {title}\n\n| {' | '.join(columns)} |\n|{'---|' * len(columns)}", flush=True)
+
+
+def row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def must_succeed(work: str, outcome: Outcome) -> Outcome:
+    if outcome.failed or outcome.stopped:
+        sys.exit(f"{work}: probe failed, or took over {PATIENCE} s:\n{outcome.output[-2000:]}")
+    return outcome
+
+
+def compare(work: str, ours: str, peer: str, theirs: str, goal: Optional[float] = None,
+            figure: Callable[[Outcome], float] = lambda outcome: outcome.seconds,
+            show: Callable[[float], str] = show_seconds, runner: Callable[[str], Outcome] = run) -> None:
+    """Prints a row of COMPARISON. The ratio is the peer's figure over probe's."""
+    if not ONLY.search(work):
+        return
+    our_figure = figure(must_succeed(work, runner(ours)))
+    outcome = runner(theirs)
+    if outcome.failed:
+        row(work, show(our_figure), peer, "fails", "", "")
+        return
+    their_figure = outcome.seconds if outcome.stopped else figure(outcome)
+    bound, ratio = ">" if outcome.stopped else "", their_figure / our_figure
+    verdict = "" if goal is None else f"{goal:g}x" + ("" if ratio >= goal else ", **missed**")
+    row(work, show(our_figure), peer, bound + show(their_figure), f"{bound}{ratio:.1f}x", verdict)
+
+
+COMPARISON = ("Work", "probe", "Peer", "Peer's", "Ratio", "Goal")

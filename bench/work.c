@@ -1,0 +1,45 @@
+/* The workload: `work N` calls work_0000 N times, and has thousands of other functions to probe. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+static volatile long sink;
+
+/* The push is an instruction that the kernel emulates, as it does the start of most functions. */
+#define ONE(digits)                                          \
+	void work_##digits(long n);                          \
+	__attribute__((noinline)) void work_##digits(long n) \
+	{                                                    \
+		__asm__ volatile("" ::: "rbx");              \
+		sink = n;                                    \
+	}
+#define TEN(d)    \
+	ONE(d##0) \
+	ONE(d##1) ONE(d##2) ONE(d##3) ONE(d##4) ONE(d##5) ONE(d##6) ONE(d##7) ONE(d##8) ONE(d##9)
+#define HUNDRED(d) \
+	TEN(d##0)  \
+	TEN(d##1) TEN(d##2) TEN(d##3) TEN(d##4) TEN(d##5) TEN(d##6) TEN(d##7) TEN(d##8) TEN(d##9)
+#define THOUSAND(d)                                                                         \
+	HUNDRED(d##0)                                                                       \
+	HUNDRED(d##1) HUNDRED(d##2) HUNDRED(d##3) HUNDRED(d##4) HUNDRED(d##5) HUNDRED(d##6) \
+		HUNDRED(d##7) HUNDRED(d##8) HUNDRED(d##9)
+
+#ifndef FUNCTIONS
+#define FUNCTIONS ONE(0000)
+#endif
+FUNCTIONS
+
+int main(int argc, char **argv)
+{
+	const long calls = argc > 1 ? strtol(argv[1], NULL, 10) : 1;
+	struct timespec start, end;
+
+	clock_gettime(CLOCK_MONOTONIC, &start);
+	for (long n = 0; n < calls; n++)
+		work_0000(n);
+	clock_gettime(CLOCK_MONOTONIC, &end);
+	printf("%.1f ns a call\n",
+	       ((double)(end.tv_sec - start.tv_sec) * 1e9 + (double)(end.tv_nsec - start.tv_nsec)) /
+		       (double)calls);
+	return 0;
+}
