@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include "cmd/live/binaries.h"
 #include "cmd/live/ending.h"
 #include "cmd/live/extras.h"
 #include "cmd/live/progress.h"
@@ -24,6 +25,7 @@ struct live {
 	const struct options *options;
 	struct subjects *subjects;
 	struct ending *ending;
+	struct binaries *binaries;
 	struct plan *plan;
 	struct extras *extras;
 	struct sink *sink;
@@ -39,6 +41,7 @@ static void live__exit(struct live *live)
 	rings__free(live->rings);
 	sink__free(live->sink);
 	plan__free(live->plan);
+	binaries__free(live->binaries);
 	ending__free(live->ending);
 	subjects__free(live->subjects);
 }
@@ -91,6 +94,7 @@ static struct error *live__resolve(struct live *live)
 	resolve_options.add_result |= options->report == REPORT_GRAPH;
 	if (followed->kind == FOLLOW_PROCESSES && has_other_mounts(followed->pids[0]))
 		live__look_into_container(live, followed->pids[0]);
+	live->binaries = binaries__new(live->run);
 	live->plan = plan__new();
 	if (options->specs->len)
 		TRY(resolve__plan(live->run->targets,
@@ -144,6 +148,7 @@ static struct error *live__attach(struct live *live)
 		       &live->rings));
 	attach_options.rings = live->rings;
 	TRY(extras__open(live->extras, live->rings, followed));
+	TRY(binaries__check_names(live->binaries));
 	TRY(attachment__new(&attach_options, &live->attachment));
 	extras__join(live->extras, live->attachment);
 	return NULL;
@@ -153,6 +158,7 @@ static struct error *live__start(struct live *live)
 {
 	g_autoptr(GString) description = g_string_new(NULL);
 
+	TRY(binaries__check_names(live->binaries));
 	TRY(rings__start(live->rings, live->sink));
 	TRY(attachment__start(live->attachment));
 	attachment__describe(live->attachment, description);
@@ -163,11 +169,33 @@ static struct error *live__start(struct live *live)
 	return NULL;
 }
 
+static struct error *live__finish(struct live *live)
+{
+	TRY(rings__drain(live->rings, live->sink));
+	TRY(attachment__collect(live->attachment, true, live->sink));
+	TRY(sink__finish(live->sink));
+	binaries__note_replaced(live->binaries, &live->options->log);
+	return NULL;
+}
+
+/* Probes that have come to lie in other code go at once, not after the wait for a command. */
+static struct error *live__abandon(struct live *live, struct error *why)
+{
+	ending__settle(live->ending, END_FAILURE);
+	error__free(live__finish(live));
+	g_clear_pointer(&live->attachment, attachment__free);
+	return why;
+}
+
 static struct error *live__follow(struct live *live)
 {
 	int64_t collected_us = g_get_monotonic_time();
 
 	while (ending__wait(live->ending, rings__fd(live->rings), READ_INTERVAL_MS)) {
+		struct error *rewritten = binaries__check_contents(live->binaries);
+
+		if (rewritten)
+			return live__abandon(live, rewritten);
 		TRY(rings__read(live->rings, live->sink));
 		if (g_get_monotonic_time() - collected_us >= COLLECT_INTERVAL_US) {
 			TRY(attachment__collect(live->attachment, false, live->sink));
@@ -175,9 +203,7 @@ static struct error *live__follow(struct live *live)
 		}
 		TRY(sink__idle(live->sink));
 	}
-	TRY(rings__drain(live->rings, live->sink));
-	TRY(attachment__collect(live->attachment, true, live->sink));
-	return sink__finish(live->sink);
+	return live__finish(live);
 }
 
 /* A command's death by the SIGTERM that ends a timed run is no failure. */
@@ -209,7 +235,7 @@ static struct error *live__run(struct live *live)
 		err = live__start(live);
 	if (!err)
 		err = live__follow(live);
-	end = ending__settle(live->ending, END_OUTPUT);
+	end = ending__settle(live->ending, END_FAILURE);
 	live->run->status = live__status(live, end);
 	if (!err || !is_quiet_end(err))
 		return err;

@@ -13,6 +13,7 @@ enum end_cause {
 	END_DURATION,
 	END_OUTPUT,
 	END_SIGNAL,
+	END_FAILURE,
 };
 
 struct end {

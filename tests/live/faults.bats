@@ -63,6 +63,21 @@ occupy_a_site() {
 	release_server
 	wait "$probe_pid"
 	assert_equal "$(count_hits)" 20
+	assert_contains "$(<"$ERR")" 'was replaced during the run'
+	assert_no_probes
+}
+
+@test "faults: a binary that is written over ends the run, with the results so far" {
+	local copy=$BATS_TEST_TMPDIR/copy
+
+	cp "$BUSY" "$copy"
+	start_probe -x "$copy" -a work -c --json
+	touch "$copy"
+	"$copy" calls 3
+	cp /bin/true "$copy"
+	wait "$probe_pid" && fail 'it succeeded'
+	assert_contains "$(<"$ERR")" 'was written over'
+	assert_equal "$(sum_of count)" 3
 	assert_no_probes
 }
 
