@@ -69,6 +69,8 @@ static void find_line_tables(const struct dwarf_file *file, const char *name,
 			cursor__skip(&in, 2);
 		size = cursor__number(&in, offset_size);
 		size = MIN(size, cursor__left(&in));
+		if (!size)
+			continue;
 		if (memmem(in.at, size, name, strlen(name) + 1) ||
 		    offset_set__occurs_in(&strings, in.at, size))
 			offset_set__add(tables, offset);

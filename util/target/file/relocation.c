@@ -80,8 +80,8 @@ static const struct section *apply(const struct relocations *relocations, const 
 	Elf64_Sym symbol;
 	uint64_t value;
 
-	if (!size || !relocations__symbol(relocations, entry, &symbol) || size > section->size ||
-	    entry->r_offset > section->size - size)
+	if (!size || !section || !relocations__symbol(relocations, entry, &symbol) ||
+	    size > section->size || entry->r_offset > section->size - size)
 		return NULL;
 	home = elf_file__section_number(relocations->file, symbol.st_shndx);
 	if (!home || symbol.st_shndx == SHN_UNDEF)
