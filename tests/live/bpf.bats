@@ -24,9 +24,8 @@ bpf_ways() {
 
 # Prints KEY=COUNT for each line of a report with --by, sorted, with long keys cut.
 counts() {
-	sed -E 's/.*"count":([0-9]+).*"by":\{"[^"]*":(.*)\}.*/\2=\1/
-		s/.*"by":\{"[^"]*":([^}]*)\}.*"count":([0-9]+).*/\1=\2/
-		s/"//g; s/a{300}/LONG/' "$OUT" | LC_ALL=C sort | xargs
+	jq -r 'select(.type == "count") | "\(.by[])=\(.count)"' "$OUT" | sed -E 's/a{300}/LONG/' |
+		LC_ALL=C sort | xargs
 }
 
 @test "bpf: compiled fetches give what their trees mean" {
@@ -50,8 +49,7 @@ counts() {
 
 @test "bpf: string keys may be long, bad, or not paged in" {
 	"$PROBE" -x "$SUMS" -a 'pick word:string' -c --by word --json -o "$OUT" -- "$SUMS" picks "$TEXT"
-	assert_matches "$(counts)" '^/no/such/cold/file=2 .*LONG=2 apple=2 apricot=2'
-	assert_equal "$(sum_of count) $(wc -l <"$OUT")" '10 5'
+	assert_equal "$(counts)" '/no/such/cold/file=2 LONG=2 apple=2 apricot=2 null=2'
 }
 
 @test "bpf: --if counts the hits that it shows" {
@@ -81,8 +79,8 @@ counts() {
 
 @test "bpf: kernel calls are timed, and tested on both their sides" {
 	for way in $(bpf_ways kernel); do
-		"$PROBE" -a "${ASK/getpgid/getpgid%return} \$retval" --latency --json --attach "$way" \
-			--if 'number >= 1000 && retval == -ESRCH && duration > 0' -o "$OUT" \
+		"$PROBE" -a "__x64_sys_getpgid%return number=+112(\$arg1):s64 result=\$retval:s64" --latency --json --attach "$way" \
+			--if 'number >= 1000 && result == -ESRCH && duration > 0' -o "$OUT" \
 			-- unshare --pid --fork "$SUMS" asks 1100
 		assert_equal "$(sum_of latency) $(sum_of lost)" '400 0'
 	done

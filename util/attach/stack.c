@@ -1,8 +1,5 @@
 #include "util/attach/stack.h"
 
-#include <errno.h>
-#include <sys/ioctl.h>
-
 #include "util/base/array.h"
 #include "util/stream/format.h"
 
@@ -152,19 +149,15 @@ static struct error *stack_event__add_program(const struct stack_event *stack)
 {
 	const struct stacking *stacking = &stack->home->stacking;
 	g_autoptr(GArray) probes = array__new(struct probe);
-	const int fd = feed__fd(stack->feed, -1);
 	int program = -1;
 
-	if (!stacking->program || fd < 0)
+	if (!stacking->program)
 		return NULL;
 	ptr_array_for_each (const struct reading, reading, stack->readings)
 		g_array_append_val(probes, reading->probe);
 	TRY(stacking->program(stacking->context, (const struct probe *)(void *)probes->data,
 			      probes->len, &program));
-	if (program >= 0 && ioctl(fd, PERF_EVENT_IOC_SET_BPF, program))
-		return error__new(ERROR_UNSUPPORTED, "Cannot put a BPF program on a probe: %s",
-				  g_strerror(errno));
-	return NULL;
+	return program < 0 ? NULL : feed__set_program(stack->feed, program);
 }
 
 struct error *stack_event__open(struct stack_event *stack)

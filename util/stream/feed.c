@@ -28,6 +28,7 @@ struct feed {
 	bool is_silent;
 	GArray *descriptors;
 	struct latest_sample *latest; /* per CPU, if a thread may hold the event twice */
+	int program_holder; /* or -1 */
 };
 
 /* Before Linux 5.13 a thread's event also goes to its children, whom the rings then drop. */
@@ -145,7 +146,7 @@ struct error *feed__open(struct rings *rings, const struct perf_event_attr *attr
 	autofree(feed) feed = g_new0(struct feed, 1);
 
 	*feed = (struct feed){
-		rings, decoder, *attr, reach == FEED_SILENT, array__new(struct descriptor), NULL
+		rings, decoder, *attr, reach == FEED_SILENT, array__new(struct descriptor), NULL, -1
 	};
 	feed->attr.disabled = 1;
 	feed__log_attr(feed);
@@ -169,6 +170,7 @@ void feed__free(struct feed *feed)
 		g_hash_table_remove(feed->rings->feeds_by_id, GSIZE_TO_POINTER(descriptor->id));
 		close(descriptor->fd);
 	}
+	fd__close(&feed->program_holder);
 	g_ptr_array_remove_fast(feed->rings->feeds, feed);
 	feed->rings->latest_feed = NULL;
 	g_array_unref(feed->descriptors);
@@ -182,6 +184,32 @@ int feed__fd(const struct feed *feed, int cpu)
 		if (cpu < 0 || descriptor->cpu == cpu)
 			return descriptor->fd;
 	return -1;
+}
+
+/*
+ * An inherited event shares its parent's program, and takes it off the whole trace event when its
+ * task exits. So the program goes on one more event, which nobody inherits.
+ */
+struct error *feed__set_program(struct feed *feed, int program)
+{
+	const struct followed *followed = feed->rings->options.followed;
+	struct perf_event_attr attr = { feed->attr.type, sizeof(attr), feed->attr.config,
+					.disabled = 1 };
+
+	if (!feed->descriptors->len)
+		return NULL;
+	if (feed->attr.inherit) {
+		feed->program_holder = perf_event__open(&attr, followed->pids[0], -1);
+		if (feed->program_holder < 0 && errno == ESRCH)
+			feed->program_holder = perf_event__open(&attr, 0, -1);
+		if (feed->program_holder < 0)
+			return perf_event__error(errno);
+	}
+	if (ioctl(feed->attr.inherit ? feed->program_holder : feed__fd(feed, -1),
+		  PERF_EVENT_IOC_SET_BPF, program))
+		return error__new(ERROR_UNSUPPORTED, "Cannot put a BPF program on an event: %s",
+				  g_strerror(errno));
+	return NULL;
 }
 
 struct error *feed__enable(struct feed *feed)

@@ -77,6 +77,9 @@ DEFINE_AUTOFREE(feed)
 /* The descriptor on @cpu, or on any CPU if that is -1. Returns -1 for a CPU that is offline. */
 int feed__fd(const struct feed *feed, int cpu);
 
+/* Puts a BPF program on the feed's trace event, where it runs for every task that hits it. */
+must_check struct error *feed__set_program(struct feed *feed, int program);
+
 /* A FEED_FOLLOWED of a command needs no enabling, and ignores it: the exec does that. */
 must_check struct error *feed__enable(struct feed *feed);
 void feed__disable(struct feed *feed);
