@@ -36,15 +36,15 @@ counts() {
 @test "bpf: counts are exact while probe is stopped and reads nothing" {
 	for way in $(bpf_ways kernel); do
 		"$PROBE" -a "$ASK" --if 'number != 7' -c --by comm --json --attach "$way" -o "$OUT" -- \
-			sh -c "kill -STOP \$PPID; $SUMS asks 50000; kill -CONT \$PPID"
-		assert_equal "$(counts)" 'sums=199996'
+			sh -c "kill -STOP \$PPID; $SUMS asks 25000; kill -CONT \$PPID"
+		assert_equal "$(counts)" 'sums=99996'
 	done
 }
 
 @test "bpf: keys that overflow the kernel's table are still counted" {
-	"$PROBE" -a "$ASK" --if 'comm == "sums"' -c --by number --json -o "$OUT" -- "$SUMS" asks 45000
-	assert_equal $(($(sum_of count) + $(sum_of lost))) 180000
-	(($(grep -c '"type":"count"' "$OUT") > 44000))
+	"$PROBE" -a "$ASK" --if 'comm == "sums"' -c --by number --json -o "$OUT" -- "$SUMS" asks 44000
+	assert_equal $(($(sum_of count) + $(sum_of lost))) 176000
+	(($(grep -c '"type":"count"' "$OUT") > 43700))
 }
 
 @test "bpf: string keys may be long, bad, or not paged in" {
@@ -95,8 +95,12 @@ counts() {
 
 @test "bpf: the returns of 64 sleepers are caught, or else reported" {
 	"$PROBE" -a 'do_nanosleep%return' -c --json -o "$OUT" -- "$BUSY" sleepers
-	assert_equal $(($(sum_of count) + $(sum_of lost))) 64
-	[[ $GUEST == multi ]] || assert_equal "$(sum_of lost)" 0
+	assert_equal "$(sum_of count) $(sum_of lost)" '64 0'
+	if [[ $GUEST == multi ]]; then
+		"$PROBE" -a 'do_nanosleep%return' -c --json --attach multi -o "$OUT" -- "$BUSY" sleepers
+		(($(sum_of lost) > 0))
+		assert_equal $(($(sum_of count) + $(sum_of lost))) 64
+	fi
 }
 
 @test "bpf: a string that was not paged in at the entry is read at the return" {

@@ -7,6 +7,10 @@
 #include "util/bpf/treatment.h"
 #include "util/stream/totals.h"
 
+enum {
+	FEW_EVENTS = 16
+};
+
 struct bulk {
 	struct batch batch;
 	const struct bulk_call *call;
@@ -222,6 +226,10 @@ static const char *multi_obstacle(const struct attach_options *options, const st
 
 	if (probe->event->wrapper && probe->event->is_paired)
 		return DROPS_AN_END;
+	/* The call cannot size a return probe's pool, and a few probes are quickly stacked. */
+	if (probe__in_kernel(probe) && probe->site->role == SITE_RETURN && !is_forced &&
+	    options->plan->events->len <= FEW_EVENTS)
+		return "it catches the returns of only a few calls at a time";
 	if (probe__in_kernel(probe))
 		return address_obstacle(probe);
 	return is_forced ? NULL

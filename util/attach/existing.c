@@ -290,6 +290,13 @@ void existing_set__stop(struct existing_set *set)
 			feed__disable(existing->feed);
 }
 
+struct error *existing__set_program(const struct existing *existing, int program)
+{
+	if (!existing->feed)
+		return error__new(ERROR_UNSUPPORTED, "A counter cannot run a BPF program.");
+	return feed__set_program(existing->feed, program);
+}
+
 int existing__fd(const struct existing *existing, int cpu)
 {
 	if (existing->feed)

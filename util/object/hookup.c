@@ -3,7 +3,6 @@
 #include <bpf/bpf.h>
 #include <errno.h>
 #include <string.h>
-#include <sys/ioctl.h>
 
 #include "util/attach/wrapper.h"
 #include "util/base/array.h"
@@ -198,12 +197,11 @@ static struct error *hook__attach_tracepoints(const struct hook *hook)
 	prologue__emit_gate(hook->hookup->gate, prologue);
 	TRY(callee__load(&hook->program->callee, prologue, 0, -1, &program));
 	ptr_array_for_each (const struct existing, tracepoint, hook->tracepoints) {
-		const int fd = existing__fd(tracepoint, -1);
+		struct error *err = existing__set_program(tracepoint, program);
 
-		if (fd >= 0 && ioctl(fd, PERF_EVENT_IOC_SET_BPF, program))
+		if (err)
 			return error__hint(
-				error__system(errno, "Cannot put it on %s",
-					      existing__name(tracepoint)),
+				error__prefix(err, "%s: ", existing__name(tracepoint)),
 				"That must be a tracepoint, and the program must read only its fields.");
 	}
 	return NULL;
