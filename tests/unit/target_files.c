@@ -245,7 +245,7 @@ static void spoil(char *bytes, size_t size, GRand *random)
 				     .sh_size = size - header->e_shoff };
 	for (int count = g_rand_int_range(random, 1, 8); count--;)
 		bytes[part.sh_offset + g_rand_int_range(random, 0, part.sh_size)] =
-			g_rand_boolean(random) ? g_rand_int(random) : -g_rand_boolean(random);
+			g_rand_int_range(random, g_rand_boolean(random) ? -256 : -1, 1);
 }
 
 static void check_damaged_copies(enum target_kind kind, const char *path)

@@ -85,26 +85,37 @@ static struct range section_around(const struct symtab *symtab, uint64_t address
 			       section->header.sh_addr + section->header.sh_size };
 }
 
-void symtab__complete_size(struct symtab *symtab, struct symbol *symbol)
+static uint64_t room_after(struct symtab *symtab, uint64_t address)
 {
 	const struct chains *chains = &symtab->by_address;
-	uint64_t end;
+	uint64_t end = section_around(symtab, address).end;
 
-	if (symbol->size || !symtab->target->file)
-		return;
 	index_addresses(symtab);
-	end = section_around(symtab, symbol->address).end;
-	for (size_t i = bucket_of(symtab, symbol->address); i <= bucket_of(symtab, end); i++) {
+	for (size_t i = bucket_of(symtab, address); i <= bucket_of(symtab, end); i++) {
 		for (uint32_t link = chains->heads[i]; link; link = chains->next[link - 1]) {
 			Elf64_Sym entry;
 
 			symtab__entry(symtab, link - 1, &entry);
-			if (entry.st_value > symbol->address && entry.st_value < end &&
+			if (entry.st_value > address && entry.st_value < end &&
 			    symtab__is_real_name(symtab__name(symtab, link - 1)))
 				end = entry.st_value;
 		}
 	}
-	symbol->size = end - symbol->address;
+	return end - address;
+}
+
+/* Sizes are remembered, since a kernel has thousands of unsized symbols at one address. */
+void symtab__complete_size(struct symtab *symtab, struct symbol *symbol)
+{
+	void *address = GSIZE_TO_POINTER(symbol->address), *size;
+
+	if (symbol->size || !symtab->target->file)
+		return;
+	if (!g_hash_table_lookup_extended(symtab->sizes, address, NULL, &size)) {
+		size = GSIZE_TO_POINTER(room_after(symtab, symbol->address));
+		g_hash_table_insert(symtab->sizes, address, size);
+	}
+	symbol->size = GPOINTER_TO_SIZE(size);
 }
 
 static bool is_outdated(const struct symbol *symbol)

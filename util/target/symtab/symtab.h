@@ -33,6 +33,7 @@ struct symtab {
 	bool addresses_are_made_up; /* kallsyms hides the real ones */
 
 	struct chains by_address, by_name;
+	GHashTable *sizes; /* of unsized symbols, by address */
 	uint64_t lowest_address;
 	unsigned int address_shift, name_searches;
 };

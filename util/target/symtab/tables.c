@@ -88,6 +88,7 @@ struct symtab *target__symtab(struct target *target)
 	symtab = target->symtab = g_new0(struct symtab, 1);
 	symtab->target = target;
 	symtab->version_names = g_ptr_array_new();
+	symtab->sizes = g_hash_table_new(NULL, NULL);
 	symtab->failure = open_tables(symtab);
 	symtab->tables[1].first = symtab->tables[0].count;
 	if (!symtab->failure)
@@ -101,6 +102,7 @@ void symtab__free(struct symtab *symtab)
 		return;
 	error__free(symtab->failure);
 	g_ptr_array_unref(symtab->version_names);
+	g_hash_table_unref(symtab->sizes);
 	g_clear_pointer(&symtab->exported, g_hash_table_unref);
 	elf_file__free(symtab->mini_debug_file);
 	g_clear_pointer(&symtab->kallsyms_entries, g_array_unref);
