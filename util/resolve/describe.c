@@ -57,7 +57,7 @@ static void describe_inside(Dwarf_Die function, uint64_t address, struct descrip
 
 struct error *resolve__describe(struct target *target, uint64_t address, struct description *ret)
 {
-	Dwarf_Die unit, function;
+	Dwarf_Die function;
 	struct symbol symbol;
 	uint64_t entry;
 
@@ -65,7 +65,7 @@ struct error *resolve__describe(struct target *target, uint64_t address, struct 
 	if (target__symbol_at(target, address, &symbol))
 		*ret = (struct description){ symbol.name, .offset = address - symbol.address };
 	address = lead_in__skip(target, address);
-	if (!target__unit_at(target, address, &unit) || !die__host_in(&unit, address, &function))
+	if (!target__function_at(target, address, &function))
 		return NULL;
 	ret->file = die__file(&function, DW_AT_decl_file);
 	ret->line = (unsigned int)die__number(&function, DW_AT_decl_line);

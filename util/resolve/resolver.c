@@ -73,14 +73,12 @@ struct place place__at(struct resolver *resolver, uint64_t address)
 	struct place place = { .address = address, .view = VIEW_LAST };
 	struct symbol symbol;
 	uint64_t entry;
-	Dwarf_Die unit;
 
 	if (target__symbol_at(resolver->target, address, &symbol)) {
 		place.name = symbol.name;
 		place.is_entry = symbol.address == address;
 	}
-	place.has_dwarf = target__unit_at(resolver->target, address, &unit) &&
-			  die__host_in(&unit, address, &place.host);
+	place.has_dwarf = target__function_at(resolver->target, address, &place.host);
 	if (!place.has_dwarf) {
 		entry = lead_in__skip(resolver->target, address);
 		return entry == address ? place : place__at(resolver, entry);

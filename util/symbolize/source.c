@@ -54,7 +54,7 @@ void source__locate(struct target *target, uint64_t address, struct arena *arena
 		frame->file = dwarf_linesrc(line, NULL, NULL);
 		frame->line = number;
 	}
-	if (!die__host_in(&unit, address, &host))
+	if (!target__function_in(target, &unit, address, &host))
 		return;
 	if (!frame->function || is_clone_of(frame->function, dwarf_diename(&host)))
 		frame->function = function_name(&host, arena);

@@ -27,8 +27,10 @@ struct function_match {
 must_check struct error *target__match_functions(struct target *target,
 						 const struct name_set *names, GArray *matches);
 
-/* Whether @path ends in @suffix, by characters, as a definition's SRC must. */
-bool source_path__matches(const char *path, const char *suffix);
+/* Puts the build @folder, which may be NULL, before a relative @path. Free the result. */
+char *source_path__join(const char *folder, const char *path);
+/* Whether @path under @folder ends in @suffix, by characters, as a definition's SRC must. */
+bool source_path__matches(const char *folder, const char *path, const char *suffix);
 
 /* Appends the Dwarf_Die of each unit whose line table may name a file that ends in @suffix. */
 must_check struct error *target__units_with_file(struct target *target, const char *suffix,
@@ -40,6 +42,10 @@ bool target__search_units(struct target *target, bool (*visit)(Dwarf_Die *unit, 
 
 /* Finds the unit that covers @address, with or without .debug_aranges. */
 bool target__unit_at(struct target *target, uint64_t address, Dwarf_Die *ret);
+
+/* Finds the out-of-line function that covers @address, in any unit or in that of @near. */
+bool target__function_at(struct target *target, uint64_t address, Dwarf_Die *ret);
+bool target__function_in(struct target *target, Dwarf_Die *near, uint64_t address, Dwarf_Die *ret);
 
 /* Returns the unwind rules at @address, from .eh_frame or .debug_frame, or NULL. Use free(). */
 Dwarf_Frame *target__frame_at(struct target *target, uint64_t address);

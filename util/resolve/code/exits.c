@@ -49,20 +49,20 @@ static bool leaves_function(struct resolver *resolver, const struct body *body, 
 /* Queues the function at @address. False if it is not one of this file's, or one too many. */
 static bool follow(struct resolver *resolver, uint64_t address, GArray *queue)
 {
-	struct place callee;
+	struct symbol symbol;
 
 	array_for_each (const struct place, known, queue)
 		if (known->address == address)
 			return true;
-	if (!address || queue->len >= MOST_FUNCTIONS_FOLLOWED)
+	if (!address || queue->len >= MOST_FUNCTIONS_FOLLOWED ||
+	    !target__symbol_at(resolver->target, address, &symbol) || symbol.address != address)
 		return false;
-	callee = place__at(resolver, address);
-	g_array_append_val(queue, callee);
-	return callee.is_entry;
+	g_array_append_vals(queue,
+			    &(struct place){ address, .name = symbol.name, .is_entry = true }, 1);
+	return true;
 }
 
-/* Whether control can get from the function to code that is not at hand, which might throw. */
-static bool reaches_unknown_code(struct resolver *resolver, const struct place *entry)
+bool exits__are_wiser(struct resolver *resolver, const struct place *entry)
 {
 	g_autoptr(GArray) queue = array__new(struct place);
 
@@ -76,7 +76,8 @@ static bool reaches_unknown_code(struct resolver *resolver, const struct place *
 		for (int i = 0; i < (int)body->instructions->len; i++)
 			if ((body__at(body, i)->flow == FLOW_CALL ||
 			     leaves_function(resolver, body, i)) &&
-			    !follow(resolver, body__at(body, i)->destination, queue))
+			    (body__at(body, i)->destination == entry->address ||
+			     !follow(resolver, body__at(body, i)->destination, queue)))
 				return true;
 	}
 	return false;
@@ -150,7 +151,7 @@ bool exits__are_needed(struct resolver *resolver, const struct place *entry)
 		may_unwind |= die__language(&function) == LANGUAGE_CXX ||
 			      die__language(&function) == LANGUAGE_RUST;
 	may_unwind = may_unwind || takes_callback(entry) || file_leaves_calls(resolver);
-	return may_unwind && reaches_unknown_code(resolver, entry);
+	return may_unwind && exits__are_wiser(resolver, entry);
 }
 
 /* Whether @address starts a piece that the compiler split off from the function @name. */

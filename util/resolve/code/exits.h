@@ -10,6 +10,12 @@
 /* Whether a return probe on the function at @entry could harm the program. */
 bool exits__are_needed(struct resolver *resolver, const struct place *entry);
 
+/*
+ * Whether the function can get to code that is not at hand, which might throw, or back to itself,
+ * which the kernel follows only 64 calls deep.
+ */
+bool exits__are_wiser(struct resolver *resolver, const struct place *entry);
+
 /* What to do where a function ends by jumping into another. */
 enum tail_call_rule {
 	TAIL_CALL_FAILS,

@@ -168,39 +168,6 @@ uint64_t die__distance(Dwarf_Die *die, uint64_t address)
 	return die__entry(die, &entry) && entry == address ? 1 : nearest;
 }
 
-static bool may_hold_functions(int tag)
-{
-	return tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_class_type ||
-	       tag == DW_TAG_structure_type || tag == DW_TAG_union_type ||
-	       tag == DW_TAG_enumeration_type || tag == DW_TAG_subprogram ||
-	       tag == DW_TAG_lexical_block;
-}
-
-static bool find_host(Dwarf_Die *parent, int depth, uint64_t address, Dwarf_Die *ret)
-{
-	die_for_each_child (child, parent) {
-		const int tag = dwarf_tag(child);
-
-		if (tag == DW_TAG_subprogram && dwarf_haspc(child, address) > 0) {
-			*ret = *child;
-			return true;
-		}
-		if (depth && may_hold_functions(tag) && find_host(child, depth - 1, address, ret))
-			return true;
-	}
-	return false;
-}
-
-bool die__host_in(Dwarf_Die *near, uint64_t address, Dwarf_Die *ret)
-{
-	Dwarf_Die unit;
-
-	/* Most functions are at the top level, which is much quicker to search. */
-	return dwarf_diecu(near, &unit, NULL, NULL) &&
-	       (find_host(&unit, 0, address, ret) ||
-		find_host(&unit, DIE_DEPTH_LIMIT, address, ret));
-}
-
 static bool find_inlined(Dwarf_Die *scope, int depth, uint64_t address, Dwarf_Die *ret)
 {
 	die_for_each_child (child, scope) {

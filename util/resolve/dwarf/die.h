@@ -53,8 +53,6 @@ bool die__entry(Dwarf_Die *function, uint64_t *ret);
 /* How far @address is from @die's code: 0 inside, 1 at an end or at its entry, and so on. */
 uint64_t die__distance(Dwarf_Die *die, uint64_t address);
 
-/* Finds the out-of-line function that covers @address, in the unit of @near. */
-bool die__host_in(Dwarf_Die *near, uint64_t address, Dwarf_Die *ret);
 /* Finds the copy, inlined directly into @function, that covers @address. */
 bool die__inlined_at(Dwarf_Die *function, uint64_t address, Dwarf_Die *ret);
 /* Appends the entries from below @ancestor down to @die, without @die itself. */

@@ -5,7 +5,3 @@
 
 /* Whether two recorded paths name one file, although either may be relative. */
 bool source_path__same(const char *a, const char *b);
-/* Puts the build @folder, which may be NULL, before a relative @path. Free the result. */
-char *source_path__join(const char *folder, const char *path);
-/* Whether @path, as it is or under @folder, ends in @suffix. */
-bool source_path__matches_in(const char *folder, const char *path, const char *suffix);

@@ -87,7 +87,8 @@ static const char *choose_exits(struct drafter *drafter, const struct place *ent
 	const bool are_needed = exits__are_needed(resolver, entry);
 	const char *obstacle;
 
-	if (!are_needed && !drafter->prefers_exits)
+	if (!are_needed && !drafter->prefers_exits &&
+	    !(resolver->options->live && !resolver->in_kernel && exits__are_wiser(resolver, entry)))
 		return NULL;
 	obstacle = exits__find(resolver, entry, TAIL_CALL_FAILS, exits);
 	if (obstacle && are_needed && (resolver->options->live || !drafter->spec->arg_count)) {
@@ -227,10 +228,9 @@ struct error *drafts__make(struct resolver *resolver, const struct spec *spec, c
 			"Semantic error :You can't specify local variable for kretprobe.\n"
 			"A kept return probe takes $retval and registers. With --trace it takes the function's arguments too.");
 	g_array_set_clear_func(drafts, (GDestroyNotify)draft__clear);
-	/* The kernel follows only 64 user calls deep, and exits have no such limit. */
-	drafter.prefers_exits = options->live && !resolver->in_kernel;
 	array_for_each (const struct place, place, places)
-		if (spec->point.is_return && !place->is_inlined && !spec__is_glob(spec))
+		if (spec->point.is_return && !options->live && !place->is_inlined &&
+		    !spec__is_glob(spec))
 			drafter.prefers_exits |= exits__are_needed(resolver, place);
 	array_for_each (const struct place, place, places)
 		TRY(add_draft(&drafter, place));

@@ -82,7 +82,7 @@ static bool is_in_wanted_file(const struct copies *copies, struct place *place)
 		wanted && place->has_dwarf ? die__file(&place->function, DW_AT_decl_file) : NULL;
 
 	return !wanted ||
-	       (path && source_path__matches_in(die__build_folder(&place->function), path, wanted));
+	       (path && source_path__matches(die__build_folder(&place->function), path, wanted));
 }
 
 static const char *name_of(const struct copies *copies, Dwarf_Die *function)

@@ -64,11 +64,8 @@ GArray *stretches__of_functions(const GArray *copies)
 struct error *stretches__of_file(struct resolver *resolver, const char *suffix, GArray **ret)
 {
 	g_autoptr(GArray) units = array__new(Dwarf_Die);
-	g_autofree char *base_name = g_path_get_basename(suffix);
 
-	TRY(target__need_dwarf(resolver->target));
-	/* The folders may be spelt in the unit's header and not in its table of files. */
-	TRY(target__units_with_file(resolver->target, base_name, units));
+	TRY(target__units_with_file(resolver->target, suffix, units));
 	*ret = stretches__new();
 	array_for_each (const Dwarf_Die, unit, units) {
 		const struct stretch stretch = { *unit, { .suffix = suffix, .last = UINT_MAX } };

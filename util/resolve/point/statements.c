@@ -31,7 +31,7 @@ static bool scan__wants(struct scan *scan, size_t index, struct row *row)
 		scan->last_file = row->file;
 		scan->last_file_matches =
 			filter->suffix
-				? source_path__matches_in(scan->folder, row->file, filter->suffix)
+				? source_path__matches(scan->folder, row->file, filter->suffix)
 				: source_path__same(row->file, filter->path);
 	}
 	return row->is_statement && scan->last_file_matches &&
@@ -132,7 +132,8 @@ static void add_statements(struct scan *scan, size_t from, size_t to, Dwarf_Die 
 		if (!copies->len ||
 		    dwarf_haspc(&g_array_index(copies, Dwarf_Die, 0), row.address) <= 0) {
 			g_array_set_size(copies, 0);
-			if (!wanted && !die__host_in(near, row.address, &host))
+			if (!wanted &&
+			    !target__function_in(scan->resolver->target, near, row.address, &host))
 				continue;
 			die__list_copies(&host, copies);
 		}

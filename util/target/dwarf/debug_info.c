@@ -200,6 +200,7 @@ void debug_info__free(struct debug_info *info)
 	elf_file__free(info->supplement.file);
 	g_clear_pointer(&info->listed_ranges, g_array_unref);
 	g_clear_pointer(&info->other_ranges, g_array_unref);
+	g_clear_pointer(&info->host_indexes, g_hash_table_unref);
 	g_free(info);
 }
 

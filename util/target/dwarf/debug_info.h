@@ -40,6 +40,7 @@ struct debug_info {
 	struct dwarf_file supplement; /* from dwz; its file is ours, or NULL */
 	GArray *listed_ranges, *other_ranges; /* which unit covers which addresses */
 	unsigned int search_count;
+	GHashTable *host_indexes; /* by unit: which function covers which addresses */
 	bool noted_missing_split;
 };
 

@@ -5,9 +5,28 @@
 #include "util/target/dwarf/debug_info.h"
 #include "util/target/file/bytes.h"
 
-bool source_path__matches(const char *path, const char *suffix)
+static const char *without_folders(const char *path)
 {
-	return g_str_has_suffix(path, suffix);
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+char *source_path__join(const char *folder, const char *path)
+{
+	return folder && *path != '/' ? g_build_filename(folder, path, NULL) : g_strdup(path);
+}
+
+bool source_path__matches(const char *folder, const char *path, const char *suffix)
+{
+	g_autofree char *joined = NULL, *tidied = NULL;
+
+	if (!g_str_has_suffix(path, without_folders(suffix)))
+		return false;
+	joined = source_path__join(folder, path);
+	tidied = g_canonicalize_filename(joined, "/");
+	return g_str_has_suffix(joined, suffix) ||
+	       g_str_has_suffix(tidied, suffix + (g_str_has_prefix(suffix, "./") ? 1 : 0));
 }
 
 /* Where DW_AT_stmt_list is in a top entry, unless long strings come before it. */
@@ -77,14 +96,6 @@ static void find_line_tables(const struct dwarf_file *file, const char *name,
 	}
 }
 
-static const char *without_folders(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
-
-/* Paths may be relative to the folder of the compilation, and the suffix may reach into that. */
 static bool names_file(Dwarf_Die *top, const char *suffix)
 {
 	Dwarf_Attribute attribute;
@@ -97,13 +108,8 @@ static bool names_file(Dwarf_Die *top, const char *suffix)
 		return false;
 	for (size_t i = 0; i < count; i++) {
 		const char *path = dwarf_filesrc(files, i, NULL, NULL);
-		g_autofree char *joined = NULL, *tidied = NULL;
 
-		if (!path || !source_path__matches(path, without_folders(suffix)))
-			continue;
-		joined = g_build_filename(*path == '/' || !folder ? "" : folder, path, NULL);
-		tidied = g_canonicalize_filename(joined, "/");
-		if (source_path__matches(joined, suffix) || source_path__matches(tidied, suffix))
+		if (path && source_path__matches(folder, path, suffix))
 			return true;
 	}
 	return false;

@@ -1,0 +1,154 @@
+#!/usr/bin/env bats
+# Lines, variables and returns, as -D, -V and -L show them.
+# shellcheck disable=SC2016
+
+load ../lib/common
+
+# in_case NAME ARG...: runs probe on a case's program.
+in_case() {
+	run --separate-stderr "$PROBE" -x "$FIXTURES/cases/$1/app" "${@:2}"
+}
+
+# The definitions without their paths and offsets.
+definitions() {
+	sed -E 's| /[^ ]*:0x[0-9a-f]+||; s|probe_app/||' <<<"$output"
+}
+
+@test 'arguments have the names and types that perf gives them' {
+	in_case struct-members -D 'ship o o->qty[2] o->to->city:string o->state:x o:u8 o->box[1].w o->box[0].w'
+	assert_equal "$(definitions)" 'p:ship o=%di:x64 qty=+8(%di):s16 city=+0(+8(+24(%di))):string state=+0(%di):x32 o_u8=%di:u8 w=+40(%di):s32 w_1=+32(%di):s32'
+	in_case bitfields -D 'apply f->mode f->tail'
+	assert_equal "$(definitions)" 'p:apply mode=+4(%di):b3@1/32 tail=+8(%di):b5@40/64'
+	in_case clone-constprop -D 'shift $params'
+	assert_equal "$(definitions)" 'p:shift bias=\-42:s32 n=%di:s32'
+}
+
+@test 'a cast to a wider type does not show what lies beside the value' {
+	in_case struct-members -D 'ship q=o->qty[0]:s64'
+	assert_equal "$(definitions)" 'p:ship q=+4(%di):s16'
+}
+
+@test 'a wrong member lists the members, and a wrong variable the variables' {
+	in_case struct-members -D 'ship o->qtty'
+	assert_equal "$status" 234
+	assert_contains "$stderr" $'has no member qtty.\nDid you mean qty?\nIts members are: state, qty, code, to, box'
+	in_case struct-members -D 'ship order'
+	assert_equal "$status" 254
+	assert_contains "$stderr" "Failed to find 'order' in this function. The variables here are: o"
+	in_case struct-members -D 'ship o.qty'
+	assert_contains "$stderr" "must be referred by '->'"
+	in_case struct-members -D 'ship o->qty[3]'
+	assert_contains "$stderr" 'qty has 3 elements'
+}
+
+@test 'an unavailable variable says why, and where it is available' {
+	in_case line-locals -D 'app.c:18 item'
+	assert_contains "$stderr" 'It is available at add_up:7, add_up:8.'
+	in_case line-locals -D 'app.c:16 i'
+	assert_equal "$status" 254
+	assert_contains "$stderr" "Failed to find the location of the 'i' variable at this address."
+	assert_contains "$stderr" 'it has to be computed, which a kept event cannot do and --trace can'
+}
+
+@test 'a line without code names the nearest lines with some' {
+	in_case line-locals -D app.c:14
+	assert_equal "$status" 237
+	assert_contains "$stderr" 'app.c:12, app.c:13, app.c:15, app.c:16'
+	in_case line-locals -D add_up:6
+	assert_contains "$stderr" 'add_up:4, add_up:5, add_up:7, add_up:8'
+}
+
+@test 'a line is the same site however it is named, and a pattern that matches nothing fails' {
+	in_case line-locals -D a=app.c:16 -D b=add_up:8 -D 'c=add_up;publish*' -D 'd=app.c;publish(item,sum);' -D e=add_up@app.c:8
+	assert_equal "$(cut -d' ' -f2 <<<"$output" | uniq -c | awk '{ print $1 }')" 5
+	in_case line-locals -D 'add_up;nothing*'
+	assert_equal "$status" 237
+	assert_contains "$stderr" 'No line matches the pattern'
+}
+
+@test 'an offset inside an instruction or past the function is refused' {
+	in_case lock-entry -D hold+1
+	assert_contains "$stderr" $'hold+1 is not an instruction boundary, and a probe there would corrupt the program.\nThe nearest instructions start at hold+0 and hold+3.'
+	in_case lock-entry -D hold+400
+	assert_contains "$stderr" 'outside the function, which has 4 bytes'
+	in_case lock-entry -D hold+3
+	in_case lock-entry -D "$(printf %#x $((${output##*:} - 1)))"
+	assert_contains "$stderr" 'hold+2 is not an instruction boundary'
+}
+
+@test 'a value that the move past a locked instruction would change is refused' {
+	in_case lock-entry -D 'hold count[0]'
+	assert_equal "$status" 254
+	assert_contains "$stderr" 'the value may change on the way'
+}
+
+@test 'a return probe is a real one in C, and the return instructions where that would crash' {
+	in_case clone-cold -D 'admit%return $retval'
+	assert_equal "$(definitions)" 'r:admit__return $retval'
+	in_case cxx-throw -D 'twice%return $retval'
+	assert_equal "$(definitions)" 'p:twice__return arg1=%ax:x64'
+	in_case inline-nested -D 'emit%return'
+	assert_contains "$stderr" 'an inlined copy has no return'
+}
+
+@test 'C++ names match with or without scope and parameters' {
+	local -A sites=([put]=3 [net::put]=2 [disk::put]=1 ['net::put(int)']=1 [_ZN3net3putEi]=1 ['net::*']=2)
+	for name in "${!sites[@]}"; do
+		in_case cxx-overloads -D "$name"
+		assert_equal "$name ${#lines[@]}" "$name ${sites[$name]}"
+	done
+}
+
+@test 'sites whose parameters differ become events of their own' {
+	in_case static-twins -D 'flush $params'
+	assert_equal "$(definitions)" $'p:flush id=%di:s32\np:flush_1 sector=%di:s64 id=%si:s32'
+	in_case static-twins -D 'flush@disk.c id'
+	assert_equal "$(definitions)" 'p:flush id=%si:s32'
+}
+
+@test 'a misspelt function suggests the nearest, and an imported one its library' {
+	in_case clone-part -D reprot
+	assert_contains "$stderr" 'Did you mean report?'
+	in_case clone-part -D printf
+	assert_contains "$stderr" 'takes printf from a library'
+}
+
+@test '-V lists the variables, their ranges and the globals' {
+	in_case struct-members -V ship
+	assert_equal "$output" $'Available variables at ship\n\t@<ship+0>\n\t\tstruct order*\to'
+	in_case line-locals -V app.c:16 --range
+	assert_matches "$output" $'\\[VAL\\]\tlong int\titem\t@<add_up\\+\\[[0-9]+-[0-9]+\\]>'
+	in_case pie-global -V tick --externs
+	assert_contains "$output" $'\t\tint\tticks\n\t\tstruct config\tconfig'
+	in_case line-locals -V app.c:16 --json
+	assert_equal "$(jq -c 'select(.name == "i") | [.ctype, .available, .live_only]' <<<"$output")" '["int",true,true]'
+}
+
+@test '-L numbers the lines that take a probe' {
+	in_case line-locals -L add_up:5-8
+	assert_equal "$output" "<add_up@$FIXTURES/cases/line-locals/app.c:5>
+      5  		long item = items[i];
+         
+      7  		sum += item;
+      8  		publish(item, sum);"
+}
+
+@test '-L shows CRLF, Latin-1 and a last line without a newline as they are, and finds a moved source' {
+	cd "$BATS_TEST_TMPDIR"
+	printf 'int main(void)\r\n{\r\n\treturn 0; /* caf\xe9 */\r\n}' >odd.c
+	gcc -g odd.c -o odd
+	mkdir tree && mv odd.c tree
+	run "$PROBE" -x ./odd -L main
+	assert_contains "$output" 'Name the root of its source tree with -s DIR'
+	"$PROBE" -x ./odd -s tree -L main | tail -n +2 | cut -b 10- >shown
+	cmp shown <(cat tree/odd.c && echo)
+}
+
+@test 'kernel arguments work by name in vmlinux and in a module' {
+	local root
+	root=$(fetch 6.12)
+	run "$PROBE" -k "$root/vmlinux" -D 'vfs_write count file->f_path.dentry->d_name.name:string buf:ustring'
+	assert_matches "$output" '^p:probe/vfs_write vfs_write\+0 count=%dx:x64 name=\+0\(\+40\(\+[0-9]+\(%di\)\)\):string buf_ustring=\+0\(%si\):ustring$'
+	run "$PROBE" -k "$root/vmlinux" -m "$(find "$root/usr/lib/debug" -name loop.ko)" -D 'lo_ioctl cmd max_part'
+	assert_equal "$output" 'p:probe/lo_ioctl loop:lo_ioctl+0 cmd=%dx:x32 max_part=@max_part+0:s32'
+}
