@@ -65,6 +65,5 @@ clean:
 
 include packaging/packaging.mk
 -include tests/tests.mk tests/fuzz/fuzz.mk
--include tests/tests.mk
 -include bench/bench.mk
 -include $(OBJECTS:.o=.d)

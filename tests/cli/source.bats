@@ -47,7 +47,9 @@ definitions() {
 	in_case line-locals -D 'app.c:16 i'
 	assert_equal "$status" 254
 	assert_contains "$stderr" "Failed to find the location of the 'i' variable at this address."
-	assert_contains "$stderr" 'it has to be computed, which a kept event cannot do and --trace can'
+	assert_contains "$stderr" "its register has been reused since the function's entry"
+	run "$PROBE" -x "$FIXTURES/matrix/gcc+-O2/app" -D 'shadows:4 shadowed'
+	assert_contains "$output" 'it has to be computed, which a kept event cannot do and --trace can'
 }
 
 @test 'a line without code names the nearest lines with some' {
@@ -121,7 +123,7 @@ definitions() {
 	in_case pie-global -V tick --externs
 	assert_contains "$output" $'\t\tint\tticks\n\t\tstruct config\tconfig'
 	in_case line-locals -V app.c:16 --json
-	assert_equal "$(jq -c 'select(.name == "i") | [.ctype, .available, .live_only]' <<<"$output")" '["int",true,true]'
+	assert_equal "$(jq -c 'select(.name == "i") | [.ctype, .available, .reason != null]' <<<"$output")" '["int",false,true]'
 }
 
 @test '-L numbers the lines that take a probe' {

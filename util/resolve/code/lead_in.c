@@ -6,13 +6,6 @@ enum {
 	LONGEST_LEAD_IN = 256
 };
 
-static bool find_host(struct target *target, uint64_t address, Dwarf_Die *ret)
-{
-	Dwarf_Die unit;
-
-	return target__unit_at(target, address, &unit) && die__host_in(&unit, address, ret);
-}
-
 static uint64_t skip_padding(struct target *target, const struct symbol *symbol)
 {
 	const struct arch *arch = target__identity(target)->arch;
@@ -36,8 +29,8 @@ uint64_t lead_in__skip(struct target *target, uint64_t address)
 	if (!target__symbol_at(target, address, &symbol) || symbol.address != address)
 		return address;
 	end = skip_padding(target, &symbol);
-	if (end == address || end - address >= symbol.size || !find_host(target, end, &host) ||
-	    !die__entry(&host, &entry))
+	if (end == address || end - address >= symbol.size ||
+	    !target__function_at(target, end, &host) || !die__entry(&host, &entry))
 		return address;
 	return entry > address && entry <= end ? entry : address;
 }
