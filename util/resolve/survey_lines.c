@@ -29,6 +29,7 @@ static struct error *find_function(struct resolver *resolver, const struct line_
 	TRY(target__need_dwarf(resolver->target));
 	g_array_append_val(queries, query);
 	TRY(functions__find(resolver, queries));
+	TRY(copies__check_lines(resolver, copies));
 	*stretches = stretches__of_functions(copies);
 	if (copies->len)
 		return NULL;

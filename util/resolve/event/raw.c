@@ -279,7 +279,7 @@ void marker__list_objects(const struct moment *moment, GArray *objects)
 {
 	/* Spaces part the operands, but arm64 has them within one too: "8@[sp, 16]". */
 	g_auto(GStrv) operands =
-		g_regex_split_simple("(?<!,) +", moment->place->marker->operands, 0, 0);
+		g_regex_split_simple("(?<!,) +", moment->place->marker->operands, G_REGEX_RAW, 0);
 
 	for (char **operand = operands; *operand; operand++) {
 		const char *at = strchr(*operand, '@');

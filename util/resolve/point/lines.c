@@ -61,6 +61,27 @@ GArray *stretches__of_functions(const GArray *copies)
 	return stretches;
 }
 
+static struct error *check_line_table(const struct resolver *resolver, Dwarf_Die die)
+{
+	Dwarf_Die unit;
+
+	if (rows__of(&die).lines ||
+	    !dwarf_hasattr(dwarf_diecu(&die, &unit, NULL, NULL), DW_AT_stmt_list) ||
+	    !dwarf_getsrcfiles(&unit, &(Dwarf_Files *){ NULL }, NULL))
+		return NULL;
+	return error__new(ERROR_DAMAGED,
+			  "The debug data of %s is damaged: a line table is invalid.",
+			  resolver->identity->name);
+}
+
+struct error *copies__check_lines(const struct resolver *resolver, const GArray *copies)
+{
+	array_for_each (const struct place, copy, copies)
+		if (copy->has_dwarf)
+			TRY(check_line_table(resolver, copy->function));
+	return NULL;
+}
+
 struct error *stretches__of_file(struct resolver *resolver, const char *suffix, GArray **ret)
 {
 	g_autoptr(GArray) units = array__new(Dwarf_Die);

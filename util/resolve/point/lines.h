@@ -11,6 +11,9 @@ struct stretch {
 	const char *function;
 };
 
+/* Fails if the line table of one of @copies is damaged, and so would seem to have no lines. */
+must_check struct error *copies__check_lines(const struct resolver *resolver, const GArray *copies);
+
 /* Each returns an array of struct stretch, for the caller to release. @copies are struct place. */
 GArray *stretches__of_functions(const GArray *copies);
 must_check struct error *stretches__of_file(struct resolver *resolver, const char *suffix,

@@ -53,6 +53,7 @@ static struct error *find_markers(struct resolver *resolver, const struct point 
 			point->text);
 	TRY(target__markers(resolver->target, markers));
 	array_for_each (const struct marker, marker, markers) {
+		struct instruction nop;
 		struct place place;
 
 		suggestions__offer(suggestions, marker->name);
@@ -60,6 +61,10 @@ static struct error *find_markers(struct resolver *resolver, const struct point 
 		    !target__is_code(resolver->target, marker->address) ||
 		    (point->provider && !glob__match(point->provider, marker->provider)))
 			continue;
+		if (!instruction__decode(resolver, marker->address, &nop) || !nop.is_padding)
+			return error__new(ERROR_DAMAGED,
+					  "%s is damaged: its marker %s is not at a no-op.",
+					  resolver->identity->name, marker->name);
 		place = place__at(resolver, marker->address);
 		place.name = marker->name;
 		place.marker = arena__copy(resolver->arena, marker, sizeof(*marker));
@@ -134,6 +139,7 @@ static struct error *find_in_functions(struct resolver *resolver, const struct p
 	g_array_set_size(places, 0);
 	if (point->offset)
 		return find_offsets(resolver, point->offset, copies, places);
+	TRY(copies__check_lines(resolver, copies));
 	stretches = stretches__of_functions(copies);
 	return lines__find_places(resolver, point, stretches, places);
 }
