@@ -21,7 +21,7 @@ query() {
 
 # The report without times, PIDs and the spaces that align them.
 steady() {
-	sed -E 's/^ +[0-9]+\.[0-9]{6} //; s/^ +[0-9.]+ [num]?s  //; s/^ {11}//; s/^(\w+) [0-9/]+ */\1 /
+	sed -E 's/^ +[0-9]+\.[0-9]{6} //; s/^ +[0-9.]+ [num]?s  //; s/^ {11}//; s/^reports [0-9/]+ */reports /
 		s/ <[0-9.]+ [num]?s>$//; s/ $//' <<<"$output"
 }
 
