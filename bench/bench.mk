@@ -3,7 +3,7 @@
 
 .PHONY: bench bench-programs
 
-PARTS ?= lookups replay 6.12 6.1 multi
+PARTS ?= lookups variables replay 6.12 6.1 multi
 BENCH := build/bench
 # perf keeps copies of what it reads in the home folder.
 BENCH_PYTHON = env HOME=/tmp/probe-bench XDG_CACHE_HOME=$${XDG_CACHE_HOME:-$$HOME/.cache} \
@@ -14,7 +14,7 @@ bench:
 	@$(MAKE) $(SUBMAKE_FLAGS) all bench-programs >&2
 	@tests/setup/fetch perf >/dev/null
 	@set -e; for part in $(PARTS); do case $$part in \
-		lookups | replay) $(BENCH_PYTHON) bench/$$part.py ;; \
+		lookups | variables | replay) $(BENCH_PYTHON) bench/$$part.py ;; \
 		*) GUEST_TIMEOUT=1800 tests/guest $$part "$(BENCH_PYTHON) bench/live.py" ;; \
 	esac; done
 

@@ -20,6 +20,13 @@ def symbol_at(address):
     return gdb.execute(f"info symbol {address}", to_string=True)
 
 
+def plain_name(block):
+    name, dropped = block.function.name, True
+    while dropped:
+        name, dropped = re.subn(r"<[^<>]*>|\[abi:\w+\]", "", name)
+    return re.sub(r"\(.*", "", name).split(" ")[-1]
+
+
 def breakpoints_of(**where):
     point = gdb.Breakpoint(internal=True, **where)
     addresses = [location.address for location in point.locations]
@@ -27,13 +34,13 @@ def breakpoints_of(**where):
     return addresses
 
 
-def why_only_gdb_has_function(name, address):
+def why_only_gdb_has_function(address):
     if re.search(r"\.(part|cold)\b", symbol_at(address)):
         return "a split-off part begins no call"
-    if re.search(r"D0Ev|thunk to", symbol_at(address)) or "::~" in symbol_at(address):
-        return "a deleting destructor or a thunk leads to another copy"
-    if not any(name in block.function.name for block in functions_at(address)):
-        return "gdb also takes symbols that only end in the name, and PLT stubs"
+    if re.search(r"thunk to|transaction clone for", symbol_at(address)):
+        return "a thunk leads to the function"
+    if "@plt" in symbol_at(address):
+        return "a PLT stub leads to the function"
     return None
 
 
@@ -51,10 +58,9 @@ def compare(point, ours, theirs, why_only_gdb, why_only_probe):
 
 
 def compare_function(block):
-    name = re.sub(r"<.*", "", re.sub(r"\(.*", "", block.function.name))
+    name = plain_name(block)
     if re.fullmatch(r"[\w:]+", name):
-        compare(name, sites_of(name), breakpoints_of(function=name),
-                lambda address: why_only_gdb_has_function(name, address), lambda address: None)
+        compare(name, sites_of(name), breakpoints_of(function=name), why_only_gdb_has_function, lambda address: None)
 
 
 def why_only_gdb_has_line(file, line, address):
@@ -72,7 +78,7 @@ def why_only_probe_has_line(file, address):
 
 
 def compare_line(file, line):
-    compare(f"{file}:{line}", sites_of(f"{file}:{line}"), breakpoints_of(source=file, line=line),
+    compare(f"{file}:{line}", sites_of(file.replace("+", r"\+") + f":{line}"), breakpoints_of(source=file, line=line),
             lambda address: why_only_gdb_has_line(file, line, address),
             lambda address: why_only_probe_has_line(file, address))
 

@@ -94,7 +94,7 @@ static struct error *parse_offset(const char **at, struct point *point)
 
 	if (!number__scan(at, UINT64_MAX - point->offset, &offset) || !ends_suffix(**at))
 		return semantic_error(
-			"There is non-digit character in offset, or it is too large.");
+			"There is non-digit character in offset, or it is too large. A + in a path is written \\+.");
 	point->offset += offset;
 	return NULL;
 }
