@@ -112,7 +112,7 @@ main $(line_of main) null"
 
 @test "reports: stacks pass through signal handlers and other return probes" {
 	report -a leaf -c --by comm,stack --folded -- "$APP" signal
-	assert_matches "$output" '^reports;_start;.*;main;.*;on_signal;middle;tucked;leaf 1$'
+	assert_matches "$output" '^reports;_start;.*;main;.*;<signal>;on_signal;middle;tucked;leaf 1$'
 	report -a "fib%return n \$retval" -c -g --folded --if 'n == 0' -- "$APP" fib 3
 	assert_matches "$output" '^_start;.*;main;fib;fib;fib 1$'
 }

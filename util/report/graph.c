@@ -7,7 +7,7 @@
 #include "util/report/losses.h"
 #include "util/report/tree.h"
 #include "util/stream/calls.h"
-#include "util/stream/records.h"
+#include "util/stream/strands.h"
 
 /* Past any of these, a tree is printed as far as it goes. */
 enum {

@@ -35,7 +35,7 @@ void losses__log(const GArray *losses, const struct log *log)
 
 void losses__warn(const GArray *losses, const struct report_options *options)
 {
-	if (options->folded || (!options->json && !options->output->is_terminal))
+	if (options->folded || (!options->json && !options->output->has_messages))
 		losses__log(losses, options->log);
 }
 

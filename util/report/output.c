@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 
 static const char *variable(const char *name)
 {
@@ -17,6 +18,14 @@ static bool locale_is_utf8(void)
 	const char *locale = variable("LC_ALL") ?: variable("LC_CTYPE") ?: variable("LANG") ?: "";
 
 	return strcasestr(locale, "UTF-8") || strcasestr(locale, "utf8");
+}
+
+static bool is_same_file(int fd, int other_fd)
+{
+	struct stat a, b;
+
+	return !fstat(fd, &a) && !fstat(other_fd, &b) && a.st_dev == b.st_dev &&
+	       a.st_ino == b.st_ino;
 }
 
 struct error *output__open(const char *path, struct output **ret)
@@ -34,6 +43,7 @@ struct error *output__open(const char *path, struct output **ret)
 	output->fd = fd;
 	output->path = is_file ? g_strdup(path) : NULL;
 	output->is_terminal = isatty(fd) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+	output->has_messages = is_same_file(fd, STDERR_FILENO);
 	output->has_colour = output->is_terminal && !variable("NO_COLOR");
 	output->has_unicode = output->is_terminal && locale_is_utf8();
 	output__measure(output);

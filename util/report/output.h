@@ -10,6 +10,7 @@ struct output {
 	int fd;
 	char *path; /* NULL for standard output */
 	bool is_terminal; /* one that can move its cursor */
+	bool has_messages; /* standard error goes to the same file */
 	bool has_colour, has_unicode;
 	unsigned int columns, rows;
 };

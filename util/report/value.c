@@ -242,7 +242,8 @@ static bool is_sent_text(const char *bytes, size_t size)
 	return length > 2 && length < size && end + padding >= size && is_text(bytes, length);
 }
 
-static void print_open_array(const struct printer *printer, const struct value *value, const struct type *type)
+static void print_open_array(const struct printer *printer, const struct value *value,
+			     const struct type *type)
 {
 	struct type closed = *type;
 
@@ -250,7 +251,8 @@ static void print_open_array(const struct printer *printer, const struct value *
 	if (type->element->size == 1 && is_sent_text(value->bytes, value->size))
 		print_string(printer, value->bytes, strlen(value->bytes));
 	else
-		print_array(printer, &(struct object){ value->bytes, 8ULL * value->size }, &closed, 0);
+		print_array(printer, &(struct object){ value->bytes, 8ULL * value->size }, &closed,
+			    0);
 }
 
 void value__print(const struct value *value, const struct type *type,
@@ -275,9 +277,9 @@ void value__print(const struct value *value, const struct type *type,
 		if (value->is_cut && !style->json)
 			format__text(out, "...");
 	} else if (type->kind == TYPE_ARRAY && type->is_open) {
- print_open_array(&printer, value, type);
-} else {
- print_part(&printer, &(struct object){ value->bytes, 8ULL * value->size },
+		print_open_array(&printer, value, type);
+	} else {
+		print_part(&printer, &(struct object){ value->bytes, 8ULL * value->size },
 			   &(struct member){ .type = type });
 	}
 }

@@ -3,19 +3,6 @@
 
 #include "util/stream/hit.h"
 
-/* What calls nest in: a thread, a goroutine, or one CPU's idle task. */
-struct strand {
-	uint32_t pid;
-	bool is_goroutine;
-	uint64_t id;
-};
-
-/* @thread is a hit's: a goroutine, or else 0 or the thread ID. */
-struct strand strand__of(const struct origin *origin, uint64_t thread);
-/* For a GHashTable whose keys start with a struct strand. */
-guint strand__hash(const void *strand);
-gboolean strand__equal(const void *a, const void *b);
-
 /* A call that was still open when the run ended: a reason for sink__lost(). */
 #define LOST_UNFINISHED "no return before the end"
 

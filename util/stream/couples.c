@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "util/base/array.h"
-#include "util/stream/calls.h"
 #include "util/stream/records.h"
+#include "util/stream/strands.h"
 
 enum {
 	/* Entries at inlined copies never return, so the oldest are forgotten in the end. */

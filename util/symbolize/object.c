@@ -160,6 +160,13 @@ static struct frame bare_frame(const struct object *object, uint64_t address)
 	return frame;
 }
 
+static bool is_signal_frame(Dwarf_Frame *rules)
+{
+	bool is_signal = false;
+
+	return rules && dwarf_frame_info(rules, NULL, NULL, &is_signal) >= 0 && is_signal;
+}
+
 static struct place *add_place(struct object *object, uint64_t address, bool is_return, pid_t pid)
 {
 	struct arena *arena = object->objects->arena;
@@ -179,6 +186,8 @@ static struct place *add_place(struct object *object, uint64_t address, bool is_
 		source__locate(object->target, inside, arena, &frame, frames);
 		place->rules = frame.in_kernel ? NULL : target__frame_at(object->target, inside);
 	}
+	if (is_signal_frame(place->rules))
+		frame = (struct frame){ "<signal>", frame.object, .address = address };
 	g_array_append_val(frames, frame);
 	place->frame_count = frames->len;
 	place->frames = arena__adopt(arena, g_array_free(frames, false));
