@@ -38,7 +38,7 @@ teardown() {
 	assert_contains "$output" 'amount_and_result = [-21, -84]'
 	assert_contains "$output" 'exit_code = 768'
 	assert_equal "$(grep -c perf_bpf_probe: <<<"$output")" 3
-	assert_contains "$output" 'perf_bpf_probe:priced amount=-21 ret=-42'
+	assert_contains "$output" 'perf_bpf_probe:priced__return amount=-21 ret=-42'
 	assert_lacks "$output" ' lost '
 	assert_no_probes
 }

@@ -8,7 +8,7 @@
 #include "util/base/array.h"
 
 enum {
-	LOG_TAIL_LINES = 16
+	LOG_TAIL_LINES = 12
 };
 
 void callee__init(struct callee *callee, const struct bpf_program *program, const char *license,
@@ -117,7 +117,7 @@ static void whole__link(struct whole *whole)
 	}
 }
 
-/* Each function needs a type and a first line. The generated ones borrow the callee's. */
+/* Each function needs a type and a first line. The generated ones borrow the callee's type. */
 static void whole__describe(struct whole *whole, const struct callee *callee)
 {
 	const uint32_t shift = whole->starts[PART_CALLEE];
@@ -137,7 +137,9 @@ static void whole__describe(struct whole *whole, const struct callee *callee)
 	for (size_t i = 0; callee->line_count && i < PART_CALLEE + callee->line_count; i++) {
 		struct bpf_line_info line = callee->lines[MAX(i, PART_CALLEE) - PART_CALLEE];
 
-		line.insn_off = i < PART_CALLEE ? whole->starts[i] : line.insn_off + shift;
+		line.insn_off += shift;
+		if (i < PART_CALLEE)
+			line = (struct bpf_line_info){ whole->starts[i], line.file_name_off, 0, 0 };
 		g_array_append_val(whole->lines, line);
 	}
 }

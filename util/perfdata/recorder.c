@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "util/base/array.h"
+#include "util/perfdata/build_ids.h"
 #include "util/perfdata/bytes.h"
 #include "util/perfdata/description.h"
 #include "util/perfdata/payload.h"
@@ -39,6 +40,7 @@ struct recorder {
 	struct writer *writer;
 	struct tasks *tasks; /* as a reader of the file will know them */
 	struct stack_writer *stacks;
+	struct build_ids *build_ids;
 	struct origin latest;
 	bool *is_bpf_output; /* by event */
 	bool has_failed;
@@ -57,6 +59,8 @@ static struct error *recorder__put_sideband(struct recorder *recorder,
 	memcpy(record, sideband->record, sideband->size);
 	memcpy((char *)record + sideband->size, &trailer, sizeof(trailer));
 	record->size = sideband->size + sizeof(trailer);
+	if (record->type == PERF_RECORD_MMAP2)
+		build_ids__fill_in(recorder->build_ids, (struct mmap2_record *)record);
 	tasks__update(recorder->tasks, sideband);
 	return writer__commit(recorder->writer);
 }
@@ -222,6 +226,7 @@ static void recorder__free(struct sink *sink)
 	writer__free(recorder->writer);
 	tasks__free(recorder->tasks);
 	stack_writer__free(recorder->stacks);
+	build_ids__free(recorder->build_ids);
 	g_free(recorder->is_bpf_output);
 	g_free(recorder);
 }
@@ -303,6 +308,7 @@ struct error *recorder__new(const struct recorder_options *options, struct sink 
 	*recorder = (struct recorder){ .sink.ops = &ops,
 				       .options = *options,
 				       .tasks = tasks__new(false),
+				       .build_ids = build_ids__new(),
 				       .is_bpf_output = g_new0(bool, options->plan->events->len) };
 	TRY(recorder__create(recorder));
 	recorder->stacks = stack_writer__new(recorder->writer);
