@@ -31,10 +31,7 @@ struct {
 
 static __u64 read_counter(void)
 {
-	struct bpf_perf_event_value value = { 0 };
-
-	bpf_perf_event_read_value(&counter, BPF_F_CURRENT_CPU, &value, sizeof(value));
-	return value.counter;
+	return bpf_perf_event_read(&counter, BPF_F_CURRENT_CPU);
 }
 
 SEC("syscalls:sys_enter_write")

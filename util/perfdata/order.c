@@ -1,6 +1,5 @@
 #include "util/perfdata/order.h"
 
-#include "util/base/array.h"
 #include "util/perfdata/bytes.h"
 
 enum {
@@ -25,7 +24,7 @@ struct entry {
 struct order {
 	order_deliver *deliver;
 	void *context;
-	struct entry *entries;
+	struct entry *entries, *spare;
 	size_t count, room;
 	bool is_sorted;
 	uint64_t previous_time, newest_time, safe_time;
@@ -50,6 +49,7 @@ void order__free(struct order *order)
 		return;
 	g_ptr_array_unref(order->blocks);
 	g_free(order->entries);
+	g_free(order->spare);
 	g_free(order);
 }
 
@@ -79,9 +79,44 @@ static void order__start_block(struct order *order)
 	order->filling = block;
 }
 
-static int entry__compare(const void *a, const void *b, void *unused G_GNUC_UNUSED)
+static size_t run_end(const struct entry *entries, size_t start, size_t count)
 {
-	return COMPARE(((const struct entry *)a)->time, ((const struct entry *)b)->time);
+	size_t end = MIN(start + 1, count);
+
+	while (end < count && entries[end - 1].time <= entries[end].time)
+		end++;
+	return end;
+}
+
+/* Merges each two runs of rising times into one, and returns how many are left. */
+static size_t merge_runs(const struct entry *from, struct entry *to, size_t count)
+{
+	size_t runs = 0;
+
+	for (size_t at = 0; at < count; runs++) {
+		const size_t middle = run_end(from, at, count), end = run_end(from, middle, count);
+
+		for (size_t left = at, right = middle; at < end; at++) {
+			const bool takes_left =
+				right == end ||
+				(left < middle && from[left].time <= from[right].time);
+
+			to[at] = from[takes_left ? left++ : right++];
+		}
+	}
+	return runs;
+}
+
+/* A round is a sorted run for each ring, which a general sort would make no use of. */
+static void order__sort(struct order *order)
+{
+	while (!order->is_sorted) {
+		struct entry *merged = order->spare;
+
+		order->is_sorted = merge_runs(order->entries, merged, order->count) <= 1;
+		order->spare = order->entries;
+		order->entries = merged;
+	}
 }
 
 /* Delivers the oldest records: at most @count, and none after @time. */
@@ -89,10 +124,7 @@ static struct error *order__flush(struct order *order, uint64_t time, size_t cou
 {
 	size_t done = 0;
 
-	if (!order->is_sorted)
-		g_qsort_with_data(order->entries, order->count, sizeof(struct entry),
-				  entry__compare, NULL);
-	order->is_sorted = true;
+	order__sort(order);
 	for (; done < count && order->entries[done].time <= time; done++) {
 		const struct entry *entry = &order->entries[done];
 
@@ -117,6 +149,7 @@ struct error *order__add(struct order *order, const struct perf_event_header *re
 	if (order->count == order->room) {
 		order->room = MAX(order->room * 2, 1024);
 		order->entries = g_renew(struct entry, order->entries, order->room);
+		order->spare = g_renew(struct entry, order->spare, order->room);
 	}
 	time = order->previous_time = time ?: order->previous_time;
 	order->is_sorted &= time >= order->newest_time;

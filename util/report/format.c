@@ -155,7 +155,9 @@ size_t format__width(const char *text, size_t size)
 {
 	size_t width = 0;
 
-	for (const char *at = text; at < text + size; at = g_utf8_next_char(at)) {
+	while (width < size && !(text[width] & 0x80))
+		width++;
+	for (const char *at = text + width; at < text + size; at = g_utf8_next_char(at)) {
 		const gunichar character = *at & 0x80 ? g_utf8_get_char(at) : 0;
 
 		width += !character			    ? 1
