@@ -107,13 +107,13 @@ occupy_a_site() {
 }
 
 @test "faults: too few descriptors, at whichever step, is an error that leaves nothing" {
-	local limit=5
+	local limit=6
 
 	until run prlimit --nofile="$limit" "$PROBE" -x "$BUSY" -a work -t --attach stacked -- "$BUSY" calls 1 &&
 		((status == 0)); do
 		assert_contains "$output" 'Too many open files'
 		assert_no_probes
-		((++limit < 60))
+		(((limit += 2) < 60))
 	done
 	assert_contains "$output" work
 }

@@ -122,6 +122,12 @@ static bool attachment__is_forced(const struct attachment *attachment)
 	return attachment->options.way && strcmp(attachment->options.way, "auto") != 0;
 }
 
+/* What stops these would stop any later way too, so their own errors are the run's. */
+static bool way__is_last_resort(const struct way *way)
+{
+	return way == &way_stacked || way == &way_single;
+}
+
 /* One way's turn. */
 struct offer {
 	struct attachment *attachment;
@@ -139,7 +145,7 @@ static const char *offer__obstacle(struct offer *offer, const struct probe *prob
 							     attachment__is_forced(attachment))
 					     : NULL;
 
-	if (!obstacle && way->check && !offer->is_checked[in_kernel]) {
+	if (!obstacle && way->check && !way__is_last_resort(way) && !offer->is_checked[in_kernel]) {
 		struct error *err = way->check(in_kernel);
 
 		offer->is_checked[in_kernel] = true;
@@ -235,8 +241,7 @@ static struct error *attachment__try(struct attachment *attachment, size_t way_i
 		attachment->served[way_index] = weight - attachment__weigh_pending(attachment);
 		return NULL;
 	}
-	/* What stops all stacks would stop single events too, only much later. */
-	if (way == &way_stacked || way == &way_single)
+	if (way__is_last_resort(way))
 		return err;
 	log__verbose(attachment->options.log, "No %s: %s", way->name, err->text);
 	attachment__free_batches(attachment, batch_count);
@@ -348,6 +353,8 @@ struct error *attachment__new(const struct attach_options *options, struct attac
 	for (size_t i = 0; ways[i]; i++)
 		if (!attachment__is_forced(attachment) || !strcmp(ways[i]->name, options->way))
 			TRY(attachment__try(attachment, i));
+	if (options->is_cancelled && *options->is_cancelled)
+		return error__system(ECANCELED, "Attaching");
 	TRY(attachment__judge_rest(attachment));
 	*ret = g_steal_pointer(&attachment);
 	return NULL;
