@@ -34,6 +34,7 @@ struct symbol_match {
 must_check struct error *target__match_symbols(struct target *target, const struct name_set *names,
 					       GArray *matches);
 
+/* Here a data symbol has only the size that its table gives. */
 must_check struct error *target__for_each_symbol(struct target *target,
 						 void (*visit)(const struct symbol *, void *),
 						 void *context);

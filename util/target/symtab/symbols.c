@@ -153,7 +153,9 @@ struct error *target__for_each_symbol(struct target *target,
 		struct symbol symbol;
 
 		if (symtab__symbol(symtab, number, &symbol)) {
-			symtab__complete_size(symtab, &symbol);
+			/* A kernel has thousands of sizeless data symbols, all in one bucket. */
+			if (symbol.kind != SYMBOL_DATA)
+				symtab__complete_size(symtab, &symbol);
 			visit(&symbol, context);
 		}
 	}

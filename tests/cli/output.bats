@@ -1,0 +1,112 @@
+#!/usr/bin/env bats
+# What -a -n, -D, -F and --cache print.
+# shellcheck disable=SC2016 # $retval is for probe, not for the shell
+
+load ../lib/common
+
+APP=$FIXTURES/kept
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	export XDG_CACHE_HOME=$BATS_TEST_TMPDIR/cache
+}
+
+# takes_back BINARY [FILTER]: -D takes every name that -F prints.
+takes_back() {
+	"$PROBE" -x "$1" -F "${2:-*}" >names
+	(($(wc -l <names) > 5))
+	"$PROBE" -x "$1" --from names -D "$(head -n 1 names)" >/dev/null
+}
+
+@test "-a: the report is perf's, on standard error" {
+	"$PROBE" -n -x "$APP" -a 'work number' -a 'e=work%return $retval' >out 2>err
+	assert_equal "$(<out)" ''
+	assert_equal "$(head -n -5 err)" "Added new events:
+  probe_kept:work      (on work in $APP with number)
+  probe_kept:e__return (on work%return in $APP with \$retval)"
+	assert_contains "$(<err)" $'\tperf record -e probe_kept:e__return -aR sleep 1'
+}
+
+@test "-D: tracefs lines, JSON and boot configuration" {
+	local vmlinux
+	vmlinux=$(fetch 6.12)/vmlinux
+	assert_matches "$("$PROBE" -x "$APP" -D 'work%return $retval')" \
+		"^r:probe_kept/work__return $APP:0x[0-9a-f]+ [$]retval$"
+	assert_equal "$("$PROBE" -x "$APP" -D 'work number %di' --json |
+		jq -c '[.type, .event, .function, .offset, .return, .args]')" \
+		'["site","probe_kept:work","work",0,false,["number","arg2"]]'
+	assert_equal "$("$PROBE" -k "$vmlinux" --bootconfig -D 'vfs_read count' -D vfs_read%return)" \
+		"ftrace.event.kprobes.vfs_read.probe = 'vfs_read+0 count=%dx:x64'
+ftrace.event.kprobes.vfs_read__return.probe = 'vfs_read+0%return'"
+	run -234 "$PROBE" -x "$APP" --bootconfig -D work
+}
+
+@test "-D: a path cannot add a line or reach the terminal" {
+	local path=$'./a b#\e[2J\np:evil vfs_read'
+	cp "$APP" "$path"
+	run -0 --separate-stderr "$PROBE" -x "$path" -D work
+	assert_matches "$output" '^p:probe_a/work /[A-Za-z0-9%/._-]+:0x[0-9a-f]+$'
+	run -0 "$PROBE" -n -x "$path" -a work
+	assert_lacks "$output" $'\e'
+	assert_equal "$("$PROBE" -x "$path" -D work --json | jq -r .target)" "$PWD/${path#./}"
+}
+
+@test "-F: filters narrow a sorted list of functions" {
+	assert_equal "$("$PROBE" -F 'many_10[12] | w*' -x "$APP" | xargs)" 'many_101 many_102 work'
+	assert_equal "$("$PROBE" -x "$APP" -F --filter 'w*' --filter main | xargs)" 'main work'
+	assert_equal "$("$PROBE" -x "$APP" -F 'total | none')" ''
+	assert_equal "$("$PROBE" -x "$APP" -F work --json)" '{"type":"function","name":"work"}'
+	assert_lacks "$("$PROBE" -x "$APP" -F)" _start
+}
+
+@test "-F: names are demangled, and versions shown where they differ" {
+	assert_equal "$("$PROBE" -x "$FIXTURES/odd_names" -F 'ns::K::get')" 'ns::K::get'
+	assert_equal "$("$PROBE" -x "$FIXTURES/odd_names" --no-demangle -F '_ZNK2ns1K3get*')" _ZNK2ns1K3getEi
+	assert_equal "$("$PROBE" -x libc -F 'realpath* | malloc | malloc@*' | xargs)" \
+		'malloc realpath realpath@@GLIBC_2.3 realpath@GLIBC_2.2.5'
+}
+
+@test "-F: -D takes back every C++ name" {
+	takes_back "$FIXTURES/odd_names"
+}
+
+@test "-F: -D takes back every Rust name" {
+	takes_back "$FIXTURES/lookup/rust"
+}
+
+@test "-F: -D takes back every Go name" {
+	takes_back "$FIXTURES/lookup/go"
+}
+
+@test "-F: -D takes back every name in libc" {
+	takes_back libc
+}
+
+# store BUILD_ID: a cache with one definition for $APP.
+store() {
+	mkdir -p cache/probe
+	printf 'probe-cache 1\nbinary\t%s\t%s\tprobe_kept\tmine\tmine=work number\n' "$APP" "$1" \
+		>cache/probe/definitions
+}
+
+@test "--cache: an entry serves only the build that it was made for" {
+	local id
+	id=$(readelf -n "$APP" | sed -n 's/.*Build ID: //p')
+	store "$id"
+	assert_equal "$("$PROBE" -D %mine)" "$("$PROBE" -x "$APP" -D 'mine=work number')"
+	assert_equal "$("$PROBE" -D "%tick@$id")" "$("$PROBE" -x "$APP" -D %tick)"
+	assert_equal "$("$PROBE" -D "%tick@$APP")" "$("$PROBE" -x "$APP" -D %tick)"
+	store "00$id"
+	run -254 "$PROBE" -D %mine
+}
+
+@test "--cache: a damaged or newer file is named, and spoils nothing else" {
+	store 00
+	echo junk >>cache/probe/definitions
+	run ! "$PROBE" --cache -l
+	assert_contains "$output" 'definitions:3 is damaged'
+	echo 'probe-cache 2' >cache/probe/definitions
+	run ! "$PROBE" --cache -d '*'
+	assert_contains "$output" 'newer version'
+	"$PROBE" -x "$APP" -D %tick -D work
+}
