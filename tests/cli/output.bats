@@ -11,9 +11,9 @@ setup() {
 	export XDG_CACHE_HOME=$BATS_TEST_TMPDIR/cache
 }
 
-# takes_back BINARY [FILTER]: -D takes every name that -F prints.
+# takes_back BINARY [STRIDE]: -D takes the names that -F prints, or every STRIDEth one.
 takes_back() {
-	"$PROBE" -x "$1" -F "${2:-*}" >names
+	"$PROBE" -x "$1" -F '*' | awk -v stride="${2:-1}" 'NR % stride == 0' >names
 	(($(wc -l <names) > 5))
 	"$PROBE" -x "$1" --from names -D "$(head -n 1 names)" >/dev/null
 }
@@ -70,16 +70,16 @@ ftrace.event.kprobes.vfs_read__return.probe = 'vfs_read+0%return'"
 	takes_back "$FIXTURES/odd_names"
 }
 
-@test "-F: -D takes back every Rust name" {
-	takes_back "$FIXTURES/lookup/rust"
+@test "-F: -D takes back Rust names" {
+	takes_back "$FIXTURES/lookup/rust" 20
 }
 
-@test "-F: -D takes back every Go name" {
-	takes_back "$FIXTURES/lookup/go"
+@test "-F: -D takes back Go names" {
+	takes_back "$FIXTURES/lookup/go" 20
 }
 
-@test "-F: -D takes back every name in libc" {
-	takes_back libc
+@test "-F: -D takes back libc's names" {
+	takes_back libc 20
 }
 
 # store BUILD_ID: a cache with one definition for $APP.

@@ -85,9 +85,9 @@ fire_all_three() {
 
 @test "kept: a refusal by the kernel gives its reason, and undoes the whole command" {
 	echo 'p:theirs/main vfs_read' >>"$TRACEFS/kprobe_events"
-	run -234 "$PROBE" -a icmp_rcv -x "$APP" -a 'many_*' -a 'main @total+0:s32' --kernel -a vfs_write
+	run -234 "$PROBE" -a icmp_rcv -x "$APP" -a 'many_*' -a 'main common_pid=%di' --kernel -a vfs_write
 	assert_contains "$output" 'Failed to write event: Invalid argument'
-	assert_contains "$output" 'The kernel says: Symbol is not available with uprobe'
+	assert_contains "$output" 'The kernel says: This argument name is already used'
 	assert_lacks "$output" Added
 	assert_equal "$(events)" theirs/main
 }

@@ -205,6 +205,13 @@ static const char *random_text(struct arena *arena, GRand *rand)
 	return arena__adopt(arena, g_string_free(text, false));
 }
 
+/* What print() leaves out: markers, escapes in paths, and an event that looks like operator=. */
+static bool is_printable(const struct spec *spec)
+{
+	return spec->point.kind != POINT_MARKER && !strchr(spec->point.file ?: "", '\\') &&
+	       g_strcmp0(spec->event, "operator");
+}
+
 static void printing_and_parsing_agree(G_GNUC_UNUSED void **state)
 {
 	g_autoptr(GRand) rand = g_rand_new_with_seed(1);
@@ -216,7 +223,7 @@ static void printing_and_parsing_agree(G_GNUC_UNUSED void **state)
 		struct error *err = spec__parse(arena, random_text(arena, rand), &kernel, &first);
 
 		error__free(err);
-		if (err || first.point.kind == POINT_MARKER || strchr(first.point.file ?: "", '\\'))
+		if (err || !is_printable(&first))
 			continue;
 		second = parse(arena, print(arena, &first));
 		assert_string_equal(print(arena, &second), print(arena, &first));

@@ -133,7 +133,7 @@ static size_t wildcard_length(const struct scanner *scanner)
 		       (g_str_has_prefix(at - 1, "<*>") || g_str_has_prefix(at - 1, "(*)"));
 	if (*at != '[')
 		return *at == '*' || *at == '?';
-	length = strcspn(at, "] \t");
+	length = strcspn(at, "] \t:;+@%");
 	return at[length] == ']' && length > 1 ? length + 1 : 0;
 }
 

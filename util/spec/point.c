@@ -28,6 +28,16 @@ static struct error *check_name(const char *name, const char *what)
 	return NULL;
 }
 
+/* Whether the = between @before and @after belongs to a name such as K::operator!=. */
+static bool ends_in_operator(const char *before, char after)
+{
+	const char *colon = strrchr(before, ':'), *last = colon ? colon + 1 : before;
+
+	return g_str_has_prefix(last, "operator") &&
+	       (!strcmp(last, "operator") || !text__is_identifier(last)) &&
+	       !g_ascii_isalnum(after) && after != '_';
+}
+
 static struct error *parse_event_name(struct arena *arena, const char **at, struct spec *spec)
 {
 	const size_t length = strcspn(*at, "=;@+%<>({[\\'\" \t\r\n");
@@ -36,8 +46,7 @@ static struct error *parse_event_name(struct arena *arena, const char **at, stru
 	if ((*at)[length] != '=')
 		return NULL;
 	name = arena__adopt(arena, g_strndup(*at, length));
-	if (strstr(name, "operator") && !g_ascii_isalnum((*at)[length + 1]) &&
-	    (*at)[length + 1] != '_')
+	if (ends_in_operator(name, (*at)[length + 1]))
 		return NULL;
 	*at += length + 1;
 	colon = strchr(name, ':');

@@ -47,9 +47,10 @@ struct error *spec__parse(struct arena *arena, const char *text, const struct ta
 	return parse_args(arena, at, ret);
 }
 
-/* Whether @text, as a whole definition, means the function @name and nothing more. */
-static bool means_function(const char *text, const char *name)
+/* Whether @name, as a whole definition, means the function of that name and nothing more. */
+static bool is_read_back(const char *name)
 {
+	const char *text = name;
 	autofree(arena) arena = arena__new();
 	g_autofree char *glob = glob__escape(name);
 	struct spec spec = { 0 };
@@ -65,7 +66,7 @@ void spec__append_function(GString *out, const char *name)
 {
 	const char *rest = name + strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.");
 
-	if ((!*rest && *name != '0') || means_function(name, name)) {
+	if ((!*rest && *name != '0') || (!strchr(name, '\\') && is_read_back(name))) {
 		g_string_append(out, name);
 		return;
 	}
