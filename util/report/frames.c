@@ -18,7 +18,7 @@ static void print_object(const struct frame *frame, GString *out)
 
 static void frame__print(const struct frame *frame, const struct output *output, GString *out)
 {
-	format__spaces(out, 11);
+
 	if (frame->function)
 		format__name(out, frame->function);
 	else if (frame->address)
@@ -42,10 +42,13 @@ static void frame__print(const struct frame *frame, const struct output *output,
 	g_string_append_c(out, '\n');
 }
 
-void stack__print(const struct stack *stack, const struct output *output, GString *out)
+void stack__print(const struct stack *stack, unsigned int indent, const struct output *output,
+		  GString *out)
 {
-	for (size_t i = 0; i < stack->count; i++)
+	for (size_t i = 0; i < stack->count; i++) {
+		format__spaces(out, indent);
 		frame__print(stack->frames[i], output, out);
+	}
 }
 
 static void frame__print_json(const struct frame *frame, GString *out)

@@ -4,8 +4,13 @@
 #include "util/report/output.h"
 #include "util/symbolize/stack.h"
 
-/* An indented line for each frame. */
-void stack__print(const struct stack *stack, const struct output *output, GString *out);
+enum {
+	STACK_INDENT = 11
+};
+
+/* A line for each frame. */
+void stack__print(const struct stack *stack, unsigned int indent, const struct output *output,
+		  GString *out);
 /* Appends `"stack":[...]`. */
 void stack__print_json(const struct stack *stack, GString *out);
 /* The names from the outermost frame in, each ended by a semicolon. */

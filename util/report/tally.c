@@ -158,7 +158,7 @@ static void print_keys(struct tally *tally, const struct event *event,
 			g_string_append_c(tally->text, '\t');
 		}
 		if (stack)
-			stack__print(stack, options->output, tally->text);
+			stack__print(stack, STACK_INDENT, options->output, tally->text);
 	}
 }
 

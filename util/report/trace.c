@@ -62,7 +62,7 @@ static void print_text(struct trace *trace, const struct hit *hit, GString *out)
 	}
 	g_string_append_c(out, '\n');
 	if (hit->stack)
-		stack__print(hit->stack, output, out);
+		stack__print(hit->stack, STACK_INDENT, output, out);
 }
 
 static struct error *trace__hit(struct sink *sink, const struct hit *hit)

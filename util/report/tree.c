@@ -110,7 +110,7 @@ static void describe(const struct tree *tree, struct line *line, const struct hi
 	line->duration_ns = hit->duration_ns;
 	if (hit->stack && !line->level && !line->stack && !tree->options->json) {
 		text = g_string_new(NULL);
-		stack__print(hit->stack, tree->options->output, text);
+		stack__print(hit->stack, 2 * STACK_INDENT, tree->options->output, text);
 		line->stack = g_string_free(text, false);
 	}
 }

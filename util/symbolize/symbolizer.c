@@ -152,7 +152,8 @@ static void add_unwound(struct symbolizer *symbolizer, const struct hit *hit,
 			break;
 		place = caller_place(symbolizer, hit->origin.pid, unwinder, is_new_call);
 	}
-	if (!place || unwinder->ran_out || limit == SIZE_MAX)
+	/* Only call frame information can say that a stack is at its end. */
+	if (!place || !place->rules || unwinder->ran_out || limit == SIZE_MAX)
 		add_frame(symbolizer, &truncated, 0);
 }
 
