@@ -8,7 +8,6 @@ APP=$FIXTURES/kept
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
-	export XDG_CACHE_HOME=$BATS_TEST_TMPDIR/cache
 }
 
 # takes_back BINARY [STRIDE]: -D takes the names that -F prints, or every STRIDEth one.
@@ -84,6 +83,7 @@ ftrace.event.kprobes.vfs_read__return.probe = 'vfs_read+0%return'"
 
 # store BUILD_ID: a cache with one definition for $APP.
 store() {
+	export XDG_CACHE_HOME=$PWD/cache
 	mkdir -p cache/probe
 	printf 'probe-cache 1\nbinary\t%s\t%s\tprobe_kept\tmine\tmine=work number\n' "$APP" "$1" \
 		>cache/probe/definitions
