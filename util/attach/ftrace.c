@@ -260,9 +260,11 @@ static struct error *attach(struct attachment *attachment, const struct probe *p
 	TRY(tracer__read_format(tracer, group->tracefs));
 	TRY(instance__new(group, MAX(BUFFERS_BUDGET / cpus->len, BUFFER_MIN), &tracer->instance));
 	TRY(instance__follow(tracer->instance, options->followed));
+	TRY(tracer__take(tracer, attachment, probes, count));
+	/* The tracer cannot be changed while its buffers are open. */
 	array_for_each (const int, cpu, cpus)
 		TRY(tracer__add_lane(tracer, *cpu));
-	return tracer__take(tracer, attachment, probes, count);
+	return NULL;
 }
 
 static const char *obstacle(const struct attach_options *options, const struct probe *probe,
