@@ -65,3 +65,14 @@ with_section() {
 	run ! "$PROBE" -n --bpf "$BATS_TEST_TMPDIR/cut.o"
 	assert_contains "$output" damaged
 }
+
+@test "objects: BTF that refers to no type is damage, and no crash" {
+	local btf file=$BATS_TEST_TMPDIR/bad.o
+
+	# The first type is the pointer that a map's first member is. Its third word is its target.
+	cp bpf/maps.bpf.o "$file"
+	btf=$(readelf -SW "$file" | sed -nE 's/.* \.BTF +PROGBITS +[0-9a-f]+ ([0-9a-f]+) .*/\1/p')
+	printf '\377\377' | dd of="$file" bs=1 seek=$((0x$btf + 24 + 8)) conv=notrunc status=none
+	run -182 "$PROBE" -n --bpf "$file"
+	assert_contains "$output" 'bad.o is damaged'
+}

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # --record and --replay, held against the live reports and against perf.
+# shellcheck disable=SC2016 # $retval is for probe
 
 load ../lib/common
 load ../lib/live

@@ -70,7 +70,8 @@ static struct typed_value table__value(const struct table *table, uint8_t *bytes
 	if (!table->is_per_cpu)
 		return typed_value__at(bytes, table->value_type);
 	for (size_t cpu = 0, count = table->value_type->count; cpu < count; cpu++) {
-		memmove(bytes + cpu * each->size, bytes + cpu * (table->value_size / count), each->size);
+		memmove(bytes + cpu * each->size, bytes + cpu * (table->value_size / count),
+			each->size);
 		sum.value.number += typed_value__at(bytes + cpu * each->size, each).value.number;
 	}
 	return each->kind == TYPE_INTEGER ? sum : typed_value__at(bytes, table->value_type);
@@ -131,7 +132,8 @@ static struct error *walk__map(struct walk *walk, const struct bpf_map *map)
 		.map = map,
 		.key_size = bpf_map__key_size(map),
 		.value_size = bpf_map__value_size(map),
-		.is_per_cpu = type == BPF_MAP_TYPE_PERCPU_ARRAY || type == BPF_MAP_TYPE_PERCPU_HASH ||
+		.is_per_cpu = type == BPF_MAP_TYPE_PERCPU_ARRAY ||
+			      type == BPF_MAP_TYPE_PERCPU_HASH ||
 			      type == BPF_MAP_TYPE_LRU_PERCPU_HASH,
 		.hides_zeros = is_array && bpf_map__max_entries(map) > SHORT_ARRAY,
 	};
@@ -142,7 +144,8 @@ static struct error *walk__map(struct walk *walk, const struct bpf_map *map)
 	table.key_type = walk__type(walk, bpf_map__btf_key_type_id(map), table.key_size);
 	table.value_type = walk__type(walk, bpf_map__btf_value_type_id(map), table.value_size);
 	if (table.is_per_cpu) {
-		table.value_type = walk__array_of(walk, table.value_type, libbpf_num_possible_cpus());
+		table.value_type =
+			walk__array_of(walk, table.value_type, libbpf_num_possible_cpus());
 		table.value_size = (table.value_size + 7) / 8 * 8 * table.value_type->count;
 	}
 	return walk__table(walk, &table);
@@ -171,21 +174,25 @@ static struct error *walk__variables(struct walk *walk, const struct bpf_map *ma
 	return NULL;
 }
 
-struct error *user_object__for_each_entry(const struct user_object *object, const struct entry_visitor *visitor)
+struct error *user_object__for_each_entry(const struct user_object *object,
+					  const struct entry_visitor *visitor)
 {
 	autofree(arena) arena = arena__new();
 	g_autoptr(GHashTable) types = g_hash_table_new(NULL, NULL);
-	struct walk walk = { visitor, bpf_object__btf(object->bpf), { .arena = arena, .types = types } };
+	struct walk walk = { visitor,
+			     bpf_object__btf(object->bpf),
+			     { .arena = arena, .types = types } };
 	struct bpf_map *map;
 
-	bpf_object__for_each_map(map, object->bpf) {
+	bpf_object__for_each_map (map, object->bpf) {
 		const struct btf_type *type =
-			walk.btf ? btf__type_by_id(walk.btf, bpf_map__btf_value_type_id(map)) : NULL;
+			walk.btf ? btf__type_by_id(walk.btf, bpf_map__btf_value_type_id(map))
+				 : NULL;
 
 		if (bpf_map__fd(map) < 0 || bpf_map__map_flags(map) & BPF_F_RDONLY_PROG)
 			continue;
-		TRY(type && btf_is_datasec(type) ? walk__variables(&walk, map, type) :
-						   walk__map(&walk, map));
+		TRY(type && btf_is_datasec(type) ? walk__variables(&walk, map, type)
+						 : walk__map(&walk, map));
 	}
 	return NULL;
 }

@@ -1,14 +1,21 @@
 #include "util/object/inspect.h"
 
+#include <bpf/libbpf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <gelf.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Elf, elf_end)
 
 #define HOW_TO_COMPILE "Make one with: clang -O2 -g -target bpf -c prog.c -o prog.o"
+
+enum {
+	TRIAL_SECONDS = 5
+};
 
 static struct error *refuse_legacy_maps(const char *path)
 {
@@ -58,6 +65,23 @@ static struct error *inspect_sections(const char *path, Elf *elf, struct arena *
 	return NULL;
 }
 
+/* libbpf before 1.3 follows BTF's references unchecked, so a child process tries the file first. */
+static bool crashes_libbpf(const char *path)
+{
+	const pid_t child = fork();
+	int status = 0;
+
+	if (!child) {
+		prctl(PR_SET_DUMPABLE, 0);
+		setrlimit(RLIMIT_CPU, &(struct rlimit){ TRIAL_SECONDS, TRIAL_SECONDS });
+		bpf_object__open(path);
+		_exit(0);
+	}
+	if (child > 0)
+		TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+	return status;
+}
+
 struct error *object_file__inspect(const char *path, struct arena *arena, const char **license)
 {
 	autoclose int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -72,5 +96,6 @@ struct error *object_file__inspect(const char *path, struct arena *arena, const 
 		return error__new(ERROR_DAMAGED,
 				  "%s is damaged, or not a BPF object.\n" HOW_TO_COMPILE, path);
 	*license = "";
-	return inspect_sections(path, elf, arena, license);
+	TRY(inspect_sections(path, elf, arena, license));
+	return crashes_libbpf(path) ? error__new(ERROR_DAMAGED, "%s is damaged.", path) : NULL;
 }

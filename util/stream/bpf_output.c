@@ -7,9 +7,11 @@
 struct event *bpf_output__add_event(struct plan *plan, const char *name)
 {
 	static const struct type byte = { .size = 1, .is_hex = true };
-	static const struct type bytes = {
-		.kind = TYPE_ARRAY, .size = UINT16_MAX, .count = UINT16_MAX, .element = &byte, .is_open = true
-	};
+	static const struct type bytes = { .kind = TYPE_ARRAY,
+					   .size = UINT16_MAX,
+					   .count = UINT16_MAX,
+					   .element = &byte,
+					   .is_open = true };
 	static const struct argument data = { .name = "data", .type = &bytes };
 	static const struct plan_target kernel = { .kind = TARGET_KERNEL, .name = "kernel" };
 	struct event *event = plan__add_event(plan, GROUP, name);
