@@ -49,3 +49,10 @@ teardown() {
 	"$PROBE" -m pcspkr -a pcspkr_remove -c --json --attach ftrace -o "$OUT" -- sh -c 'rmmod pcspkr; ls /'
 	assert_equal "$(sum_of count) $(sum_of lost)" '1 0'
 }
+
+@test "ftrace: a glob of over 10,000 kernel functions neither hangs nor miscounts" {
+	"$PROBE" --no-inlines -a '[a-i]*' -a __x64_sys_getpgid -c --json -o "$OUT" -- "$BUSY" family 5 2>"$ERR"
+	assert_matches "$(<"$ERR")" 'Attached [0-9]{5} probes'
+	assert_contains "$(grep '"probe:__x64_sys_getpgid"' "$OUT")" '"count":70'
+	has_no_probes
+}

@@ -23,6 +23,15 @@ teardown() {
 	assert_no_probes
 }
 
+@test "ways: a failed read in the kernel is a fault, and a zero is not" {
+	local reads='seconds=+u0(%si):u32 bad=+0(\8192):u32 deep=+0(+0(\8192)):u64 text=+0(+0(\8192)):string'
+
+	for way in $(kernel_ways); do
+		"$PROBE" -a "get_timespec64 $reads name=\$comm" -t --attach "$way" -o "$OUT" -- sleep 0.01
+		assert_contains "$(<"$OUT")" 'seconds=0 bad=(fault) deep=(fault) text=(fault) name="sleep"'
+	done
+}
+
 @test "ways: kernel entries and returns count the same, and only the command's" {
 	mkfifo "$BATS_TEST_TMPDIR/gate"
 	for way in $(kernel_ways); do
@@ -32,15 +41,6 @@ teardown() {
 		echo >"$BATS_TEST_TMPDIR/gate"
 		wait "$probe_pid"
 		assert_equal "$(grep -c '"count":280[,}]' "$OUT") $(wc -l <"$OUT")" '2 2'
-	done
-}
-
-@test "ways: a failed read in the kernel is a fault, and a zero is not" {
-	local reads='seconds=+u0(%si):u32 bad=+0(\8192):u32 deep=+0(+0(\8192)):u64 text=+0(+0(\8192)):string'
-
-	for way in $(kernel_ways); do
-		"$PROBE" -a "get_timespec64 $reads name=\$comm" -t --attach "$way" -o "$OUT" -- sleep 0.01
-		assert_contains "$(<"$OUT")" 'seconds=0 bad=(fault) deep=(fault) text=(fault) name="sleep"'
 	done
 }
 
