@@ -40,7 +40,7 @@ static struct match match_of(const struct option_entry *entry, const char *name)
 	return (struct match){ entry, true, rank_of(entry, name + 3) };
 }
 
-static struct error *unknown_option(const char *name)
+error_result static struct error *unknown_option(const char *name)
 {
 	g_autofree char *wanted = g_strconcat("--", name, NULL);
 	autofree(suggestions) suggestions = suggestions__new(wanted);
@@ -67,7 +67,7 @@ static struct error *find_name(const char *name, struct match *ret)
 		else if (match.rank == ret->rank)
 			rival = match;
 	}
-	if (!ret->rank)
+	if (!ret->entry)
 		return unknown_option(name);
 	if (rival.rank == ret->rank)
 		return error__new(ERROR_USAGE,
