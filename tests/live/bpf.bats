@@ -124,3 +124,10 @@ counts() {
 		-- unshare --pid --fork "$SUMS" asks 5
 	assert_equal "$(sum_of count)" 20
 }
+
+@test "bpf: a probed module can still be unloaded" {
+	modprobe pcspkr
+	"$PROBE" -m pcspkr -a pcspkr_remove -c --json -o "$OUT" \
+		-- sh -c 'rmmod pcspkr && modprobe pcspkr && rmmod pcspkr'
+	assert_equal "$(sum_of count)" 2
+}

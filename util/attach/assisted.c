@@ -68,9 +68,9 @@ static const char *obstacle(const struct attach_options *options, const struct p
 
 	error__free(err);
 	policy__exit(&policy);
-	if (probe__in_kernel(probe) && !probe->site->address)
-		return "its address is hidden, or its module is not loaded";
-	return is_useful ? NULL : "a BPF program has nothing to add";
+	if (!is_useful)
+		return "a BPF program has nothing to add";
+	return probe__in_kernel(probe) ? probe__address_obstacle(probe, options, false) : NULL;
 }
 
 static struct error *attach_stacked(struct attachment *attachment, const struct probe *probes,

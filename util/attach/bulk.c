@@ -2,6 +2,34 @@
 
 #include "util/base/array.h"
 
+enum {
+	/* Past this many, the ways that follow a module by its name take too long. */
+	MANY_EVENTS = 256
+};
+
+static bool is_idle_module(const struct plan_target *target)
+{
+	g_autofree char *path = NULL;
+	g_autofree char *users = NULL;
+
+	if (target->kind != TARGET_MODULE)
+		return false;
+	path = g_strdup_printf("/sys/module/%s/refcnt", target->name);
+	return g_file_get_contents(path, &users, NULL, NULL) && *users == '0';
+}
+
+/* A link keeps a module from being unloaded, and an address is wrong once it is loaded again. */
+const char *probe__address_obstacle(const struct probe *probe, const struct attach_options *options,
+				    bool is_forced)
+{
+	if (!probe->site->address)
+		return "its address is hidden, or its module is not loaded";
+	if (!is_forced && options->plan->events->len <= MANY_EVENTS &&
+	    is_idle_module(probe->event->target))
+		return "its module is not in use, and may be unloaded";
+	return NULL;
+}
+
 static int compare_kinds(const void *left, const void *right, void *context)
 {
 	const struct probe *a = left, *b = right;

@@ -45,3 +45,7 @@ bool bulk_link__returns_by_rethook(void);
 
 /* Whether user sites can be placed in the followed processes alone. */
 bool bulk_multi__spares_others(const struct followed *followed);
+
+/* A way's @obstacle for a kernel site that it knows by its address alone. */
+const char *probe__address_obstacle(const struct probe *probe, const struct attach_options *options,
+				    bool is_forced);

@@ -212,11 +212,6 @@ static const char *user_obstacle(const struct probe *probe, bool disturbs_others
 	return NULL;
 }
 
-static const char *address_obstacle(const struct probe *probe)
-{
-	return probe->site->address ? NULL : "its address is hidden, or its module is not loaded";
-}
-
 #define DROPS_AN_END "a BPF object may drop one end of a call"
 
 static const char *multi_obstacle(const struct attach_options *options, const struct probe *probe,
@@ -231,7 +226,7 @@ static const char *multi_obstacle(const struct attach_options *options, const st
 	    options->plan->events->len <= FEW_EVENTS)
 		return "it catches the returns of only a few calls at a time";
 	if (probe__in_kernel(probe))
-		return address_obstacle(probe);
+		return probe__address_obstacle(probe, options, is_forced);
 	return is_forced ? NULL
 			 : user_obstacle(probe, followed->kind != FOLLOW_MACHINE &&
 							!bulk_multi__spares_others(followed));
@@ -243,8 +238,9 @@ static const char *link_obstacle(const struct attach_options *options, const str
 	if (probe->event->wrapper && probe->event->is_paired)
 		return DROPS_AN_END;
 	if (probe__in_kernel(probe))
-		return probe->site->is_ftrace_entry ? address_obstacle(probe)
-						    : "it is not a function's entry";
+		return probe->site->is_ftrace_entry
+			       ? probe__address_obstacle(probe, options, is_forced)
+			       : "it is not a function's entry";
 	return is_forced ? NULL : user_obstacle(probe, options->followed->kind == FOLLOW_COMMAND);
 }
 

@@ -116,6 +116,7 @@ static struct error *collect(struct batch *batch, bool is_last, struct sink *sin
 		TRY(ledger__collect(handler->ledger, sink));
 	TRY(pass_loss(sink, take(handler, COUNTER_DROPPED_CALLS), LOST_RETURN));
 	TRY(pass_loss(sink, take(handler, COUNTER_UNSENT), "no buffer free"));
+	TRY(pass_loss(sink, take(handler, COUNTER_UNKNOWN_SITE), "unknown site"));
 	if (!is_last)
 		return NULL;
 	TRY(pass_open_calls(handler, sink));

@@ -9,6 +9,7 @@
 /* What programs count themselves. */
 enum counter {
 	COUNTER_UNSENT, /* for another reason than a full ring, which the rings count */
+	COUNTER_UNKNOWN_SITE, /* as in a module that has been loaded again */
 	COUNTER_DROPPED_CALLS,
 	COUNTER_CALLS, /* see handler__load_call_counter() */
 	COUNTER_RETURNS,

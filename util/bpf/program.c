@@ -284,7 +284,7 @@ static struct error *write_and_load(struct program *program, uint64_t *tags, int
 	const struct tagged_probes sites = { request->probes, tags, request->count, request->clue };
 	struct handler *handler = program->handler;
 	struct code *code = program->code;
-	const struct label done = code__label(code);
+	const struct label unknown = code__label(code), done = code__label(code);
 
 	for (size_t i = 0; i < request->count; i++)
 		TRY(write_site(program, &request->probes[i], &tags[i]));
@@ -297,10 +297,13 @@ static struct error *write_and_load(struct program *program, uint64_t *tags, int
 	code__move(code, REG_CONTEXT, R1);
 	gate__emit(handler->gate, code, done);
 	TRY(dispatch__emit(handler->dispatch, &sites, &program->frame.compiler,
-			   program->wants_address, program->frame.buffer, done));
+			   program->wants_address, program->frame.buffer, unknown));
 	code__move(code, REG_TAG, R0);
 	shapes__emit(&program->judges, code);
 	emit_verdicts(program);
+	code__return(code, 0);
+	code__place(code, unknown);
+	emit_count(program, COUNTER_UNKNOWN_SITE);
 	code__place(code, done);
 	code__return(code, 0);
 	return code__load_program(code, BPF_PROG_TYPE_KPROBE, request->attach_type, ret);
