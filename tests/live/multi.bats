@@ -56,5 +56,5 @@ on_both_cpus() {
 		-- sh -c "$(on_both_cpus "$BUSY many"); taskset -c 1 $BATS_TEST_TMPDIR/twin many"
 	assert_equal "$(probe_counts)" 1100
 	assert_equal "$(events_by_cpu)" '1000 0 1100 1'
-	assert_equal "$(jq '(.event | .[-5:] | tonumber) % 3 + 1 == .count' "$OUT" | sort -u)" true
+	assert_equal "$(jq '(.event | .[-4:] | tonumber) % 3 + 1 == .count' "$OUT" | sort -u)" true
 }
