@@ -71,3 +71,17 @@ r:probe/do_sys_openat2__return do_sys_openat2+0"
 		assert_contains "$output" 'is for another CPU. Only x86-64 and arm64 are supported.'
 	done
 }
+
+@test "no return probe goes on code that is not called, where it would overwrite argc" {
+	local program
+	for program in x86_64 arm64; do
+		run ! "$PROBE" -x "./$program" -D _start%return
+		assert_contains "$output" 'not safe to probe at its return'
+		run -0 "$PROBE" -x "./$program" -D '[_t]*%return'
+		assert_lacks "$output" _start__return
+		assert_contains "$output" ten__return
+	done
+	objcopy --redefine-sym _start=begin "$FIXTURES/orders" "$BATS_TEST_TMPDIR/renamed"
+	run ! "$PROBE" -x "$BATS_TEST_TMPDIR/renamed" -D begin%return
+	assert_contains "$output" 'not safe to probe at its return'
+}

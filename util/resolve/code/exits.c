@@ -147,6 +147,9 @@ bool exits__are_needed(struct resolver *resolver, const struct place *entry)
 	if (place__is_go(resolver, entry) || matches_any(name, use_return_address) ||
 	    target__has_section(resolver->target, ".go.buildinfo"))
 		return true;
+	/* A return probe would overwrite what lies in place of a return address, such as argc. */
+	if (!strcmp(name, "_start") || !frame__is_called(resolver, entry->address))
+		return true;
 	if (entry->has_dwarf)
 		may_unwind |= die__language(&function) == LANGUAGE_CXX ||
 			      die__language(&function) == LANGUAGE_RUST;

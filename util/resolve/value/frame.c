@@ -43,6 +43,19 @@ bool frame__is_bare(struct resolver *resolver, uint64_t address)
 	return rule__equal(rule_at(resolver, address), entry_rule(resolver->arch));
 }
 
+/* A program's or a thread's first function says that its return address is undefined. */
+bool frame__is_called(struct resolver *resolver, uint64_t address)
+{
+	g_autoptr(Dwarf_Frame) frame = target__frame_at(resolver->target, address);
+	Dwarf_Op room[3], *ops;
+	size_t count;
+
+	if (!frame || dwarf_frame_register(frame, dwarf_frame_info(frame, NULL, NULL, NULL), room,
+					   &ops, &count))
+		return true;
+	return (count || !ops) && frame__is_bare(resolver, address);
+}
+
 const struct fetch *frame__bare_address(struct resolver *resolver)
 {
 	return fetch__offset(resolver->arena,

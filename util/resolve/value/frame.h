@@ -12,3 +12,5 @@ const struct fetch *frame__base(const struct moment *moment);
 
 /* Whether the stack at @address is as it was at the entry, or nothing says otherwise. */
 bool frame__is_bare(struct resolver *resolver, uint64_t address);
+/* Whether the code at @address is reached by a call, or nothing says otherwise. */
+bool frame__is_called(struct resolver *resolver, uint64_t address);
