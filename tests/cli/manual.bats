@@ -12,12 +12,15 @@ load ../lib/common
 	assert_equal "$(wc -l <<<"$known")" "$("$PROBE" --complete -- | grep -c '^--')"
 }
 
-@test "every long option that the manual or the README gives to probe exists" {
-	local used
-	used=$(cat "$ROOT"/*.md "$ROOT"/Documentation/*.md | grep -E '^([$#] )?(sudo )?probe ' |
-		sed -E 's/ (--|\|) .*//; s/ --no-/ --/g' | grep -oE ' --[a-z-]+' | tr -d ' ' | sort -u)
-	assert_contains "$used" --latency
-	assert_equal "$(grep -vxFf <("$PROBE" --complete --) <<<"$used" | grep -vx -- --complete)" ''
+@test "every example in the README and the manual has valid options and definitions" {
+	local words count=0
+	# What follows probe's own words is cut off. --help ends the run once they are parsed.
+	while read -r words; do
+		run xargs "$PROBE" <<<"$words --help"
+		((status == 0 && ++count)) || fail "probe $words" "$output"
+	done < <(sed -nE '/^```(sh|console)$/,/^```$/ s/^([$#] )?(sudo )?probe //p' "$ROOT"/{.,Documentation}/*.md |
+		sed -E 's/ +(--|\||#|>) ([^'\'']*('\''[^'\'']*'\'')?)*$//; s/"\$\([^)]*\)"/1/; s/--from [^ ]+//; s/\\$//')
+	((count > 10))
 }
 
 @test "install honours DESTDIR and prefix, and uninstall takes it all away" {

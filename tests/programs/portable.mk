@@ -13,7 +13,13 @@ fixtures: $(PORTABLE_PROGRAMS) $(PORTABLE)/i386.o $(PORTABLE)/riscv64.o
 
 $(PORTABLE_PROGRAMS): $(PORTABLE)/%: $(PORTABLE_SOURCES)
 	@mkdir -p $(@D)
-	@$(portable_$*) -g -o $@ $^ -lstdc++
+	@$(portable_$*) -g -o $@ $^ -lstdc++ -Wl,-rpath,'$$ORIGIN/$(firstword $(subst -, ,$*))-lib'
+
+# The arm64 guest has no C++ library of its own.
+fixtures: $(PORTABLE)/arm64-lib/libstdc++.so.6
+$(PORTABLE)/arm64-lib/libstdc++.so.6:
+	@mkdir -p $(@D)
+	@cp /usr/aarch64-linux-gnu/lib/$(@F) $@
 
 $(PORTABLE)/%.o:
 	@mkdir -p $(@D)

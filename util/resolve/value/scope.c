@@ -146,6 +146,8 @@ static void list_parameters(const struct ctype *function, GArray *variables)
 struct error *scope__list(struct resolver *resolver, const struct place *place, GArray *variables)
 {
 	Dwarf_Die function = place->function;
+	const struct btf *btf;
+	struct error *err;
 	struct ctype type;
 
 	if (place->has_dwarf) {
@@ -156,7 +158,9 @@ struct error *scope__list(struct resolver *resolver, const struct place *place, 
 		list_parameters(&type, variables);
 		return NULL;
 	}
-	TRY(target__need_dwarf(resolver->target));
+	err = target__btf(resolver->target, &btf);
+	error__dismiss(&err, ERROR_ABSENT);
+	TRY(err ?: target__need_dwarf(resolver->target));
 	return error__new(
 		ERROR_NOT_FOUND,
 		"The debug information does not describe %s, so its variables have no names.\n"

@@ -9,6 +9,7 @@
 
 #include "arch/arch.h"
 #include "util/base/array.h"
+#include "util/target/file/bytes.h"
 #include "util/target/file/compression.h"
 
 /* Linkers and compilers give dropped code small addresses, so a module's start higher. */
@@ -76,6 +77,20 @@ static struct error *read_segments(struct elf_file *file)
 	return NULL;
 }
 
+/* A look at the first entry, which tells a table from other bytes without reading it all. */
+static bool opens_like_its_kind(const struct elf_file *file, const struct section *section)
+{
+	const uint32_t type = section->header.sh_type;
+
+	if (section->size < sizeof(Elf64_Sym) || section->header.sh_flags & SHF_COMPRESSED)
+		return true;
+	if (type == SHT_SYMTAB || type == SHT_DYNSYM)
+		return !memcmp(section->data, &(Elf64_Sym){ 0 }, sizeof(Elf64_Sym));
+	return type != SHT_RELA || file->header.e_type != ET_REL ||
+	       ELF64_R_SYM(bytes__number(section->data + offsetof(Elf64_Rela, r_info), 8)) <
+		       file->size / sizeof(Elf64_Sym);
+}
+
 static struct error *read_section(struct elf_file *file, size_t index, size_t names)
 {
 	struct section section = { .handle = elf_getscn(file->elf, index), .name = "" };
@@ -95,6 +110,8 @@ static struct error *read_section(struct elf_file *file, size_t index, size_t na
 	}
 	if (header->sh_type == SHT_STRTAB && section.data && section.data[section.size - 1])
 		return elf_file__damaged(file, "a string table has no end");
+	if (!opens_like_its_kind(file, &section))
+		return elf_file__damaged(file, "a table of symbols or relocations is invalid");
 	g_array_append_val(file->sections, section);
 	return NULL;
 }
