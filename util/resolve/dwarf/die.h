@@ -11,10 +11,12 @@ enum {
 	DIE_DEPTH_LIMIT = 200
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments form declarations */
 #define die_for_each_child(child, parent)                                      \
 	for (Dwarf_Die child##_die,                                            \
 	     *child = dwarf_child(parent, &child##_die) ? NULL : &child##_die; \
 	     child; child = dwarf_siblingof(child, child) ? NULL : child)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline bool die__same(const Dwarf_Die *a, const Dwarf_Die *b)
 {
