@@ -81,7 +81,7 @@ def variables_at(address):
             if (symbol.is_variable or symbol.is_argument or symbol.is_constant) and symbol.name not in seen:
                 seen.add(symbol.name)
                 if (kind.code in (gdb.TYPE_CODE_INT, gdb.TYPE_CODE_PTR) and kind.sizeof <= 8
-                        and symbol.addr_class not in (gdb.SYMBOL_LOC_STATIC, gdb.SYMBOL_LOC_LABEL)):
+                        and symbol.addr_class != gdb.SYMBOL_LOC_STATIC and kind.name != "__CORE_ADDR"):
                     found.append(symbol)
         block = None if block.function else block.superblock
     return found
