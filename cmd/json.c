@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "util/report/format.h"
+
 struct json_object *json_line__new(const char *type)
 {
 	struct json_object *line = json_object_new_object();
@@ -12,27 +14,21 @@ struct json_object *json_line__new(const char *type)
 
 void json_line__finish(struct json_object *line, GString *out)
 {
-	const char *text = json_object_to_json_string_ext(
-		line, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE);
-
-	/* json-c lets DEL and the C1 controls through, and terminals obey some of those. */
-	for (; *text; text++) {
-		if (*text == '\x7f')
-			g_string_append(out, "\\u007f");
-		else if (*text == '\xc2' && (unsigned char)text[1] < 0xa0)
-			g_string_append_printf(out, "\\u%04x", (unsigned char)*++text);
-		else
-			g_string_append_c(out, *text);
-	}
-	g_string_append_c(out, '\n');
+	g_string_append_printf(out, "%s\n",
+			       json_object_to_json_string_ext(line, JSON_C_TO_STRING_PLAIN));
 	json_object_put(line);
 }
 
+/* json-c would pass on bytes that are not UTF-8, and controls that a terminal obeys. */
 struct json_object *json__text(const char *text)
 {
-	g_autofree char *valid = g_utf8_make_valid(text, -1);
+	struct json_object *string = json_object_new_string(text);
+	GString *quoted = g_string_new(NULL);
 
-	return json_object_new_string(valid);
+	format__json(quoted, text);
+	json_object_set_serializer(string, json_object_userdata_to_json_string,
+				   g_string_free(quoted, false), json_object_free_userdata);
+	return string;
 }
 
 void json__add_text(struct json_object *object, const char *key, const char *text)

@@ -10,7 +10,7 @@ struct json_object *json_line__new(const char *type);
 /* Appends @line and a newline to @out, and frees @line. */
 void json_line__finish(struct json_object *line, GString *out);
 
-/* A JSON string, with U+FFFD for each byte that is not UTF-8. */
+/* A JSON string, written as format__json() does. */
 struct json_object *json__text(const char *text);
 
 /* Adds nothing if @text is NULL. */

@@ -154,3 +154,8 @@ definitions() {
 	run "$PROBE" -k "$root/vmlinux" -m "$(find "$root/usr/lib/debug" -name loop.ko)" -D 'lo_ioctl cmd max_part'
 	assert_equal "$output" 'p:probe/lo_ioctl loop:lo_ioctl+0 cmd=%dx:x32 max_part=@max_part+0:s32'
 }
+
+@test 'a function whose head is always inlined returns through its split-off part' {
+	run --separate-stderr "$PROBE" -k "$(fetch 6.12)/vmlinux" -D 'link_path_walk%return'
+	assert_matches "$output" '^r:probe/link_path_walk__return link_path_walk\.part\.[a-z0-9.]+\+0$'
+}

@@ -254,6 +254,25 @@ static bool is_inlined_and_unlisted(const struct place *place, void *names)
 	return place->is_inlined && !g_hash_table_contains(names, place->name);
 }
 
+static void add_out_of_line_names(const GArray *places, GHashTable *names)
+{
+	array_for_each (const struct place, place, places)
+		if (!place->is_inlined)
+			g_hash_table_add(names, (void *)place->name);
+}
+
+/* Where inlined copies will not serve, a split-off part may be all that a function has of its own.
+ */
+static void let_parts_stand_in(struct copies *copies)
+{
+	g_autoptr(GHashTable) whole = g_hash_table_new(g_str_hash, g_str_equal);
+
+	add_out_of_line_names(copies->query->places, whole);
+	array_for_each (const struct place, part, copies->parts)
+		if (!part->is_inlined && !g_hash_table_contains(whole, part->name))
+			g_array_append_val(copies->query->places, *part);
+}
+
 static void drop_unwanted_inlines(struct copies *copies)
 {
 	const struct resolve_options *options = copies->resolver->options;
@@ -262,14 +281,16 @@ static void drop_unwanted_inlines(struct copies *copies)
 	if (options->inlines == INLINES_ALL ||
 	    (options->inlines == INLINES_DEFAULT && !(options->live && copies->is_glob)))
 		return;
-	array_for_each (const struct place, place, copies->query->places)
-		if (!place->is_inlined && options->inlines != INLINES_NONE)
-			g_hash_table_add(with_symbol, (void *)place->name);
+	if (options->inlines != INLINES_NONE) {
+		add_out_of_line_names(copies->query->places, with_symbol);
+		add_out_of_line_names(copies->parts, with_symbol);
+	}
 	remove_places(copies->query->places, is_inlined_and_unlisted, with_symbol);
 }
 
 struct error *copies__finish(struct copies *copies)
 {
+	const struct resolve_options *options = copies->resolver->options;
 	struct function_query *query = copies->query;
 	guint found;
 
@@ -280,6 +301,8 @@ struct error *copies__finish(struct copies *copies)
 			drop_forwarder(copies, *address);
 	if (query->wants_parts || !query->places->len)
 		g_array_append_vals(query->places, copies->parts->data, copies->parts->len);
+	else if (query->point->is_return || options->pair_calls || options->inlines == INLINES_NONE)
+		let_parts_stand_in(copies);
 	found = query->places->len;
 	drop_unwanted_inlines(copies);
 	places__sort(query->places);

@@ -129,8 +129,8 @@ bool name__matches_function(const char *glob, Dwarf_Die *function)
 	const char *mangled = die__linkage_name(function);
 	g_autofree char *name = NULL;
 
-	if (mangled && name__matches_symbol(glob, mangled))
-		return true;
+	if (mangled && (g_str_has_prefix(mangled, "_Z") || g_str_has_prefix(mangled, "_R")))
+		return name__matches_symbol(glob, mangled);
 	name = die__qualified_name(function);
 	return matches_name(glob, name);
 }
