@@ -168,16 +168,20 @@ static void inflate_section(size_t index, void *context)
 	section->is_inflated = true;
 }
 
+/* libdw takes the cooked data in older versions of elfutils, and the raw data in newer ones. */
 static bool show_to_libelf(const struct section *section)
 {
-	Elf_Data *data = elf_getdata(section->handle, NULL);
+	Elf_Data *views[] = { elf_getdata(section->handle, NULL),
+			      elf_rawdata(section->handle, NULL) };
 	Elf64_Shdr *header = elf64_getshdr(section->handle);
 
-	if (!data || !header)
+	if (!views[0] || !views[1] || !header)
 		return false;
-	data->d_buf = section->data;
-	data->d_size = section->size;
-	data->d_type = ELF_T_BYTE;
+	for (size_t i = 0; i < G_N_ELEMENTS(views); i++) {
+		views[i]->d_buf = section->data;
+		views[i]->d_size = section->size;
+		views[i]->d_type = ELF_T_BYTE;
+	}
 	header->sh_flags &= ~(uint64_t)SHF_COMPRESSED;
 	return true;
 }
