@@ -105,7 +105,7 @@ static uint64_t expect(struct world *world, const struct fetch *fetch, bool *fau
 	case FETCH_STATIC:
 		return world->context.site_address + fetch->number;
 	case FETCH_MEMORY:
-		if (fetch->left->number == BAD_POINTER)
+		if (left == *register_of(world, BAD_POINTER))
 			*faults = true;
 		else
 			memcpy(&value, world->memory + 24 + fetch->number, fetch->size);
