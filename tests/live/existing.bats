@@ -36,6 +36,10 @@ teardown() {
 	jq -se 'length == 1 and (.[0] | .event == "syscalls:clock_nanosleep" and .count == 1 and .min_ns >= 2e8)' "$OUT"
 }
 
+@test "-e: the format of every tracepoint is understood" {
+	"$PROBE" -n -e '*:*' -t
+}
+
 @test "-e: a wrong name, alias or counter is explained" {
 	run ! "$PROBE" -e sched:sched_swich -t -- true
 	assert_contains "$output" 'Did you mean sched:sched_switch'

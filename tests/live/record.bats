@@ -122,14 +122,19 @@ test_hits() {
 	assert_matches "$output" 'switching off bpf_event.*switching off ksymbol.*Recorded 2 hits'
 }
 
+# perf first walks all of /lib/modules, which takes minutes over 9p.
+perf_record() {
+	unshare -m sh -c 'mount -t tmpfs none /lib/modules && exec perf record "$@"' - \
+		-q -B -N --no-bpf-event -e 'probe_orders:*' -e sched:sched_process_exec "$@"
+}
+
 @test "replay: perf record's file, pipe and compressed forms read as perf script does" {
-	local record=(record -q -B -N --no-bpf-event -e 'probe_orders:*' -e sched:sched_process_exit)
 	local work=(sh -c "$ORDERS 200 & $ORDERS 200; wait")
 
 	"$PROBE" -x "$ORDERS" -a 'price amount' -a 'price%return $retval'
-	perf "${record[@]}" -z -o packed "${work[@]}"
-	perf "${record[@]}" -o - "${work[@]}" >pipe
-	perf "${record[@]}" -o file "${work[@]}"
+	perf_record -z -o packed "${work[@]}"
+	perf_record -o - "${work[@]}" >pipe
+	perf_record -o file "${work[@]}"
 	for form in file pipe packed; do
 		"$PROBE" --replay "$form" --json >"$OUT"
 		assert_equal "$(count_hits)" 1603

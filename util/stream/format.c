@@ -112,12 +112,22 @@ static bool format__take_own_field(struct format *format, const struct tep_forma
 	return true;
 }
 
+/* After a damaged line, nr_fields is not the length of the list. */
+static size_t count_fields(const struct tep_format *source)
+{
+	size_t count = 0;
+
+	for (const struct tep_format_field *field = source->fields; field; field = field->next)
+		count++;
+	return count;
+}
+
 static struct error *format__read_fields(struct format *format, const struct parser *parser,
 					 const struct tep_format *source)
 {
-	struct argument *arguments = arena__make(parser->arena, struct argument, source->nr_fields);
-	struct format_field *fields =
-		arena__make(parser->arena, struct format_field, source->nr_fields);
+	const size_t room = count_fields(source);
+	struct argument *arguments = arena__make(parser->arena, struct argument, room);
+	struct format_field *fields = arena__make(parser->arena, struct format_field, room);
 	size_t count = 0;
 
 	for (const struct tep_format_field *field = source->fields; field; field = field->next) {

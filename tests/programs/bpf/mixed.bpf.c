@@ -39,14 +39,14 @@ int on_price(void *ctx, int err, long amount, long result)
 	if (!amount)
 		return 0;
 	amount_and_result[0] = amount;
-	amount_and_result[1] = twice(result);
+	amount_and_result[1] = twice((int)result);
 	return 1;
 }
 
 SEC("leave=do_exit code")
 int on_exit(void *ctx, int err, long code)
 {
-	exit_code = code;
+	exit_code = (int)code;
 	return 1;
 }
 

@@ -1,0 +1,65 @@
+#!/usr/bin/env bats
+# --replay of stored recordings, which needs no kernel and no root.
+
+load ../lib/common
+
+OWN=$ROOT/tests/recordings/version-1.data
+PERF=$ROOT/tests/recordings/perf-6.1.data
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+@test "replay: a version 1 recording gives what its live run printed" {
+	local kept='{event, time_ns, cpu, pid, comm, args, notes, duration_ns, stack}'
+
+	assert_equal "$("$PROBE" --replay "$OWN" -g --json | jq -c "$kept")" \
+		"$(jq -c "$kept" "${OWN%.data}.json")"
+	run -0 "$PROBE" --replay "$OWN" -g
+	assert_contains "$output" 'order={id=7, state=PAID, urgent=1, code="abc"} state=REFUNDED note="two\twords"'
+	assert_contains "$output" 'order=(fault) state=NEW note=(fault)'
+	assert_matches "$output" 'step_stack n=300[^:]*step_stack[^:]*orders.c:[0-9]+[^:]*main'
+}
+
+@test "replay: one recording serves every report" {
+	assert_matches "$("$PROBE" --replay "$OWN" --graph)" 'take\(.*amount=-21\) = -41[^(]*   price\(amount=-21\) = -42'
+	assert_equal "$("$PROBE" --replay "$OWN" --latency --json | jq -c 'select(.mean_ns) | .count' | xargs)" '2 2'
+	assert_equal "$("$PROBE" --replay "$OWN" -e 'step_*' --if 'n > 0' --count --by n --json |
+		jq -r 'select(.count > 0) | .by.n' | sort -n | xargs)" '20 300'
+	assert_equal "$("$PROBE" --replay "$OWN" -p 1)" ''
+}
+
+@test "replay: perf's file gives its probes, tracepoints and calls" {
+	run -0 "$PROBE" --replay "$PERF"
+	assert_matches "$output" 'sched:sched_process_exec filename="/usr/bin/orders".*orders .*probe_orders:price amount=-21.*price__return arg1=-42'
+	assert_contains "$("$PROBE" --replay "$PERF" --graph)" 'price(amount=-21) = -42'
+	assert_equal "$("$PROBE" --replay "$PERF" --latency --json | jq -c 'select(.mean_ns) | [.event, .count]')" \
+		'["probe_orders:price",4]'
+}
+
+@test "replay: --dump prints every record" {
+	run -0 "$PROBE" --replay "$PERF" --dump
+	assert_equal "$(grep -c PERF_RECORD_SAMPLE <<<"$output")" 9
+	assert_matches "$output" 'PERF_RECORD_COMM exec [0-9/]+: orders.*PERF_RECORD_MMAP2 [^ ]* .*/usr/bin/orders.*PERF_RECORD_EXIT'
+	assert_equal "$("$PROBE" --replay "$OWN" --dump --json | jq -r .record | grep -c PROBE_CALL)" 4
+}
+
+@test "replay: a cut file is read up to the cut" {
+	head -c -700 "$OWN" >cut.data
+	run -0 --separate-stderr "$PROBE" --replay cut.data
+	assert_contains "$output" 'price__return amount=-21'
+	assert_contains "$("$PROBE" --replay "$OWN")" "$output"
+	# shellcheck disable=SC2154 # set by run
+	assert_contains "$stderr" 'is cut off'
+}
+
+@test "replay: what cannot be read is explained" {
+	run ! "$PROBE" --replay /etc/passwd
+	assert_contains "$output" 'is damaged: it does not start as a perf.data file does'
+	head -c 3000 "$PERF" >cut.data
+	run ! "$PROBE" --replay cut.data
+	assert_contains "$output" 'The recording cut.data is damaged'
+	LC_ALL=C sed 's/"version":1/"version":2/' "$OWN" >newer.data
+	run ! "$PROBE" --replay newer.data
+	assert_contains "$output" 'format version 2, and this probe reads up to 1'
+}
