@@ -40,7 +40,7 @@ setup() {
 @test "replay: --dump prints every record" {
 	run -0 "$PROBE" --replay "$PERF" --dump
 	assert_equal "$(grep -c PERF_RECORD_SAMPLE <<<"$output")" 9
-	assert_matches "$output" 'PERF_RECORD_COMM exec [0-9/]+: orders.*PERF_RECORD_MMAP2 [^ ]* .*/usr/bin/orders.*PERF_RECORD_EXIT'
+	assert_matches "$output" 'PERF_RECORD_EXIT .*PERF_RECORD_COMM exec [0-9/]+: orders.*PERF_RECORD_MMAP2 .*/usr/bin/orders'
 	assert_equal "$("$PROBE" --replay "$OWN" --dump --json | jq -r .record | grep -c PROBE_CALL)" 4
 }
 

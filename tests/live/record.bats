@@ -10,7 +10,7 @@ TAKE='take%return *order state note:string amount ret=$retval'
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
-	PERFS=(/usr/bin/perf "$(fetch perf)/perf")
+	PERFS=(/usr/bin/perf "$(fetch perf)")
 }
 
 teardown() {
