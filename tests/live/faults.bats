@@ -137,7 +137,8 @@ occupy_a_site() {
 }
 
 @test "faults: a user without rights is told so" {
-	cp "$PROBE" "$BUSY" /tmp
+	cp "$PROBE" /tmp/probe
+	cp "$BUSY" /tmp/busy
 	run ! setpriv --reuid 65534 /tmp/probe -x /tmp/busy -a work -t -- true
 	assert_contains "$output" sudo
 	run -0 setpriv --reuid 65534 /tmp/probe --check

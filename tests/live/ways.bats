@@ -24,11 +24,11 @@ teardown() {
 }
 
 @test "ways: a failed read in the kernel is a fault, and a zero is not" {
-	local reads='seconds=+u0(%si):u32 bad=+0(\8192):u32 deep=+0(+0(\8192)):u64 text=+0(+0(\8192)):string'
+	local reads='seconds=+u0(%si):u32 empty=+u0(%si):ustring bad=+0(\8192):u32 deep=+0(+0(\8192)):u64 text=+0(+0(\8192)):string'
 
 	for way in $(kernel_ways); do
 		"$PROBE" -a "get_timespec64 $reads name=\$comm" -t --attach "$way" -o "$OUT" -- sleep 0.01
-		assert_contains "$(<"$OUT")" 'seconds=0 bad=(fault) deep=(fault) text=(fault) name="sleep"'
+		assert_contains "$(<"$OUT")" 'seconds=0 empty="" bad=(fault) deep=(fault) text=(fault) name="sleep"'
 	done
 }
 

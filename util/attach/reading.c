@@ -166,7 +166,13 @@ static const struct read_step *splitter__string(struct splitter *splitter,
 	const bool in_kernel = splitter->site.in_kernel;
 	struct read_step step = { READ_STRING, .fetch = fetch, .is_whole = true };
 
-	if (fetch->op == FETCH_STRING && !in_kernel) {
+	if (fetch->op == FETCH_STRING && in_kernel) {
+		struct fetch first = *fetch;
+
+		first.op = FETCH_MEMORY;
+		first.size = 1;
+		step.right = splitter__leaf(splitter, fetch__new(splitter->arena, first));
+	} else if (fetch->op == FETCH_STRING) {
 		struct fetch *first = arena__copy(splitter->arena, fetch, sizeof(*fetch));
 		struct read_step *head;
 

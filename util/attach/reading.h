@@ -14,7 +14,9 @@ enum step_op {
 	READ_APPLY, /* fetch__apply() */
 	READ_BYTES, /* @slot, and then the slots down the @right; the first has the witnesses */
 	READ_PIECES, /* as the fetch */
-	/* From @slot if @is_whole, or else from the bytes at @left. @right is its pointer, or NULL.
+	/*
+	 * From @slot if @is_whole, or else from the bytes at @left. @right, if there is one, is its
+	 * pointer in a program and its first byte in the kernel.
 	 */
 	READ_STRING,
 	READ_TEXT, /* as the fetch */

@@ -166,6 +166,16 @@ static struct value read_starved(const struct read_step *step, const struct sour
 	return place.length || head.size ? head : (struct value){ .state = VALUE_FAULT };
 }
 
+/* Kernel probes give an empty string in user memory no length, just as they do a fault. */
+static struct value read_lengthless(const struct read_step *step, const struct source *source)
+{
+	uint64_t first;
+
+	if (!step->left && step->right && read_number(step->right, source, &first) && !first)
+		return (struct value){ .bytes = "" };
+	return (struct value){ .state = VALUE_FAULT };
+}
+
 static struct value read_string(const struct read_step *step, const struct source *source)
 {
 	const uint8_t *at = slot_record__at(source->record, step->slot);
@@ -177,7 +187,7 @@ static struct value read_string(const struct read_step *step, const struct sourc
 	if (step->left && is_starved(source->record, place))
 		return read_starved(step, source, place);
 	if (!place.length)
-		return (struct value){ .state = VALUE_FAULT };
+		return read_lengthless(step, source);
 	return (struct value){ .bytes = text,
 			       .size = strnlen(text, place.length),
 			       .is_cut = place.length >= KERNEL_STRING_LIMIT };

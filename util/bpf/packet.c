@@ -291,7 +291,8 @@ static void decode_string(const char *text, size_t size, size_t room, struct val
 {
 	value->is_cut = size == room;
 	value->bytes = text;
-	value->size = size - 1 - value->is_cut;
+	/* Some kernels give 0 and not 1 for an empty string in user memory. */
+	value->size = size ? size - 1 - value->is_cut : 0;
 }
 
 bool packet__decode(const struct probe *probe, const void *raw, size_t size, struct hit *hit,
@@ -318,7 +319,7 @@ bool packet__decode(const struct probe *probe, const void *raw, size_t size, str
 				    &values[i]);
 			continue;
 		}
-		if (word_at(cell, 8) - 1 >= size - end)
+		if (word_at(cell, 8) > size - end)
 			return false;
 		decode_string(bytes + end, word_at(cell, 8), layout.string_room, &values[i]);
 		end += word_at(cell, 8);
