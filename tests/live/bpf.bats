@@ -108,7 +108,15 @@ counts() {
 	"$PROBE" -a 'do_sys_openat2%return filename:ustring $retval' -t -o "$OUT" \
 		-- "$SUMS" opens "$TEXT"
 	assert_contains "$(<"$OUT")" 'filename="/no/such/cold/file"'
-	assert_lacks "$(<"$OUT")" '<fault>'
+	assert_lacks "$(<"$OUT")" '(fault)'
+}
+
+@test "bpf: an empty user string is empty, at the entry and at the return" {
+	printf '\0' >"$TEXT"
+	"$PROBE" -a 'do_sys_openat2%return filename:ustring' -a 'do_sys_openat2 filename:ustring' \
+		-t -o "$OUT" -- sh -c "cat ''; $SUMS opens $TEXT; true"
+	assert_equal "$(grep -c '__return filename=""' "$OUT")" 2
+	assert_contains "$(<"$OUT")" 'do_sys_openat2 filename=""'
 }
 
 @test "bpf: two events at one place each get their hits" {

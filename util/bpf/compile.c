@@ -56,6 +56,18 @@ static void read_into(struct code *code, enum bpf_func_id reader, struct slot to
 	code__if(code, R0, BPF_JSLT, 0, fault);
 }
 
+/* For an empty string in user memory, the kernel stores the NUL but does not count it. */
+static void read_string(struct code *code, enum bpf_func_id reader, struct slot to, size_t room,
+			struct label fault)
+{
+	const struct label done = code__label(code);
+
+	read_into(code, reader, to, room, fault);
+	code__if(code, R0, BPF_JNE, 0, done);
+	code__set(code, R0, 1);
+	code__place(code, done);
+}
+
 static void dereference(const struct compiler *compiler, enum bpf_func_id reader, int64_t offset,
 			size_t size, struct label fault)
 {
@@ -259,12 +271,12 @@ void compiler__string(const struct compiler *compiler, const struct fetch *fetch
 		store_comm(compiler, to, room, fault);
 	} else {
 		compiler__number(compiler, fetch, fault);
-		read_into(compiler->code, reader_of(compiler, fetch), to, room, fault);
+		read_string(compiler->code, reader_of(compiler, fetch), to, room, fault);
 	}
 }
 
 void compiler__user_string(const struct compiler *compiler, struct slot to, size_t room,
 			   struct label fault)
 {
-	read_into(compiler->code, BPF_FUNC_probe_read_user_str, to, room, fault);
+	read_string(compiler->code, BPF_FUNC_probe_read_user_str, to, room, fault);
 }
