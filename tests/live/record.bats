@@ -143,7 +143,7 @@ perf_record() {
 				awk '{ gsub(/[.:]/, "", $3); print $1, $2, $3, $4 }' | sort)"
 		assert_in_time_order
 	done
-	assert_contains "$(cat pipe | "$PROBE" --replay - --graph)" 'price(amount=-21) = 0xffffffd6'
+	assert_contains "$("$PROBE" --replay - --graph < <(cat pipe))" 'price(amount=-21) = 0xffffffd6'
 	"$PROBE" --replay file --latency --json >"$OUT"
 	assert_equal "$(sum_of latency)" 800
 }

@@ -94,7 +94,8 @@ static bool replay__make_hit(struct replay *replay, const struct perf_event_head
 struct error *replay__decode(struct replay *replay, const struct perf_event_header *record,
 			     struct hit *ret)
 {
-	const int event = perf_file__event_of(replay->file, record);
+	const int event = replay->is_own ? replay__own_event_of(replay, record)
+					 : perf_file__event_of(replay->file, record);
 
 	if (event < 0)
 		return replay__unknown_id();

@@ -58,14 +58,21 @@ static struct error *replay__pass_lost(struct replay *replay, struct bytes body)
 	return sink__lost(replay->sink, count, g_intern_string(reason));
 }
 
-static struct error *replay__pass_of_event(struct replay *replay,
-					   const struct perf_event_header *record)
+int replay__own_event_of(const struct replay *replay, const struct perf_event_header *record)
 {
 	/* Each starts with its event's ID, which is the index plus 1. */
 	struct bytes body = record__body(record);
 	const uint64_t event = bytes__number(&body, 8) - 1;
 
-	if (event >= replay->file->events->len)
+	return event < replay->file->events->len ? (int)event : -1;
+}
+
+static struct error *replay__pass_of_event(struct replay *replay,
+					   const struct perf_event_header *record)
+{
+	const int event = replay__own_event_of(replay, record);
+
+	if (event < 0)
 		return replay__unknown_id();
 	if (record->type != PERF_RECORD_SAMPLE &&
 	    !(replay->events[event].event && replay->events[event].event->is_paired))

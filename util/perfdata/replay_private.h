@@ -42,6 +42,8 @@ must_check struct error *replay__pass_sideband(struct replay *replay,
 /* An ERROR_ABSENT if probe did not write the file. */
 must_check struct error *replay__read_own_events(struct replay *replay, struct plan *plan);
 must_check struct error *replay__run_own(struct replay *replay);
+/* As perf_file__event_of(), for a sample or a call. */
+int replay__own_event_of(const struct replay *replay, const struct perf_event_header *record);
 
 must_check struct error *replay__read_perf_events(struct replay *replay, struct plan *plan);
 must_check struct error *replay__run_perf(struct replay *replay);
