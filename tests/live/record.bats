@@ -144,6 +144,6 @@ perf_record() {
 		assert_in_time_order
 	done
 	assert_contains "$("$PROBE" --replay - --graph < <(cat pipe))" 'price(amount=-21) = 0xffffffd6'
-	"$PROBE" --replay file --latency --json >"$OUT"
+	"$PROBE" --replay file -e 'price*' --latency --json >"$OUT"
 	assert_equal "$(sum_of latency)" 800
 }
