@@ -21,7 +21,9 @@ teardown() {
 @test "-e: errors, enums and symbols have names" {
 	run "$PROBE" -e sys_exit_chdir,skb:kfree_skb -t -- bash -c 'cd /no/such; echo >/dev/udp/127.0.0.1/9'
 	assert_contains "$output" 'sys_exit_chdir ret=-2 (ENOENT)'
-	assert_matches "$output" 'kfree_skb .*location=[a-z_]*udp[a-z0-9_]*\+.* reason=NO_SOCKET'
+	assert_contains "$output" reason=NO_SOCKET
+	# 6.1's format gives the location as a plain pointer.
+	[[ $GUEST == 6.1 ]] || assert_matches "$output" 'location=[a-z0-9_]*udp[a-z0-9_]*\+0x'
 }
 
 @test "-e: a kept probe is followed under an alias, and stays" {
