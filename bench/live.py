@@ -143,6 +143,8 @@ def ways() -> None:
 
 
 def main() -> None:
+    # perf record reads every module's file, which takes minutes through the guest's link to the host.
+    subprocess.run(["mount", "-t", "tmpfs", "none", "/lib/modules"], check=True)
     # The first read of a file goes to the host.
     subprocess.run([PROBE, "-q", "-a", "vfs_read", "-x", WORK, "-a", "main", "-c", "--", "/bin/true"],
                    stdout=subprocess.DEVNULL, check=True)

@@ -13,16 +13,14 @@ static volatile long sink;
 		__asm__ volatile("" ::: "rbx");              \
 		sink = n;                                    \
 	}
-#define TEN(d)    \
-	ONE(d##0) \
-	ONE(d##1) ONE(d##2) ONE(d##3) ONE(d##4) ONE(d##5) ONE(d##6) ONE(d##7) ONE(d##8) ONE(d##9)
-#define HUNDRED(d) \
-	TEN(d##0)  \
-	TEN(d##1) TEN(d##2) TEN(d##3) TEN(d##4) TEN(d##5) TEN(d##6) TEN(d##7) TEN(d##8) TEN(d##9)
-#define THOUSAND(d)                                                                         \
-	HUNDRED(d##0)                                                                       \
-	HUNDRED(d##1) HUNDRED(d##2) HUNDRED(d##3) HUNDRED(d##4) HUNDRED(d##5) HUNDRED(d##6) \
-		HUNDRED(d##7) HUNDRED(d##8) HUNDRED(d##9)
+/* clang-format off */
+#define TEN(d) ONE(d##0) ONE(d##1) ONE(d##2) ONE(d##3) ONE(d##4) \
+	ONE(d##5) ONE(d##6) ONE(d##7) ONE(d##8) ONE(d##9)
+#define HUNDRED(d) TEN(d##0) TEN(d##1) TEN(d##2) TEN(d##3) TEN(d##4) \
+	TEN(d##5) TEN(d##6) TEN(d##7) TEN(d##8) TEN(d##9)
+#define THOUSAND(d) HUNDRED(d##0) HUNDRED(d##1) HUNDRED(d##2) HUNDRED(d##3) HUNDRED(d##4) \
+	HUNDRED(d##5) HUNDRED(d##6) HUNDRED(d##7) HUNDRED(d##8) HUNDRED(d##9)
+/* clang-format on */
 
 #ifndef FUNCTIONS
 #define FUNCTIONS ONE(0000)

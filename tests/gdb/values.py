@@ -34,8 +34,8 @@ def read_with_gdb(sites):
     while gdb.selected_inferior().pid:
         frame = gdb.selected_frame()
         # At the first instruction of an inlined copy, gdb pretends not to have entered it yet.
-        in_scope = {symbol.name for symbol in variables_at(frame.pc())} if frame.block().start == gdb.block_for_pc(frame.pc()).start else ()
-        for symbol in variables_at(frame.pc()) if in_scope else ():
+        has_entered = frame.block().start == gdb.block_for_pc(frame.pc()).start
+        for symbol in variables_at(frame.pc()) if has_entered else ():
             try:
                 values[frame.pc(), symbol.name] = int(symbol.value(frame)) % (1 << 8 * symbol.type.sizeof), symbol.type.sizeof
             except gdb.error:

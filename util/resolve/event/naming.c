@@ -74,11 +74,11 @@ static char *base_name(struct resolver *resolver, const struct spec *spec,
 	const struct point *point = &spec->point;
 	const bool is_named = point->kind == POINT_FUNCTION && !spec__is_glob(spec);
 	g_autofree char *typed = is_named ? glob__unescape(point->name) : NULL;
-	const char *name = typed ?: place->name;
+	const char *name = typed ?: place->name ?: "unnamed";
 	/* A symbol keeps its mangled name only if that is how it was asked for. */
 	g_autofree char *demangled = point->name && g_str_has_prefix(point->name, "_")
 					     ? NULL
-					     : symbol__demangle(name ?: "", false);
+					     : symbol__demangle(name, false);
 
 	if (point->kind == POINT_ADDRESS)
 		return g_strdup_printf("abs_%" PRIx64, point->offset);

@@ -17,7 +17,7 @@ GArray *ctype__fields(const struct ctype *type)
 {
 	GArray *fields = array__new(struct field);
 
-	if (type->kind == CTYPE_STRUCT || type->kind == CTYPE_FUNCTION)
+	if (type->source && (type->kind == CTYPE_STRUCT || type->kind == CTYPE_FUNCTION))
 		type->source->list_fields(type, fields);
 	return fields;
 }
@@ -96,7 +96,7 @@ static void convert_parts(struct resolver *resolver, const struct ctype *type, i
 	static const struct type byte = { .size = 1, .is_hex = true };
 	static const struct type word = { .size = 8, .is_hex = true };
 
-	if (type->kind == CTYPE_ENUM && ctype__is_number(type)) {
+	if (type->source && type->kind == CTYPE_ENUM && ctype__is_number(type)) {
 		convert_enumerators(resolver, type, plain);
 	} else if (type->kind == CTYPE_STRUCT && depth < NESTING_LIMIT) {
 		convert_members(resolver, type, depth, plain);
