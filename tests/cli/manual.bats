@@ -1,9 +1,9 @@
 # The manual, and what `make install` puts where.
+# shellcheck disable=SC2016 # the backquotes are Markdown's
 load ../lib/common
 
 @test "the manual and the option table have the same options" {
 	local documented known
-	# shellcheck disable=SC2016 # the backquotes are Markdown's
 	documented=$(sed -nE 's/^\| (`(-[a-zA-Z])`, )?`(--[a-z-]+)( [^`]*)?` \|.*/\2 \3\4/p' \
 		"$ROOT/Documentation/options.md" | sort)
 	known=$("$PROBE" --help |
