@@ -19,7 +19,7 @@ load ../lib/common
 		run xargs "$PROBE" <<<"$words --help"
 		((status == 0 && ++count)) || fail "probe $words" "$output"
 	done < <(sed -nE '/^```(sh|console)$/,/^```$/ s/^([$#] )?(sudo )?probe //p' "$ROOT"/{.,Documentation}/*.md |
-		sed -E 's/ +(--|\||#|>) ([^'\'']*('\''[^'\'']*'\'')?)*$//; s/"\$\([^)]*\)"/1/; s/--from [^ ]+//; s/\\$//')
+		sed -E 's/ +(--|\||#|>) ([^'\'']*('\''[^'\'']*'\'')?)*$//; s/"\$\([^)]*\)"|\$!/1/; s/--from [^ ]+//; s/\\$//')
 	((count > 10))
 }
 

@@ -13,11 +13,11 @@ teardown() {
 	remove_all_probes
 }
 
-# Runs a command with an empty folder over the checkout.
+# Runs a command with empty folders over the checkout and the debug files, as in production.
 without_checkout() {
 	cd "$BATS_FILE_TMPDIR" || return
 	# shellcheck disable=SC2016 # the inner shell expands these
-	unshare -m sh -c 'mount -t tmpfs none "$ROOT" && exec "$@"' sh "$@"
+	unshare -m sh -c 'mount -t tmpfs none "$ROOT" && mount -t tmpfs none /usr/lib/debug && exec "$@"' sh "$@"
 }
 
 does_the_main_job() {
