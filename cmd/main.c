@@ -82,7 +82,8 @@ static int run_command(char *const *words)
 
 	if (err)
 		return fail(options, err, NULL);
-	err = cache__expand_specs(targets, options->arena, options->specs);
+	if (options->action != ACTION_HELP)
+		err = cache__expand_specs(targets, options->arena, options->specs);
 	if (!err)
 		err = run_action(&run);
 	return err ? fail(options, err, actions[options->action].task) : run.status;

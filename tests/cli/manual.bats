@@ -14,14 +14,13 @@ load ../lib/common
 
 @test "every example in the README and the manual has valid options and definitions" {
 	local words count=0
-	# What follows probe's own words is cut off, and targets become ones that exist.
-	# --help ends the run once they are parsed.
+	# What follows probe's own words is cut off. --help ends the run once they are parsed.
 	while read -r words; do
 		run xargs "$PROBE" <<<"$words --help"
 		((status == 0 && ++count)) || fail "probe $words" "$output"
 	done < <(sed -nE '/^```(sh|console)$/,/^```$/ s/^([$#] )?(sudo )?probe //p' "$ROOT"/{.,Documentation}/*.md |
 		sed -E 's/ +(--|\||#|>) ([^'\'']*('\''[^'\'']*'\'')?)*$//; s/"\$\([^)]*\)"|\$!/1/
-			s/--(from|target-ns) [^ ]+//; s/-x [^ ]+/-x sh/g; s/-m [^ ]+/--kernel/g; s/\\$//')
+			s/--(from|target-ns) [^ ]+//; s/\\$//')
 	((count > 10))
 }
 
