@@ -10,7 +10,7 @@ import subprocess
 import gdb
 from common import FILE, PROBE, RANDOM, SAMPLE, offset_of_address, sample_statements, variables_at
 
-WRAPPER = ["setarch", "-R", "env", "-i", "PYTHONHASHSEED=0"]
+WRAPPER = ["env", "-i", "PYTHONHASHSEED=0"]
 ARGUMENTS = ["-S", "-c", "sorted({str(n): n for n in range(9)})"]
 # Functions that any start of the interpreter runs.
 FUNCTIONS = """PyType_Ready PyDict_SetItem PyUnicode_InternInPlace PyObject_GetAttr PyList_Append PyTuple_New
@@ -46,7 +46,8 @@ def read_with_gdb(sites):
 
 def read_with_probe(sites):
     definitions = "".join(f"at{address}={offset_of_address(address):#x} $vars\n" for address in sites)
-    hits = subprocess.run([PROBE, "-x", FILE, "--from", "-", "--trace", "--json", "--", *WRAPPER, FILE, *ARGUMENTS],
+    command = [PROBE, "-x", FILE, "--from", "-", "--trace", "--json", "--"]
+    hits = subprocess.run(["setarch", "-R", *command, *WRAPPER, FILE, *ARGUMENTS],
                           input=definitions, stdout=subprocess.PIPE, text=True, check=True).stdout
     first = {}
     for line in hits.splitlines():
@@ -63,7 +64,6 @@ def as_number(value):
     return value
 
 
-gdb.execute("set debug entry-values 0")
 sites = sample_sites()
 theirs = read_with_gdb(sites)
 sites = sorted({address for address, _ in theirs})
