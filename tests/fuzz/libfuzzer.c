@@ -2,11 +2,14 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned int seed);
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room);
 
 int LLVMFuzzerInitialize(__attribute__((unused)) int *argc, __attribute__((unused)) char ***argv)
 {
@@ -23,4 +26,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	fuzz_target__feed(fuzz_target__find(getenv("FUZZ_TARGET")), data, size);
 	return 0;
+}
+
+/* An inserted byte would upset every offset in a file, so those are changed in place. */
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned int seed)
+{
+	enum {
+		WINDOW = 16
+	};
+
+	if (size <= WINDOW || (memcmp(data, "\177ELF", 4) && memcmp(data, "PERFILE2", 8)))
+		return LLVMFuzzerMutate(data, size, room);
+	LLVMFuzzerMutate(data + seed % (size - WINDOW), WINDOW, WINDOW);
+	return size;
 }

@@ -37,7 +37,8 @@ static inline bool cursor__skip(struct cursor *cursor, uint64_t size)
 		cursor->overran = true;
 		return false;
 	}
-	cursor->at += size;
+	if (size)
+		cursor->at += size;
 	return true;
 }
 
