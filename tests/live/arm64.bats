@@ -79,6 +79,12 @@ parse__return retval:5"
 	assert_equal "$(jq -r 'select(.type == "latency") | .count' "$OUT" | xargs)" '2 2'
 }
 
+@test "inlined copies where the kernel would refuse a probe are foreseen" {
+	run -0 "$PROBE" -v -a vfs_setpos -a vfs_fileattr_get --count -- true
+	assert_lacks "$output" 'Left out'
+	assert_matches "$output" 'Attached [0-9]+ probes'
+}
+
 @test "kept probes on the kernel, a module and a program fire, and are listed" {
 	modprobe dummy numdummies=1
 	"$PROBE" -q -a 'ksys_write fd count' -m dummy -a 'dummy_change_carrier new_carrier' \

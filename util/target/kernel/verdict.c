@@ -1,5 +1,6 @@
 /* Foretells the kernel's checks on a kprobe: check_kprobe_address_safe(), within_notrace_func(). */
 #include "util/base/array.h"
+#include "util/target/file/bytes.h"
 #include "util/target/image.h"
 #include "util/target/kernel.h"
 #include "util/target/kernel/listings.h"
@@ -198,6 +199,34 @@ static bool find_whole(struct target *target, const struct symbol *part, struct 
 	return count && target__symbol_at(target, first, whole);
 }
 
+/*
+ * arm_kprobe_decode_insn(): an instruction that it cannot step, or one shortly after a load that it
+ * takes for exclusive, as it does a load-acquire, with no such store between.
+ */
+static bool arm64_refuses(struct target *target, const struct symbol *function, uint64_t address)
+{
+	enum {
+		LOOK_BACK = 128
+	};
+	const size_t before = MIN(address - function->address, LOOK_BACK);
+	size_t size;
+	const uint8_t *code = target__bytes(target, address - before, &size);
+	struct instruction instruction;
+
+	if (!code || size < before + 4)
+		return false;
+	if (target->identity.arch->decode(code + before, 4, address, &instruction) &&
+	    !instruction.takes_uprobe)
+		return true;
+	for (size_t at = before; at >= 4; at -= 4) {
+		const uint64_t word = bytes__number(code + at - 4, 4);
+
+		if ((word & 0x3f000000) == 0x08000000)
+			return word & 0x00400000;
+	}
+	return false;
+}
+
 enum kernel_verdict target__judge(struct target *target, uint64_t address)
 {
 	struct symbol function, whole;
@@ -217,7 +246,8 @@ enum kernel_verdict target__judge(struct target *target, uint64_t address)
 	if (!(has_whole && is_traceable(target, &whole)) && !may_be_traceable(target, &function) &&
 	    refuses_notrace(target))
 		return KERNEL_NOTRACE;
-	if (address_set__meets(&rules_of(target)->patched, address, 1))
+	if (address_set__meets(&rules_of(target)->patched, address, 1) ||
+	    (is_arm64(target) && arm64_refuses(target, &function, address)))
 		return KERNEL_PATCHED;
 	return KERNEL_TAKES_PROBE;
 }
