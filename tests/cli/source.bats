@@ -159,3 +159,8 @@ definitions() {
 	run --separate-stderr "$PROBE" -k "$(fetch 6.12)/vmlinux" -D 'link_path_walk%return'
 	assert_matches "$output" '^r:probe/link_path_walk__return link_path_walk\.part\.[a-z0-9.]+\+0$'
 }
+
+@test 'Go indexes the array that a pointer leads to' {
+	in_case go-return -D 'main.mark rungs[2]'
+	assert_equal "$(definitions)" 'p:main_mark rungs=+16(%ax):s64'
+}

@@ -71,3 +71,9 @@ wait_until() {
 wait_for_line() {
 	wait_until grep -qsE -- "$2" "$1" || fail 'the file holds:' "$(cat "$1")"
 }
+
+# without FOLDERS COMMAND...: runs a command that finds those folders empty.
+without() {
+	# shellcheck disable=SC2016
+	unshare -m sh -c 'for folder in $0; do mount -t tmpfs none "$folder"; done; exec "$@"' "$@"
+}

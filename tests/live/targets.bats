@@ -10,12 +10,6 @@ teardown() {
 	modprobe -r pcspkr
 }
 
-# without FOLDERS COMMAND...: runs a command that finds those folders empty.
-without() {
-	# shellcheck disable=SC2016
-	unshare -m sh -c 'for folder in $0; do mount -t tmpfs none "$folder"; done; exec "$@"' "$@"
-}
-
 module_file() {
 	echo "/lib/modules/$(uname -r)/kernel/drivers/input/misc/pcspkr.ko"*
 }

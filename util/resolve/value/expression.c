@@ -154,11 +154,14 @@ static struct error *enter_element(struct resolver *resolver, const char *owner,
 	return NULL;
 }
 
+/* *p is p[0]. */
+static const struct step star = { STEP_INDEX };
+
 struct walk {
 	struct resolver *resolver;
 	const char *owner; /* the last name passed */
 	bool user;
-	bool dot_follows_pointers; /* as it does in Go and Rust */
+	bool follows_pointers; /* before a member or an array's index, as Go and Rust do */
 };
 
 static struct error *take_step(struct walk *walk, const struct step *step, struct object *object)
@@ -166,9 +169,12 @@ static struct error *take_step(struct walk *walk, const struct step *step, struc
 	const bool is_pointer = object->type.kind == CTYPE_POINTER;
 	const char *owner = walk->owner;
 
+	if (step->kind == STEP_INDEX && step != &star && is_pointer && walk->follows_pointers &&
+	    ctype__inner(&object->type).kind == CTYPE_ARRAY)
+		object__dereference(walk->resolver, object, walk->user);
 	if (step->kind == STEP_INDEX)
 		return enter_element(walk->resolver, owner, step->index, walk->user, object);
-	if (is_pointer && step->kind == STEP_DOT && !walk->dot_follows_pointers)
+	if (is_pointer && step->kind == STEP_DOT && !walk->follows_pointers)
 		return error__new(ERROR_SPEC, "Semantic error: %s must be referred by '->'",
 				  step->member);
 	if (object->type.kind == CTYPE_STRUCT && step->kind == STEP_ARROW)
@@ -230,7 +236,6 @@ static struct error *find_start(const struct moment *moment, const GArray *varia
 struct error *expression__follow(const struct moment *moment, const GArray *variables,
 				 const struct arg_spec *arg, struct object *ret)
 {
-	static const struct step star = { STEP_INDEX };
 	Dwarf_Die function = moment->place->function;
 	const enum language language =
 		moment->place->has_dwarf ? die__language(&function) : LANGUAGE_C;

@@ -1,0 +1,51 @@
+#!/usr/bin/env bats
+# Variables of the kernel, of libc and of Go, as probes really fetch them.
+# shellcheck disable=SC2016
+
+load ../lib/common
+
+teardown() {
+	remove_all_probes
+}
+
+@test "source: with no debug files, BTF names the arguments of the kernel and of a module" {
+	local file=$BATS_TEST_TMPDIR/written
+	modprobe loop
+	run without /usr/lib/debug "$PROBE" -a 'vfs_write count file->f_path.dentry->d_name.name:string' \
+		-m loop -a 'loop_control_ioctl cmd' -t -- sh -c "printf hello >$file; losetup -f >/dev/null"
+	assert_contains "$output" 'probe:vfs_write count=5 name="written"'
+	assert_contains "$output" "probe:loop_control_ioctl cmd=$((0x4c82))"
+	without /usr/lib/debug "$PROBE" -a 'vfs_write count file->f_path.dentry->d_name.name:string'
+	assert_matches "$(<"$TRACEFS/kprobe_events")" ' count=%dx:x64 name=\+0\(\+40\(\+[0-9]+\(%di\)\)\):string$'
+}
+
+@test "source: a kernel global has its value, kept and live" {
+	local definition='__do_sys_getppid limit=pid_max:s32' limit
+	limit=$(</proc/sys/kernel/pid_max)
+	assert_contains "$("$PROBE" -a "$definition" -t -- sh -c :)" "limit=$limit"
+	"$PROBE" -a "$definition"
+	echo 1 >"$TRACEFS/events/probe/enable"
+	sh -c :
+	assert_contains "$(<"$TRACEFS/trace")" "limit=$limit"
+}
+
+@test "source: an IFUNC of libc counts real calls" {
+	run --separate-stderr "$PROBE" -x libc -a 'strlen text=+0(%di):string' -t --if 'text == "three"' -- "$FIXTURES/lengths" three
+	assert_equal "${#lines[@]}" 3
+}
+
+@test "source: a Go call meets its return although the stack moves" {
+	local app=$FIXTURES/cases/go-return/app
+	run --separate-stderr "$PROBE" -x "$app" -a 'main.climb%return n $retval' -t --json -- "$app"
+	assert_equal "$(jq -c '[.args[]]' <<<"$output" | xargs)" '[0,100] [1,101] [2,103] [3,106]'
+}
+
+@test "source: memory stays flat while hits go by" {
+	local hits peaks=()
+	for hits in 20000 200000; do
+		"$PROBE" -x "$FIXTURES/lengths" -a 'note n' -t -o /dev/null -- \
+			sh -c "$FIXTURES/lengths x $hits; grep RssAnon /proc/\$PPID/status" >"$BATS_TEST_TMPDIR/peak"
+		peaks+=("$(tr -dc 0-9 <"$BATS_TEST_TMPDIR/peak")")
+	done
+	((peaks[0] > 0 && peaks[1] - peaks[0] < 1024)) || fail "it grew from ${peaks[0]} to ${peaks[1]} kB"
+}
