@@ -114,6 +114,42 @@ static bool takes_callback(const struct place *entry)
 	return false;
 }
 
+/* Whether the function, or one of the first few that it calls, calls through a stored pointer. */
+static bool calls_stored_pointer(struct resolver *resolver, const struct place *entry)
+{
+	g_autoptr(GArray) queue = array__new(struct place);
+
+	g_array_append_val(queue, *entry);
+	for (guint at = 0; at < queue->len; at++) {
+		const struct body *body =
+			body__of(resolver, &g_array_index(queue, struct place, at));
+
+		for (int i = 0; i < (int)body->instructions->len; i++) {
+			const struct instruction *call = body__at(body, i);
+			const char *table =
+				call->formed.kind == FORMS_LOAD
+					? target__section_at(resolver->target, call->formed.offset)
+					: NULL;
+
+			if (call->flow != FLOW_CALL && !leaves_function(resolver, body, i))
+				continue;
+			if (!call->destination && !g_str_has_prefix(table ?: "", ".got"))
+				return true;
+			follow(resolver, call->destination, queue);
+		}
+	}
+	return false;
+}
+
+/* A library's callbacks may be anyone's. The C library can run as a program, and its are listed. */
+static bool may_call_back(struct resolver *resolver, const struct place *entry)
+{
+
+	return takes_callback(entry) || (!target__has_section(resolver->target, ".interp") &&
+					 !target__has_fixed_addresses(resolver->target) &&
+					 calls_stored_pointer(resolver, entry));
+}
+
 /* Whether the file unwinds stacks, or switches between them. */
 static bool file_leaves_calls(struct resolver *resolver)
 {
@@ -153,7 +189,7 @@ bool exits__are_needed(struct resolver *resolver, const struct place *entry)
 	if (entry->has_dwarf)
 		may_unwind |= die__language(&function) == LANGUAGE_CXX ||
 			      die__language(&function) == LANGUAGE_RUST;
-	may_unwind = may_unwind || takes_callback(entry) || file_leaves_calls(resolver);
+	may_unwind = may_unwind || may_call_back(resolver, entry) || file_leaves_calls(resolver);
 	return may_unwind && exits__are_wiser(resolver, entry);
 }
 
