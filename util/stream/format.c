@@ -163,6 +163,15 @@ static struct error *format__build(struct plan *plan, const struct parser *parse
 	return format__read_fields(format, parser, &source->format);
 }
 
+/* libtraceevent crashes on any other byte between brackets. */
+static bool is_plain_text(const GString *text)
+{
+	for (size_t i = 0; i < text->len; i++)
+		if (!g_ascii_isprint(text->str[i]) && text->str[i] != '\t' && text->str[i] != '\n')
+			return false;
+	return true;
+}
+
 struct error *format__parse(struct plan *plan, const char *group, const char *text, size_t size,
 			    const struct format **ret)
 {
@@ -179,7 +188,8 @@ struct error *format__parse(struct plan *plan, const char *group, const char *te
 		g_string_append(fields, PRINT_LINE "\"\"\n");
 	}
 	tep_set_long_size(tep, 8);
-	if (!print_line || tep_parse_format(tep, &source, fields->str, fields->len, "events"))
+	if (!print_line || !is_plain_text(fields) ||
+	    tep_parse_format(tep, &source, fields->str, fields->len, "events"))
 		err = error__new(ERROR_DAMAGED, "The format of an event of %s is damaged.", group);
 	else
 		err = format__build(plan, &(struct parser){ plan->arena, group, hints }, source,

@@ -1,5 +1,6 @@
 #include "util/target/file/compression.h"
 
+#include <endian.h>
 #include <gelf.h>
 #include <libdeflate.h>
 #include <lzma.h>
@@ -120,7 +121,7 @@ static decoder *read_section_header(const struct section *section, struct cursor
 	uint32_t type = cursor__number(in, 4);
 
 	if (!(section->header.sh_flags & SHF_COMPRESSED)) {
-		*size = GUINT64_FROM_BE(cursor__number(in, 8));
+		*size = be64toh(cursor__number(in, 8));
 		return decode_zlib;
 	}
 	cursor__skip(in, 4);
