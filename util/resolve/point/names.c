@@ -129,8 +129,13 @@ bool name__matches_function(const char *glob, Dwarf_Die *function)
 	const char *mangled = die__linkage_name(function);
 	g_autofree char *name = NULL;
 
-	if (mangled && (g_str_has_prefix(mangled, "_Z") || g_str_has_prefix(mangled, "_R")))
-		return name__matches_symbol(glob, mangled);
+	if (mangled && (g_str_has_prefix(mangled, "_Z") || g_str_has_prefix(mangled, "_R"))) {
+		if (name__matches_symbol(glob, mangled))
+			return true;
+		/* Mangling shortens std::basic_ostream<char> and its like to std::ostream. */
+		if (!strstr(glob, "basic_"))
+			return false;
+	}
 	name = die__qualified_name(function);
 	return matches_name(glob, name);
 }
