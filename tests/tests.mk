@@ -44,7 +44,7 @@ lint:
 	@tests/setup/install build test lint
 	@$(MAKE) $(SUBMAKE_FLAGS) --keep-going --output-sync lint-all
 
-lint-all: lint-format lint-scripts lint-python lint-tidy
+lint-all: lint-man lint-format lint-scripts lint-python lint-tidy
 
 lint-format:
 	@$(if $(FORMAT_FILES),clang-format --dry-run -Werror $(FORMAT_FILES))
