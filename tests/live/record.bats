@@ -122,10 +122,11 @@ test_hits() {
 	assert_matches "$output" 'switching off bpf_event.*switching off ksymbol.*Recorded 2 hits'
 }
 
-# perf first walks all of /lib/modules, which takes minutes over 9p.
+# perf first walks all of /lib/modules, which takes minutes over 9p. Without -a, the kernel may take
+# its uprobes out of one child when the other exits.
 perf_record() {
 	unshare -m sh -c 'mount -t tmpfs none /lib/modules && exec perf record "$@"' - \
-		-q -B -N --no-bpf-event -e 'probe_orders:*' -e sched:sched_process_exec "$@"
+		-a -q -B -N --no-bpf-event -e 'probe_orders:*' -e sched:sched_process_exec "$@"
 }
 
 @test "replay: perf record's file, pipe and compressed forms read as perf script does" {

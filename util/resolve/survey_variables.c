@@ -9,9 +9,10 @@
 
 static void add_range(GString *text, uint64_t entry, uint64_t start, uint64_t end)
 {
-	if (start < end)
-		g_string_append_printf(text, "%s%" PRId64 "-%" PRId64, text->len ? "," : "",
-				       (int64_t)(start - entry), (int64_t)(end - entry));
+	/* A cold part lies elsewhere, and offsets from the entry cannot name it. */
+	if (start < end && start >= entry)
+		g_string_append_printf(text, "%s%" PRIu64 "-%" PRIu64, text->len ? "," : "",
+				       start - entry, end - entry);
 }
 
 static const char *describe_ranges(struct resolver *resolver, const struct place *place,

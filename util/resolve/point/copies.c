@@ -158,6 +158,8 @@ static void add_address(struct copies *copies, uint64_t address, const char *nam
 		return;
 	place.name = name;
 	place.is_entry = !place.has_dwarf || place.is_entry;
+	/* A symbol such as f.cold is code of its own, even if it opens with an inlined copy. */
+	place.is_inlined = false;
 	if (!is_in_wanted_file(copies, &place))
 		return;
 	g_array_append_val(copies->query->places, place);
