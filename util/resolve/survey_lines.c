@@ -16,6 +16,26 @@ static struct error *not_found(void)
 	return error__new(ERROR_NOT_FOUND, "Specified source line is not found.");
 }
 
+/* A function that has no abstract origin was never copied, so no other unit has lines of it. */
+static bool find_only_copy(struct resolver *resolver, const struct line_range *range,
+			   GArray *copies)
+{
+	g_autoptr(GArray) symbols =
+		range->file ? NULL : resolver__symbols_named(resolver, range->function);
+	struct place place;
+
+	if (!symbols || symbols->len != 1)
+		return false;
+	place = place__at(resolver, g_array_index(symbols, struct symbol_match, 0).symbol.address);
+	if (!place.has_dwarf || !place.is_entry ||
+	    dwarf_hasattr(&place.function, DW_AT_abstract_origin) ||
+	    g_strcmp0(dwarf_diename(&place.function), range->function))
+		return false;
+	place.name = range->function;
+	g_array_append_val(copies, place);
+	return true;
+}
+
 static struct error *find_function(struct resolver *resolver, const struct line_range *range,
 				   GArray **stretches)
 {
@@ -28,7 +48,8 @@ static struct error *find_function(struct resolver *resolver, const struct line_
 
 	TRY(target__need_dwarf(resolver->target));
 	g_array_append_val(queries, query);
-	TRY(functions__find(resolver, queries));
+	if (!find_only_copy(resolver, range, copies))
+		TRY(functions__find(resolver, queries));
 	TRY(copies__check_lines(resolver, copies));
 	*stretches = stretches__of_functions(copies);
 	if (copies->len)

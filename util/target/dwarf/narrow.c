@@ -13,6 +13,7 @@
 #include "util/target/parallel.h"
 
 #define BATCH_SIZE (2 << 20)
+#define FAULT_AROUND_SIZE (64 << 10) /* what the kernel maps at a fault in a file */
 #define ORIGIN_LIMIT 17 /* libdw follows 16 */
 
 struct narrowing {
@@ -93,6 +94,13 @@ static void narrow_unit(struct narrowing *narrowing, struct skimmer *skimmer, st
 		keep_wanted_code(entries, first);
 }
 
+/* Listing a unit maps its pages, which is half of the work. Done here, it needs no lock. */
+static void map_ahead(const struct section *info, uint64_t start)
+{
+	for (uint64_t at = start; at < MIN(start + BATCH_SIZE, info->size); at += FAULT_AROUND_SIZE)
+		(void)*(const volatile uint8_t *)(info->data + at);
+}
+
 /* Hands in the @entries of the last batch, and fills @units with the next. */
 static bool exchange_batch(struct narrowing *narrowing, GArray *entries, GPtrArray *units)
 {
@@ -110,6 +118,9 @@ static bool exchange_batch(struct narrowing *narrowing, GArray *entries, GPtrArr
 	}
 	g_mutex_unlock(&narrowing->lock);
 	g_array_set_size(entries, 0);
+	if (units->len)
+		map_ahead(&narrowing->file->info,
+			  ((struct unit *)units->pdata[units->len - 1])->end);
 	return units->len && !narrowing->failed;
 }
 
