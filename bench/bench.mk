@@ -11,7 +11,7 @@ BENCH_PYTHON = env HOME=/tmp/probe-bench XDG_CACHE_HOME=$${XDG_CACHE_HOME:-$$HOM
 
 bench:
 	@tests/setup/install build guest test bench
-	@$(MAKE) $(SUBMAKE_FLAGS) all bench-programs >&2
+	@$(MAKE) -s $(SUBMAKE_FLAGS) all bench-programs >&2
 	@tests/setup/fetch perf >/dev/null
 	@set -e; for part in $(PARTS); do case $$part in \
 		lookups | variables | replay) $(BENCH_PYTHON) bench/$$part.py ;; \

@@ -1,4 +1,5 @@
 """All that needs a kernel. It runs in a guest, named by $GUEST."""
+import functools
 import os
 import re
 import subprocess
@@ -54,6 +55,10 @@ def kept_probes() -> None:
 def reports() -> None:
     compare("One probe, start to result", f"{PROBE} -a vfs_read --count -- /bin/true", "bpftrace",
             "bpftrace -e 'kprobe:vfs_read { @ = count(); }' -c /bin/true", 5)
+    compare("One probe, start to result, `--no-inlines`", f"{PROBE} --no-inlines -a vfs_read --count -- /bin/true",
+            "bpftrace", "bpftrace -e 'kprobe:vfs_read { @ = count(); }' -c /bin/true", 5)
+    compare("One uprobe, start to result", probe_work("work_0000", "--count", 1), "bpftrace",
+            bpftrace_work("{ @ = count(); }", 1), 5)
     compare("Count a kernel glob", f"{PROBE} --no-inlines -a 'tcp_*' --count -- /bin/true", "bpftrace",
             "bpftrace -e 'kprobe:tcp_* { @[func] = count(); }' -c /bin/true", 4)
     timed = f"uretprobe:{WORK}:work_0000 /@t[tid]/ {{ @ = hist(nsecs - @t[tid]); delete(@t[tid]); }}"
@@ -88,15 +93,17 @@ def streams() -> None:
                 runner=lambda command: min((run_once(command) for _ in range(3)), key=cost_of_call))
 
 
+@functools.cache
 def kernel_functions() -> list[str]:
     """Driver code that the guest never runs, so that only attaching is timed."""
     names = Path("/sys/kernel/tracing/available_filter_functions").read_text().split("\n")
+    barred = set(Path("/sys/kernel/debug/kprobes/blacklist").read_text().split())
     idle = re.compile(r"(acpi|xen|pci|tcp|ip6|ipv6|xfrm|netlbl|selinux|tomoyo|aa|crypto|drm|devlink|ethtool|ethnl|nl|"
                       r"dma|iommu|amd|intel|snd|regmap|regulator|i2c|spi|gpio|clk|tpm|nfs|blk|bio|io|udp|inet6?|hv|sock)_\w+")
     seen: dict[str, int] = {}
     for name in filter(idle.fullmatch, names):
         seen[name] = seen.get(name, 0) + 1
-    return [name for name, count in seen.items() if count == 1]
+    return [name for name, count in seen.items() if count == 1 and name not in barred]
 
 
 def site_file(kind: str, count: int) -> Path:

@@ -78,7 +78,7 @@ def scaling(kernel: str, names: list[str]) -> None:
     for title, size, small, large in (
             ("Definitions", 1000, f"{work} -D main --from {BUILD}/few", f"{work} -D main --from {BUILD}/many"),
             ("Sites of a glob", 1000, f"{work} -D 'work_0* n'", f"{work} -D 'work_* n'"),
-            ("Functions of vmlinux", 20, *(kernel + "".join(f" -D {name}" for name in names[:n]) for n in (20, 200))),
+            ("Functions of vmlinux", 20, " -D ".join([kernel, *names[:20]]), " -D ".join([kernel, *names[:200]])),
             ("Debug data, in functions", 1000, f"-x {BUILD}/work-small -D main", f"{work} -D main")):
         if ONLY.search(title):
             times = [must_succeed(title, run(f"{PROBE} {arguments}")).seconds for arguments in (small, large)]

@@ -41,13 +41,10 @@ def run_once(command: str) -> Outcome:
     with tempfile.TemporaryFile() as output:
         arguments = words(command)
         redirections = [(os.POSIX_SPAWN_DUP2, output.fileno(), fd) for fd in (1, 2)]
-        started = threading.Event()
-        child = 0
-        timer = threading.Timer(PATIENCE, lambda: started.is_set() and os.killpg(child, signal.SIGKILL))
+        timer = threading.Timer(PATIENCE, lambda: os.killpg(child, signal.SIGKILL))
         timer.start()
         start = time.perf_counter()
-        child = os.posix_spawnp(arguments[0], arguments, os.environ, file_actions=redirections, setpgroup=0)
-        started.set()
+        child: int = os.posix_spawnp(arguments[0], arguments, os.environ, file_actions=redirections, setpgroup=0)
         _, status = os.waitpid(child, 0)
         seconds = time.perf_counter() - start
         timer.cancel()

@@ -69,7 +69,7 @@ static struct error *find_name(const char *name, struct match *ret)
 	}
 	if (!ret->entry)
 		return unknown_option(name);
-	if (rival.rank == ret->rank)
+	if (rival.entry && ret->entry && rival.rank == ret->rank)
 		return error__new(ERROR_USAGE,
 				  " Error: Ambiguous option: %s (could be --%s or --%s)", name,
 				  ret->entry->name, rival.entry->name);

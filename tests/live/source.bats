@@ -49,3 +49,11 @@ teardown() {
 	done
 	((peaks[0] > 0 && peaks[1] - peaks[0] < 1024)) || fail "it grew from ${peaks[0]} to ${peaks[1]} kB"
 }
+
+@test "source: the entries that symbols give are those that the debug data gives" {
+	local by_symbols
+	by_symbols=$("$PROBE" --no-inlines -a 'ip_r*' -a link_path_walk -c --json -- true 2>/dev/null | jq -r .event | sort)
+	assert_contains "$by_symbols" probe:link_path_walk
+	assert_equal "$by_symbols" \
+		"$("$PROBE" --no-inlines -a 'ip_r* %ip' -a 'link_path_walk %ip' -c --json -- true 2>/dev/null | jq -r .event | sort)"
+}

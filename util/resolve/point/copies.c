@@ -170,11 +170,30 @@ static void add_address(struct copies *copies, uint64_t address, const char *nam
 		g_array_append_val(copies->aliased, origin);
 }
 
+static void add_bare_symbol(struct copies *copies, const struct symbol *symbol)
+{
+	const int length = (int)strcspn(symbol->name, ".");
+	const struct place place = { symbol->address,
+				     .name = arena__printf(copies->resolver->arena, "%.*s", length,
+							   symbol->name),
+				     .is_entry = true };
+
+	if (!strstr(symbol->name, ".cold") &&
+	    g_hash_table_add(copies->seen, address_key(symbol->address)))
+		g_array_append_val(symbol__is_part(symbol->name) ? copies->parts
+								 : copies->query->places,
+				   place);
+}
+
 void copies__add_symbol(struct copies *copies, const struct symbol *symbol)
 {
 	const char *glob = copies->query->point->name;
 	const bool is_old_version = *symbol->version && !g_str_has_prefix(symbol->version, "@@");
 
+	if (copies->query->symbols_suffice) {
+		add_bare_symbol(copies, symbol);
+		return;
+	}
 	if (symbol__is_part(symbol->name) && (copies->is_glob || !strstr(glob, ".")))
 		return;
 	if (symbol->kind == SYMBOL_IFUNC) {

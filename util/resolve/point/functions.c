@@ -94,7 +94,8 @@ static bool wants_symbol(const struct request *request, const struct symbol *sym
 		return false;
 	if (request->purpose == FOR_QUALIFIED_NAME)
 		return name__matches_symbol(request->glob, symbol->name);
-	return request->purpose == FOR_NAME || symbol__is_clone(symbol->name);
+	return request->purpose == FOR_NAME || symbol__is_clone(symbol->name) ||
+	       (request->copies->query->symbols_suffice && strstr(symbol->name, ".part."));
 }
 
 static struct error *search_symbols(struct resolver *resolver, const struct pass *pass)
@@ -134,7 +135,7 @@ static void request_by_name(struct copies *copies, struct pass *functions, struc
 		request_qualified(copies, name, functions, symbols);
 		return;
 	}
-	if (!strchr(name, '@'))
+	if (!strchr(name, '@') && !copies->query->symbols_suffice)
 		pass__add(functions, name, request);
 	pass__add(symbols, name, request);
 }

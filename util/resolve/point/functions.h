@@ -8,6 +8,8 @@ struct function_query {
 	/* Also the parts that the compiler split off, which hold lines but begin no call. */
 	bool wants_parts;
 	GArray *places; /* the answer, of struct place */
+	/* Only out-of-line entries are wanted, and nothing about them, so no debug data is read. */
+	bool symbols_suffice;
 };
 
 /* Answers all @queries, of struct function_query, together. */

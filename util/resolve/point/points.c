@@ -162,6 +162,17 @@ static struct error *find_places(struct resolver *resolver, const struct point *
 	}
 }
 
+static bool symbols_suffice(const struct resolver *resolver, const struct spec *spec)
+{
+	const struct resolve_options *options = resolver->options;
+	const struct point *point = &spec->point;
+
+	return resolver->in_kernel && options->live && options->inlines == INLINES_NONE &&
+	       !options->pair_calls && !spec->arg_count && point->kind == POINT_FUNCTION &&
+	       !strchr(point->name, '.') && !point->is_return && !point->file && !point->offset &&
+	       !names_lines(point);
+}
+
 struct error *points__find(struct resolver *resolver, const GPtrArray *specs, GPtrArray *answers)
 {
 	g_autoptr(GArray) queries = array__new(struct function_query);
@@ -169,7 +180,8 @@ struct error *points__find(struct resolver *resolver, const GPtrArray *specs, GP
 	g_ptr_array_set_free_func(answers, (GDestroyNotify)g_array_unref);
 	ptr_array_for_each (const struct spec, spec, specs) {
 		const struct function_query query = { &spec->point, names_lines(&spec->point),
-						      array__new(struct place) };
+						      array__new(struct place),
+						      symbols_suffice(resolver, spec) };
 
 		g_ptr_array_add(answers, query.places);
 		if (spec->point.kind == POINT_FUNCTION)
