@@ -40,7 +40,7 @@ static struct match match_of(const struct option_entry *entry, const char *name)
 	return (struct match){ entry, true, rank_of(entry, name + 3) };
 }
 
-error_result static struct error *unknown_option(const char *name)
+static struct error *unknown_option(const char *name)
 {
 	g_autofree char *wanted = g_strconcat("--", name, NULL);
 	autofree(suggestions) suggestions = suggestions__new(wanted);
@@ -54,6 +54,7 @@ error_result static struct error *unknown_option(const char *name)
 				 error__new(ERROR_USAGE, "  Error: unknown option `%s'", name));
 }
 
+/* With no such option, *@ret has no entry. */
 static struct error *find_name(const char *name, struct match *ret)
 {
 	struct match rival = { 0 };
@@ -67,8 +68,6 @@ static struct error *find_name(const char *name, struct match *ret)
 		else if (match.rank == ret->rank)
 			rival = match;
 	}
-	if (!ret->entry)
-		return unknown_option(name);
 	if (rival.entry && ret->entry && rival.rank == ret->rank)
 		return error__new(ERROR_USAGE,
 				  " Error: Ambiguous option: %s (could be --%s or --%s)", name,
@@ -105,6 +104,8 @@ static struct error *parse_long(struct option_parser *parser, const char *word, 
 	struct match match;
 
 	TRY(find_name(name, &match));
+	if (!match.entry)
+		return unknown_option(name);
 	parser->entry = match.entry;
 	parser->negated = match.negated;
 	return apply(parser, *equals ? equals + 1 : NULL, true, words);

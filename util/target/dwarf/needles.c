@@ -11,6 +11,8 @@
 #endif
 
 #define WINDOW 4
+#define FEW 4 /* up to this many needles are quicker to compare outright */
+#define STRIDE 512
 #define PREFETCH_DISTANCE 2048
 
 struct needle {
@@ -21,6 +23,8 @@ struct needle {
 struct needles {
 	uint8_t low[WINDOW][16], high[WINDOW][16];
 	GArray *groups[NEEDLE_GROUPS];
+	size_t count;
+	struct needle first[FEW];
 };
 
 struct needles *needles__new(void)
@@ -55,6 +59,9 @@ void needles__add(struct needles *needles, unsigned int group, const void *bytes
 		}
 	}
 	g_array_append_val(needles->groups[group], needle);
+	if (needles->count < FEW)
+		needles->first[needles->count] = needle;
+	needles->count++;
 }
 
 static bool starts_at(const struct needles *needles, const uint8_t *at, const uint8_t *end)
@@ -90,6 +97,39 @@ AVX2 static inline __m256i groups_of(const struct needles *needles, const uint8_
 				look_up(needles->high[i], _mm256_srli_epi16(bytes, 4)));
 }
 
+/* Sets the bytes at which @needle may start, in any block of the stride at @at. */
+AVX2 static inline __m256i compare_stride(const struct needle *needle, const uint8_t *at)
+{
+	const size_t last = MIN(needle->size, 32) - 1;
+	const size_t places[WINDOW] = { 0, last / 3, last - last / 3, last };
+	__m256i wanted[WINDOW], found = _mm256_setzero_si256();
+
+	for (size_t i = 0; i < WINDOW; i++)
+		wanted[i] = _mm256_set1_epi8((char)needle->bytes[places[i]]);
+#define EQUAL_AT(i) \
+	_mm256_cmpeq_epi8(_mm256_loadu_si256((const void *)(block + places[i])), wanted[i])
+	for (const uint8_t *block = at; block < at + STRIDE; block += 32) {
+		_mm_prefetch((const void *)((uintptr_t)block + PREFETCH_DISTANCE), _MM_HINT_T0);
+		found |= EQUAL_AT(0) & EQUAL_AT(1) & EQUAL_AT(2) & EQUAL_AT(3);
+	}
+	return found;
+}
+
+/* Passes over the strides that hold none of a few needles. Emulators are slow at shuffles. */
+AVX2 static const uint8_t *skip_strides(const struct needles *needles, const uint8_t *at,
+					const uint8_t *end)
+{
+	for (; needles->count <= FEW && end - at >= STRIDE + 32; at += STRIDE) {
+		__m256i found = _mm256_setzero_si256();
+
+		for (size_t i = 0; i < needles->count; i++)
+			found |= compare_stride(&needles->first[i], at);
+		if (!_mm256_testz_si256(found, found))
+			break;
+	}
+	return at;
+}
+
 /* Moves *@start to the first block of 32 with possible places, and returns a bit for each. */
 AVX2 static uint32_t next_block(const struct needles *needles, const uint8_t **start,
 				const uint8_t *end)
@@ -119,10 +159,17 @@ bool needles__are_fast(void)
 static const uint8_t *skip_ahead(const struct needles *needles, const uint8_t *at,
 				 const uint8_t *end)
 {
-	for (uint32_t places; (places = next_block(needles, &at, end)); at += 32)
-		for (; places; places &= places - 1)
-			if (starts_at(needles, at + __builtin_ctz(places), end))
-				return at + __builtin_ctz(places);
+	while (end - at >= 32 + WINDOW) {
+		const uint8_t *stop;
+
+		at = skip_strides(needles, at, end);
+		stop = needles->count <= FEW && end - at > STRIDE + WINDOW ? at + STRIDE + WINDOW
+									   : end;
+		for (uint32_t places; (places = next_block(needles, &at, stop)); at += 32)
+			for (; places; places &= places - 1)
+				if (starts_at(needles, at + __builtin_ctz(places), end))
+					return at + __builtin_ctz(places);
+	}
 	return at;
 }
 #else
