@@ -47,11 +47,20 @@ static const struct {
 	[ACTION_VERSION] = { action__version, NULL },
 };
 
+static int errno_of(const struct error *err, enum action action)
+{
+	/* perf's -V and -L have one status for whatever is missing. */
+	if ((action == ACTION_VARS || action == ACTION_LINES) &&
+	    (err->kind == ERROR_NO_POINT || err->kind == ERROR_NO_DEBUG))
+		return ENOENT;
+	return err->errnum > 0 && err->errnum < 256 ? err->errnum : EOPNOTSUPP;
+}
+
 /* Prints and frees @err, and returns the exit status for it. */
 static int fail(const struct options *options, struct error *err, const char *task)
 {
 	const bool is_usage = err->kind == ERROR_USAGE;
-	const int status = 256 - (err->errnum > 0 && err->errnum < 256 ? err->errnum : EOPNOTSUPP);
+	const int status = 256 - errno_of(err, options->action);
 
 	if (task && !is_usage)
 		err = error__hint(err, "  Error: Failed to %s.", task);

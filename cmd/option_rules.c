@@ -97,7 +97,10 @@ static struct error *settle_command(const struct option_parser *parser)
 	    options->action != ACTION_DEFINITION && options->action != ACTION_VARS)
 		return usage_error("--from goes with -a, -D, -V or a live action.");
 	if (options->action == ACTION_LIST && options->target.kind == TARGET_BINARY)
-		return usage_error("Don't use --list with --exec.");
+		return error__new(ERROR_SPEC, "  Error: Don't use --list with --exec.");
+	if (options->action == ACTION_DEFINITION && options->bootconfig &&
+	    options->target.kind == TARGET_BINARY)
+		return error__new(ERROR_SPEC, "  Error: --bootconfig doesn't support uprobes.");
 	return NULL;
 }
 

@@ -37,7 +37,6 @@ refuses() {
 	refuses 'Filter parse error at 3.' -F 'a&'
 	refuses "doesn't accept arguments" -V 'f x'
 	refuses 'local variable for kretprobe' -D 'f%return x'
-	refuses "Don't use --list with --exec" -l -x "$APP"
 	refuses 'another command except --add' -L f g
 	refuses 'Failed to get the absolute path of ./none' -x ./none -D f
 	refuses 'needs a live action' -a f -p 1
@@ -107,4 +106,11 @@ refuses() {
 	refuses 'Failed to open none' -n --from none
 	run ! "$PROBE" -n -x "$APP" --from lookup
 	assert_contains "$output" 'lookup:2: '
+}
+
+@test "options: what cannot go with -x fails with perf's words and status" {
+	run -234 "$PROBE" -l -x "$APP"
+	assert_equal "$output" "  Error: Don't use --list with --exec."
+	run -234 "$PROBE" -x "$APP" --bootconfig -D work
+	assert_equal "$output" "  Error: --bootconfig doesn't support uprobes."
 }

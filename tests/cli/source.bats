@@ -164,3 +164,53 @@ definitions() {
 	in_case go-return -D 'main.mark rungs[2]'
 	assert_equal "$(definitions)" 'p:main_mark rungs=+16(%ax):s64'
 }
+
+@test '-V spells types and C++ sites as perf does' {
+	cd "$BATS_TEST_TMPDIR"
+	echo 'namespace ns { int f(int (*call)(int), int (*rows)[3]) { char text[4] = ""; return *text; } } int main() {}' >app.cc
+	g++ -g app.cc -o app
+	run -0 "$PROBE" -x ./app -V f
+	assert_matches "$output" $'\t@<f\\+[0-9]+>\n'
+	assert_contains "$output" $'\t\t(function_type)*\tcall\n\t\tchar[]\ttext\n\t\tint[]*\trows'
+}
+
+@test '-V and -L exit with 254 for a missing point or missing debug data' {
+	cd "$BATS_TEST_TMPDIR"
+	in_case struct-members -V nosuch
+	assert_equal "$status" 254
+	gcc -x c - -o bare <<<'int main(void) {}'
+	run -254 "$PROBE" -x ./bare -V main
+	run -254 "$PROBE" -x ./bare -L main
+}
+
+@test 'a type that only the kernel may know reaches it, whatever the size of the value' {
+	in_case struct-members -D 'ship q=o->qty[0]:novel'
+	assert_equal "$(definitions)" 'p:ship q=+4(%di):novel'
+	in_case struct-members -D 'ship q=o->state:string'
+	assert_contains "$stderr" 'Failed to cast into string: o->state('
+}
+
+@test "an offset in inlined code sees the named function's variables, and not a global namesake" {
+	local site
+	cd "$BATS_TEST_TMPDIR"
+	cat >app.c <<-'EOF'
+		volatile int n, sink;
+		static inline __attribute__((always_inline)) void inner(int v) { sink = v; }
+		void outer(int v, int n) { sink = 1; inner(n); sink = n + v; }
+		int main(void) {}
+	EOF
+	gcc -O2 -g app.c -o app
+	site=$("$PROBE" -x ./app -V inner --json | jq -r .site)
+	run -0 "$PROBE" -x ./app -D "$site n v \$params"
+	assert_equal "$(definitions)" 'p:outer n=%si:s32 v=%si:s32 v_1=%si:s32'
+}
+
+@test 'a global that the debug data only declares, and in another unit, is found' {
+	cd "$BATS_TEST_TMPDIR"
+	echo 'int main(void) {}' >app.c
+	echo 'extern short ticks; int peek(void) { return ticks; }' >user.c
+	gcc -c -x c - -o owner.o <<<'short ticks = 1;'
+	gcc -g app.c user.c owner.o -o app
+	run -0 "$PROBE" -x ./app -D 'main ticks'
+	assert_matches "$output" ' ticks=@\+0x[0-9a-f]+:s16$'
+}

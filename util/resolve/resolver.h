@@ -61,6 +61,7 @@ struct place {
 	/* @function's ranges miss the address, so only what names its own addresses can be trusted.
 	 */
 	bool is_loose;
+	bool sees_callers; /* the functions that @function is inlined into are in scope too */
 	Dwarf_Die function; /* whose variables are in scope */
 	Dwarf_Die host; /* the out-of-line function that holds it */
 	const struct marker *marker;

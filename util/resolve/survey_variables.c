@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <string.h>
 
 #include "util/resolve/code/lead_in.h"
 #include "util/resolve/code/prologue.h"
@@ -71,14 +72,25 @@ static struct surveyed_variable survey_variable(const struct moment *moment,
 	return surveyed;
 }
 
+/* As FUNC+OFFSET, with a mangled symbol under the name that the source gives it. */
+static const char *name_site(struct resolver *resolver, const struct place *place)
+{
+	const char *site = resolver__name_address(resolver, place__start(resolver, place));
+	Dwarf_Die host = place->host;
+
+	if (!g_str_has_prefix(site, "_Z") || !place->has_dwarf || !dwarf_diename(&host) ||
+	    strchr(site, '.'))
+		return site;
+	return arena__printf(resolver->arena, "%s%s", dwarf_diename(&host), strrchr(site, '+'));
+}
+
 static struct error *survey_place(struct resolver *resolver, struct place place, bool with_globals,
 				  GArray *sites)
 {
 	const struct moment moment = { resolver, &place, place.address };
 	g_autoptr(GArray) variables = array__new(struct variable);
 	struct surveyed_variable *surveyed;
-	struct surveyed_site site = { resolver__name_address(resolver,
-							     place__start(resolver, &place)) };
+	struct surveyed_site site = { name_site(resolver, &place) };
 
 	TRY(scope__list(resolver, &place, variables));
 	if (with_globals)

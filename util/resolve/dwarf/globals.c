@@ -46,6 +46,7 @@ struct search {
 	const char *name;
 	const char *qualified_name; /* of a type; NULL for a variable */
 	Dwarf_Die found;
+	Dwarf_Die declaration; /* all there is of a variable from assembler or a linker script */
 };
 
 static bool is_defined_variable(Dwarf_Die *die)
@@ -71,6 +72,8 @@ static bool check_entry(Dwarf_Die *die, void *context)
 		    strcmp(qualified_name, search->qualified_name) != 0)
 			return false;
 	} else if (!is_defined_variable(die)) {
+		if (die__flag(die, DW_AT_external))
+			search->declaration = *die;
 		return false;
 	}
 	search->found = *die;
@@ -90,8 +93,8 @@ static bool search_all_units(struct resolver *resolver, struct search *search)
 
 	if (known)
 		search->found = *known;
-	else
-		target__search_units(resolver->target, check_unit, search);
+	else if (!target__search_units(resolver->target, check_unit, search))
+		search->found = search->declaration;
 	g_hash_table_replace(resolver->definitions, key,
 			     g_memdup2(&search->found, sizeof(search->found)));
 	return search->found.addr;

@@ -37,7 +37,7 @@ static struct error *read_string(struct resolver *resolver, struct object object
 
 		return error__new(ERROR_SPEC,
 				  "Failed to cast into string: %s(%s) is not (unsigned) char *.",
-				  reading->name, type_name);
+				  reading->arg ? reading->arg->value : reading->name, type_name);
 	}
 	if (object.type.kind != CTYPE_ARRAY)
 		object__dereference(resolver, &object, reading->arg && reading->arg->user);
@@ -222,7 +222,7 @@ struct error *reading__of_object(struct resolver *resolver, const struct object 
 			"%s is not a type. Use u8 to u64, s8 to s64, x8 to x64, char, string, ustring, symbol, bWIDTH@SHIFT/BITS, or an array of up to %d such as x8[16].",
 			cast, TYPE_ARRAY_LIMIT);
 	/* Newer kernels have types of their own. */
-	type = type ?: type__from_tracefs(arena, "x64");
+	type = type ?: integer_type(arena, &object.type, 'x');
 	if (type->kind == TYPE_STRING)
 		return read_string(resolver, object, !g_strcmp0(cast, "ustring"), reading);
 	if (cast && type->kind == TYPE_ARRAY && object.type.kind == CTYPE_POINTER)

@@ -96,6 +96,7 @@ static struct error *move_by_offset(struct resolver *resolver, uint64_t offset, 
 				  name, offset, symbol.address + symbol.size - start);
 	*place = place__at(resolver, address);
 	place->name = name;
+	place->sees_callers = true;
 	place->is_entry = place->is_entry && place__start(resolver, place) == address;
 	return place__check_boundary(resolver, place);
 }

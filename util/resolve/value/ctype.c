@@ -43,7 +43,7 @@ char *ctype__spell(const struct ctype *type)
 	while (text->len < NESTING_LIMIT &&
 	       (base.kind == CTYPE_POINTER || base.kind == CTYPE_ARRAY ||
 		base.kind == CTYPE_REFERENCE)) {
-		g_string_append_c(text, '*');
+		g_string_prepend(text, base.kind == CTYPE_ARRAY ? "[]" : "*");
 		base = ctype__inner(&base);
 	}
 	g_string_prepend(text, base.kind == CTYPE_FUNCTION ? "(function_type)"

@@ -240,11 +240,15 @@ char *ctype__spell_die(Dwarf_Die *variable)
 		const char *name = dwarf_diename(&type);
 
 		if (tag == DW_TAG_subroutine_type && !name)
-			return g_strdup("(function_type)");
+			return g_strconcat("(function_type)", suffix->str, NULL);
 		if (name || *keyword_of(tag))
 			return g_strconcat(keyword_of(tag), name ?: "", suffix->str, NULL);
-		if (tag == DW_TAG_pointer_type || tag == DW_TAG_array_type)
+		if (tag == DW_TAG_pointer_type)
 			g_string_prepend_c(suffix, '*');
+		else if (tag == DW_TAG_array_type)
+			g_string_prepend(suffix, "[]");
+		else if (tag == DW_TAG_ptr_to_member_type)
+			g_string_prepend(suffix, "::*");
 		else if (tag == DW_TAG_reference_type || tag == DW_TAG_rvalue_reference_type)
 			g_string_prepend_c(suffix, '&');
 	}

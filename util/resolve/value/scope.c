@@ -102,6 +102,20 @@ static void list_scope(const struct place *place, Dwarf_Die *scope, int depth, G
 	}
 }
 
+/* The optimiser scatters a callee's instructions, so an offset often lands on one by chance. */
+static void list_callers(const struct place *place, GArray *variables)
+{
+	Dwarf_Die caller = place->host, function = place->function;
+
+	while (!die__same(&caller, &function)) {
+		list_scope(place, &caller, DIE_DEPTH_LIMIT, variables);
+		if (!die__inlined_at(&caller, place->address, &caller))
+			break;
+	}
+	array_for_each (struct variable, variable, variables)
+		variable->is_parameter = false;
+}
+
 /* BTF describes a function as it is declared, which is right only at the entry of the original. */
 static bool find_in_btf(struct resolver *resolver, const struct place *place, struct ctype *ret)
 {
@@ -151,6 +165,8 @@ struct error *scope__list(struct resolver *resolver, const struct place *place, 
 	struct ctype type;
 
 	if (place->has_dwarf) {
+		if (place->sees_callers)
+			list_callers(place, variables);
 		list_scope(place, &function, DIE_DEPTH_LIMIT, variables);
 		return NULL;
 	}
