@@ -55,33 +55,6 @@ static void raise_descriptor_limit(void)
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 }
 
-static bool has_other_mounts(pid_t pid)
-{
-	g_autofree char *path = g_strdup_printf("/proc/%d/ns/mnt", pid);
-	struct stat own, other;
-
-	return !stat("/proc/self/ns/mnt", &own) && !stat(path, &other) &&
-	       own.st_ino != other.st_ino;
-}
-
-/* With -p in a container, -x means the container's file if it has one of that name. */
-static void live__look_into_container(const struct live *live, pid_t pid)
-{
-	array_for_each (struct spec, spec, live->options->specs) {
-		struct target_spec inside = spec->target;
-		struct target *target;
-		struct error *err;
-
-		if (inside.kind != TARGET_BINARY || inside.namespace_pid)
-			continue;
-		inside.namespace_pid = pid;
-		err = targets__get(live->run->targets, &inside, &target);
-		if (!err)
-			spec->target = inside;
-		error__free(err);
-	}
-}
-
 static struct error *live__resolve(struct live *live)
 {
 	const struct options *options = live->options;
@@ -92,15 +65,16 @@ static struct error *live__resolve(struct live *live)
 	resolve_options.pair_calls =
 		options->report == REPORT_LATENCY || options->report == REPORT_GRAPH;
 	resolve_options.add_result |= options->report == REPORT_GRAPH;
-	if (followed->kind == FOLLOW_PROCESSES && has_other_mounts(followed->pids[0]))
-		live__look_into_container(live, followed->pids[0]);
-	live->binaries = binaries__new(live->run);
+	live->binaries = binaries__new(live->run->targets,
+				       followed->kind == FOLLOW_PROCESSES ? followed->pids[0] : 0);
+	array_for_each (struct spec, spec, options->specs)
+		binaries__watch(live->binaries, &spec->target);
 	live->plan = plan__new();
 	if (options->specs->len)
 		TRY(resolve__plan(live->run->targets,
 				  (const struct spec *)(void *)options->specs->data,
 				  options->specs->len, &resolve_options, live->plan));
-	return extras__new(live->run, &resolve_options, live->plan, &live->extras);
+	return extras__new(live->run, &resolve_options, live->binaries, live->plan, &live->extras);
 }
 
 static struct error *live__open_reports(struct live *live)
@@ -250,10 +224,11 @@ struct error *action__live(struct run *run)
 
 	TRY(subjects__new(run->options, &live.subjects));
 	raise_descriptor_limit();
-	TRY(ending__new(run->options, live.subjects, &live.ending));
+	/* Before there is a second thread, since a BPF object is tried in a forked child. */
 	TRY(live__resolve(&live));
 	if (run->options->dry_run)
 		return NULL;
+	TRY(ending__new(run->options, live.subjects, &live.ending));
 	TRY(live__open_reports(&live));
 	return live__run(&live);
 }

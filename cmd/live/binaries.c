@@ -18,6 +18,8 @@ struct binary {
 };
 
 struct binaries {
+	struct targets *targets;
+	pid_t container; /* a process in it, or 0 */
 	GArray *all;
 };
 
@@ -40,27 +42,50 @@ static void binaries__add(struct binaries *binaries, const struct target_identit
 		fd__close(&binary.fd);
 }
 
-/* A target that cannot be opened is for the resolver to report. */
-struct binaries *binaries__new(const struct run *run)
+static bool has_other_mounts(pid_t pid)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/ns/mnt", pid);
+	struct stat own, other;
+
+	return !stat("/proc/self/ns/mnt", &own) && !stat(path, &other) &&
+	       own.st_ino != other.st_ino;
+}
+
+struct binaries *binaries__new(struct targets *targets, pid_t process)
 {
 	struct binaries *binaries = g_new(struct binaries, 1);
-	const char *latest = NULL;
 
-	binaries->all = array__new(struct binary);
+	*binaries = (struct binaries){ targets, process && has_other_mounts(process) ? process : 0,
+				       array__new(struct binary) };
 	g_array_set_clear_func(binaries->all, binary__clear);
-	array_for_each (const struct spec, spec, run->options->specs) {
-		struct target *target;
-		struct error *err;
-
-		if (spec->target.kind != TARGET_BINARY || !g_strcmp0(spec->target.name, latest))
-			continue;
-		latest = spec->target.name;
-		err = targets__get(run->targets, &spec->target, &target);
-		if (!err)
-			binaries__add(binaries, target__identity(target));
-		error__free(err);
-	}
 	return binaries;
+}
+
+/* A target that cannot be opened is for the resolver to report. */
+static bool binaries__try(struct binaries *binaries, const struct target_spec *spec)
+{
+	struct target *target;
+	struct error *err = targets__get(binaries->targets, spec, &target);
+
+	if (err) {
+		error__free(err);
+		return false;
+	}
+	binaries__add(binaries, target__identity(target));
+	return true;
+}
+
+void binaries__watch(struct binaries *binaries, struct target_spec *spec)
+{
+	const struct target_spec inside = { spec->kind, spec->name,
+					    spec->namespace_pid ?: binaries->container };
+
+	if (spec->kind != TARGET_BINARY)
+		return;
+	if (binaries__try(binaries, &inside))
+		*spec = inside;
+	else
+		binaries__try(binaries, spec);
 }
 
 void binaries__free(struct binaries *binaries)

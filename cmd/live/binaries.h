@@ -8,9 +8,15 @@
 
 struct binaries;
 
-/* Call it before resolving. */
-struct binaries *binaries__new(const struct run *run);
+/* @process is the first of -p, or 0. */
+struct binaries *binaries__new(struct targets *targets, pid_t process);
 void binaries__free(struct binaries *binaries);
+
+/*
+ * Call it for each target before resolving. With -p in a container, it changes @spec to mean the
+ * container's file if that has one of the name.
+ */
+void binaries__watch(struct binaries *binaries, struct target_spec *spec);
 
 /* Fails if a name no longer leads to the code that was resolved. */
 must_check struct error *binaries__check_names(const struct binaries *binaries);

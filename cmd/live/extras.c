@@ -37,7 +37,7 @@ static void extras__stay(struct batch *batch G_GNUC_UNUSED)
 
 static struct error *extras__plan_object(struct extras *extras, const struct run *run,
 					 const struct resolve_options *resolve_options,
-					 struct plan *plan)
+					 struct binaries *binaries, struct plan *plan)
 {
 	const struct options *options = run->options;
 	/* Beside definitions, -x and -m are theirs. */
@@ -46,13 +46,15 @@ static struct error *extras__plan_object(struct extras *extras, const struct run
 						  : options->target;
 
 	TRY(user_object__open(options->bpf_object, &target, &options->log, &extras->object));
+	array_for_each (struct object_program, program, extras->object->programs)
+		binaries__watch(binaries, &program->section.spec.target);
 	extras->hookup = hookup__new(extras->object, extras->events);
 	TRY(hookup__configure(extras->hookup, options->settings));
 	return hookup__resolve(extras->hookup, run->targets, resolve_options, plan);
 }
 
 struct error *extras__new(const struct run *run, const struct resolve_options *options,
-			  struct plan *plan, struct extras **ret)
+			  struct binaries *binaries, struct plan *plan, struct extras **ret)
 {
 	static const struct batch_ops ops = { extras__start, extras__stop, NULL, extras__stay };
 	autofree(extras) extras = g_new0(struct extras, 1);
@@ -62,7 +64,7 @@ struct error *extras__new(const struct run *run, const struct resolve_options *o
 	ptr_array_for_each (const char, text, run->options->events)
 		TRY(existing_set__add(extras->events, text));
 	if (run->options->bpf_object)
-		TRY(extras__plan_object(extras, run, options, plan));
+		TRY(extras__plan_object(extras, run, options, binaries, plan));
 	TRY(existing_set__check(extras->events));
 	*ret = g_steal_pointer(&extras);
 	return NULL;

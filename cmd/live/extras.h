@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cmd/actions.h"
+#include "cmd/live/binaries.h"
 #include "util/attach/attach.h"
 
 struct extras;
@@ -9,7 +10,8 @@ struct user_object;
 
 /* Checks them and adds their events to @plan, with nothing done in the kernel yet. */
 must_check struct error *extras__new(const struct run *run, const struct resolve_options *options,
-				     struct plan *plan, struct extras **ret);
+				     struct binaries *binaries, struct plan *plan,
+				     struct extras **ret);
 /* After the attachment is freed, and before the rings are. */
 void extras__free(struct extras *extras);
 

@@ -114,8 +114,7 @@ struct error *subjects__new(const struct options *options, struct subjects **ret
 	autofree(subjects) subjects = g_new0(struct subjects, 1);
 
 	subjects->pids = array__new(pid_t);
-	subjects->pidfds = array__new(int);
-	g_array_set_clear_func(subjects->pidfds, (GDestroyNotify)fd__close);
+	subjects->pidfds = fd_list__new();
 	subjects->gate = -1;
 	if (options->command) {
 		subjects->followed.kind = FOLLOW_COMMAND;

@@ -105,3 +105,11 @@ tgid_is_right = 1'
 		taskset 1 dd if=/dev/zero of=/dev/null count=20 status=none
 	assert_matches "$output" 'total = \{writes=20, cost=[1-9][0-9]+\}'
 }
+
+@test "objects: a program runs on a glob that is wide enough for the function tracer" {
+	start_probe --bpf bpf/wide.bpf.o
+	sh -c :
+	stop_probe
+	# Both of its programs on one tracepoint run too.
+	assert_matches "$(<"$OUT")" 'calls = [1-9][0-9]*.first = [1-9][0-9]*.second = [1-9]'
+}

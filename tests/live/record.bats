@@ -148,3 +148,10 @@ perf_record() {
 	"$PROBE" --replay file -e 'price*' --latency --json >"$OUT"
 	assert_equal "$(sum_of latency)" 800
 }
+
+@test "record: a wide run that fails before it starts puts the old file back" {
+	echo precious >data
+	run ! "$PROBE" --no-inlines -a 'acpi_*' -a 'x*' -x "$ORDERS" -a price --attach ftrace --record data -- true
+	assert_contains "$output" 'cannot serve'
+	assert_equal "$(<data)" precious
+}

@@ -29,19 +29,11 @@ struct anchors {
 	GThread *thread;
 };
 
-static GArray *fds__new(void)
-{
-	GArray *fds = array__new(int);
-
-	g_array_set_clear_func(fds, (GDestroyNotify)fd__close);
-	return fds;
-}
-
 /* It fails for a process that is gone already, which needs none. */
 static void anchors__drop(struct anchors *anchors, pid_t pid)
 {
 	struct perf_event_attr attr = { PERF_TYPE_TRACEPOINT, sizeof(attr), .disabled = 1 };
-	GArray *fds = fds__new();
+	GArray *fds = fd_list__new();
 
 	array_for_each (const uint32_t, id, anchors->ids) {
 		int fd;
@@ -137,7 +129,7 @@ struct error *anchors__new(struct rings *rings, pid_t pid, const GArray *ids, st
 	anchors->ids = g_array_copy((GArray *)ids);
 	anchors->rings = array__new(struct ring);
 	g_array_set_clear_func(anchors->rings, (GDestroyNotify)ring__exit);
-	anchors->fds = fds__new();
+	anchors->fds = fd_list__new();
 	anchors->watches = array__new(struct pollfd);
 	anchors->by_pid = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
 	anchors->stop = -1;

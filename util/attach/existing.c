@@ -87,8 +87,7 @@ static struct existing *existing_set__append(struct existing_set *set, const cha
 	existing->event = event;
 	existing->values =
 		arena__make(set->plan->arena, struct value, event ? event->argument_count : 0);
-	existing->counter_fds = array__new(int);
-	g_array_set_clear_func(existing->counter_fds, (GDestroyNotify)fd__close);
+	existing->counter_fds = fd_list__new();
 	g_ptr_array_add(set->all, existing);
 	g_hash_table_insert(set->by_name, (char *)existing->name, existing);
 	return existing;

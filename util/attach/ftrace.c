@@ -272,6 +272,8 @@ static const char *obstacle(const struct attach_options *options, const struct p
 {
 	const struct site *site = probe->site;
 
+	if (probe->event->wrapper)
+		return "the function tracer runs no BPF program";
 	if (!probe__in_kernel(probe) || !site->is_ftrace_entry || !site->symbol)
 		return "it is not the entry of a kernel function";
 	if (site->role != SITE_PLAIN || probe->event->argument_count || options->stacks)

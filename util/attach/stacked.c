@@ -13,9 +13,6 @@
 enum {
 	/* The most that a site's records grow by the padding for others. */
 	PADDING_LIMIT = 256,
-	/* The kernel holds each new site against all of its event, which soon costs more than
-	 * another. */
-	SITES_LIMIT = 2048,
 	/* Return probes share this many calls in flight, within these bounds for each. */
 	CALLS_BUDGET = 128 << 10,
 	CALLS_MIN = 64,
@@ -162,8 +159,7 @@ static bool pile__take(struct pile *pile, const struct reading *reading)
 		MIN(pile->least_size, layout__offset(&reading->layout, SLOT_KINDS));
 	struct layout merged;
 
-	if (pile->probes->len == SITES_LIMIT ||
-	    pile->layout.in_kernel != reading->layout.in_kernel ||
+	if (pile->layout.in_kernel != reading->layout.in_kernel ||
 	    pile->is_return != (reading->probe.site->role == SITE_RETURN))
 		return false;
 	merged = layout__merge(&pile->layout, &reading->layout);

@@ -19,5 +19,14 @@ static inline void fd__close(int *fd)
 	*fd = -1;
 }
 
+/* An array of descriptors, which closes them as they are removed. */
+static inline GArray *fd_list__new(void)
+{
+	GArray *fds = g_array_new(FALSE, TRUE, sizeof(int));
+
+	g_array_set_clear_func(fds, (GDestroyNotify)fd__close);
+	return fds;
+}
+
 /* A descriptor that is closed as the scope ends, unless g_steal_fd() took it. */
 #define autoclose __attribute__((cleanup(fd__close)))

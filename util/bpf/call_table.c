@@ -124,7 +124,7 @@ static struct error *count_call(void *context, const void *key, const void *valu
 
 struct error *call_table__count_open(const struct call_table *calls, struct open_call_counts *ret)
 {
-	struct census census = { .knows_ids = pid_namespace__is_initial() };
+	struct census census = { .knows_ids = pids__are_the_kernels() };
 	const struct map_visitor visitor = { sizeof(struct call_key), sizeof(struct saved),
 					     count_call, &census };
 

@@ -17,8 +17,6 @@
 #include "util/base/array.h"
 #include "util/bpf/load.h"
 
-#define INITIAL_NAMESPACE_INODE 0xEFFFFFFCU
-
 enum {
 	TASK_LIMIT = 16384,
 	KERNEL_MINOR_BITS = 20,
@@ -48,13 +46,6 @@ struct gate {
 	GThread *watcher;
 };
 
-bool pid_namespace__is_initial(void)
-{
-	struct stat status;
-
-	return stat("/proc/self/ns/pid", &status) || status.st_ino == INITIAL_NAMESPACE_INODE;
-}
-
 /* The helper that gives IDs in other namespaces knows only a task's innermost one. */
 static bool identify_innermost(pid_t pid, struct namespace_id *namespace, uint32_t *id)
 {
@@ -76,7 +67,7 @@ static bool identify_innermost(pid_t pid, struct namespace_id *namespace, uint32
 
 static struct error *identify(struct gate *gate)
 {
-	const bool is_initial = pid_namespace__is_initial();
+	const bool is_initial = pids__are_the_kernels();
 
 	for (size_t i = 0; i < gate->followed->pid_count; i++) {
 		const pid_t pid = gate->followed->pids[i];
@@ -191,7 +182,7 @@ static struct slot keep_argument(struct code *code, int index)
 
 static void on_fork(const struct gate *gate, struct code *code, struct label done)
 {
-	const struct slot child = keep_argument(code, 1);
+	const struct slot child = keep_argument(code, 0);
 	const struct label stranger = code__label(code);
 
 	emit_unless_descendant(gate, code, stranger);
@@ -241,7 +232,8 @@ static struct error *follow_command(struct gate *gate)
 {
 	TRY(kernel_map__create(BPF_MAP_TYPE_HASH, 8, 1, TASK_LIMIT, &gate->tasks));
 	TRY(hook(gate, "sched_process_free", on_free));
-	TRY(hook(gate, "sched_process_fork", on_fork));
+	/* Unlike sched_process_fork, this one sees the threads that io_uring makes. */
+	TRY(hook(gate, "task_newtask", on_fork));
 	return hook(gate, "task_rename", on_rename);
 }
 

@@ -22,6 +22,3 @@ void gate__set_open(struct gate *gate, bool is_open);
 
 /* Reports the tasks of a command that found no room in the table, and so are not followed. */
 must_check struct error *gate__collect(struct gate *gate, struct sink *sink);
-
-/* Whether bpf_get_current_pid_tgid() gives the IDs that this process knows tasks by. */
-bool pid_namespace__is_initial(void);

@@ -141,16 +141,3 @@ bool running_kernel__has_symbol(const char *name)
 	error__free(code__load_program(code, BPF_PROG_TYPE_SYSCALL, 0, &program));
 	return program >= 0 && !bpf_prog_test_run_opts(program, &run) && !run.retval;
 }
-
-static void close_element(void *fd)
-{
-	fd__close(fd);
-}
-
-GArray *fd_list__new(void)
-{
-	GArray *fds = array__new(int);
-
-	g_array_set_clear_func(fds, close_element);
-	return fds;
-}

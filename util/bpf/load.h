@@ -38,6 +38,3 @@ void shared_memory__emit_increment(const struct shared_memory *memory, struct co
 
 /* Asks the kernel itself, which is far quicker than reading kallsyms. False if it will not say. */
 bool running_kernel__has_symbol(const char *name);
-
-/* A list of descriptors, which closes them when it is freed. */
-GArray *fd_list__new(void);

@@ -11,7 +11,7 @@ struct error *policy__init(struct policy *policy, const struct attach_options *o
 	*policy = (struct policy){
 		.need = options->stacks ? NEED_HITS : options->need,
 		.by = options->by,
-		.knows_ids = (options->by || options->condition) && pid_namespace__is_initial(),
+		.knows_ids = (options->by || options->condition) && pids__are_the_kernels(),
 		.arena = arena__new(),
 	};
 	if (!options->condition)

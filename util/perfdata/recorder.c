@@ -191,6 +191,7 @@ static struct error *recorder__lost(struct sink *sink, uint64_t count, const cha
 
 static struct error *recorder__flush(struct recorder *recorder)
 {
+	writer__begin(recorder->writer);
 	return recorder->has_failed ? NULL
 				    : recorder__explain(recorder, writer__flush(recorder->writer));
 }

@@ -20,6 +20,7 @@ struct writer {
 	char *path, *old_path; /* the second if there was a file to keep */
 	int fd;
 	bool is_regular;
+	bool has_begun;
 	struct file_header header;
 	struct file_section table[FEATURE_COUNT]; /* it follows the data, and moves with its end */
 	size_t feature_count;
@@ -174,14 +175,22 @@ void writer__free(struct writer *writer)
 {
 	if (!writer)
 		return;
-	if (!writer->header.data.size && writer->old_path)
+	const bool is_kept =
+		writer->header.data.size && (writer->has_begun || writer->sample_count);
+
+	if (!is_kept && writer->old_path)
 		rename(writer->old_path, writer->path);
-	else if (!writer->header.data.size && writer->fd >= 0 && writer->is_regular)
+	else if (!is_kept && writer->fd >= 0 && writer->is_regular)
 		unlink(writer->path);
 	fd__close(&writer->fd);
 	g_free(writer->path);
 	g_free(writer->old_path);
 	g_free(writer);
+}
+
+void writer__begin(struct writer *writer)
+{
+	writer->has_begun = true;
 }
 
 void *writer__room(struct writer *writer)

@@ -19,8 +19,9 @@ struct writer_header {
 /* Creates @path with mode 0600, and keeps what was there as PATH.old. */
 must_check struct error *writer__create(const char *path, const struct writer_header *header,
 					struct writer **ret);
-/* If nothing was ever flushed, the file is removed and the old one is back. */
+/* If the run never began, or nothing was flushed, the file is removed and the old one is back. */
 void writer__free(struct writer *writer);
+void writer__begin(struct writer *writer);
 
 /* Room for the next record, of up to RECORD_SIZE_LIMIT bytes. */
 void *writer__room(struct writer *writer);

@@ -28,7 +28,7 @@ struct feed {
 	bool is_silent;
 	GArray *descriptors;
 	struct latest_sample *latest; /* per CPU, if a thread may hold the event twice */
-	int program_holder; /* or -1 */
+	GArray *program_holders; /* an fd_list */
 };
 
 /* Before Linux 5.13 a thread's event also goes to its children, whom the rings then drop. */
@@ -146,7 +146,8 @@ struct error *feed__open(struct rings *rings, const struct perf_event_attr *attr
 	autofree(feed) feed = g_new0(struct feed, 1);
 
 	*feed = (struct feed){
-		rings, decoder, *attr, reach == FEED_SILENT, array__new(struct descriptor), NULL, -1
+		rings, decoder,	      *attr, reach == FEED_SILENT, array__new(struct descriptor),
+		NULL,  fd_list__new()
 	};
 	feed->attr.disabled = 1;
 	feed__log_attr(feed);
@@ -170,7 +171,7 @@ void feed__free(struct feed *feed)
 		g_hash_table_remove(feed->rings->feeds_by_id, GSIZE_TO_POINTER(descriptor->id));
 		close(descriptor->fd);
 	}
-	fd__close(&feed->program_holder);
+	g_array_unref(feed->program_holders);
 	g_ptr_array_remove_fast(feed->rings->feeds, feed);
 	feed->rings->latest_feed = NULL;
 	g_array_unref(feed->descriptors);
@@ -188,25 +189,28 @@ int feed__fd(const struct feed *feed, int cpu)
 
 /*
  * An inherited event shares its parent's program, and takes it off the whole trace event when its
- * task exits. So the program goes on one more event, which nobody inherits.
+ * task exits. So each program goes on one more event, which nobody inherits.
  */
 struct error *feed__set_program(struct feed *feed, int program)
 {
 	const struct followed *followed = feed->rings->options.followed;
 	struct perf_event_attr attr = { feed->attr.type, sizeof(attr), feed->attr.config,
 					.disabled = 1 };
+	int holder;
 
 	if (!feed->descriptors->len)
 		return NULL;
-	if (feed->attr.inherit) {
-		feed->program_holder = perf_event__open(&attr, followed->pids[0], -1);
-		if (feed->program_holder < 0 && errno == ESRCH)
-			feed->program_holder = perf_event__open(&attr, 0, -1);
-		if (feed->program_holder < 0)
-			return perf_event__error(errno);
-	}
-	if (ioctl(feed->attr.inherit ? feed->program_holder : feed__fd(feed, -1),
-		  PERF_EVENT_IOC_SET_BPF, program))
+	holder = feed->attr.inherit
+			 ? perf_event__open(&attr, followed->pids[0], -1)
+			 : perf_event__open(
+				   &attr, -1,
+				   g_array_index(feed->descriptors, struct descriptor, 0).cpu);
+	if (holder < 0 && errno == ESRCH)
+		holder = perf_event__open(&attr, 0, -1);
+	if (holder < 0)
+		return perf_event__error(errno);
+	g_array_append_val(feed->program_holders, holder);
+	if (ioctl(holder, PERF_EVENT_IOC_SET_BPF, program))
 		return error__new(ERROR_UNSUPPORTED, "Cannot put a BPF program on an event: %s",
 				  g_strerror(errno));
 	return NULL;
@@ -253,6 +257,14 @@ static bool feed__repeats(struct feed *feed, uint64_t id, const struct origin *o
 		return true;
 	*latest = (struct latest_sample){ id, origin->tid };
 	return false;
+}
+
+void rings__forget_thread(struct rings *rings, uint32_t tid)
+{
+	ptr_array_for_each (const struct feed, feed, rings->feeds)
+		for (guint cpu = 0; feed->latest && cpu < rings->cpus->len; cpu++)
+			if (feed->latest[cpu].tid == tid)
+				feed->latest[cpu] = (struct latest_sample){ 0 };
 }
 
 struct decoder *rings__route(struct rings *rings, uint64_t id, const struct origin *origin)

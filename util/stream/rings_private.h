@@ -26,6 +26,9 @@ struct rings {
 must_check struct error *rings__map(struct rings *rings);
 must_check struct error *rings__add_own_lanes(struct rings *rings);
 
+/* Another thread may take the ID of one that has ended, and bring an event of its own. */
+void rings__forget_thread(struct rings *rings, uint32_t tid);
+
 /* Returns the decoder of a sample, or NULL if the sample is to be dropped. */
 struct decoder *rings__route(struct rings *rings, uint64_t id, const struct origin *origin);
 

@@ -59,6 +59,8 @@ static struct error *rings__pass_sideband(struct rings *rings, const struct ring
 		return NULL;
 	rings__place(rings, &own->lane, &sideband.origin);
 	tasks__update(rings->tasks, &sideband);
+	if (sideband.record->type == PERF_RECORD_EXIT)
+		rings__forget_thread(rings, sideband.origin.tid);
 	if (rings->members)
 		members__update(rings->members, &sideband);
 	return sink__sideband(sink, &sideband);
