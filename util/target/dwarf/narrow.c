@@ -12,8 +12,7 @@
 #include "util/target/dwarf/sieve.h"
 #include "util/target/parallel.h"
 
-#define BATCH_SIZE (2 << 20)
-#define FAULT_AROUND_SIZE (64 << 10) /* what the kernel maps at a fault in a file */
+#define BATCH_SIZE (6 << 20)
 #define ORIGIN_LIMIT 17 /* libdw follows 16 */
 
 struct narrowing {
@@ -94,13 +93,6 @@ static void narrow_unit(struct narrowing *narrowing, struct skimmer *skimmer, st
 		keep_wanted_code(entries, first);
 }
 
-/* Listing a unit maps its pages, which is half of the work. Done here, it needs no lock. */
-static void map_ahead(const struct section *info, uint64_t start)
-{
-	for (uint64_t at = start; at < MIN(start + BATCH_SIZE, info->size); at += FAULT_AROUND_SIZE)
-		(void)*(const volatile uint8_t *)(info->data + at);
-}
-
 /* Hands in the @entries of the last batch, and fills @units with the next. */
 static bool exchange_batch(struct narrowing *narrowing, GArray *entries, GPtrArray *units)
 {
@@ -118,9 +110,6 @@ static bool exchange_batch(struct narrowing *narrowing, GArray *entries, GPtrArr
 	}
 	g_mutex_unlock(&narrowing->lock);
 	g_array_set_size(entries, 0);
-	if (units->len)
-		map_ahead(&narrowing->file->info,
-			  ((struct unit *)units->pdata[units->len - 1])->end);
 	return units->len && !narrowing->failed;
 }
 
@@ -150,7 +139,7 @@ static bool run_round(struct narrowing *narrowing, struct dwarf_file *file, stru
 	narrowing->file = file;
 	narrowing->sieve = sieve;
 	narrowing->next_unit = 0;
-	parallel__run(file->info.size / BATCH_SIZE, narrow_batches, narrowing);
+	parallel__run(file->info.size / BATCH_SIZE + 1, narrow_batches, narrowing);
 	sieve__free(sieve);
 	if (file->is_damaged)
 		narrowing->failed = true;
