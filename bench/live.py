@@ -139,7 +139,7 @@ def ways() -> None:
         "6.12": [("user", "link", 10000), ("user", "stacked", 10000), ("user", "single", 100),
                  ("kernel", "link", 10000), ("kernel", "stacked", 100), ("kernel", "single", 1)],
         "6.1": [("kernel", "auto", 1000)],
-        "multi": [("user", "multi", 10000), ("kernel", "multi", 100)],
+        "multi": [("user", "multi", 10000), ("kernel", "multi", 1000)],
     }
     heading(f"Ways of attaching, in the {GUEST} guest", "Way", "Sites", "Start to attached", "End to exit", "A hit",
             "Bare system calls (probe's multiple)")

@@ -6,7 +6,7 @@ from measure import PROBE, ROOT, fetch, heading, row
 
 
 def main() -> None:
-    heading("Variables that can be fetched", "File", "gdb prints", "probe, live", "probe, kept", "perf")
+    heading("Variables that can be fetched", "File", "gdb prints", "probe, live", "probe, kept", "perf lists")
     environment = {"SAMPLE": "60", **os.environ, "PROBE": PROBE, "PERF": fetch("perf"),
                    "PYTHONPATH": str(ROOT / "tests/gdb"), "PYTHONDONTWRITEBYTECODE": "1"}
     for path in ("/usr/bin/python3.11", f"{fetch('6.12')}/vmlinux"):
