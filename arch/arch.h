@@ -72,7 +72,7 @@ struct arch {
 	const char *uname_machine;
 	uint16_t elf_machine;
 	struct arch_register registers[ARCH_REGISTER_LIMIT];
-	uint8_t stack_pointer, frame_pointer, program_counter, result, second_result;
+	uint8_t stack_pointer, frame_pointer, program_counter, result;
 	uint8_t pushed_by_call; /* bytes between the stack pointer at an entry and the caller's */
 	uint8_t kprobe_skew; /* how far past a kprobe its handler finds the program counter */
 	uint8_t entry_mark_size; /* of a mark at a function's entry, past which a kprobe is moved */

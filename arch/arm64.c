@@ -303,7 +303,6 @@ const struct arch arch_arm64 = {
 	.frame_pointer = FP,
 	.program_counter = PC,
 	.result = 0,
-	.second_result = 1,
 	.pushed_by_call = 0,
 	.arguments = { 8, { 0, 1, 2, 3, 4, 5, 6, 7 } },
 	.go_arguments = { 16, { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 } },

@@ -80,7 +80,9 @@ static bool takes_uprobe(const ZydisDecodedInstruction *decoded)
 	if (decoded->meta.branch_type != ZYDIS_BRANCH_TYPE_NONE &&
 	    decoded->raw.imm[0].is_relative && decoded->attributes & ZYDIS_ATTRIB_HAS_OPERANDSIZE)
 		return false;
-	if (decoded->encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY)
+	/* The kernel takes xchg %rax,%r8 for a no-op with a prefix, and skips it. */
+	if (decoded->encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY ||
+	    (decoded->opcode == 0x90 && decoded->mnemonic == ZYDIS_MNEMONIC_XCHG))
 		return !is_refused_opcode(decoded->opcode) && !looks_like_a_branch(decoded->opcode);
 	return decoded->opcode_map != ZYDIS_OPCODE_MAP_DEFAULT ||
 	       !is_refused_opcode(decoded->opcode);
@@ -254,7 +256,6 @@ const struct arch arch_x86_64 = {
 	.frame_pointer = BP,
 	.program_counter = IP,
 	.result = AX,
-	.second_result = DX,
 	.pushed_by_call = 8,
 	.kprobe_skew = 1,
 	.entry_mark_size = 4,

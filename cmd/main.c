@@ -74,8 +74,6 @@ static int fail(const struct options *options, struct error *err, const char *ta
 
 static struct error *run_action(struct run *run)
 {
-	if (!actions[run->options->action].run)
-		return error__new(ERROR_UNSUPPORTED, "This action is not built in.");
 	TRY(actions[run->options->action].run(run));
 	if (fflush(stdout) || ferror(stdout))
 		return error__system(errno, "Failed to write the output");

@@ -1,5 +1,8 @@
 #include "cmd/option_rules.h"
 
+#include <string.h>
+#include <sys/stat.h>
+
 #include "util/base/array.h"
 
 #define usage_error(...) error__new(ERROR_USAGE, "  Error: " __VA_ARGS__)
@@ -66,12 +69,29 @@ static struct error *check_live(const struct options *options)
 	return NULL;
 }
 
+static bool is_same_file(const char *a, const char *b)
+{
+	struct stat first, second;
+
+	return a && b &&
+	       (!strcmp(a, b) || (!stat(a, &first) && !stat(b, &second) && S_ISREG(first.st_mode) &&
+				  first.st_dev == second.st_dev && first.st_ino == second.st_ino));
+}
+
 static struct error *settle_live(const struct option_parser *parser)
 {
 	struct options *options = parser->options;
 
 	if (parser->command && parser->command->action != ACTION_ADD)
 		return conflict(parser->live, parser->command);
+	if (!g_strcmp0(options->output, "-"))
+		options->output = NULL;
+	if (is_same_file(options->output, options->replay) ||
+	    is_same_file(options->output, options->record))
+		return error__new(
+			ERROR_USAGE,
+			"  Error: -o %s would overwrite the recording. Name another file.",
+			options->output);
 	options->action = options->replay ? ACTION_REPLAY : ACTION_LIVE;
 	if (parser->report)
 		options->report = parser->report->report;

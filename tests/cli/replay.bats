@@ -63,3 +63,11 @@ setup() {
 	run ! "$PROBE" --replay newer.data
 	assert_contains "$output" 'format version 2, and this probe reads up to 1'
 }
+
+@test "replay: -o does not overwrite the recording, and -e leaves the other events out of a count" {
+	cp "$ROOT/tests/recordings/version-1.data" "$BATS_TEST_TMPDIR/data"
+	run -129 "$PROBE" --replay "$BATS_TEST_TMPDIR/data" -o "$BATS_TEST_TMPDIR/./data"
+	cmp "$ROOT/tests/recordings/version-1.data" "$BATS_TEST_TMPDIR/data"
+	run -0 "$PROBE" --replay "$BATS_TEST_TMPDIR/data" -e step_first --count --json -o -
+	assert_equal "$(jq -c 'select(.type == "count") | [.event, .count]' <<<"$output")" '["probe_orders:step_first",1]'
+}

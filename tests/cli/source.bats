@@ -214,3 +214,36 @@ definitions() {
 	run -0 "$PROBE" -x ./app -D 'main ticks'
 	assert_matches "$output" ' ticks=@\+0x[0-9a-f]+:s16$'
 }
+
+# built LANGUAGE FLAGS: compiles standard input to ./built, in the test's own folder.
+built() {
+	cd "$BATS_TEST_TMPDIR" && gcc -g -w -x "$1" - "${@:2}" -o built
+}
+
+@test 'a name never means a namesake: an extern in a block, an inherited static, a twin struct' {
+	built c++ <<<'int count; struct B { static int count; }; int B::count; struct D : B { int m(); };
+		int D::m() { return count; } int main() { return D().m(); }'
+	run -0 "$PROBE" -x ./built -D 'D::m n=B::count'
+	assert_equal "$("$PROBE" -x ./built -D 'D::m n=count')" "$output"
+	built c <<<$'int x; int main(int x) { {\nextern int x;\nreturn x; } }'
+	assert_contains "$("$PROBE" -x ./built -D 'main:2 x')" ' x=@+0x'
+	echo 'struct s { int id; } one;' >one.c
+	echo 'struct s { long a; int id; } two;' >two.c
+	built c one.c two.c <<<'struct s; int main(struct s *p) { return !p; }'
+	run ! "$PROBE" -x ./built -D 'main p->id'
+	assert_contains "$output" 'no one definition'
+}
+
+@test 'the calling convention is not assumed where it does not hold' {
+	built c <<<'struct __attribute__((packed)) p { char c; int i; }; struct p packed(int n) { return (struct p){ n }; }
+		int complex(_Complex float z, int n) { return n; } __attribute__((ms_abi)) int other(int n) { return n; } int main() {}'
+	for function in packed complex other; do
+		run ! "$PROBE" -x ./built -D "$function n %ax"
+		assert_contains "$output" 'not been stored yet'
+	done
+}
+
+@test 'no probe goes on an exchange that the kernel would skip' {
+	built c -O2 <<<'void swap(void) { __asm__("xchg %rax, %r8"); } int main() {}'
+	assert_equal "$("$PROBE" -x ./built --json -D swap | jq .offset)" 2
+}

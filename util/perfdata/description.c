@@ -77,6 +77,7 @@ static size_t write_type(struct writer *writer, const struct type *type)
 	json__set_flag(object, "hex", type->is_hex);
 	json__set_flag(object, "errno", type->may_be_errno);
 	json__set_flag(object, "open", type->is_open);
+	json__set_flag(object, "exact", type->is_exact);
 	write_parts(writer, type, object);
 	text = json_object_to_json_string(object);
 	number = g_hash_table_lookup(writer->number_of_text, text);
@@ -216,6 +217,7 @@ static void read_type(struct reader *reader, const json_object *object)
 	type->is_signed = json__get_number(object, "signed");
 	type->is_hex = json__get_number(object, "hex");
 	type->is_open = json__get_number(object, "open");
+	type->is_exact = json__get_number(object, "exact");
 	type->may_be_errno = json__get_number(object, "errno");
 	reader->is_bad |= type__is_scalar(type) && type->size - 1 >= 8;
 	if (type->kind == TYPE_ENUM)

@@ -174,7 +174,7 @@ static struct error *recorder__put_lost(struct recorder *recorder, uint64_t coun
 	bytes__put_string(body, reason);
 	TRY(writer__put_own(recorder->writer, OWN_LOST, body->str, body->len));
 	/* perf would blame these on an overloaded machine. */
-	if (!strcmp(reason, LOST_RETURN) || !strcmp(reason, LOST_UNFINISHED))
+	if (loss__is_of_returns(reason))
 		return NULL;
 	return recorder__put_sideband(
 		recorder, &(struct sideband){ recorder->latest, &record.header, sizeof(record) });

@@ -115,7 +115,7 @@ struct error *replay__pass_hit(struct replay *replay, const struct perf_event_he
 {
 	struct hit hit;
 
-	if (replay->events[event].is_left_out)
+	if (replay->events[event].event && replay->events[event].event->is_left_out)
 		return NULL;
 	if (!replay__make_hit(replay, record, event, &hit))
 		return replay__short_record();
@@ -157,14 +157,15 @@ static struct error *replay__select(struct replay *replay, const GPtrArray *glob
 	const size_t count = replay->file->events->len;
 
 	for (size_t i = 0; i < count; i++)
-		replay->events[i].is_left_out = globs->len;
+		if (replay->events[i].event)
+			replay->events[i].event->is_left_out = globs->len;
 	ptr_array_for_each (const char, glob, globs) {
 		bool has_match = false;
 
 		for (struct recorded_event *recorded = replay->events;
 		     recorded < replay->events + count; recorded++) {
 			if (recorded->event && event__matches(recorded->event, glob)) {
-				recorded->is_left_out = false;
+				recorded->event->is_left_out = false;
 				has_match = true;
 			}
 		}

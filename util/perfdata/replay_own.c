@@ -39,7 +39,7 @@ struct error *replay__read_own_events(struct replay *replay, struct plan *plan)
 	TRY(description__read(text->str, plan));
 	if (plan->events->len > replay->file->events->len)
 		return error__new(ERROR_DAMAGED, "it describes more events than it lists.");
-	ptr_array_for_each (const struct event, event, plan->events)
+	ptr_array_for_each (struct event, event, plan->events)
 		replay->events[event->index] =
 			(struct recorded_event){ event, NULL, event__is_bpf_output(event) };
 	return NULL;

@@ -7,10 +7,9 @@
 
 /* What the samples of one attribute mean. */
 struct recorded_event {
-	const struct event *event; /* NULL if they are not hits */
+	struct event *event; /* NULL if they are not hits */
 	const struct format *format; /* NULL for a payload of probe's own, and for bpf-output */
 	bool is_bpf_output;
-	bool is_left_out; /* by -e */
 };
 
 struct replay {

@@ -233,6 +233,20 @@ static size_t writer__count_records(struct writer *writer, size_t limit)
 	return size;
 }
 
+/* Puts the start of the buffer where the table was, and has the header take in @size more bytes. */
+static bool writer__extend(struct writer *writer, size_t size)
+{
+	struct file_header header = writer->header;
+
+	header.data.size += size;
+	if (writer__write(writer, writer->buffer, TABLE_SIZE,
+			  header.data.offset + writer->header.data.size) != TABLE_SIZE ||
+	    writer__write(writer, &header, sizeof(header), 0) != sizeof(header))
+		return false;
+	writer->header = header;
+	return true;
+}
+
 /*
  * The records overwrite the table, so what goes there is written last, and the header right after.
  * Between those two calls only perf would trip: a replay does not need the table.
@@ -258,10 +272,8 @@ struct error *writer__flush(struct writer *writer)
 		memcpy(buffer + kept, writer->table, TABLE_SIZE);
 		writer__write(writer, writer->table, TABLE_SIZE, end + kept);
 	}
-	if (kept && writer__write(writer, buffer, TABLE_SIZE, end) == TABLE_SIZE) {
-		writer->header.data.size += kept;
-		writer__write(writer, &writer->header, sizeof(writer->header), 0);
-	}
+	if (kept && !writer__extend(writer, kept))
+		errnum = errnum ?: errno;
 	if (errnum && ftruncate(writer->fd, writer__size(writer)))
 		errnum = writer->is_regular ? errno : errnum;
 	return errnum ? error__system(errnum, "Cannot write %s", writer->path) : NULL;

@@ -47,6 +47,7 @@ struct type {
 	const struct enumerator *enumerators;
 	const struct member *members;
 	const struct type *element;
+	bool is_exact; /* an open array whose values end with no padding */
 	bool is_open; /* an array that is as long as each value says, up to @count */
 };
 

@@ -30,7 +30,7 @@ static bool is_same_file(int fd, int other_fd)
 
 struct error *output__open(const char *path, struct output **ret)
 {
-	const bool is_file = path && strcmp(path, "-") != 0;
+	const bool is_file = path;
 	const int fd =
 		is_file ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0666)
 			: STDOUT_FILENO;

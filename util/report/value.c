@@ -248,7 +248,8 @@ static void print_open_array(const struct printer *printer, const struct value *
 	struct type closed = *type;
 
 	closed.count = value->size / MAX(type->element->size, 1);
-	if (type->element->size == 1 && is_sent_text(value->bytes, value->size))
+	if (type->element->size == 1 && is_sent_text(value->bytes, value->size) &&
+	    (!type->is_exact || strlen(value->bytes) + 1 == value->size))
 		print_string(printer, value->bytes, strlen(value->bytes));
 	else
 		print_array(printer, &(struct object){ value->bytes, 8ULL * value->size }, &closed,

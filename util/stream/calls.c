@@ -39,7 +39,7 @@ static bool call__matches(const struct call *call, const struct hit *hit)
 static bool call__is_gone(const struct call *call, const struct hit *hit)
 {
 	if (is_user(call->event) != is_user(hit->event))
-		return is_user(hit->event);
+		return is_user(hit->event) && !call->event->is_coupled;
 	if (call->frame >= hit->frame)
 		return false;
 	return is_user(hit->event) ? hit->frame - call->frame < USER_STACK_REACH

@@ -78,7 +78,7 @@ static void couples__join(struct couples *couples, struct plan *plan, const stru
 	}
 	paired->function = entry->function ?: paired->name;
 	paired->target = entry->target;
-	paired->is_return = paired->is_paired = true;
+	paired->is_return = paired->is_paired = paired->is_coupled = true;
 	paired->arguments = arguments;
 	paired->argument_count = count;
 	couples->ends[entry->index] = (struct end){ paired, 0, true };

@@ -93,7 +93,7 @@ static const struct type *field__type(const struct parser *parser,
 		return type;
 	type->element = number_type(parser, field,
 				    is_integer_size(field->elementsize) ? field->elementsize : 1);
-	type->is_open = storage != STORAGE_INLINE;
+	type->is_open = type->is_exact = storage != STORAGE_INLINE;
 	type->count = (type->is_open ? UINT16_MAX : field->size) / type->element->size;
 	type->size = type->count * type->element->size;
 	return type;

@@ -199,7 +199,8 @@ static bool is_own_part(struct resolver *resolver, const char *name, uint64_t ad
 	struct symbol part;
 
 	return target__symbol_at(resolver->target, address, &part) && strstr(part.name, ".part.") &&
-	       !strncmp(part.name, name, strcspn(part.name, "."));
+	       strcspn(part.name, ".") == strcspn(name, ".") &&
+	       !strncmp(part.name, name, strcspn(name, "."));
 }
 
 const char *exits__find(struct resolver *resolver, const struct place *entry,

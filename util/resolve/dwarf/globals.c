@@ -45,6 +45,7 @@ void globals__list(Dwarf_Die *die, GArray *variables)
 struct search {
 	const char *name;
 	const char *qualified_name; /* of a type; NULL for a variable */
+	bool is_ambiguous;
 	Dwarf_Die found;
 	Dwarf_Die declaration; /* all there is of a variable from assembler or a linker script */
 };
@@ -76,8 +77,14 @@ static bool check_entry(Dwarf_Die *die, void *context)
 			search->declaration = *die;
 		return false;
 	}
-	search->found = *die;
-	return true;
+	/* C lets each file give the name to a struct of its own. */
+	search->is_ambiguous =
+		search->found.addr &&
+		(die__number(die, DW_AT_byte_size) !=
+			 die__number(&search->found, DW_AT_byte_size) ||
+		 die__number(die, DW_AT_decl_line) != die__number(&search->found, DW_AT_decl_line));
+	search->found = search->is_ambiguous ? (Dwarf_Die){ 0 } : *die;
+	return !is_type || search->is_ambiguous || die__language(die) == LANGUAGE_CXX;
 }
 
 static bool check_unit(Dwarf_Die *unit, void *search)
@@ -113,6 +120,22 @@ static size_t rank(Dwarf_Die *variable, Dwarf_Die *function)
 	       1;
 }
 
+/* @name may have the innermost of the variable's scopes before it. */
+static bool is_called(Dwarf_Die *variable, const char *name)
+{
+	const char *scope_end = g_strrstr(name, "::");
+	g_autofree char *qualified = NULL, *whole = NULL, *tail = NULL;
+
+	if (strcmp(dwarf_diename(variable), scope_end ? scope_end + 2 : name) != 0)
+		return false;
+	if (!scope_end)
+		return true;
+	qualified = die__qualified_name(variable);
+	whole = g_strconcat("::", qualified, NULL);
+	tail = g_strconcat("::", name, NULL);
+	return g_str_has_suffix(whole, tail);
+}
+
 bool globals__find_variable(struct resolver *resolver, Dwarf_Die *function, const char *name,
 			    Dwarf_Die *ret)
 {
@@ -123,7 +146,7 @@ bool globals__find_variable(struct resolver *resolver, Dwarf_Die *function, cons
 
 	globals__list(function, variables);
 	array_for_each (Dwarf_Die, variable, variables) {
-		if (strcmp(dwarf_diename(variable), name) != 0 || rank(variable, function) <= best)
+		if (!is_called(variable, name) || rank(variable, function) <= best)
 			continue;
 		best = rank(variable, function);
 		*ret = *variable;

@@ -141,7 +141,7 @@ static struct error *add_variables(struct collector *collector, bool with_locals
 	array_for_each (const struct variable, variable, collector->variables) {
 		struct object object;
 
-		if (!variable->is_parameter && !with_locals)
+		if (variable->is_global || (!variable->is_parameter && !with_locals))
 			continue;
 		object = object__of_variable(collector->moment, variable);
 		TRY(add_object(collector, variable->name, &object));

@@ -118,7 +118,7 @@ static const struct type *convert(struct resolver *resolver, const struct ctype 
 		[CTYPE_CHAR] = TYPE_CHAR,	[CTYPE_BOOL] = TYPE_BOOL,
 		[CTYPE_ENUM] = TYPE_ENUM,	[CTYPE_FLOAT] = TYPE_FLOAT,
 		[CTYPE_POINTER] = TYPE_POINTER, [CTYPE_REFERENCE] = TYPE_POINTER,
-		[CTYPE_STRUCT] = TYPE_STRUCT,	[CTYPE_FUNCTION] = TYPE_INTEGER,
+		[CTYPE_STRUCT] = TYPE_STRUCT,	[CTYPE_OPAQUE] = TYPE_ARRAY,
 	};
 	const void *key = type->source ? type->source->identity(type) : NULL;
 	struct type *plain = g_hash_table_lookup(resolver->types, key);

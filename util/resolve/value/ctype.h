@@ -15,6 +15,7 @@ enum ctype_kind {
 	CTYPE_ARRAY,
 	CTYPE_STRUCT, /* or a union or class */
 	CTYPE_FUNCTION,
+	CTYPE_OPAQUE, /* bytes with no better form */
 };
 
 struct ctype {

@@ -72,8 +72,10 @@ static void describe_base(struct ctype *type)
 	type->is_signed = encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
 	if (encoding == DW_ATE_boolean)
 		type->kind = CTYPE_BOOL;
-	else if (encoding == DW_ATE_float)
+	else if (encoding == DW_ATE_float || encoding == DW_ATE_decimal_float)
 		type->kind = CTYPE_FLOAT;
+	else if (encoding == DW_ATE_complex_float)
+		type->kind = CTYPE_OPAQUE;
 	else /* int8_t and uint8_t are numbers, and only a plain char is text */
 		type->kind = type->size == 1 && !g_strcmp0(type->name, "char") ? CTYPE_CHAR
 									       : CTYPE_INTEGER;

@@ -121,7 +121,7 @@ static struct error *enter_member(struct resolver *resolver, const char *owner, 
 	if (object->type.is_declaration)
 		return error__new(
 			ERROR_NOT_FOUND,
-			"The debug information only declares %s, the type of %s, and has none of its members.\n"
+			"The debug information only declares %s, the type of %s, and has no one definition of it.\n"
 			"Use an offset instead, such as +8(%%di).",
 			type_name, owner);
 	return hint_names(
@@ -208,18 +208,46 @@ static bool find_in_this(const struct moment *moment, const GArray *variables, c
 	return is_member;
 }
 
+/* Finds the static member @name of @class or of one of its bases. */
+static bool find_static_member(const struct moment *moment, const struct ctype *class,
+			       const char *name, int depth, Dwarf_Die *ret)
+{
+	g_autofree char *qualified = g_strconcat(class->name ?: "?", "::", name, NULL);
+	g_autoptr(GArray) fields = ctype__fields(class);
+	Dwarf_Die function = moment->place->function;
+
+	if (globals__find_variable(moment->resolver, &function, qualified, ret))
+		return true;
+	array_for_each (const struct field, base, fields)
+		if (!base->name && depth < NESTING_LIMIT &&
+		    find_static_member(moment, &base->type, name, depth + 1, ret))
+			return true;
+	return false;
+}
+
+static bool find_global(const struct moment *moment, const GArray *variables, const char *name,
+			Dwarf_Die *ret)
+{
+	const struct variable *this = scope__find(variables, "this");
+	const struct ctype pointer = this ? variable__type(this) : (struct ctype){ 0 };
+	const struct ctype class = ctype__inner(&pointer);
+	Dwarf_Die function = moment->place->function;
+
+	return (this && find_static_member(moment, &class, name, 0, ret)) ||
+	       globals__find_variable(moment->resolver, &function, name, ret);
+}
+
 static struct error *find_start(const struct moment *moment, const GArray *variables,
 				const char *name, struct object *ret)
 {
 	const struct variable *variable = scope__find(variables, name);
 	g_autoptr(GPtrArray) names = NULL;
 	struct variable global = { name, .is_global = true };
-	Dwarf_Die function = moment->place->function;
 
 	if (!variable && find_in_this(moment, variables, name, ret))
 		return NULL;
 	if (!variable && moment->place->has_dwarf &&
-	    globals__find_variable(moment->resolver, &function, name, &global.die))
+	    find_global(moment, variables, name, &global.die))
 		variable = &global;
 	if (variable) {
 		*ret = object__of_variable(moment, variable);

@@ -62,6 +62,7 @@ static void add(const struct place *place, Dwarf_Die *die, GArray *variables)
 		is_boxed ? name + 1 : name,
 		/* Go lists a function's results among its parameters. */
 		tag == DW_TAG_formal_parameter && !die__flag(die, DW_AT_variable_parameter),
+		.is_global = tag == DW_TAG_variable && die__flag(die, DW_AT_external),
 		.is_boxed = is_boxed,
 		.die = *die,
 	};
@@ -69,7 +70,7 @@ static void add(const struct place *place, Dwarf_Die *die, GArray *variables)
 	struct variable *namesake;
 
 	if ((tag != DW_TAG_variable && tag != DW_TAG_formal_parameter) || !variable.name ||
-	    die__flag(die, DW_AT_declaration))
+	    (die__flag(die, DW_AT_declaration) && !variable.is_global))
 		return;
 	namesake = (struct variable *)scope__find(variables, variable.name);
 	if (!namesake)

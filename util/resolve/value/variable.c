@@ -134,19 +134,33 @@ static const struct location *locate_by_convention(const struct moment *moment, 
 	return NULL;
 }
 
+static bool is_on_stack(const struct arch *arch, const struct fetch *address)
+{
+	return address->op == FETCH_ADD && address->left->op == FETCH_REGISTER &&
+	       address->left->number == arch->stack_pointer;
+}
+
 /* At an entry, the debug data may name the slot that a parameter is about to be stored in. */
 static const struct location *locate_at_entry(const struct moment *moment,
 					      const struct variable *variable,
 					      const struct location *stated)
 {
 	struct resolver *resolver = moment->resolver;
-	const bool is_early = is_in_own_frame(resolver->arch, stated);
+	bool is_early = is_in_own_frame(resolver->arch, stated);
 	const struct location *passed = NULL;
 	Dwarf_Die die = variable->die;
 
 	if (variable->is_parameter && dwarf_hasattr(&die, DW_AT_location) &&
 	    (is_early || location__is_nowhere(stated)))
 		passed = locate_by_convention(moment, variable->name);
+	/* Another convention, such as ms_abi, gives register parameters a slot in the caller's
+	 * frame. */
+	if (variable->is_parameter && !is_early && stated->kind == LOCATION_MEMORY &&
+	    is_on_stack(resolver->arch, stated->fetch)) {
+		const struct location *usual = locate_by_convention(moment, variable->name);
+
+		is_early = usual && usual->kind == LOCATION_VALUE;
+	}
 	if (passed || !is_early)
 		return passed ?: stated;
 	return location__nowhere(resolver->arena,
