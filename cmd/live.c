@@ -17,7 +17,6 @@ enum {
 	COLLECT_INTERVAL_US = 500 * 1000,
 	/* How long a command that was told to end is waited for. */
 	COMMAND_PATIENCE_MS = 2000,
-	STATUS_SIGNALLED = 128,
 };
 
 struct live {
@@ -224,7 +223,6 @@ struct error *action__live(struct run *run)
 
 	TRY(subjects__new(run->options, &live.subjects));
 	raise_descriptor_limit();
-	/* Before there is a second thread, since a BPF object is tried in a forked child. */
 	TRY(live__resolve(&live));
 	if (run->options->dry_run)
 		return NULL;

@@ -46,7 +46,7 @@ G_GNUC_NORETURN static void die_of(int number)
 	signal(number, SIG_DFL);
 	pthread_sigmask(SIG_UNBLOCK, &set, NULL);
 	raise(number);
-	_exit(128 + number);
+	_exit(STATUS_SIGNALLED + number);
 }
 
 /* @forward is the signal for the command, or 0. */

@@ -90,7 +90,7 @@ struct error *extras__open(struct extras *extras, struct rings *rings,
 {
 	if (extras->object)
 		TRY(user_object__load(extras->object));
-	TRY(existing_set__open(extras->events, rings));
+	TRY(existing_set__open(extras->events, rings, followed));
 	return extras->hookup ? hookup__prepare(extras->hookup, followed) : NULL;
 }
 

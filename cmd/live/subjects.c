@@ -12,7 +12,6 @@
 
 enum {
 	STATUS_NOT_RUN = 127,
-	STATUS_SIGNALLED = 128,
 };
 
 static struct error *subjects__add(struct subjects *subjects, pid_t pid)
@@ -85,8 +84,6 @@ static struct error *subjects__hold_command(struct subjects *subjects, char *con
 		return cannot_run(command[0], errno);
 	subjects->name = command[0];
 	subjects->gate = ends[0];
-	/* If it were ignored, the command's status would be thrown away. */
-	signal(SIGCHLD, SIG_DFL);
 	pid = fork();
 	if (!pid) {
 		close(ends[0]);
@@ -116,6 +113,8 @@ struct error *subjects__new(const struct options *options, struct subjects **ret
 	subjects->pids = array__new(pid_t);
 	subjects->pidfds = fd_list__new();
 	subjects->gate = -1;
+	/* If it were ignored, the status of each child would be thrown away. */
+	signal(SIGCHLD, SIG_DFL);
 	if (options->command) {
 		subjects->followed.kind = FOLLOW_COMMAND;
 		TRY(subjects__hold_command(subjects, options->command));

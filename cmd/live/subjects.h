@@ -4,6 +4,10 @@
 #include "cmd/options.h"
 #include "util/stream/followed.h"
 
+enum {
+	STATUS_SIGNALLED = 128 /* plus the signal, as a shell has it */
+};
+
 struct subjects {
 	struct followed followed;
 	GArray *pids;

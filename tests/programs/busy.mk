@@ -1,5 +1,5 @@
-fixtures: $(FIXTURES)/busy
+fixtures: $(FIXTURES)/busy $(FIXTURES)/edges
 
-$(FIXTURES)/busy: tests/programs/busy.c
+$(FIXTURES)/busy $(FIXTURES)/edges: $(FIXTURES)/%: tests/programs/%.c
 	@mkdir -p $(@D)
 	@$(CC) -O2 -g -pthread -o $@ $<

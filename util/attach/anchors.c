@@ -122,10 +122,14 @@ static bool anchors__forbid_swaps(struct anchors *anchors, struct rings *rings)
 	return anchors->no_swap;
 }
 
-struct error *anchors__new(struct rings *rings, pid_t pid, const GArray *ids, struct anchors **ret)
+struct error *anchors__new(struct rings *rings, const struct followed *followed, const GArray *ids,
+			   struct anchors **ret)
 {
-	autofree(anchors) anchors = g_new0(struct anchors, 1);
+	autofree(anchors) anchors = NULL;
 
+	if (!ids->len || followed->kind != FOLLOW_COMMAND)
+		return NULL;
+	anchors = g_new0(struct anchors, 1);
 	anchors->ids = g_array_copy((GArray *)ids);
 	anchors->rings = array__new(struct ring);
 	g_array_set_clear_func(anchors->rings, (GDestroyNotify)ring__exit);
@@ -134,7 +138,7 @@ struct error *anchors__new(struct rings *rings, pid_t pid, const GArray *ids, st
 	anchors->by_pid = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
 	anchors->stop = -1;
 	if (!anchors__forbid_swaps(anchors, rings))
-		TRY(anchors__watch(anchors, pid));
+		TRY(anchors__watch(anchors, followed->pids[0]));
 	*ret = g_steal_pointer(&anchors);
 	return NULL;
 }

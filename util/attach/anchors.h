@@ -11,8 +11,8 @@
 
 struct anchors;
 
-/* @ids, of uint32_t, are the uprobe events. Call it before the command @pid runs. */
-must_check struct error *anchors__new(struct rings *rings, pid_t pid, const GArray *ids,
-				      struct anchors **ret);
+/* @ids, of uint32_t, are the uprobe events. Call it before a command runs. *@ret may stay NULL. */
+must_check struct error *anchors__new(struct rings *rings, const struct followed *followed,
+				      const GArray *ids, struct anchors **ret);
 void anchors__free(struct anchors *anchors);
 DEFINE_AUTOFREE(anchors)

@@ -1,12 +1,14 @@
 /*
  * `stacked` and `single` with a handler's program on each event, for the probes that gain by one:
- * it adds up, tests, or reads a string again at the return. If BPF is not to be had, the plain ways
- * of the same names come next.
+ * it adds up, tests, reads a string again at the return, or tells a zero from a fault, which
+ * tracefs does slowly and not always. If BPF is not to be had, the plain ways of the same names
+ * come next.
  *
  * At kernel sites the program does everything. At user sites the event still fetches, for the hits
  * that the program passes on, since only the event can wait for a page.
  */
 #include "util/attach/bulk.h"
+#include "util/base/array.h"
 #include "util/bpf/handler.h"
 #include "util/bpf/treatment.h"
 
@@ -50,12 +52,22 @@ static struct error *attach(struct attachment *attachment, const struct probe *p
 					 &(struct group_visitor){ attach_group, &assistant });
 }
 
+/* The answer is the event's, since the two sides of a pair must go the same way. */
+static bool reads_memory_in_kernel(const struct probe *probe)
+{
+	array_for_each (const struct site, site, probe->event->sites)
+		if (probe__in_kernel(probe) &&
+		    probe__reads_memory(&(struct probe){ probe->event, site }))
+			return true;
+	return false;
+}
+
 static bool gains(const struct policy *policy, const struct probe *probe)
 {
 	struct treatment treatment;
 
 	treatment__init(&treatment, policy, probe);
-	return treatment.is_summed || treatment.test ||
+	return treatment.is_summed || treatment.test || reads_memory_in_kernel(probe) ||
 	       (treatment.saved_count && probe__in_kernel(probe));
 }
 

@@ -14,6 +14,8 @@ struct bulk_call {
 	 */
 	struct error *(*open)(const struct tagged_probes *sites, int program,
 			      const struct followed *followed, GArray *fds);
+	/* Whether it places user sites in the followed processes alone. */
+	bool (*spares_others)(const struct followed *followed);
 	/* How many hits the kernel has missed at such a descriptor. May be NULL. */
 	uint64_t (*count_missed)(int fd);
 };
@@ -42,9 +44,6 @@ struct error *bulk_multi__check(bool in_kernel);
  * tracer, which took its place, does not always give a program the stack pointer.
  */
 bool bulk_link__returns_by_rethook(void);
-
-/* Whether user sites can be placed in the followed processes alone. */
-bool bulk_multi__spares_others(const struct followed *followed);
 
 /* A way's @obstacle for a kernel site that it knows by its address alone. */
 const char *probe__address_obstacle(const struct probe *probe, const struct attach_options *options,

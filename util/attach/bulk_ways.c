@@ -2,9 +2,9 @@
 #include "util/attach/bulk.h"
 #include "util/attach/wrapper.h"
 #include "util/base/array.h"
+#include "util/bpf/gate.h"
 #include "util/bpf/handler.h"
 #include "util/bpf/load.h"
-#include "util/bpf/treatment.h"
 #include "util/stream/totals.h"
 
 enum {
@@ -58,7 +58,7 @@ static struct error *bulk__collect(struct batch *batch, bool is_last, struct sin
 {
 	const struct bulk *bulk = (const struct bulk *)batch;
 
-	return is_last && bulk->missed ? sink__lost(sink, bulk->missed, LOST_KERNEL) : NULL;
+	return is_last ? sink__lost(sink, bulk->missed, LOST_KERNEL) : NULL;
 }
 
 static void bulk__free(struct batch *batch)
@@ -183,6 +183,30 @@ static bool has_kernel_pairs(const struct probe *probes, size_t count)
 	return false;
 }
 
+static bool has_user_sites(const struct probe *probes, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!probe__in_kernel(&probes[i]))
+			return true;
+	return false;
+}
+
+/* Such a call finds a process's memory through its first thread. */
+static struct error *rely_on_first_threads(struct attachment *attachment)
+{
+	const struct followed *followed = attachment__options(attachment)->followed;
+	struct gate *gate;
+
+	for (size_t i = 0; i < followed->pid_count; i++)
+		if (proc__field("Threads", "/proc/%d/status", followed->pids[i]) > 1 &&
+		    proc__field("VmSize", "/proc/%d/status", followed->pids[i]) < 0)
+			return error__new(ERROR_UNSUPPORTED,
+					  "The first thread of process %d has ended.",
+					  followed->pids[i]);
+	TRY(attachment__gate(attachment, &gate));
+	return gate__watch_thread_execs(gate);
+}
+
 static struct error *attach(const struct bulk_call *call, struct attachment *attachment,
 			    const struct probe *probes, size_t count)
 {
@@ -190,6 +214,9 @@ static struct error *attach(const struct bulk_call *call, struct attachment *att
 	struct handler *handler;
 	struct bulk *bulk;
 
+	if (has_user_sites(probes, count) &&
+	    call->spares_others(attachment__options(attachment)->followed))
+		TRY(rely_on_first_threads(attachment));
 	TRY(handler__add(attachment, probes, count, &handler));
 	bulk = g_new(struct bulk, 1);
 	*bulk = (struct bulk){ { &ops }, call, attachment, handler, .fds = fd_list__new() };
@@ -201,15 +228,12 @@ static struct error *attach(const struct bulk_call *call, struct attachment *att
 					 &(struct group_visitor){ bulk__attach_group, bulk });
 }
 
-static const char *user_obstacle(const struct probe *probe, bool disturbs_others)
+static const char *user_obstacle(const struct bulk_call *call, const struct followed *followed,
+				 const struct probe *probe)
 {
-	if (disturbs_others)
+	if (followed->kind != FOLLOW_MACHINE && !call->spares_others(followed))
 		return "it would slow down other processes that run the file";
-	for (size_t i = 0; i < probe->event->argument_count; i++)
-		if (event__fetches_at(probe->event, probe->site, i) &&
-		    fetch__reads_memory(probe->site->fetches[i]))
-			return "BPF cannot read memory that is not paged in";
-	return NULL;
+	return probe__reads_memory(probe) ? "BPF cannot read memory that is not paged in" : NULL;
 }
 
 #define DROPS_AN_END "a BPF object may drop one end of a call"
@@ -217,8 +241,6 @@ static const char *user_obstacle(const struct probe *probe, bool disturbs_others
 static const char *multi_obstacle(const struct attach_options *options, const struct probe *probe,
 				  bool is_forced)
 {
-	const struct followed *followed = options->followed;
-
 	if (probe->event->wrapper && probe->event->is_paired)
 		return DROPS_AN_END;
 	/* The call cannot size a return probe's pool, and a few probes are quickly stacked. */
@@ -227,9 +249,7 @@ static const char *multi_obstacle(const struct attach_options *options, const st
 		return "it catches the returns of only a few calls at a time";
 	if (probe__in_kernel(probe))
 		return probe__address_obstacle(probe, options, is_forced);
-	return is_forced ? NULL
-			 : user_obstacle(probe, followed->kind != FOLLOW_MACHINE &&
-							!bulk_multi__spares_others(followed));
+	return is_forced ? NULL : user_obstacle(&bulk_multi, options->followed, probe);
 }
 
 static const char *link_obstacle(const struct attach_options *options, const struct probe *probe,
@@ -241,7 +261,7 @@ static const char *link_obstacle(const struct attach_options *options, const str
 		return probe->site->is_ftrace_entry
 			       ? probe__address_obstacle(probe, options, is_forced)
 			       : "it is not a function's entry";
-	return is_forced ? NULL : user_obstacle(probe, options->followed->kind == FOLLOW_COMMAND);
+	return is_forced ? NULL : user_obstacle(&bulk_link, options->followed, probe);
 }
 
 static struct error *attach_multi(struct attachment *attachment, const struct probe *probes,

@@ -49,7 +49,9 @@ bool counter__find(const char *name, struct perf_event_attr *attr)
 		attr->config = counter->config;
 		return true;
 	}
-	if (*name != 'r' || !g_ascii_string_to_unsigned(name + 1, 16, 0, UINT64_MAX, &code, NULL))
+	/* Without a digit it is a word, such as "read". */
+	if (*name != 'r' || !strpbrk(name, G_CSET_DIGITS) ||
+	    !g_ascii_string_to_unsigned(name + 1, 16, 0, UINT64_MAX, &code, NULL))
 		return false;
 	attr->type = PERF_TYPE_RAW;
 	attr->config = code;

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "util/attach/anchors.h"
 #include "util/attach/counters.h"
 #include "util/base/array.h"
 #include "util/base/glob.h"
@@ -30,6 +31,7 @@ struct existing_set {
 	GHashTable *by_name;
 	struct tracefs *tracefs;
 	GStrv available; /* each "GROUP:EVENT" */
+	struct anchors *anchors;
 };
 
 static void existing__free(void *data)
@@ -55,6 +57,7 @@ void existing_set__free(struct existing_set *set)
 {
 	if (!set)
 		return;
+	anchors__free(set->anchors);
 	g_ptr_array_unref(set->all);
 	g_hash_table_unref(set->by_name);
 	tracefs__free(set->tracefs);
@@ -263,15 +266,39 @@ static struct error *existing__open(struct existing *existing, struct rings *rin
 	return err;
 }
 
-struct error *existing_set__open(struct existing_set *set, struct rings *rings)
+static struct error *existing_set__anchor(struct existing_set *set, struct rings *rings,
+					  const struct followed *followed)
 {
+	autofree(arena) arena = arena__new();
+	g_autoptr(GArray) probes = array__new(struct listed_probe);
+	g_autoptr(GArray) ids = array__new(uint32_t);
+	const struct existing *latest = NULL;
+
+	TRY(tracefs__list(set->tracefs, PROBE_USER, arena, probes));
+	array_for_each (const struct listed_probe, probe, probes) {
+		const struct existing *existing = g_hash_table_lookup(
+			set->by_name, arena__printf(arena, "%s:%s", probe->group, probe->name));
+
+		if (existing && existing != latest)
+			g_array_append_val(ids, existing->format->id);
+		latest = existing;
+	}
+	return anchors__new(rings, followed, ids, &set->anchors);
+}
+
+struct error *existing_set__open(struct existing_set *set, struct rings *rings,
+				 const struct followed *followed)
+{
+	bool has_probes = false;
+
 	ptr_array_for_each (struct existing, existing, set->all) {
 		struct error *err = existing__open(existing, rings);
 
 		if (err)
 			return error__prefix(err, "%s: ", existing->name);
+		has_probes |= existing->format && existing->format->is_probe;
 	}
-	return NULL;
+	return has_probes ? existing_set__anchor(set, rings, followed) : NULL;
 }
 
 struct error *existing_set__start(struct existing_set *set)

@@ -32,7 +32,8 @@ must_check struct error *existing_set__check(const struct existing_set *set);
 /* How many trace events there are. */
 size_t existing_set__count(const struct existing_set *set);
 
-must_check struct error *existing_set__open(struct existing_set *set, struct rings *rings);
+must_check struct error *existing_set__open(struct existing_set *set, struct rings *rings,
+					    const struct followed *followed);
 must_check struct error *existing_set__start(struct existing_set *set);
 void existing_set__stop(struct existing_set *set);
 

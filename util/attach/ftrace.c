@@ -6,8 +6,10 @@
 #include <fcntl.h>
 #include <kbuffer.h>
 #include <poll.h>
+#include <signal.h>
 
 #include "util/attach/instance.h"
+#include "util/attach/members.h"
 #include "util/attach/way.h"
 #include "util/base/array.h"
 #include "util/stream/format.h"
@@ -21,12 +23,20 @@ enum {
 	/* The tracer's call is at the entry, or after a branch-target mark or two instructions. */
 	CALL_REACH = 8,
 	CALL_STEP = 4,
-	TID_OFFSET = 4, /* of common_pid */
+};
+
+struct common_fields {
+	uint16_t type;
+	uint8_t flags, preempt_count;
+	uint32_t tid;
 };
 
 struct tracer {
 	struct batch batch;
+	struct sink listener;
+	const struct followed *followed;
 	struct rings *rings;
+	struct members *members;
 	struct instance *instance;
 	GPtrArray *lanes;
 	GHashTable *probes; /* by address, a GSList of struct probe */
@@ -34,6 +44,7 @@ struct tracer {
 	const struct format *format;
 	struct value *values;
 	uint64_t lost_reported;
+	uint64_t unknown_hits, late_threads; /* neither is reported yet */
 };
 
 struct tracer_lane {
@@ -72,23 +83,20 @@ static const GSList *tracer__find(const struct tracer *tracer, uint64_t ip)
 	return probes;
 }
 
-static struct error *tracer_lane__pass_record(const struct tracer_lane *own, struct sink *sink)
+static struct error *tracer__pass_call(struct tracer *tracer, const struct lane *lane, uint32_t tid,
+				       struct sink *sink)
 {
-	const struct tracer *tracer = own->tracer;
-	struct hit hit = { .values = tracer->values };
-	uint16_t type;
-	uint32_t tid;
+	const GSList *probes = tracer__find(tracer, tracer->values[0].number);
+	struct hit hit = { .origin = { lane->time, .tid = tid }, .values = tracer->values };
+	const enum membership membership = members__find(tracer->members, &hit.origin);
 
-	memcpy(&type, own->record, sizeof(type));
-	if (type != tracer->format->id ||
-	    !format__decode(tracer->format, own->record, kbuffer_event_size(own->reader),
-			    tracer->values, &hit.ip))
+	if (membership == MEMBER_UNKNOWN)
+		tracer->unknown_hits += g_slist_length((GSList *)probes);
+	if (membership != MEMBER_FOLLOWED)
 		return NULL;
-	memcpy(&tid, (const uint8_t *)own->record + TID_OFFSET, sizeof(tid));
-	if (!rings__identify(tracer->rings, &own->lane, tid, &hit))
-		return NULL;
-	for (const GSList *at = tracer__find(tracer, tracer->values[0].number); at; at = at->next) {
-		const struct probe *probe = at->data;
+	rings__identify(tracer->rings, lane, &hit);
+	for (; probes; probes = probes->next) {
+		const struct probe *probe = probes->data;
 
 		hit.event = probe->event;
 		hit.site = probe->site;
@@ -96,6 +104,19 @@ static struct error *tracer_lane__pass_record(const struct tracer_lane *own, str
 		TRY(sink__hit(sink, &hit));
 	}
 	return NULL;
+}
+
+static struct error *tracer_lane__pass_record(const struct tracer_lane *own, struct sink *sink)
+{
+	struct tracer *tracer = own->tracer;
+	struct common_fields common;
+
+	memcpy(&common, own->record, sizeof(common));
+	if (common.type != tracer->format->id ||
+	    !format__decode(tracer->format, own->record, kbuffer_event_size(own->reader),
+			    tracer->values, &(uint64_t){ 0 }))
+		return NULL;
+	return tracer__pass_call(tracer, &own->lane, common.tid, sink);
 }
 
 static struct error *tracer_lane__pass(struct lane *lane, struct sink *sink)
@@ -136,9 +157,30 @@ static struct error *tracer__add_lane(struct tracer *tracer, int cpu)
 	return rings__add_lane(tracer->rings, &own->lane, own->fd);
 }
 
+/* The tracer takes new threads along by itself, but not those that io_uring makes. */
+static struct error *tracer__listen(struct sink *listener, const struct sideband *sideband)
+{
+	struct tracer *tracer = (void *)((char *)listener - offsetof(struct tracer, listener));
+	const struct comm_record *comm = (const void *)sideband->record;
+
+	members__update(tracer->members, sideband);
+	if (tracer->followed->kind == FOLLOW_MACHINE || comm->header.type != PERF_RECORD_COMM ||
+	    !g_str_has_prefix(comm->comm, "iou-") ||
+	    !followed__may_hold(tracer->followed, comm->pid))
+		return NULL;
+	tracer->late_threads++;
+	return kill(comm->tid, 0) ? NULL : instance__add_thread(tracer->instance, comm->tid);
+}
+
 static struct error *tracer__start(struct batch *batch)
 {
-	return instance__write(((struct tracer *)batch)->instance, "tracing_on", "1");
+	static const struct sink_ops ops = { .sideband = tracer__listen };
+	struct tracer *tracer = (struct tracer *)batch;
+
+	tracer->members = members__new(tracer->followed);
+	tracer->listener.ops = &ops;
+	rings__set_listener(tracer->rings, &tracer->listener);
+	return instance__write(tracer->instance, "tracing_on", "1");
 }
 
 static void tracer__stop(struct batch *batch)
@@ -153,29 +195,42 @@ static uint64_t number_after(const char *text, const char *label)
 	return at ? strtoull(at + strlen(label), NULL, 10) : 0;
 }
 
-static struct error *tracer__collect(struct batch *batch, G_GNUC_UNUSED bool is_last,
-				     struct sink *sink)
+static struct error *tracer__collect_overflows(struct tracer *tracer, struct sink *sink)
 {
-	struct tracer *tracer = (struct tracer *)batch;
 	const uint64_t before = tracer->lost_reported;
-	uint64_t lost = 0;
 
+	tracer->lost_reported = 0;
 	ptr_array_for_each (const struct lane, lane, tracer->lanes) {
 		g_autofree char *file = g_strdup_printf("per_cpu/cpu%u/stats", lane->cpu);
 		g_autoptr(GString) stats = g_string_new(NULL);
 
 		TRY(instance__read(tracer->instance, file, stats));
-		lost += number_after(stats->str, "dropped events:") +
-			number_after(stats->str, "commit overrun:");
+		tracer->lost_reported += number_after(stats->str, "dropped events:") +
+					 number_after(stats->str, "commit overrun:");
 	}
-	tracer->lost_reported = lost;
-	return lost > before ? sink__lost(sink, lost - before, LOST_RING_FULL) : NULL;
+	return sink__lost(sink, tracer->lost_reported - before, LOST_RING_FULL);
+}
+
+/* With -p, an unknown thread is a child's, unless the record of its fork was lost. */
+static struct error *tracer__collect(struct batch *batch, G_GNUC_UNUSED bool is_last,
+				     struct sink *sink)
+{
+	struct tracer *tracer = (struct tracer *)batch;
+
+	if (tracer->unknown_hits &&
+	    (tracer->followed->kind == FOLLOW_COMMAND || rings__has_lost_sideband(tracer->rings)))
+		TRY(sink__lost(sink, tracer->unknown_hits, "unknown thread"));
+	TRY(sink__lost(sink, tracer->late_threads, "the start of an io_uring thread"));
+	tracer->unknown_hits = tracer->late_threads = 0;
+	return tracer__collect_overflows(tracer, sink);
 }
 
 static void tracer__free(struct batch *batch)
 {
 	struct tracer *tracer = (struct tracer *)batch;
 
+	rings__set_listener(tracer->rings, NULL);
+	members__free(tracer->members);
 	g_ptr_array_unref(tracer->lanes);
 	instance__free(tracer->instance);
 	g_hash_table_unref(tracer->probes);
@@ -251,6 +306,7 @@ static struct error *attach(struct attachment *attachment, const struct probe *p
 	tracer = g_new(struct tracer, 1);
 	*tracer = (struct tracer){
 		.batch = { &ops },
+		.followed = options->followed,
 		.rings = options->rings,
 		.lanes = g_ptr_array_new_with_free_func(tracer_lane__free),
 		.probes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_slist_free),

@@ -111,6 +111,13 @@ struct error *instance__follow(const struct instance *instance, const struct fol
 	return g_hash_table_size(seen) ? NULL : error__system(ESRCH, "Cannot follow the processes");
 }
 
+struct error *instance__add_thread(const struct instance *instance, pid_t tid)
+{
+	g_autofree char *text = g_strdup_printf("%d", tid);
+
+	return instance__write(instance, "set_ftrace_pid", text);
+}
+
 /* The kernel searches all functions for each name that it is given, but not for a row's number. */
 static struct error *instance__number_rows(const struct instance *instance, GHashTable *names,
 					   GString *numbers)

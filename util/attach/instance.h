@@ -23,6 +23,7 @@ must_check struct error *instance__write(const struct instance *instance, const 
 /* With -p it traces their children too, and with a command, also before the exec. */
 must_check struct error *instance__follow(const struct instance *instance,
 					  const struct followed *followed);
+must_check struct error *instance__add_thread(const struct instance *instance, pid_t tid);
 
 /*
  * Puts the tracer on the functions in the set @names, each "NAME" or "NAME [MODULE]", and leaves in

@@ -94,12 +94,17 @@ static struct error *open_kernel(const struct tagged_probes *sites, int program,
 }
 
 /* A link patches one process or all of them. */
+static bool spares_others(const struct followed *followed)
+{
+	return followed->kind == FOLLOW_PROCESSES;
+}
+
 static struct error *create_for_followed(struct link_attr *attr, const struct followed *followed,
 					 GArray *fds)
 {
 	const size_t before = fds->len;
 
-	if (followed->kind != FOLLOW_PROCESSES)
+	if (!spares_others(followed))
 		return create(attr, fds);
 	for (size_t i = 0; i < followed->pid_count; i++) {
 		struct error *err;
@@ -162,6 +167,7 @@ const struct bulk_call bulk_link = {
 	.user_attach_type = UPROBE_MULTI,
 	.compare = compare_files,
 	.open = open_link,
+	.spares_others = spares_others,
 	.count_missed = count_missed,
 };
 

@@ -8,10 +8,10 @@
 #include <errno.h>
 #include <sched.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 
 #include "util/attach/bulk.h"
 #include "util/base/array.h"
+#include "util/stream/ring.h"
 
 enum {
 	RETURN_BIT = 1,
@@ -34,12 +34,11 @@ static struct error *attr__init(struct perf_event_attr *attr, bool in_kernel)
 /* With @pid -1, for all processes. */
 static int open_event(const struct perf_event_attr *attr, pid_t pid)
 {
-	return syscall(SYS_perf_event_open, attr, pid, pid < 0 ? sched_getcpu() : -1, -1,
-		       PERF_FLAG_FD_CLOEXEC);
+	return perf_event__open(attr, pid, pid < 0 ? sched_getcpu() : -1);
 }
 
 /* An event of one task patches its process alone. Two such would each see the other's returns. */
-bool bulk_multi__spares_others(const struct followed *followed)
+static bool spares_others(const struct followed *followed)
 {
 	return followed->kind == FOLLOW_PROCESSES && followed->pid_count == 1;
 }
@@ -67,8 +66,7 @@ static struct error *open_multi(const struct tagged_probes *sites, int program,
 	attr.config1 = (uintptr_t)names;
 	attr.config2 = (uintptr_t)places;
 	attr.wakeup_events = sites->count;
-	event = open_event(
-		&attr, !in_kernel && bulk_multi__spares_others(followed) ? followed->pids[0] : -1);
+	event = open_event(&attr, !in_kernel && spares_others(followed) ? followed->pids[0] : -1);
 	if (event < 0)
 		return error__system(errno, "perf_event_open with probe_cnt failed");
 	if (ioctl(event, PERF_EVENT_IOC_SET_BPF, program))
@@ -86,6 +84,7 @@ const struct bulk_call bulk_multi = {
 	.clue = CLUE_PLACE_AND_PATH,
 	.compare = compare_semaphores,
 	.open = open_multi,
+	.spares_others = spares_others,
 };
 
 static int errno_of(struct perf_event_attr *attr, uint32_t probe_count)

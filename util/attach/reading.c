@@ -12,6 +12,8 @@ enum {
 	CHUNK_SIZE = SLOT_ARRAY_LIMIT * 8,
 	/* Memory this near the stack pointer, or below the frame pointer, needs no witness. */
 	FRAME_REACH = 16 << 10,
+	/* Reads this near each other share a scout, since the kernel warns of too much text. */
+	SCOUT_REACH = 64,
 };
 
 struct splitter {
@@ -20,6 +22,7 @@ struct splitter {
 	struct fetch_site site;
 	struct layout layout;
 	GArray *fillings;
+	const struct read_step *scout; /* the latest */
 };
 
 static struct read_step *splitter__step(const struct splitter *splitter, struct read_step step)
@@ -91,8 +94,7 @@ static enum witness splitter__choose_witness(const struct splitter *splitter,
 		return WITNESS_NONE;
 	if (splitter->site.in_kernel)
 		return splitter->options->has_symstr ? WITNESS_SYMBOL : WITNESS_POINTER;
-	return read->size == 1 || splitter->options->short_user_strings ? WITNESS_POINTER
-									: WITNESS_TAIL;
+	return read->size == 1 || splitter->options->short_strings ? WITNESS_POINTER : WITNESS_TAIL;
 }
 
 static bool splitter__add_witness(struct splitter *splitter, struct read_step *step,
@@ -107,6 +109,38 @@ static bool splitter__add_witness(struct splitter *splitter, struct read_step *s
 			      text, &step->witnesses[step->witness_count++]);
 }
 
+static bool is_near(const struct fetch *a, const struct fetch *b)
+{
+	return (uint64_t)a->number - (uint64_t)b->number + SCOUT_REACH < 2 * SCOUT_REACH &&
+	       fetch__equal(a->left, b->left);
+}
+
+/* Makes the first byte of @read the latest scout. @string is the slot of the text there. */
+static void splitter__post_scout(struct splitter *splitter, const struct fetch *read,
+				 struct slot_ref string)
+{
+	struct read_step scout = { READ_NUMBER, read, .witness = WITNESS_TAIL, .witness_count = 1,
+				   .witnesses = { string } };
+
+	if (splitter__fill(splitter, SLOT_NUMBER, splitter__print(splitter, read), &scout.slot))
+		splitter->scout = splitter__step(splitter, scout);
+}
+
+/* A new scout's text may be long, so its slot is after those of the values, which it would starve.
+ */
+static const struct read_step *splitter__scout(struct splitter *splitter, const struct fetch *read)
+{
+	struct slot_ref string;
+
+	if (splitter->scout && is_near(splitter->scout->fetch, read))
+		return splitter->scout;
+	splitter->scout = NULL;
+	if (!splitter->options->short_strings &&
+	    splitter__fill(splitter, SLOT_SCOUT, splitter__print_at(splitter, read, 0), &string))
+		splitter__post_scout(splitter, read, string);
+	return splitter->scout;
+}
+
 /* A value of other than 8 bytes needs a witness of 8 at its start and one at its end. */
 static bool splitter__add_witnesses(struct splitter *splitter, struct read_step *step)
 {
@@ -115,10 +149,11 @@ static bool splitter__add_witnesses(struct splitter *splitter, struct read_step 
 	step->witness = splitter__choose_witness(splitter, step->fetch);
 	if (!step->witness)
 		return true;
-	if (step->witness != WITNESS_SYMBOL)
-		step->base = splitter__split(splitter, step->fetch->left);
+	step->base = splitter__split(splitter, step->fetch->left);
 	if (step->witness == WITNESS_TAIL)
 		return splitter__add_witness(splitter, step, size - 1);
+	if (step->witness == WITNESS_SYMBOL || !splitter->site.in_kernel)
+		step->scout = splitter__scout(splitter, step->fetch);
 	return splitter__add_witness(splitter, step, 0) &&
 	       (size == 8 || splitter__add_witness(splitter, step, size - 8));
 }
@@ -160,36 +195,49 @@ static const struct read_step *splitter__bytes(struct splitter *splitter, const 
 	return step && splitter__add_witnesses(splitter, step) ? step : NULL;
 }
 
-static const struct read_step *splitter__string(struct splitter *splitter,
-						const struct fetch *fetch)
+static const struct read_step *splitter__kernel_string(struct splitter *splitter,
+						       const struct fetch *fetch)
 {
-	const bool in_kernel = splitter->site.in_kernel;
 	struct read_step step = { READ_STRING, .fetch = fetch, .is_whole = true };
+	struct fetch first = *fetch;
 
-	if (fetch->op == FETCH_STRING && in_kernel) {
-		struct fetch first = *fetch;
-
-		first.op = FETCH_MEMORY;
-		first.size = 1;
-		step.right = splitter__leaf(splitter, fetch__new(splitter->arena, first));
-	} else if (fetch->op == FETCH_STRING) {
-		struct fetch *first = arena__copy(splitter->arena, fetch, sizeof(*fetch));
-		struct read_step *head;
-
-		first->size = 1;
-		step.is_whole = !splitter->options->short_user_strings;
-		step.left = head = splitter__chunks(splitter, first, 0,
-						    step.is_whole ? STRING_HEAD_SIZE : CHUNK_SIZE);
-		if (!head || (!step.is_whole && !splitter__add_witnesses(splitter, head)))
-			return NULL;
-		if (step.is_whole && fetch->left->op == FETCH_MEMORY)
-			step.right = splitter__leaf(splitter, fetch->left);
-	}
-	if (step.is_whole &&
-	    !splitter__fill(splitter, in_kernel && fetch->user ? SLOT_USER_STRING : SLOT_STRING,
+	first.op = FETCH_MEMORY;
+	first.size = 1;
+	if (!splitter__fill(splitter, fetch->user ? SLOT_USER_STRING : SLOT_STRING,
 			    splitter__print(splitter, fetch), &step.slot))
 		return NULL;
+	splitter__post_scout(splitter, fetch, step.slot);
+	step.right = splitter__leaf(splitter, fetch__new(splitter->arena, first));
 	return splitter__step(splitter, step);
+}
+
+static const struct read_step *splitter__user_string(struct splitter *splitter,
+						     const struct fetch *fetch)
+{
+	struct fetch *first = arena__copy(splitter->arena, fetch, sizeof(*fetch));
+	struct read_step step = { READ_STRING, fetch,
+				  .is_whole = !splitter->options->short_strings };
+	struct read_step *head;
+
+	first->size = 1;
+	step.left = head =
+		splitter__chunks(splitter, first, 0, step.is_whole ? STRING_HEAD_SIZE : CHUNK_SIZE);
+	if (!head || !(step.is_whole ? splitter__fill(splitter, SLOT_STRING,
+						      splitter__print(splitter, fetch), &step.slot)
+				     : splitter__add_witnesses(splitter, head)))
+		return NULL;
+	if (step.is_whole && fetch->left->op == FETCH_MEMORY)
+		step.right = splitter__leaf(splitter, fetch->left);
+	return splitter__step(splitter, step);
+}
+
+static const struct read_step *splitter__comm(struct splitter *splitter, const struct fetch *fetch)
+{
+	struct read_step step = { READ_STRING, .fetch = fetch, .is_whole = true };
+
+	return splitter__fill(splitter, SLOT_STRING, splitter__print(splitter, fetch), &step.slot)
+		       ? splitter__step(splitter, step)
+		       : NULL;
 }
 
 static const struct read_step *splitter__branch(struct splitter *splitter, enum step_op op,
@@ -229,8 +277,10 @@ static const struct read_step *splitter__split(struct splitter *splitter, const 
 	case FETCH_MEMORY:
 		return splitter__leaf(splitter, fetch);
 	case FETCH_STRING:
+		return splitter->site.in_kernel ? splitter__kernel_string(splitter, fetch)
+						: splitter__user_string(splitter, fetch);
 	case FETCH_COMM:
-		return splitter__string(splitter, fetch);
+		return splitter__comm(splitter, fetch);
 	case FETCH_BYTES:
 		return splitter__bytes(splitter, fetch);
 	case FETCH_PIECES:
@@ -262,6 +312,7 @@ static const struct read_step *reading__add(struct reading *reading, struct spli
 	}
 	if (!step) {
 		splitter->layout = layout;
+		splitter->scout = NULL;
 		g_array_set_size(splitter->fillings, filling_count);
 	}
 	reading->byte_count += MAX(read_step__byte_count(step), sizeof(uint64_t));
@@ -278,7 +329,7 @@ const struct reading *reading__new(struct arena *arena, const struct probe *prob
 				     options,
 				     { probe->event->target->arch, in_kernel, site->place },
 				     { .in_kernel = in_kernel },
-				     fillings };
+				     .fillings = fillings };
 	struct reading *reading = arena__make(arena, struct reading, 1);
 
 	reading->probe = *probe;
@@ -288,8 +339,7 @@ const struct reading *reading__new(struct arena *arena, const struct probe *prob
 		reading->frame = reading__add(reading, &splitter, site->frame);
 		reading->thread = reading__add(reading, &splitter, site->thread);
 		for (size_t i = 0; i < probe->event->argument_count; i++)
-			if (!probe->event->is_paired ||
-			    probe->event->arguments[i].at_entry == (site->role == SITE_CALL))
+			if (event__fetches_at(probe->event, site, i))
 				reading->arguments[i] =
 					reading__add(reading, &splitter, site->fetches[i]);
 	}

@@ -28,16 +28,15 @@ enum step_op {
  */
 enum witness {
 	WITNESS_NONE,
-	/* In the kernel: 8 bytes of the memory, as the name of a symbol. */
-	WITNESS_SYMBOL,
-	/* In a program: the string at the value's last byte, which is mostly 0 and so ends it. */
+	/* The string at the value's last byte, which is mostly 0 and so ends it. */
 	WITNESS_TAIL,
 	/*
-	 * Where that string may be long: one that 8 bytes of the memory point to, moved far off.
-	 * Newer kernels leave its slot untouched if the pointer cannot be read; Linux 6.1 cannot
-	 * tell.
+	 * The other two are short whatever the memory holds, and are made from 8 bytes of it. If
+	 * those cannot be read, some kernels leave the slot untouched. Others, such as Linux 6.1,
+	 * go on with zeros, and only the step's @scout tells that from zeros that are there.
 	 */
-	WITNESS_POINTER,
+	WITNESS_SYMBOL, /* in the kernel: the name of the symbol at that address */
+	WITNESS_POINTER, /* the string at that address, moved far off */
 };
 
 struct read_step {
@@ -51,6 +50,8 @@ struct read_step {
 	const struct read_step *base; /* the address, less the offset; with a witness, or NULL */
 	uint8_t witness_count;
 	struct slot_ref witnesses[2];
+	/* NULL, or one byte at or near the address, with a WITNESS_TAIL. Neighbours share one. */
+	const struct read_step *scout;
 };
 
 struct reading {
@@ -67,7 +68,8 @@ struct reading {
 struct reading_options {
 	bool is_silent; /* read nothing */
 	bool has_symstr; /* the kernel knows that type */
-	bool short_user_strings; /* keep a program's strings to a length that cannot overflow */
+	bool short_strings; /* fetch none that could overflow a record, except the kernel's values
+			     */
 };
 
 const struct reading *reading__new(struct arena *arena, const struct probe *probe,

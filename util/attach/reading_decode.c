@@ -5,7 +5,7 @@
 
 enum {
 	KERNEL_STRING_LIMIT = 4096, /* with the NUL */
-	NULL_PAGE_SIZE = 4096,
+	LEAST_PAGE_SIZE = 4096,
 };
 
 struct source {
@@ -60,14 +60,11 @@ static bool is_starved(const struct slot_record *record, struct text_place place
 	return !end.length && place.offset + place.length == end.offset;
 }
 
-static bool witness__saw_fault(enum witness witness, const struct slot_record *record,
-			       struct slot_ref slot)
+static bool is_lengthless(const struct slot_record *record, struct slot_ref slot)
 {
-	const uint8_t *at = slot_record__at(record, slot);
-	const struct text_place place = load_place(at);
+	const struct text_place place = load_place(slot_record__at(record, slot));
 
-	return is_untouched(at) ||
-	       (witness != WITNESS_POINTER && !place.length && !is_starved(record, place));
+	return !place.length && !is_starved(record, place);
 }
 
 static uint8_t read_step__last_byte(const struct read_step *step, const struct slot_record *record)
@@ -79,21 +76,48 @@ static uint8_t read_step__last_byte(const struct read_step *step, const struct s
 
 static bool read_number(const struct read_step *step, const struct source *source, uint64_t *ret);
 
+/* A failed read gives zeros. Other bytes may just run on into a hole. */
+static bool read_step__tail_faulted(const struct read_step *step, const struct slot_record *record)
+{
+	return (is_untouched(slot_record__at(record, step->witnesses[0])) ||
+		is_lengthless(record, step->witnesses[0])) &&
+	       !read_step__last_byte(step, record);
+}
+
+/*
+ * A symbol has no length only where it was made from zeros. Nothing shows that in a program, so
+ * there the scout speaks for its own page alone.
+ */
+static bool read_step__scout_faulted(const struct read_step *step, const struct slot_record *record,
+				     uint64_t base)
+{
+	if (!step->scout || !read_step__tail_faulted(step->scout, record))
+		return false;
+	if (step->witness == WITNESS_SYMBOL)
+		return is_lengthless(record, step->witnesses[0]) &&
+		       is_lengthless(record, step->witnesses[step->witness_count - 1]);
+	return !read_step__last_byte(step, record) &&
+	       ((base + step->fetch->number) ^ (base + step->scout->fetch->number)) <
+		       LEAST_PAGE_SIZE;
+}
+
 static bool read_step__faulted(const struct read_step *step, const struct source *source)
 {
 	size_t faults = 0;
-	uint64_t base;
+	uint64_t base = 0;
 
+	if (!step->witness)
+		return false;
 	if (step->base && (!read_number(step->base, source, &base) ||
-			   base + step->fetch->number < NULL_PAGE_SIZE))
+			   base + step->fetch->number < LEAST_PAGE_SIZE))
 		return true;
-	for (size_t i = 0; i < step->witness_count; i++)
-		faults += witness__saw_fault(step->witness, source->record, step->witnesses[i]);
-	/* A program's failed read gives zeros. Other bytes may just run on into a hole. */
 	if (step->witness == WITNESS_TAIL)
-		return faults && !read_step__last_byte(step, source->record);
+		return read_step__tail_faulted(step, source->record);
+	for (size_t i = 0; i < step->witness_count; i++)
+		faults += is_untouched(slot_record__at(source->record, step->witnesses[i]));
 	/* A witness of a small value also reads what lies beside it, so one of the two will do. */
-	return faults > (step->witness && step->fetch->size < 8);
+	return faults > (step->fetch->size < 8) ||
+	       read_step__scout_faulted(step, source->record, base);
 }
 
 static bool read_number(const struct read_step *step, const struct source *source, uint64_t *ret)

@@ -24,6 +24,7 @@ enum slot_kind {
 	SLOT_SYMBOL_WITNESS,
 	SLOT_STRING,
 	SLOT_USER_STRING,
+	SLOT_SCOUT,
 	SLOT_END, /* the task's name, so that every other string has one after it */
 	SLOT_KINDS,
 };

@@ -88,7 +88,7 @@ static struct error *stacks__collect(struct batch *batch, bool is_last, struct s
 			TRY(tracefs__read(stacks->home.group->tracefs, "kprobe_profile", profile));
 		missed += stack_event__count_missed(stack, profile->str);
 	}
-	return missed ? sink__lost(sink, missed, LOST_KERNEL) : NULL;
+	return sink__lost(sink, missed, LOST_KERNEL);
 }
 
 static void stacks__free(struct batch *batch)
@@ -257,9 +257,7 @@ static struct error *stacks__anchor(struct stacks *stacks)
 	ptr_array_for_each (const struct stack_event, stack, stacks->events)
 		if (stack->kind == PROBE_USER)
 			g_array_append_val(ids, stack->id);
-	if (!ids->len || options->followed->kind != FOLLOW_COMMAND)
-		return NULL;
-	return anchors__new(options->rings, options->followed->pids[0], ids, &stacks->anchors);
+	return anchors__new(options->rings, options->followed, ids, &stacks->anchors);
 }
 
 struct error *stacks__attach(struct attachment *attachment, const struct stacking *stacking,

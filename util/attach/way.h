@@ -16,6 +16,15 @@ static inline bool probe__in_kernel(const struct probe *probe)
 	return probe->event->target->kind != TARGET_BINARY;
 }
 
+static inline bool probe__reads_memory(const struct probe *probe)
+{
+	for (size_t i = 0; i < probe->event->argument_count; i++)
+		if (event__fetches_at(probe->event, probe->site, i) &&
+		    fetch__reads_memory(probe->site->fetches[i]))
+			return true;
+	return false;
+}
+
 /* Probes that are in place. It is the first member of a way's own state. */
 struct batch {
 	const struct batch_ops *ops;

@@ -25,7 +25,7 @@ enum {
 
 struct state {
 	uint64_t is_open;
-	uint64_t unfollowed;
+	uint64_t unfollowed, thread_execs;
 	uint64_t first_task; /* a command's, while it lives: found without a lookup */
 	uint32_t ids[]; /* one for each followed pid; NO_PROCESS once it no longer applies */
 };
@@ -42,6 +42,7 @@ struct gate {
 	struct state *state;
 	int tasks; /* a command's */
 	GArray *hooks;
+	bool watches_execs;
 	GArray *watched; /* of struct pollfd: one for each pid, and then the watcher's stop */
 	GThread *watcher;
 };
@@ -237,6 +238,26 @@ static struct error *follow_command(struct gate *gate)
 	return hook(gate, "task_rename", on_rename);
 }
 
+/* Its second argument is the ID that the thread had before. */
+static void on_exec(const struct gate *gate, struct code *code, struct label done)
+{
+	code__call(code, BPF_FUNC_get_current_pid_tgid);
+	code__load(code, R1, slot__at(R6, 8), 8);
+	code__alu_reg(code, R0, BPF_XOR, R1);
+	code__alu(code, R0, BPF_LSH, 32);
+	code__if(code, R0, BPF_JEQ, 0, done);
+	gate__emit(gate, code, done);
+	shared_memory__emit_increment(&gate->memory, code, offsetof(struct state, thread_execs));
+}
+
+struct error *gate__watch_thread_execs(struct gate *gate)
+{
+	if (!gate->watches_execs)
+		TRY(hook(gate, "sched_process_exec", on_exec));
+	gate->watches_execs = true;
+	return NULL;
+}
+
 /* Forgets each process as it ends, since the run goes on and another may get its ID. */
 static void *watch(void *context)
 {
@@ -320,9 +341,13 @@ void gate__set_open(struct gate *gate, bool is_open)
 	__atomic_store_n(&gate->state->is_open, is_open, __ATOMIC_SEQ_CST);
 }
 
+static uint64_t take(uint64_t *counter)
+{
+	return __atomic_exchange_n(counter, 0, __ATOMIC_RELAXED);
+}
+
 struct error *gate__collect(struct gate *gate, struct sink *sink)
 {
-	const uint64_t count = __atomic_exchange_n(&gate->state->unfollowed, 0, __ATOMIC_RELAXED);
-
-	return count ? sink__lost(sink, count, "whole threads, too many to follow") : NULL;
+	TRY(sink__lost(sink, take(&gate->state->unfollowed), "whole threads, too many to follow"));
+	return sink__lost(sink, take(&gate->state->thread_execs), "all after a thread's exec");
 }

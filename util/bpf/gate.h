@@ -20,5 +20,11 @@ void gate__emit(const struct gate *gate, struct code *code, struct label outside
 
 void gate__set_open(struct gate *gate, bool is_open);
 
-/* Reports the tasks of a command that found no room in the table, and so are not followed. */
+/*
+ * Probes that are placed in one process belong to its first thread. If another thread calls exec,
+ * it takes that one's place, and the new program has none. After this, that is reported as a loss.
+ */
+must_check struct error *gate__watch_thread_execs(struct gate *gate);
+
+/* Reports those, and the tasks of a command that found no room in the table. */
 must_check struct error *gate__collect(struct gate *gate, struct sink *sink);

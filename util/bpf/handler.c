@@ -81,11 +81,6 @@ static void stop(struct batch *batch)
 	handler->misses = count_misses(handler) - handler->misses;
 }
 
-static struct error *pass_loss(struct sink *sink, uint64_t count, const char *reason)
-{
-	return count ? sink__lost(sink, count, reason) : NULL;
-}
-
 void handler__emit_count(const struct handler *handler, struct code *code, enum counter counter)
 {
 	shared_memory__emit_increment(&handler->counters, code, counter * sizeof(uint64_t));
@@ -104,8 +99,8 @@ static struct error *pass_open_calls(struct handler *handler, struct sink *sink)
 
 	if (handler->ledger)
 		TRY(call_table__count_open(&handler->calls, &open));
-	TRY(pass_loss(sink, open.missed + MAX(unreturned, 0), LOST_RETURN));
-	return pass_loss(sink, open.unfinished, LOST_UNFINISHED);
+	TRY(sink__lost(sink, open.missed + MAX(unreturned, 0), LOST_RETURN));
+	return sink__lost(sink, open.unfinished, LOST_UNFINISHED);
 }
 
 static struct error *collect(struct batch *batch, bool is_last, struct sink *sink)
@@ -114,13 +109,13 @@ static struct error *collect(struct batch *batch, bool is_last, struct sink *sin
 
 	if (handler->ledger)
 		TRY(ledger__collect(handler->ledger, sink));
-	TRY(pass_loss(sink, take(handler, COUNTER_DROPPED_CALLS), LOST_RETURN));
-	TRY(pass_loss(sink, take(handler, COUNTER_UNSENT), "no buffer free"));
-	TRY(pass_loss(sink, take(handler, COUNTER_UNKNOWN_SITE), "unknown site"));
+	TRY(sink__lost(sink, take(handler, COUNTER_DROPPED_CALLS), LOST_RETURN));
+	TRY(sink__lost(sink, take(handler, COUNTER_UNSENT), "no buffer free"));
+	TRY(sink__lost(sink, take(handler, COUNTER_UNKNOWN_SITE), "unknown site"));
 	if (!is_last)
 		return NULL;
 	TRY(pass_open_calls(handler, sink));
-	return pass_loss(sink, handler->misses, LOST_KERNEL);
+	return sink__lost(sink, handler->misses, LOST_KERNEL);
 }
 
 static void release(struct batch *batch)

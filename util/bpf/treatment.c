@@ -31,12 +31,6 @@ size_t key__width(struct key key)
 	return key.kind == KEY_ARGUMENT && key.type->kind == TYPE_STRING ? SHORT_STRING_SIZE : 8;
 }
 
-bool event__fetches_at(const struct event *event, const struct site *site, size_t argument)
-{
-	return !event->is_paired ||
-	       event->arguments[argument].at_entry == (site->role == SITE_CALL);
-}
-
 int glob__plain_prefix(const char *glob)
 {
 	const size_t length = strcspn(glob, "*?[\\");

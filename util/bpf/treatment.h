@@ -54,7 +54,5 @@ bool treatment__can_compare(const struct treatment *treatment, const struct cond
 /* The index in @saved of an argument, or -1. */
 int treatment__find_saved(const struct treatment *treatment, uint32_t argument);
 
-/* Whether @site fetches @argument itself, which in a paired event only one side does. */
-bool event__fetches_at(const struct event *event, const struct site *site, size_t argument);
 /* The length of the text that @glob starts with, if only a `*` or nothing follows; else -1. */
 int glob__plain_prefix(const char *glob);

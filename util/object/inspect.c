@@ -65,8 +65,7 @@ static struct error *inspect_sections(const char *path, Elf *elf, struct arena *
 	return NULL;
 }
 
-/* libbpf before 1.3 follows BTF's references unchecked, so a child process tries the file first. */
-static bool crashes_libbpf(const char *path)
+static struct error *try_in_child(const char *path, void (*trial)(const char *path))
 {
 	const pid_t child = fork();
 	int status = 0;
@@ -74,12 +73,42 @@ static bool crashes_libbpf(const char *path)
 	if (!child) {
 		prctl(PR_SET_DUMPABLE, 0);
 		setrlimit(RLIMIT_CPU, &(struct rlimit){ TRIAL_SECONDS, TRIAL_SECONDS });
-		bpf_object__open(path);
+		trial(path);
 		_exit(0);
 	}
-	if (child > 0)
-		TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
-	return status;
+	if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
+		return error__system(errno, "Cannot check %s", path);
+	return status ? error__new(ERROR_DAMAGED, "%s is damaged.", path) : NULL;
+}
+
+static void open_only(const char *path)
+{
+	bpf_object__open(path);
+}
+
+/*
+ * Relocating is a part of loading. This goes that far and no further: it makes no map, takes the
+ * file's own types for the kernel's, and gives the programs flags that no kernel takes.
+ */
+static void relocate_only(const char *path)
+{
+	LIBBPF_OPTS(bpf_object_open_opts, options, .btf_custom_path = path);
+	struct bpf_object *object = bpf_object__open_file(path, &options);
+	struct bpf_program *program;
+	struct bpf_map *map;
+
+	if (!object)
+		return;
+	bpf_object__for_each_map (map, object)
+		bpf_map__set_autocreate(map, false);
+	bpf_object__for_each_program (program, object)
+		bpf_program__set_flags(program, UINT32_MAX);
+	bpf_object__load(object);
+}
+
+struct error *object_file__try_relocating(const char *path)
+{
+	return try_in_child(path, relocate_only);
 }
 
 struct error *object_file__inspect(const char *path, struct arena *arena, const char **license)
@@ -97,5 +126,5 @@ struct error *object_file__inspect(const char *path, struct arena *arena, const 
 				  "%s is damaged, or not a BPF object.\n" HOW_TO_COMPILE, path);
 	*license = "";
 	TRY(inspect_sections(path, elf, arena, license));
-	return crashes_libbpf(path) ? error__new(ERROR_DAMAGED, "%s is damaged.", path) : NULL;
+	return try_in_child(path, open_only);
 }

@@ -145,17 +145,30 @@ void user_object__free(struct user_object *object)
 	g_free(object);
 }
 
+/* libbpf's own numbers, from 4000 up, mean a file that it cannot follow. */
+static struct error *user_object__load_error(const struct user_object *object, int errnum)
+{
+	const bool is_malformed = errnum >= __LIBBPF_ERRNO__START || errnum == EINVAL ||
+				  errnum == EUCLEAN || errnum == E2BIG;
+
+	if (is_malformed && !*object->verifier_log)
+		return error__new(ERROR_DAMAGED,
+				  "%s is damaged, or asks for what this kernel does not have.",
+				  object->path);
+	return error__system(errnum < __LIBBPF_ERRNO__START ? errnum : ENOEXEC, "Cannot load %s",
+			     object->path);
+}
+
 struct error *user_object__load(struct user_object *object)
 {
 	int result;
 
+	TRY(object_file__try_relocating(object->path));
 	g_string_truncate(libbpf_said, 0);
 	result = bpf_object__load(object->bpf);
-	/* libbpf's own numbers, from 4000 up, mean a file that it cannot follow. */
 	if (result)
 		return verifier__explain(
-			with_libbpf_words(error__system(result > -4000 ? -result : ENOEXEC,
-							"Cannot load %s", object->path)),
+			with_libbpf_words(user_object__load_error(object, -result)),
 			object->verifier_log);
 	array_for_each (const struct object_program, program, object->programs)
 		if (section__has_callee(&program->section))

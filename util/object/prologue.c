@@ -68,10 +68,7 @@ static const struct fetch *fetch_of(const struct probe *probe, size_t index)
 	if (!fetch || duty_of(probe) == DUTY_NONE || fetch->op == FETCH_COMM ||
 	    fetch->op == FETCH_TEXT)
 		return NULL;
-	if (event->is_paired &&
-	    event->arguments[index].at_entry != (probe->site->role == SITE_CALL))
-		return NULL;
-	return fetch;
+	return event__fetches_at(event, probe->site, index) ? fetch : NULL;
 }
 
 /* How many bits of an argument count, negative if it has a sign. */

@@ -94,6 +94,14 @@ size_t plan__count_sites(const struct plan *plan);
 /* Returns the index of the argument called @name, or -1. */
 int event__find_argument(const struct event *event, const char *name);
 
+/* Whether @site fetches @argument itself, which in a paired event only one side does. */
+static inline bool event__fetches_at(const struct event *event, const struct site *site,
+				     size_t argument)
+{
+	return !event->is_paired ||
+	       event->arguments[argument].at_entry == (site->role == SITE_CALL);
+}
+
 /*
  * Appends a kernel site's place as tracefs takes it, "_text+4566672" or "loop:lo_ioctl+54", or
  * what follows the path of a user site, ":0x11c0" or ":0x11c0(0x4010)".

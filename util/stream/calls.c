@@ -184,7 +184,7 @@ static struct error *calls__lost(struct sink *sink, uint64_t count, const char *
 {
 	struct calls *calls = (struct calls *)sink;
 
-	if (count && !loss__is_of_returns(reason) && strcmp(reason, LOST_TABLE_FULL) != 0)
+	if (!loss__is_of_returns(reason) && strcmp(reason, LOST_TABLE_FULL) != 0)
 		strands__forget(&calls->strands);
 	return sink__lost(sink->next, count, reason);
 }
@@ -194,7 +194,7 @@ static struct error *report_missed(struct calls *calls, const char *reason)
 	const uint64_t count = calls->strands.missed;
 
 	calls->strands.missed = 0;
-	return count ? sink__lost(calls->sink.next, count, reason) : NULL;
+	return sink__lost(calls->sink.next, count, reason);
 }
 
 static struct error *calls__idle(struct sink *sink)

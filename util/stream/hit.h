@@ -82,8 +82,7 @@ struct sink {
 struct sink_ops {
 	struct error *(*hit)(struct sink *sink, const struct hit *hit);
 	struct error *(*sideband)(struct sink *sink, const struct sideband *sideband);
-	/* @count hits will never arrive. @reason is a short constant, such as "ring buffer full".
-	 */
+	/* @count hits, at least one, will never arrive. @reason is a constant: "table full". */
 	struct error *(*lost)(struct sink *sink, uint64_t count, const char *reason);
 	/* Hits that the kernel added up, in place of the hits themselves. */
 	struct error *(*totals)(struct sink *sink, const struct totals *totals);

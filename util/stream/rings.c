@@ -101,7 +101,6 @@ void rings__free(struct rings *rings)
 	g_array_unref(rings->cpus);
 	g_free(rings->own_lanes);
 	g_ptr_array_unref(rings->lanes);
-	members__free(rings->members);
 	g_ptr_array_unref(rings->feeds);
 	g_hash_table_unref(rings->feeds_by_id);
 	tasks__free(rings->tasks);
@@ -140,6 +139,11 @@ struct error *rings__add_lane(struct rings *rings, struct lane *lane, int fd)
 void rings__remove_lane(struct rings *rings, struct lane *lane)
 {
 	g_ptr_array_remove(rings->lanes, lane);
+}
+
+void rings__set_listener(struct rings *rings, struct sink *listener)
+{
+	rings->listener = listener;
 }
 
 static struct error *rings__map_each(struct rings *rings, const GArray *cpus)
@@ -231,8 +235,6 @@ struct error *rings__start(struct rings *rings, struct sink *sink)
 	TRY(feed__enable(rings->sideband));
 	if (rings->options.bpf_events || rings->options.stacks)
 		TRY(rings__follow_code(rings, sink));
-	if (rings->lanes->len)
-		rings->members = members__new(rings->options.followed);
 	TRY(rings__add_own_lanes(rings));
 	return rings__meet_tasks(rings, sink);
 }

@@ -7,8 +7,7 @@
 #include "util/base/log.h"
 #include "util/stream/followed.h"
 #include "util/stream/lanes.h"
-
-#define LOST_RING_FULL "ring buffer full"
+#include "util/stream/records.h"
 
 struct rings_options {
 	const struct followed *followed; /* it must outlive the rings */
@@ -40,8 +39,12 @@ must_check struct error *rings__drain(struct rings *rings, struct sink *sink);
 /* Merges in records from outside perf, before the start. @fd polls readable when they pile up. */
 must_check struct error *rings__add_lane(struct rings *rings, struct lane *lane, int fd);
 void rings__remove_lane(struct rings *rings, struct lane *lane);
-/* Fills in the origin and comm for such a lane's record. False if @tid is not followed. */
-bool rings__identify(struct rings *rings, const struct lane *lane, uint32_t tid, struct hit *hit);
+/* Gives a hit of such a lane, which has its IDs, the rest of its origin and its comm. */
+void rings__identify(struct rings *rings, const struct lane *lane, struct hit *hit);
+/* @listener gets each sideband record too, in its place among the lanes' records. May be NULL. */
+void rings__set_listener(struct rings *rings, struct sink *listener);
+/* After the start: whether a full ring has cost a record of a fork, an exec or an exit. */
+bool rings__has_lost_sideband(const struct rings *rings);
 
 /* Turns samples into hits. It is the first member of its own state, or found by its offset. */
 struct decoder {

@@ -1,7 +1,6 @@
 /* What the rings and their feeds know of each other. */
 #pragma once
 
-#include "util/stream/members.h"
 #include "util/stream/ring.h"
 #include "util/stream/rings.h"
 
@@ -11,7 +10,7 @@ struct rings {
 	GArray *cpus; /* of struct ring, by CPU number; empty until the first feed opens */
 	GPtrArray *lanes;
 	struct ring_lane *own_lanes;
-	struct members *members; /* only if there are other lanes */
+	struct sink *listener; /* or NULL */
 	int epoll_fd;
 	GPtrArray *feeds;
 	GHashTable *feeds_by_id;

@@ -20,14 +20,15 @@ static void rings__place(struct rings *rings, const struct lane *lane, struct or
 	origin->cpu = lane->cpu;
 }
 
-bool rings__identify(struct rings *rings, const struct lane *lane, uint32_t tid, struct hit *hit)
+void rings__identify(struct rings *rings, const struct lane *lane, struct hit *hit)
 {
-	if (!members__find(rings->members, tid, &hit->origin.pid))
-		return false;
 	rings__place(rings, lane, &hit->origin);
-	hit->origin.tid = tid;
-	hit->comm = tasks__comm(rings->tasks, tid);
-	return true;
+	hit->comm = tasks__comm(rings->tasks, hit->origin.tid);
+}
+
+bool rings__has_lost_sideband(const struct rings *rings)
+{
+	return rings->attr.read_format ? feed__count_lost(rings->sideband) : rings->lost_reported;
 }
 
 static struct error *rings__pass_sample(struct rings *rings, const struct ring_lane *own,
@@ -61,8 +62,7 @@ static struct error *rings__pass_sideband(struct rings *rings, const struct ring
 	tasks__update(rings->tasks, &sideband);
 	if (sideband.record->type == PERF_RECORD_EXIT)
 		rings__forget_thread(rings, sideband.origin.tid);
-	if (rings->members)
-		members__update(rings->members, &sideband);
+	TRY(sink__sideband(rings->listener, &sideband));
 	return sink__sideband(sink, &sideband);
 }
 
@@ -83,7 +83,7 @@ static struct error *rings__pass_lost(struct rings *rings, uint64_t limit, struc
 		count = MIN(limit, rings->lost - rings->lost_reported);
 	}
 	rings->lost_reported += count;
-	return count ? sink__lost(sink, count, LOST_RING_FULL) : NULL;
+	return sink__lost(sink, count, LOST_RING_FULL);
 }
 
 static struct error *rings__pass(struct rings *rings, const struct ring_lane *own,

@@ -20,7 +20,7 @@ struct error *sink__sideband(struct sink *sink, const struct sideband *sideband)
 
 struct error *sink__lost(struct sink *sink, uint64_t count, const char *reason)
 {
-	return DELIVER(sink, lost, count, reason);
+	return count ? DELIVER(sink, lost, count, reason) : NULL;
 }
 
 struct error *sink__totals(struct sink *sink, const struct totals *totals)

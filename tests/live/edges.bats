@@ -1,0 +1,133 @@
+#!/usr/bin/env bats
+# Memory and tasks that are easy to lose track of. The two kernels differ in how tracefs tells of a
+# failed read, and in the ways that they have.
+
+load ../lib/common
+load ../lib/live
+
+EDGES=$FIXTURES/edges
+
+teardown() {
+	end_live_test
+	rm -f /mnt/edges
+}
+
+# start_waiting COMMAND...: as start_server, for any command that says "ready".
+start_waiting() {
+	local gate=$BATS_TEST_TMPDIR/gate
+	rm -f "$gate" "$gate.out"
+	mkfifo "$gate"
+	"$@" <>"$gate" >"$gate.out" 3>&- &
+	server_pid=$!
+	wait_for_line "$gate.out" ready
+}
+
+# count_server ARGUMENT...: counts in the waiting process until it ends.
+count_server() {
+	start_probe "$@" -c --json -p "$server_pid"
+	release_server
+	wait "$probe_pid"
+}
+
+@test "edges: a byte behind a bad pointer is a fault, and bytes of a long text harm no string" {
+	"$PROBE" -x "$EDGES" -a 'peek a=bytes[0] b=bytes[1] c=bytes[2] text:string' -t -o "$OUT" -- "$EDGES" peeks
+	assert_equal "$(sed -E 's/.*peek //; s/x{200}/X/' "$OUT")" 'a=0 b=0 c=0 text=""
+a=(fault) b=(fault) c=(fault) text=""
+a=120 b=120 c=120 text=""
+a=120 b=120 c=120 text="X"'
+}
+
+@test "edges: zeros in the kernel are no fault, with BPF and on an idle module without it" {
+	local reads='dev->mem_start dev->if_port bad=+0(\0xffff800000000000):u64 text=+0(\0xffff800000000000):string'
+
+	modprobe dummy numdummies=0
+	"$PROBE" -a 'get_timespec64 seconds=+u0(%si):u64' -m dummy -a "dummy_setup $reads" -t --attach stacked \
+		-o "$OUT" -- sh -c 'sleep 0.01; ip link add type dummy'
+	rmmod dummy
+	assert_matches "$(<"$OUT")" 'seconds=0.*mem_start=0 if_port=0 bad=\(fault\) text=\(fault\)'
+}
+
+@test "edges: a command's io_uring threads are followed, or reported as joining late" {
+	"$PROBE" -a io_wq_submit_work -c --json -o "$OUT" -- "$EDGES" submits 5
+	assert_equal "$(sum_of count) $(sum_of lost)" '5 0'
+	"$PROBE" -a io_wq_submit_work -c --json --attach ftrace -o "$OUT" -- "$EDGES" submits 5
+	assert_contains "$(<"$OUT")" 'the start of an io_uring thread'
+}
+
+@test "edges: ftrace accounts for the hits of a thread whose fork a full ring lost" {
+	# shellcheck disable=SC2016 # the inner shell expands them
+	"$PROBE" -a __x64_sys_getpgid -c --json --attach ftrace -o "$OUT" \
+		-- sh -c 'kill -STOP $PPID; taskset 1 "$0" floods 5; kill -CONT $PPID' "$EDGES"
+	assert_equal "$(sum_of count) $(sum_of lost)" '0 5'
+}
+
+@test "edges: a thread that execs is followed under the leader's ID, or reported as lost" {
+	"$PROBE" -x "$EDGES" -a work -c --json -o "$OUT" -- "$EDGES" exec "$EDGES" calls 5
+	assert_equal "$(sum_of count)" 6
+
+	start_waiting "$EDGES" serve exec "$EDGES" calls 5
+	start_probe -x "$EDGES" -a work -t --json --attach stacked -p "$server_pid"
+	release_server
+	wait "$probe_pid"
+	assert_equal "$(grep -c "\"tid\":$server_pid," "$OUT") $(count_hits)" '6 6'
+
+	[[ $(user_ways) == link* ]] || return 0
+	start_waiting "$EDGES" serve exec "$EDGES" calls 5
+	count_server -x "$EDGES" -a work --attach link
+	assert_contains "$(<"$OUT")" "all after a thread's exec"
+}
+
+@test "edges: a process whose first thread has ended is still probed" {
+	start_waiting "$EDGES" headless 5
+	count_server -x "$EDGES" -a work
+	assert_equal "$(sum_of count)" 5
+}
+
+@test "edges: a kept probe stays in a process when a child that it took turns with exits" {
+	"$PROBE" -x "$BUSY" -a read=work
+	"$PROBE" -e read -c --json -o "$OUT" -- "$BUSY" relay 6
+	assert_equal "$(sum_of count)" 6
+}
+
+@test "edges: the two ends of existing events are timed around and inside a new probe" {
+	"$PROBE" -x "$EDGES" -a main -a 'main%return'
+	"$PROBE" -e 'probe_edges:main*,sys_e*_getpgid' -x "$EDGES" -a work --latency --json -o "$OUT" -- "$EDGES" calls 3
+	assert_equal "$(sed -E 's/.*"event":"[^:]*:([^"]*)".*"count":([0-9]+),"(sum|total).*/\1 \2/' "$OUT" | xargs)" \
+		'main 1 work 3 getpgid 3'
+}
+
+@test "edges: a tracepoint's array of bytes is no string" {
+	ip link set lo up
+	"$PROBE" -e sock:inet_sock_set_state -t -o "$OUT" -- "$EDGES" listens
+	assert_contains "$(<"$OUT")" 'saddr=[0x7f, 0x0, 0x0, 0x1] daddr=[0x0, 0x0, 0x0, 0x0]'
+}
+
+@test "edges: a BPF section's file is found in a container, and watched" {
+	# shellcheck disable=SC2016 # the inner shell expands it
+	start_waiting unshare -m sh -c 'mount -t tmpfs none /mnt; cp "$0" /mnt; exec /mnt/edges serve calls 5' "$EDGES"
+	start_probe --bpf "$FIXTURES/bpf/work.bpf.o" -p "$server_pid"
+	release_server
+	wait "$probe_pid"
+	assert_equal "$(<"$OUT")" 'sum = 10'
+
+	cp "$EDGES" /mnt
+	run ! "$PROBE" --bpf "$FIXTURES/bpf/work.bpf.o" -- sh -c "cp $BUSY /mnt/edges; exec sleep 60"
+	assert_contains "$output" '/mnt/edges was written over'
+}
+
+# garble SECTION OFFSET: loads an object with a bad number there. A negative offset is from the end.
+garble() {
+	local start size file=$BATS_TEST_TMPDIR/bad.o
+
+	cp "$FIXTURES/bpf/ordinary.bpf.o" "$file"
+	read -r start size < <(readelf -SW "$file" | sed -nE "s/.* $1 +PROGBITS +\w+ (\w+) (\w+) .*/\1 \2/p")
+	printf '\370\377' | dd of="$file" bs=1 seek=$((0x$start + (0x$size + $2) % 0x$size)) conv=notrunc status=none
+	run -182 "$PROBE" --bpf "$file" -- true
+}
+
+@test "edges: a damaged CO-RE relocation is called damaged, and is no crash" {
+	garble .BTF 100 # the type of task_struct's member, at which libbpf crashes
+	assert_equal "$output" "$BATS_TEST_TMPDIR/bad.o is damaged."
+	garble .BTF.ext -8 # the path to that member
+	assert_contains "$output" 'bad.o is damaged'
+}
