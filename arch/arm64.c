@@ -235,6 +235,19 @@ static bool decode(const uint8_t *code, size_t size, uint64_t address, struct in
 	return true;
 }
 
+static bool may_jump_into(const uint8_t *code, size_t size, uint64_t address, uint64_t first,
+			  uint64_t last)
+{
+	for (size_t at = 0; at + 4 <= size; at += 4) {
+		struct instruction jump = { .address = address + at };
+
+		if (decode_branch(word_at(code + at), &jump) && jump.flow != FLOW_CALL &&
+		    jump.destination - first <= last - first)
+			return true;
+	}
+	return false;
+}
+
 /* Reads "x3", "w3" or "sp". */
 static bool parse_register(const char **text, int *number)
 {
@@ -310,4 +323,5 @@ const struct arch arch_arm64 = {
 	.callee_saved = BIT(LR) - BIT(19),
 	.decode = decode,
 	.parse_operand = parse_operand,
+	.may_jump_into = may_jump_into,
 };

@@ -157,6 +157,27 @@ static bool decode(const uint8_t *code, size_t size, uint64_t address, struct in
 	return true;
 }
 
+static bool may_jump_into(const uint8_t *code, size_t size, uint64_t address, uint64_t first,
+			  uint64_t last)
+{
+	for (size_t at = 1; at < size; at++) {
+		const uint64_t from = address + at - first;
+		const uint8_t opcode = code[at - 1];
+		int32_t far = 0;
+
+		if (from + 1 + (uint64_t)(int8_t)code[at] <= last - first &&
+		    ((opcode & 0xf0) == 0x70 || opcode == 0xeb))
+			return true;
+		if (at + sizeof(far) > size)
+			continue;
+		memcpy(&far, code + at, sizeof(far));
+		if (from + sizeof(far) + (uint64_t)far <= last - first &&
+		    ((opcode & 0xf0) == 0x80 || opcode == 0xe9))
+			return true;
+	}
+	return false;
+}
+
 /* Reads "%eax" and the like. */
 static bool parse_register(const char **text, int *number, unsigned int *shift)
 {
@@ -266,4 +287,5 @@ const struct arch arch_x86_64 = {
 	.callee_saved = BIT(BX) | BIT(BP) | BIT(R12) | BIT(R13) | BIT(R14) | BIT(R15),
 	.decode = decode,
 	.parse_operand = parse_operand,
+	.may_jump_into = may_jump_into,
 };

@@ -34,11 +34,11 @@ static void print_source(const struct surveyed_line *line, bool is_terminal, GSt
 		g_string_append_len(out, line->text, (gssize)line->length);
 }
 
-static void print_text(const struct listing *listing, GString *out)
+static void print_text(const struct listing *listing, unsigned int first, GString *out)
 {
-	g_autofree char *title = g_strdup_printf("<%s%s%s:%u>", listing->function ?: "",
-						 listing->function ? "@" : "", listing->path,
-						 listing->lines->number - listing->top);
+	g_autofree char *title =
+		g_strdup_printf("<%s%s%s:%u>", listing->function ?: "",
+				listing->function ? "@" : "", listing->path, first);
 	const bool is_terminal = isatty(STDOUT_FILENO), has_colour = terminal__has_colour(stdout);
 
 	text__append_safe(out, title, strlen(title), "");
@@ -69,7 +69,7 @@ struct error *action__lines(struct run *run)
 	for (size_t i = 0; options->json && i < listing.line_count; i++)
 		print_json(&listing, &listing.lines[i], out);
 	if (!options->json)
-		print_text(&listing, out);
+		print_text(&listing, options->line_range.first, out);
 	terminal__page(out);
 	return NULL;
 }

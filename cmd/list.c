@@ -13,10 +13,6 @@
 #include "util/tracefs/path_alias.h"
 #include "util/tracefs/tracefs.h"
 
-enum {
-	SHOWN_PATH_LENGTH = 30
-};
-
 /* A place as tracefs lists it, taken apart. */
 struct place {
 	struct target_spec target;
@@ -90,18 +86,6 @@ static struct target *locate(struct lister *lister, const struct place *place, u
 	return NULL;
 }
 
-static const char *shorten(const char *path)
-{
-	const size_t length = strlen(path);
-	const char *slash;
-
-	if (length <= SHOWN_PATH_LENGTH)
-		return path;
-	path += length - SHOWN_PATH_LENGTH;
-	slash = strchr(path, '/');
-	return slash ? slash + 1 : path;
-}
-
 static const char *point_of(const struct lister *lister, const struct description *found,
 			    bool is_return)
 {
@@ -114,7 +98,7 @@ static const char *point_of(const struct lister *lister, const struct descriptio
 	else if (found->offset)
 		g_string_append_printf(point, "+%" PRIu64, found->offset);
 	if (found->file)
-		g_string_append_printf(point, "@%s", shorten(found->file));
+		g_string_append_printf(point, "@%s", source_path__shorten(found->file));
 	return arena__adopt(lister->arena, g_string_free(point, false));
 }
 

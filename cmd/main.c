@@ -53,6 +53,12 @@ static int errno_of(const struct error *err, enum action action)
 	if ((action == ACTION_VARS || action == ACTION_LINES) &&
 	    (err->kind == ERROR_NO_POINT || err->kind == ERROR_NO_DEBUG))
 		return ENOENT;
+	/* perf takes a target that it cannot read for one without the symbol. */
+	if (err->kind == ERROR_DAMAGED && action == ACTION_FUNCS)
+		return EPERM;
+	if (err->kind == ERROR_DAMAGED && (action == ACTION_ADD || action == ACTION_DEFINITION ||
+					   action == ACTION_VARS || action == ACTION_LINES))
+		return ENOENT;
 	return err->errnum > 0 && err->errnum < 256 ? err->errnum : EOPNOTSUPP;
 }
 

@@ -1,7 +1,9 @@
 #include "cmd/option_rules.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "util/base/array.h"
 
@@ -172,6 +174,9 @@ struct error *option_parser__finish(struct option_parser *parser)
 
 	if (options->quiet && parser->verbosity)
 		return error__new(ERROR_SPEC, "  Error: -v and -q are exclusive.");
+	if (options->target_options.vmlinux && access(options->target_options.vmlinux, F_OK))
+		return error__new(ERROR_SPEC, "Invalid file: %s\n-k takes a kernel's image: %s.",
+				  options->target_options.vmlinux, g_strerror(errno));
 	TRY(parser->live ? settle_live(parser) : settle_command(parser));
 	TRY(check_specs(parser));
 	options->log.level = options->quiet ? -1 : parser->verbosity;

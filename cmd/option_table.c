@@ -1,8 +1,10 @@
 #include "cmd/option_table.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "util/spec/filter.h"
 
@@ -150,6 +152,8 @@ static struct error *take_target(struct option_parser *parser, const char *value
 {
 	if (value && !*value)
 		return bad_value(parser, "a name", value);
+	if (parser->entry->letter == 'm' && value && strchr(value, '/') && access(value, F_OK))
+		return error__system(errno, "Failed to get the absolute path of %s", value);
 	if (!value)
 		option_parser__set_target(parser, TARGET_KERNEL, NULL);
 	else

@@ -97,8 +97,6 @@ static char *typed_arguments(const struct event *event)
 static void print_event(const struct event *event, bool json, GString *out)
 {
 	const struct point *point = &event->spec->point;
-	g_autofree char *marker =
-		point->kind == POINT_MARKER ? g_strconcat("%", point->name, NULL) : NULL;
 	g_autofree char *arguments = typed_arguments(event);
 
 	array_for_each (const struct site, site, event->sites) {
@@ -106,7 +104,7 @@ static void print_event(const struct event *event, bool json, GString *out)
 		const struct site_line line = {
 			.group = event->group,
 			.name = event->name,
-			.point = marker ? marker : point->text,
+			.point = json && point->kind != POINT_MARKER ? point->text : point->echo,
 			.target = event->target->kind == TARGET_KERNEL ? NULL : event->target->name,
 			.arguments = arguments,
 			.definition = definition,

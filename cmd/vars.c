@@ -103,7 +103,7 @@ struct error *action__vars(struct run *run)
 		const GArray *sites = answers->pdata[i];
 
 		if (!options->json)
-			print_line(out, "Available variables at ", specs[i].point.text, "");
+			print_line(out, "Available variables at ", specs[i].point.echo, "");
 		array_for_each (const struct surveyed_site, site, sites)
 			print_site(site, options, out);
 	}

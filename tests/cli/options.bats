@@ -114,3 +114,22 @@ refuses() {
 	run -234 "$PROBE" -x "$APP" --bootconfig -D work
 	assert_equal "$output" "  Error: --bootconfig doesn't support uprobes."
 }
+
+@test "options: a file that is missing or of the wrong kind has perf's status" {
+	run -234 "$PROBE" -k none -D vfs_read
+	assert_equal "${lines[0]}" 'Invalid file: none'
+	refuses 'Failed to get the absolute path of ./none.ko' -m ./none.ko -D f
+	echo text >text
+	run -254 "$PROBE" -x ./text -D f
+	run -254 "$PROBE" -x ./text -L f
+	run -255 "$PROBE" -x ./text -F
+}
+
+@test "options: a name or an offset that is too large has perf's status" {
+	local name
+	printf -v name 'e%062d' 0
+	run -0 "$PROBE" -x "$APP" -D "$name:$name=work"
+	run -249 "$PROBE" -x "$APP" -D "${name}0=work"
+	run -249 "$PROBE" -x "$APP" -D "${name}0:e=work"
+	run -254 "$PROBE" -x "$APP" -D work+4000
+}

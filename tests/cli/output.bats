@@ -110,3 +110,13 @@ store() {
 	assert_contains "$output" 'newer version'
 	"$PROBE" -x "$APP" -D %tick -D work
 }
+
+@test "a point is echoed as perf spells it" {
+	local app=$FIXTURES/cases/line-locals/app
+	assert_contains "$("$PROBE" -n -x "$app" app.c:16 2>&1)" '(on @app.c:16 in '
+	assert_contains "$("$PROBE" -x "$app" -V add_up@app.c:0x8)" $'Available variables at add_up:8@app.c\n'
+	run -254 "$PROBE" -x "$app" -V nosuch
+	assert_equal "${lines[0]}" 'Failed to find the address of nosuch'
+	run -237 "$PROBE" -x "$app" -D app.c:1000
+	assert_equal "${lines[0]}" "Probe point '@app.c:1000' not found."
+}

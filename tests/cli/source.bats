@@ -72,7 +72,7 @@ definitions() {
 	in_case lock-entry -D hold+1
 	assert_contains "$stderr" $'hold+1 is not an instruction boundary, and a probe there would corrupt the program.\nThe nearest instructions start at hold+0 and hold+3.'
 	in_case lock-entry -D hold+400
-	assert_contains "$stderr" 'outside the function, which has 4 bytes'
+	assert_contains "$stderr" $'Offset 400 is bigger than the size of hold\nThe function has 4 bytes.'
 	in_case lock-entry -D hold+3
 	in_case lock-entry -D "$(printf %#x $((${output##*:} - 1)))"
 	assert_contains "$stderr" 'hold+2 is not an instruction boundary'
@@ -246,4 +246,80 @@ built() {
 @test 'no probe goes on an exchange that the kernel would skip' {
 	built c -O2 <<<'void swap(void) { __asm__("xchg %rax, %r8"); } int main() {}'
 	assert_equal "$("$PROBE" -x ./built --json -D swap | jq .offset)" 2
+}
+
+@test "a class's constant is found without a definition, and only through its class" {
+	local compiler
+	cd "$BATS_TEST_TMPDIR"
+	cat >app.cc <<-'EOF'
+		int limit = 1;
+		namespace ns { struct B { static const int limit = -7; struct In { static constexpr short depth = 300; }; }; }
+		struct D : ns::B { int m(); static int s(); };
+		int D::m() { return limit; }
+		int D::s() { return limit; }
+		int main() { ns::B::In in; return D().m() + D::s() + in.depth; }
+	EOF
+	for compiler in g++ 'g++ -gdwarf-4' clang++; do
+		$compiler -g app.cc -o app
+		run -0 "$PROBE" -x ./app -D 'D::m limit' -D 'D::s limit' -D 'main a=ns::B::limit b=In::depth'
+		assert_equal "$(definitions)" $'p:m limit=\\-7:s32\np:s limit=\\-7:s32\np:main a=\\-7:s32 b=\\300:s16'
+		assert_contains "$("$PROBE" -x ./app -D 'main limit')" 'limit=@+0x'
+		run -254 "$PROBE" -x ./app -D 'main depth'
+	done
+}
+
+@test "the line of a function's name is its entry" {
+	built c <<<$'int f(int a,\n\tint b)\n{\n\treturn a + b;\n}\nint main() {}'
+	assert_equal "$("$PROBE" -x ./built -D 'f=@<stdin>:1 b')" "$("$PROBE" -x ./built -D 'f b')"
+	in_case line-locals -L app.c
+	assert_matches "$output" $'^<[^\n]*app.c:0>\n.*\n      8  [^\n]* add_up\\('
+}
+
+# returns FILE: the kind of probe that a kept event puts on the returns of middle().
+returns() {
+	"$PROBE" -x "$1" -D 'middle%return $retval' | cut -c1 | uniq
+}
+
+@test 'a C function gets no return probe if a library that it may call throws' {
+	cd "$BATS_TEST_TMPDIR"
+	echo 'int inner(int); int middle(int n) { return inner(n) + 1; }' >middle.c
+	echo 'int deep(int); int inner(int n) { return deep(n); }' >inner.c
+	gcc -shared -fPIC -x c - -o libdeep.so <<<'int deep(int n) { return n; }'
+	gcc -shared -fPIC inner.c -L. -ldeep -Wl,-rpath,'$ORIGIN' -o libinner.so
+	mkdir elsewhere
+	gcc -O2 -shared -fPIC middle.c -L. -linner -Wl,-rpath,'$ORIGIN/..' -o elsewhere/linked.so
+	gcc -O2 -shared -fPIC middle.c -o plugin.so
+	cd elsewhere
+	assert_equal "$(returns ./linked.so) $(returns ../plugin.so)" 'r p'
+	g++ -shared -fPIC -x c++ - -o ../libdeep.so <<<'extern "C" int deep(int n) { throw n; }'
+	assert_equal "$(returns ./linked.so)" p
+	rm ../libdeep.so
+	assert_equal "$(returns ./linked.so)" p
+}
+
+@test "a return is followed into the function's own split-off part, and no other's" {
+	built c++ -O2 <<<'void fail(int n) {}
+		#define PART(f, name) __attribute__((noipa)) int f(int) __asm__(name); int f(int n) { void (*volatile p)(int) = fail; p(n); return n; }
+		PART(a, "own.part.0") PART(b, "shorter.part.0") PART(c, "long.part.0") PART(d, "sane.part.0")
+		extern "C" { int own(int n) { return a(n + 1); } int shorte(int n) { return b(n + 1); }
+		int longer(int n) { return c(n + 1); } int same(int n) { return d(n + 1); } } int main() {}'
+	assert_equal "$("$PROBE" -x ./built --json -D 'own%return $retval' | jq -r .function)" own.part.0
+	for function in shorte longer same; do
+		run -237 "$PROBE" -x ./built -D "$function%return \$retval"
+		assert_contains "$output" 'it ends by jumping to another function'
+	done
+}
+
+@test 'a .dwp package is read, or refused with the reason' {
+	cd "$BATS_TEST_TMPDIR"
+	echo 'int main(int count, char **words) { return count; }' >app.c
+	clang -O2 -g -gsplit-dwarf -c app.c && clang app.o -o app && llvm-dwp app.dwo -o app.dwp && rm app.dwo
+	run "$PROBE" -x ./app -D 'main count'
+	if pkg-config --atleast-version=0.191 libdw; then
+		assert_equal "$(definitions)" 'p:main count=%di:s32'
+	else
+		assert_equal "$status" 195
+		assert_contains "$output" 'app.dwp takes elfutils 0.191 or later'
+	fi
+	run -0 "$PROBE" -x ./app -D main
 }

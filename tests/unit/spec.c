@@ -186,7 +186,6 @@ static void assert_limit(const char *head, const char *part, int most, const cha
 static void limits_are_exact(G_GNUC_UNUSED void **state)
 {
 	assert_limit("", "f", SPEC_LENGTH_LIMIT, "");
-	assert_limit("", "e", SPEC_NAME_LIMIT, "=f");
 	assert_limit("f", " a", SPEC_ARG_LIMIT, "");
 	assert_limit("f a", "->b", SPEC_STEP_LIMIT, "");
 }

@@ -78,6 +78,7 @@ struct error *resolve__plan(struct targets *targets, const struct spec *specs, s
 		batch_of[i] = g_hash_table_lookup(batches, target);
 		if (!batch_of[i]) {
 			batch_of[i] = batch__new(target, options, plan->arena);
+			batch_of[i]->resolver->namespace_pid = specs[i].target.namespace_pid;
 			g_hash_table_insert(batches, target, batch_of[i]);
 		}
 		g_ptr_array_add(batch_of[i]->specs, (void *)&specs[i]);

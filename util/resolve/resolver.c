@@ -59,6 +59,13 @@ GArray *resolver__symbols_named(struct resolver *resolver, const char *name)
 	return matches;
 }
 
+struct error *resolver__no_point(const struct resolver *resolver, const struct point *point)
+{
+	if (resolver->lists_variables)
+		return error__new(ERROR_NO_POINT, "Failed to find the address of %s", point->echo);
+	return error__new(ERROR_NO_POINT, "Probe point '%s' not found.", point->echo);
+}
+
 const char *resolver__name_address(struct resolver *resolver, uint64_t address)
 {
 	struct symbol symbol;

@@ -23,9 +23,10 @@ struct resolver {
 	const struct resolve_options *options;
 	struct arena *arena; /* holds the results */
 	bool in_kernel;
-	bool is_offline; /* a kernel file that is only looked at, so what a kernel would refuse
-			    stays in */
-	enum answer leaves_calls; /* the file throws exceptions or switches stacks */
+	bool is_offline; /* a kernel file that is only looked at: keep what a kernel would refuse */
+	bool lists_variables; /* for -V */
+	pid_t namespace_pid; /* where the binary's libraries are, or 0 */
+	enum answer unwinds;
 	GHashTable *bodies; /* decoded functions, by their entry */
 	GHashTable *types; /* the plan's types, by where they are described */
 	GHashTable *definitions; /* entries that took a search of all units, by name */
@@ -42,6 +43,9 @@ bool resolver__has_dwarf(struct resolver *resolver);
 /* Finds the symbols called @name, as struct symbol_match. The caller releases the array. */
 GArray *resolver__symbols_named(struct resolver *resolver, const char *name);
 
+/* The ERROR_NO_POINT for @point, in perf's words. */
+error_result struct error *resolver__no_point(const struct resolver *resolver,
+					      const struct point *point);
 /* Returns "SYMBOL+OFFSET", or the address in hex. */
 const char *resolver__name_address(struct resolver *resolver, uint64_t address);
 
@@ -58,8 +62,7 @@ struct place {
 	bool is_entry; /* of the function, be it inlined or not */
 	bool is_inlined;
 	bool has_dwarf;
-	/* @function's ranges miss the address, so only what names its own addresses can be trusted.
-	 */
+	/* @function's ranges miss the address, so only location lists can be trusted. */
 	bool is_loose;
 	bool sees_callers; /* the functions that @function is inlined into are in scope too */
 	Dwarf_Die function; /* whose variables are in scope */

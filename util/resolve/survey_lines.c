@@ -40,7 +40,7 @@ static struct error *find_function(struct resolver *resolver, const struct line_
 				   GArray **stretches)
 {
 	const struct point point = { POINT_FUNCTION, range->function, range->function,
-				     .file = range->file };
+				     .file = range->file, .echo = range->function };
 	g_autoptr(GArray) queries = array__new(struct function_query);
 	g_autoptr(GArray) copies = array__new(struct place);
 	const struct function_query query = { &point, true, copies };
@@ -58,6 +58,26 @@ static struct error *find_function(struct resolver *resolver, const struct line_
 	err = error__hint(not_found(), "%s", strchr(missing->text, '\n') + 1);
 	error__free(missing);
 	return err;
+}
+
+struct headings {
+	struct target *target;
+	const char *path;
+	GArray *lines;
+};
+
+static int add_heading(Dwarf_Die *function, void *context)
+{
+	const struct headings *headings = context;
+	unsigned int line;
+	uint64_t entry;
+
+	if (die__entry(function, &entry) && target__is_code(headings->target, entry) &&
+	    source_path__same(die__file(function, DW_AT_decl_file), headings->path)) {
+		line = (unsigned int)die__number(function, DW_AT_decl_line);
+		g_array_append_val(headings->lines, line);
+	}
+	return DWARF_CB_OK;
 }
 
 /* Gathers the lines of the first function or file found, from all of its copies. */
@@ -82,6 +102,9 @@ static struct stretch *gather_lines(struct resolver *resolver, GArray *stretches
 	}
 	if (chosen && chosen->top)
 		g_array_append_val(lines, chosen->top);
+	else if (chosen)
+		dwarf_getfuncs(&chosen->die, add_heading,
+			       &(struct headings){ resolver->target, listing->path, lines }, 0);
 	lines__sort(lines);
 	return chosen;
 }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "util/resolve/code/lead_in.h"
+#include "util/resolve/code/loop.h"
 #include "util/resolve/code/prologue.h"
 #include "util/resolve/dwarf/die.h"
 #include "util/resolve/event/draft.h"
@@ -42,7 +43,7 @@ static const char *describe_ranges(struct resolver *resolver, const struct place
 			 : NULL;
 }
 
-static struct surveyed_variable survey_variable(const struct moment *moment,
+static struct surveyed_variable survey_variable(const struct moment *moment, const GArray *detours,
 						const struct variable *variable)
 {
 	struct resolver *resolver = moment->resolver;
@@ -57,6 +58,8 @@ static struct surveyed_variable survey_variable(const struct moment *moment,
 	};
 
 	error__free(reading__of_object(resolver, &object, NULL, &reading));
+	array_for_each (const struct spot, detour, detours)
+		reading.fetch = spot__check(resolver, detour, reading.fetch);
 	if (die.addr && !variable->is_global)
 		surveyed.ranges = describe_ranges(resolver, moment->place, die);
 	/* Some member of a struct in pieces can be named, whichever piece is missing. */
@@ -84,21 +87,27 @@ static const char *name_site(struct resolver *resolver, const struct place *plac
 	return arena__printf(resolver->arena, "%s%s", dwarf_diename(&host), strrchr(site, '+'));
 }
 
-static struct error *survey_place(struct resolver *resolver, struct place place, bool with_globals,
-				  GArray *sites)
+static struct error *survey_place(struct resolver *resolver, const struct spec *spec,
+				  struct place place, bool with_globals, GArray *sites)
 {
-	const struct moment moment = { resolver, &place, place.address };
+	struct moment moment = { resolver, &place };
 	g_autoptr(GArray) variables = array__new(struct variable);
+	g_autoptr(GArray) detours = array__new(struct spot);
 	struct surveyed_variable *surveyed;
 	struct surveyed_site site = { name_site(resolver, &place) };
 
+	if (spec__wants_prologue_skipped(spec))
+		prologue__skip(resolver, &place);
+	moment.site = place.address;
 	TRY(scope__list(resolver, &place, variables));
+	if (point__names_calls(&spec->point) && loop__opens(resolver, &place))
+		loop__find_spots(resolver, &place, detours);
 	if (with_globals)
 		scope__list_globals(&place, variables);
 	site.variables = surveyed =
 		arena__make(resolver->arena, struct surveyed_variable, variables->len);
 	array_for_each (const struct variable, variable, variables)
-		surveyed[site.variable_count++] = survey_variable(&moment, variable);
+		surveyed[site.variable_count++] = survey_variable(&moment, detours, variable);
 	g_array_append_val(sites, site);
 	return NULL;
 }
@@ -110,9 +119,7 @@ static struct error *survey_point(struct resolver *resolver, const struct spec *
 
 	array_for_each (struct place, place, places) {
 		error__free(err);
-		if (spec__wants_prologue_skipped(spec))
-			prologue__skip(resolver, place);
-		err = survey_place(resolver, *place, with_globals, sites);
+		err = survey_place(resolver, spec, *place, with_globals, sites);
 	}
 	/* Of a glob's functions, those that have no debug data are left out. */
 	if (sites->len)
@@ -131,6 +138,7 @@ struct error *survey__variables(struct targets *targets, const struct spec *spec
 
 	TRY(targets__get(targets, &specs->target, &target));
 	resolver = resolver__new(target, options, arena);
+	resolver->lists_variables = true;
 	if (!resolver->in_kernel)
 		TRY(target__need_dwarf(target));
 	for (size_t i = 0; i < spec_count; i++)

@@ -1,4 +1,5 @@
 /* [[GROUP:]EVENT=]POINT: the first word of a definition. */
+#include <inttypes.h>
 #include <limits.h>
 #include <string.h>
 
@@ -21,10 +22,6 @@ static struct error *check_name(const char *name, const char *what)
 	if (!text__is_identifier(name))
 		return semantic_error("%s is bad for %s name -it must follow C symbol-naming rule.",
 				      *name ? name : "An empty text", what);
-	if (strlen(name) > SPEC_NAME_LIMIT)
-		return error__new(ERROR_TOO_BIG,
-				  "Too long %s name: %s has more than %d characters.", what, name,
-				  SPEC_NAME_LIMIT);
 	return NULL;
 }
 
@@ -240,6 +237,45 @@ static struct error *parse_place(struct arena *arena, const char **at, struct po
 	return check_suffixes(point);
 }
 
+const char *source_path__shorten(const char *path)
+{
+	enum {
+		LONGEST = 30
+	};
+	const size_t length = strlen(path);
+	const char *slash;
+
+	if (length <= LONGEST)
+		return path;
+	path += length - LONGEST;
+	slash = strchr(path, '/');
+	return slash ? slash + 1 : path;
+}
+
+static const char *echo_of(struct arena *arena, const struct point *point)
+{
+	g_autofree char *name = NULL;
+	GString *echo;
+
+	if (point->kind == POINT_MARKER)
+		return arena__printf(arena, "%%%s", point->name);
+	if (point->kind == POINT_ADDRESS || !strpbrk(point->text, ":;+@"))
+		return point->text;
+	name = glob__unescape(point->name ?: "");
+	echo = g_string_new(name);
+	if (point->offset)
+		g_string_append_printf(echo, "+%" PRIu64, point->offset);
+	if (point->name && point->line)
+		g_string_append_printf(echo, ":%u", point->line);
+	if (point->is_return)
+		g_string_append(echo, "%return");
+	if (point->file)
+		g_string_append_printf(echo, "@%s", source_path__shorten(point->file));
+	if (!point->name && point->line)
+		g_string_append_printf(echo, ":%u", point->line);
+	return arena__adopt(arena, g_string_free(echo, false));
+}
+
 struct error *point__parse(struct arena *arena, const char **at, struct spec *spec)
 {
 	const char *start;
@@ -253,5 +289,6 @@ struct error *point__parse(struct arena *arena, const char **at, struct spec *sp
 	else
 		TRY(parse_marker(arena, at, &spec->point));
 	spec->point.text = arena__adopt(arena, g_strndup(start, (size_t)(*at - start)));
+	spec->point.echo = echo_of(arena, &spec->point);
 	return NULL;
 }

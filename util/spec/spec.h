@@ -45,7 +45,19 @@ struct point {
 	uint64_t offset;
 	unsigned int line; /* from the declaration for a function, else absolute; 0 for none */
 	bool is_return;
+	const char *echo; /* as perf prints it back: f+16 for f+0x10, @t.c:17 for t.c:17 */
 };
+
+static inline bool point__names_lines(const struct point *point)
+{
+	return point->line || point->pattern;
+}
+
+/* Whether @point is about a function's calls, and not about some instruction or line in it. */
+static inline bool point__names_calls(const struct point *point)
+{
+	return point->kind == POINT_FUNCTION && !point->offset && !point__names_lines(point);
+}
 
 enum step_kind {
 	STEP_DOT,
@@ -114,3 +126,5 @@ must_check struct error *specs__read(struct arena *arena, const char *path,
 
 /* Appends the function @name as a definition must spell it: as it is, or else in quotes. */
 void spec__append_function(GString *out, const char *name);
+/* The end of @path that perf shows in a point. */
+const char *source_path__shorten(const char *path);

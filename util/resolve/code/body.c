@@ -84,7 +84,7 @@ static void link_jumps(struct body *body)
 		const struct instruction *jump = body__at(body, i);
 		const int landing = body__find(body, jump->destination);
 
-		if (landing < 0 || (jump->flow != FLOW_JUMP && jump->flow != FLOW_BRANCH))
+		if (landing < 0 || !instruction__jumps(jump))
 			continue;
 		body->next_jumper[i] = body->first_jumper[landing];
 		body->first_jumper[landing] = i;
@@ -146,20 +146,52 @@ int body__find(const struct body *body, uint64_t address)
 	return found ? (int)(found - body__at(body, 0)) : -1;
 }
 
+static bool adjoins(const struct body *body, int index)
+{
+	return index > 0 && index < (int)body->instructions->len &&
+	       body__at(body, index - 1)->address + body__at(body, index - 1)->length ==
+		       body__at(body, index)->address;
+}
+
 bool body__falls_into(const struct body *body, int index)
 {
-	const struct instruction *before;
+	const enum flow flow = adjoins(body, index) ? body__at(body, index - 1)->flow : FLOW_TRAP;
 
-	if (index <= 0 || index >= (int)body->instructions->len)
-		return false;
-	before = body__at(body, index - 1);
-	return before->address + before->length == body__at(body, index)->address &&
-	       (before->flow == FLOW_NEXT || before->flow == FLOW_CALL ||
-		before->flow == FLOW_BRANCH);
+	return flow == FLOW_NEXT || flow == FLOW_CALL || flow == FLOW_BRANCH;
 }
 
 bool body__only_follows(const struct body *body, int index)
 {
 	return body__falls_into(body, index) && body__at(body, index - 1)->flow == FLOW_NEXT &&
 	       body->first_jumper[index] < 0;
+}
+
+bool body__is_dead_padding(const struct body *body, int index)
+{
+	for (; body__at(body, index)->is_padding && body->first_jumper[index] < 0; index--)
+		if (!body__falls_into(body, index))
+			return adjoins(body, index);
+	return false;
+}
+
+void body__push_predecessors(const struct body *body, int index, GArray *indexes)
+{
+	const int previous = index - 1;
+
+	if (body__falls_into(body, index))
+		g_array_append_val(indexes, previous);
+	for (int jumper = body->first_jumper[index]; jumper >= 0;
+	     jumper = body->next_jumper[jumper])
+		g_array_append_val(indexes, jumper);
+}
+
+void body__push_successors(const struct body *body, int index, GArray *indexes)
+{
+	const struct instruction *instruction = body__at(body, index);
+	const int next = index + 1, landing = body__find(body, instruction->destination);
+
+	if (body__falls_into(body, next))
+		g_array_append_val(indexes, next);
+	if (instruction__jumps(instruction) && landing >= 0)
+		g_array_append_val(indexes, landing);
 }

@@ -26,4 +26,15 @@ bool body__falls_into(const struct body *body, int index);
 /* Whether @index runs exactly when the instruction before it has. */
 bool body__only_follows(const struct body *body, int index);
 
+/* Whether @index is a no-op that nothing leads to. */
+bool body__is_dead_padding(const struct body *body, int index);
+/* Each appends, as ints, the instructions that run right before or after @index. */
+void body__push_predecessors(const struct body *body, int index, GArray *indexes);
+void body__push_successors(const struct body *body, int index, GArray *indexes);
+
 bool instruction__decode(struct resolver *resolver, uint64_t address, struct instruction *ret);
+
+static inline bool instruction__jumps(const struct instruction *instruction)
+{
+	return instruction->flow == FLOW_JUMP || instruction->flow == FLOW_BRANCH;
+}

@@ -5,6 +5,7 @@
 #include "util/base/glob.h"
 #include "util/resolve/code/body.h"
 #include "util/resolve/code/prologue.h"
+#include "util/resolve/code/unwinding.h"
 #include "util/resolve/dwarf/die.h"
 #include "util/resolve/value/ctype.h"
 #include "util/resolve/value/frame.h"
@@ -34,9 +35,7 @@ static bool leaves_function(struct resolver *resolver, const struct body *body, 
 {
 	const struct instruction *jump = body__at(body, index);
 
-	if (jump->flow != FLOW_JUMP && jump->flow != FLOW_BRANCH)
-		return false;
-	if (!frame__is_bare(resolver, jump->address))
+	if (!instruction__jumps(jump) || !frame__is_bare(resolver, jump->address))
 		return false;
 	if (jump->destination)
 		return body__find(body, jump->destination) < 0;
@@ -150,23 +149,6 @@ static bool may_call_back(struct resolver *resolver, const struct place *entry)
 					 calls_stored_pointer(resolver, entry));
 }
 
-/* Whether the file unwinds stacks, or switches between them. */
-static bool file_leaves_calls(struct resolver *resolver)
-{
-	static const char *const imports[] = { "__cxa_throw", "__gxx_personality_*", "_Unwind_*",
-					       "_Z*",	      "*swapcontext",	     "setcontext" };
-	g_autoptr(GArray) linked_in = NULL;
-
-	if (resolver->leaves_calls != ANSWER_UNKNOWN)
-		return resolver->leaves_calls == ANSWER_YES;
-	linked_in = resolver__symbols_named(resolver, "__cxa_throw");
-	resolver->leaves_calls = linked_in->len ? ANSWER_YES : ANSWER_NO;
-	for (size_t i = 0; i < G_N_ELEMENTS(imports); i++)
-		if (target__imports(resolver->target, imports[i]))
-			resolver->leaves_calls = ANSWER_YES;
-	return resolver->leaves_calls == ANSWER_YES;
-}
-
 bool exits__are_needed(struct resolver *resolver, const struct place *entry)
 {
 	static const char *const use_return_address[] = {
@@ -189,7 +171,8 @@ bool exits__are_needed(struct resolver *resolver, const struct place *entry)
 	if (entry->has_dwarf)
 		may_unwind |= die__language(&function) == LANGUAGE_CXX ||
 			      die__language(&function) == LANGUAGE_RUST;
-	may_unwind = may_unwind || may_call_back(resolver, entry) || file_leaves_calls(resolver);
+	may_unwind =
+		may_unwind || may_call_back(resolver, entry) || unwinding__is_possible(resolver);
 	return may_unwind && exits__are_wiser(resolver, entry);
 }
 

@@ -29,7 +29,7 @@ bool function__is_unoptimised(Dwarf_Die *function)
 
 	/* gcc records its flags. clang does not, but it describes all calls only when optimising.
 	 */
-	if (g_str_has_prefix(producer, "GNU ") && strstr(producer, " -"))
+	if (die__is_from_gcc(function) && strstr(producer, " -"))
 		return !level || level[3] == '0';
 	return die__language(function) != LANGUAGE_GO &&
 	       !dwarf_hasattr(function, DW_AT_call_all_calls) &&

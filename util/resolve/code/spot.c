@@ -20,10 +20,13 @@ static bool takes_probe(struct resolver *resolver, const struct instruction *ins
 	return instruction->takes_uprobe;
 }
 
-static void pass(struct spot *spot, const struct instruction *instruction)
+void spot__pass(const struct resolver *resolver, struct spot *spot,
+		const struct instruction *instruction)
 {
-	spot->changed_registers |= instruction->written;
-	spot->changes_memory |= instruction->writes_memory;
+	const bool calls = instruction->flow == FLOW_CALL;
+
+	spot->changed_registers |= calls ? ~resolver->arch->callee_saved : instruction->written;
+	spot->changes_memory |= calls || instruction->writes_memory;
 }
 
 /* Moves @spot by @step, 1 or -1, along straight code until an instruction takes a probe. */
@@ -39,7 +42,7 @@ static bool move(struct resolver *resolver, const struct body *body, int step, s
 		    (resolver->in_kernel && body__at(body, later - 1)->is_padding &&
 		     !takes_probe(resolver, body__at(body, later - 1))))
 			return false;
-		pass(spot, body__at(body, later - 1));
+		spot__pass(resolver, spot, body__at(body, later - 1));
 		index += step;
 		spot->address = body__at(body, index)->address;
 		if (takes_probe(resolver, body__at(body, index)))
@@ -72,10 +75,11 @@ static bool is_usable(struct resolver *resolver, uint64_t address, const char **
 	return false;
 }
 
-size_t spots__find(struct resolver *resolver, const struct place *place,
+size_t spots__find(struct resolver *resolver, const struct place *place, const struct spot *detour,
 		   struct spot spots[SPOT_CHOICES], const char **why)
 {
-	const struct spot start = { .address = prologue__after_stack_check(resolver, place) };
+	const struct spot start =
+		detour ? *detour : (struct spot){ prologue__after_stack_check(resolver, place) };
 	const struct body *body;
 	size_t count = 0;
 
@@ -109,7 +113,9 @@ const struct fetch *spot__check(struct resolver *resolver, const struct spot *sp
 		return fetch;
 	return fetch__unavailable(
 		resolver->arena,
-		"the instruction here takes no probe, and the value may change on the way to one that does");
+		spot->avoids_loop
+			? "the function opens with a loop, and the value may change on the way to an instruction that runs once a call"
+			: "the instruction here takes no probe, and the value may change on the way to one that does");
 }
 
 struct error *place__check_boundary(struct resolver *resolver, const struct place *place)

@@ -76,15 +76,32 @@ Dwarf_Die die__origin(Dwarf_Die *die)
 	return origin;
 }
 
-char *die__qualified_name(Dwarf_Die *die)
+/* Returns the entries around the declaration of @die, outermost first. */
+static GArray *scopes_of(Dwarf_Die *die)
 {
-	g_autoptr(GArray) path = array__new(Dwarf_Die);
-	GString *name = g_string_new(NULL);
+	GArray *path = array__new(Dwarf_Die);
 	Dwarf_Die declaration = die__origin(die), unit;
 
 	follow(&declaration, DW_AT_specification);
 	if (dwarf_diecu(&declaration, &unit, NULL, NULL))
 		die__path(&unit, &declaration, path);
+	return path;
+}
+
+bool die__class(Dwarf_Die *function, Dwarf_Die *ret)
+{
+	g_autoptr(GArray) path = scopes_of(function);
+
+	if (path->len)
+		*ret = g_array_index(path, Dwarf_Die, path->len - 1);
+	return path->len && die__is_struct(ret);
+}
+
+char *die__qualified_name(Dwarf_Die *die)
+{
+	g_autoptr(GArray) path = scopes_of(die);
+	GString *name = g_string_new(NULL);
+
 	array_for_each (Dwarf_Die, scope, path)
 		if (dwarf_diename(scope))
 			g_string_append_printf(name, "%s::", dwarf_diename(scope));
@@ -128,6 +145,11 @@ const char *die__producer(Dwarf_Die *die)
 	Dwarf_Die unit;
 
 	return string_of(dwarf_diecu(die, &unit, NULL, NULL), DW_AT_producer) ?: "";
+}
+
+bool die__is_from_gcc(Dwarf_Die *die)
+{
+	return g_str_has_prefix(die__producer(die), "GNU ");
 }
 
 const char *die__build_folder(Dwarf_Die *die)

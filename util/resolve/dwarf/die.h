@@ -23,6 +23,13 @@ static inline bool die__same(const Dwarf_Die *a, const Dwarf_Die *b)
 	return a->addr == b->addr;
 }
 
+static inline bool die__is_struct(Dwarf_Die *die)
+{
+	const int tag = dwarf_tag(die);
+
+	return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
+}
+
 /* These follow abstract origins and specifications. A missing number is 0. */
 uint64_t die__number(Dwarf_Die *die, unsigned int attribute);
 bool die__flag(Dwarf_Die *die, unsigned int attribute);
@@ -33,6 +40,8 @@ const char *die__file(Dwarf_Die *die, unsigned int attribute);
 
 /* Follows abstract origins to their end: the same entry for all copies of a function. */
 Dwarf_Die die__origin(Dwarf_Die *die);
+/* Finds the class that @function is a member of. */
+bool die__class(Dwarf_Die *function, Dwarf_Die *ret);
 /* Returns "ns::Class::name", for the caller to free. */
 char *die__qualified_name(Dwarf_Die *die);
 
@@ -47,6 +56,7 @@ enum language {
 enum language die__language(Dwarf_Die *die);
 /* The compiler's name and flags, or "". */
 const char *die__producer(Dwarf_Die *die);
+bool die__is_from_gcc(Dwarf_Die *die);
 /* The folder that relative source paths start from, or NULL. */
 const char *die__build_folder(Dwarf_Die *die);
 

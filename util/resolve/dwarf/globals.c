@@ -3,7 +3,8 @@
 #include <string.h>
 
 /* Calls @visit on the entries of a unit, its namespaces and its imports, until one says true. */
-static bool walk(Dwarf_Die *scope, int depth, bool (*visit)(Dwarf_Die *, void *), void *context)
+static bool walk(Dwarf_Die *scope, int depth, bool enters_classes,
+		 bool (*visit)(Dwarf_Die *, void *), void *context)
 {
 	die_for_each_child (child, scope) {
 		const int tag = dwarf_tag(child);
@@ -12,9 +13,10 @@ static bool walk(Dwarf_Die *scope, int depth, bool (*visit)(Dwarf_Die *, void *)
 		if (visit(child, context))
 			return true;
 		if (depth &&
-		    (tag == DW_TAG_namespace || (tag == DW_TAG_imported_unit &&
-						 die__reference(child, DW_AT_import, &inner))) &&
-		    walk(&inner, depth - 1, visit, context))
+		    (tag == DW_TAG_namespace || (enters_classes && die__is_struct(child)) ||
+		     (tag == DW_TAG_imported_unit &&
+		      die__reference(child, DW_AT_import, &inner))) &&
+		    walk(&inner, depth - 1, enters_classes, visit, context))
 			return true;
 	}
 	return false;
@@ -36,10 +38,10 @@ void globals__list(Dwarf_Die *die, GArray *variables)
 	Dwarf_Die origin = die__origin(die), unit;
 
 	if (dwarf_diecu(die, &unit, NULL, NULL))
-		walk(&unit, WALK_DEPTH, collect_variable, variables);
+		walk(&unit, WALK_DEPTH, false, collect_variable, variables);
 	/* After link-time optimisation, the source file's own unit has what the function saw. */
 	if (origin.cu != die->cu && dwarf_diecu(&origin, &unit, NULL, NULL))
-		walk(&unit, WALK_DEPTH, collect_variable, variables);
+		walk(&unit, WALK_DEPTH, false, collect_variable, variables);
 }
 
 struct search {
@@ -60,8 +62,7 @@ static bool check_entry(Dwarf_Die *die, void *context)
 {
 	struct search *search = context;
 	const int tag = dwarf_tag(die);
-	const bool is_type = tag == DW_TAG_structure_type || tag == DW_TAG_class_type ||
-			     tag == DW_TAG_union_type;
+	const bool is_type = die__is_struct(die);
 	g_autofree char *qualified_name = NULL;
 
 	if ((search->qualified_name ? !is_type : tag != DW_TAG_variable) ||
@@ -89,7 +90,7 @@ static bool check_entry(Dwarf_Die *die, void *context)
 
 static bool check_unit(Dwarf_Die *unit, void *search)
 {
-	return walk(unit, WALK_DEPTH, check_entry, search);
+	return walk(unit, WALK_DEPTH, false, check_entry, search);
 }
 
 static bool search_all_units(struct resolver *resolver, struct search *search)
@@ -136,12 +137,29 @@ static bool is_called(Dwarf_Die *variable, const char *name)
 	return g_str_has_suffix(whole, tail);
 }
 
-bool globals__find_variable(struct resolver *resolver, Dwarf_Die *function, const char *name,
-			    Dwarf_Die *ret)
+bool globals__find_constant(Dwarf_Die *class, const char *name, Dwarf_Die *ret)
+{
+	die_for_each_child (child, class) {
+		if (dwarf_hasattr(child, DW_AT_const_value) &&
+		    dwarf_hasattr(child, DW_AT_declaration) && dwarf_diename(child) &&
+		    is_called(child, name)) {
+			*ret = *child;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool check_class(Dwarf_Die *die, void *context)
+{
+	struct search *search = context;
+
+	return die__is_struct(die) && globals__find_constant(die, search->name, &search->found);
+}
+
+bool globals__find_in_unit(Dwarf_Die *function, const char *name, Dwarf_Die *ret)
 {
 	g_autoptr(GArray) variables = array__new(Dwarf_Die);
-	g_autoptr(GArray) symbols = NULL;
-	struct search search = { .name = name };
 	size_t best = 0;
 
 	globals__list(function, variables);
@@ -151,8 +169,23 @@ bool globals__find_variable(struct resolver *resolver, Dwarf_Die *function, cons
 		best = rank(variable, function);
 		*ret = *variable;
 	}
-	if (best)
+	return best;
+}
+
+bool globals__find_variable(struct resolver *resolver, Dwarf_Die *function, const char *name,
+			    Dwarf_Die *ret)
+{
+	g_autoptr(GArray) symbols = NULL;
+	struct search search = { .name = name };
+	Dwarf_Die unit;
+
+	if (globals__find_in_unit(function, name, ret))
 		return true;
+	if (strstr(name, "::") && dwarf_diecu(function, &unit, NULL, NULL) &&
+	    walk(&unit, WALK_DEPTH, true, check_class, &search)) {
+		*ret = search.found;
+		return true;
+	}
 	/* Reading every unit is slow, so the symbol table says first whether it can succeed. */
 	symbols = resolver__symbols_named(resolver, name);
 	if (symbols->len != 1 ||

@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "util/resolve/code/exits.h"
+#include "util/resolve/code/loop.h"
 #include "util/resolve/code/prologue.h"
 #include "util/resolve/event/draft.h"
 #include "util/resolve/event/naming.h"
@@ -79,12 +80,18 @@ static struct place where_variables_are(struct drafter *drafter, struct place pl
 	return place;
 }
 
+/* A return probe is set each time that the first instruction runs. */
+static bool needs_exits(struct resolver *resolver, const struct place *entry)
+{
+	return exits__are_needed(resolver, entry) || loop__opens(resolver, entry);
+}
+
 /* Finds the function's exits if they are to be probed. Returns NULL, or why no way is safe. */
 static const char *choose_exits(struct drafter *drafter, const struct place *entry,
 				struct draft *draft, GArray *exits)
 {
 	struct resolver *resolver = drafter->resolver;
-	const bool are_needed = exits__are_needed(resolver, entry);
+	const bool are_needed = needs_exits(resolver, entry);
 	const char *obstacle;
 
 	if (!are_needed && !drafter->prefers_exits &&
@@ -106,10 +113,12 @@ static const char *choose_exits(struct drafter *drafter, const struct place *ent
 		g_array_set_size(exits, 0);
 	if (!are_needed || exits->len)
 		return NULL;
-	return arena__printf(
-		resolver->arena,
-		"not safe to probe at its return: a return probe could crash the program, and %s",
-		obstacle ?: "it has no instruction that returns");
+	return arena__printf(resolver->arena,
+			     "not safe to probe at its return: a return probe %s, and %s",
+			     loop__opens(resolver, entry)
+				     ? "would fire for each round of the loop that it opens with"
+				     : "could crash the program",
+			     obstacle ?: "it has no instruction that returns");
 }
 
 static struct error *add_returns(struct drafter *drafter, struct draft *draft, const char **refusal)
@@ -125,6 +134,9 @@ static struct error *add_returns(struct drafter *drafter, struct draft *draft, c
 					      has_argument(drafter->spec, is_numbered)));
 	*refusal = choose_exits(drafter, entry, draft, exits);
 	request.is_paired = draft->is_paired;
+	if (draft->is_paired && loop__opens(drafter->resolver, &opening))
+		*refusal =
+			"a function that opens with a loop, so no instruction marks the start of a call";
 	if (!*refusal && draft->is_paired)
 		TRY(add_site(drafter, &request, draft, refusal));
 	request.role = exits->len ? SITE_EXIT : SITE_RETURN;
@@ -156,36 +168,74 @@ static void note_refusal(struct drafter *drafter, const struct place *place, con
 		drafter->first_refusal = refusal;
 }
 
-static struct error *add_draft(struct drafter *drafter, const struct place *place)
+#define auto_draft __attribute__((cleanup(draft__clear))) struct draft
+
+/* Takes over @draft, unless there is a @refusal. */
+static void keep(struct drafter *drafter, const struct place *place, struct draft *draft,
+		 const char *refusal)
 {
-	__attribute__((cleanup(draft__clear))) struct draft draft = { *place,
-								      array__new(struct site) };
-	const struct spec *spec = drafter->spec;
+	if (refusal) {
+		note_refusal(drafter, place, refusal);
+		return;
+	}
+	g_array_append_val(drafter->drafts, *draft);
+	*draft = (struct draft){ 0 };
+}
+
+static struct error *draft_plain(struct drafter *drafter, const struct place *place,
+				 const struct spot *detour)
+{
+	auto_draft draft = { where_variables_are(drafter, *place), array__new(struct site) };
+	const struct site_request request = { drafter->spec, &draft.place, &draft.place, SITE_PLAIN,
+					      .detour = detour };
 	const char *refusal = NULL;
 
-	if (!spec->point.is_return && !drafter->resolver->options->pair_calls) {
-		draft.place = where_variables_are(drafter, *place);
-		TRY(add_site(drafter,
-			     &(struct site_request){ spec, &draft.place, &draft.place, SITE_PLAIN },
-			     &draft, &refusal));
-	} else if (place->is_inlined && place->is_entry) {
+	TRY(add_site(drafter, &request, &draft, &refusal));
+	keep(drafter, place, &draft, refusal);
+	return NULL;
+}
+
+static struct error *draft_beside_loop(struct drafter *drafter, const struct place *entry)
+{
+	g_autoptr(GArray) spots = array__new(struct spot);
+
+	loop__find_spots(drafter->resolver, entry, spots);
+	if (!spots->len)
+		note_refusal(drafter, entry,
+			     "the head of a loop, and no instruction runs once a call");
+	array_for_each (const struct spot, spot, spots)
+		TRY(draft_plain(drafter, entry, spot));
+	return NULL;
+}
+
+static struct error *draft_return(struct drafter *drafter, const struct place *entry)
+{
+	auto_draft draft = { *entry, array__new(struct site) };
+	const char *refusal = NULL;
+
+	TRY(add_returns(drafter, &draft, &refusal));
+	keep(drafter, entry, &draft, refusal);
+	return NULL;
+}
+
+static struct error *add_drafts(struct drafter *drafter, const struct place *place)
+{
+	const struct point *point = &drafter->spec->point;
+
+	if (!point->is_return && !drafter->resolver->options->pair_calls)
+		return point__names_calls(point) && loop__opens(drafter->resolver, place)
+			       ? draft_beside_loop(drafter, place)
+			       : draft_plain(drafter, place, NULL);
+	if (place->is_inlined && place->is_entry) {
 		drafter->inlined++;
 		return NULL;
-	} else if (!place->is_entry || place->marker || spec->point.line || spec->point.pattern) {
+	}
+	if (!place->is_entry || place->marker || point__names_lines(point))
 		return error__new(
 			ERROR_SPEC,
 			"%s is not a function's entry, so it has no return.\nName the function alone.",
-			spec->point.text);
-	} else {
-		TRY(add_returns(drafter, &draft, &refusal));
-	}
-	if (refusal) {
-		note_refusal(drafter, place, refusal);
-		return NULL;
-	}
-	g_array_append_val(drafter->drafts, draft);
-	draft = (struct draft){ 0 };
-	return NULL;
+			point->text);
+	return draft_return(drafter, place);
 }
 
 static struct error *check_outcome(const struct drafter *drafter)
@@ -210,9 +260,8 @@ static struct error *check_outcome(const struct drafter *drafter)
 			"Failed to find \"%s\", because it exists only inlined, and an inlined copy has no return.\n"
 			"Probe a function that it is inlined into; -V shows them.",
 			point);
-	return error__new(ERROR_NO_POINT,
-			  "Probe point '%s' not found. Probe a line or a caller beside it instead.",
-			  point);
+	return error__hint(resolver__no_point(drafter->resolver, &drafter->spec->point),
+			   "Probe a line or a caller beside it instead.");
 }
 
 struct error *drafts__make(struct resolver *resolver, const struct spec *spec, const GArray *places,
@@ -231,9 +280,9 @@ struct error *drafts__make(struct resolver *resolver, const struct spec *spec, c
 	array_for_each (const struct place, place, places)
 		if (spec->point.is_return && !options->live && !place->is_inlined &&
 		    !spec__is_glob(spec))
-			drafter.prefers_exits |= exits__are_needed(resolver, place);
+			drafter.prefers_exits |= needs_exits(resolver, place);
 	array_for_each (const struct place, place, places)
-		TRY(add_draft(&drafter, place));
+		TRY(add_drafts(&drafter, place));
 	TRY(check_outcome(&drafter));
 	*ret = g_steal_pointer(&drafts);
 	return NULL;

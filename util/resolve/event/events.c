@@ -117,8 +117,7 @@ static struct event *find_event(struct builder *builder, const struct draft *dra
 	}
 }
 
-/* Two inlined copies may begin at one instruction. tracefs takes both only if they read
- * differently. */
+/* Two copies may begin at one instruction. tracefs takes both only if they read differently. */
 static bool repeats_site(const struct event *event, const struct site *site)
 {
 	for (guint i = event->sites->len; i--;) {
@@ -169,6 +168,14 @@ static struct error *add_draft(struct builder *builder, const struct draft *draf
 	return NULL;
 }
 
+static struct error *check_length(const char *what, const char *name, const char *suffix)
+{
+	if (!name || strlen(name) + strlen(suffix) <= SPEC_NAME_LIMIT)
+		return NULL;
+	return error__new(ERROR_TOO_BIG, "The %s name %s%s is too long: it can have %d characters.",
+			  what, name, suffix, SPEC_NAME_LIMIT);
+}
+
 struct error *drafts__add_events(struct resolver *resolver, const struct spec *spec,
 				 const GArray *drafts, const struct plan_target *target,
 				 struct plan *plan)
@@ -177,13 +184,9 @@ struct error *drafts__add_events(struct resolver *resolver, const struct spec *s
 	g_autoptr(GHashTable) signatures =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
 	struct builder builder = { resolver, spec, target, plan, events, signatures };
-	const size_t suffix = spec->point.is_return ? strlen("__return") : 0;
 
-	if (spec->event && strlen(spec->event) + suffix > SPEC_NAME_LIMIT)
-		return error__new(
-			ERROR_TOO_BIG,
-			"Too long event name: %s%s has more than %d characters. Give a shorter one.",
-			spec->event, suffix ? "__return" : "", SPEC_NAME_LIMIT);
+	TRY(check_length("group", spec->group, ""));
+	TRY(check_length("event", spec->event, spec->point.is_return ? "__return" : ""));
 	/* The sites that have every argument get the plain name. */
 	for (int lacks = 0; lacks <= 1; lacks++)
 		array_for_each (const struct draft, draft, drafts)

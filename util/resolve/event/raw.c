@@ -222,7 +222,7 @@ struct error *reading__of_raw(const struct moment *moment, enum site_role role,
 	reading->is_verbatim = !is_live;
 	reading->fetch = fetch__constant(resolver->arena, 0);
 	if (read_text(resolver->arena, arg->value, reading) ||
-	    (!is_live && resolver->in_kernel && *arg->value != '%'))
+	    (!is_live && resolver->in_kernel && !strchr(arg->value, '%')))
 		return NULL;
 	object.location = parse(&parser, 0);
 	if (!is_live)

@@ -124,7 +124,7 @@ struct error *site__make(struct resolver *resolver, const struct site_request *r
 			 struct site *site, GArray *readings, const char **refusal)
 {
 	struct spot spots[SPOT_CHOICES];
-	const size_t count = spots__find(resolver, request->place, spots, refusal);
+	const size_t count = spots__find(resolver, request->place, request->detour, spots, refusal);
 	size_t lost = 0, lost_otherwise;
 
 	if (!count)

@@ -1,15 +1,16 @@
 /* One probe: where it goes, and what it reads there. */
 #pragma once
 
+#include "util/resolve/code/spot.h"
 #include "util/resolve/event/reading.h"
 
 struct site_request {
 	const struct spec *spec;
 	const struct place *place; /* where the probe should go */
-	const struct place
-		*scope; /* whose variables it means: for a return, the function's entry */
+	const struct place *scope; /* whose variables it means: a return's are the entry's */
 	enum site_role role;
 	bool is_paired;
+	const struct spot *detour; /* where the probe has to go instead, or NULL */
 };
 
 /*

@@ -329,8 +329,6 @@ struct error *copies__finish(struct copies *copies)
 	places__sort(query->places);
 	if (!found || query->places->len)
 		return NULL;
-	return error__new(
-		ERROR_NO_POINT,
-		"Probe point '%s' not found.\nIt matches only inlined copies: add --inlines to probe those.",
-		query->point->text);
+	return error__hint(resolver__no_point(copies->resolver, query->point),
+			   "It matches only inlined copies: add --inlines to probe those.");
 }

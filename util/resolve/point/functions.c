@@ -211,11 +211,10 @@ struct error *functions__not_found(struct resolver *resolver, const struct point
 	g_autofree char *name = glob__unescape(point->name);
 	autofree(suggestions) suggestions = suggestions__new(name);
 	struct nearby_names nearby = { suggestions, name };
-	struct error *err =
-		resolver__has_dwarf(resolver)
-			? error__new(ERROR_NO_POINT, "Probe point '%s' not found.", point->text)
-			: error__new(ERROR_NOT_FOUND, "Failed to find symbol %s in %s", name,
-				     target->name);
+	struct error *err = resolver__has_dwarf(resolver)
+				    ? resolver__no_point(resolver, point)
+				    : error__new(ERROR_NOT_FOUND, "Failed to find symbol %s in %s",
+						 name, target->name);
 
 	error__free(target__for_each_symbol(resolver->target, offer_symbol, &nearby));
 	if (nearby.is_data)

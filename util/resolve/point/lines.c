@@ -176,13 +176,32 @@ static struct error *add_pattern(struct resolver *resolver, struct stretch *stre
 	return NULL;
 }
 
+/* A function's entry has the line of its opening brace, and that of its name means the same. */
+static void add_entries(struct resolver *resolver, struct stretch *stretch, unsigned int line,
+			GArray *statements)
+{
+	enum {
+		LONGEST_HEADING = 30
+	};
+	g_autoptr(GArray) below = array__new(struct statement);
+
+	list_statements(resolver, stretch, line + 1, line + LONGEST_HEADING, below);
+	array_for_each (struct statement, statement, below) {
+		if (!statement->place.is_entry ||
+		    die__number(&statement->place.function, DW_AT_decl_line) != line)
+			continue;
+		statement->place.line = line;
+		g_array_append_val(statements, *statement);
+	}
+}
+
 static struct error *no_code(struct resolver *resolver, const struct point *point,
 			     GArray *stretches, const GArray *matched)
 {
 	enum {
 		MOST_UNITS_READ = 50
 	};
-	struct error *err = error__new(ERROR_NO_POINT, "Probe point '%s' not found.", point->text);
+	struct error *err = resolver__no_point(resolver, point);
 	g_autoptr(GArray) lines = array__new(unsigned int);
 	g_autofree char *nearest = NULL;
 	const struct stretch *first;
@@ -225,6 +244,9 @@ struct error *lines__find_places(struct resolver *resolver, const struct point *
 		else
 			list_statements(resolver, stretch, line, line, statements);
 	}
+	if (!statements->len && point->kind == POINT_SOURCE && point->line)
+		array_for_each (struct stretch, stretch, stretches)
+			add_entries(resolver, stretch, point->line, statements);
 	if (!statements->len)
 		return no_code(resolver, point, stretches, matched);
 	statements__choose_places(resolver, statements, places);

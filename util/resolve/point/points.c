@@ -29,12 +29,11 @@ static struct error *find_address(struct resolver *resolver, const struct point 
 	struct place place;
 
 	if (!is_mapped || !target__is_code(resolver->target, address))
-		return error__new(
-			ERROR_NO_POINT,
-			"Probe point '%s' not found.\n0x%" PRIx64 " is not %s the code of %s.",
-			point->text, point->offset,
-			resolver->in_kernel ? "a run-time address in" : "a file offset in",
-			resolver->identity->name);
+		return error__hint(resolver__no_point(resolver, point),
+				   "0x%" PRIx64 " is not %s the code of %s.", point->offset,
+				   resolver->in_kernel ? "a run-time address in"
+						       : "a file offset in",
+				   resolver->identity->name);
 	place = place__at(resolver, address);
 	g_array_append_val(places, place);
 	return place.is_entry ? NULL : place__check_boundary(resolver, &place);
@@ -90,10 +89,11 @@ static struct error *move_by_offset(struct resolver *resolver, uint64_t offset, 
 	target__symbol_at(resolver->target, place->address, &symbol);
 	if (offset > UINT32_MAX ||
 	    (body__find(body, address) < 0 && address - symbol.address >= symbol.size))
-		return error__new(ERROR_SPEC,
-				  "%s+%" PRIu64 " is outside the function, which has %" PRIu64
+		return error__new(ERROR_NOT_FOUND,
+				  "Offset %" PRIu64
+				  " is bigger than the size of %s\nThe function has %" PRIu64
 				  " bytes.",
-				  name, offset, symbol.address + symbol.size - start);
+				  offset, name, symbol.address + symbol.size - start);
 	*place = place__at(resolver, address);
 	place->name = name;
 	place->sees_callers = true;
@@ -118,11 +118,6 @@ static struct error *find_offsets(struct resolver *resolver, uint64_t offset, co
 	return NULL;
 }
 
-static bool names_lines(const struct point *point)
-{
-	return point->line || point->pattern;
-}
-
 /* @places comes with the copies of the function. */
 static struct error *find_in_functions(struct resolver *resolver, const struct point *point,
 				       GArray *places)
@@ -130,11 +125,11 @@ static struct error *find_in_functions(struct resolver *resolver, const struct p
 	g_autoptr(GArray) stretches = NULL;
 	g_autoptr(GArray) copies = NULL;
 
-	if (names_lines(point) || (point->file && !places->len))
+	if (point__names_lines(point) || (point->file && !places->len))
 		TRY(target__need_dwarf(resolver->target));
 	if (!places->len)
 		return functions__not_found(resolver, point);
-	if (!names_lines(point) && !point->offset)
+	if (point__names_calls(point))
 		return NULL;
 	copies = g_array_copy(places);
 	g_array_set_size(places, 0);
@@ -169,9 +164,8 @@ static bool symbols_suffice(const struct resolver *resolver, const struct spec *
 	const struct point *point = &spec->point;
 
 	return resolver->in_kernel && options->live && options->inlines == INLINES_NONE &&
-	       !options->pair_calls && !spec->arg_count && point->kind == POINT_FUNCTION &&
-	       !strchr(point->name, '.') && !point->is_return && !point->file && !point->offset &&
-	       !names_lines(point);
+	       !options->pair_calls && !spec->arg_count && point__names_calls(point) &&
+	       !strchr(point->name, '.') && !point->is_return && !point->file;
 }
 
 struct error *points__find(struct resolver *resolver, const GPtrArray *specs, GPtrArray *answers)
@@ -180,7 +174,8 @@ struct error *points__find(struct resolver *resolver, const GPtrArray *specs, GP
 
 	g_ptr_array_set_free_func(answers, (GDestroyNotify)g_array_unref);
 	ptr_array_for_each (const struct spec, spec, specs) {
-		const struct function_query query = { &spec->point, names_lines(&spec->point),
+		const struct function_query query = { &spec->point,
+						      point__names_lines(&spec->point),
 						      array__new(struct place),
 						      symbols_suffice(resolver, spec) };
 

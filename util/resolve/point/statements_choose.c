@@ -6,7 +6,7 @@
 #include "util/resolve/code/body.h"
 #include "util/resolve/code/prologue.h"
 #include "util/resolve/dwarf/rows.h"
-#include "util/resolve/point/statements.h"
+#include "util/resolve/point/unrolled.h"
 
 /* The statements of one line in one copy of a function. */
 struct group {
@@ -88,13 +88,8 @@ static bool is_new_run(const struct group *group, const struct statement *earlie
 static bool push_predecessors(const struct body *body, int index, GArray *pending)
 {
 	const guint before = pending->len;
-	const int previous = index - 1;
 
-	if (body__falls_into(body, index))
-		g_array_append_val(pending, previous);
-	for (int jumper = body->first_jumper[index]; jumper >= 0;
-	     jumper = body->next_jumper[jumper])
-		g_array_append_val(pending, jumper);
+	body__push_predecessors(body, index, pending);
 	return pending->len > before;
 }
 
@@ -141,14 +136,14 @@ static void choose_in_group(struct resolver *resolver, const struct statement *f
 {
 	Dwarf_Die host = first->place.host;
 	struct group group = { first, count, .column = UINT_MAX };
+	const bool is_gcc = die__is_from_gcc(&host);
 	const guint before = places->len;
 
 	if (count > 1) {
 		group.body = body__of(resolver, &first->place);
 		group.rows = rows__of(&host);
 		group.is_optimised = !function__is_unoptimised(&host);
-		group.has_exact_starts =
-			group.is_optimised && g_str_has_prefix(die__producer(&host), "GNU ");
+		group.has_exact_starts = group.is_optimised && is_gcc;
 	}
 	for (size_t i = 0; i < count; i++)
 		group.column = MIN(group.column, first[i].column);
@@ -158,6 +153,8 @@ static void choose_in_group(struct resolver *resolver, const struct statement *f
 			g_array_append_val(places, first[i].place);
 	if (places->len == before)
 		g_array_append_val(places, first->place);
+	if (!is_gcc && !function__is_unoptimised(&host))
+		unrolled__add_rounds(resolver, first, places, before);
 }
 
 static int compare_groups(const struct statement *a, const struct statement *b)

@@ -101,7 +101,7 @@ const struct location *convention__locate(struct resolver *resolver, const struc
 
 	/* A struct that is returned through memory has its address passed first. */
 	if (result.kind == CTYPE_STRUCT && resolver->arch->large_structs_on_stack) {
-		if (result.size && result.size <= LARGEST_IN_REGISTERS &&
+		if (result.size <= LARGEST_IN_REGISTERS &&
 		    (is_cxx || !holds_only_integers(&result, 0)))
 			return NULL;
 		used.registers = result.size > LARGEST_IN_REGISTERS;

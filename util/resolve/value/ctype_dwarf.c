@@ -115,8 +115,7 @@ static struct ctype describe(Dwarf_Die die, unsigned int dimension, int depth)
 		describe_enum(&type, depth);
 	} else if (tag == DW_TAG_array_type) {
 		describe_array(&type, depth);
-	} else if (tag == DW_TAG_structure_type || tag == DW_TAG_class_type ||
-		   tag == DW_TAG_union_type) {
+	} else if (die__is_struct(&type.die)) {
 		type.kind = CTYPE_STRUCT;
 		type.is_declaration = dwarf_hasattr(&type.die, DW_AT_declaration);
 	} else if (tag == DW_TAG_pointer_type || tag == DW_TAG_unspecified_type) {

@@ -214,9 +214,12 @@ static bool find_static_member(const struct moment *moment, const struct ctype *
 {
 	g_autofree char *qualified = g_strconcat(class->name ?: "?", "::", name, NULL);
 	g_autoptr(GArray) fields = ctype__fields(class);
-	Dwarf_Die function = moment->place->function;
+	Dwarf_Die function = moment->place->function, die = class->die;
 
-	if (globals__find_variable(moment->resolver, &function, qualified, ret))
+	if (class->kind != CTYPE_STRUCT)
+		return false;
+	if (globals__find_constant(&die, name, ret) ||
+	    globals__find_in_unit(&function, qualified, ret))
 		return true;
 	array_for_each (const struct field, base, fields)
 		if (!base->name && depth < NESTING_LIMIT &&
@@ -225,15 +228,14 @@ static bool find_static_member(const struct moment *moment, const struct ctype *
 	return false;
 }
 
-static bool find_global(const struct moment *moment, const GArray *variables, const char *name,
-			Dwarf_Die *ret)
+static bool find_global(const struct moment *moment, const char *name, Dwarf_Die *ret)
 {
-	const struct variable *this = scope__find(variables, "this");
-	const struct ctype pointer = this ? variable__type(this) : (struct ctype){ 0 };
-	const struct ctype class = ctype__inner(&pointer);
-	Dwarf_Die function = moment->place->function;
+	Dwarf_Die function = moment->place->function, owner;
+	struct ctype class = { 0 };
 
-	return (this && find_static_member(moment, &class, name, 0, ret)) ||
+	if (die__language(&function) == LANGUAGE_CXX && die__class(&function, &owner))
+		class = ctype__from_die(&owner);
+	return (class.source && find_static_member(moment, &class, name, 0, ret)) ||
 	       globals__find_variable(moment->resolver, &function, name, ret);
 }
 
@@ -246,8 +248,7 @@ static struct error *find_start(const struct moment *moment, const GArray *varia
 
 	if (!variable && find_in_this(moment, variables, name, ret))
 		return NULL;
-	if (!variable && moment->place->has_dwarf &&
-	    find_global(moment, variables, name, &global.die))
+	if (!variable && moment->place->has_dwarf && find_global(moment, name, &global.die))
 		variable = &global;
 	if (variable) {
 		*ret = object__of_variable(moment, variable);

@@ -92,8 +92,7 @@ static bool keeps_convention(const struct moment *moment, const struct ctype *fu
 	struct resolver *resolver = moment->resolver;
 	Dwarf_Die die = moment->place->function;
 	/* gcc does so only in a clone, which has a name of its own. */
-	const bool may_drop_parameters =
-		!g_str_has_prefix(die__producer(&die), "GNU ") && !function__is_unoptimised(&die);
+	const bool may_drop_parameters = !die__is_from_gcc(&die) && !function__is_unoptimised(&die);
 	struct symbol symbol;
 	size_t index = 0;
 
@@ -199,7 +198,7 @@ static const struct location *locate_external(const struct moment *moment, Dwarf
 						    moment__static(moment, slot), sizeof(slot),
 						    false),
 					false);
-	if (dwarf_hasattr(die, DW_AT_location) || dwarf_hasattr_integrate(die, DW_AT_const_value))
+	if (dwarf_hasattr(die, DW_AT_location))
 		return variable__read_location(moment, die);
 	return locate_by_symbol(moment, name);
 }
@@ -216,7 +215,8 @@ const struct location *variable__locate(const struct moment *moment,
 		return convention__locate(resolver, &variable->function, variable->index, false)
 			       ?: location__nowhere(resolver->arena,
 						    "BTF does not say how it is passed");
-	if (variable->is_global && die__flag(&die, DW_AT_external))
+	if (variable->is_global && die__flag(&die, DW_AT_external) &&
+	    !dwarf_hasattr_integrate(&die, DW_AT_const_value))
 		return locate_external(moment, &die);
 	location = variable__read_location(moment, &die);
 	return place->is_entry && !place->is_inlined ? locate_at_entry(moment, variable, location)

@@ -1,0 +1,59 @@
+#!/usr/bin/env bats
+# Each call and each run of a line passes one site. gdb counts, with a breakpoint at each.
+# shellcheck disable=SC2016
+
+load ../lib/common
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+# hits PROGRAM POINT...: prints POINT=COUNT for each, from one run.
+hits() {
+	local point counter=0
+	{
+		echo starti
+		for point in "${@:2}"; do
+			echo "set \$n$((++counter)) = 0"
+			"$PROBE" -x "$1" --json -D "$point" | jq -r --arg n "\$n$counter" \
+				'"break *((char *)\(.function) + \(.offset)) if ++\($n) < 0"'
+		done
+		echo continue
+		counter=0
+		for point in "${@:2}"; do
+			printf '%s\n' "echo counted $point=" "print \$n$((++counter))"
+		done
+	} >script
+	gdb -nx -q -batch -iex 'set debuginfod enabled off' -x script "$1" 2>&1 |
+		sed -nE 's/^counted (.*=).* = /\1/p' | xargs
+}
+
+@test 'a function that opens with a loop counts calls, inlined or not' {
+	local compiler
+	for compiler in 'gcc -O2' 'gcc -Os' 'clang -Os' 'clang -O1'; do
+		$compiler -g -fcf-protection=none "$ROOT/tests/programs/loops/entry.c" -o app
+		assert_equal "$compiler $(hits ./app drain gcd compare machine spin poke drain%return drain:3)" \
+			"$compiler drain=2 gcd=1 compare=3 machine=1 spin=2 poke=4 drain%return=2 drain:3=5"
+	done
+}
+
+@test 'what such a loop changes is unavailable, and its calls are not timed' {
+	gcc -Os -g -fcf-protection=none "$ROOT/tests/programs/loops/entry.c" -o app
+	assert_contains "$("$PROBE" -x ./app -D 'drain mark')" ' mark=%si:s32'
+	assert_equal "$("$PROBE" -x ./app -V drain | tail -n +3)" $'\t\tint\tmark'
+	run -254 "$PROBE" -x ./app -D 'drain left'
+	assert_contains "$output" 'the function opens with a loop'
+	run -237 "$PROBE" -n -x ./app -a drain --latency
+	assert_contains "$output" 'no instruction marks the start of a call'
+	run -237 "$PROBE" -x ./app -D forever
+	assert_contains "$output" 'no instruction runs once a call'
+}
+
+@test 'a line counts each round of an unrolled loop, and a macro that repeats itself once' {
+	local compiler
+	for compiler in 'clang -O2' 'clang -O3 -gdwarf-4'; do
+		$compiler -g "$ROOT/tests/programs/loops/unrolled.c" -o app
+		assert_equal "$compiler $(hits ./app stores:3 calls:3 some:3 blind:4 sums:4 two:3 two:4 copies:2 copies:3 copies:4)" \
+			"$compiler stores:3=3 calls:3=3 some:3=19 blind:4=19 sums:4=3 two:3=3 two:4=3 copies:2=1 copies:3=1 copies:4=1"
+	done
+}

@@ -1,0 +1,231 @@
+#include "util/resolve/code/loop.h"
+
+#include "util/resolve/code/body.h"
+#include "util/resolve/code/exits.h"
+#include "util/resolve/code/prologue.h"
+#include "util/resolve/dwarf/die.h"
+
+struct loop {
+	struct resolver *resolver;
+	const struct place *entry;
+	const struct body *body;
+	int head, count;
+	bool *holds; /* for each instruction, whether it is on a way from the head back to it */
+};
+
+static bool is_in_copy(const struct place *entry, uint64_t address)
+{
+	Dwarf_Die copy = entry->function;
+
+	return !entry->is_inlined || dwarf_haspc(&copy, address) > 0;
+}
+
+/* No compiler builds a frame inside a loop, so a jump to the entry after that is another call. */
+static bool moves_stack(const struct resolver *resolver, const struct place *entry,
+			const struct instruction *instruction)
+{
+	return !entry->is_inlined && instruction->flow != FLOW_CALL &&
+	       instruction->written >> resolver->arch->stack_pointer & 1;
+}
+
+/* Whether the code from @start to @end may jump to @first, to @entry or between. */
+static bool may_jump_back(struct resolver *resolver, uint64_t start, uint64_t end, uint64_t first,
+			  uint64_t entry)
+{
+	const uint64_t from = start >= first && start < entry ? MIN(entry, end) : start;
+	size_t size;
+	const uint8_t *code = target__bytes(resolver->target, from, &size);
+
+	return code &&
+	       resolver->arch->may_jump_into(code, MIN(size, end - from), from, first, entry);
+}
+
+/* Rules out nearly all functions, and spares decoding them. */
+static bool may_loop(struct resolver *resolver, const struct place *entry)
+{
+	Dwarf_Die function = entry->function;
+	Dwarf_Addr base, start, end, first = entry->address;
+	struct symbol symbol;
+
+	/* A kernel that is known by its symbols alone has no code at hand. */
+	if (!entry->has_dwarf)
+		return !resolver->in_kernel &&
+		       target__symbol_at(resolver->target, entry->address, &symbol) &&
+		       may_jump_back(resolver, symbol.address, symbol.address + symbol.size, first,
+				     first);
+	/* A loop that is entered in its middle jumps to before the entry, and runs on into it. */
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(&function, at, &base, &start, &end)) > 0;)
+		if (start < first && end >= entry->address)
+			first = start;
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(&function, at, &base, &start, &end)) > 0;)
+		if (may_jump_back(resolver, start, end, first, entry->address))
+			return true;
+	return false;
+}
+
+static void mark_reached(const struct loop *loop, bool *reached)
+{
+	g_autoptr(GArray) pending = array__new(int);
+
+	g_array_append_val(pending, loop->head);
+	for (guint at = 0; at < pending->len; at++) {
+		const int index = g_array_index(pending, int, at);
+
+		if (reached[index] ||
+		    !is_in_copy(loop->entry, body__at(loop->body, index)->address))
+			continue;
+		reached[index] = true;
+		body__push_successors(loop->body, index, pending);
+	}
+}
+
+static struct loop loop__find(struct resolver *resolver, const struct place *entry)
+{
+	const struct body *body = body__of(resolver, entry);
+	const int count = (int)body->instructions->len;
+	const struct loop loop = { resolver, entry,
+				   body,     body__find(body, entry->address),
+				   count,    g_new0(bool, count) };
+	g_autofree bool *reached = g_new0(bool, count);
+	g_autoptr(GArray) pending = array__new(int);
+
+	if (loop.head < 0)
+		return loop;
+	if (entry->is_inlined)
+		mark_reached(&loop, reached);
+	body__push_predecessors(body, loop.head, pending);
+	for (guint at = 0; at < pending->len; at++) {
+		const int index = g_array_index(pending, int, at);
+
+		if (loop.holds[index] || (entry->is_inlined && !reached[index]))
+			continue;
+		loop.holds[index] = true;
+		body__push_predecessors(body, index, pending);
+	}
+	return loop;
+}
+
+static void loop__exit(struct loop *loop)
+{
+	g_free(loop->holds);
+}
+#define auto_loop __attribute__((cleanup(loop__exit))) struct loop
+
+/* An inlined copy's loop that never ends is more likely its caller's for (;;). */
+static bool is_own_loop(const struct loop *loop)
+{
+	bool can_end = !loop->entry->is_inlined;
+
+	for (int i = 0; i < loop->count; i++) {
+		const struct instruction *instruction = body__at(loop->body, i);
+
+		if (loop->holds[i] && moves_stack(loop->resolver, loop->entry, instruction))
+			return false;
+		can_end |= loop->holds[i] && instruction->flow == FLOW_BRANCH;
+	}
+	return loop->head >= 0 && loop->holds[loop->head] && can_end;
+}
+
+static bool has_own_loop(struct resolver *resolver, const struct place *entry)
+{
+	auto_loop loop = loop__find(resolver, entry);
+
+	return is_own_loop(&loop);
+}
+
+bool loop__opens(struct resolver *resolver, const struct place *entry)
+{
+	return entry->is_entry && may_loop(resolver, entry) &&
+	       prologue__after_stack_check(resolver, entry) == entry->address &&
+	       has_own_loop(resolver, entry);
+}
+
+/* Appends the instructions outside the loop that lead to @index, but for padding that never runs.
+ */
+static void list_ways_in(const struct loop *loop, int index, GArray *ways)
+{
+	g_autoptr(GArray) all = array__new(int);
+
+	body__push_predecessors(loop->body, index, all);
+	array_for_each (const int, from, all)
+		if (!loop->holds[*from] && !body__is_dead_padding(loop->body, *from))
+			g_array_append_val(ways, *from);
+}
+
+/* The best spots are the instructions that lead into the loop, which only an inlined copy has. */
+static bool find_before(const struct loop *loop, GArray *spots)
+{
+	g_autoptr(GArray) ways = array__new(int);
+	Dwarf_Die host = loop->entry->host;
+	uint64_t start;
+
+	if (!loop->entry->is_inlined || !die__entry(&host, &start) || start == loop->entry->address)
+		return false;
+	list_ways_in(loop, loop->head, ways);
+	array_for_each (const int, way, ways) {
+		const struct instruction *instruction = body__at(loop->body, *way);
+		struct spot spot = { instruction->address, .avoids_loop = true };
+
+		if (instruction->flow != FLOW_NEXT && instruction->flow != FLOW_JUMP)
+			return false;
+		spot__pass(loop->resolver, &spot, instruction);
+		g_array_append_val(spots, spot);
+	}
+	return ways->len;
+}
+
+/* The next best are those that the loop leads out to, if nothing else does. */
+static bool find_after(const struct loop *loop, GArray *spots)
+{
+	g_autoptr(GArray) next = array__new(int);
+	g_autoptr(GArray) others = array__new(int);
+	struct spot spot = { .avoids_loop = true };
+
+	for (int i = 0; i < loop->count; i++) {
+		const struct instruction *instruction = body__at(loop->body, i);
+
+		if (!loop->holds[i] || body__is_dead_padding(loop->body, i))
+			continue;
+		/* It leaves the function, or a table of addresses leads here. */
+		if ((instruction__jumps(instruction) &&
+		     body__find(loop->body, instruction->destination) < 0) ||
+		    (!body__falls_into(loop->body, i) && loop->body->first_jumper[i] < 0))
+			return false;
+		spot__pass(loop->resolver, &spot, instruction);
+		body__push_successors(loop->body, i, next);
+	}
+	array_for_each (const int, index, next) {
+		if (loop->holds[*index])
+			continue;
+		list_ways_in(loop, *index, others);
+		spot.address = body__at(loop->body, *index)->address;
+		g_array_append_val(spots, spot);
+	}
+	return spots->len && !others->len;
+}
+
+static void find_at_exits(const struct loop *loop, GArray *spots)
+{
+	g_autoptr(GArray) exits = array__new(struct place);
+	struct spot spot = { .avoids_loop = true };
+
+	if (loop->entry->is_inlined ||
+	    exits__find(loop->resolver, loop->entry, TAIL_CALL_IS_EXIT, exits))
+		return;
+	array_for_each (const struct instruction, instruction, loop->body->instructions)
+		spot__pass(loop->resolver, &spot, instruction);
+	array_for_each (const struct place, exit, exits) {
+		spot.address = exit->address;
+		if (body__find(loop->body, spot.address) < 0)
+			spot = (struct spot){ spot.address, UINT64_MAX, true, true };
+		g_array_append_val(spots, spot);
+	}
+}
+
+void loop__find_spots(struct resolver *resolver, const struct place *entry, GArray *spots)
+{
+	auto_loop loop = loop__find(resolver, entry);
+
+	if (!find_before(&loop, spots) && !find_after(&loop, g_array_set_size(spots, 0)))
+		find_at_exits(&loop, g_array_set_size(spots, 0));
+}

@@ -1,0 +1,12 @@
+/*
+ * The optimiser may make a function's first instruction the head of a loop. A probe there would
+ * count each round as a call, so it goes to spots that a call passes once.
+ */
+#pragma once
+
+#include "util/resolve/code/spot.h"
+
+/* Whether the function, or the inlined copy, that begins at @entry comes back there by itself. */
+bool loop__opens(struct resolver *resolver, const struct place *entry);
+/* For such an @entry, appends spots of which each call passes exactly one, if there are any. */
+void loop__find_spots(struct resolver *resolver, const struct place *entry, GArray *spots);
