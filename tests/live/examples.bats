@@ -5,68 +5,68 @@ load ../lib/common
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
-	cp "$FIXTURES/shop" "$ROOT/build/demo/app" .
+	cp "$FIXTURES"/{shop,page/prog.o} "$ROOT/build/demo/app" .
 	mkdir bin
 	ln -s "$PROBE" bin/probe
-	PATH=$PWD/bin:$PATH
+	export PATH=$PWD/bin:$PATH XDG_CACHE_HOME=$PWD
 }
 
 teardown() {
-	[[ -z ${server_pid-} ]] || kill "$server_pid"
 	remove_all_probes
 }
 
-# Hides what differs from run to run.
+# Hides what differs from run to run, or between a terminal and a file.
 mask() {
 	sed -E 's/[0-9]+\.[0-9]{6} ([^ ]+) [0-9]+/TIME \1 PID/; s/^([a-z]+) [0-9]+$/\1 PID/
-		s/[0-9.]+ (ns|us|ms|s)\b/TIME/g; s/0x[0-9a-f]{4,}/ADDRESS/g
-		s/[[:space:]]+/ /g; s/^ //; s/ $//'
+		s/[0-9.]+ (ns|us|ms|s)\b/TIME/g; s/0x[0-9a-f]{4,}/ADDRESS/g; s/└─|├─|│//g
+		s/[[:space:]]+/ /g; s/^ //; s/ $//' "$1"
 }
 
-# check_example COMMAND SHOWN
-check_example() {
-	local status=0 missing
-	eval "$1" &>output 3>&- </dev/null || status=$?
-	((status < 124)) || fail "\$ $1" "has status $status:" "$(<output)" || return
-	missing=$(awk -f "$ROOT/tests/lib/missing-line.awk" <(mask <<<"$2") <(mask <output))
-	[[ -z $missing ]] || fail "\$ $1" "lacks: $missing" "$(<output)"
+# Shows and runs the `$ ` lines of ./shown. A traced command may fail, but not as probe does.
+play() {
+	trap 'kill $(jobs -p) 2>/dev/null' EXIT
+	while IFS= read -r -u 4 line; do
+		[[ $line != '$ '* ]] || { echo "$line" && eval "${line#$ }"; } || (($? < 124)) || return
+	done 4<shown
 }
 
-# check_sessions PAGE...
-check_sessions() {
-	local line command='' shown='' count=0 failed=0
-	while IFS= read -r line; do
-		if [[ $line != '$ '* && $line != '```' ]]; then
-			shown+=$line$'\n'
-			continue
-		fi
-		[[ -z $command ]] || { ((++count)) && check_example "$command" "$shown"; } || failed=1
-		command=${line#'$ '} shown=''
-		[[ $line != '```' ]] || command=''
-	done < <(sed -n '/^```console$/,/^```$/p' "$@")
-	((count && !failed))
+# Takes a session on standard input.
+goes_as_shown() {
+	local missing
+	cat >shown
+	grep -q '^\$ probe ' shown
+	bash -o pipefail -c "$(declare -f play); play" &>output 3>&- </dev/null ||
+		fail 'the last command failed:' "$(<output)"
+	missing=$(awk -f "$ROOT/tests/lib/missing-line.awk" <(mask shown) <(mask output))
+	[[ -z $missing ]] || fail "there is no line: $missing" "$(<output)"
+}
+
+# sessions PAGE...
+sessions() {
+	sed -n '/^```console$/,/^```$/ { /^```/!p }' "$@"
 }
 
 @test "the cookbook's sessions go as shown" {
-	check_sessions "$ROOT/Documentation/cookbook.md"
+	goes_as_shown < <(sessions "$ROOT/Documentation/cookbook.md")
+	assert_no_probes
 }
 
 @test "the sessions of the other pages go as shown" {
-	local pages
-	mapfile -t pages < <(grep -l '^\$ ' "$ROOT"/*.md "$ROOT"/Documentation/*.md | grep -v cookbook)
-	check_sessions "${pages[@]}"
+	local GLOBIGNORE=$ROOT/Documentation/cookbook.md
+	goes_as_shown < <(sessions "$ROOT"/Documentation/*.md)
+	assert_no_probes
 }
 
-@test "the README's commands work" {
-	local command commands
+@test "the README's commands add their probes, or have hits" {
 	modprobe -a pcspkr evdev
 	ln -sf "/dev/input/$(basename /sys/devices/platform/pcspkr/input/input*/event*)" /dev/speaker
-	./shop 3>&- &
-	server_pid=$!
-	mapfile -t commands < <(sed -n '/^```sh$/,/^```$/ s/^probe .*/&/p' "$ROOT/README.md" |
-		sed -E "s/--duration [0-9]+/--duration 1/; s/-p 1234/-p $server_pid --duration 1/")
-	((${#commands[@]}))
-	for command in "${commands[@]}"; do
-		check_example "$command" ''
-	done
+	goes_as_shown < <(
+		echo '$ ./shop &'
+		sed -nE '/^```sh$/,/^```$/ { /^probe /!d; s/^/$ /; s/ +#.*//
+			s/--duration [0-9]+/--duration 0.1/; s/-p 1234/-p $! --duration 1/; p
+			s/.*--trace.*/Attached ...\n... probe:.../p; t
+			s/.*--count.*/Attached ...\nCOUNT ...\n... 64/p; t
+			s/.*--latency.*/Attached .../p; t
+			s/.*/Added new events:/p }' "$ROOT/README.md"
+	)
 }
