@@ -1,14 +1,15 @@
 /* --replay: the reports of a live run, from a file. */
 #include "cmd/reports.h"
 #include "util/base/array.h"
+#include "util/base/glob.h"
 #include "util/perfdata/dump.h"
 #include "util/stream/calls.h"
 #include "util/stream/couples.h"
 
-static bool has_paired_event(const struct plan *plan)
+static bool has_paired_event(const struct plan *plan, bool only_coupled)
 {
 	ptr_array_for_each (const struct event, event, plan->events)
-		if (event->is_paired)
+		if (only_coupled ? event->is_coupled : event->is_paired)
 			return true;
 	return false;
 }
@@ -25,47 +26,89 @@ static struct error *dump(const struct options *options, struct replay *replay,
 							      .json = options->json });
 }
 
-/* A recording of paired events holds them paired already. */
-static struct error *open_chain(const struct run *run, struct plan *plan, struct sink **ret)
+static bool event__matches(const struct event *event, const char *glob)
 {
-	const enum report_kind report = run->options->report;
+	g_autofree char *name = g_strdup_printf("%s:%s", event->group, event->name);
+
+	return glob__match(glob, strchr(glob, ':') ? name : event->name);
+}
+
+/* -e leaves out the events that it does not name. */
+static struct error *select_events(const struct options *options, const struct plan *plan)
+{
+	ptr_array_for_each (struct event, event, plan->events)
+		event->is_left_out = options->events->len;
+	ptr_array_for_each (const char, glob, options->events) {
+		bool has_match = false;
+
+		ptr_array_for_each (struct event, event, plan->events) {
+			if (event__matches(event, glob)) {
+				event->is_left_out = false;
+				has_match = true;
+			}
+		}
+		if (!has_match)
+			return error__new(ERROR_NOT_FOUND,
+					  "No event in %s matches '%s'. --count lists them.",
+					  options->replay, glob);
+	}
+	return NULL;
+}
+
+/* Leaves *@ret NULL if the report times no calls, or all of them were paired while recording. */
+static struct error *find_couples(const struct options *options, struct plan *plan,
+				  struct couples **ret)
+{
 	autofree(couples) couples = NULL;
 
-	if (!plan->events->len && !run->options->bpf_event)
-		return error__new(ERROR_NOT_FOUND,
-				  "%s holds no probes or tracepoints. --dump shows its records.",
-				  run->options->replay);
-	if ((report != REPORT_LATENCY && report != REPORT_GRAPH) || has_paired_event(plan))
-		return reports__open(run, plan, NULL, ret);
+	if ((options->report != REPORT_LATENCY && options->report != REPORT_GRAPH) ||
+	    has_paired_event(plan, true))
+		return NULL;
 	couples = couples__new(plan);
-	if (!has_paired_event(plan))
+	if (!has_paired_event(plan, false))
 		return error__new(
 			ERROR_NOT_FOUND,
 			"%s holds no calls with their returns.\n"
 			"Record with --latency or --graph, or record both FUNC and FUNC%%return.",
-			run->options->replay);
-	TRY(reports__open(run, plan, NULL, ret));
-	*ret = couples_sink__new(
-		g_steal_pointer(&couples),
-		calls_sink__new(report == REPORT_GRAPH || reports__need_stacks(run->options),
-				*ret));
+			options->replay);
+	if (has_paired_event(plan, true))
+		*ret = g_steal_pointer(&couples);
 	return NULL;
+}
+
+static struct error *report(const struct run *run, struct replay *replay, struct plan *plan)
+{
+	const struct options *options = run->options;
+	struct replay_options wanted = { .calls = options->report == REPORT_GRAPH,
+					 .stacks = reports__need_stacks(options),
+					 .pids = options->pids };
+	autofree(couples) couples = NULL;
+	autofree(sink) chain = NULL;
+
+	TRY(find_couples(options, plan, &couples));
+	TRY(select_events(options, plan));
+	TRY(reports__open(run, plan, NULL, &chain));
+	if (couples) {
+		couples__leave_out_whole(couples, plan);
+		chain = couples_sink__new(g_steal_pointer(&couples),
+					  calls_sink__new(wanted.calls || wanted.stacks, chain));
+		wanted.pairs_anew = true;
+	}
+	return replay__run(replay, &wanted, chain);
 }
 
 struct error *action__replay(struct run *run)
 {
 	const struct options *options = run->options;
-	const struct replay_options wanted = { .calls = options->report == REPORT_GRAPH,
-					       .stacks = reports__need_stacks(options),
-					       .pids = options->pids,
-					       .events = options->events };
 	autofree(plan) plan = plan__new();
 	autofree(replay) replay = NULL;
-	autofree(sink) chain = NULL;
 
 	TRY(replay__open(options->replay, plan, &options->log, &replay));
 	if (options->report == REPORT_DUMP)
 		return dump(options, replay, plan);
-	TRY(open_chain(run, plan, &chain));
-	return replay__run(replay, &wanted, chain);
+	if (!plan->events->len && !options->bpf_event)
+		return error__new(ERROR_NOT_FOUND,
+				  "%s holds no probes or tracepoints. --dump shows its records.",
+				  options->replay);
+	return report(run, replay, plan);
 }

@@ -5,6 +5,9 @@ load ../lib/common
 
 OWN=$ROOT/tests/recordings/version-1.data
 PERF=$ROOT/tests/recordings/perf-6.1.data
+PIPE=$ROOT/tests/recordings/perf-6.1-pipe.data
+# Of `probe -a 'ksys_syn?' -x orders -a 'take%return amount' -a price -a 'price%return $retval'`.
+MIXED=$ROOT/tests/recordings/mixed.data
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
@@ -70,4 +73,56 @@ setup() {
 	cmp "$ROOT/tests/recordings/version-1.data" "$BATS_TEST_TMPDIR/data"
 	run -0 "$PROBE" --replay "$BATS_TEST_TMPDIR/data" -e step_first --count --json -o -
 	assert_equal "$(jq -c 'select(.type == "count") | [.event, .count]' <<<"$output")" '["probe_orders:step_first",1]'
+}
+
+# rows ARGUMENT...: the event and the count of each JSON row.
+rows() {
+	"$PROBE" --replay "$@" --json | jq -r '"\(.event // .type) \(.count)"' | sort | xargs
+}
+
+@test "replay: F and F__return are paired beside calls that were timed while recording" {
+	assert_equal "$(rows "$MIXED" --latency)" 'probe_orders:price 2 probe_orders:take__return 2'
+	assert_equal "$("$PROBE" --replay "$MIXED" --graph --json | jq -r '.event, .depth, .duration_ns > 0' | xargs)" \
+		"$(printf 'probe_orders:take__return 0 true probe_orders:price 1 true %.0s' 1 2 | xargs)"
+}
+
+@test "replay: -e keeps or leaves out a pair as a whole" {
+	assert_equal "$(rows "$MIXED" --latency -e 'take*')" 'probe_orders:take__return 2'
+	assert_equal "$(rows "$MIXED" --latency -e price)" 'probe_orders:price 2'
+	assert_equal "$(rows "$PERF" --latency -e price__return)" 'probe_orders:price 4'
+	assert_equal "$(rows "$PERF" --latency -e 'sched:*')" 'sched:sched_process_exec 1'
+}
+
+@test "replay: a glob's events without hits are only counted, as in the live run" {
+	run -0 "$PROBE" --replay "$MIXED" --count
+	assert_contains "$output" '1 other event had no hits'
+}
+
+@test "replay: asking for stacks that were not recorded says so" {
+	assert_contains "$("$PROBE" --replay "$MIXED" --count --by stack 2>&1)" 'holds no stacks'
+	assert_lacks "$("$PROBE" --replay "$OWN" --count --by stack 2>&1)" 'holds no stacks'
+}
+
+# lost_samples MISC: a PERF_RECORD_LOST_SAMPLES of 7.
+lost_samples() {
+	printf '\x0d\0\0\0\0%b\x38\0\x07' "$1"
+	head -c 47 /dev/zero
+}
+
+@test "replay: what perf's own filter dropped is not a loss" {
+	assert_contains "$(cat "$PIPE" <(lost_samples '\0') | rows - --count)" 'lost 7'
+	assert_lacks "$(cat "$PIPE" <(lost_samples '\x80') | rows - --count)" lost
+}
+
+@test "replay: a recording that perf made at a frequency is said to skip hits" {
+	local flags=$((16 + 8 + 41))
+	assert_lacks "$("$PROBE" --replay "$PIPE" 2>&1)" 'only some hits'
+	cp "$PIPE" sampled
+	printf '%b' "\\x$(printf %x $(($(od -An -tu1 -j$flags -N1 sampled) | 4)))" |
+		dd of=sampled bs=1 seek=$flags conv=notrunc status=none
+	assert_contains "$("$PROBE" --replay sampled 2>&1)" 'only some hits'
+}
+
+@test "replay: a pipe may bring its header in pieces" {
+	assert_equal "$({ head -c 5 "$PIPE" && sleep 0.2 && tail -c +6 "$PIPE"; } | rows - --count)" "$(rows "$PIPE" --count)"
 }

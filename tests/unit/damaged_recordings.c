@@ -42,7 +42,6 @@ static ssize_t replay_bytes(const char *bytes, size_t size)
 	autoclose int fd = memfd_create("recording", 0);
 	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
 	g_autoptr(GArray) pids = array__new(pid_t);
-	g_autoptr(GPtrArray) events = g_ptr_array_new();
 	struct printer printer = { .sink.ops = &ops };
 	autofree(plan) plan = plan__new();
 	autofree(replay) replay = NULL;
@@ -51,7 +50,7 @@ static ssize_t replay_bytes(const char *bytes, size_t size)
 	assert_int_equal(write(fd, bytes, size), size);
 	err = replay__open(path, plan, NULL, &replay);
 	if (!err)
-		err = replay__run(replay, &(struct replay_options){ true, true, pids, events },
+		err = replay__run(replay, &(struct replay_options){ true, true, pids },
 				  &printer.sink);
 	if (!err)
 		return printer.hit_count;

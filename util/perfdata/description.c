@@ -103,6 +103,8 @@ static void write_event(struct writer *writer, const struct event *event)
 			 event->target->arch ? event->target->arch->elf_machine : 0);
 	json__set_flag(object, "return", event->is_return);
 	json__set_flag(object, "paired", event->is_paired);
+	json__set_flag(object, "coupled", event->is_coupled);
+	json__set_flag(object, "glob", event->from_glob);
 	for (size_t i = 0; i < event->argument_count; i++) {
 		json_object *item = json__add_item(object, "arguments");
 
@@ -169,7 +171,8 @@ static const struct type *read_part(struct reader *reader, struct read_type *who
 	const struct read_type *part = read_reference(reader, number);
 
 	whole->depth = MAX(whole->depth, part->depth + 1);
-	whole->weight += MIN(times, UINT32_MAX) * (part->weight + 1);
+	/* However long an array is, printing stops where the record does. */
+	whole->weight += MIN(times, UINT16_MAX / MAX(part->type.size, 1) + 1) * (part->weight + 1);
 	reader->is_bad |= whole->depth > TYPE_DEPTH_LIMIT || whole->weight > TYPE_WEIGHT_LIMIT;
 	return &part->type;
 }
@@ -226,8 +229,8 @@ static void read_type(struct reader *reader, const json_object *object)
 		read_members(reader, object, whole);
 	if (type->kind == TYPE_ARRAY) {
 		type->count = json__get_number(object, "count");
-		type->element =
-			read_part(reader, whole, json__get_number(object, "element"), type->count);
+		type->element = read_part(reader, whole, json__get_number(object, "element"),
+					  type->is_open ? UINT64_MAX : type->count);
 	}
 	reader->type_count++;
 }
@@ -253,6 +256,8 @@ static void read_event(struct reader *reader, const json_object *object, struct 
 	event->target = read_target(reader, object);
 	event->is_return = json__get_number(object, "return");
 	event->is_paired = json__get_number(object, "paired");
+	event->is_coupled = event->is_paired && json__get_number(object, "coupled");
+	event->from_glob = json__get_number(object, "glob");
 	event->arguments = arguments;
 	event->argument_count = count;
 	reader->is_bad |= count > ARGUMENT_LIMIT;

@@ -68,5 +68,7 @@ struct build_id_record {
 };
 
 enum {
-	MISC_BUILD_ID_SIZE = 1 << 15
+	MISC_BUILD_ID_SIZE = 1 << 15,
+	/* On PERF_RECORD_LOST_SAMPLES: the BPF filter of `perf record --filter` dropped them. */
+	MISC_FILTERED_SAMPLES = 1 << 15,
 };

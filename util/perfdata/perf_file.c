@@ -218,10 +218,21 @@ static struct error *perf_file__read_pipe_header(struct perf_file *file)
 	return NULL;
 }
 
+/* A pipe may bring them in pieces. */
+static ssize_t read_first_bytes(int fd, char *bytes)
+{
+	ssize_t size = 0, part;
+
+	while ((part = read(fd, bytes + size, PIPE_HEADER_SIZE - size)) > 0 &&
+	       (size += part) < PIPE_HEADER_SIZE)
+		continue;
+	return part < 0 ? part : size;
+}
+
 static struct error *perf_file__read_header(struct perf_file *file, const char *path)
 {
 	struct file_header header = { 0 };
-	ssize_t size = read(file->fd, &header, PIPE_HEADER_SIZE);
+	const ssize_t size = read_first_bytes(file->fd, (char *)&header);
 
 	if (size < 0)
 		return error__system(errno, "Cannot read %s", path);

@@ -1,7 +1,4 @@
-#include <string.h>
-
 #include "util/base/array.h"
-#include "util/base/glob.h"
 #include "util/perfdata/payload.h"
 #include "util/perfdata/replay_private.h"
 #include "util/perfdata/stacks.h"
@@ -145,36 +142,12 @@ struct error *replay__end(const struct replay *replay, struct error *err)
 	return perf_file__blame(replay->path, err);
 }
 
-static bool event__matches(const struct event *event, const char *glob)
+static bool replay__has_stacks(const struct replay *replay)
 {
-	g_autofree char *name = g_strdup_printf("%s:%s", event->group, event->name);
-
-	return glob__match(glob, strchr(glob, ':') ? name : event->name);
-}
-
-static struct error *replay__select(struct replay *replay, const GPtrArray *globs)
-{
-	const size_t count = replay->file->events->len;
-
-	for (size_t i = 0; i < count; i++)
-		if (replay->events[i].event)
-			replay->events[i].event->is_left_out = globs->len;
-	ptr_array_for_each (const char, glob, globs) {
-		bool has_match = false;
-
-		for (struct recorded_event *recorded = replay->events;
-		     recorded < replay->events + count; recorded++) {
-			if (recorded->event && event__matches(recorded->event, glob)) {
-				recorded->event->is_left_out = false;
-				has_match = true;
-			}
-		}
-		if (!has_match)
-			return error__new(ERROR_NOT_FOUND,
-					  "No event in %s matches '%s'. --count lists them.",
-					  replay->path, glob);
-	}
-	return NULL;
+	array_for_each (const struct file_event, event, replay->file->events)
+		if (event->attr.sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER))
+			return true;
+	return false;
 }
 
 struct error *replay__run(struct replay *replay, const struct replay_options *options,
@@ -182,7 +155,8 @@ struct error *replay__run(struct replay *replay, const struct replay_options *op
 {
 	replay->options = options;
 	replay->sink = sink;
-	TRY(replay__select(replay, options->events));
+	if (options->stacks && !replay__has_stacks(replay))
+		log__note(replay->log, "%s holds no stacks. Record with -g.", replay->path);
 	TRY(perf_file__blame(replay->path,
 			     replay->is_own ? replay__run_own(replay) : replay__run_perf(replay)));
 	return replay__end(replay, sink__finish(sink));

@@ -16,13 +16,13 @@ struct replay_options {
 	bool calls; /* pass on the SITE_CALL hits of paired events, and not only their returns */
 	bool stacks;
 	const GArray *pids; /* of pid_t: if there are any, only their hits */
-	const GPtrArray
-		*events; /* of char: if there are any, only those that match a [GROUP:]EVENT glob */
+	bool pairs_anew; /* the sinks pair those calls again, and count the missed returns */
 };
 
 /*
- * Passes everything on in time order, and finishes @sink. The returns of paired events come
- * complete, with their durations. A recording that was cut off ends with a note and no error.
+ * Passes everything on in time order, but for events that are left out, and finishes @sink. The
+ * returns of paired events come complete, with their durations. A recording that was cut off ends
+ * with a note and no error.
  */
 must_check struct error *replay__run(struct replay *replay, const struct replay_options *options,
 				     struct sink *sink);

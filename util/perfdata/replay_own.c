@@ -5,6 +5,7 @@
 #include "util/perfdata/replay_private.h"
 #include "util/perfdata/stacks.h"
 #include "util/stream/bpf_output.h"
+#include "util/stream/calls.h"
 #include "util/stream/sample.h"
 
 enum {
@@ -55,6 +56,8 @@ static struct error *replay__pass_lost(struct replay *replay, struct bytes body)
 	for (const char *at = reason; *at; at++)
 		if (!g_ascii_isprint(*at) || strchr("\"\\", *at))
 			return error__new(ERROR_DAMAGED, "the reason for a loss is not text.");
+	if (replay->options->pairs_anew && replay->has_passed_calls && loss__is_of_returns(reason))
+		return NULL;
 	return sink__lost(replay->sink, count, g_intern_string(reason));
 }
 
@@ -84,6 +87,7 @@ static struct error *replay__pass_own(struct replay *replay, const struct perf_e
 {
 	switch (record->misc) {
 	case OWN_CALL:
+		replay->has_passed_calls = replay->options->calls;
 		return replay->options->calls ? replay__pass_of_event(replay, record) : NULL;
 	case OWN_LOST:
 		return replay__pass_lost(replay, record__body(record));

@@ -7,7 +7,6 @@
 #include "util/perfdata/replay_private.h"
 #include "util/perfdata/tracing_data.h"
 #include "util/stream/bpf_output.h"
-
 #include "util/stream/sample.h"
 #include "util/stream/synthesize.h"
 
@@ -34,6 +33,12 @@ static struct error *read_formats(const struct perf_file *file, struct plan *pla
 	return NULL;
 }
 
+/* With PERF_SAMPLE_PERIOD, the kernel samples each hit whatever the period. */
+static bool attr__skips_hits(const struct perf_event_attr *attr)
+{
+	return attr->freq || (attr->sample_period > 1 && !(attr->sample_type & PERF_SAMPLE_PERIOD));
+}
+
 static struct error *replay__read_perf_event(struct replay *replay, size_t index, struct plan *plan,
 					     GHashTable *formats)
 {
@@ -48,6 +53,11 @@ static struct error *replay__read_perf_event(struct replay *replay, size_t index
 		if (!recorded->format)
 			return error__new(ERROR_DAMAGED, "the format of an event is missing.");
 		recorded->event = recorded->format->event;
+		if (attr__skips_hits(&source->attr))
+			log__note(
+				replay->log,
+				"perf ran with -c or -F, so it may have recorded only some hits of %s:%s.",
+				recorded->event->group, recorded->event->name);
 	} else if (attr__is_bpf_output(&source->attr)) {
 		recorded->event = bpf_output__add_event(plan, source->name ?: "output");
 		recorded->is_bpf_output = true;
@@ -113,7 +123,8 @@ static struct error *replay__deliver(void *context, const struct perf_event_head
 		return sink__lost(replay->sink, ((const struct lost_record *)record)->count,
 				  LOST_RING_FULL);
 	case PERF_RECORD_LOST_SAMPLES:
-		replay->lost_in_all += ((const struct lost_samples_record *)record)->count;
+		if (replay->events[event].event && !(record->misc & MISC_FILTERED_SAMPLES))
+			replay->lost_in_all += ((const struct lost_samples_record *)record)->count;
 		return NULL;
 	default:
 		return record__is_sideband(record) ? replay__pass_sideband(replay, record, event)

@@ -17,6 +17,7 @@ struct replay {
 	const struct log *log;
 	struct perf_file *file;
 	bool is_own;
+	bool has_passed_calls;
 	struct recorded_event *events; /* one per attribute */
 	struct value *values;
 	struct tasks *tasks;

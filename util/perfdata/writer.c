@@ -173,11 +173,11 @@ struct error *writer__create(const char *path, const struct writer_header *heade
 
 void writer__free(struct writer *writer)
 {
+	bool is_kept;
+
 	if (!writer)
 		return;
-	const bool is_kept =
-		writer->header.data.size && (writer->has_begun || writer->sample_count);
-
+	is_kept = writer->header.data.size && (writer->has_begun || writer->sample_count);
 	if (!is_kept && writer->old_path)
 		rename(writer->old_path, writer->path);
 	else if (!is_kept && writer->fd >= 0 && writer->is_regular)

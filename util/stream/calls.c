@@ -150,7 +150,8 @@ static struct error *calls__hit(struct sink *sink, const struct hit *hit)
 	if (!needs_call && !calls->passes_calls)
 		return sink__hit(sink->next, hit);
 	open = strands__find(&calls->strands, strand__of(&hit->origin, hit->thread));
-	for (size_t i = open && needs_call ? open->calls->len : 0; i--;) {
+	/* A replayed return has its duration already, and still closes its call. */
+	for (size_t i = open && (needs_call || hit->duration_ns) ? open->calls->len : 0; i--;) {
 		if (call__matches(call_at(open, i), hit))
 			return complete(calls, open, i, hit);
 	}

@@ -33,6 +33,7 @@ struct open_entries {
 struct couples {
 	struct sink sink;
 	struct end *ends; /* by event */
+	size_t end_count;
 	struct value *values;
 	GHashTable *strands;
 };
@@ -104,7 +105,8 @@ struct couples *couples__new(struct plan *plan)
 	struct couples *couples = g_new0(struct couples, 1);
 	size_t most_arguments = 0;
 
-	couples->ends = g_new0(struct end, plan->events->len);
+	couples->end_count = plan->events->len;
+	couples->ends = g_new0(struct end, couples->end_count);
 	couples->strands =
 		g_hash_table_new_full(strand__hash, strand__equal, open_entries__free, NULL);
 	ptr_array_for_each (struct event, event, plan->events) {
@@ -125,6 +127,19 @@ struct couples *couples__new(struct plan *plan)
 	}
 	couples->values = g_new(struct value, 2 * most_arguments);
 	return couples;
+}
+
+void couples__leave_out_whole(const struct couples *couples, const struct plan *plan)
+{
+	struct event **events = (struct event **)plan->events->pdata;
+
+	for (size_t i = 0; i < couples->end_count; i++)
+		if (couples->ends[i].paired)
+			events[couples->ends[i].paired->index]->is_left_out &=
+				events[i]->is_left_out;
+	for (size_t i = 0; i < couples->end_count; i++)
+		if (couples->ends[i].paired)
+			events[i]->is_left_out = couples->ends[i].paired->is_left_out;
 }
 
 void couples__free(struct couples *couples)
