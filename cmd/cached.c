@@ -54,7 +54,9 @@ static const char *target_name(const struct cache_entry *entry)
 static void print_json(const char *type, const struct cache_entry *entry, GString *out)
 {
 	struct json_object *line = json_line__new(type);
+	g_autofree char *event = g_strdup_printf("%s:%s", entry->group, entry->event);
 
+	json__add_text(line, "event", event);
 	json__add_text(line, "target", target_name(entry));
 	json__add_text(line, "build_id", entry->build_id);
 	json__add_text(line, "definition", entry->definition);

@@ -214,6 +214,8 @@ void complete__print(char *const *words)
 	const struct option_entry *waiting = NULL;
 	size_t at;
 
+	/* A tab must not start a download. */
+	g_unsetenv("DEBUGINFOD_URLS");
 	for (at = 0; words[at] && words[at + 1]; at++) {
 		if (!strcmp(words[at], "--")) {
 			printf("command\n%zu\n", at + 1);

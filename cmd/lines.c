@@ -5,13 +5,19 @@
 #include "cmd/json.h"
 #include "cmd/terminal.h"
 #include "util/base/text.h"
+#include "util/report/output.h"
 #include "util/resolve/survey.h"
+
+static size_t length_without_return(const struct surveyed_line *line)
+{
+	return line->length - (line->length && line->text[line->length - 1] == '\r');
+}
 
 static void print_json(const struct listing *listing, const struct surveyed_line *source,
 		       GString *out)
 {
 	struct json_object *line = json_line__new("line");
-	g_autofree char *text = g_strndup(source->text, source->length);
+	g_autofree char *text = g_strndup(source->text, length_without_return(source));
 
 	json__add_text(line, "function", listing->function);
 	json__add_text(line, "file", listing->path);
@@ -26,10 +32,8 @@ static void print_json(const struct listing *listing, const struct surveyed_line
 /* A file or a pipe gets the bytes as they are. A terminal would obey some of them. */
 static void print_source(const struct surveyed_line *line, bool is_terminal, GString *out)
 {
-	const bool ends_in_return = line->length && line->text[line->length - 1] == '\r';
-
 	if (is_terminal)
-		text__append_safe(out, line->text, line->length - ends_in_return, "\t");
+		text__append_safe(out, line->text, length_without_return(line), "\t");
 	else
 		g_string_append_len(out, line->text, (gssize)line->length);
 }
@@ -39,7 +43,8 @@ static void print_text(const struct listing *listing, unsigned int first, GStrin
 	g_autofree char *title =
 		g_strdup_printf("<%s%s%s:%u>", listing->function ?: "",
 				listing->function ? "@" : "", listing->path, first);
-	const bool is_terminal = isatty(STDOUT_FILENO), has_colour = terminal__has_colour(stdout);
+	const bool is_terminal = isatty(STDOUT_FILENO),
+		   has_colour = fd__takes_colour(STDOUT_FILENO);
 
 	text__append_safe(out, title, strlen(title), "");
 	g_string_append_c(out, '\n');
@@ -50,9 +55,9 @@ static void print_text(const struct listing *listing, unsigned int first, GStrin
 		if (line->takes_probe)
 			g_string_append_printf(out, "%7u  ", line->number - listing->top);
 		else
-			g_string_append_printf(out, "%s%9s", colour__code(COLOUR_BLUE, is_dim), "");
+			g_string_append_printf(out, "%s%9s", is_dim ? COLOUR_SOURCE : "", "");
 		print_source(line, is_terminal, out);
-		g_string_append_printf(out, "%s\n", colour__code(COLOUR_PLAIN, is_dim));
+		g_string_append(out, is_dim ? COLOUR_PLAIN "\n" : "\n");
 	}
 }
 

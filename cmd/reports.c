@@ -136,7 +136,6 @@ struct error *reports__open(const struct run *run, const struct plan *plan,
 	const bool is_graph = options->report == REPORT_GRAPH;
 	struct symbolizer *symbolizer = new_symbolizer(run);
 	autofree(sink) chain = symbolizer__sink(symbolizer);
-
 	const struct condition *condition = NULL;
 
 	ptr_array_for_each (const char, name, options->by)

@@ -7,33 +7,14 @@
 #include <unistd.h>
 
 #include "util/base/text.h"
-
-bool terminal__has_colour(FILE *stream)
-{
-	const char *no_colour = getenv("NO_COLOR");
-
-	return isatty(fileno(stream)) && !(no_colour && *no_colour) &&
-	       g_strcmp0(getenv("TERM"), "dumb");
-}
-
-const char *colour__code(enum colour colour, bool enabled)
-{
-	static const char *const codes[] = {
-		[COLOUR_PLAIN] = "\033[m",
-		[COLOUR_BOLD] = "\033[1m",
-		[COLOUR_RED] = "\033[31m",
-		[COLOUR_BLUE] = "\033[34m",
-	};
-
-	return enabled ? codes[colour] : "";
-}
+#include "util/report/output.h"
 
 static void write_message(const char *text, bool in_red)
 {
-	g_autoptr(GString) line = g_string_new(colour__code(COLOUR_RED, in_red));
+	g_autoptr(GString) line = g_string_new(in_red ? COLOUR_BAD : "");
 
 	text__append_safe(line, text, strlen(text), "\n\t");
-	g_string_append_printf(line, "%s\n", colour__code(COLOUR_PLAIN, in_red));
+	g_string_append(line, in_red ? COLOUR_PLAIN "\n" : "\n");
 	fwrite(line->str, 1, line->len, stderr);
 }
 
@@ -44,7 +25,7 @@ void terminal__message(const char *text)
 
 void terminal__complain(const char *text)
 {
-	write_message(text, terminal__has_colour(stderr));
+	write_message(text, fd__takes_colour(STDERR_FILENO));
 }
 
 static bool overflows_screen(const GString *text)

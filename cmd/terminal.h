@@ -1,26 +1,14 @@
-/* Messages, colour and the pager. Only a terminal gets the last two. */
+/* Messages, and the pager. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 #include <stdio.h>
 
-enum colour {
-	COLOUR_PLAIN, /* ends the others */
-	COLOUR_BOLD,
-	COLOUR_RED,
-	COLOUR_BLUE,
-};
-
 /* Writes @text and a newline to standard error, with control characters made harmless. */
 void terminal__message(const char *text);
 /* The same, in the colour of an error. */
 void terminal__complain(const char *text);
-
-/* Whether @stream is a terminal, and NO_COLOR does not forbid colour. */
-bool terminal__has_colour(FILE *stream);
-/* The escape sequence for @colour, or "" unless @enabled. */
-const char *colour__code(enum colour colour, bool enabled);
 
 /*
  * Writes the whole output of an action, which must be safe for a terminal already. A terminal

@@ -25,7 +25,8 @@ install: $(PROGRAM)
 uninstall:
 	$(RM) '$(DESTDIR)$(bindir)/probe' '$(DESTDIR)$(mandir)/man1/probe.1' \
 		'$(DESTDIR)$(bashdir)/probe' '$(DESTDIR)$(zshdir)/_probe'
-	$(RM) -r '$(DESTDIR)$(docdir)'
+	$(RM) $(foreach file,CHANGELOG.md $(EXAMPLES:Documentation/%=%),'$(DESTDIR)$(docdir)/$(file)')
+	-rmdir --ignore-fail-on-non-empty '$(DESTDIR)$(docdir)/examples' '$(DESTDIR)$(docdir)'
 
 # Leaves probe_VERSION_ARCHITECTURE.deb, or $(DEB).
 DEB ?= .

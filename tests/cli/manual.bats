@@ -12,19 +12,32 @@ load ../lib/common
 	assert_equal "$(wc -l <<<"$known")" "$("$PROBE" --complete -- | grep -c '^--')"
 }
 
-@test "every example in the README and the manual has valid options and definitions" {
-	local words count=0
-	# What follows probe's own words is cut off. --help ends the run once they are parsed.
-	while read -r words; do
-		run xargs "$PROBE" <<<"$words --help"
-		((status == 0 && ++count)) || fail "probe $words" "$output"
-	done < <(sed -nE '/^```(sh|console)$/,/^```$/ s/^([$#] )?(sudo )?probe //p' "$ROOT"/{.,Documentation}/*.md |
-		sed -E 's/ +(--|\||#|>) ([^'\'']*('\''[^'\'']*'\'')?)*$//; s/"\$\([^)]*\)"|\$!/1/
-			s/--(from|target-ns) [^ ]+//; s/\\$//')
-	((count > 10))
+@test "each example of the manual is a line of a session, and so is run" {
+	assert_equal "$(sed -nE '/^```(sh|console)$/,/^```$/ { /^ *(# |sudo )?probe /p }' "$ROOT"/Documentation/*.md)" ''
 }
 
-@test "install honours DESTDIR and prefix, and uninstall takes it all away" {
+@test "the lookups that the manual lists find something" {
+	local kernel source words count=0
+	kernel=$(fetch 6.12) source=$(fetch linux-source)
+	while read -r words; do
+		run -0 xargs "$PROBE" -k "$kernel/vmlinux" -s "$source" <<<"$words"
+		assert_contains "$output" vfs_read
+		((++count))
+	done < <(sed -nE 's/^\| `probe (-[FLV] [^`]*)` .*/\1/p' "$ROOT/Documentation/source-level.md")
+	((count))
+}
+
+@test "the examples of --help have valid options and definitions" {
+	local words count=0
+	# --help ends the run once the words before it are parsed.
+	while read -r words; do
+		run -0 xargs "$PROBE" <<<"$words --help"
+		((++count))
+	done < <("$PROBE" --help | sed -nE 's/^  probe //; T; s/( -- |  ).*//p')
+	((count))
+}
+
+@test "install honours DESTDIR and prefix, and uninstall takes that away and no more" {
 	local stage="$BATS_TEST_TMPDIR/a stage"
 	local make=(make -s -C "$ROOT" -o "$PROBE" "PROGRAM=$PROBE" "DESTDIR=$stage" prefix=/opt/x)
 	MAKEFLAGS='' "${make[@]}" install
@@ -34,8 +47,9 @@ load ../lib/common
 644 opt/x/share/man/man1/probe.1
 644 opt/x/share/zsh/site-functions/_probe
 755 opt/x/bin/probe"
+	touch "$stage/opt/x/share/doc/probe/notes"
 	MAKEFLAGS='' "${make[@]}" uninstall
-	assert_equal "$(find "$stage" -type f)" ''
+	assert_equal "$(find "$stage" -type f -printf %f -o -name examples -print)" notes
 }
 
 @test "the changelog starts with this version" {

@@ -100,6 +100,18 @@ store() {
 	run -254 "$PROBE" -D %mine
 }
 
+@test "--cache: the file reads the same after an editor has saved it" {
+	store 00
+	local clean
+	clean=$("$PROBE" --cache -l --json)
+	assert_equal "$(jq -r .event <<<"$clean")" probe_kept:mine
+	sed -i 's/$/ \r\n\r/' cache/probe/definitions
+	truncate -s -4 cache/probe/definitions
+	assert_equal "$("$PROBE" --cache -l --json)" "$clean"
+	: >cache/probe/definitions
+	"$PROBE" --cache -l
+}
+
 @test "--cache: a damaged or newer file is named, and spoils nothing else" {
 	store 00
 	echo junk >>cache/probe/definitions

@@ -144,6 +144,7 @@ definitions() {
 	assert_contains "$output" 'Name the root of its source tree with -s DIR'
 	"$PROBE" -x ./odd -s tree -L main | tail -n +2 | cut -b 10- >shown
 	cmp shown <(cat tree/odd.c && echo)
+	assert_equal "$("$PROBE" -x ./odd -s tree -L main --json | jq -c .text | head -n 2 | xargs)" 'int main(void) {'
 }
 
 @test 'kernel arguments work by name in vmlinux and in a module' {

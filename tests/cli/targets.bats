@@ -177,6 +177,9 @@ refuses() {
 	server=$!
 	wait_until bash -c ": </dev/tcp/127.0.0.1/$port" 2>/dev/null
 	export DEBUGINFOD_URLS=http://127.0.0.1:$port DEBUGINFOD_CACHE_PATH=$PWD/cache no_proxy=127.0.0.1
+	strip -o bare app
+	"$PROBE" --complete -x ./bare -a ma
+	assert_lacks "$(<log)" GET
 	finds_argument -x ./app
 	objcopy --strip-debug "$FIXTURES/lookup/gcc-dwarf4" other
 	lacks_debug_data -x ./other

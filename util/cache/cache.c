@@ -46,17 +46,21 @@ static bool parse_entry(struct arena *arena, char *line, struct cache_entry *ret
 	return false;
 }
 
+/* People delete lines from it, so it may be as any editor saves it. */
 static struct error *parse_file(struct cache *cache, char *text)
 {
-	if (strcmp(strsep(&text, "\n"), VERSION_LINE))
+	if (*text && strcmp(g_strchomp(strsep(&text, "\n")), VERSION_LINE))
 		return error__new(ERROR_DAMAGED,
 				  "%s does not start with \"" VERSION_LINE "\": it is damaged, or "
 				  "from a newer version. Delete it to start afresh.",
 				  cache->path);
-	for (unsigned int number = 2; text && *text; number++) {
+	for (unsigned int number = 2; text; number++) {
+		char *line = g_strchomp(strsep(&text, "\n"));
 		struct cache_entry entry;
 
-		if (!parse_entry(cache->arena, strsep(&text, "\n"), &entry) || !text)
+		if (!*line)
+			continue;
+		if (!parse_entry(cache->arena, line, &entry))
 			return error__new(ERROR_DAMAGED, "%s:%u is damaged. Delete that line.",
 					  cache->path, number);
 		g_array_append_val(cache->entries, entry);

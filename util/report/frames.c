@@ -18,7 +18,6 @@ static void print_object(const struct frame *frame, GString *out)
 
 static void frame__print(const struct frame *frame, const struct output *output, GString *out)
 {
-
 	if (frame->function)
 		format__name(out, frame->function);
 	else if (frame->address)

@@ -28,12 +28,20 @@ static bool is_same_file(int fd, int other_fd)
 	       a.st_ino == b.st_ino;
 }
 
+static bool is_terminal(int fd)
+{
+	return isatty(fd) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+}
+
+bool fd__takes_colour(int fd)
+{
+	return is_terminal(fd) && !variable("NO_COLOR");
+}
+
 struct error *output__open(const char *path, struct output **ret)
 {
-	const bool is_file = path;
-	const int fd =
-		is_file ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0666)
-			: STDOUT_FILENO;
+	const int fd = path ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0666)
+			    : STDOUT_FILENO;
 	struct output *output;
 
 	if (fd < 0)
@@ -41,10 +49,10 @@ struct error *output__open(const char *path, struct output **ret)
 	*ret = output = g_new0(struct output, 1);
 	output->text = g_string_new(NULL);
 	output->fd = fd;
-	output->path = is_file ? g_strdup(path) : NULL;
-	output->is_terminal = isatty(fd) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+	output->path = g_strdup(path);
+	output->is_terminal = is_terminal(fd);
 	output->has_messages = is_same_file(fd, STDERR_FILENO);
-	output->has_colour = output->is_terminal && !variable("NO_COLOR");
+	output->has_colour = fd__takes_colour(fd);
 	output->has_unicode = output->is_terminal && locale_is_utf8();
 	output__measure(output);
 	return NULL;

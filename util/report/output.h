@@ -15,7 +15,7 @@ struct output {
 	unsigned int columns, rows;
 };
 
-/* Creates @path, or takes standard output if that is NULL or "-". */
+/* Creates @path, or takes standard output if that is NULL. */
 must_check struct error *output__open(const char *path, struct output **ret);
 void output__free(struct output *output);
 DEFINE_AUTOFREE(output)
@@ -31,11 +31,15 @@ must_check static inline struct error *output__drain(struct output *output)
 	return output->text->len >= 1 << 16 ? output__flush(output) : NULL;
 }
 
+/* Whether @fd is a terminal, and NO_COLOR does not forbid colour. */
+bool fd__takes_colour(int fd);
+
 #define COLOUR_PLAIN "\033[m"
 #define COLOUR_HEADING "\033[1m"
 #define COLOUR_QUIET "\033[2m"
 #define COLOUR_BAD "\033[31m"
 #define COLOUR_SLOW "\033[33m"
+#define COLOUR_SOURCE "\033[34m"
 #define COLOUR_EVENT "\033[36m"
 
 static inline void output__colour(const struct output *output, GString *out, const char *colour)

@@ -5,8 +5,7 @@
 
 struct panel {
 	struct output *output;
-	/* Others write to the terminal, so the panel keeps to the bottom and they scroll above it.
-	 */
+	/* The panel keeps to the bottom, and what others write scrolls above it. */
 	bool is_docked;
 	unsigned int height; /* of what is shown */
 };

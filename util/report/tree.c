@@ -91,7 +91,7 @@ static struct open_call *innermost(const struct tree *tree)
 
 static struct line *add_line(struct tree *tree, enum line_kind kind, uint32_t level)
 {
-	const struct line line = { kind, level, .duration_ns = 0 };
+	const struct line line = { .kind = kind, .level = level };
 
 	g_array_append_val(tree->lines, line);
 	return line_at(tree, tree->lines->len - 1);

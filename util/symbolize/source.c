@@ -21,20 +21,19 @@ static bool is_clone_of(const char *symbol, const char *name)
 }
 
 /* Each function's line is where the next one is inlined, and the last has the address's own. */
-static void add_inlined(Dwarf_Die *function, uint64_t address, struct arena *arena,
-			struct frame *frame, GArray *inlined)
+static void add_inlined(Dwarf_Die scope, uint64_t address, struct arena *arena, struct frame *frame,
+			GArray *inlined)
 {
 	struct frame inner = *frame;
-	Dwarf_Die copy;
 
-	if (!die__inlined_at(function, address, &copy))
-		return;
-	inner.function = function_name(&copy, arena);
 	inner.is_inlined = true;
-	frame->file = die__file(&copy, DW_AT_call_file);
-	frame->line = die__number(&copy, DW_AT_call_line);
-	add_inlined(&copy, address, arena, &inner, inlined);
-	g_array_append_val(inlined, inner);
+	for (Dwarf_Die copy; die__inlined_at(&scope, address, &copy); scope = copy) {
+		frame->file = die__file(&copy, DW_AT_call_file);
+		frame->line = die__number(&copy, DW_AT_call_line);
+		inner.function = function_name(&copy, arena);
+		g_array_prepend_val(inlined, inner);
+		frame = &g_array_index(inlined, struct frame, 0);
+	}
 }
 
 void source__locate(struct target *target, uint64_t address, struct arena *arena,
@@ -58,5 +57,5 @@ void source__locate(struct target *target, uint64_t address, struct arena *arena
 		return;
 	if (!frame->function || is_clone_of(frame->function, dwarf_diename(&host)))
 		frame->function = function_name(&host, arena);
-	add_inlined(&host, address, arena, frame, inlined);
+	add_inlined(host, address, arena, frame, inlined);
 }

@@ -205,9 +205,8 @@ static void take_fork(struct spaces *spaces, const struct task_record *record)
 	/* perf makes such records, marked as an exec, for processes that were running already. */
 	if (record->pid != record->ppid && !(record->header.misc & PERF_RECORD_MISC_FORK_EXEC)) {
 		const struct process *parent = get_process(spaces, record->ppid);
-		struct process *child;
+		struct process *child = start_process(spaces, record->pid);
 
-		child = start_process(spaces, record->pid);
 		g_array_append_vals(child->mappings, parent->mappings->data, parent->mappings->len);
 		g_hash_table_foreach(parent->return_addresses, copy_entry, child->return_addresses);
 	}

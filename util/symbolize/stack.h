@@ -7,8 +7,7 @@
 
 struct frame {
 	const char *function; /* demangled, or NULL if no symbol covers the address */
-	const char
-		*object; /* a file's path, or a name in brackets: "[kernel]", "[ext4]", "[bpf]" */
+	const char *object; /* a file's path, or "[kernel]", "[ext4]", "[bpf]" and the like */
 	const char *file; /* NULL if unknown */
 	unsigned int line;
 	bool is_inlined; /* into the frame after it */
@@ -21,6 +20,6 @@ struct frame {
 struct stack {
 	const struct frame *const *frames;
 	size_t count;
-	const uint64_t
-		*addresses; /* of each frame at run time, or 0; NULL in a replay of --record */
+	/* Of each frame at run time, or 0. NULL in a replay of --record. */
+	const uint64_t *addresses;
 };

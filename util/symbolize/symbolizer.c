@@ -194,9 +194,9 @@ static struct error *symbolizer__hit(struct sink *sink, const struct hit *hit)
 	g_ptr_array_set_size(symbolizer->frames, 0);
 	g_array_set_size(symbolizer->addresses, 0);
 	if (hit->role == SITE_CALL && !symbolizer->options.passes_calls) {
+		/* One step up teaches its return address. */
 		if (!kernel_chain.length)
-			add_user_frames(symbolizer, hit, false,
-					1); /* to learn its return address */
+			add_user_frames(symbolizer, hit, false, 1);
 		return NULL;
 	}
 	add_kernel_frames(symbolizer, hit, kernel_chain);

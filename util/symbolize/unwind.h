@@ -11,8 +11,7 @@ struct unwinder {
 	uint64_t registers[ARCH_REGISTER_LIMIT];
 	uint64_t known; /* a bit for each register */
 	uint64_t pc;
-	bool is_return; /* @pc follows a call, and is not the next instruction of an interrupted one
-			 */
+	bool is_return; /* @pc follows a call, and is not where a thread was interrupted */
 	bool ran_out; /* of sampled memory */
 };
 

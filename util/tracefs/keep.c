@@ -93,8 +93,10 @@ static struct error *finish_definition(struct keeper *keeper, const struct spec 
 
 static struct error *write_events(struct keeper *keeper, const struct plan *plan)
 {
-	ptr_array_for_each (struct event, event, plan->events) {
-		const struct event *next = event_at + 1 < event_end ? event_at[1] : NULL;
+	for (guint i = 0; i < plan->events->len; i++) {
+		struct event *event = plan->events->pdata[i];
+		const struct event *next =
+			i + 1 < plan->events->len ? plan->events->pdata[i + 1] : NULL;
 		struct error *err = write_event(keeper, event);
 
 		if (!err && (!next || next->spec != event->spec))

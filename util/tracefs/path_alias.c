@@ -9,7 +9,6 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "util/base/array.h"
 #include "util/base/scope.h"
 #include "util/base/text.h"
 #include "util/tracefs/mount.h"
@@ -39,7 +38,7 @@ struct path_aliases *path_aliases__new(void)
 	struct path_aliases *aliases = g_new(struct path_aliases, 1);
 
 	*aliases = (struct path_aliases){
-		-1, array__new(int), g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)
+		-1, fd_list__new(), g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)
 	};
 	return aliases;
 }
@@ -47,8 +46,6 @@ struct path_aliases *path_aliases__new(void)
 void path_aliases__free(struct path_aliases *aliases)
 {
 	fd__close(&aliases->links);
-	array_for_each (int, fd, aliases->files)
-		close(*fd);
 	g_array_unref(aliases->files);
 	g_hash_table_unref(aliases->by_path);
 	g_free(aliases);
@@ -69,20 +66,18 @@ static char *make_alias(struct path_aliases *aliases, const char *path, int fd)
 
 struct error *path_aliases__get(struct path_aliases *aliases, const char *path, const char **ret)
 {
-	char *alias = g_hash_table_lookup(aliases->by_path, path);
+	char *alias;
+	int fd;
 
-	if (!alias) {
-		const bool suits = path__suits_tracefs(path);
-		const int fd = suits ? -1 : open(path, O_PATH | O_CLOEXEC);
-
-		if (!suits && fd < 0)
-			return error__system(errno, "Failed to open %s", path);
-		if (!suits)
-			g_array_append_val(aliases->files, fd);
-		alias = suits ? g_strdup(path) : make_alias(aliases, path, fd);
-		g_hash_table_insert(aliases->by_path, g_strdup(path), alias);
-	}
-	*ret = alias;
+	*ret = path__suits_tracefs(path) ? path : g_hash_table_lookup(aliases->by_path, path);
+	if (*ret)
+		return NULL;
+	fd = open(path, O_PATH | O_CLOEXEC);
+	if (fd < 0)
+		return error__system(errno, "Failed to open %s", path);
+	g_array_append_val(aliases->files, fd);
+	*ret = alias = make_alias(aliases, path, fd);
+	g_hash_table_insert(aliases->by_path, g_strdup(path), alias);
 	return NULL;
 }
 
