@@ -77,3 +77,8 @@ without() {
 	# shellcheck disable=SC2016
 	unshare -m sh -c 'for folder in $0; do mount -t tmpfs none "$folder"; done; exec "$@"' "$@"
 }
+
+# scattered COMMAND...: runs it at random addresses, which tests/run turns off in a guest.
+scattered() {
+	setarch "$HOSTTYPE" "$@"
+}

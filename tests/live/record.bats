@@ -19,7 +19,7 @@ teardown() {
 
 @test "record: a replay repeats the live report, whichever way it was attached" {
 	for way in $(user_ways); do
-		"$PROBE" -x "$ORDERS" -a "$TAKE" -a 'step_* n' --attach "$way" -g -t --json -o live \
+		scattered "$PROBE" -x "$ORDERS" -a "$TAKE" -a 'step_* n' --attach "$way" -g -t --json -o live \
 			--record data -- "$ORDERS"
 		assert_equal "$(count_hits live)" 5
 		assert_equal "$("$PROBE" --replay data -g --json)" "$(<live)"
@@ -38,7 +38,7 @@ teardown() {
 }
 
 @test "record: both perfs show names, arguments, commands, symbols and stacks" {
-	"$PROBE" -a ksys_sync -x "$ORDERS" -a "$TAKE" -a 'price amount' -g --record data -- \
+	scattered "$PROBE" -a ksys_sync -x "$ORDERS" -a "$TAKE" -a 'price amount' -g --record data -- \
 		sh -c "$ORDERS; sync"
 	for perf in "${PERFS[@]}"; do
 		run -0 "$perf" script -i data --no-inline

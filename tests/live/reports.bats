@@ -11,7 +11,7 @@ teardown() {
 
 # report ARGUMENT...: leaves the report in $output.
 report() {
-	run -0 --separate-stderr "$PROBE" -x "$APP" "$@"
+	run -0 --separate-stderr scattered "$PROBE" -x "$APP" "$@"
 }
 
 # query FILTER: runs jq over the array of the report's objects.

@@ -30,7 +30,7 @@ teardown() {
 }
 
 @test "source: an IFUNC of libc counts real calls" {
-	run --separate-stderr "$PROBE" -x libc -a 'strlen text=+0(%di):string' -t --if 'text == "three"' -- "$FIXTURES/lengths" three
+	run --separate-stderr scattered "$PROBE" -x libc -a 'strlen text=+0(%di):string' -t --if 'text == "three"' -- "$FIXTURES/lengths" three
 	assert_equal "${#lines[@]}" 3
 }
 
@@ -42,14 +42,14 @@ teardown() {
 
 @test "source: memory stays flat while hits go by" {
 	local hits peaks=()
-	# Huge pages would grow it in steps of 2 MB. The smallest leak at each hit adds over 5 MB.
+	# Huge pages would grow it in steps of 2 MB. The smallest leak at each hit adds over 2 MB.
 	echo never >/sys/kernel/mm/transparent_hugepage/enabled
-	for hits in 20000 200000; do
+	for hits in 20000 100000; do
 		"$PROBE" -x "$FIXTURES/lengths" -a 'note n' -t -o /dev/null -- \
 			sh -c "$FIXTURES/lengths x $hits; grep RssAnon /proc/\$PPID/status" >"$BATS_TEST_TMPDIR/peak"
 		peaks+=("$(tr -dc 0-9 <"$BATS_TEST_TMPDIR/peak")")
 	done
-	((peaks[0] > 0 && peaks[1] - peaks[0] < 4096)) || fail "it grew from ${peaks[0]} to ${peaks[1]} kB"
+	((peaks[0] > 0 && peaks[1] - peaks[0] < 1024)) || fail "it grew from ${peaks[0]} to ${peaks[1]} kB"
 }
 
 @test "source: the entries that symbols give are those that the debug data gives" {

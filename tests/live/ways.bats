@@ -11,7 +11,7 @@ teardown() {
 
 @test "ways: a command's threads, children and grandchildren are all seen, in time order" {
 	for way in $(user_ways); do
-		"$PROBE" -x "$BUSY" -a 'work number' -t --json --attach "$way" -o "$OUT" \
+		scattered "$PROBE" -x "$BUSY" -a 'work number' -t --json --attach "$way" -o "$OUT" \
 			-- "$BUSY" family 20 2>"$ERR"
 		assert_equal "$(<"$ERR")" "Attached 1 probe ($way)"
 		assert_equal "$(hit_values | sort | uniq -c | awk '{ print $1 }' | uniq -c | xargs)" '20 14'
@@ -81,7 +81,7 @@ teardown() {
 
 @test "ways: a glob of 1,000 functions counts exactly" {
 	for way in auto $(user_ways | sed 's/ single//'); do
-		"$PROBE" -x "$BUSY" -a 'many_1*' -c --json --attach "$way" -o "$OUT" -- "$BUSY" many 2>"$ERR"
+		scattered "$PROBE" -x "$BUSY" -a 'many_1*' -c --json --attach "$way" -o "$OUT" -- "$BUSY" many 2>"$ERR"
 		assert_contains "$(<"$ERR")" 'Attached 1000 probes'
 		assert_equal "$(sed -E 's/.*many_([0-9]+)".*"count":([0-9]+).*/\1 \2/' "$OUT" |
 			awk '$2 == $1 % 3 + 1' | sort -u | wc -l)" 1000
@@ -104,7 +104,7 @@ teardown() {
 
 	for way in $(kernel_ways | sed 's/ single//'); do
 		rm -f "$done"
-		"$PROBE" -a __x64_sys_getpgid -t -g --json --attach "$way" -- \
+		scattered "$PROBE" -a __x64_sys_getpgid -t -g --json --attach "$way" -- \
 			sh -c "$BUSY family 400; touch $done" | {
 			wait_until test -e "$done"
 			cat >"$OUT"
