@@ -88,25 +88,36 @@ static void a_version_counts_only_if_asked_for(void **state G_GNUC_UNUSED)
 	assert_false(matches("*GLIBC*", name));
 }
 
-static void needles_are_found_at_every_place(void **state G_GNUC_UNUSED)
+static void find_at_every_place(const char *const *wanted)
 {
-	const char *const wanted[] = { "x", "\xf0\x81", "abc", "abde", "longer than the window" };
 	autofree(needles) needles = needles__new();
-	uint8_t bytes[150];
+	uint8_t bytes[900];
 
-	for (size_t i = 0; i < G_N_ELEMENTS(wanted); i++)
+	for (size_t i = 0; wanted[i]; i++)
 		needles__add(needles, i % 2, wanted[i], strlen(wanted[i]));
-	for (size_t i = 0; i < G_N_ELEMENTS(wanted); i++) {
-		size_t size = strlen(wanted[i]);
+	for (; *wanted; wanted++) {
+		const size_t size = strlen(*wanted);
 
 		for (size_t at = 0; at + size <= sizeof(bytes); at++) {
 			memset(bytes, 'a', sizeof(bytes));
-			memcpy(bytes + at, wanted[i], size);
+			memcpy(bytes + at, *wanted, size);
 			assert_ptr_equal(needles__find(needles, bytes, bytes + sizeof(bytes)),
+					 bytes + at);
+			assert_ptr_equal(needles__find(needles, bytes, bytes + at + size),
 					 bytes + at);
 			assert_null(needles__find(needles, bytes, bytes + at + size - 1));
 		}
 	}
+}
+
+static void needles_are_found_at_every_place(void **state G_GNUC_UNUSED)
+{
+	find_at_every_place(
+		(const char *[]){ "x", "\xf0\x81", "abc", "abde", "longer than the window", NULL });
+	/* A few needles go by their pairs of bytes, which the filling may hold too. */
+	find_at_every_place(
+		(const char *[]){ "xyz", "\xf0\x81\x82\x83", "longer than the window", NULL });
+	find_at_every_place((const char *[]){ "aab", "baa", NULL });
 }
 
 int main(void)

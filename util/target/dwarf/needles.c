@@ -5,14 +5,15 @@
 #include "util/target/dwarf/needles.h"
 
 #include "util/base/array.h"
+#include "util/target/file/bytes.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>
 #endif
 
 #define WINDOW 4
-#define FEW 4 /* up to this many needles are quicker to compare outright */
-#define STRIDE 512
+#define PAIR_LIMIT 8 /* up to half as many needles are quicker to find by pairs of bytes */
+#define STRIDE 256
 #define PREFETCH_DISTANCE 2048
 
 struct needle {
@@ -23,8 +24,8 @@ struct needle {
 struct needles {
 	uint8_t low[WINDOW][16], high[WINDOW][16];
 	GArray *groups[NEEDLE_GROUPS];
-	size_t count;
-	struct needle first[FEW];
+	uint16_t pairs[PAIR_LIMIT];
+	size_t pair_count; /* above the limit if pairs do not serve */
 };
 
 struct needles *needles__new(void)
@@ -59,9 +60,12 @@ void needles__add(struct needles *needles, unsigned int group, const void *bytes
 		}
 	}
 	g_array_append_val(needles->groups[group], needle);
-	if (needles->count < FEW)
-		needles->first[needles->count] = needle;
-	needles->count++;
+	if (size < 3 || needles->pair_count >= PAIR_LIMIT) {
+		needles->pair_count = PAIR_LIMIT + 1;
+		return;
+	}
+	for (size_t i = 0; i < 2; i++)
+		needles->pairs[needles->pair_count++] = bytes__number(needle.bytes + i, 2);
 }
 
 static bool starts_at(const struct needles *needles, const uint8_t *at, const uint8_t *end)
@@ -97,37 +101,41 @@ AVX2 static inline __m256i groups_of(const struct needles *needles, const uint8_
 				look_up(needles->high[i], _mm256_srli_epi16(bytes, 4)));
 }
 
-/* Sets the bytes at which @needle may start, in any block of the stride at @at. */
-AVX2 static inline __m256i compare_stride(const struct needle *needle, const uint8_t *at)
+/*
+ * Wherever a needle starts, its first or its second pair of bytes lies on an even distance from
+ * @at. So each block is loaded once, which is what costs time under emulation.
+ */
+AVX2 static inline bool stride_has_pair(const __m256i *pairs, size_t count, const uint8_t *at)
 {
-	const size_t last = MIN(needle->size, 32) - 1;
-	const size_t places[WINDOW] = { 0, last / 3, last - last / 3, last };
-	__m256i wanted[WINDOW], found = _mm256_setzero_si256();
+	__m256i blocks[STRIDE / 32], found = _mm256_setzero_si256();
 
-	for (size_t i = 0; i < WINDOW; i++)
-		wanted[i] = _mm256_set1_epi8((char)needle->bytes[places[i]]);
-#define EQUAL_AT(i) \
-	_mm256_cmpeq_epi8(_mm256_loadu_si256((const void *)(block + places[i])), wanted[i])
-	for (const uint8_t *block = at; block < at + STRIDE; block += 32) {
-		_mm_prefetch((const void *)((uintptr_t)block + PREFETCH_DISTANCE), _MM_HINT_T0);
-		found |= EQUAL_AT(0) & EQUAL_AT(1) & EQUAL_AT(2) & EQUAL_AT(3);
+#pragma GCC unroll 8
+	for (size_t i = 0; i < STRIDE / 32; i++) {
+		blocks[i] = _mm256_loadu_si256((const void *)(at + 32 * i));
+		if (i % 2)
+			_mm_prefetch((const void *)((uintptr_t)at + 32 * i + PREFETCH_DISTANCE),
+				     _MM_HINT_T0);
 	}
-	return found;
+	for (const __m256i *pair = pairs; pair < pairs + count; pair++) {
+#pragma GCC unroll 8
+		for (size_t i = 0; i < STRIDE / 32; i++)
+			found |= _mm256_cmpeq_epi16(blocks[i], *pair);
+	}
+	return !_mm256_testz_si256(found, found);
 }
 
-/* Passes over the strides that hold none of a few needles. Emulators are slow at shuffles. */
-AVX2 static const uint8_t *skip_strides(const struct needles *needles, const uint8_t *at,
+/* Passes over the strides in which none of a few needles starts, but for the last byte of all. */
+AVX2 static const uint8_t *skip_strides(const struct needles *needles, const uint8_t *start,
 					const uint8_t *end)
 {
-	for (; needles->count <= FEW && end - at >= STRIDE + 32; at += STRIDE) {
-		__m256i found = _mm256_setzero_si256();
+	const uint8_t *at = start;
+	__m256i pairs[PAIR_LIMIT];
 
-		for (size_t i = 0; i < needles->count; i++)
-			found |= compare_stride(&needles->first[i], at);
-		if (!_mm256_testz_si256(found, found))
-			break;
-	}
-	return at;
+	for (size_t i = 0; i < needles->pair_count; i++)
+		pairs[i] = _mm256_set1_epi16((short)needles->pairs[i]);
+	while (end - at >= STRIDE && !stride_has_pair(pairs, needles->pair_count, at))
+		at += STRIDE;
+	return at - (at > start);
 }
 
 /* Moves *@start to the first block of 32 with possible places, and returns a bit for each. */
@@ -160,11 +168,12 @@ static const uint8_t *skip_ahead(const struct needles *needles, const uint8_t *a
 				 const uint8_t *end)
 {
 	while (end - at >= 32 + WINDOW) {
-		const uint8_t *stop;
+		const uint8_t *stop = end;
 
-		at = skip_strides(needles, at, end);
-		stop = needles->count <= FEW && end - at > STRIDE + WINDOW ? at + STRIDE + WINDOW
-									   : end;
+		if (needles->pair_count <= PAIR_LIMIT) {
+			at = skip_strides(needles, at, end);
+			stop = at + MIN(end - at, STRIDE + WINDOW);
+		}
 		for (uint32_t places; (places = next_block(needles, &at, stop)); at += 32)
 			for (; places; places &= places - 1)
 				if (starts_at(needles, at + __builtin_ctz(places), end))
