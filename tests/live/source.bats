@@ -59,3 +59,15 @@ teardown() {
 	assert_equal "$by_symbols" \
 		"$("$PROBE" --no-inlines -a 'ip_r* %ip' -a 'link_path_walk %ip' -c --json -- true 2>/dev/null | jq -r .event | sort)"
 }
+
+@test "source: a module's global is its own, although a later module has one of that name" {
+	modprobe -r loop
+	modprobe loop max_part=7
+	modprobe brd max_part=2 rd_nr=0
+	"$PROBE" -m loop -a 'loop_control_ioctl max_part' -t -o "$BATS_TEST_TMPDIR/hits" -- losetup -f
+	"$PROBE" -m loop -a 'loop_control_ioctl max_part'
+	echo 1 >"$TRACEFS/events/probe/enable"
+	losetup -f
+	assert_contains "$(<"$BATS_TEST_TMPDIR/hits")" 'max_part=7'
+	assert_contains "$(<"$TRACEFS/trace")" 'max_part=7'
+}

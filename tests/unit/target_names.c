@@ -117,7 +117,8 @@ static void needles_are_found_at_every_place(void **state G_GNUC_UNUSED)
 	/* A few needles go by their pairs of bytes, which the filling may hold too. */
 	find_at_every_place(
 		(const char *[]){ "xyz", "\xf0\x81\x82\x83", "longer than the window", NULL });
-	find_at_every_place((const char *[]){ "aab", "baa", NULL });
+	find_at_every_place((const char *[]){ "aab", NULL });
+	find_at_every_place((const char *[]){ "baa", NULL });
 }
 
 int main(void)

@@ -21,8 +21,7 @@ bool target__address_of_offset(struct target *target, uint64_t file_offset, uint
 /* Whether a binary takes a symbol that matches @glob from a library. */
 bool target__imports(struct target *target, const char *glob);
 
-/* Whether a binary runs at the addresses in its file, as one that is not position-independent does.
- */
+/* Whether a binary runs at the addresses in its file: it is not position-independent. */
 bool target__has_fixed_addresses(const struct target *target);
 /* Finds the table entry through which a binary reaches the data symbol @name, wherever that is. */
 bool target__address_slot(struct target *target, const char *name, uint64_t *ret);

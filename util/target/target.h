@@ -16,8 +16,7 @@ struct target_options {
 	const char *symfs; /* or NULL */
 	/* -k may be any kernel's image, and places count from its functions and not from _text. */
 	bool any_vmlinux;
-	bool plain_walk; /* read every unit, with no shortcut: what tests hold the shortcuts against
-			  */
+	bool plain_walk; /* read every unit: what tests hold the shortcuts against */
 	const struct log *log;
 };
 

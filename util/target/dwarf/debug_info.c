@@ -103,8 +103,7 @@ static bool is_special_file(const char *folder, const char *name)
 	return g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR);
 }
 
-/* libdw opens whatever a skeleton names, beside the file or where it was built. A FIFO would hang.
- */
+/* libdw opens what a skeleton names, beside the file or where it was built, even a FIFO. */
 static bool names_special_file(const struct dwarf_file *file, Dwarf_Die *top)
 {
 	const char *name = split_file_name(top);

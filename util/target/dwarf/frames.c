@@ -176,8 +176,7 @@ Dwarf_Frame *target__frame_at(struct target *target, uint64_t address)
 		return NULL;
 	if (!target->frames) {
 		target->frames = g_new0(struct frames, 1);
-		/* libdw would take the unrelocated addresses of a module's .eh_frame as they are.
-		 */
+		/* libdw would take a module's .eh_frame as it is, unrelocated. */
 		if (target->file->header.e_type != ET_REL)
 			target->frames->eh_frame = dwarf_getcfi_elf(target->file->elf);
 	}

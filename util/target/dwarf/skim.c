@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #define DEPTH_LIMIT 256
+#define CACHE_LINE 64
 
 struct reader {
 	const struct skimmer *skimmer;
@@ -180,8 +181,7 @@ static inline void skip_attributes(struct reader *reader, const struct abbrev *a
 			skip_value(&reader->in, &attributes_of(reader, abbrev)[i]);
 }
 
-/* Steps over an entry with all below it, if no function can be there and it says how far that is.
- */
+/* Steps over an entry with all below it, if it says how far and can hold no function. */
 static inline bool skip_subtree(struct reader *reader, const struct abbrev *abbrev)
 {
 	struct cursor *in = &reader->in;
@@ -238,6 +238,13 @@ static bool read_entries(struct reader *reader, GArray *entries)
 	return !reader->in.overran;
 }
 
+/* Each entry's place depends on the one before, so the CPU cannot fetch ahead by itself. */
+static void warm_cache(struct cursor in)
+{
+	while (cursor__skip(&in, CACHE_LINE))
+		(void)*(const volatile uint8_t *)(in.at - 1);
+}
+
 bool skimmer__read_unit(struct skimmer *skimmer, struct unit *unit, GArray *entries)
 {
 	const uint8_t *info = skimmer->file->info.data;
@@ -246,6 +253,7 @@ bool skimmer__read_unit(struct skimmer *skimmer, struct unit *unit, GArray *entr
 				 .start = info + unit->offset,
 				 .in = { .at = unit->first_entry, .end = info + unit->end } };
 
+	warm_cache(reader.in);
 	return abbrevs__read(&skimmer->abbrevs, skimmer->file, unit) &&
 	       read_entries(&reader, entries);
 }

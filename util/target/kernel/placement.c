@@ -13,6 +13,7 @@ struct placement {
 	GArray *pieces;
 	const char *base_name; /* the running kernel's first symbol of text, or NULL */
 	uint64_t base, runtime_base;
+	GHashTable *hidden; /* the names that a module shares with others; made on first use */
 };
 
 void placement__free(struct placement *placement)
@@ -20,6 +21,7 @@ void placement__free(struct placement *placement)
 	if (!placement)
 		return;
 	g_array_unref(placement->pieces);
+	g_clear_pointer(&placement->hidden, g_hash_table_unref);
 	g_free(placement);
 }
 
@@ -81,7 +83,7 @@ static void place_module(const struct target *target, struct placement *placemen
 	}
 }
 
-static const struct placement *placement_of(struct target *target)
+static struct placement *placement_of(struct target *target)
 {
 	if (target->placement)
 		return target->placement;
@@ -198,28 +200,30 @@ struct error *target__anchor(struct target *target, uint64_t address, const char
 	return NULL;
 }
 
-struct namesakes {
-	const char *name, *module;
-	bool found;
-};
-
-static bool note_namesake(const struct kallsyms_line *line, void *context)
+static bool note_hidden(const struct kallsyms_line *line, void *context)
 {
-	struct namesakes *namesakes = context;
+	struct target *target = context;
+	uint64_t address;
 
-	namesakes->found =
-		!strcmp(line->name, namesakes->name) && g_strcmp0(line->module, namesakes->module);
-	return !namesakes->found;
+	if (g_strcmp0(line->module, target->identity.name) &&
+	    symtab__find(target__symtab(target), line->name, &address, 1))
+		g_hash_table_add(target->placement->hidden, g_strdup(line->name));
+	return true;
 }
 
 /* An argument cannot name a module, so the kernel takes the first symbol of that name in any. */
-static bool is_hidden(const struct target *target, const char *name)
+static bool is_hidden(struct target *target, const char *name)
 {
-	struct namesakes namesakes = { name, target->identity.name };
+	struct placement *placement;
 
-	if (target->identity.kind == TARGET_MODULE && !target->options->any_vmlinux)
-		error__free(kallsyms__read(note_namesake, &namesakes));
-	return namesakes.found;
+	if (target->identity.kind != TARGET_MODULE || target->options->any_vmlinux)
+		return false;
+	placement = placement_of(target);
+	if (!placement->hidden) {
+		placement->hidden = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+		error__free(kallsyms__read(note_hidden, target));
+	}
+	return g_hash_table_contains(placement->hidden, name);
 }
 
 struct error *target__data_anchor(struct target *target, uint64_t address, const char **symbol,
