@@ -3,6 +3,7 @@
 
 .PHONY: bench bench-programs
 
+# `native` is left out, since it needs root and probes the workload on this machine.
 PARTS ?= lookups variables replay 6.12 6.1 multi
 BENCH := build/bench
 # perf keeps copies of what it reads in the home folder.
@@ -14,7 +15,7 @@ bench:
 	@$(MAKE) -s $(SUBMAKE_FLAGS) all bench-programs >&2
 	@tests/setup/fetch perf >/dev/null
 	@set -e; for part in $(PARTS); do case $$part in \
-		lookups | variables | replay) $(BENCH_PYTHON) bench/$$part.py ;; \
+		lookups | variables | replay | native) $(BENCH_PYTHON) bench/$$part.py ;; \
 		*) GUEST_TIMEOUT=1800 tests/guest $$part "$(BENCH_PYTHON) bench/live.py" ;; \
 	esac; done
 

@@ -2,20 +2,38 @@
  * The kernel's floor: the bare system calls that put an empty BPF program on some sites and take it
  * off again, around a command if one is given.
  *
- *   floor kernel|user BINARY SITES [COMMAND...]     SITES has a name or a file offset on each line
+ *   floor kernel|link|stacked BINARY SITES [COMMAND...]
+ *
+ * SITES has a kernel function's name, or else an offset in BINARY, on each line.
  */
 #include <bpf/bpf.h>
+#include <fcntl.h>
 #include <glib.h>
+#include <linux/perf_event.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#define TRACEFS "/sys/kernel/tracing/"
+#define EVENT "probe_floor/all"
 
 enum {
 	UPROBE_MULTI = 48
 };
 
-static int link_user(int program, const char *path, char **lines)
+static int load_nothing(int attach_type)
+{
+	static const struct bpf_insn nothing[] = { { .code = BPF_ALU64 | BPF_MOV | BPF_K },
+						   { .code = BPF_JMP | BPF_EXIT } };
+	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = attach_type);
+
+	return bpf_prog_load(BPF_PROG_TYPE_KPROBE, NULL, "GPL", nothing, G_N_ELEMENTS(nothing),
+			     &options);
+}
+
+static int link_user(const char *path, char **lines)
 {
 	const guint count = g_strv_length(lines);
 	g_autofree uint64_t *offsets = g_new(uint64_t, count);
@@ -23,51 +41,66 @@ static int link_user(int program, const char *path, char **lines)
 		uint32_t program, target, type, flags;
 		uint64_t path, offsets, counters, cookies;
 		uint32_t count, user_flags, pid, padding;
-	} request = { (uint32_t)program, .type = UPROBE_MULTI, .path = (uintptr_t)path,
-		      .offsets = (uintptr_t)offsets, .count = count };
+	} request = { (uint32_t)load_nothing(UPROBE_MULTI), .type = UPROBE_MULTI,
+		      .path = (uintptr_t)path, .offsets = (uintptr_t)offsets, .count = count };
 
 	for (guint i = 0; i < count; i++)
 		offsets[i] = g_ascii_strtoull(lines[i], NULL, 0);
 	return (int)syscall(SYS_bpf, BPF_LINK_CREATE, &request, sizeof(request));
 }
 
-static int link_kernel(int program, char **lines)
+static int link_kernel(char **lines)
 {
 	LIBBPF_OPTS(bpf_link_create_opts, options, .kprobe_multi.syms = (const char **)lines,
 		    .kprobe_multi.cnt = g_strv_length(lines));
 
-	return bpf_link_create(program, 0, BPF_TRACE_KPROBE_MULTI, &options);
+	return bpf_link_create(load_nothing(BPF_TRACE_KPROBE_MULTI), 0, BPF_TRACE_KPROBE_MULTI,
+			       &options);
 }
 
-static int attach(bool in_kernel, const char *path, char **lines)
+static int stack_user(int events, const char *path, char **lines)
 {
-	static const struct bpf_insn nothing[] = { { .code = BPF_ALU64 | BPF_MOV | BPF_K },
-						   { .code = BPF_JMP | BPF_EXIT } };
-	LIBBPF_OPTS(bpf_prog_load_opts, options,
-		    .expected_attach_type = in_kernel ? BPF_TRACE_KPROBE_MULTI
-						      : (enum bpf_attach_type)UPROBE_MULTI);
-	const int program = bpf_prog_load(BPF_PROG_TYPE_KPROBE, NULL, "GPL", nothing,
-					  G_N_ELEMENTS(nothing), &options);
+	struct perf_event_attr attr = { PERF_TYPE_TRACEPOINT, sizeof(attr) };
+	g_autofree char *id = NULL;
+	int fd;
 
-	return in_kernel ? link_kernel(program, lines) : link_user(program, path, lines);
+	for (; *lines; lines++)
+		if (dprintf(events, "p:" EVENT " %s:%s\n", path, *lines) < 0)
+			return -1;
+	if (!g_file_get_contents(TRACEFS "events/" EVENT "/id", &id, NULL, NULL))
+		return -1;
+	attr.config = g_ascii_strtoull(id, NULL, 10);
+	fd = (int)syscall(SYS_perf_event_open, &attr, -1, 0, -1, PERF_FLAG_FD_CLOEXEC);
+	return ioctl(fd, PERF_EVENT_IOC_SET_BPF, load_nothing(0)) ? -1 : fd;
+}
+
+static bool run(char **command)
+{
+	return !*command || g_spawn_sync(NULL, command, NULL, G_SPAWN_DEFAULT, NULL, NULL, NULL,
+					 NULL, NULL, NULL);
 }
 
 int main(int argc, char **argv)
 {
 	g_autofree char *text = NULL;
 	g_auto(GStrv) lines = NULL;
-	int link;
+	int owner, events = -1;
+	bool worked;
 
 	if (argc < 4 || !g_file_get_contents(argv[3], &text, NULL, NULL))
 		return 2;
 	lines = g_strsplit(g_strchomp(text), "\n", 0);
-	link = attach(!strcmp(argv[1], "kernel"), argv[2], lines);
-	if (link < 0) {
-		perror("floor");
-		return 1;
+	if (!strcmp(argv[1], "stacked")) {
+		events = open(TRACEFS "uprobe_events", O_WRONLY | O_APPEND | O_CLOEXEC);
+		owner = stack_user(events, argv[2], lines);
+	} else {
+		owner = !strcmp(argv[1], "kernel") ? link_kernel(lines) : link_user(argv[2], lines);
 	}
-	if (argc > 4 && !g_spawn_sync(NULL, argv + 4, NULL, G_SPAWN_DEFAULT, NULL, NULL, NULL, NULL,
-				      NULL, NULL))
-		return 1;
-	return close(link);
+	worked = owner >= 0 && run(argv + 4);
+	if (!worked)
+		perror("floor");
+	close(owner);
+	if (events >= 0)
+		worked &= dprintf(events, "-:" EVENT "\n") > 0;
+	return !worked;
 }

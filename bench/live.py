@@ -5,54 +5,21 @@ import re
 import subprocess
 from pathlib import Path
 
-from measure import (BUILD, COMPARISON, ONLY, PROBE, Outcome, compare, fetch, heading, must_succeed, row, run,
-                     run_once, show_seconds)
+from measure import (BUILD, COMPARISON, FLOOR_COMPARISON, ONLY, PROBE, compare, compare_with_floor, heading,
+                     must_succeed, row, run, run_once, show_seconds)
+from native import listing, streams, user_floors
+from workload import (GLOBS, PERF, WORK, bpftrace_work, cost_of_call, offsets_file, perf_with_events, probe_work,
+                      run_and_clean)
 
 GUEST = os.environ["GUEST"]
-PERF = fetch("perf")
-WORK = f"{BUILD}/work"
-EVENTS = Path("/sys/kernel/tracing/dynamic_events")
-HITS = 200_000
 CALLS = 20_000
-GLOBS = {1: "work_0000", 100: "work_00??", 1000: "work_0???", 10000: "work_????"}
-
-
-def probe_work(definition: str, options: str, calls: int) -> str:
-    return f"{PROBE} -x {WORK} -a '{definition}' {options} -- {WORK} {calls}"
-
-
-def bpftrace_work(action: str, calls: int, more: str = "") -> str:
-    return f"bpftrace -e 'uprobe:{WORK}:work_0000 {action} {more}' -c '{WORK} {calls}'"
-
-
-def perf_with_events(definition: str, command: str) -> str:
-    return f"{PERF} probe -x {WORK} -a '{definition}' && {command} && {PERF} probe -d 'probe_work:*'"
-
-
-def run_and_clean(command: str) -> Outcome:
-    outcome = run_once(command)
-    EVENTS.write_text("")
-    return outcome
-
-
-def cost_of_call(outcome: Outcome) -> float:
-    """The workload times its own loop, so that start-up is left out."""
-    return float(re.findall(r"([\d.]+) ns a call", outcome.output)[0]) * 1e-9
-
-
-def kept_probes() -> None:
-    for count in (100, 1000):
-        work = f"`-l` with {count:,} probes"
-        if ONLY.search(work):
-            subprocess.run([PROBE, "-q", "-x", WORK, "-a", GLOBS[count]], check=True)
-            compare(work, f"{PROBE} -l", "perf", f"{PERF} probe -l", 20)
-            EVENTS.write_text("")
-    compare("Count 100 uprobes around a command", probe_work(GLOBS[100], "--count", 1), "perf probe, perf stat",
-            perf_with_events(GLOBS[100], f"{PERF} stat -e 'probe_work:*' {WORK} 1"), 25,
-            runner=lambda command: run_and_clean(command) if command.startswith(PERF) else run(command))
+HIT_ROUNDS = 9
 
 
 def reports() -> None:
+    compare("Count 100 uprobes around a command", probe_work(GLOBS[100], "--count", 1), "perf probe, perf stat",
+            perf_with_events(GLOBS[100], f"{PERF} stat -e 'probe_work:*' {WORK} 1"), 25,
+            runner=lambda command: run_and_clean(command) if command.startswith(PERF) else run(command, budget=3))
     compare("One probe, start to result", f"{PROBE} -a vfs_read --count -- /bin/true", "bpftrace",
             "bpftrace -e 'kprobe:vfs_read { @ = count(); }' -c /bin/true", 5)
     compare("One probe, start to result, `--no-inlines`", f"{PROBE} --no-inlines -a vfs_read --count -- /bin/true",
@@ -73,24 +40,17 @@ def reports() -> None:
                 runner=run_once)
 
 
-def streams() -> None:
-    traced = probe_work("work_0000 n", "-t -o /tmp/hits", HITS)
-    record = f"{PERF} record -m 16M -e probe_work:work_0000 -o /tmp/perf.data {WORK} {HITS}"
-    compare(f"{HITS:,} hits to a file", traced, "perf record, perf script",
-            perf_with_events("work_0000 n", f"{record} && {PERF} script -i /tmp/perf.data >/tmp/script"), 2,
-            runner=run_and_clean)
-    compare(f"{HITS:,} hits to a file", traced, "bpftrace",
-            bpftrace_work('{ printf("%s %d %d\\n", comm, pid, arg0); }', HITS) + " -o /tmp/printed", 2, runner=run_once)
-    if Path("/tmp/hits").exists() and len(Path("/tmp/hits").read_bytes().splitlines()) != HITS:
-        raise SystemExit("probe lost hits")
-    compare(f"Record {HITS:,} hits", probe_work("work_0000 n", "--record /tmp/probe.data", HITS),
-            "perf probe, perf record", perf_with_events("work_0000 n", record), 2, runner=run_and_clean)
-    if ONLY.search("Cost of a counted hit"):
-        empty = min(cost_of_call(run_once(f"{BUILD}/floor user {WORK} {site_file('user', 1)} {WORK} {CALLS}")) for _ in range(3))
-        compare(f"Cost of a counted hit, above an empty probe's {show_seconds(empty)}",
-                probe_work("work_0000", "--count", CALLS), "bpftrace", bpftrace_work("{ @ = count(); }", CALLS), 2,
-                lambda outcome: max(cost_of_call(outcome) - empty, 1e-9),
-                runner=lambda command: min((run_once(command) for _ in range(3)), key=cost_of_call))
+def counted_hit() -> None:
+    """The three take turns, and each one's best round counts, since the differences are small beside the trap."""
+    if not ONLY.search("Cost of a counted hit"):
+        return
+    commands = (f"{BUILD}/floor stacked {WORK} {offsets_file(1)} {WORK} {5 * CALLS}",
+                probe_work("work_0000", "--count", 5 * CALLS), bpftrace_work("{ @ = count(); }", 5 * CALLS))
+    rounds = [[must_succeed(command, run_once(command)) for command in commands] for _ in range(HIT_ROUNDS)]
+    best = {command: min(outcomes, key=cost_of_call) for command, outcomes in zip(commands, zip(*rounds))}
+    empty = cost_of_call(best[commands[0]])
+    compare(f"Cost of a counted hit, above an empty probe's {show_seconds(empty)}", commands[1], "bpftrace",
+            commands[2], 2, lambda outcome: max(cost_of_call(outcome) - empty, 1e-9), runner=best.__getitem__)
 
 
 @functools.cache
@@ -106,32 +66,35 @@ def kernel_functions() -> list[str]:
     return [name for name, count in seen.items() if count == 1 and name not in barred]
 
 
-def site_file(kind: str, count: int) -> Path:
-    """Lists the sites for the floor program: names of kernel functions, or offsets in the workload."""
-    path = Path(f"/tmp/{kind}-{count}")
-    if kind == "kernel":
-        path.write_text("".join(f"{name}\n" for name in kernel_functions()[:count]))
-    else:
-        lines = subprocess.check_output([PROBE, "-x", WORK, "-D", GLOBS[count]], text=True).splitlines()
-        path.write_text("".join(line.rsplit(":", 1)[1] + "\n" for line in lines))
+def names_file(count: int) -> Path:
+    """The first is the workload's system call."""
+    path = BUILD / f"names-{count}"
+    path.write_text("".join(f"{name}\n" for name in ["__x64_sys_getppid", *kernel_functions()][:count]))
     return path
+
+
+def count_lines(path: Path) -> int:
+    return len(path.read_text().splitlines())
+
+
+def kernel_floors() -> None:
+    for names in map(names_file, (1000, 10000)):
+        compare_with_floor(f"{count_lines(names):,} kernel sites, `link`",
+                           f"{PROBE} --no-inlines --from {names} --attach link -c --duration 0.001",
+                           f"{BUILD}/floor kernel {WORK} {names}")
 
 
 def attach_and_detach(kind: str, way: str, count: int) -> None:
     title = f"{way}, {count:,} {kind} sites"
     if not ONLY.search(title):
         return
-    sites = site_file(kind, count)
+    sites = names_file(count) if kind == "kernel" else offsets_file(count)
     chosen = f"--no-inlines --from {sites}" if kind == "kernel" else f"-x {WORK} -a '{GLOBS[count]}'"
-    command = f"{PROBE} --attach {way} --count {chosen} -- {WORK} {CALLS // 10}"
+    command = f"{PROBE} --attach {way} --count {chosen} -- {WORK} {CALLS} {kind}"
     outcome = must_succeed(title, run_once(f"{BUILD}/phases {command}"))
     attach, detach = (float(number) for number in re.findall(r"phases: (\S+) (\S+)", outcome.output)[0])
-    floor = ""
-    if way == "link" and count >= 1000:
-        bare = must_succeed(title, run_once(f"{BUILD}/floor {kind} {WORK} {sites}")).seconds
-        floor = f"{show_seconds(bare)} ({(attach + detach) / bare:.1f}x)"
-    row(way, f"{len(sites.read_text().split()):,} {kind}", show_seconds(attach), show_seconds(detach),
-        show_seconds(cost_of_call(outcome)) if kind == "user" else "", floor)
+    row(way, f"{count_lines(sites):,} {kind}", show_seconds(attach), show_seconds(detach),
+        show_seconds(cost_of_call(outcome)))
 
 
 def ways() -> None:
@@ -141,8 +104,7 @@ def ways() -> None:
         "6.1": [("kernel", "auto", 1000)],
         "multi": [("user", "multi", 10000), ("kernel", "multi", 1000)],
     }
-    heading(f"Ways of attaching, in the {GUEST} guest", "Way", "Sites", "Start to attached", "End to exit", "A hit",
-            "Bare system calls (probe's multiple)")
+    heading(f"Ways of attaching, in the {GUEST} guest", "Way", "Sites", "Start to attached", "End to exit", "A hit")
     for kind, way, most in sizes[GUEST]:
         for count in GLOBS:
             if count <= most:
@@ -157,9 +119,13 @@ def main() -> None:
                    stdout=subprocess.DEVNULL, check=True)
     if GUEST == "6.12":
         heading("Live, in the 6.12 guest", *COMPARISON)
-        kept_probes()
+        listing()
         reports()
         streams()
+        counted_hit()
+        heading("Attach and detach, in the 6.12 guest", *FLOOR_COMPARISON)
+        user_floors()
+        kernel_floors()
     ways()
 
 

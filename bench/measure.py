@@ -101,4 +101,13 @@ def compare(work: str, ours: str, peer: str, theirs: str, goal: Optional[float] 
     row(work, show(our_figure), peer, bound + show(their_figure), f"{bound}{ratio:.1f}x", verdict)
 
 
+def compare_with_floor(work: str, ours: str, bare: str) -> None:
+    """Prints a row of FLOOR_COMPARISON. Grace periods vary widely, so these get more runs."""
+    if ONLY.search(work):
+        our_time, floor = (must_succeed(work, run(command, budget=3)).seconds for command in (ours, bare))
+        row(work, show_seconds(our_time), show_seconds(floor), f"{our_time / floor:.1f}x",
+            "2x" if our_time <= 2 * floor else "2x, **missed**")
+
+
 COMPARISON = ("Work", "probe", "Peer", "Peer's", "Ratio", "Goal")
+FLOOR_COMPARISON = ("Work", "probe", "Bare system calls", "Multiple", "Goal")

@@ -1,7 +1,12 @@
-/* The workload: `work N` calls work_0000 N times, and has thousands of other functions to probe. */
+/*
+ * The workload: `work N` calls work_0000 N times, and `work N kernel` calls getppid instead. It has
+ * thousands of other functions to probe.
+ */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 static volatile long sink;
 
@@ -30,11 +35,16 @@ FUNCTIONS
 int main(int argc, char **argv)
 {
 	const long calls = argc > 1 ? strtol(argv[1], NULL, 10) : 1;
+	const int in_kernel = argc > 2 && !strcmp(argv[2], "kernel");
 	struct timespec start, end;
 
 	clock_gettime(CLOCK_MONOTONIC, &start);
-	for (long n = 0; n < calls; n++)
-		work_0000(n);
+	for (long n = 0; n < calls; n++) {
+		if (in_kernel)
+			getppid();
+		else
+			work_0000(n);
+	}
 	clock_gettime(CLOCK_MONOTONIC, &end);
 	printf("%.1f ns a call\n",
 	       ((double)(end.tv_sec - start.tv_sec) * 1e9 + (double)(end.tv_nsec - start.tv_nsec)) /
