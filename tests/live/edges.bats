@@ -47,6 +47,11 @@ a=120 b=120 c=120 text="X"'
 	assert_matches "$(<"$OUT")" 'seconds=0.*mem_start=0 if_port=0 bad=\(fault\) text=\(fault\)'
 }
 
+@test "edges: hits at which the kernel runs no BPF program are reported, once" {
+	"$PROBE" -a htab_map_update_elem -c --json --attach stacked -o "$OUT" -- "$EDGES" updates 5
+	assert_equal "$(sum_of count) $(sum_of lost)" '0 5'
+}
+
 @test "edges: a command's io_uring threads are followed, or reported as joining late" {
 	"$PROBE" -a io_wq_submit_work -c --json -o "$OUT" -- "$EDGES" submits 5
 	assert_equal "$(sum_of count) $(sum_of lost)" '5 0'

@@ -1,6 +1,7 @@
 /* Tasks and memory that are easy to lose track of, for tests/live/edges.bats. See main(). */
 #define _GNU_SOURCE
 #include <arpa/inet.h>
+#include <linux/bpf.h>
 #include <linux/io_uring.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -96,6 +97,17 @@ static void submits(void)
 	}
 }
 
+/* The kernel runs no program at a kprobe inside such a call. */
+static void updates(void)
+{
+	union bpf_attr map = { .map_type = BPF_MAP_TYPE_HASH, .key_size = 8, .value_size = 8, .max_entries = 1 };
+	union bpf_attr entry = { .map_fd = syscall(SYS_bpf, BPF_MAP_CREATE, &map, sizeof(map)),
+				 .key = (unsigned long)&rounds, .value = (unsigned long)&rounds };
+
+	for (long i = 0; i < rounds; i++)
+		syscall(SYS_bpf, BPF_MAP_UPDATE_ELEM, &entry, sizeof(entry));
+}
+
 static void listens(void)
 {
 	const struct sockaddr_in address = { AF_INET, 0, { htonl(INADDR_LOOPBACK) } };
@@ -137,6 +149,8 @@ int main(int argc, char **argv)
 		peeks();
 	} else if (!strcmp(mode, "submits")) {
 		submits();
+	} else if (!strcmp(mode, "updates")) {
+		updates();
 	} else if (!strcmp(mode, "listens")) {
 		listens();
 	} else if (!strcmp(mode, "floods")) {

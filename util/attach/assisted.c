@@ -8,23 +8,31 @@
  * that the program passes on, since only the event can wait for a page.
  */
 #include "util/attach/bulk.h"
+#include "util/attach/skips.h"
+#include "util/attach/wrapper.h"
 #include "util/base/array.h"
-#include "util/bpf/handler.h"
 #include "util/bpf/treatment.h"
 
 struct assistant {
 	struct attachment *attachment;
-	struct handler *handler;
+	struct handler *handler; /* NULL for probes that have a wrapper, which gives the program */
 	bool one_per_site;
 };
 
 static struct error *load_program(void *context, const struct probe *probes, size_t count, int *ret)
 {
 	const struct assistant *assistant = context;
+	const bool in_kernel = probe__in_kernel(probes);
 	const struct program_request request = { probes, count, CLUE_PLACE,
-						 .event_emits = !probe__in_kernel(probes) };
-	g_autofree uint64_t *tags = g_new(uint64_t, count);
+						 .event_emits = !in_kernel,
+						 .counts_runs = in_kernel };
+	struct wrapper *wrapper = probes->event->wrapper;
+	g_autofree uint64_t *tags = g_new0(uint64_t, count);
 
+	if (wrapper)
+		return wrapper->wrap(wrapper,
+				     &(struct tagged_probes){ probes, tags, count, CLUE_PLACE }, 0,
+				     ret);
 	return handler__load(assistant->handler, &request, tags, ret);
 }
 
@@ -33,7 +41,7 @@ static struct error *attach_group(void *context, const struct probe *probes, siz
 	const struct assistant *assistant = context;
 	const struct stacking stacking = {
 		.one_per_site = assistant->one_per_site,
-		.is_silent = probe__in_kernel(probes),
+		.is_silent = assistant->handler && probe__in_kernel(probes),
 		.program = load_program,
 		.context = context,
 	};
@@ -41,23 +49,42 @@ static struct error *attach_group(void *context, const struct probe *probes, siz
 	return stacks__attach(assistant->attachment, &stacking, probes, count);
 }
 
-static struct error *attach(struct attachment *attachment, const struct probe *probes, size_t count,
-			    bool one_per_site)
+static struct error *attach_groups(struct assistant assistant, const struct probe *probes,
+				   size_t count)
 {
 	static const struct bulk_call stack = { .clue = CLUE_PLACE };
-	struct assistant assistant = { attachment, .one_per_site = one_per_site };
 
-	TRY(handler__add(attachment, probes, count, &assistant.handler));
 	return bulk_call__for_each_group(&stack, probes, count,
 					 &(struct group_visitor){ attach_group, &assistant });
 }
 
-/* The answer is the event's, since the two sides of a pair must go the same way. */
-static bool reads_memory_in_kernel(const struct probe *probe)
+struct error *wrapped_stacks__attach(struct attachment *attachment, bool one_per_site,
+				     const struct probe *probes, size_t count)
 {
-	array_for_each (const struct site, site, probe->event->sites)
-		if (probe__in_kernel(probe) &&
-		    probe__reads_memory(&(struct probe){ probe->event, site }))
+	return attach_groups((struct assistant){ attachment, NULL, one_per_site }, probes, count);
+}
+
+static struct error *attach(struct attachment *attachment, const struct probe *probes, size_t count,
+			    bool one_per_site)
+{
+	struct live_group *group;
+	struct handler *handler;
+	unsigned int first_event;
+
+	TRY(attachment__group(attachment, &group));
+	first_event = group->events_made;
+	TRY(handler__add(attachment, probes, count, &handler));
+	TRY(attach_groups((struct assistant){ attachment, handler, one_per_site }, probes, count));
+	if (probes__include(probes, count, true))
+		skips__add(attachment, handler, group, first_event);
+	return NULL;
+}
+
+/* The answer is the event's, since the two sides of a pair must go the same way. */
+static bool event__reads_memory(const struct event *event)
+{
+	array_for_each (const struct site, site, event->sites)
+		if (probe__reads_memory(&(struct probe){ event, site }))
 			return true;
 	return false;
 }
@@ -67,8 +94,9 @@ static bool gains(const struct policy *policy, const struct probe *probe)
 	struct treatment treatment;
 
 	treatment__init(&treatment, policy, probe);
-	return treatment.is_summed || treatment.test || reads_memory_in_kernel(probe) ||
-	       (treatment.saved_count && probe__in_kernel(probe));
+	return treatment.is_summed || treatment.test ||
+	       (probe__in_kernel(probe) &&
+		(treatment.saved_count || event__reads_memory(probe->event)));
 }
 
 static const char *obstacle(const struct attach_options *options, const struct probe *probe,

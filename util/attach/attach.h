@@ -1,5 +1,4 @@
-/* Arms the sites of a live plan, each by the best way that serves it, for as long as a run lasts.
- */
+/* Arms the sites of a live plan, each by the best way that serves it, for the length of a run. */
 #pragma once
 
 #include <stdatomic.h>

@@ -183,14 +183,6 @@ static bool has_kernel_pairs(const struct probe *probes, size_t count)
 	return false;
 }
 
-static bool has_user_sites(const struct probe *probes, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		if (!probe__in_kernel(&probes[i]))
-			return true;
-	return false;
-}
-
 /* Such a call finds a process's memory through its first thread. */
 static struct error *rely_on_first_threads(struct attachment *attachment)
 {
@@ -214,7 +206,7 @@ static struct error *attach(const struct bulk_call *call, struct attachment *att
 	struct handler *handler;
 	struct bulk *bulk;
 
-	if (has_user_sites(probes, count) &&
+	if (probes__include(probes, count, false) &&
 	    call->spares_others(attachment__options(attachment)->followed))
 		TRY(rely_on_first_threads(attachment));
 	TRY(handler__add(attachment, probes, count, &handler));

@@ -4,12 +4,11 @@
  * It has buffers of its own, which join the rings as lanes.
  */
 #include <fcntl.h>
-#include <kbuffer.h>
-#include <poll.h>
 #include <signal.h>
 
 #include "util/attach/instance.h"
 #include "util/attach/members.h"
+#include "util/attach/trace_lane.h"
 #include "util/attach/way.h"
 #include "util/base/array.h"
 #include "util/stream/format.h"
@@ -47,33 +46,6 @@ struct tracer {
 	uint64_t unknown_hits, late_threads; /* neither is reported yet */
 };
 
-struct tracer_lane {
-	struct lane lane;
-	struct tracer *tracer;
-	int fd;
-	struct kbuffer *reader;
-	void *page, *record;
-};
-
-static void tracer_lane__settle(struct tracer_lane *own)
-{
-	while (!own->record && read(own->fd, own->page, getpagesize()) > 0) {
-		kbuffer_load_subbuffer(own->reader, own->page);
-		own->record = kbuffer_read_event(own->reader, NULL);
-	}
-	own->lane.has_record = own->record;
-	own->lane.time = kbuffer_timestamp(own->reader);
-}
-
-static void tracer_lane__refresh(struct lane *lane)
-{
-	struct tracer_lane *own = (struct tracer_lane *)lane;
-	struct pollfd filling = { own->fd, POLLIN, 0 };
-
-	lane->is_crowded = poll(&filling, 1, 0) > 0 && filling.revents & POLLIN;
-	tracer_lane__settle(own);
-}
-
 static const GSList *tracer__find(const struct tracer *tracer, uint64_t ip)
 {
 	const GSList *probes = NULL;
@@ -106,55 +78,29 @@ static struct error *tracer__pass_call(struct tracer *tracer, const struct lane 
 	return NULL;
 }
 
-static struct error *tracer_lane__pass_record(const struct tracer_lane *own, struct sink *sink)
+static struct error *tracer__pass_record(void *context, const struct lane *lane, const void *record,
+					 size_t size, struct sink *sink)
 {
-	struct tracer *tracer = own->tracer;
+	struct tracer *tracer = context;
 	struct common_fields common;
 
-	memcpy(&common, own->record, sizeof(common));
+	memcpy(&common, record, sizeof(common));
 	if (common.type != tracer->format->id ||
-	    !format__decode(tracer->format, own->record, kbuffer_event_size(own->reader),
-			    tracer->values, &(uint64_t){ 0 }))
+	    !format__decode(tracer->format, record, size, tracer->values, &(uint64_t){ 0 }))
 		return NULL;
-	return tracer__pass_call(tracer, &own->lane, common.tid, sink);
-}
-
-static struct error *tracer_lane__pass(struct lane *lane, struct sink *sink)
-{
-	struct tracer_lane *own = (struct tracer_lane *)lane;
-
-	TRY(tracer_lane__pass_record(own, sink));
-	own->record = kbuffer_next_event(own->reader, NULL);
-	tracer_lane__settle(own);
-	return NULL;
-}
-
-static void tracer_lane__free(void *lane)
-{
-	struct tracer_lane *own = lane;
-
-	rings__remove_lane(own->tracer->rings, &own->lane);
-	fd__close(&own->fd);
-	kbuffer_free(own->reader);
-	g_free(own->page);
-	g_free(own);
+	return tracer__pass_call(tracer, lane, common.tid, sink);
 }
 
 static struct error *tracer__add_lane(struct tracer *tracer, int cpu)
 {
-	static const struct lane_ops ops = { tracer_lane__refresh, tracer_lane__pass };
 	g_autofree char *file = g_strdup_printf("per_cpu/cpu%d/trace_pipe_raw", cpu);
-	struct tracer_lane *own = g_new(struct tracer_lane, 1);
+	struct lane *lane;
+	int fd;
 
-	*own = (struct tracer_lane){ .lane = { &ops, .cpu = cpu },
-				     .tracer = tracer,
-				     .fd = -1,
-				     .reader =
-					     kbuffer_alloc(KBUFFER_LSIZE_8, KBUFFER_ENDIAN_LITTLE),
-				     .page = g_malloc0(getpagesize()) };
-	g_ptr_array_add(tracer->lanes, own);
-	TRY(instance__open(tracer->instance, file, O_RDONLY | O_NONBLOCK, &own->fd));
-	return rings__add_lane(tracer->rings, &own->lane, own->fd);
+	TRY(instance__open(tracer->instance, file, O_RDONLY | O_NONBLOCK, &fd));
+	lane = trace_lane__new(fd, cpu, tracer__pass_record, tracer);
+	g_ptr_array_add(tracer->lanes, lane);
+	return rings__add_lane(tracer->rings, lane, fd);
 }
 
 /* The tracer takes new threads along by itself, but not those that io_uring makes. */
@@ -231,6 +177,8 @@ static void tracer__free(struct batch *batch)
 
 	rings__set_listener(tracer->rings, NULL);
 	members__free(tracer->members);
+	ptr_array_for_each (struct lane, lane, tracer->lanes)
+		rings__remove_lane(tracer->rings, lane);
 	g_ptr_array_unref(tracer->lanes);
 	instance__free(tracer->instance);
 	g_hash_table_unref(tracer->probes);
@@ -308,7 +256,7 @@ static struct error *attach(struct attachment *attachment, const struct probe *p
 		.batch = { &ops },
 		.followed = options->followed,
 		.rings = options->rings,
-		.lanes = g_ptr_array_new_with_free_func(tracer_lane__free),
+		.lanes = g_ptr_array_new_with_free_func((GDestroyNotify)trace_lane__free),
 		.probes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_slist_free),
 		.scratch = plan__new(),
 	};

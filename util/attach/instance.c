@@ -6,10 +6,6 @@
 
 #include "util/base/array.h"
 
-enum {
-	THREAD_ROUNDS = 8
-};
-
 struct instance {
 	struct live_group *group;
 };
@@ -95,12 +91,11 @@ struct error *instance__follow(const struct instance *instance, const struct fol
 	if (leaves_out)
 		TRY(instance__write(instance, "options/function-fork", "0"));
 	for (int round = 0; round < THREAD_ROUNDS; round++) {
-		g_autoptr(GArray) tids = followed__threads(&listed);
+		g_autoptr(GArray) tids = followed__new_threads(&listed, seen);
 		g_autoptr(GString) text = g_string_new(NULL);
 
 		array_for_each (const pid_t, tid, tids)
-			if (g_hash_table_add(seen, GINT_TO_POINTER(*tid)))
-				g_string_append_printf(text, "%d ", *tid);
+			g_string_append_printf(text, "%d ", *tid);
 		if (!text->len)
 			break;
 		TRY(instance__write(instance,

@@ -1,5 +1,6 @@
 /* BPF's kprobe_multi and uprobe_multi links. Debian 12's headers lack the latter's layouts. */
 #include <bpf/bpf.h>
+#include <bpf/libbpf.h>
 #include <errno.h>
 #include <sys/syscall.h>
 
@@ -62,12 +63,12 @@ bool bulk_link__returns_by_rethook(void)
 }
 
 /*
- * Returns by rethook share a pool of two calls in flight for each address and CPU, which a few
- * sleeping tasks use up. An address that is repeated adds to the pool and still fires once.
+ * Returns by rethook share a pool of two calls in flight for each address and possible CPU, which a
+ * few sleeping tasks use up. An address that is repeated adds to the pool and still fires once.
  */
 static size_t padded_count(const struct tagged_probes *sites)
 {
-	const size_t wanted = CALLS_IN_FLIGHT / 2 / g_get_num_processors();
+	const size_t wanted = CALLS_IN_FLIGHT / 2 / libbpf_num_possible_cpus();
 
 	if (sites->probes->site->role != SITE_RETURN || sites->count >= wanted ||
 	    !bulk_link__returns_by_rethook())

@@ -16,6 +16,14 @@ static inline bool probe__in_kernel(const struct probe *probe)
 	return probe->event->target->kind != TARGET_BINARY;
 }
 
+static inline bool probes__include(const struct probe *probes, size_t count, bool in_kernel)
+{
+	for (size_t i = 0; i < count; i++)
+		if (probe__in_kernel(&probes[i]) == in_kernel)
+			return true;
+	return false;
+}
+
 static inline bool probe__reads_memory(const struct probe *probe)
 {
 	for (size_t i = 0; i < probe->event->argument_count; i++)

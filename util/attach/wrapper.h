@@ -1,5 +1,4 @@
-/* A user's BPF program, which runs at an event's sites before anything else and may drop the hit.
- */
+/* A user's BPF program, which runs first at an event's sites and may drop the hit. */
 #pragma once
 
 #include "util/bpf/dispatch.h"

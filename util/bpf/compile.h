@@ -6,10 +6,7 @@
 
 #include "util/bpf/code.h"
 #include "util/plan/fetch.h"
-
-enum {
-	COMM_SIZE = 16
-};
+#include "util/stream/records.h"
 
 struct compiler {
 	struct code *code;

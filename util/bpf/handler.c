@@ -66,6 +66,36 @@ static uint64_t count_misses(const struct handler *handler)
 	return misses;
 }
 
+/* Programs at kernel sites do not nest, so the sum need not be atomic. */
+struct error *handler__emit_count_run(struct handler *handler, const struct frame *frame)
+{
+	struct code *code = frame->code;
+	const struct label done = code__label(code);
+
+	if (handler->runs < 0)
+		TRY(kernel_map__create(BPF_MAP_TYPE_PERCPU_ARRAY, sizeof(uint32_t),
+				       sizeof(uint64_t), 1, &handler->runs));
+	code__zero(code, frame->buffer, 8);
+	code__lookup(code, handler->runs, frame->buffer, done);
+	code__load(code, R1, slot__at(R0, 0), 8);
+	code__alu(code, R1, BPF_ADD, 1);
+	code__store(code, slot__at(R0, 0), R1, 8);
+	code__place(code, done);
+	return NULL;
+}
+
+uint64_t handler__count_runs(const struct handler *handler)
+{
+	const int cpus = libbpf_num_possible_cpus();
+	g_autofree uint64_t *runs = g_new0(uint64_t, cpus);
+	uint64_t sum = 0;
+
+	bpf_map_lookup_elem(handler->runs, &(uint32_t){ 0 }, runs);
+	for (int cpu = 0; cpu < cpus; cpu++)
+		sum += runs[cpu];
+	return sum + count_misses(handler);
+}
+
 static struct error *start(struct batch *batch)
 {
 	struct handler *handler = handler_of(batch);
@@ -124,6 +154,7 @@ static void release(struct batch *batch)
 
 	g_array_unref(handler->programs);
 	fd__close(&handler->outputs);
+	fd__close(&handler->runs);
 	feed__free(handler->feed);
 	call_table__exit(&handler->calls);
 	ledger__free(handler->ledger);
@@ -151,7 +182,7 @@ static struct handler *handler__new(struct rings *rings, const struct probe *pro
 	handler->probes = array__new(struct probe);
 	handler->pairs = g_hash_table_new(NULL, NULL);
 	handler->programs = fd_list__new();
-	handler->calls.map = handler->outputs = -1;
+	handler->calls.map = handler->outputs = handler->runs = -1;
 	handler->values = g_new(struct value, most_arguments);
 	return handler;
 }

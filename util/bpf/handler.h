@@ -20,6 +20,7 @@ struct program_request {
 	/* A hit that is not dropped or added up is left to the perf event, which fetches itself. */
 	bool event_emits;
 	bool lacks_stack_pointer; /* at a return; both sides of a pair must say so */
+	bool counts_runs; /* in the kernel alone: see handler__count_runs() */
 	bool counts_returns; /* of events that are not paired */
 };
 
@@ -36,3 +37,6 @@ must_check struct error *handler__load(struct handler *handler,
  * Those that programs with @counts_returns have not seen return are reported at the end.
  */
 must_check struct error *handler__load_call_counter(struct handler *handler, int *ret);
+
+/* How often programs with @counts_runs have run for any task, or were counted as missed. */
+uint64_t handler__count_runs(const struct handler *handler);

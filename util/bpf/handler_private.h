@@ -27,6 +27,7 @@ struct handler {
 	GHashTable *pairs; /* from an event and a copy to their TAG_PAIR */
 	GArray *programs; /* an fd_list */
 	struct shared_memory counters;
+	int runs; /* a number per CPU; -1 until a program counts there */
 	uint64_t misses; /* the kernel's count at the start; after the stop, what it has added */
 	struct ledger *ledger; /* NULL if hits are wanted one by one */
 	struct call_table calls;
@@ -36,6 +37,9 @@ struct handler {
 };
 
 void handler__emit_count(const struct handler *handler, struct code *code, enum counter counter);
+
+must_check struct error *handler__emit_count_run(struct handler *handler,
+						 const struct frame *frame);
 
 /* Sets the handler's outputs. */
 must_check struct error *handler__open_outputs(struct handler *handler);

@@ -18,8 +18,8 @@ struct sums {
 struct ledger {
 	const struct policy *policy;
 	const GArray *numbered;
-	size_t key_offsets[LEDGER_KEY_LIMIT +
-			   1]; /* within an entry's keys; the last is their end */
+	/* Within an entry's keys. The last is their end. */
+	size_t key_offsets[LEDGER_KEY_LIMIT + 1];
 	size_t key_size; /* of the table */
 	size_t stripe_length;
 	struct shared_memory counts;

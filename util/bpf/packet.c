@@ -291,8 +291,7 @@ static void decode_string(const char *text, size_t size, size_t room, struct val
 {
 	value->is_cut = size == room;
 	value->bytes = text;
-	/* Some kernels give 0 and not 1 for an empty string in user memory. */
-	value->size = size ? size - 1 - value->is_cut : 0;
+	value->size = size - 1 - value->is_cut;
 }
 
 bool packet__decode(const struct probe *probe, const void *raw, size_t size, struct hit *hit,

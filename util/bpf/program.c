@@ -295,6 +295,8 @@ static struct error *write_and_load(struct program *program, uint64_t *tags, int
 				       CLAIM_SIZE + program->packet_capacity, packet_count(program),
 				       &program->packets));
 	code__move(code, REG_CONTEXT, R1);
+	if (request->counts_runs)
+		TRY(handler__emit_count_run(handler, &program->frame));
 	gate__emit(handler->gate, code, done);
 	TRY(dispatch__emit(handler->dispatch, &sites, &program->frame.compiler,
 			   program->wants_address, program->frame.buffer, unknown));

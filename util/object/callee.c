@@ -183,6 +183,7 @@ struct error *callee__load(const struct callee *callee, struct code *prologue, i
 	return verifier__explain(error__system(-*ret, "The kernel refused the program"), log);
 }
 
+/* The time stands for any number that the verifier cannot know. */
 struct error *callee__verify(const struct callee *callee)
 {
 	autofree(code) code = code__new();
@@ -190,8 +191,7 @@ struct error *callee__verify(const struct callee *callee)
 
 	code__move(code, R6, R2);
 	for (int i = 0; i < CALLEE_WORDS; i++) {
-		code__call(code,
-			   BPF_FUNC_ktime_get_ns); /* a number that the verifier cannot know */
+		code__call(code, BPF_FUNC_ktime_get_ns);
 		code__store(code, slot__at(R6, i * 8), R0, 8);
 	}
 	code__call(code, BPF_FUNC_ktime_get_ns);

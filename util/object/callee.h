@@ -1,6 +1,6 @@
 /*
- * A user's program whose section is a definition or a tracepoint. It is never loaded alone, but as
- *a function of a generated program, which gets it its arguments:
+ * A user's program whose section is a definition or a tracepoint. It is never loaded alone, but
+ * as a function of a generated program, which gets it its arguments:
  *
  *	main: switch (prologue(ctx, &words))
  *		PROLOGUE_CALL: if (!(callee(ctx, words.err, words.a, words.b, words.c) & 1))
@@ -37,8 +37,8 @@ struct callee {
 	const struct bpf_line_info *lines;
 	size_t function_count, line_count;
 	int btf_fd;
-	int static_type; /* a function in that BTF which the verifier follows into, and not a global
-			    one */
+	/* A function in that BTF which the verifier follows into, and not a global one. */
+	int static_type;
 };
 
 /* Before the object is loaded. @btf may be NULL. */

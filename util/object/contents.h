@@ -12,8 +12,8 @@ struct typed_value {
 struct map_entry {
 	const char *name; /* of the map, or of the variable */
 	const struct typed_value *key; /* NULL for a variable */
-	struct typed_value
-		value; /* per-CPU integers are added up; anything else is an array by CPU */
+	/* Per-CPU integers are added up, and anything else is an array by CPU. */
+	struct typed_value value;
 };
 
 struct entry_visitor {

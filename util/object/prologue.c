@@ -4,17 +4,20 @@
 #include <errno.h>
 
 #include "util/bpf/load.h"
+#include "util/bpf/shapes.h"
 #include "util/object/callee.h"
 
-/* R6 holds the registers' address, R7 that of the callee's words, and R8 the site's tag. */
+/* R7 holds the address of the callee's words. */
 #define WORD(index) slot__at(R7, (index)*8)
 #define WORD_ERR WORD(0)
 
+/* What a site's tag holds. The event and the copy tell its calls from others. */
+#define TAG_SHAPE ((struct tag_field){ 0, 20 })
+#define TAG_COPY ((struct tag_field){ 20, 20 })
+#define TAG_EVENT ((struct tag_field){ 40, 24 })
+
 enum {
-	OPEN_CALL_LIMIT = 1 << 14,
-	/* A tag's low bits number the site's shape, and the rest tell its calls from others. */
-	SHAPE_BITS = 20,
-	COPY_BITS = 20,
+	OPEN_CALL_LIMIT = 1 << 14
 };
 
 struct call_key {
@@ -79,50 +82,13 @@ static int width_of(const struct probe *probe, size_t index)
 	return type__is_scalar(type) ? (type->is_signed ? -8 : 8) * (int)type->size : 64;
 }
 
-static bool is_same_fetch(const struct fetch *a, const struct fetch *b)
+static bool wants_site_address(const struct tagged_probes *sites)
 {
-	return a && b ? fetch__equal(a, b) : a == b;
-}
-
-static bool has_same_shape(const struct probe *a, const struct probe *b)
-{
-	for (size_t i = 0; i < CALLEE_ARGUMENT_LIMIT; i++)
-		if (!is_same_fetch(fetch_of(a, i), fetch_of(b, i)) ||
-		    (fetch_of(a, i) && width_of(a, i) != width_of(b, i)))
-			return false;
-	return duty_of(a) == duty_of(b) && is_same_fetch(a->site->frame, b->site->frame) &&
-	       is_same_fetch(a->site->thread, b->site->thread);
-}
-
-/* Appends to @shapes a probe for each set that needs the same code, and returns the tags. */
-static uint64_t *tag_sites(const struct tagged_probes *sites, GPtrArray *shapes)
-{
-	uint64_t *tags = g_new(uint64_t, sites->count);
-
-	for (size_t i = 0; i < sites->count; i++) {
-		const struct probe *probe = &sites->probes[i];
-		uint64_t shape = 0;
-
-		while (shape < shapes->len && !has_same_shape(shapes->pdata[shape], probe))
-			shape++;
-		if (shape == shapes->len)
-			g_ptr_array_add(shapes, (void *)probe);
-		tags[i] = ((uint64_t)probe->event->index << COPY_BITS | probe->site->copy)
-				  << SHAPE_BITS |
-			  shape;
-	}
-	return tags;
-}
-
-static bool wants_site_address(const GPtrArray *shapes)
-{
-	for (size_t i = 0; i < shapes->len * CALLEE_ARGUMENT_LIMIT; i++) {
-		const struct probe *probe = shapes->pdata[i / CALLEE_ARGUMENT_LIMIT];
-		const struct fetch *fetch = fetch_of(probe, i % CALLEE_ARGUMENT_LIMIT);
-
-		if (fetch && fetch__needs_site_address(fetch, probe__in_kernel(probe)))
-			return true;
-	}
+	for (const struct probe *probe = sites->probes; probe < sites->probes + sites->count;
+	     probe++)
+		for (size_t i = 0; i < CALLEE_ARGUMENT_LIMIT; i++)
+			if (fetch__needs_site_address(fetch_of(probe, i), probe__in_kernel(probe)))
+				return true;
 	return false;
 }
 
@@ -157,7 +123,9 @@ static void emit_key(const struct prologue *prologue, const struct site *site)
 	code__store(code, prologue->key, R0, 8);
 	emit_key_part(prologue, site->thread, offsetof(struct call_key, thread));
 	emit_key_part(prologue, site->frame, offsetof(struct call_key, frame));
-	code__store(code, slot__plus(prologue->key, offsetof(struct call_key, identity)), R8, 8);
+	code__move(code, R0, REG_TAG);
+	code__alu(code, R0, BPF_RSH, TAG_SHAPE.width);
+	code__store(code, slot__plus(prologue->key, offsetof(struct call_key, identity)), R0, 8);
 }
 
 static void emit_save(const struct prologue *prologue, const struct probe *probe)
@@ -188,7 +156,7 @@ static void emit_resume(const struct prologue *prologue, const struct probe *pro
 	code__if(code, R0, BPF_JNE, 0, prologue->fault);
 }
 
-static void emit_shape(const struct prologue *prologue, const struct probe *probe)
+static void emit_duty(const struct prologue *prologue, const struct probe *probe)
 {
 	const enum duty duty = duty_of(probe);
 
@@ -200,23 +168,6 @@ static void emit_shape(const struct prologue *prologue, const struct probe *prob
 		emit_resume(prologue, probe);
 	emit_arguments(prologue, probe, prologue->fault);
 	code__goto(prologue->code, duty == DUTY_NONE ? prologue->pass : prologue->call);
-}
-
-static void emit_shapes(const struct prologue *prologue, const GPtrArray *shapes)
-{
-	struct code *code = prologue->code;
-	g_autofree struct label *cases = g_new(struct label, shapes->len);
-
-	code__move(code, R8, R0);
-	code__alu(code, R8, BPF_RSH, SHAPE_BITS);
-	code__alu(code, R0, BPF_AND, (1 << SHAPE_BITS) - 1);
-	for (size_t i = 0; i < shapes->len; i++)
-		cases[i] = code__label(code);
-	code__switch(code, R0, cases, shapes->len);
-	for (size_t i = 0; i < shapes->len; i++) {
-		code__place(code, cases[i]);
-		emit_shape(prologue, shapes->pdata[i]);
-	}
 }
 
 /* A link's cookies are the tags of the program that reports, so a table leads on to these. */
@@ -236,46 +187,88 @@ static struct error *emit_retagging(const struct prologue *prologue,
 	return NULL;
 }
 
-static void emit_ends(const struct prologue *prologue)
+static void emit_result(struct code *code, struct label at, enum prologue_result result,
+			struct label end)
+{
+	code__place(code, at);
+	code__set(code, R0, result);
+	code__goto(code, end);
+}
+
+/* The code of one site, which ends with its result in R0. */
+static void emit_shape(struct prologue *prologue, const struct probe *probe)
 {
 	struct code *code = prologue->code;
+	const struct label end = code__label(code);
 
+	prologue->fault = code__label(code);
+	prologue->drop = code__label(code);
+	prologue->pass = code__label(code);
+	prologue->call = code__label(code);
+	emit_duty(prologue, probe);
 	code__place(code, prologue->fault);
 	code__zero(code, WORD(0), CALLEE_WORDS * 8);
 	code__store_number(code, WORD_ERR, 1, 8);
-	code__place(code, prologue->call);
-	code__return(code, PROLOGUE_CALL);
-	code__place(code, prologue->pass);
-	code__return(code, PROLOGUE_PASS);
-	code__place(code, prologue->drop);
-	code__return(code, PROLOGUE_DROP);
+	emit_result(code, prologue->call, PROLOGUE_CALL, end);
+	emit_result(code, prologue->pass, PROLOGUE_PASS, end);
+	emit_result(code, prologue->drop, PROLOGUE_DROP, end);
+	code__place(code, end);
+}
+
+/* Any two that it makes for the same sites lay out the stack alike. */
+static struct prologue prologue__on(const struct prologue_context *context,
+				    const struct probe *probe, struct code *code)
+{
+	struct prologue prologue = { context, code,
+				     .key = code__reserve(code, sizeof(struct call_key)) };
+
+	compiler__init(&prologue.compiler, code, probe->event->target->arch,
+		       probe__in_kernel(probe), REG_CONTEXT);
+	return prologue;
+}
+
+static struct error *tag_sites(const struct prologue_context *context,
+			       const struct tagged_probes *sites, struct shapes *shapes,
+			       uint64_t *tags)
+{
+	autofree(code) code = code__new();
+	struct prologue draft = prologue__on(context, sites->probes, code);
+
+	for (size_t i = 0; i < sites->count; i++) {
+		const struct probe *probe = &sites->probes[i];
+
+		tags[i] = (uint64_t)probe->event->index << TAG_EVENT.shift |
+			  (uint64_t)probe->site->copy << TAG_COPY.shift;
+		emit_shape(&draft, probe);
+		TRY(shapes__add(shapes, code, &tags[i]));
+	}
+	return NULL;
 }
 
 struct error *prologue__emit(const struct prologue_context *context,
 			     const struct tagged_probes *sites, struct code *code)
 {
-	g_autoptr(GPtrArray) shapes = g_ptr_array_new();
-	g_autofree uint64_t *tags = tag_sites(sites, shapes);
+	__attribute__((cleanup(shapes__exit))) struct shapes shapes;
+	g_autofree uint64_t *tags = g_new(uint64_t, sites->count);
 	const struct tagged_probes tagged = { sites->probes, tags, sites->count, sites->clue };
-	struct prologue prologue = { .context = context, .code = code };
+	struct prologue prologue = prologue__on(context, sites->probes, code);
 
-	prologue.key = code__reserve(code, sizeof(struct call_key));
-	prologue.fault = code__label(code);
+	shapes__init(&shapes, TAG_SHAPE);
+	TRY(tag_sites(context, sites, &shapes, tags));
 	prologue.drop = code__label(code);
-	prologue.pass = code__label(code);
-	prologue.call = code__label(code);
-	code__move(code, R6, R1);
+	code__move(code, REG_CONTEXT, R1);
 	code__move(code, R7, R2);
-	compiler__init(&prologue.compiler, code, sites->probes->event->target->arch,
-		       probe__in_kernel(sites->probes), R6);
 	gate__emit(context->gate, code, prologue.drop);
 	TRY(dispatch__emit(context->dispatch, &tagged, &prologue.compiler,
-			   wants_site_address(shapes), code__reserve(code, DISPATCH_BUFFER_SIZE),
+			   wants_site_address(sites), code__reserve(code, DISPATCH_BUFFER_SIZE),
 			   prologue.drop));
 	if (sites->clue == CLUE_COOKIE && sites->count > 1)
 		TRY(emit_retagging(&prologue, sites, tags));
-	emit_shapes(&prologue, shapes);
-	emit_ends(&prologue);
+	code__move(code, REG_TAG, R0);
+	shapes__emit(&shapes, code);
+	code__emit(code, (struct bpf_insn){ .code = BPF_JMP | BPF_EXIT });
+	code__place(code, prologue.drop);
+	code__return(code, PROLOGUE_DROP);
 	return NULL;
 }
 

@@ -11,8 +11,7 @@
 #include "util/stream/value.h"
 
 enum {
-	/* As deep as the kernel nests user return probes, and so as long as a cycle of tail calls.
-	 */
+	/* As deep as the kernel nests user return probes, which bounds a cycle of tail calls. */
 	REPEAT_LIMIT = 64,
 	KERNEL_STACK_SIZE = 16 << 10, /* at the least, and aligned to it */
 	USER_STACK_REACH = 1 << 20, /* frames further apart may be on different stacks */
@@ -179,8 +178,7 @@ static struct error *calls__sideband(struct sink *sink, const struct sideband *s
 	return sink__sideband(sink->next, sideband);
 }
 
-/* Among lost hits may be a return and the next call in its frame, so no open call can be trusted.
- */
+/* Among lost hits may be a return and the next call in its frame, so open calls are in doubt. */
 static struct error *calls__lost(struct sink *sink, uint64_t count, const char *reason)
 {
 	struct calls *calls = (struct calls *)sink;

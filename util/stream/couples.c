@@ -50,8 +50,7 @@ static char *entry_name(const struct event *event)
 	return g_strdup_printf("%s:%s", event->group, name->str);
 }
 
-/* perf calls a result arg1, which is not worth keeping. A name that both ends have gets a prefix.
- */
+/* perf's name for a result, arg1, says nothing. A name that both ends have gets a prefix. */
 static const char *result_name(struct arena *arena, const struct event *entry,
 			       const struct event *exit, const char *name)
 {

@@ -6,11 +6,6 @@
 #include "util/stream/describe.h"
 #include "util/stream/rings_private.h"
 
-enum {
-	/* How often a process is searched for threads that began while events were being opened. */
-	THREAD_ROUNDS = 8
-};
-
 struct descriptor {
 	int fd, cpu;
 	uint64_t id;
@@ -86,14 +81,12 @@ static struct error *feed__open_processes(struct feed *feed, const struct follow
 
 	feed->latest = g_new0(struct latest_sample, feed->rings->cpus->len);
 	for (int round = 0; round < THREAD_ROUNDS; round++) {
-		g_autoptr(GArray) tids = followed__threads(followed);
-		const size_t before = g_hash_table_size(seen);
+		g_autoptr(GArray) tids = followed__new_threads(followed, seen);
 
-		array_for_each (const pid_t, tid, tids)
-			if (g_hash_table_add(seen, GINT_TO_POINTER(*tid)))
-				TRY(feed__open_thread(feed, *tid));
-		if (g_hash_table_size(seen) == before)
+		if (!tids->len)
 			break;
+		array_for_each (const pid_t, tid, tids)
+			TRY(feed__open_thread(feed, *tid));
 	}
 	return NULL;
 }
@@ -145,10 +138,12 @@ struct error *feed__open(struct rings *rings, const struct perf_event_attr *attr
 {
 	autofree(feed) feed = g_new0(struct feed, 1);
 
-	*feed = (struct feed){
-		rings, decoder,	      *attr, reach == FEED_SILENT, array__new(struct descriptor),
-		NULL,  fd_list__new()
-	};
+	*feed = (struct feed){ .rings = rings,
+			       .decoder = decoder,
+			       .attr = *attr,
+			       .is_silent = reach == FEED_SILENT,
+			       .descriptors = array__new(struct descriptor),
+			       .program_holders = fd_list__new() };
 	feed->attr.disabled = 1;
 	feed__log_attr(feed);
 	if (!feed->is_silent)

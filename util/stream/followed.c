@@ -59,6 +59,17 @@ GArray *followed__threads(const struct followed *followed)
 	return tids;
 }
 
+GArray *followed__new_threads(const struct followed *followed, GHashTable *seen)
+{
+	g_autoptr(GArray) all = followed__threads(followed);
+	GArray *tids = array__new(pid_t);
+
+	array_for_each (const pid_t, tid, all)
+		if (g_hash_table_add(seen, GINT_TO_POINTER(*tid)))
+			g_array_append_vals(tids, tid, 1);
+	return tids;
+}
+
 ino_t pids__namespace(void)
 {
 	struct stat status;

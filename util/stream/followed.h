@@ -8,8 +8,7 @@
 enum followed_kind {
 	/* Every process but @pids: probe itself, and those that carry its output. */
 	FOLLOW_MACHINE,
-	/* @pids[0] from its exec on, and all that it starts. It waits until the probes are armed.
-	 */
+	/* @pids[0] from its exec on, and all that it starts. It waits for the probes. */
 	FOLLOW_COMMAND,
 	/* @pids with their threads, present and future, but not the processes that they start. */
 	FOLLOW_PROCESSES,
@@ -37,6 +36,15 @@ static inline bool followed__may_hold(const struct followed *followed, pid_t pid
 
 /* The followed threads that exist now. */
 GArray *followed__threads(const struct followed *followed);
+/*
+ * Those that are not in the set @seen, to which it adds them. More may begin while a caller deals
+ * with these, so it asks again until there are none, or THREAD_ROUNDS times.
+ */
+GArray *followed__new_threads(const struct followed *followed, GHashTable *seen);
+enum {
+	THREAD_ROUNDS = 8
+};
+
 /* The numbered entries of a folder in /proc: processes, threads or descriptors. */
 GArray *proc__list(const char *format, ...) G_GNUC_PRINTF(1, 2);
 

@@ -42,7 +42,9 @@ static enum storage field__storage(const struct tep_format_field *field)
 /* The events of system calls declare each argument's C type, but store it as an unsigned long. */
 static void narrow_syscall_argument(const char *declared, struct type *type)
 {
-	static const char *const ints[] = { "int", "pid_t", "clockid_t", "key_t", "mqd_t", NULL };
+	static const char *const ints[] = { "int",     "pid_t", "clockid_t",
+					    "timer_t", "key_t", "key_serial_t",
+					    "mqd_t",   "__s32", NULL };
 	static const char *const longs[] = { "long", "off_t", "loff_t", NULL };
 
 	if (g_str_has_prefix(declared, "const "))

@@ -72,8 +72,7 @@ void print_hints__free(struct print_hints *hints)
 	g_free(hints);
 }
 
-/* If the first field that @expression names is @field, with no operator after it, returns the rest.
- */
+/* Returns the rest of @expression, if its first field is @field and no operator follows. */
 static const char *after_field(const char *expression, const char *field)
 {
 	const char *name = strstr(expression, "REC->");

@@ -4,6 +4,10 @@
 #include <linux/perf_event.h>
 #include <stdint.h>
 
+enum {
+	COMM_SIZE = 16 /* of a task's name, with its NUL */
+};
+
 struct comm_record {
 	struct perf_event_header header;
 	uint32_t pid, tid;

@@ -10,8 +10,7 @@
 
 enum {
 	SMALLEST_RING = 64 << 10,
-	/* The kernel reads the tail for every record, so it is written only once in so many bytes.
-	 */
+	/* The kernel reads the tail for every record, so it is written only this often. */
 	TAIL_STEP = 4096,
 };
 

@@ -10,7 +10,6 @@
 #define TRAILER_FIELDS_FROM_ID (TRAILER_FIELDS & ~(PERF_SAMPLE_TID | PERF_SAMPLE_TIME))
 
 enum {
-	FORMAT_LOST = 1 << 4, /* PERF_FORMAT_LOST, from Linux 6.0 */
 	BRANCH_COUNTERS = 1 << 19, /* PERF_SAMPLE_BRANCH_COUNTERS, from Linux 6.8 */
 };
 
@@ -73,7 +72,7 @@ static void skip_counts(struct words *words, uint64_t format)
 	words__take(words, count_bits(format & (PERF_FORMAT_TOTAL_TIME_ENABLED |
 						PERF_FORMAT_TOTAL_TIME_RUNNING)));
 	words__take(words, MIN(members, UINT16_MAX) *
-				   (1 + count_bits(format & (PERF_FORMAT_ID | FORMAT_LOST))));
+				   (1 + count_bits(format & (PERF_FORMAT_ID | PERF_FORMAT_LOST))));
 }
 
 static void skip_branches(struct words *words, uint64_t type)

@@ -7,6 +7,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "util/base/array.h"
+#include "util/stream/followed.h"
 #include "util/stream/records.h"
 
 enum {
@@ -98,24 +100,14 @@ static struct error *synthesize__mapping(struct sink *sink, pid_t pid, char *lin
 				  sizeof(record), *line ? line : "//anon");
 }
 
-/* Returns the next entry of @folder that is a number, or 0. */
-static pid_t next_id(GDir *folder)
-{
-	for (const char *name; folder && (name = g_dir_read_name(folder));)
-		if (g_ascii_isdigit(*name))
-			return strtol(name, NULL, 10);
-	return 0;
-}
-
 struct error *synthesize__process(struct sink *sink, pid_t pid)
 {
-	g_autofree char *threads_path = g_strdup_printf("/proc/%d/task", pid);
 	g_autofree char *maps_path = g_strdup_printf("/proc/%d/maps", pid);
-	g_autoptr(GDir) threads = g_dir_open(threads_path, 0, NULL);
+	g_autoptr(GArray) tids = proc__list("/proc/%d/task", pid);
 	LINES(maps, maps_path);
 
-	for (pid_t tid; (tid = next_id(threads));)
-		TRY(synthesize__comm(sink, pid, tid));
+	array_for_each (const pid_t, tid, tids)
+		TRY(synthesize__comm(sink, pid, *tid));
 	while (lines__next(&maps))
 		TRY(synthesize__mapping(sink, pid, maps.text));
 	return NULL;
@@ -123,10 +115,10 @@ struct error *synthesize__process(struct sink *sink, pid_t pid)
 
 struct error *synthesize__all_processes(struct sink *sink)
 {
-	g_autoptr(GDir) processes = g_dir_open("/proc", 0, NULL);
+	g_autoptr(GArray) pids = proc__list("/proc");
 
-	for (pid_t pid; (pid = next_id(processes));)
-		TRY(synthesize__process(sink, pid));
+	array_for_each (const pid_t, pid, pids)
+		TRY(synthesize__process(sink, *pid));
 	return NULL;
 }
 

@@ -8,13 +8,11 @@
 
 #include "util/stream/hit.h"
 
-/* A COMM for each thread, and an MMAP2 for each executable mapping. A process that is gone is fine.
- */
+/* A COMM for each thread, and an MMAP2 for each executable mapping, unless the process is gone. */
 must_check struct error *synthesize__process(struct sink *sink, pid_t pid);
 must_check struct error *synthesize__all_processes(struct sink *sink);
 
-/* An MMAP2 with pid -1 for the kernel, and for each module as "[NAME]", unless kallsyms hides them.
- */
+/* An MMAP2 with pid -1 for the kernel, and for each module as "[NAME]", unless they are hidden. */
 must_check struct error *synthesize__kernel(struct sink *sink);
 
 /* A KSYMBOL for each function of each loaded BPF program, and a BPF_EVENT for the program. */

@@ -5,7 +5,6 @@
 #include "util/stream/records.h"
 
 enum {
-	COMM_SIZE = 16,
 	/* A thread still hits probes after its EXIT record, so this many of the dead are kept. */
 	GRAVE_COUNT = 1024,
 };
