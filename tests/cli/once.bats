@@ -16,7 +16,7 @@ hits() {
 		for point in "${@:2}"; do
 			echo "set \$n$((++counter)) = 0"
 			"$PROBE" -x "$1" --json -D "$point" | jq -r --arg n "\$n$counter" \
-				'"break *((char *)\(.function) + \(.offset)) if ++\($n) < 0"'
+				'"break *((char *)\u0027\(.function)\u0027 + \(.offset)) if ++\($n) < 0"'
 		done
 		echo continue
 		counter=0
@@ -31,14 +31,14 @@ hits() {
 @test 'a function that opens with a loop counts calls, inlined or not' {
 	local compiler
 	for compiler in 'gcc -O2' 'gcc -Os' 'clang -Os' 'clang -O1'; do
-		$compiler -g -fcf-protection=none "$ROOT/tests/programs/loops/entry.c" -o app
+		$compiler -g -fcf-protection=none "$ROOT/tests/programs/once/entry.c" -o app
 		assert_equal "$compiler $(hits ./app drain gcd compare machine spin poke drain%return drain:3)" \
 			"$compiler drain=2 gcd=1 compare=3 machine=1 spin=2 poke=4 drain%return=2 drain:3=5"
 	done
 }
 
 @test 'what such a loop changes is unavailable, and its calls are not timed' {
-	gcc -Os -g -fcf-protection=none "$ROOT/tests/programs/loops/entry.c" -o app
+	gcc -Os -g -fcf-protection=none "$ROOT/tests/programs/once/entry.c" -o app
 	assert_contains "$("$PROBE" -x ./app -D 'drain mark')" ' mark=%si:s32'
 	assert_equal "$("$PROBE" -x ./app -V drain | tail -n +3)" $'\t\tint\tmark'
 	run -254 "$PROBE" -x ./app -D 'drain left'
@@ -52,8 +52,31 @@ hits() {
 @test 'a line counts each round of an unrolled loop, and a macro that repeats itself once' {
 	local compiler
 	for compiler in 'clang -O2' 'clang -O3 -gdwarf-4'; do
-		$compiler -g "$ROOT/tests/programs/loops/unrolled.c" -o app
+		$compiler -g "$ROOT/tests/programs/once/unrolled.c" -o app
 		assert_equal "$compiler $(hits ./app stores:3 calls:3 some:3 blind:4 sums:4 two:3 two:4 copies:2 copies:3 copies:4)" \
 			"$compiler stores:3=3 calls:3=3 some:3=19 blind:4=19 sums:4=3 two:3=3 two:4=3 copies:2=1 copies:3=1 copies:4=1"
 	done
+	assert_equal "$(hits ./app poke:2)" poke:2=3
+	gcc -O3 -g "$ROOT/tests/programs/once/unrolled.c" -o app
+	assert_equal "$(hits ./app poke:2 unrolled.c:64)" 'poke:2=3 unrolled.c:64=3'
+}
+
+@test "a call that a split cuts through counts once, also by the line of the function's name" {
+	gcc -O2 -g "$ROOT/tests/programs/once/split.c" -o app
+	assert_equal "$(hits ./app flush split.c:4 split.c:11)" 'flush=4 split.c:4=4 split.c:11=2'
+}
+
+@test 'an "} else if" line counts its test, and not the jump that ends the branch before' {
+	cat >app.c <<-'EOF'
+		int main(int count, char **words) {
+			for (int i = 0; i < 5; i++)
+				if (i == 0) {
+					count++;
+				} else if (i == 1) {
+					count--;
+				}
+		}
+	EOF
+	clang -g app.c -o app
+	assert_equal "$(hits ./app app.c:5)" app.c:5=4
 }

@@ -60,6 +60,7 @@ struct place {
 	unsigned int line; /* the source line that was asked for, or 0 */
 	const char *name; /* of the function, or of the marker */
 	bool is_entry; /* of the function, be it inlined or not */
+	bool stands_for_call; /* and not for whatever instruction or line is at the entry */
 	bool is_inlined;
 	bool has_dwarf;
 	/* @function's ranges miss the address, so only location lists can be trusted. */

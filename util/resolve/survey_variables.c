@@ -100,7 +100,7 @@ static struct error *survey_place(struct resolver *resolver, const struct spec *
 		prologue__skip(resolver, &place);
 	moment.site = place.address;
 	TRY(scope__list(resolver, &place, variables));
-	if (point__names_calls(&spec->point) && loop__opens(resolver, &place))
+	if (place.stands_for_call && loop__opens(resolver, &place))
 		loop__find_spots(resolver, &place, detours);
 	if (with_globals)
 		scope__list_globals(&place, variables);

@@ -53,12 +53,6 @@ static inline bool point__names_lines(const struct point *point)
 	return point->line || point->pattern;
 }
 
-/* Whether @point is about a function's calls, and not about some instruction or line in it. */
-static inline bool point__names_calls(const struct point *point)
-{
-	return point->kind == POINT_FUNCTION && !point->offset && !point__names_lines(point);
-}
-
 enum step_kind {
 	STEP_DOT,
 	STEP_ARROW,

@@ -161,7 +161,9 @@ static bool find_before(const struct loop *loop, GArray *spots)
 
 	if (!loop->entry->is_inlined || !die__entry(&host, &start) || start == loop->entry->address)
 		return false;
-	list_ways_in(loop, loop->head, ways);
+	for (int i = 0; i < loop->count; i++)
+		if (loop->holds[i])
+			list_ways_in(loop, i, ways);
 	array_for_each (const int, way, ways) {
 		const struct instruction *instruction = body__at(loop->body, *way);
 		struct spot spot = { instruction->address, .avoids_loop = true };

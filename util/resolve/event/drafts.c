@@ -223,7 +223,7 @@ static struct error *add_drafts(struct drafter *drafter, const struct place *pla
 	const struct point *point = &drafter->spec->point;
 
 	if (!point->is_return && !drafter->resolver->options->pair_calls)
-		return point__names_calls(point) && loop__opens(drafter->resolver, place)
+		return place->stands_for_call && loop__opens(drafter->resolver, place)
 			       ? draft_beside_loop(drafter, place)
 			       : draft_plain(drafter, place, NULL);
 	if (place->is_inlined && place->is_entry) {

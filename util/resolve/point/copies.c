@@ -35,6 +35,7 @@ struct copies *copies__new(struct resolver *resolver, struct function_query *que
 				   glob__is_wild(query->point->name),
 				   .seen = g_hash_table_new(NULL, NULL),
 				   .parts = array__new(struct place),
+				   .sequels = array__new(struct place),
 				   .resolvers = array__new(struct symbol),
 				   .forwarders = array__new(uint64_t),
 				   .aliased = array__new(Dwarf_Die) };
@@ -45,6 +46,7 @@ void copies__free(struct copies *copies)
 {
 	g_hash_table_unref(copies->seen);
 	g_array_unref(copies->parts);
+	g_array_unref(copies->sequels);
 	g_array_unref(copies->resolvers);
 	g_array_unref(copies->forwarders);
 	g_array_unref(copies->aliased);
@@ -73,6 +75,29 @@ static bool is_inlined_part(Dwarf_Die *copy, Dwarf_Die *host)
 			caller = *scope;
 	caller = die__origin(&caller);
 	return die__same(&caller, &origin);
+}
+
+/* Whether @copy has no entry of its own, and opens a split-off part of its caller. */
+static bool may_be_sequel(struct target *target, struct place *copy)
+{
+	enum {
+		LONGEST_PROLOGUE = 32
+	};
+	g_autoptr(GArray) path = NULL;
+	struct symbol symbol;
+	uint64_t entry;
+
+	if (!copy->is_inlined || dwarf_hasattr(&copy->function, DW_AT_entry_pc) ||
+	    !die__is_from_gcc(&copy->function))
+		return false;
+	path = array__new(Dwarf_Die);
+	die__path(&copy->host, &copy->function, path);
+	array_for_each (Dwarf_Die, scope, path)
+		if (dwarf_tag(scope) == DW_TAG_inlined_subroutine && die__entry(scope, &entry) &&
+		    entry == copy->address && is_inlined_part(scope, &copy->host))
+			return true;
+	return target__symbol_at(target, copy->address, &symbol) && strstr(symbol.name, ".part.") &&
+	       copy->address - symbol.address < LONGEST_PROLOGUE;
 }
 
 static bool is_in_wanted_file(const struct copies *copies, struct place *place)
@@ -142,6 +167,8 @@ void copies__add_function(struct copies *copies, struct function_match *match, b
 			     : symbol__is_part(symbol.name) ||
 				       dwarf_hasattr(&place.function, DW_AT_trampoline))
 		g_array_append_val(copies->parts, place);
+	else if (may_be_sequel(target, &place))
+		g_array_append_val(copies->sequels, place);
 	else
 		g_array_append_val(copies->query->places, place);
 }
@@ -282,8 +309,7 @@ static void add_out_of_line_names(const GArray *places, GHashTable *names)
 			g_hash_table_add(names, (void *)place->name);
 }
 
-/* Where inlined copies will not serve, a split-off part may be all that a function has of its own.
- */
+/* Where inlined copies will not serve, a split-off part may be all that a function has. */
 static void let_parts_stand_in(struct copies *copies)
 {
 	g_autoptr(GHashTable) whole = g_hash_table_new(g_str_hash, g_str_equal);
@@ -309,12 +335,35 @@ static void drop_unwanted_inlines(struct copies *copies)
 	remove_places(copies->query->places, is_inlined_and_unlisted, with_symbol);
 }
 
+static void *call_key(Dwarf_Die *copy)
+{
+	return GSIZE_TO_POINTER(die__number(copy, DW_AT_call_line) << 32 |
+				die__number(copy, DW_AT_call_column));
+}
+
+/* A split can cut through an inlined call, whose second half then looks like another copy. */
+static void settle_sequels(struct copies *copies)
+{
+	g_autoptr(GHashTable) begun = g_hash_table_new(NULL, NULL);
+
+	array_for_each (struct place, place, copies->query->places)
+		if (place->is_inlined && dwarf_hasattr(&place->function, DW_AT_entry_pc))
+			g_hash_table_add(begun, call_key(&place->function));
+	array_for_each (struct place, sequel, copies->sequels)
+		g_array_append_val(g_hash_table_contains(begun, call_key(&sequel->function))
+					   ? copies->parts
+					   : copies->query->places,
+				   *sequel);
+}
+
 struct error *copies__finish(struct copies *copies)
 {
 	const struct resolve_options *options = copies->resolver->options;
 	struct function_query *query = copies->query;
 	guint found;
 
+	if (copies->sequels->len)
+		settle_sequels(copies);
 	array_for_each (const struct symbol, ifunc, copies->resolvers)
 		TRY(add_implementations(copies, ifunc));
 	if (!query->wants_parts)
@@ -327,6 +376,8 @@ struct error *copies__finish(struct copies *copies)
 	found = query->places->len;
 	drop_unwanted_inlines(copies);
 	places__sort(query->places);
+	array_for_each (struct place, place, query->places)
+		place->stands_for_call = true;
 	if (!found || query->places->len)
 		return NULL;
 	return error__hint(resolver__no_point(copies->resolver, query->point),

@@ -8,6 +8,7 @@
 #include "util/resolve/code/body.h"
 #include "util/resolve/code/lead_in.h"
 #include "util/resolve/code/spot.h"
+#include "util/resolve/dwarf/die.h"
 #include "util/resolve/point/functions.h"
 #include "util/resolve/point/lines.h"
 #include "util/target/kernel.h"
@@ -129,7 +130,7 @@ static struct error *find_in_functions(struct resolver *resolver, const struct p
 		TRY(target__need_dwarf(resolver->target));
 	if (!places->len)
 		return functions__not_found(resolver, point);
-	if (point__names_calls(point))
+	if (!point__names_lines(point) && !point->offset)
 		return NULL;
 	copies = g_array_copy(places);
 	g_array_set_size(places, 0);
@@ -138,6 +139,53 @@ static struct error *find_in_functions(struct resolver *resolver, const struct p
 	TRY(copies__check_lines(resolver, copies));
 	stretches = stretches__of_functions(copies);
 	return lines__find_places(resolver, point, stretches, places);
+}
+
+static bool is_declared_at(struct place *place, unsigned int line)
+{
+	return place->has_dwarf && die__number(&place->function, DW_AT_decl_line) == line;
+}
+
+/* The first @count of @places are rows. A copy in an unrolled loop has one for each of its calls.
+ */
+static void add_calls(const struct place *copy, GArray *places, guint count)
+{
+	const guint before = places->len;
+
+	for (guint i = 0; i < count && copy->is_inlined; i++) {
+		const struct place row = g_array_index(places, struct place, i);
+
+		if (die__same(&row.function, &copy->function))
+			g_array_append_val(places, row);
+	}
+	if (places->len - before < 2)
+		g_array_append_val(g_array_set_size(places, before), *copy);
+}
+
+/* The line of a function's name means its calls, and not every copy of it has a row for that line.
+ */
+static struct error *widen_heading(struct resolver *resolver, const struct point *point,
+				   GArray *places)
+{
+	g_autoptr(GArray) queries = array__new(struct function_query);
+	g_autoptr(GArray) copies = array__new(struct place);
+	g_autofree char *name = NULL;
+	struct point function = *point;
+	const guint found = places->len;
+
+	array_for_each (struct place, place, places)
+		if (!is_declared_at(place, point->line) ||
+		    strcmp(place->name, g_array_index(places, struct place, 0).name) != 0)
+			return NULL;
+	function.name = name = glob__escape(g_array_index(places, struct place, 0).name);
+	g_array_append_vals(queries, &(struct function_query){ &function, false, copies }, 1);
+	TRY(functions__find(resolver, queries));
+	array_for_each (struct place, copy, copies)
+		if (is_declared_at(copy, point->line))
+			add_calls(copy, places, found);
+	if (places->len > found)
+		places__sort(g_array_remove_range(places, 0, found));
+	return NULL;
 }
 
 static struct error *find_places(struct resolver *resolver, const struct point *point,
@@ -150,7 +198,8 @@ static struct error *find_places(struct resolver *resolver, const struct point *
 		return find_in_functions(resolver, point, places);
 	case POINT_SOURCE:
 		TRY(stretches__of_file(resolver, point->file, &stretches));
-		return lines__find_places(resolver, point, stretches, places);
+		TRY(lines__find_places(resolver, point, stretches, places));
+		return widen_heading(resolver, point, places);
 	case POINT_ADDRESS:
 		return find_address(resolver, point, places);
 	default:
@@ -164,8 +213,9 @@ static bool symbols_suffice(const struct resolver *resolver, const struct spec *
 	const struct point *point = &spec->point;
 
 	return resolver->in_kernel && options->live && options->inlines == INLINES_NONE &&
-	       !options->pair_calls && !spec->arg_count && point__names_calls(point) &&
-	       !strchr(point->name, '.') && !point->is_return && !point->file;
+	       !options->pair_calls && !spec->arg_count && point->kind == POINT_FUNCTION &&
+	       !point__names_lines(point) && !point->offset && !strchr(point->name, '.') &&
+	       !point->is_return && !point->file;
 }
 
 struct error *points__find(struct resolver *resolver, const GPtrArray *specs, GPtrArray *answers)

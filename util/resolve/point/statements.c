@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "util/resolve/code/body.h"
 #include "util/resolve/dwarf/rows.h"
 
 struct scan {
@@ -9,6 +10,7 @@ struct scan {
 	const struct statement_filter *filter;
 	struct rows rows;
 	const char *folder;
+	bool is_llvm;
 	const char *last_file; /* most rows have the file of the one before */
 	bool last_file_matches;
 };
@@ -16,7 +18,8 @@ struct scan {
 static struct scan scan__start(struct resolver *resolver, Dwarf_Die *die,
 			       const struct statement_filter *filter)
 {
-	return (struct scan){ resolver, filter, rows__of(die), die__build_folder(die) };
+	return (struct scan){ resolver, filter, rows__of(die), die__build_folder(die),
+			      strstr(die__producer(die), "clang") };
 }
 
 static bool scan__wants(struct scan *scan, size_t index, struct row *row)
@@ -116,6 +119,26 @@ static struct statement make_statement(const GArray *copies, const struct row *r
 	return statement;
 }
 
+/*
+ * LLVM marks only the first of a line's adjoining rows. In "} else if (x)" that is the jump which
+ * ends the branch before, and the test follows.
+ */
+static void skip_closing_jump(struct scan *scan, size_t *index, struct row *row)
+{
+	struct instruction jump;
+	struct row next;
+
+	if (*index + 1 >= scan->rows.count || rows__line(&scan->rows, *index + 1) != row->line)
+		return;
+	next = rows__get(&scan->rows, *index + 1);
+	if (next.is_statement || next.ends_sequence || next.column <= row->column ||
+	    !instruction__decode(scan->resolver, row->address, &jump) || jump.flow != FLOW_JUMP ||
+	    jump.destination <= next.address || row->address + jump.length != next.address)
+		return;
+	*row = next;
+	++*index;
+}
+
 static void add_statements(struct scan *scan, size_t from, size_t to, Dwarf_Die *near,
 			   GArray *statements)
 {
@@ -137,6 +160,8 @@ static void add_statements(struct scan *scan, size_t from, size_t to, Dwarf_Die 
 				continue;
 			die__list_copies(&host, copies);
 		}
+		if (scan->is_llvm)
+			skip_closing_jump(scan, &i, &row);
 		statement = make_statement(copies, &row, rows__view(&scan->rows, i));
 		if (!wanted || g_hash_table_contains(wanted, statement.place.function.addr))
 			g_array_append_val(statements, statement);

@@ -176,8 +176,7 @@ static void add_by_counter(struct search *search, Dwarf_Die *variable)
 	Dwarf_Op *ops;
 	size_t count;
 
-	if (!dwarf_attr(variable, DW_AT_location, &list) ||
-	    die__number(variable, DW_AT_decl_line) >= search->line->place.line)
+	if (!dwarf_attr(variable, DW_AT_location, &list))
 		return;
 	rounds = array__new(struct round);
 	for (ptrdiff_t at = 0;
@@ -196,9 +195,14 @@ static void add_by_counter(struct search *search, Dwarf_Die *variable)
 static void add_by_counters(struct search *search, Dwarf_Die *scope, int depth)
 {
 	die_for_each_child (child, scope) {
-		if (dwarf_tag(child) == DW_TAG_variable)
+		const int tag = dwarf_tag(child);
+
+		/* A copy that is inlined into the loop may get the counter as a parameter. */
+		if ((tag == DW_TAG_variable &&
+		     die__number(child, DW_AT_decl_line) < search->line->place.line) ||
+		    (tag == DW_TAG_formal_parameter && search->line->place.is_inlined))
 			add_by_counter(search, child);
-		else if (dwarf_tag(child) == DW_TAG_lexical_block && depth)
+		else if (tag == DW_TAG_lexical_block && depth)
 			add_by_counters(search, child, depth - 1);
 	}
 }

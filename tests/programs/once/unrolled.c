@@ -61,8 +61,20 @@ APART int copies(volatile char *out)
 	return n;
 }
 
+static inline void poke(int n)
+{
+	sink = n;
+}
+
+APART void pokes(void)
+{
+	for (int i = 0; i < 3; i++)
+		poke(i);
+}
+
 int main(int argc, char **argv)
 {
+	pokes();
 	stores();
 	calls();
 	some(argc + 18);
