@@ -181,12 +181,12 @@ static void fuzz_section(const struct fuzz_input *input)
 
 static void fuzz_setting(const struct fuzz_input *input)
 {
+	static struct user_object *object; /* opening it takes a fork */
 	autofree(plan) plan = plan__new();
-	autofree(user_object) object = NULL;
 	g_autoptr(GArray) settings = array__new(struct setting);
 	struct existing_set *events = existing_set__new(plan);
 
-	g_assert(!user_object__open(BPF_OBJECT, &kernel, NULL, &object));
+	g_assert(object || !user_object__open(BPF_OBJECT, &kernel, NULL, &object));
 	error__free(settings__parse(plan->arena, input->bytes, object->bpf, events, settings));
 	existing_set__free(events);
 }

@@ -54,12 +54,11 @@ static int record(const char *path, rlim_t room)
 	return errnum;
 }
 
-static void assert_holds(const char *path, const char *start)
+static bool starts_with(const char *path, const char *start)
 {
 	g_autofree char *text = NULL;
 
-	assert_true(g_file_get_contents(path, &text, NULL, NULL));
-	assert_true(g_str_has_prefix(text, start));
+	return g_file_get_contents(path, &text, NULL, NULL) && g_str_has_prefix(text, start);
 }
 
 static void a_header_that_does_not_fit_leaves_no_file(G_GNUC_UNUSED void **state)
@@ -70,26 +69,29 @@ static void a_header_that_does_not_fit_leaves_no_file(G_GNUC_UNUSED void **state
 	assert_int_equal(record("/dev/full", RLIM_INFINITY), ENOSPC);
 }
 
-/* Wherever the room ends, the old file is either back in place or kept beside a new one. */
-static void the_old_file_is_never_lost(G_GNUC_UNUSED void **state)
+/* Wherever the room ends, the old files are as they were, or have moved on by one. */
+static void old_files_are_never_lost(G_GNUC_UNUSED void **state)
 {
+	g_autoptr(GDir) folder = NULL;
 	size_t put_back = 0, replaced = 0;
 
 	for (rlim_t room = 0; room < 4096; room += 101) {
-		assert_true(g_file_set_contents_full(PATH, "precious", -1, 0, 0600, NULL));
+		assert_true(g_file_set_contents_full(PATH, "old", -1, 0, 0600, NULL));
+		assert_true(g_file_set_contents_full(PATH ".old", "earlier", -1, 0, 0600, NULL));
 		record(PATH, room);
-		if (g_file_test(PATH ".old", G_FILE_TEST_EXISTS)) {
-			assert_holds(PATH ".old", "precious");
-			assert_holds(PATH, "PERFILE2");
+		if (starts_with(PATH, "PERFILE2")) {
+			assert_true(starts_with(PATH ".old", "old"));
 			replaced++;
 		} else {
-			assert_holds(PATH, "precious");
+			assert_true(starts_with(PATH, "old") && starts_with(PATH ".old", "earlier"));
 			put_back++;
 		}
 		unlink(PATH ".old");
 		unlink(PATH);
 	}
 	assert_true(put_back && replaced);
+	folder = g_dir_open(".", 0, NULL);
+	assert_null(g_dir_read_name(folder));
 }
 
 static void a_huge_array_is_read_back(G_GNUC_UNUSED void **state)
@@ -110,7 +112,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_header_that_does_not_fit_leaves_no_file),
-		cmocka_unit_test(the_old_file_is_never_lost),
+		cmocka_unit_test(old_files_are_never_lost),
 		cmocka_unit_test(a_huge_array_is_read_back),
 	};
 	g_autofree char *folder = g_dir_make_tmp("probe-recorder.XXXXXX", NULL);

@@ -56,7 +56,7 @@ static struct error *replay__read_perf_event(struct replay *replay, size_t index
 		if (attr__skips_hits(&source->attr))
 			log__note(
 				replay->log,
-				"perf ran with -c or -F, so it may have recorded only some hits of %s:%s.",
+				"perf sampled, as with -F, and so may have recorded only some hits of %s:%s.",
 				recorded->event->group, recorded->event->name);
 	} else if (attr__is_bpf_output(&source->attr)) {
 		recorded->event = bpf_output__add_event(plan, source->name ?: "output");

@@ -18,6 +18,7 @@ enum {
 
 struct writer {
 	char *path, *old_path; /* the second if there was a file to keep */
+	char *older_path; /* holds what was at @old_path, until the new file is sure to stay */
 	int fd;
 	bool is_regular;
 	bool has_begun;
@@ -146,6 +147,9 @@ static struct error *writer__open(struct writer *writer)
 		return error__new(ERROR_USAGE, "--record needs a regular file, and %s is not one.",
 				  writer->path);
 	if (exists && writer->is_regular) {
+		writer->older_path = g_strdup_printf("%s.%d", old_path, getpid());
+		if (link(old_path, writer->older_path))
+			g_clear_pointer(&writer->older_path, g_free);
 		if (rename(writer->path, old_path))
 			return error__system(errno, "Cannot keep %s as %s", writer->path, old_path);
 		writer->old_path = g_steal_pointer(&old_path);
@@ -171,17 +175,35 @@ struct error *writer__create(const char *path, const struct writer_header *heade
 	return err;
 }
 
+static bool writer__is_kept(const struct writer *writer)
+{
+	return writer->header.data.size && (writer->has_begun || writer->sample_count);
+}
+
+static void writer__drop_older(struct writer *writer)
+{
+	if (writer->older_path)
+		unlink(writer->older_path);
+	g_clear_pointer(&writer->older_path, g_free);
+}
+
+static void writer__undo(const struct writer *writer)
+{
+	if (!writer->old_path) {
+		if (writer->fd >= 0 && writer->is_regular)
+			unlink(writer->path);
+	} else if (!rename(writer->old_path, writer->path) && writer->older_path) {
+		rename(writer->older_path, writer->old_path);
+	}
+}
+
 void writer__free(struct writer *writer)
 {
-	bool is_kept;
-
 	if (!writer)
 		return;
-	is_kept = writer->header.data.size && (writer->has_begun || writer->sample_count);
-	if (!is_kept && writer->old_path)
-		rename(writer->old_path, writer->path);
-	else if (!is_kept && writer->fd >= 0 && writer->is_regular)
-		unlink(writer->path);
+	if (!writer__is_kept(writer))
+		writer__undo(writer);
+	writer__drop_older(writer);
 	fd__close(&writer->fd);
 	g_free(writer->path);
 	g_free(writer->old_path);
@@ -274,6 +296,8 @@ struct error *writer__flush(struct writer *writer)
 	}
 	if (kept && !writer__extend(writer, kept))
 		errnum = errnum ?: errno;
+	if (writer__is_kept(writer))
+		writer__drop_older(writer);
 	if (errnum && ftruncate(writer->fd, writer__size(writer)))
 		errnum = writer->is_regular ? errno : errnum;
 	return errnum ? error__system(errnum, "Cannot write %s", writer->path) : NULL;

@@ -19,7 +19,7 @@ struct writer_header {
 /* Creates @path with mode 0600, and keeps what was there as PATH.old. */
 must_check struct error *writer__create(const char *path, const struct writer_header *header,
 					struct writer **ret);
-/* If the run never began, or nothing was flushed, the file is removed and the old one is back. */
+/* If the run never began, or nothing was flushed, the file is removed and the old ones are back. */
 void writer__free(struct writer *writer);
 void writer__begin(struct writer *writer);
 
