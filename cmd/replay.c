@@ -6,10 +6,10 @@
 #include "util/stream/calls.h"
 #include "util/stream/couples.h"
 
-static bool has_paired_event(const struct plan *plan, bool only_coupled)
+static bool has_paired_event(const struct plan *plan)
 {
 	ptr_array_for_each (const struct event, event, plan->events)
-		if (only_coupled ? event->is_coupled : event->is_paired)
+		if (event->is_paired)
 			return true;
 	return false;
 }
@@ -59,19 +59,19 @@ static struct error *select_events(const struct options *options, const struct p
 static struct error *find_couples(const struct options *options, struct plan *plan,
 				  struct couples **ret)
 {
+	const guint recorded = plan->events->len;
 	autofree(couples) couples = NULL;
 
-	if ((options->report != REPORT_LATENCY && options->report != REPORT_GRAPH) ||
-	    has_paired_event(plan, true))
+	if (options->report != REPORT_LATENCY && options->report != REPORT_GRAPH)
 		return NULL;
 	couples = couples__new(plan);
-	if (!has_paired_event(plan, false))
+	if (!has_paired_event(plan))
 		return error__new(
 			ERROR_NOT_FOUND,
 			"%s holds no calls with their returns.\n"
 			"Record with --latency or --graph, or record both FUNC and FUNC%%return.",
 			options->replay);
-	if (has_paired_event(plan, true))
+	if (plan->events->len > recorded)
 		*ret = g_steal_pointer(&couples);
 	return NULL;
 }

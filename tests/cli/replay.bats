@@ -6,7 +6,7 @@ load ../lib/common
 OWN=$ROOT/tests/recordings/version-1.data
 PERF=$ROOT/tests/recordings/perf-6.1.data
 PIPE=$ROOT/tests/recordings/perf-6.1-pipe.data
-# Of `probe -a 'ksys_syn?' -x orders -a 'take%return amount' -a price -a 'price%return $retval'`.
+# Of `probe -a 'ksys_syn?' -x orders -a 'take%return amount' -a price -a 'price%return $retval' -g`.
 MIXED=$ROOT/tests/recordings/mixed.data
 
 setup() {
@@ -82,6 +82,7 @@ rows() {
 
 @test "replay: F and F__return are paired beside calls that were timed while recording" {
 	assert_equal "$(rows "$MIXED" --latency)" 'probe_orders:price 2 probe_orders:take__return 2'
+	assert_equal "$(rows "$MIXED" --latency -g)" "$(printf 'probe_orders:%s 1\n' price{,} take__return{,} | xargs)"
 	assert_equal "$("$PROBE" --replay "$MIXED" --graph --json | jq -r '.event, .depth, .duration_ns > 0' | xargs)" \
 		"$(printf 'probe_orders:take__return 0 true probe_orders:price 1 true %.0s' 1 2 | xargs)"
 }
@@ -99,7 +100,7 @@ rows() {
 }
 
 @test "replay: asking for stacks that were not recorded says so" {
-	assert_contains "$("$PROBE" --replay "$MIXED" --count --by stack 2>&1)" 'holds no stacks'
+	assert_contains "$("$PROBE" --replay "$PERF" --count --by stack 2>&1)" 'holds no stacks'
 	assert_lacks "$("$PROBE" --replay "$OWN" --count --by stack 2>&1)" 'holds no stacks'
 }
 

@@ -147,6 +147,9 @@ perf_record() {
 	assert_contains "$("$PROBE" --replay - --graph < <(cat pipe))" 'price(amount=-21) = 0xffffffd6'
 	"$PROBE" --replay file -e 'price*' --latency --json >"$OUT"
 	assert_equal "$(sum_of latency)" 800
+	"$PROBE" -e 'probe_orders:price*' --latency -o live --record data -- "$ORDERS"
+	assert_equal "$("$PROBE" --replay data --latency)" "$(<live)"
+	assert_equal "$("$PROBE" --replay data --count | xargs)" 'COUNT EVENT 2 probe_orders:price'
 }
 
 @test "record: a wide run that fails before it starts puts the old file back" {

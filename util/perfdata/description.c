@@ -103,7 +103,7 @@ static void write_event(struct writer *writer, const struct event *event)
 			 event->target->arch ? event->target->arch->elf_machine : 0);
 	json__set_flag(object, "return", event->is_return);
 	json__set_flag(object, "paired", event->is_paired);
-	json__set_flag(object, "coupled", event->is_coupled);
+	json__set_flag(object, "half", event->is_half);
 	json__set_flag(object, "glob", event->from_glob);
 	for (size_t i = 0; i < event->argument_count; i++) {
 		json_object *item = json__add_item(object, "arguments");
@@ -256,7 +256,7 @@ static void read_event(struct reader *reader, const json_object *object, struct 
 	event->target = read_target(reader, object);
 	event->is_return = json__get_number(object, "return");
 	event->is_paired = json__get_number(object, "paired");
-	event->is_coupled = event->is_paired && json__get_number(object, "coupled");
+	event->is_half = json__get_number(object, "half");
 	event->from_glob = json__get_number(object, "glob");
 	event->arguments = arguments;
 	event->argument_count = count;

@@ -70,6 +70,7 @@ struct event {
 	/* Live plans only: it has SITE_CALLs, and each return completes one. */
 	bool is_paired;
 	bool is_coupled; /* paired from two events that exist already, with made-up frames */
+	bool is_half; /* one of those two, whose hits go to the paired event */
 	bool is_left_out; /* of a replay, by -e */
 	bool from_glob; /* the run goes on without the sites that the kernel refuses */
 	struct wrapper *wrapper; /* a user's BPF program that decides on its hits, or NULL */

@@ -60,8 +60,8 @@ static const char *result_name(struct arena *arena, const struct event *entry,
 						     : arena__printf(arena, "return_%s", name);
 }
 
-static void couples__join(struct couples *couples, struct plan *plan, const struct event *entry,
-			  const struct event *exit)
+static void couples__join(struct couples *couples, struct plan *plan, struct event *entry,
+			  struct event *exit)
 {
 	const size_t first = entry->argument_count, count = first + exit->argument_count;
 	const char *name = entry->name +
@@ -79,6 +79,7 @@ static void couples__join(struct couples *couples, struct plan *plan, const stru
 	paired->function = entry->function ?: paired->name;
 	paired->target = entry->target;
 	paired->is_return = paired->is_paired = paired->is_coupled = true;
+	entry->is_half = exit->is_half = true;
 	paired->arguments = arguments;
 	paired->argument_count = count;
 	couples->ends[entry->index] = (struct end){ paired, 0, true };
@@ -93,7 +94,7 @@ static void open_entries__free(void *data)
 
 static bool is_loose(const struct event *event)
 {
-	return !event->spec && !event->is_paired;
+	return !event->spec && !event->is_paired && !event->is_half;
 }
 
 struct couples *couples__new(struct plan *plan)
@@ -116,12 +117,11 @@ struct couples *couples__new(struct plan *plan)
 				    event);
 		most_arguments = MAX(most_arguments, event->argument_count);
 	}
-	ptr_array_for_each (const struct event, exit, events) {
+	ptr_array_for_each (struct event, exit, events) {
 		g_autofree char *name = entry_name(exit);
-		const struct event *entry = name ? g_hash_table_lookup(by_name, name) : NULL;
+		struct event *entry = name ? g_hash_table_lookup(by_name, name) : NULL;
 
-		if (entry && !couples->ends[entry->index].paired &&
-		    !couples->ends[exit->index].paired)
+		if (entry && !entry->is_half && !exit->is_half)
 			couples__join(couples, plan, entry, exit);
 	}
 	couples->values = g_new(struct value, 2 * most_arguments);

@@ -185,15 +185,16 @@ static void add_user_frames(struct symbolizer *symbolizer, const struct hit *hit
 static struct error *symbolizer__hit(struct sink *sink, const struct hit *hit)
 {
 	struct symbolizer *symbolizer = (struct symbolizer *)sink;
+	const bool is_wanted = hit->role != SITE_CALL || symbolizer->options.passes_calls;
 	struct chain kernel_chain;
 	struct hit named;
 
 	if (!symbolizer->options.names_stacks || hit->stack)
-		return sink__hit(sink->next, hit);
+		return is_wanted ? sink__hit(sink->next, hit) : NULL;
 	kernel_chain = chain__part(&hit->raw_stack, PERF_CONTEXT_KERNEL);
 	g_ptr_array_set_size(symbolizer->frames, 0);
 	g_array_set_size(symbolizer->addresses, 0);
-	if (hit->role == SITE_CALL && !symbolizer->options.passes_calls) {
+	if (!is_wanted) {
 		/* One step up teaches its return address. */
 		if (!kernel_chain.length)
 			add_user_frames(symbolizer, hit, false, 1);
