@@ -1,6 +1,6 @@
-int step(int n);
+int check(int n);
 
 int apply(int n)
 {
-	return step(n) + 100;
+	return check(n) + 100;
 }

@@ -153,7 +153,7 @@ static void list_ways_in(const struct loop *loop, int index, GArray *ways)
 }
 
 /* The best spots are the instructions that lead into the loop, which only an inlined copy has. */
-static bool find_before(const struct loop *loop, GArray *spots)
+static bool find_before(const struct loop *loop, bool may_pass_call, GArray *spots)
 {
 	g_autoptr(GArray) ways = array__new(int);
 	Dwarf_Die host = loop->entry->host;
@@ -168,7 +168,8 @@ static bool find_before(const struct loop *loop, GArray *spots)
 		const struct instruction *instruction = body__at(loop->body, *way);
 		struct spot spot = { instruction->address, .avoids_loop = true };
 
-		if (instruction->flow != FLOW_NEXT && instruction->flow != FLOW_JUMP)
+		if (instruction->flow == FLOW_BRANCH ||
+		    (instruction->flow == FLOW_CALL && !may_pass_call))
 			return false;
 		spot__pass(loop->resolver, &spot, instruction);
 		g_array_append_val(spots, spot);
@@ -228,6 +229,7 @@ void loop__find_spots(struct resolver *resolver, const struct place *entry, GArr
 {
 	auto_loop loop = loop__find(resolver, entry);
 
-	if (!find_before(&loop, spots) && !find_after(&loop, g_array_set_size(spots, 0)))
+	if (!find_before(&loop, false, spots) && !find_after(&loop, g_array_set_size(spots, 0)) &&
+	    !find_before(&loop, true, g_array_set_size(spots, 0)))
 		find_at_exits(&loop, g_array_set_size(spots, 0));
 }

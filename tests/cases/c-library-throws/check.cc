@@ -1,4 +1,4 @@
-extern "C" int step(int n)
+extern "C" int check(int n)
 {
 	if (n == 2)
 		throw n;
