@@ -93,13 +93,14 @@ static struct error *finish_definition(struct keeper *keeper, const struct spec 
 
 static struct error *write_events(struct keeper *keeper, const struct plan *plan)
 {
-	for (guint i = 0; i < plan->events->len; i++) {
-		struct event *event = plan->events->pdata[i];
-		const struct event *next =
-			i + 1 < plan->events->len ? plan->events->pdata[i + 1] : NULL;
+	struct event *const *events = (struct event *const *)plan->events->pdata;
+
+	for (size_t i = 0, count = plan->events->len; i < count; i++) {
+		struct event *event = events[i];
+		const bool is_last = i + 1 == count || events[i + 1]->spec != event->spec;
 		struct error *err = write_event(keeper, event);
 
-		if (!err && (!next || next->spec != event->spec))
+		if (!err && is_last)
 			err = finish_definition(keeper, event->spec);
 		if (err)
 			return event->spec->origin ? error__prefix(err, "%s: ", event->spec->origin)
