@@ -39,7 +39,8 @@ LIBRARY := $(O)/libprobe.a
 all: $(PROGRAM)
 
 $(PROGRAM): $(CMD_SOURCES:%.c=$(O)/%.o) $(LIBRARY)
-	$(CC) $(ALL_LDFLAGS) -o $@ $^ $(ALL_LDLIBS)
+	@echo '  LINK  $@'
+	@$(CC) $(ALL_LDFLAGS) -o $@ $^ $(ALL_LDLIBS)
 
 $(LIBRARY): $(LIB_SOURCES:%.c=$(O)/%.o)
 	@$(RM) $@

@@ -3,10 +3,10 @@ PORTABLE := $(FIXTURES)/portable
 PORTABLE_SOURCES := tests/programs/portable/main.c tests/programs/portable/parse.cc
 
 portable_x86_64 := gcc -O2
-portable_arm64 := aarch64-linux-gnu-gcc -O2 -mbranch-protection=standard -mno-outline-atomics \
+portable_arm64 = aarch64-linux-gnu-gcc -O2 -mbranch-protection=standard -mno-outline-atomics \
 	-idirafter /usr/include/$(shell gcc -print-multiarch)
-portable_arm64-O0 := $(portable_arm64) -O0
-portable_arm64-patchable := $(portable_arm64) -fpatchable-function-entry=4,2
+portable_arm64-O0 = $(portable_arm64) -O0
+portable_arm64-patchable = $(portable_arm64) -fpatchable-function-entry=4,2
 PORTABLE_PROGRAMS := $(addprefix $(PORTABLE)/,x86_64 arm64 arm64-O0 arm64-patchable)
 
 fixtures: $(PORTABLE_PROGRAMS) $(PORTABLE)/i386.o $(PORTABLE)/riscv64.o
