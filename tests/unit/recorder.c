@@ -83,7 +83,8 @@ static void old_files_are_never_lost(G_GNUC_UNUSED void **state)
 			assert_true(starts_with(PATH ".old", "old"));
 			replaced++;
 		} else {
-			assert_true(starts_with(PATH, "old") && starts_with(PATH ".old", "earlier"));
+			assert_true(starts_with(PATH, "old") &&
+				    starts_with(PATH ".old", "earlier"));
 			put_back++;
 		}
 		unlink(PATH ".old");
