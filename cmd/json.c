@@ -1,7 +1,5 @@
 #include "cmd/json.h"
 
-#include <inttypes.h>
-
 #include "util/report/format.h"
 
 struct json_object *json_line__new(const char *type)
@@ -45,11 +43,4 @@ void json__add_number(struct json_object *object, const char *key, uint64_t numb
 void json__add_bool(struct json_object *object, const char *key, bool value)
 {
 	json_object_object_add(object, key, json_object_new_boolean(value));
-}
-
-void json__add_address(struct json_object *object, const char *key, uint64_t address)
-{
-	g_autofree char *text = g_strdup_printf("0x%" PRIx64, address);
-
-	json__add_text(object, key, text);
 }

@@ -17,5 +17,3 @@ struct json_object *json__text(const char *text);
 void json__add_text(struct json_object *object, const char *key, const char *text);
 void json__add_number(struct json_object *object, const char *key, uint64_t number);
 void json__add_bool(struct json_object *object, const char *key, bool value);
-/* Addresses are strings, since many readers round numbers past 2^53. */
-void json__add_address(struct json_object *object, const char *key, uint64_t address);

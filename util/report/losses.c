@@ -24,7 +24,7 @@ static char *loss__describe(const struct loss *loss)
 			       loss->count == 1 ? "" : "s", loss->reason);
 }
 
-void losses__log(const GArray *losses, const struct log *log)
+static void losses__log(const GArray *losses, const struct log *log)
 {
 	array_for_each (const struct loss, loss, losses) {
 		g_autofree char *text = loss__describe(loss);

@@ -10,7 +10,6 @@ struct loss {
 
 /* Adds to @losses, an array of struct loss. */
 void losses__add(GArray *losses, uint64_t count, const char *reason);
-void losses__log(const GArray *losses, const struct log *log);
 /* Logs them unless the report shows them in the same place, or as JSON. */
 void losses__warn(const GArray *losses, const struct report_options *options);
 

@@ -93,11 +93,6 @@ struct object *objects__get(struct objects *objects, const struct object_id *id)
 	return object;
 }
 
-const struct object_id *object__id(const struct object *object)
-{
-	return &object->id;
-}
-
 static struct target *open_target(struct object *object, pid_t pid)
 {
 	struct target *target = NULL;

@@ -30,7 +30,6 @@ void objects__free(struct objects *objects);
 
 /* Equal IDs give one object, which @objects owns. Nothing is opened yet. */
 struct object *objects__get(struct objects *objects, const struct object_id *id);
-const struct object_id *object__id(const struct object *object);
 
 /* One address. It lives as long as its object. */
 struct place {

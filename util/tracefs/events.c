@@ -1,6 +1,5 @@
 /* What tracefs tells of the events that exist. */
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "util/base/array.h"
@@ -21,10 +20,10 @@ static struct error *no_such_event(struct tracefs *tracefs, const char *group, c
 				 error__new(ERROR_NOT_FOUND, "There is no event %s.", wanted));
 }
 
-static struct error *read_event_file(struct tracefs *tracefs, const char *group, const char *name,
-				     const char *file, GString *out)
+struct error *tracefs__event_format(struct tracefs *tracefs, const char *group, const char *name,
+				    GString *out)
 {
-	g_autofree char *path = g_strdup_printf("events/%s/%s/%s", group, name, file);
+	g_autofree char *path = g_strdup_printf("events/%s/%s/format", group, name);
 	struct error *err;
 
 	if (strchr(group, '/') || strchr(name, '/'))
@@ -34,22 +33,6 @@ static struct error *read_event_file(struct tracefs *tracefs, const char *group,
 		return err;
 	error__free(err);
 	return no_such_event(tracefs, group, name);
-}
-
-struct error *tracefs__event_id(struct tracefs *tracefs, const char *group, const char *name,
-				uint32_t *ret)
-{
-	g_autoptr(GString) text = g_string_new(NULL);
-
-	TRY(read_event_file(tracefs, group, name, "id", text));
-	*ret = (uint32_t)strtoul(text->str, NULL, 10);
-	return NULL;
-}
-
-struct error *tracefs__event_format(struct tracefs *tracefs, const char *group, const char *name,
-				    GString *out)
-{
-	return read_event_file(tracefs, group, name, "format", out);
 }
 
 /* Reads "p:GROUP/NAME PLACE WORD...", where "r10" may stand for "p". */

@@ -44,7 +44,7 @@ static int open_listed_tracefs(void)
 	return fd;
 }
 
-bool kernel__is_locked_down(void)
+static bool kernel__is_locked_down(void)
 {
 	autoclose int folder = open_mount("/sys/kernel/security", SECURITYFS_MAGIC);
 	autoclose int fd = -1;

@@ -9,8 +9,5 @@ must_check struct error *mount__find_tracefs(int *ret);
 /* Mounts a file system nowhere, so that it ends with the descriptor. Returns -1 on failure. */
 int mount__make_private(const char *type);
 
-/* Whether the kernel is locked down so far that it allows no probes. */
-bool kernel__is_locked_down(void);
-
 /* The error for a file of tracefs that gave @errnum when opened. */
 error_result struct error *mount__explain(int errnum, const char *path);

@@ -60,9 +60,7 @@ must_check struct error *tracefs__open_file(struct tracefs *tracefs, const char 
 					    int *ret);
 must_check struct error *tracefs__read(struct tracefs *tracefs, const char *path, GString *out);
 
-/* These fail with ERROR_NOT_FOUND, and suggest near names, if there is no such event. */
-must_check struct error *tracefs__event_id(struct tracefs *tracefs, const char *group,
-					   const char *name, uint32_t *ret);
+/* Fails with ERROR_NOT_FOUND, and suggests near names, if there is no such event. */
 must_check struct error *tracefs__event_format(struct tracefs *tracefs, const char *group,
 					       const char *name, GString *out);
 
