@@ -109,8 +109,9 @@ static void describe(struct lister *lister, const struct place *place, struct si
 	uint64_t address;
 	struct target *target = locate(lister, place, &address);
 
-	if (!target || !tolerate(lister, resolve__describe(target, address, &found)) ||
-	    !found.function)
+	if (target)
+		resolve__describe(target, address, &found);
+	if (!target || !found.function)
 		found = (struct description){ .function = place->text };
 	line->point = point_of(lister, &found, line->is_return);
 	line->file = found.file;

@@ -107,7 +107,7 @@ static struct error *take_max_probes(struct option_parser *parser, const char *v
 
 	if (!g_ascii_string_to_unsigned(value, 10, 0, INT_MAX, &number, NULL))
 		return bad_value(parser, "a numerical value", value);
-	parser->options->resolve_options.max_sites = number ? number : RESOLVE_DEFAULT_MAX_SITES;
+	parser->options->resolve_options.max_sites = number;
 	return NULL;
 }
 

@@ -47,8 +47,7 @@ struct option_entry {
 	bool is_perfs; /* perf has it too, so it wins an ambiguous abbreviation */
 	enum action action; /* the command that it chooses */
 	enum report_kind report;
-	/* Takes the value, or NULL for none. @field is the offset of its place in struct options.
-	 */
+	/* Takes the value, or NULL for none. @field is its offset in struct options. */
 	struct error *(*take)(struct option_parser *parser, const char *value);
 	size_t field;
 };

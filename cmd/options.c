@@ -195,7 +195,7 @@ struct options *options__new(void)
 		.specs = array__new(struct spec),
 		.log = { LOG_LEVEL_NOTE, terminal__message },
 		.target_options.log = &options->log,
-		.resolve_options = { .max_sites = RESOLVE_DEFAULT_MAX_SITES, .log = &options->log },
+		.resolve_options = { .log = &options->log },
 		.demangle = true,
 		.by = g_ptr_array_new(),
 		.events = g_ptr_array_new(),

@@ -324,3 +324,18 @@ returns() {
 	fi
 	run -0 "$PROBE" -x ./app -D main
 }
+
+@test "clang -O0: a class by value hides no parameter, and neither does one of a pack another" {
+	cd "$BATS_TEST_TMPDIR"
+	echo 'struct S { ~S() {} int v; }; int f(S s, int n) { asm("" ::: "rdi"); return s.v + n; }
+		template <class... A> int pack(A... rest) { return 0; } int main() { return f(S(), pack(1, 2L)); }' >app.cc
+	clang++ -w -g app.cc -o app
+	run -0 "$PROBE" -x ./app -D 'f n' -D 'pack $params'
+	assert_matches "$(definitions)" $'^p:f n=-[0-9]+\\(%bp\\):s32\np:pack rest=[^ ]*:s32 rest_1=[^ ]*:s64$'
+}
+
+@test "a glob's returns pass over labels, and a jump to a kernel function's entry is a call" {
+	run -0 "$PROBE" -k "$(fetch 6.12)/vmlinux" -D 'ftrace_ca*%return' -D io_tx_ubuf_complete%return
+	assert_contains "$output" 'a label within another function'
+	assert_contains "$output" ' io_tx_ubuf_complete+0'
+}

@@ -19,8 +19,7 @@ struct plan_target {
 enum site_role {
 	SITE_PLAIN, /* a probe whose hit is the event */
 	SITE_RETURN, /* a kernel or user return probe, placed at the function's entry */
-	SITE_EXIT, /* a plain probe on an instruction that returns, where a return probe would harm
-		    */
+	SITE_EXIT, /* a plain probe on an instruction that returns, in place of a return probe */
 	SITE_CALL, /* a plain probe that opens a call of a paired event, and is no hit itself */
 };
 

@@ -45,17 +45,16 @@ static void describe_inside(Dwarf_Die function, uint64_t address, struct descrip
 	}
 	/* Where no line says it, the offset into the symbol does. */
 	if (row.line <= top || !dwarf_diename(&function)) {
-		if (rows__covering(&rows, address, &row))
-			description->line = source_path__same(row.file, description->file)
-						    ? row.line
-						    : description->line;
+		if (rows__covering(&rows, address, &row) &&
+		    source_path__same(row.file, description->file))
+			description->line = row.line;
 		return;
 	}
 	*description = (struct description){ dwarf_diename(&function), row.file, row.line,
 					     row.line - top };
 }
 
-struct error *resolve__describe(struct target *target, uint64_t address, struct description *ret)
+void resolve__describe(struct target *target, uint64_t address, struct description *ret)
 {
 	Dwarf_Die function;
 	struct symbol symbol;
@@ -66,7 +65,7 @@ struct error *resolve__describe(struct target *target, uint64_t address, struct 
 		*ret = (struct description){ symbol.name, .offset = address - symbol.address };
 	address = lead_in__skip(target, address);
 	if (!target__function_at(target, address, &function))
-		return NULL;
+		return;
 	ret->file = die__file(&function, DW_AT_decl_file);
 	ret->line = (unsigned int)die__number(&function, DW_AT_decl_line);
 	if (die__entry(&function, &entry) && entry == address)
@@ -74,5 +73,4 @@ struct error *resolve__describe(struct target *target, uint64_t address, struct 
 					     ret->line };
 	else
 		describe_inside(function, address, ret);
-	return NULL;
 }

@@ -26,7 +26,7 @@ struct resolve_options {
 	bool only_prints; /* -D: for a file that is not running, keep what a kernel might refuse */
 	bool lines; /* fill in each site's file and line */
 	enum inlines inlines;
-	size_t max_sites; /* per definition */
+	size_t max_sites; /* per definition; 0 for the default */
 	const char *source_root; /* -s, or NULL */
 	const struct log *log;
 };
@@ -50,5 +50,4 @@ struct description {
 };
 
 /* Maps one of @target's addresses back to its source, for -l. */
-must_check struct error *resolve__describe(struct target *target, uint64_t address,
-					   struct description *ret);
+void resolve__describe(struct target *target, uint64_t address, struct description *ret);

@@ -65,8 +65,7 @@ enum {
 struct condition {
 	enum condition_op op;
 	enum condition_domain domain;
-	bool is_signed; /* of an integer operand or comparison; of a name, that a minus precedes it
-			 */
+	bool is_signed; /* of an integer operand or comparison; of a name, that it has a minus */
 	uint64_t number;
 	double real;
 	const char *text;

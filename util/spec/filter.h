@@ -10,8 +10,7 @@ enum {
 
 struct filter;
 
-/* Parses @text, and makes *@filter accept that too. *@filter starts as NULL, and lives in @arena.
- */
+/* Makes *@filter, which starts as NULL and lives in @arena, accept @text too. */
 must_check struct error *filter__add(struct arena *arena, const char *text, struct filter **filter);
 
 bool filter__match(const struct filter *filter, const char *name);

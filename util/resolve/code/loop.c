@@ -111,10 +111,16 @@ static void loop__exit(struct loop *loop)
 }
 #define auto_loop __attribute__((cleanup(loop__exit))) struct loop
 
-/* An inlined copy's loop that never ends is more likely its caller's for (;;). */
+/* An inlined copy's loop that never ends is more likely the for (;;) of its caller. */
 static bool is_own_loop(const struct loop *loop)
 {
+	const struct instruction *head = body__at(loop->body, loop->head);
 	bool can_end = !loop->entry->is_inlined;
+
+	/* Only a call passes the mark or the tracing call that opens a kernel function. */
+	if (loop->resolver->in_kernel && !loop->entry->is_inlined &&
+	    (head->is_padding || head->flow == FLOW_CALL))
+		return false;
 
 	for (int i = 0; i < loop->count; i++) {
 		const struct instruction *instruction = body__at(loop->body, i);
@@ -123,14 +129,14 @@ static bool is_own_loop(const struct loop *loop)
 			return false;
 		can_end |= loop->holds[i] && instruction->flow == FLOW_BRANCH;
 	}
-	return loop->head >= 0 && loop->holds[loop->head] && can_end;
+	return can_end;
 }
 
 static bool has_own_loop(struct resolver *resolver, const struct place *entry)
 {
 	auto_loop loop = loop__find(resolver, entry);
 
-	return is_own_loop(&loop);
+	return loop.head >= 0 && loop.holds[loop.head] && is_own_loop(&loop);
 }
 
 bool loop__opens(struct resolver *resolver, const struct place *entry)

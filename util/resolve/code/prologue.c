@@ -5,6 +5,7 @@
 #include "util/resolve/code/body.h"
 #include "util/resolve/code/lead_in.h"
 #include "util/resolve/dwarf/rows.h"
+#include "util/resolve/value/ctype.h"
 
 static bool keeps_variables_in_frame(Dwarf_Die *function)
 {
@@ -13,7 +14,9 @@ static bool keeps_variables_in_frame(Dwarf_Die *function)
 		Dwarf_Op *ops;
 		size_t count;
 
-		if (!dwarf_attr(child, DW_AT_location, &location))
+		/* A class may be passed by its address, which stays in a register. */
+		if (!dwarf_attr(child, DW_AT_location, &location) ||
+		    ctype__of_die(child).kind == CTYPE_STRUCT)
 			continue;
 		if (dwarf_getlocation(&location, &ops, &count) ||
 		    (count && ops->atom >= DW_OP_reg0 && ops->atom <= DW_OP_reg31))
@@ -27,8 +30,7 @@ bool function__is_unoptimised(Dwarf_Die *function)
 	const char *producer = die__producer(function);
 	const char *level = g_strrstr(producer, " -O");
 
-	/* gcc records its flags. clang does not, but it describes all calls only when optimising.
-	 */
+	/* gcc records its flags. clang does not, but it describes calls only when optimising. */
 	if (die__is_from_gcc(function) && strstr(producer, " -"))
 		return !level || level[3] == '0';
 	return die__language(function) != LANGUAGE_GO &&

@@ -152,6 +152,11 @@ bool die__is_from_gcc(Dwarf_Die *die)
 	return g_str_has_prefix(die__producer(die), "GNU ");
 }
 
+bool die__is_from_clang(Dwarf_Die *die)
+{
+	return strstr(die__producer(die), "clang");
+}
+
 const char *die__build_folder(Dwarf_Die *die)
 {
 	Dwarf_Die unit;
@@ -211,8 +216,7 @@ bool die__inlined_at(Dwarf_Die *function, uint64_t address, Dwarf_Die *ret)
 	return find_inlined(function, DIE_DEPTH_LIMIT, address, ret);
 }
 
-/* Entries lie in the file in depth-first order, so the way down is by the last child before @die.
- */
+/* Entries lie in depth-first order, so the way down is by the last child before @die. */
 bool die__path(Dwarf_Die *ancestor, Dwarf_Die *die, GArray *path)
 {
 	for (Dwarf_Die scope = *ancestor;;) {

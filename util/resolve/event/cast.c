@@ -143,8 +143,7 @@ static void read_number(struct resolver *resolver, const struct object *object,
 					       object->type.is_signed && type->is_signed);
 		return;
 	}
-	/* tracefs would show whatever lies beside a narrower value, so it keeps its own size there.
-	 */
+	/* tracefs would show what lies beside a narrower value, so that keeps its own size. */
 	if (is_narrower && !resolver->options->live && type->kind == TYPE_INTEGER) {
 		struct type narrow = *type;
 

@@ -3,7 +3,6 @@
 
 #include "util/resolve/dwarf/die.h"
 #include "util/resolve/event/draft.h"
-#include "util/resolve/event/naming.h"
 #include "util/resolve/point/lines.h"
 
 static const struct reading *find_reading(const GArray *readings, const struct arg_spec *arg)
@@ -95,8 +94,7 @@ static struct error *check_argument(struct resolver *resolver, const struct spec
 			continue;
 		draft->lacks_argument = true;
 		missing++;
-		/* That a variable is optimised out says more than that another function lacks it.
-		 */
+		/* "Optimised out" says more than that another function lacks it. */
 		if (!reason || (reason->problem && !reading->problem)) {
 			example = draft;
 			reason = reading;

@@ -6,8 +6,7 @@
 struct draft {
 	struct place place;
 	GArray *sites; /* of struct site: one, or a function's entry and its returns */
-	GArray *readings; /* of struct reading; their fetches are those of the site that reads them
-			   */
+	GArray *readings; /* of struct reading, each with the fetch of the site that reads it */
 	bool is_paired;
 	bool lacks_argument; /* one that was asked for by name */
 };

@@ -230,6 +230,10 @@ static struct error *add_drafts(struct drafter *drafter, const struct place *pla
 		drafter->inlined++;
 		return NULL;
 	}
+	if (!place->is_entry && spec__is_glob(drafter->spec) && place->stands_for_call) {
+		note_refusal(drafter, place, "a label within another function");
+		return NULL;
+	}
 	if (!place->is_entry || place->marker || point__names_lines(point))
 		return error__new(
 			ERROR_SPEC,

@@ -7,8 +7,7 @@ enum {
 	ARGUMENT_NAME_LIMIT = 32
 };
 
-/* Makes an identifier of @wanted and @suffix. One that has to be cut gets a hash to tell it apart.
- */
+/* Makes an identifier of @wanted and @suffix. One that is cut gets a hash to tell it apart. */
 const char *identifier__make(struct arena *arena, const char *wanted, const char *suffix,
 			     size_t limit);
 

@@ -19,7 +19,7 @@ static struct scan scan__start(struct resolver *resolver, Dwarf_Die *die,
 			       const struct statement_filter *filter)
 {
 	return (struct scan){ resolver, filter, rows__of(die), die__build_folder(die),
-			      strstr(die__producer(die), "clang") };
+			      die__is_from_clang(die) };
 }
 
 static bool scan__wants(struct scan *scan, size_t index, struct row *row)
@@ -81,8 +81,7 @@ static void find_owner(const GArray *copies, const struct row *row, struct place
 		    !source_path__same(die__file(copy, DW_AT_decl_file), row->file))
 			continue;
 		distance = die__distance(copy, row->address);
-		/* A copy that begins at a later view is not running yet; the one that ends here is.
-		 */
+		/* A copy that begins at a later view is not running yet. */
 		if (dwarf_hasattr(copy, DW_AT_GNU_entry_view) && die__entry(copy, &entry) &&
 		    entry == row->address)
 			distance = die__number(copy, DW_AT_GNU_entry_view) > place->view ? 2 : 0;

@@ -136,14 +136,13 @@ static void choose_in_group(struct resolver *resolver, const struct statement *f
 {
 	Dwarf_Die host = first->place.host;
 	struct group group = { first, count, .column = UINT_MAX };
-	const bool is_gcc = die__is_from_gcc(&host);
 	const guint before = places->len;
 
 	if (count > 1) {
 		group.body = body__of(resolver, &first->place);
 		group.rows = rows__of(&host);
 		group.is_optimised = !function__is_unoptimised(&host);
-		group.has_exact_starts = group.is_optimised && is_gcc;
+		group.has_exact_starts = group.is_optimised && die__is_from_gcc(&host);
 	}
 	for (size_t i = 0; i < count; i++)
 		group.column = MIN(group.column, first[i].column);
@@ -153,26 +152,23 @@ static void choose_in_group(struct resolver *resolver, const struct statement *f
 			g_array_append_val(places, first[i].place);
 	if (places->len == before)
 		g_array_append_val(places, first->place);
-	if (!is_gcc && !function__is_unoptimised(&host))
+	if (die__is_from_clang(&host) && !function__is_unoptimised(&host))
 		unrolled__add_rounds(resolver, first, places, before);
 }
 
-static int compare_groups(const struct statement *a, const struct statement *b)
+static int compare_groups(const void *left, const void *right)
 {
+	const struct statement *a = left, *b = right;
+
 	if (!die__same(&a->place.function, &b->place.function))
 		return COMPARE(a->place.function.addr, b->place.function.addr);
 	return COMPARE(a->place.line, b->place.line);
 }
 
-static int statement__compare(const void *a, const void *b)
-{
-	return compare_groups(a, b);
-}
-
 void statements__choose_places(struct resolver *resolver, GArray *statements, GArray *places)
 {
 	/* The sort is stable, so each group stays in the order of its addresses. */
-	g_array_sort(statements, statement__compare);
+	g_array_sort(statements, compare_groups);
 	for (guint first = 0, end = 0; first < statements->len; first = end) {
 		const struct statement *group = &g_array_index(statements, struct statement, first);
 

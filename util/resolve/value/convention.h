@@ -4,8 +4,7 @@
 #include "util/resolve/value/ctype.h"
 #include "util/resolve/value/location.h"
 
-/* Returns NULL where the types do not settle it. @is_cxx says that structs may have constructors.
- */
+/* NULL where the types do not settle it. @is_cxx says that structs may have constructors. */
 const struct location *convention__locate(struct resolver *resolver, const struct ctype *function,
 					  size_t index, bool is_cxx);
 

@@ -235,7 +235,7 @@ static bool find_global(const struct moment *moment, const char *name, Dwarf_Die
 
 	if (die__language(&function) == LANGUAGE_CXX && die__class(&function, &owner))
 		class = ctype__from_die(&owner);
-	return (class.source && find_static_member(moment, &class, name, 0, ret)) ||
+	return find_static_member(moment, &class, name, 0, ret) ||
 	       globals__find_variable(moment->resolver, &function, name, ret);
 }
 

@@ -53,6 +53,26 @@ static bool is_open(Dwarf_Die *block, const struct place *place)
 	return place->line && starts_by_line(block, place->line) && reaches_line(block, place);
 }
 
+/* clang gives all parameters of a template's pack one name, and none of them hides another. */
+static bool are_in_one_pack(const struct place *place, struct variable *a, struct variable b)
+{
+	Dwarf_Die function = place->function;
+
+	return a->is_parameter && b.is_parameter &&
+	       die__origin(&a->die).addr != die__origin(&b.die).addr &&
+	       die__is_from_clang(&function);
+}
+
+static struct variable *find_namesake(const struct place *place, GArray *variables,
+				      const struct variable *variable)
+{
+	array_for_each (struct variable, other, variables)
+		if (!strcmp(other->name, variable->name) &&
+		    !are_in_one_pack(place, other, *variable))
+			return other;
+	return NULL;
+}
+
 static void add(const struct place *place, Dwarf_Die *die, GArray *variables)
 {
 	const int tag = dwarf_tag(die);
@@ -72,7 +92,7 @@ static void add(const struct place *place, Dwarf_Die *die, GArray *variables)
 	if ((tag != DW_TAG_variable && tag != DW_TAG_formal_parameter) || !variable.name ||
 	    (die__flag(die, DW_AT_declaration) && !variable.is_global))
 		return;
-	namesake = (struct variable *)scope__find(variables, variable.name);
+	namesake = find_namesake(place, variables, &variable);
 	if (!namesake)
 		g_array_append_val(variables, variable);
 	else if (die__same(&namesake->die, &origin) || !place->line ||
@@ -110,11 +130,11 @@ static void list_callers(const struct place *place, GArray *variables)
 
 	while (!die__same(&caller, &function)) {
 		list_scope(place, &caller, DIE_DEPTH_LIMIT, variables);
+		array_for_each (struct variable, variable, variables)
+			variable->is_parameter = false;
 		if (!die__inlined_at(&caller, place->address, &caller))
 			break;
 	}
-	array_for_each (struct variable, variable, variables)
-		variable->is_parameter = false;
 }
 
 /* BTF describes a function as it is declared, which is right only at the entry of the original. */

@@ -152,8 +152,7 @@ static const struct location *locate_at_entry(const struct moment *moment,
 	if (variable->is_parameter && dwarf_hasattr(&die, DW_AT_location) &&
 	    (is_early || location__is_nowhere(stated)))
 		passed = locate_by_convention(moment, variable->name);
-	/* Another convention, such as ms_abi, gives register parameters a slot in the caller's
-	 * frame. */
+	/* ms_abi gives register parameters a slot in the caller's frame. */
 	if (variable->is_parameter && !is_early && stated->kind == LOCATION_MEMORY &&
 	    is_on_stack(resolver->arch, stated->fetch)) {
 		const struct location *usual = locate_by_convention(moment, variable->name);
