@@ -68,14 +68,14 @@ char *site__show_line(const struct site *site, const struct event *event)
 	return g_string_free(line, false);
 }
 
-/* The name that the argument at @index got, unless $params or $vars has moved it. */
+/* The name that the argument at @index got, as far as that can be told beside $params or $vars. */
 static const char *given_name(const struct event *event, size_t index)
 {
 	const struct spec *spec = event->spec;
 
 	for (size_t i = 0; i < spec->arg_count; i++)
 		if (spec->args[i].kind == ARG_PARAMS || spec->args[i].kind == ARG_VARS)
-			return NULL;
+			return arg_spec__last_name(&spec->args[index]);
 	return event->argument_count == spec->arg_count ? event->arguments[index].name : NULL;
 }
 

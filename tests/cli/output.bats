@@ -127,6 +127,9 @@ store() {
 	local app=$FIXTURES/cases/line-locals/app
 	assert_contains "$("$PROBE" -n -x "$app" app.c:16 2>&1)" '(on @app.c:16 in '
 	assert_contains "$("$PROBE" -x "$app" -V add_up@app.c:0x8)" $'Available variables at add_up:8@app.c\n'
+	assert_contains "$("$PROBE" -n -x "$app" 'add_up items[1] $params' 2>&1)" ' with items=items[1] $params)'
+	run -254 "$PROBE" -x "$app" -L add_up:500
+	run -161 "$PROBE" -x "$app" -L app.c:500
 	run -254 "$PROBE" -x "$app" -V nosuch
 	assert_equal "${lines[0]}" 'Failed to find the address of nosuch'
 	run -237 "$PROBE" -x "$app" -D app.c:1000

@@ -31,7 +31,7 @@ definitions() {
 @test 'a wrong member lists the members, and a wrong variable the variables' {
 	in_case struct-members -D 'ship o->qtty'
 	assert_equal "$status" 234
-	assert_contains "$stderr" $'has no member qtty.\nDid you mean qty?\nIts members are: state, qty, code, to, box'
+	assert_contains "$stderr" $'o(type:order) has no member qtty.\nDid you mean qty?\nIts members are: state, qty, code, to, box'
 	in_case struct-members -D 'ship order'
 	assert_equal "$status" 254
 	assert_contains "$stderr" "Failed to find 'order' in this function. The variables here are: o"

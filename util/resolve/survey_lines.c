@@ -174,8 +174,8 @@ struct error *survey__lines(struct target *target, const struct line_range *rang
 					   : last,
 				   ret);
 	nearest = lines__name_nearest(lines, first, ret->function ?: range->file, ret->top);
-	return error__new(
-		ERROR_UNSUPPORTED,
-		"Debuginfo analysis failed: no line of that range has code. The nearest that have: %s",
-		nearest);
+	return error__hint(range->function
+				   ? not_found()
+				   : error__new(ERROR_UNSUPPORTED, "Debuginfo analysis failed."),
+			   "No line of that range has code. The nearest that have: %s", nearest);
 }

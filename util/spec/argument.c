@@ -139,3 +139,12 @@ struct error *arg_spec__parse(struct arena *arena, const char *word, struct arg_
 				      value);
 	return ret->kind == ARG_EXPRESSION ? parse_expression(arena, ret) : NULL;
 }
+
+const char *arg_spec__last_name(const struct arg_spec *arg)
+{
+	const char *name = arg->variable;
+
+	for (size_t i = 0; i < arg->step_count; i++)
+		name = arg->steps[i].member ?: name;
+	return name;
+}

@@ -87,6 +87,9 @@ struct arg_spec {
 	unsigned int stars; /* leading dereferences, which apply after the steps */
 };
 
+/* An expression's last member, or else its variable. */
+const char *arg_spec__last_name(const struct arg_spec *arg);
+
 struct spec {
 	const char *text; /* the whole definition, as typed */
 	const char *origin; /* "FILE:LINE" if it came from --from, else NULL */

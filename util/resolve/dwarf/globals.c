@@ -61,11 +61,10 @@ static bool is_defined_variable(Dwarf_Die *die)
 static bool check_entry(Dwarf_Die *die, void *context)
 {
 	struct search *search = context;
-	const int tag = dwarf_tag(die);
-	const bool is_type = die__is_struct(die);
+	const bool is_type = search->qualified_name;
 	g_autofree char *qualified_name = NULL;
 
-	if ((search->qualified_name ? !is_type : tag != DW_TAG_variable) ||
+	if ((is_type ? !die__is_struct(die) : dwarf_tag(die) != DW_TAG_variable) ||
 	    g_strcmp0(dwarf_diename(die), search->name))
 		return false;
 	if (is_type) {

@@ -47,7 +47,7 @@ static const char *make_name(const struct collector *collector, const char *want
 static const char *name_argument(const struct collector *collector, const struct arg_spec *arg)
 {
 	struct resolver *resolver = collector->moment->resolver;
-	const char *wanted = arg->variable;
+	const char *wanted = arg_spec__last_name(arg);
 
 	if (arg->name)
 		return arena__strdup(resolver->arena, arg->name);
@@ -57,8 +57,6 @@ static const char *name_argument(const struct collector *collector, const struct
 		wanted = arena__printf(resolver->arena, "arg%u", collector->readings->len + 1);
 	else if (arg->cast && !arg->step_count && !resolver->options->live)
 		wanted = arena__printf(resolver->arena, "%s_%s", arg->variable, arg->cast);
-	for (size_t i = 0; i < arg->step_count; i++)
-		wanted = arg->steps[i].member ?: wanted;
 	return make_name(collector, wanted);
 }
 

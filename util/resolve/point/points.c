@@ -177,7 +177,8 @@ static struct error *widen_heading(struct resolver *resolver, const struct point
 		if (!is_declared_at(place, point->line) ||
 		    strcmp(place->name, g_array_index(places, struct place, 0).name) != 0)
 			return NULL;
-	function.name = name = glob__escape(g_array_index(places, struct place, 0).name);
+	name = glob__escape(g_array_index(places, struct place, 0).name);
+	function.name = name;
 	g_array_append_vals(queries, &(struct function_query){ &function, false, copies }, 1);
 	TRY(functions__find(resolver, queries));
 	array_for_each (struct place, copy, copies)

@@ -124,9 +124,9 @@ static struct error *enter_member(struct resolver *resolver, const char *owner, 
 			"The debug information only declares %s, the type of %s, and has no one definition of it.\n"
 			"Use an offset instead, such as +8(%%di).",
 			type_name, owner);
-	return hint_names(
-		error__new(ERROR_SPEC, "%s(type:%s) has no member %s.", owner, type_name, name),
-		name, "Its members are", names);
+	return hint_names(error__new(ERROR_SPEC, "%s(type:%s) has no member %s.", owner,
+				     object->type.name ?: type_name, name),
+			  name, "Its members are", names);
 }
 
 static struct error *enter_element(struct resolver *resolver, const char *owner, int64_t index,
