@@ -2,9 +2,10 @@
  * The kernel's floor: the bare system calls that put an empty BPF program on some sites and take it
  * off again, around a command if one is given.
  *
- *   floor kernel|link|stacked BINARY SITES [COMMAND...]
+ *   floor kernel|link|stacked BINARY SITES PID [COMMAND...]
  *
- * SITES has a kernel function's name, or else an offset in BINARY, on each line.
+ * SITES has a kernel function's name, or else an offset in BINARY, on each line. A PID of 0 means
+ * every process.
  */
 #include <bpf/bpf.h>
 #include <fcntl.h>
@@ -33,7 +34,7 @@ static int load_nothing(int attach_type)
 			     &options);
 }
 
-static int link_user(const char *path, char **lines)
+static int link_user(const char *path, char **lines, pid_t pid)
 {
 	const guint count = g_strv_length(lines);
 	g_autofree uint64_t *offsets = g_new(uint64_t, count);
@@ -42,7 +43,7 @@ static int link_user(const char *path, char **lines)
 		uint64_t path, offsets, counters, cookies;
 		uint32_t count, user_flags, pid, padding;
 	} request = { (uint32_t)load_nothing(UPROBE_MULTI), .type = UPROBE_MULTI,
-		      .path = (uintptr_t)path, .offsets = (uintptr_t)offsets, .count = count };
+		      .path = (uintptr_t)path, .offsets = (uintptr_t)offsets, .count = count, .pid = (uint32_t)pid };
 
 	for (guint i = 0; i < count; i++)
 		offsets[i] = g_ascii_strtoull(lines[i], NULL, 0);
@@ -58,7 +59,7 @@ static int link_kernel(char **lines)
 			       &options);
 }
 
-static int stack_user(int events, const char *path, char **lines)
+static int stack_user(int events, const char *path, char **lines, pid_t pid)
 {
 	struct perf_event_attr attr = { PERF_TYPE_TRACEPOINT, sizeof(attr) };
 	g_autofree char *id = NULL;
@@ -70,7 +71,7 @@ static int stack_user(int events, const char *path, char **lines)
 	if (!g_file_get_contents(TRACEFS "events/" EVENT "/id", &id, NULL, NULL))
 		return -1;
 	attr.config = g_ascii_strtoull(id, NULL, 10);
-	fd = (int)syscall(SYS_perf_event_open, &attr, -1, 0, -1, PERF_FLAG_FD_CLOEXEC);
+	fd = (int)syscall(SYS_perf_event_open, &attr, pid ?: -1, pid ? -1 : 0, -1, PERF_FLAG_FD_CLOEXEC);
 	return ioctl(fd, PERF_EVENT_IOC_SET_BPF, load_nothing(0)) ? -1 : fd;
 }
 
@@ -86,17 +87,19 @@ int main(int argc, char **argv)
 	g_auto(GStrv) lines = NULL;
 	int owner, events = -1;
 	bool worked;
+	pid_t pid;
 
-	if (argc < 4 || !g_file_get_contents(argv[3], &text, NULL, NULL))
+	if (argc < 5 || !g_file_get_contents(argv[3], &text, NULL, NULL))
 		return 2;
 	lines = g_strsplit(g_strchomp(text), "\n", 0);
+	pid = (pid_t)g_ascii_strtoll(argv[4], NULL, 10);
 	if (!strcmp(argv[1], "stacked")) {
 		events = open(TRACEFS "uprobe_events", O_WRONLY | O_APPEND | O_CLOEXEC);
-		owner = stack_user(events, argv[2], lines);
+		owner = stack_user(events, argv[2], lines, pid);
 	} else {
-		owner = !strcmp(argv[1], "kernel") ? link_kernel(lines) : link_user(argv[2], lines);
+		owner = !strcmp(argv[1], "kernel") ? link_kernel(lines) : link_user(argv[2], lines, pid);
 	}
-	worked = owner >= 0 && run(argv + 4);
+	worked = owner >= 0 && run(argv + 5);
 	if (!worked)
 		perror("floor");
 	close(owner);

@@ -44,7 +44,7 @@ def counted_hit() -> None:
     """The three take turns, and each one's best round counts, since the differences are small beside the trap."""
     if not ONLY.search("Cost of a counted hit"):
         return
-    commands = (f"{BUILD}/floor stacked {WORK} {offsets_file(1)} {WORK} {5 * CALLS}",
+    commands = (f"{BUILD}/floor stacked {WORK} {offsets_file(1)} 0 {WORK} {5 * CALLS}",
                 probe_work("work_0000", "--count", 5 * CALLS), bpftrace_work("{ @ = count(); }", 5 * CALLS))
     rounds = [[must_succeed(command, run_once(command)) for command in commands] for _ in range(HIT_ROUNDS)]
     best = {command: min(outcomes, key=cost_of_call) for command, outcomes in zip(commands, zip(*rounds))}
@@ -81,7 +81,7 @@ def kernel_floors() -> None:
     for names in map(names_file, (1000, 10000)):
         compare_with_floor(f"{count_lines(names):,} kernel sites, `link`",
                            f"{PROBE} --no-inlines --from {names} --attach link -c --duration 0.001",
-                           f"{BUILD}/floor kernel {WORK} {names}")
+                           f"{BUILD}/floor kernel {WORK} {names} 0")
 
 
 def attach_and_detach(kind: str, way: str, count: int) -> None:
@@ -124,7 +124,7 @@ def main() -> None:
         streams()
         counted_hit()
         heading("Attach and detach, in the 6.12 guest", *FLOOR_COMPARISON)
-        user_floors()
+        user_floors("link", "stacked")
         kernel_floors()
     ways()
 

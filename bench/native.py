@@ -36,17 +36,17 @@ def streams() -> None:
             "perf probe, perf record", perf_with_events("work_0000 n", record), 2, runner=run_and_clean)
 
 
-def user_floors() -> None:
+def user_floors(*ways: str) -> None:
     """Both patch a process that stands still, so that no hit is timed."""
     with subprocess.Popen([WORK, str(10**15)]) as process:
         try:
             process.send_signal(signal.SIGSTOP)
-            for way in ("link", "stacked"):
+            for way in ways:
                 for count in (1000, 10000):
                     compare_with_floor(
                         f"{count:,} user sites, `{way}`",
                         f"{PROBE} -x {WORK} -a '{GLOBS[count]}' --attach {way} -c --duration 0.001 -p {process.pid}",
-                        f"{BUILD}/floor {way} {WORK} {offsets_file(count)}")
+                        f"{BUILD}/floor {way} {WORK} {offsets_file(count)} {process.pid}")
         finally:
             process.kill()
 
@@ -56,7 +56,8 @@ def main() -> None:
     listing()
     streams()
     heading("Attach and detach, on the host", *FLOOR_COMPARISON)
-    user_floors()
+    # A link also watches the kernel's exec tracepoint.
+    user_floors("stacked")
 
 
 if __name__ == "__main__":
