@@ -1,4 +1,7 @@
-use std::hint::black_box;
+// Debian 12's Rust has no std::hint::black_box.
+fn black_box<T: Copy>(value: T) -> T {
+    unsafe { std::ptr::read_volatile(&value) }
+}
 
 #[inline(never)]
 fn halve(n: i32) -> i32 {
