@@ -41,7 +41,9 @@ static struct error *attach_group(void *context, const struct probe *probes, siz
 	const struct assistant *assistant = context;
 	const struct stacking stacking = {
 		.one_per_site = assistant->one_per_site,
-		.is_silent = assistant->handler && probe__in_kernel(probes),
+		.is_silent = assistant->handler &&
+			     (probe__in_kernel(probes) ||
+			      handler__only_counts(assistant->handler, probes, count)),
 		.program = load_program,
 		.context = context,
 	};

@@ -103,7 +103,7 @@ struct error *stack_event__add(struct stack_event *stack, const struct reading *
 	stack_event__print_name(stack, line);
 	g_string_append(line, path);
 	site__print_place(probe->site, probe->event->target, line);
-	if (!stack->home->stacking.one_per_site)
+	if (!stack->home->stacking.one_per_site && !stack->home->stacking.is_silent)
 		g_string_append_printf(line, " site=\\%u:u32", stack->readings->len);
 	layout__print(&stack->layout, reading->fillings, reading->filling_count, line);
 	log__debug(stack->home->tally.options->log, "Writing event: %s", line->str);

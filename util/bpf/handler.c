@@ -207,6 +207,19 @@ struct error *handler__add(struct attachment *attachment, const struct probe *pr
 	return NULL;
 }
 
+bool handler__only_counts(const struct handler *handler, const struct probe *probes, size_t count)
+{
+	for (const struct probe *probe = probes; probe < probes + count; probe++) {
+		struct treatment treatment;
+
+		treatment__init(&treatment, &handler->policy, probe);
+		if (!treatment.is_summed || treatment.test || probe->event->is_paired ||
+		    probe->event->argument_count)
+			return false;
+	}
+	return true;
+}
+
 static uint64_t pair_of(struct handler *handler, const struct probe *probe)
 {
 	void *key = (void *)((uint64_t)probe->event->index << 32 | probe->site->copy);

@@ -12,6 +12,9 @@ struct handler;
 must_check struct error *handler__add(struct attachment *attachment, const struct probe *probes,
 				      size_t count, struct handler **ret);
 
+/* Whether its programs add up every hit of @probes, and so leave none for an event to emit. */
+bool handler__only_counts(const struct handler *handler, const struct probe *probes, size_t count);
+
 struct program_request {
 	const struct probe *probes; /* one layer of a kind: see struct tagged_probes */
 	size_t count;
