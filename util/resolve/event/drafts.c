@@ -264,8 +264,10 @@ static struct error *check_outcome(const struct drafter *drafter)
 			"Failed to find \"%s\", because it exists only inlined, and an inlined copy has no return.\n"
 			"Probe a function that it is inlined into; -V shows them.",
 			point);
-	return error__hint(resolver__no_point(drafter->resolver, &drafter->spec->point),
-			   "Probe a line or a caller beside it instead.");
+	/* perf's tests take no line after this one. */
+	return error__new(ERROR_NO_POINT,
+			  "Probe point '%s' not found. Probe a line or a caller beside it instead.",
+			  drafter->spec->point.echo);
 }
 
 struct error *drafts__make(struct resolver *resolver, const struct spec *spec, const GArray *places,

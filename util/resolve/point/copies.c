@@ -335,25 +335,26 @@ static void drop_unwanted_inlines(struct copies *copies)
 	remove_places(copies->query->places, is_inlined_and_unlisted, with_symbol);
 }
 
-static void *call_key(Dwarf_Die *copy)
+static bool begins_same_call(struct place *place, struct place *sequel)
 {
-	return GSIZE_TO_POINTER(die__number(copy, DW_AT_call_line) << 32 |
-				die__number(copy, DW_AT_call_column));
+	return place->is_inlined && place->function.cu == sequel->function.cu &&
+	       !strcmp(place->name, sequel->name) &&
+	       die__number(&place->function, DW_AT_call_line) ==
+		       die__number(&sequel->function, DW_AT_call_line) &&
+	       die__number(&place->function, DW_AT_call_column) ==
+		       die__number(&sequel->function, DW_AT_call_column) &&
+	       dwarf_hasattr(&place->function, DW_AT_entry_pc);
 }
 
 /* A split can cut through an inlined call, whose second half then looks like another copy. */
-static void settle_sequels(struct copies *copies)
+static void settle_sequel(struct copies *copies, struct place *sequel)
 {
-	g_autoptr(GHashTable) begun = g_hash_table_new(NULL, NULL);
+	GArray *places = copies->query->places;
+	guint i = places->len;
 
-	array_for_each (struct place, place, copies->query->places)
-		if (place->is_inlined && dwarf_hasattr(&place->function, DW_AT_entry_pc))
-			g_hash_table_add(begun, call_key(&place->function));
-	array_for_each (struct place, sequel, copies->sequels)
-		g_array_append_val(g_hash_table_contains(begun, call_key(&sequel->function))
-					   ? copies->parts
-					   : copies->query->places,
-				   *sequel);
+	while (i && !begins_same_call(&g_array_index(places, struct place, i - 1), sequel))
+		i--;
+	g_array_append_val(i ? copies->parts : places, *sequel);
 }
 
 struct error *copies__finish(struct copies *copies)
@@ -362,8 +363,8 @@ struct error *copies__finish(struct copies *copies)
 	struct function_query *query = copies->query;
 	guint found;
 
-	if (copies->sequels->len)
-		settle_sequels(copies);
+	array_for_each (struct place, sequel, copies->sequels)
+		settle_sequel(copies, sequel);
 	array_for_each (const struct symbol, ifunc, copies->resolvers)
 		TRY(add_implementations(copies, ifunc));
 	if (!query->wants_parts)
