@@ -42,7 +42,7 @@ a=120 b=120 c=120 text="X"'
 
 	modprobe dummy numdummies=0
 	"$PROBE" -a 'get_timespec64 seconds=+u0(%si):u64' -m dummy -a "dummy_setup $reads" -t --attach stacked \
-		-o "$OUT" -- sh -c 'sleep 0.01; ip link add type dummy'
+		-o "$OUT" -- sh -c 'sleep 0.01; busybox ip link add type dummy'
 	rmmod dummy
 	assert_matches "$(<"$OUT")" 'seconds=0.*mem_start=0 if_port=0 bad=\(fault\) text=\(fault\)'
 }
@@ -102,7 +102,6 @@ a=120 b=120 c=120 text="X"'
 }
 
 @test "edges: a tracepoint's array of bytes is no string" {
-	ip link set lo up
 	"$PROBE" -e sock:inet_sock_set_state -t -o "$OUT" -- "$EDGES" listens
 	assert_contains "$(<"$OUT")" 'saddr=[0x7f, 0x0, 0x0, 0x1] daddr=[0x0, 0x0, 0x0, 0x0]'
 }

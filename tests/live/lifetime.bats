@@ -122,7 +122,7 @@ teardown() {
 }
 
 @test "lifetime: a terminal's reader is left out too, and a slow removal shows progress" {
-	script -qec "$PROBE -x libc -a write -a 'read' -x $BUSY -a 'many_10[0-3]*' -t --attach single --duration 0.5" /dev/null >"$OUT"
+	script -qec "$PROBE -x libc -a write -a 'read' -x $BUSY -a 'many_10[0-6]*' -t --attach single --duration 0.5" /dev/null >"$OUT"
 	run ! grep -w script "$OUT"
-	assert_matches "$(<"$OUT")" 'Removing probes: [0-9]+ of 4[0-9]'
+	assert_matches "$(<"$OUT")" 'Removing probes: [0-9]+ of 7[0-9]'
 }
