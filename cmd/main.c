@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "cmd/actions.h"
@@ -86,26 +87,32 @@ static struct error *run_action(struct run *run)
 	return NULL;
 }
 
-static int run_command(char *const *words)
+static int run_action_or_fail(struct run *run)
 {
-	autofree(options) options = options__new();
-	struct error *err = options__parse(options, words);
-	autofree(targets) targets = targets__new(&options->target_options);
-	struct run run = { options, targets, 0 };
+	const struct options *options = run->options;
+	struct error *err = NULL;
 
-	if (err)
-		return fail(options, err, NULL);
 	if (options->action != ACTION_HELP)
-		err = cache__expand_specs(targets, options->arena, options->specs);
+		err = cache__expand_specs(run->targets, options->arena, options->specs);
 	if (!err)
-		err = run_action(&run);
-	return err ? fail(options, err, actions[options->action].task) : run.status;
+		err = run_action(run);
+	return err ? fail(options, err, actions[options->action].task) : run->status;
+}
+
+/* It exits with the targets open: closing a kernel's would take a twentieth of a lookup's time. */
+G_GNUC_NORETURN static void run_command(char *const *words)
+{
+	struct options *options = options__new();
+	struct error *err = options__parse(options, words);
+	struct run run = { options, targets__new(&options->target_options), 0 };
+
+	exit(err ? fail(options, err, NULL) : run_action_or_fail(&run));
 }
 
 int main(int argc, char **argv)
 {
 	if (argc < 2 || strcmp(argv[1], "--complete") != 0)
-		return run_command(argv + (argc > 0));
+		run_command(argv + (argc > 0));
 	complete__print(argv + 2);
 	return 0;
 }

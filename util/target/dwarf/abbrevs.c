@@ -52,38 +52,50 @@ static uint16_t size_of_form(uint64_t form, const struct unit *unit)
 	}
 }
 
-static void add_attribute(struct abbrevs *abbrevs, struct abbrev *abbrev,
-			  struct attribute attribute)
+static void make_room(struct abbrevs *abbrevs)
 {
-	if (abbrevs->attribute_count == abbrevs->attribute_room) {
-		abbrevs->attribute_room = 2 * abbrevs->attribute_room + 1024;
-		abbrevs->attributes =
-			g_renew(struct attribute, abbrevs->attributes, abbrevs->attribute_room);
-	}
-	abbrevs->attributes[abbrevs->attribute_count++] = attribute;
-	abbrev->attribute_count++;
-	if (attribute.name == DW_AT_sibling && attribute.form == DW_FORM_ref4)
-		abbrev->sibling_at = abbrev->size;
-	abbrev->size = MIN(abbrev->size + attribute.size, SIZE_VARIES);
+	abbrevs->attribute_room = 2 * abbrevs->attribute_room + 1024;
+	abbrevs->attributes =
+		g_renew(struct attribute, abbrevs->attributes, abbrevs->attribute_room);
 }
 
-static bool read_abbrev(struct abbrevs *abbrevs, struct cursor *in, struct abbrev *abbrev)
+/* It works on copies, which the compiler can keep in registers. */
+static bool read_abbrev(struct abbrevs *abbrevs, struct cursor *cursor, struct abbrev *ret)
 {
-	*abbrev = (struct abbrev){ .first_attribute = abbrevs->attribute_count,
-				   .sibling_at = SIZE_VARIES };
-	abbrev->tag = cursor__leb128(in);
-	abbrev->has_children = cursor__number(in, 1);
-	for (;;) {
-		uint64_t name = cursor__leb128(in);
-		uint64_t form = cursor__leb128(in);
+	struct cursor in = *cursor;
+	struct abbrev abbrev = { .first_attribute = abbrevs->attribute_count,
+				 .tag = cursor__leb128(&in),
+				 .sibling_at = SIZE_VARIES };
+	size_t count = abbrevs->attribute_count, size = 0;
+	uint64_t name, form;
 
-		if (!name || name > UINT16_MAX || form > UINT16_MAX)
-			return !name && !form;
+	abbrev.has_children = cursor__number(&in, 1);
+	for (;;) {
+		struct attribute attribute;
+
+		name = cursor__leb128(&in);
+		form = cursor__leb128(&in);
+		if (!name || (name | form) > UINT16_MAX)
+			break;
 		if (form == DW_FORM_implicit_const)
-			cursor__leb128(in);
-		add_attribute(abbrevs, abbrev,
-			      (struct attribute){ name, form, size_of_form(form, abbrevs->unit) });
+			cursor__leb128(&in);
+		if (name == DW_AT_sibling && form == DW_FORM_ref4)
+			abbrev.sibling_at = MIN(size, SIZE_VARIES);
+		if (count == abbrevs->attribute_room)
+			make_room(abbrevs);
+		attribute = (struct attribute){ name, form,
+						form < COMMON_FORMS
+							? abbrevs->form_sizes[form]
+							: size_of_form(form, abbrevs->unit) };
+		abbrevs->attributes[count++] = attribute;
+		size += attribute.size;
 	}
+	abbrev.size = MIN(size, SIZE_VARIES);
+	abbrev.attribute_count = count - abbrevs->attribute_count;
+	abbrevs->attribute_count = count;
+	*cursor = in;
+	*ret = abbrev;
+	return !name && !form;
 }
 
 static struct abbrev *slot_for(struct abbrevs *abbrevs, size_t code)
@@ -111,6 +123,8 @@ bool abbrevs__read(struct abbrevs *abbrevs, const struct dwarf_file *file, const
 	if (abbrevs->unit && share_abbrevs(abbrevs->unit, unit))
 		return true;
 	abbrevs->unit = unit;
+	for (size_t form = 0; form < COMMON_FORMS; form++)
+		abbrevs->form_sizes[form] = size_of_form(form, unit);
 	abbrevs->code_count = abbrevs->attribute_count = 0;
 	for (uint64_t code; is_valid && (code = cursor__leb128(&in));)
 		is_valid = code < CODE_LIMIT && read_abbrev(abbrevs, &in, slot_for(abbrevs, code));

@@ -4,7 +4,8 @@
 #include "util/target/dwarf/debug_info.h"
 
 enum {
-	SIZE_VARIES = UINT16_MAX
+	SIZE_VARIES = UINT16_MAX,
+	COMMON_FORMS = 0x30,
 };
 
 struct attribute {
@@ -22,6 +23,7 @@ struct abbrev {
 
 struct abbrevs {
 	const struct unit *unit; /* that they were read for, or NULL */
+	uint16_t form_sizes[COMMON_FORMS];
 	struct abbrev *by_code;
 	struct attribute *attributes;
 	size_t code_count, code_room, attribute_count, attribute_room;

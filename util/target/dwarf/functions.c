@@ -107,8 +107,7 @@ static bool match_all(struct matcher *matcher, struct target *target)
 {
 	g_autoptr(GArray) candidates = array__new(struct function_entry);
 
-	if (target->options->plain_walk ||
-	    !debug_info__narrow(target->debug_info, matcher->names, candidates)) {
+	if (target->options->plain_walk || !target__narrow(target, matcher->names, candidates)) {
 		log__debug(target->options->log, "Reading every unit of %s", target->identity.name);
 		return walk_all_units(matcher, target);
 	}

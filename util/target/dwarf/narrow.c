@@ -11,6 +11,7 @@
 #include "util/base/array.h"
 #include "util/target/dwarf/sieve.h"
 #include "util/target/parallel.h"
+#include "util/target/symtab/symtab.h"
 
 #define BATCH_SIZE (6 << 20)
 #define ORIGIN_LIMIT 17 /* libdw follows 16 */
@@ -22,6 +23,7 @@ struct narrowing {
 	const struct sieve *sieve; /* or NULL */
 	bool has_far_origins;
 	atomic_bool failed;
+	_Atomic(struct symtab *) unindexed; /* until a thread takes it */
 
 	GMutex lock; /* over what follows, and the file's list of units */
 	size_t next_unit;
@@ -121,7 +123,13 @@ static void narrow_batches(void *context)
 				   .names = narrowing->names };
 	g_autoptr(GArray) entries = g_array_new(false, false, sizeof(struct function_entry));
 	g_autoptr(GPtrArray) units = g_ptr_array_new();
+	struct symtab *symtab =
+		narrowing->sieve ? NULL : atomic_exchange(&narrowing->unindexed, NULL);
 
+	/* A search that is too wide to sift has many sites, and no other thread would help later.
+	 */
+	if (symtab)
+		symtab__index(symtab);
 	while (exchange_batch(narrowing, entries, units)) {
 		ptr_array_for_each (struct unit, unit, units)
 			narrow_unit(narrowing, &skimmer, unit, entries);
@@ -177,8 +185,9 @@ static int in_file_order(const void *first, const void *second)
 	return COMPARE(a->unit->offset, b->unit->offset) ?: COMPARE(a->entry, b->entry);
 }
 
-bool debug_info__narrow(struct debug_info *info, const struct name_set *names, GArray *candidates)
+bool target__narrow(struct target *target, const struct name_set *names, GArray *candidates)
 {
+	struct debug_info *info = target->debug_info;
 	g_autoptr(GArray) offsets = array__new(uint32_t);
 	struct narrowing narrowing = {
 		.info = info,
@@ -195,6 +204,7 @@ bool debug_info__narrow(struct debug_info *info, const struct name_set *names, G
 	/* The supplement only lends names; it describes no code of this file. */
 	array_for_each (struct function_entry, function, candidates)
 		function->host = NULL;
+	narrowing.unindexed = target__symtab(target);
 	has_units_left = run_round(&narrowing, &info->main, sieve__new(info, names));
 	while (narrowing.has_far_origins && has_units_left && find_new_origins(&narrowing, offsets))
 		has_units_left = run_round(&narrowing, &info->main,

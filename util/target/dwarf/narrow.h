@@ -8,4 +8,4 @@
  * that may have one of @names. One without an entry stands for a whole unit, whose entries are in a
  * .dwo file. Returns false if the debug data is too unusual, and then only a plain walk will do.
  */
-bool debug_info__narrow(struct debug_info *info, const struct name_set *names, GArray *candidates);
+bool target__narrow(struct target *target, const struct name_set *names, GArray *candidates);

@@ -4,6 +4,7 @@
 
 #define DEPTH_LIMIT 256
 #define CACHE_LINE 64
+#define GLANCE_SIBLING 0x80 /* the rest is where the sibling is named, and not the entry's size */
 
 struct reader {
 	const struct skimmer *skimmer;
@@ -11,6 +12,8 @@ struct reader {
 	const uint8_t *start; /* of the unit's header */
 	struct cursor in;
 	bool is_c; /* where no type holds a function */
+	/* By an entry's first byte: how to pass it at a glance, or 0. */
+	uint8_t glances[256];
 };
 
 /* Returns a number as it is, and for text its address. An unknown form ends the reading. */
@@ -181,18 +184,50 @@ static inline void skip_attributes(struct reader *reader, const struct abbrev *a
 			skip_value(&reader->in, &attributes_of(reader, abbrev)[i]);
 }
 
-/* Steps over an entry with all below it, if it says how far and can hold no function. */
-static inline bool skip_subtree(struct reader *reader, const struct abbrev *abbrev)
+static bool is_function(const struct abbrev *abbrev)
 {
-	struct cursor *in = &reader->in;
-	uint64_t sibling;
+	return abbrev->tag == DW_TAG_subprogram || abbrev->tag == DW_TAG_inlined_subroutine;
+}
 
-	if (abbrev->sibling_at == SIZE_VARIES || !reader->is_c ||
-	    abbrev->tag == DW_TAG_lexical_block || cursor__left(in) < abbrev->sibling_at + 4U)
-		return false;
-	sibling = bytes__number(in->at + abbrev->sibling_at, 4);
-	cursor__skip(in, sibling - (in->at - reader->start));
-	return true;
+static uint8_t glance_for(const struct reader *reader, const struct abbrev *abbrev)
+{
+	if (!abbrev->tag || is_function(abbrev))
+		return 0;
+	if (!abbrev->has_children)
+		return abbrev->size < GLANCE_SIBLING - 1 ? 1 + abbrev->size : 0;
+	if (!reader->is_c || abbrev->tag == DW_TAG_lexical_block ||
+	    abbrev->sibling_at >= GLANCE_SIBLING - 1)
+		return 0;
+	return GLANCE_SIBLING | (1 + abbrev->sibling_at);
+}
+
+/* The commonest kinds of entry have codes of one byte. */
+static void prepare_glances(struct reader *reader)
+{
+	const struct abbrevs *abbrevs = &reader->skimmer->abbrevs;
+
+	for (size_t code = 1; code < MIN(abbrevs->code_count, 0x80); code++)
+		reader->glances[code] = glance_for(reader, &abbrevs->by_code[code]);
+}
+
+/* Passes entries, with all below them, while they say how far that is and can hold no function. */
+static inline void pass_at_a_glance(struct reader *reader)
+{
+	const uint8_t *start = reader->start;
+	const size_t size = reader->in.end - start;
+	size_t at = reader->in.at - start;
+
+	while (at + GLANCE_SIBLING + 4 <= size) {
+		const uint8_t glance = reader->glances[start[at]];
+		const size_t end = at + glance % GLANCE_SIBLING;
+		const size_t sibling = bytes__number(start + end, 4);
+		const size_t next = glance & GLANCE_SIBLING ? sibling : end;
+
+		if (next - at - 1 >= size - at)
+			break;
+		at = next;
+	}
+	reader->in.at = start + at;
 }
 
 static bool read_entries(struct reader *reader, GArray *entries)
@@ -202,9 +237,13 @@ static bool read_entries(struct reader *reader, GArray *entries)
 	size_t depth = 0;
 
 	do {
-		const uint8_t *entry = reader->in.at, *host = hosts[depth];
-		uint64_t code = cursor__leb128(&reader->in);
+		const uint8_t *entry, *host = hosts[depth];
 		const struct abbrev *abbrev;
+		uint64_t code;
+
+		pass_at_a_glance(reader);
+		entry = reader->in.at;
+		code = cursor__leb128(&reader->in);
 
 		if (!code) {
 			depth -= depth > 0;
@@ -213,7 +252,7 @@ static bool read_entries(struct reader *reader, GArray *entries)
 		if (code >= abbrevs->code_count || !abbrevs->by_code[code].tag)
 			return false;
 		abbrev = &abbrevs->by_code[code];
-		if (abbrev->tag == DW_TAG_subprogram || abbrev->tag == DW_TAG_inlined_subroutine) {
+		if (is_function(abbrev)) {
 			struct function_entry function = { .unit = reader->unit, .entry = entry };
 
 			function.is_inlined = abbrev->tag == DW_TAG_inlined_subroutine;
@@ -224,8 +263,7 @@ static bool read_entries(struct reader *reader, GArray *entries)
 				g_array_append_val(entries, function);
 		} else if (!depth) {
 			read_top(reader, abbrev);
-		} else if (skip_subtree(reader, abbrev)) {
-			continue;
+			prepare_glances(reader);
 		} else {
 			skip_attributes(reader, abbrev);
 		}

@@ -51,6 +51,8 @@ static inline uint64_t cursor__leb128(struct cursor *cursor)
 {
 	uint64_t value = 0;
 
+	if (__builtin_expect(cursor->at < cursor->end && *cursor->at < 0x80, true))
+		return *cursor->at++;
 	for (unsigned int shift = 0; cursor->at < cursor->end; shift += 7) {
 		uint8_t byte = *cursor->at++;
 

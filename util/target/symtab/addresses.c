@@ -1,11 +1,12 @@
 /*
- * Finds symbols by address. Sorting a kernel's symbols would take longer than a whole lookup, so
- * one pass only drops them into buckets of neighbouring addresses.
+ * Finds symbols by address. Sorting a kernel's symbols would take longer than a whole lookup. The
+ * first few searches read the table, and then one pass drops it into buckets of neighbours.
  */
 #include "util/base/array.h"
 #include "util/target/symtab/symtab.h"
 
 #define SYMBOLS_PER_BUCKET 2
+#define SEARCHES_BEFORE_INDEX 4
 
 struct range {
 	uint64_t start, end;
@@ -45,7 +46,7 @@ static size_t bucket_of(const struct symtab *symtab, uint64_t address)
 		   symtab->by_address.bucket_count - 1);
 }
 
-static void index_addresses(struct symtab *symtab)
+void symtab__index_addresses(struct symtab *symtab)
 {
 	struct chains *chains = &symtab->by_address;
 	struct range extent;
@@ -90,7 +91,7 @@ static uint64_t room_after(struct symtab *symtab, uint64_t address)
 	const struct chains *chains = &symtab->by_address;
 	uint64_t end = section_around(symtab, address).end;
 
-	index_addresses(symtab);
+	symtab__index_addresses(symtab);
 	for (size_t i = bucket_of(symtab, address); i <= bucket_of(symtab, end); i++) {
 		for (uint32_t link = chains->heads[i]; link; link = chains->next[link - 1]) {
 			Elf64_Sym entry;
@@ -146,7 +147,8 @@ static void consider(struct symtab *symtab, uint32_t number, struct range range,
 	struct symbol symbol, *best;
 	Elf64_Sym entry;
 
-	symtab__entry(symtab, number, &entry);
+	if (!symtab__entry(symtab, number, &entry))
+		return;
 	best = entry.st_size ? &nearest->sized : &nearest->unsized;
 	if (entry.st_value < MAX(range.start, best->address) || entry.st_value > range.end ||
 	    !symtab__symbol(symtab, number, &symbol))
@@ -161,21 +163,41 @@ static void consider(struct symtab *symtab, uint32_t number, struct range range,
 	*best = symbol;
 }
 
-bool target__symbol_at(struct target *target, uint64_t address, struct symbol *ret)
+static void consider_all(struct symtab *symtab, struct range range, struct nearest *nearest)
 {
-	struct symtab *symtab = target__symtab(target);
+	for (uint32_t number = 0; number < symtab->count; number++) {
+		const uint64_t lowest = MAX(range.start, nearest->sized.address);
+
+		if (symtab__raw_entry(symtab, number).st_value - lowest <= range.end - lowest)
+			consider(symtab, number, range, nearest);
+	}
+}
+
+static void consider_neighbours(struct symtab *symtab, struct range range, struct nearest *nearest)
+{
 	const struct chains *chains = &symtab->by_address;
-	struct range section = section_around(symtab, address);
-	struct range range = { section.start, address };
+
+	symtab__index_addresses(symtab);
+	for (size_t i = bucket_of(symtab, range.end) + 1;
+	     !nearest->sized.name && i-- > bucket_of(symtab, range.start);)
+		for (uint32_t link = chains->heads[i]; link; link = chains->next[link - 1])
+			consider(symtab, link - 1, range, nearest);
+}
+
+static bool find_covering(struct symtab *symtab, uint64_t address, struct symbol *ret)
+{
+	const struct range section = section_around(symtab, address);
+	const struct range range = { section.start, address };
 	struct nearest nearest = { 0 };
 
 	if (section.start == section.end)
 		return false;
-	index_addresses(symtab);
-	for (size_t i = bucket_of(symtab, address) + 1;
-	     !nearest.sized.name && i-- > bucket_of(symtab, range.start);)
-		for (uint32_t link = chains->heads[i]; link; link = chains->next[link - 1])
-			consider(symtab, link - 1, range, &nearest);
+	/* A module's table has offsets in sections, not addresses. */
+	if (symtab->by_address.heads || symtab->target->identity.kind == TARGET_MODULE ||
+	    symtab->address_searches++ >= SEARCHES_BEFORE_INDEX)
+		consider_neighbours(symtab, range, &nearest);
+	else
+		consider_all(symtab, range, &nearest);
 	/* A label inside a function does not end it. */
 	if (nearest.sized.name && address - nearest.sized.address < nearest.sized.size) {
 		*ret = nearest.sized;
@@ -187,4 +209,20 @@ bool target__symbol_at(struct target *target, uint64_t address, struct symbol *r
 	*ret = nearest.unsized;
 	symtab__complete_size(symtab, ret);
 	return address - ret->address < ret->size;
+}
+
+/* Each step of making a site asks about the same address. */
+bool target__symbol_at(struct target *target, uint64_t address, struct symbol *ret)
+{
+	struct symtab *symtab = target__symtab(target);
+
+	if (symtab->latest_symbol.name && symtab->latest_address == address) {
+		*ret = symtab->latest_symbol;
+		return true;
+	}
+	if (!find_covering(symtab, address, ret))
+		return false;
+	symtab->latest_address = address;
+	symtab->latest_symbol = *ret;
+	return true;
 }

@@ -162,10 +162,25 @@ struct error *target__for_each_symbol(struct target *target,
 	return failure_of(symtab);
 }
 
+/* A kernel's names differ at one of their ends, and hashing the rest would take twice as long. */
+static size_t bucket_of_name(const struct chains *chains, const char *name)
+{
+	const uint64_t odd = 0x9e3779b97f4a7c15;
+	const size_t length = strlen(name);
+	const uint8_t *bytes = (const uint8_t *)name;
+	const uint64_t hash = length < 8 ? g_str_hash(name)
+					 : (bytes__number(bytes, 8) + length) * odd ^
+						   bytes__number(bytes + length - 8, 8);
+
+	return (hash * odd >> 32) * chains->bucket_count >> 32;
+}
+
 static void index_names(struct symtab *symtab)
 {
 	struct chains *chains = &symtab->by_name;
 
+	if (chains->heads)
+		return;
 	chains->bucket_count = symtab->count + 1;
 	chains->heads = g_new0(uint32_t, chains->bucket_count + symtab->count);
 	chains->next = chains->heads + chains->bucket_count;
@@ -175,10 +190,18 @@ static void index_names(struct symtab *symtab)
 
 		if (!symtab__entry(symtab, number, &entry))
 			continue;
-		bucket = g_str_hash(symtab__name(symtab, number)) % chains->bucket_count;
+		bucket = bucket_of_name(chains, symtab__name(symtab, number));
 		chains->next[number] = chains->heads[bucket];
 		chains->heads[bucket] = number + 1;
 	}
+}
+
+/* Only the kernel's sites are told by name. */
+void symtab__index(struct symtab *symtab)
+{
+	symtab__index_addresses(symtab);
+	if (symtab->target->identity.kind != TARGET_BINARY)
+		index_names(symtab);
 }
 
 static inline bool is_called(const struct symtab *symtab, uint32_t number, const char *name,
@@ -208,8 +231,8 @@ size_t symtab__find(struct symtab *symtab, const char *name, uint64_t *addresses
 			found += is_called(symtab, number, name, &addresses[found]);
 		return found;
 	}
-	for (uint32_t link = chains->heads[g_str_hash(name) % chains->bucket_count];
-	     link && found < room; link = chains->next[link - 1])
+	for (uint32_t link = chains->heads[bucket_of_name(chains, name)]; link && found < room;
+	     link = chains->next[link - 1])
 		found += is_called(symtab, link - 1, name, &addresses[found]);
 	return found;
 }

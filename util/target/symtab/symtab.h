@@ -35,7 +35,9 @@ struct symtab {
 	struct chains by_address, by_name;
 	GHashTable *sizes; /* of unsized symbols, by address */
 	uint64_t lowest_address;
-	unsigned int address_shift, name_searches;
+	unsigned int address_shift, address_searches, name_searches;
+	uint64_t latest_address; /* that a symbol was found at */
+	struct symbol latest_symbol;
 };
 
 /* Never NULL; see @failure. */
@@ -93,6 +95,10 @@ bool symtab__is_real_name(const char *name);
 
 /* Fills in @ret but for a missing size. False if the symbol is not one that callers see. */
 bool symtab__symbol(struct symtab *symtab, uint32_t number, struct symbol *ret);
+
+/* Makes the indexes that many searches need. Otherwise they are made after the first few. */
+void symtab__index(struct symtab *symtab);
+void symtab__index_addresses(struct symtab *symtab);
 
 /* Gives a symbol that has no size the room up to the next one. */
 void symtab__complete_size(struct symtab *symtab, struct symbol *symbol);
