@@ -70,7 +70,7 @@ a=120 b=120 c=120 text="X"'
 	"$PROBE" -x "$EDGES" -a work -c --json -o "$OUT" -- "$EDGES" exec "$EDGES" calls 5
 	assert_equal "$(sum_of count)" 6
 
-	start_waiting "$EDGES" serve exec "$EDGES" calls 5
+	start_waiting taskset -c 0 "$EDGES" serve exec "$EDGES" calls 5
 	start_probe -x "$EDGES" -a work -t --json --attach stacked -p "$server_pid"
 	release_server
 	wait "$probe_pid"

@@ -53,8 +53,10 @@ static void wait_for_word(void)
 	getchar();
 }
 
+/* On one CPU, the kernel swaps the events of this thread and the first as they take turns. */
 static void *execs(void *unused)
 {
+	usleep(20 * 1000);
 	execv(words[0], words);
 	return unused;
 }

@@ -109,6 +109,19 @@ static struct error *anchors__watch(struct anchors *anchors, pid_t pid)
 			       : error__system(errno, "Cannot follow the command's children");
 }
 
+/* The children of a running process are not followed, so its present threads are enough. */
+static struct error *anchors__hold(struct anchors *anchors, const struct followed *followed)
+{
+	g_autoptr(GArray) tids = NULL;
+
+	if (followed->kind == FOLLOW_COMMAND)
+		return anchors__watch(anchors, followed->pids[0]);
+	tids = followed__threads(followed);
+	array_for_each (const pid_t, tid, tids)
+		anchors__drop(anchors, *tid);
+	return NULL;
+}
+
 static bool anchors__forbid_swaps(struct anchors *anchors, struct rings *rings)
 {
 	struct perf_event_attr attr = rings__attr(rings);
@@ -127,7 +140,7 @@ struct error *anchors__new(struct rings *rings, const struct followed *followed,
 {
 	autofree(anchors) anchors = NULL;
 
-	if (!ids->len || followed->kind != FOLLOW_COMMAND)
+	if (!ids->len || followed->kind == FOLLOW_MACHINE)
 		return NULL;
 	anchors = g_new0(struct anchors, 1);
 	anchors->ids = g_array_copy((GArray *)ids);
@@ -138,7 +151,7 @@ struct error *anchors__new(struct rings *rings, const struct followed *followed,
 	anchors->by_pid = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
 	anchors->stop = -1;
 	if (!anchors__forbid_swaps(anchors, rings))
-		TRY(anchors__watch(anchors, followed->pids[0]));
+		TRY(anchors__hold(anchors, followed));
 	*ret = g_steal_pointer(&anchors);
 	return NULL;
 }

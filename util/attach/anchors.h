@@ -1,5 +1,5 @@
 /*
- * Keeps the uprobes of a command in all of its processes.
+ * Keeps uprobes in all followed processes.
  *
  * The kernel leaves a breakpoint in a process only while some event has one of its threads as the
  * target. But to switch between two tasks whose events were inherited alike, it just swaps their
