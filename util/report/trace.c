@@ -4,6 +4,13 @@
 #include "util/report/frames.h"
 #include "util/report/losses.h"
 
+/* The task and the event as text. They are mostly those of the line before. */
+struct label {
+	const struct event *event;
+	uint32_t pid, tid;
+	GString *comm, *text;
+};
+
 struct trace {
 	struct sink sink;
 	struct report_options options;
@@ -11,6 +18,7 @@ struct trace {
 	bool has_started;
 	uint64_t start_ns;
 	size_t task_width; /* the widest so far */
+	struct label label;
 };
 
 static void print_time(struct trace *trace, uint64_t time_ns, GString *out)
@@ -37,6 +45,25 @@ static void print_task(struct trace *trace, const struct hit *hit, GString *out)
 	format__spaces(out, (ssize_t)(trace->task_width - width + 1));
 }
 
+static void print_label(struct trace *trace, const struct hit *hit, GString *out)
+{
+	const struct output *output = trace->options.output;
+	const char *comm = hit->comm ?: "?";
+	struct label *label = &trace->label;
+
+	if (label->event != hit->event || label->tid != hit->origin.tid ||
+	    label->pid != hit->origin.pid || strcmp(label->comm->str, comm) != 0) {
+		*label = (struct label){ hit->event, hit->origin.pid, hit->origin.tid,
+					 g_string_assign(label->comm, comm),
+					 g_string_assign(label->text, " ") };
+		print_task(trace, hit, label->text);
+		output__colour(output, label->text, COLOUR_EVENT);
+		event__print_name(hit->event, false, label->text);
+		output__colour(output, label->text, COLOUR_PLAIN);
+	}
+	format__bytes(out, label->text->str, label->text->len);
+}
+
 static void print_text(struct trace *trace, const struct hit *hit, GString *out)
 {
 	const struct output *output = trace->options.output;
@@ -44,11 +71,7 @@ static void print_text(struct trace *trace, const struct hit *hit, GString *out)
 	output__colour(output, out, COLOUR_QUIET);
 	print_time(trace, hit->origin.time_ns, out);
 	output__colour(output, out, COLOUR_PLAIN);
-	g_string_append_c(out, ' ');
-	print_task(trace, hit, out);
-	output__colour(output, out, COLOUR_EVENT);
-	event__print_name(hit->event, false, out);
-	output__colour(output, out, COLOUR_PLAIN);
+	print_label(trace, hit, out);
 	for (size_t i = 0; i < hit->event->argument_count; i++) {
 		g_string_append_c(out, ' ');
 		hit__print_argument(hit, i, false, &trace->options, out);
@@ -113,6 +136,8 @@ static void trace__free(struct sink *sink)
 	error__free(output__flush(trace->options.output));
 	output__free(trace->options.output);
 	g_array_unref(trace->losses);
+	g_string_free(trace->label.comm, true);
+	g_string_free(trace->label.text, true);
 	g_free(trace);
 }
 
@@ -127,6 +152,10 @@ struct sink *trace_report__new(const struct report_options *options)
 	};
 	struct trace *trace = g_new(struct trace, 1);
 
-	*trace = (struct trace){ { .ops = &ops }, *options, .losses = array__new(struct loss) };
+	*trace = (struct trace){ { .ops = &ops },
+				 *options,
+				 .losses = array__new(struct loss),
+				 .label = { .comm = g_string_new(NULL),
+					    .text = g_string_new(NULL) } };
 	return &trace->sink;
 }
