@@ -9,6 +9,7 @@ struct builder {
 	const struct spec *spec;
 	const struct plan_target *target;
 	struct plan *plan;
+	const char *group; /* of the latest event */
 	GHashTable *events; /* by "GROUP/NAME" */
 	GHashTable *signatures; /* by event */
 };
@@ -39,8 +40,9 @@ static GPtrArray *make_signature(const struct resolver *resolver, const struct d
 	GPtrArray *words = g_ptr_array_new_with_free_func(g_free);
 
 	g_ptr_array_add(words,
-			g_strdup_printf("%d", resolver->options->live ? draft->is_paired
-								      : role == SITE_RETURN));
+			g_strdup((resolver->options->live ? draft->is_paired : role == SITE_RETURN)
+					 ? "return"
+					 : "plain"));
 	array_for_each (const struct reading, reading, draft->readings) {
 		GString *word;
 
@@ -98,8 +100,12 @@ static struct event *add_event(struct builder *builder, const struct draft *draf
 static struct event *find_event(struct builder *builder, const struct draft *draft)
 {
 	g_autoptr(GPtrArray) signature = make_signature(builder->resolver, draft);
-	const char *group = naming__group(builder->resolver, builder->spec, &draft->place);
+	const char *group = builder->group;
 
+	/* Only markers have groups of their own. */
+	if (!group || draft->place.marker)
+		group = builder->group =
+			naming__group(builder->resolver, builder->spec, &draft->place);
 	for (unsigned int copy = 0;; copy++) {
 		const char *name =
 			naming__event(builder->resolver, builder->spec, &draft->place, copy);
@@ -183,7 +189,7 @@ struct error *drafts__add_events(struct resolver *resolver, const struct spec *s
 	g_autoptr(GHashTable) events = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GHashTable) signatures =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-	struct builder builder = { resolver, spec, target, plan, events, signatures };
+	struct builder builder = { resolver, spec, target, plan, NULL, events, signatures };
 
 	TRY(check_length("group", spec->group, ""));
 	TRY(check_length("event", spec->event, spec->point.is_return ? "__return" : ""));

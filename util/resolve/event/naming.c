@@ -10,6 +10,11 @@
 
 #define IDENTIFIER_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
 
+static bool is_identifier_character(char character)
+{
+	return g_ascii_isalnum(character) || character == '_';
+}
+
 const char *identifier__make(struct arena *arena, const char *wanted, const char *suffix,
 			     size_t limit)
 {
@@ -20,19 +25,16 @@ const char *identifier__make(struct arena *arena, const char *wanted, const char
 	const size_t room = limit - strlen(suffix);
 
 	/* Each run of other characters becomes one underscore, and none at the end. */
-	for (const char *at = wanted; *at;) {
-		const size_t length = strspn(at, IDENTIFIER_CHARACTERS);
-
-		g_string_append_len(name, at, (gssize)length);
-		at += length + strcspn(at + length, IDENTIFIER_CHARACTERS);
-		if (*at || !name->len)
+	for (const char *at = wanted; *at; at++)
+		if (is_identifier_character(*at))
+			g_string_append_c(name, *at);
+		else if (is_identifier_character(at[1]))
 			g_string_append_c(name, '_');
-	}
 	if (name->len > room) {
 		g_string_truncate(name, room - HASH_LENGTH);
 		g_string_append_printf(name, "_%06x", g_str_hash(wanted) & 0xffffff);
 	}
-	return arena__printf(arena, "%s%s", name->len ? name->str : "_", suffix);
+	return arena__adopt(arena, g_strconcat(name->len ? name->str : "_", suffix, NULL));
 }
 
 bool argument_name__is_reserved(const char *name)
@@ -82,7 +84,7 @@ static char *base_name(struct resolver *resolver, const struct spec *spec,
 
 	if (point->kind == POINT_ADDRESS)
 		return g_strdup_printf("abs_%" PRIx64, point->offset);
-	if (place->marker || place__is_go(resolver, place))
+	if (place->marker || (strchr(name, '.') && place__is_go(resolver, place)))
 		return g_strdup(name);
 	name = demangled ?: name;
 	if (name__is_qualified(name))

@@ -112,12 +112,13 @@ static bool is_in_wanted_file(const struct copies *copies, struct place *place)
 
 static const char *name_of(const struct copies *copies, Dwarf_Die *function)
 {
-	const char *name = dwarf_diename(function), *linkage_name = die__linkage_name(function);
-	const char *glob = copies->query->point->name;
+	const char *name = dwarf_diename(function), *glob = copies->query->point->name;
+	const char *linkage_name;
 
-	if (!name || (linkage_name && !glob__match(glob, name) && glob__match(glob, linkage_name)))
-		return linkage_name;
-	return name;
+	if (name && glob__match(glob, name))
+		return name;
+	linkage_name = die__linkage_name(function);
+	return !name || (linkage_name && glob__match(glob, linkage_name)) ? linkage_name : name;
 }
 
 static void settle_inlined_entry(struct resolver *resolver, struct place *place)

@@ -126,6 +126,14 @@ static void request_qualified(struct copies *copies, const char *name, struct pa
 	pass__add(symbols, mangled, request);
 }
 
+static void request_clones(struct copies *copies, struct pass *symbols)
+{
+	const char *name = copies->query->point->name;
+	g_autofree char *clones = g_strconcat(name, ".*", NULL);
+
+	pass__add(symbols, clones, (struct request){ copies, name, FOR_CLONES });
+}
+
 static void request_by_name(struct copies *copies, struct pass *functions, struct pass *symbols)
 {
 	const char *name = copies->query->point->name;
@@ -135,16 +143,17 @@ static void request_by_name(struct copies *copies, struct pass *functions, struc
 		request_qualified(copies, name, functions, symbols);
 		return;
 	}
-	if (!strchr(name, '@') && !copies->query->symbols_suffice)
-		pass__add(functions, name, request);
 	pass__add(symbols, name, request);
+	if (copies->query->symbols_suffice)
+		request_clones(copies, symbols);
+	else if (!strchr(name, '@'))
+		pass__add(functions, name, request);
 }
 
 /* The slower searches, for the few names that the first pass leaves open. */
 static void request_the_rest(struct copies *copies, struct pass *functions, struct pass *symbols)
 {
 	const char *name = copies->query->point->name;
-	g_autofree char *clones = g_strconcat(name, ".*", NULL);
 
 	array_for_each (Dwarf_Die, origin, copies->aliased) {
 		g_autofree char *real_name = glob__escape(dwarf_diename(origin));
@@ -152,9 +161,9 @@ static void request_the_rest(struct copies *copies, struct pass *functions, stru
 		pass__add(functions, real_name,
 			  (struct request){ copies, name, FOR_ALIAS, *origin });
 	}
-	if (copies->has_dwarf || name__is_qualified(name))
+	if (copies->has_dwarf || copies->query->symbols_suffice || name__is_qualified(name))
 		return;
-	pass__add(symbols, clones, (struct request){ copies, name, FOR_CLONES });
+	request_clones(copies, symbols);
 	if (!copies->resolver->in_kernel && !copies->query->places->len)
 		request_qualified(copies, name, NULL, symbols);
 }

@@ -54,7 +54,8 @@ struct linker_marks *linker_marks__read(struct target *target)
 		const char *name;
 		Elf64_Sym entry;
 
-		if (ELF64_ST_TYPE(symtab__raw_entry(symtab, number).st_info) != STT_NOTYPE ||
+		if (symtab__raw_entry(symtab, number).st_info !=
+			    ELF64_ST_INFO(STB_GLOBAL, STT_NOTYPE) ||
 		    !symtab__entry(symtab, number, &entry))
 			continue;
 		name = symtab__name(symtab, number);

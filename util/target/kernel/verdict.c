@@ -29,11 +29,24 @@ static int compare_addresses(const void *a, const void *b)
 	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
+/* The kernel's build sorts its largest table. */
+static void address_set__notice_order(struct address_set *set)
+{
+	const uint64_t *all = (const uint64_t *)(void *)set->addresses->data;
+
+	for (size_t i = 1; i < set->addresses->len; i++)
+		if (all[i] < all[i - 1])
+			return;
+	set->searches = SEARCHES_BEFORE_SORTING;
+}
+
 static bool address_set__meets(struct address_set *set, uint64_t start, uint64_t size)
 {
 	const uint64_t *all = (const uint64_t *)(void *)set->addresses->data;
 	size_t low = 0, high = set->addresses->len;
 
+	if (!set->searches)
+		address_set__notice_order(set);
 	if (set->searches < SEARCHES_BEFORE_SORTING) {
 		if (++set->searches == SEARCHES_BEFORE_SORTING)
 			g_array_sort(set->addresses, compare_addresses);

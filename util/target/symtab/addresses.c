@@ -6,7 +6,6 @@
 #include "util/target/symtab/symtab.h"
 
 #define SYMBOLS_PER_BUCKET 2
-#define SEARCHES_BEFORE_INDEX 4
 
 struct range {
 	uint64_t start, end;

@@ -4,7 +4,6 @@
 #include "util/target/symtab/symtab.h"
 
 #define VERSION_HIDDEN 0x8000
-#define SEARCHES_BEFORE_INDEX 4
 
 bool symtab__is_real_name(const char *name)
 {
@@ -141,6 +140,9 @@ struct error *target__match_symbols(struct target *target, const struct name_set
 		}
 		g_array_set_size(patterns, 0);
 	}
+	/* Each will be asked about, so the searches that do without an index would be wasted. */
+	if (matches->len > SEARCHES_BEFORE_INDEX)
+		symtab__index_addresses(symtab);
 	return failure_of(symtab);
 }
 

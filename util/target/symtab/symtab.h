@@ -4,6 +4,8 @@
 #include "util/target/internal.h"
 #include "util/target/symbols.h"
 
+#define SEARCHES_BEFORE_INDEX 4
+
 struct symbol_table {
 	const struct elf_file *file; /* NULL for kallsyms */
 	const uint8_t *entries; /* Elf64_Sym */
