@@ -139,3 +139,23 @@ counts() {
 		-- sh -c 'rmmod pcspkr && modprobe pcspkr && rmmod pcspkr'
 	assert_equal "$(sum_of count)" 2
 }
+
+@test "bpf: a command's count leaves out strangers at another run's probes, and probe's own exec" {
+	mkfifo "$BATS_TEST_TMPDIR/gate"
+	start_probe -x "$BUSY" -a work -a main -a work%return -x libc -a execve -c --json --attach stacked \
+		-- sh -c "read -r go <$BATS_TEST_TMPDIR/gate; $BUSY calls 3; true"
+	"$PROBE" -q -x "$BUSY" -a work -a work%return -c --attach stacked -- "$BUSY" calls 5
+	echo >"$BATS_TEST_TMPDIR/gate"
+	wait "$probe_pid"
+	assert_equal "$(jq -r '"\(.event | sub(".*:"; ""))=\(.count)"' "$OUT" | LC_ALL=C sort | xargs)" \
+		'execve=1 main=1 work=3 work__return=3'
+}
+
+@test "bpf: sites at the same offset within their pages are told apart, and so are those that differ" {
+	cp "$BUSY" "$BATS_TEST_TMPDIR/twin"
+	for other in work main; do
+		scattered "$PROBE" -x "$BUSY" -a work -x "$BATS_TEST_TMPDIR/twin" -a "other=$other" -c --json --attach stacked \
+			-o "$OUT" -- sh -c "$BUSY calls 3; $BATS_TEST_TMPDIR/twin calls 1"
+		assert_equal "$(jq -r '"\(.event)=\(.count)"' "$OUT" | xargs)" 'probe_busy:work=3 probe_twin:other=1'
+	done
+}

@@ -11,6 +11,7 @@
 #include "util/attach/skips.h"
 #include "util/attach/wrapper.h"
 #include "util/base/array.h"
+#include "util/base/file.h"
 #include "util/bpf/treatment.h"
 
 struct assistant {
@@ -19,12 +20,32 @@ struct assistant {
 	bool one_per_site;
 };
 
+/*
+ * The kernel runs a uprobe's program only in the processes that its event follows, but that of a
+ * return probe in any. Until its exec, the command runs the files of probe itself.
+ */
+static bool is_confined(const struct assistant *assistant, const struct probe *probes, size_t count)
+{
+	if (attachment__options(assistant->attachment)->followed->kind != FOLLOW_COMMAND ||
+	    probe__in_kernel(probes) || probes->site->role == SITE_RETURN)
+		return false;
+	for (size_t i = 0; i < count; i++)
+		if ((!i || probes[i].event->target != probes[i - 1].event->target) &&
+		    path__is_loaded(probes[i].event->target->path))
+			return false;
+	return true;
+}
+
 static struct error *load_program(void *context, const struct probe *probes, size_t count, int *ret)
 {
 	const struct assistant *assistant = context;
 	const bool in_kernel = probe__in_kernel(probes);
-	const struct program_request request = { probes, count, CLUE_PLACE,
+	const struct program_request request = { probes,
+						 count,
+						 CLUE_PLACE,
 						 .event_emits = !in_kernel,
+						 .is_confined =
+							 is_confined(assistant, probes, count),
 						 .counts_runs = in_kernel };
 	struct wrapper *wrapper = probes->event->wrapper;
 	g_autofree uint64_t *tags = g_new0(uint64_t, count);

@@ -1,6 +1,8 @@
 #include "util/base/file.h"
 
 #include <errno.h>
+#include <link.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct error *fd__read_all(int fd, const char *name, size_t limit, GString *out)
@@ -17,4 +19,31 @@ struct error *fd__read_all(int fd, const char *name, size_t limit, GString *out)
 		g_string_append_len(out, buffer, size);
 	}
 	return size < 0 ? error__system(errno, "Failed to read %s", name) : NULL;
+}
+
+static bool has_status(const char *path, const struct stat *wanted)
+{
+	struct stat status;
+
+	return !stat(path, &status) && status.st_dev == wanted->st_dev &&
+	       status.st_ino == wanted->st_ino;
+}
+
+bool path__is_same_file(const char *a, const char *b)
+{
+	struct stat status;
+
+	return !stat(a, &status) && has_status(b, &status);
+}
+
+static int is_object(struct dl_phdr_info *object, size_t size G_GNUC_UNUSED, void *status)
+{
+	return has_status(*object->dlpi_name ? object->dlpi_name : "/proc/self/exe", status);
+}
+
+bool path__is_loaded(const char *path)
+{
+	struct stat status;
+
+	return !stat(path, &status) && dl_iterate_phdr(is_object, &status);
 }

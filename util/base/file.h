@@ -1,7 +1,14 @@
-/* Reading what has no size to map: pipes, and the kernel's own files. */
+/* Reading and comparing files. */
 #pragma once
 
 #include "util/base/error.h"
 
-/* Appends all that @fd still holds, unless that is over @limit bytes. Errors call it @name. */
+/*
+ * Appends all that @fd still holds, unless that is over @limit bytes. It is for what has no size to
+ * map: pipes, and the kernel's own files. Errors call it @name.
+ */
 must_check struct error *fd__read_all(int fd, const char *name, size_t limit, GString *out);
+
+bool path__is_same_file(const char *a, const char *b);
+/* Whether @path is this program or one of its libraries. */
+bool path__is_loaded(const char *path);

@@ -2,7 +2,8 @@
  * A perf event has no cookie for each site. A kernel site goes by its address. A user site's
  * address differs between processes, so the program follows current->utask->vaddr to the kernel's
  * own record of the probe, which has its offset and the path that it was made with. Unlike the
- * inode that stat() shows, that path is the same on overlayfs and btrfs too.
+ * inode that stat() shows, that path is the same on overlayfs and btrfs too. Where the sites differ
+ * in their offsets within a page, which are the same in every process, those are enough.
  */
 #include "util/bpf/dispatch.h"
 
@@ -13,6 +14,10 @@
 
 #include "util/base/array.h"
 #include "util/bpf/load.h"
+
+enum {
+	SMALLEST_PAGE = 4096
+};
 
 struct site_key {
 	uint64_t place;
@@ -153,7 +158,24 @@ static bool needs_paths(const struct tagged_probes *sites)
 	return false;
 }
 
-static struct error *make_table(const struct tagged_probes *sites, size_t key_size, int *ret)
+static bool differ_within_page(const struct tagged_probes *sites)
+{
+	bool is_taken[SMALLEST_PAGE] = { false };
+
+	if (probe__in_kernel(sites->probes) || sites->probes->site->role == SITE_RETURN)
+		return false;
+	for (size_t i = 0; i < sites->count; i++) {
+		bool *taken = &is_taken[sites->probes[i].site->place % SMALLEST_PAGE];
+
+		if (*taken)
+			return false;
+		*taken = true;
+	}
+	return true;
+}
+
+static struct error *make_table(const struct tagged_probes *sites, size_t key_size, uint64_t mask,
+				int *ret)
 {
 	g_autoptr(GArray) keys = g_array_new(FALSE, FALSE, key_size);
 	g_autoptr(GArray) tags = array__new(uint64_t);
@@ -162,7 +184,7 @@ static struct error *make_table(const struct tagged_probes *sites, size_t key_si
 		uint64_t places[2];
 
 		for (size_t j = places_of(&sites->probes[i], places); j--;) {
-			const struct site_key key = key_of(&sites->probes[i], places[j]);
+			const struct site_key key = key_of(&sites->probes[i], places[j] & mask);
 
 			g_array_append_val(keys, key);
 			g_array_append_val(tags, sites->tags[i]);
@@ -201,6 +223,14 @@ static void emit_kernel_key(const struct compiler *compiler, bool is_return, str
 	code__store(compiler->code, key, R0, 8);
 }
 
+static void emit_key_within_page(const struct compiler *compiler, struct slot key)
+{
+	emit_program_counter(compiler);
+	code__store(compiler->code, compiler->site_address, R0, 8);
+	code__alu(compiler->code, R0, BPF_AND, SMALLEST_PAGE - 1);
+	code__store(compiler->code, key, R0, 8);
+}
+
 /* The key's first word holds a pointer until it gets its own value. */
 static void emit_user_key(const struct compiler *compiler, const int *offsets, struct slot key,
 			  size_t key_size, struct label unknown)
@@ -233,16 +263,20 @@ static struct error *emit_lookup(struct dispatch *dispatch, const struct tagged_
 				 const struct compiler *compiler, struct slot key,
 				 struct label unknown)
 {
-	const size_t key_size = needs_paths(sites) ? sizeof(struct site_key) : sizeof(uint64_t);
+	const bool is_within_page = differ_within_page(sites);
+	const size_t key_size =
+		!is_within_page && needs_paths(sites) ? sizeof(struct site_key) : sizeof(uint64_t);
 	autoclose int table = -1;
 
 	if (compiler->in_kernel) {
 		emit_kernel_key(compiler, sites->probes->site->role == SITE_RETURN, key);
+	} else if (is_within_page) {
+		emit_key_within_page(compiler, key);
 	} else {
 		TRY(learn_offsets(dispatch));
 		emit_user_key(compiler, dispatch->offsets, key, key_size, unknown);
 	}
-	TRY(make_table(sites, key_size, &table));
+	TRY(make_table(sites, key_size, is_within_page ? SMALLEST_PAGE - 1 : UINT64_MAX, &table));
 	code__lookup(compiler->code, table, key, unknown);
 	code__load(compiler->code, R0, slot__at(R0, 0), 8);
 	g_array_append_vals(dispatch->tables, &(int){ g_steal_fd(&table) }, 1);

@@ -136,13 +136,18 @@ static void emit_unless_descendant(const struct gate *gate, struct code *code, s
 	code__place(code, inside);
 }
 
+void gate__emit_switch(const struct gate *gate, struct code *code, struct label closed)
+{
+	code__map_value(code, R1, gate->memory.map, 0);
+	code__load(code, R1, slot__at(R1, offsetof(struct state, is_open)), 8);
+	code__if(code, R1, BPF_JEQ, 0, closed);
+}
+
 void gate__emit(const struct gate *gate, struct code *code, struct label outside)
 {
 	const struct label inside = code__label(code);
 
-	code__map_value(code, R1, gate->memory.map, 0);
-	code__load(code, R1, slot__at(R1, offsetof(struct state, is_open)), 8);
-	code__if(code, R1, BPF_JEQ, 0, outside);
+	gate__emit_switch(gate, code, outside);
 	switch (gate->followed->kind) {
 	case FOLLOW_MACHINE:
 		emit_if_named(gate, code, outside);
@@ -229,13 +234,27 @@ static struct error *hook(struct gate *gate, const char *tracepoint,
 	return NULL;
 }
 
-static struct error *follow_command(struct gate *gate)
+static struct error *hook_tasks(struct gate *gate)
 {
 	TRY(kernel_map__create(BPF_MAP_TYPE_HASH, 8, 1, TASK_LIMIT, &gate->tasks));
 	TRY(hook(gate, "sched_process_free", on_free));
 	/* Unlike sched_process_fork, this one sees the threads that io_uring makes. */
 	TRY(hook(gate, "task_newtask", on_fork));
 	return hook(gate, "task_rename", on_rename);
+}
+
+struct error *gate__learn_tasks(struct gate *gate)
+{
+	struct error *err;
+
+	if (gate->followed->kind != FOLLOW_COMMAND || gate->tasks >= 0)
+		return NULL;
+	err = hook_tasks(gate);
+	if (err) {
+		g_array_set_size(gate->hooks, 0);
+		fd__close(&gate->tasks);
+	}
+	return err;
 }
 
 /* Its second argument is the ID that the thread had before. */
@@ -309,8 +328,6 @@ struct error *gate__new(const struct followed *followed, struct gate **ret)
 				sizeof(struct state) + followed->pid_count * sizeof(uint32_t)));
 	gate->state = gate->memory.data;
 	TRY(identify(gate));
-	if (followed->kind == FOLLOW_COMMAND)
-		TRY(follow_command(gate));
 	if (followed->kind == FOLLOW_PROCESSES && followed->pid_count > 1)
 		TRY(start_watcher(gate));
 	*ret = g_steal_pointer(&gate);

@@ -10,13 +10,18 @@
 
 struct gate;
 
-/* It is closed at first. A followed command must not have reached its exec yet. */
+/* It is closed at first. */
 must_check struct error *gate__new(const struct followed *followed, struct gate **ret);
 void gate__free(struct gate *gate);
 DEFINE_AUTOFREE(gate)
 
+/* Readies it for gate__emit(). A followed command must not have reached its exec yet. */
+must_check struct error *gate__learn_tasks(struct gate *gate);
+
 /* Goes to @outside unless the hit counts. It spoils R0 to R5. */
 void gate__emit(const struct gate *gate, struct code *code, struct label outside);
+/* The same for a program that only followed tasks reach. */
+void gate__emit_switch(const struct gate *gate, struct code *code, struct label closed);
 
 void gate__set_open(struct gate *gate, bool is_open);
 

@@ -247,6 +247,7 @@ struct error *handler__load_call_counter(struct handler *handler, int *ret)
 	autofree(code) code = code__new();
 	const struct label done = code__label(code);
 
+	TRY(gate__learn_tasks(handler->gate));
 	gate__emit(handler->gate, code, done);
 	handler__emit_count(handler, code, COUNTER_CALLS);
 	code__place(code, done);

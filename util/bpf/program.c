@@ -297,7 +297,12 @@ static struct error *write_and_load(struct program *program, uint64_t *tags, int
 	code__move(code, REG_CONTEXT, R1);
 	if (request->counts_runs)
 		TRY(handler__emit_count_run(handler, &program->frame));
-	gate__emit(handler->gate, code, done);
+	if (request->is_confined) {
+		gate__emit_switch(handler->gate, code, done);
+	} else {
+		TRY(gate__learn_tasks(handler->gate));
+		gate__emit(handler->gate, code, done);
+	}
 	TRY(dispatch__emit(handler->dispatch, &sites, &program->frame.compiler,
 			   program->wants_address, program->frame.buffer, unknown));
 	code__move(code, REG_TAG, R0);

@@ -214,6 +214,7 @@ struct error *hookup__prepare(struct hookup *hookup, const struct followed *foll
 	if (!hookup->hooks->len)
 		return NULL;
 	TRY(gate__new(followed, &hookup->gate));
+	TRY(gate__learn_tasks(hookup->gate));
 	hookup->context.gate = hookup->gate;
 	if (hookup->needs_calls)
 		TRY(prologue__create_calls(&hookup->context.calls));

@@ -1,7 +1,7 @@
 /* Finds the file that -x names: a path, a command, or a library's short name. */
 #include <errno.h>
-#include <sys/stat.h>
 
+#include "util/base/file.h"
 #include "util/base/glob.h"
 #include "util/target/file/bytes.h"
 #include "util/target/find/root.h"
@@ -127,14 +127,6 @@ static char *find_library(const char *root, const char *name)
 	return path;
 }
 
-static bool same_file(const char *a, const char *b)
-{
-	struct stat first, second;
-
-	return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
-	       first.st_ino == second.st_ino;
-}
-
 static struct error *enter_namespace(struct target *target, pid_t pid)
 {
 	const char *root = arena__printf(target->arena, "/proc/%d/root", pid);
@@ -145,7 +137,7 @@ static struct error *enter_namespace(struct target *target, pid_t pid)
 			       ? error__new(ERROR_USAGE, "--target-ns: there is no process %d.",
 					    pid)
 			       : error__system(errno, "Failed to look into process %d", pid);
-	if (!same_file(root, "/") || !same_file(mounts, "/proc/self/ns/mnt"))
+	if (!path__is_same_file(root, "/") || !path__is_same_file(mounts, "/proc/self/ns/mnt"))
 		target->root = root;
 	return NULL;
 }
