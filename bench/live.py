@@ -6,26 +6,19 @@ import subprocess
 from pathlib import Path
 
 from measure import (BUILD, COMPARISON, FLOOR_COMPARISON, ONLY, PROBE, compare, compare_with_floor, heading,
-                     must_succeed, row, run, run_once, show_seconds)
-from native import listing, streams, user_floors
-from workload import (GLOBS, PERF, WORK, bpftrace_work, cost_of_call, offsets_file, perf_with_events, probe_work,
-                      run_and_clean)
+                     must_succeed, row, run_once, show_seconds)
+from native import program_rows, user_floors
+from workload import GLOBS, WORK, bpftrace_work, cost_of_call, offsets_file, probe_work
 
 GUEST = os.environ["GUEST"]
 CALLS = 20_000
-HIT_ROUNDS = 9
 
 
 def reports() -> None:
-    compare("Count 100 uprobes around a command", probe_work(GLOBS[100], "--count", 1), "perf probe, perf stat",
-            perf_with_events(GLOBS[100], f"{PERF} stat -e 'probe_work:*' {WORK} 1"), 25,
-            runner=lambda command: run_and_clean(command) if command.startswith(PERF) else run(command, budget=3))
     compare("One probe, start to result", f"{PROBE} -a vfs_read --count -- /bin/true", "bpftrace",
             "bpftrace -e 'kprobe:vfs_read { @ = count(); }' -c /bin/true", 5)
     compare("One probe, start to result, `--no-inlines`", f"{PROBE} --no-inlines -a vfs_read --count -- /bin/true",
             "bpftrace", "bpftrace -e 'kprobe:vfs_read { @ = count(); }' -c /bin/true", 5)
-    compare("One uprobe, start to result", probe_work("work_0000", "--count", 1), "bpftrace",
-            bpftrace_work("{ @ = count(); }", 1), 5)
     compare("Count a kernel glob", f"{PROBE} --no-inlines -a 'tcp_*' --count -- /bin/true", "bpftrace",
             "bpftrace -e 'kprobe:tcp_* { @[func] = count(); }' -c /bin/true", 4)
     timed = f"uretprobe:{WORK}:work_0000 /@t[tid]/ {{ @ = hist(nsecs - @t[tid]); delete(@t[tid]); }}"
@@ -38,19 +31,6 @@ def reports() -> None:
             ("`--count --by stack`", "--count --by stack", bpftrace_work("{ @[ustack] = count(); }", CALLS))):
         compare(f"{title}, {CALLS:,} calls", probe_work("work_0000 n", options, CALLS), "bpftrace", script, 2,
                 runner=run_once)
-
-
-def counted_hit() -> None:
-    """The three take turns, and each one's best round counts, since the differences are small beside the trap."""
-    if not ONLY.search("Cost of a counted hit"):
-        return
-    commands = (f"{BUILD}/floor stacked {WORK} {offsets_file(1)} 0 {WORK} {5 * CALLS}",
-                probe_work("work_0000", "--count", 5 * CALLS), bpftrace_work("{ @ = count(); }", 5 * CALLS))
-    rounds = [[must_succeed(command, run_once(command)) for command in commands] for _ in range(HIT_ROUNDS)]
-    best = {command: min(outcomes, key=cost_of_call) for command, outcomes in zip(commands, zip(*rounds))}
-    empty = cost_of_call(best[commands[0]])
-    compare(f"Cost of a counted hit, above an empty probe's {show_seconds(empty)}", commands[1], "bpftrace",
-            commands[2], 2, lambda outcome: max(cost_of_call(outcome) - empty, 1e-9), runner=best.__getitem__)
 
 
 @functools.cache
@@ -119,10 +99,8 @@ def main() -> None:
                    stdout=subprocess.DEVNULL, check=True)
     if GUEST == "6.12":
         heading("Live, in the 6.12 guest", *COMPARISON)
-        listing()
+        program_rows()
         reports()
-        streams()
-        counted_hit()
         heading("Attach and detach, in the 6.12 guest", *FLOOR_COMPARISON)
         user_floors("link", "stacked")
         kernel_floors()

@@ -2,11 +2,13 @@
 import signal
 import subprocess
 
-from measure import BUILD, COMPARISON, FLOOR_COMPARISON, ONLY, PROBE, compare, compare_with_floor, heading, run_once
-from workload import (GLOBS, PERF, WORK, bpftrace_work, offsets_file, perf_with_events, probe_work, remove_events,
-                      run_and_clean)
+from measure import (BUILD, COMPARISON, FLOOR_COMPARISON, ONLY, PROBE, compare, compare_with_floor, heading,
+                     must_succeed, run, run_once, show_seconds)
+from workload import (GLOBS, PERF, WORK, bpftrace_work, cost_of_call, offsets_file, perf_with_events, probe_work,
+                      remove_events, run_and_clean)
 
 HITS = 200_000
+HIT_ROUNDS = 9
 
 
 def listing() -> None:
@@ -18,6 +20,27 @@ def listing() -> None:
                 compare(work, f"{PROBE} -l", "perf", f"{PERF} probe -l", 20)
             finally:
                 remove_events()
+
+
+def counts() -> None:
+    compare("Count 100 uprobes around a command", probe_work(GLOBS[100], "--count", 1), "perf probe, perf stat",
+            perf_with_events(GLOBS[100], f"{PERF} stat -e 'probe_work:*' {WORK} 1"), 25,
+            runner=lambda command: run_and_clean(command) if command.startswith(PERF) else run(command, budget=3))
+    compare("One uprobe, start to result", probe_work("work_0000", "--count", 1), "bpftrace",
+            bpftrace_work("{ @ = count(); }", 1), 5)
+
+
+def counted_hit() -> None:
+    """The three take turns, and each one's best round counts, since the differences are small beside the trap."""
+    if not ONLY.search("Cost of a counted hit"):
+        return
+    commands = (f"{BUILD}/floor stacked {WORK} {offsets_file(1)} 0 {WORK} {HITS}",
+                probe_work("work_0000", "--count", HITS), bpftrace_work("{ @ = count(); }", HITS))
+    rounds = [[must_succeed(command, run_once(command)) for command in commands] for _ in range(HIT_ROUNDS)]
+    best = {command: min(outcomes, key=cost_of_call) for command, outcomes in zip(commands, zip(*rounds))}
+    empty = cost_of_call(best[commands[0]])
+    compare(f"Cost of a counted hit, above an empty probe's {show_seconds(empty)}", commands[1], "bpftrace",
+            commands[2], 2, lambda outcome: max(cost_of_call(outcome) - empty, 1e-9), runner=best.__getitem__)
 
 
 def streams() -> None:
@@ -51,10 +74,16 @@ def user_floors(*ways: str) -> None:
             process.kill()
 
 
+def program_rows() -> None:
+    listing()
+    counts()
+    counted_hit()
+    streams()
+
+
 def main() -> None:
     heading("Live, on the host", *COMPARISON)
-    listing()
-    streams()
+    program_rows()
     heading("Attach and detach, on the host", *FLOOR_COMPARISON)
     # A link also watches the kernel's exec tracepoint.
     user_floors("stacked")
