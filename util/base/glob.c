@@ -9,27 +9,46 @@ bool glob__match(const char *glob, const char *text)
 	return fnmatch(glob, text, 0) == 0;
 }
 
+static bool is_wildcard(char character)
+{
+	return character == '*' || character == '?' || character == '[';
+}
+
+static const char *skip_literal(const char *glob)
+{
+	for (; *glob && !is_wildcard(*glob); glob++)
+		glob += *glob == '\\' && glob[1];
+	return glob;
+}
+
+static char *unescape(const char *glob, const char *end)
+{
+	char *text = g_malloc((size_t)(end - glob) + 1), *at = text;
+
+	for (; glob < end; glob++) {
+		glob += *glob == '\\' && glob[1];
+		*at++ = *glob;
+	}
+	*at = '\0';
+	return text;
+}
+
 bool glob__is_wild(const char *glob)
 {
-	for (; *glob; glob++) {
-		if (*glob == '\\' && glob[1])
-			glob++;
-		else if (strchr("*?[", *glob))
-			return true;
-	}
-	return false;
+	return *skip_literal(glob);
+}
+
+char *glob__take_literal(const char **glob)
+{
+	const char *start = *glob;
+
+	*glob = skip_literal(start);
+	return unescape(start, *glob);
 }
 
 char *glob__unescape(const char *glob)
 {
-	GString *text = g_string_new(NULL);
-
-	for (; *glob; glob++) {
-		if (*glob == '\\' && glob[1])
-			glob++;
-		g_string_append_c(text, *glob);
-	}
-	return g_string_free(text, false);
+	return unescape(glob, glob + strlen(glob));
 }
 
 char *glob__escape(const char *text)
@@ -37,7 +56,7 @@ char *glob__escape(const char *text)
 	GString *glob = g_string_new(NULL);
 
 	for (; *text; text++) {
-		if (strchr("*?[\\", *text))
+		if (is_wildcard(*text) || *text == '\\')
 			g_string_append_c(glob, '\\');
 		g_string_append_c(glob, *text);
 	}

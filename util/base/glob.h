@@ -11,3 +11,5 @@ bool glob__is_wild(const char *glob);
 char *glob__unescape(const char *glob);
 /* A glob that matches @text alone. */
 char *glob__escape(const char *text);
+/* Returns the text up to the next wildcard, for the caller to free, and leaves *@glob there. */
+char *glob__take_literal(const char **glob);

@@ -48,28 +48,15 @@ void name_set__free(struct name_set *set)
 	g_free(set);
 }
 
-/* Returns the text up to the next wildcard, and leaves *@glob there. */
-static char *take_literal(const char **glob)
-{
-	GString *text = g_string_new(NULL);
-
-	for (; **glob && !strchr("*?[", **glob); (*glob)++) {
-		if (**glob == '\\' && (*glob)[1])
-			(*glob)++;
-		g_string_append_c(text, **glob);
-	}
-	return g_string_free(text, false);
-}
-
 /* It stops at a bracket, whose end only fnmatch() knows. */
 static void find_longest_literal(struct pattern *pattern)
 {
 	const char *rest = pattern->glob;
 
-	pattern->literal = take_literal(&rest);
+	pattern->literal = glob__take_literal(&rest);
 	pattern->literal_is_prefix = true;
 	while (*rest && *rest++ != '[') {
-		char *literal = take_literal(&rest);
+		char *literal = glob__take_literal(&rest);
 
 		if (strlen(literal) > strlen(pattern->literal)) {
 			g_free(pattern->literal);
@@ -98,7 +85,7 @@ static void allow_opening(struct name_set *set, const uint8_t *prefix, size_t le
 /* Returns the pattern that was filed under the same hash before, or NONE. */
 static uint32_t file_under_prefix(struct name_set *set, const char *glob, uint32_t index)
 {
-	g_autofree char *prefix = take_literal(&glob);
+	g_autofree char *prefix = glob__take_literal(&glob);
 	size_t length = MIN(strcspn(prefix, "@"), PREFIX_LIMIT);
 	uint32_t hash = 0, earlier;
 

@@ -5,7 +5,7 @@
 
 struct targets {
 	struct target_options options;
-	GHashTable *by_spec; /* every name that a target was asked for by */
+	GHashTable *by_spec; /* every struct target_spec that a target was asked for by */
 	GHashTable *by_identity; /* owns the targets */
 };
 
@@ -41,12 +41,25 @@ static void target__free(struct target *target)
 }
 DEFINE_AUTOFREE(target)
 
+static guint hash_spec(const void *spec)
+{
+	return g_str_hash(((const struct target_spec *)spec)->name ?: "");
+}
+
+static gboolean same_spec(const void *first, const void *second)
+{
+	const struct target_spec *a = first, *b = second;
+
+	return a->kind == b->kind && a->namespace_pid == b->namespace_pid &&
+	       !g_strcmp0(a->name, b->name);
+}
+
 struct targets *targets__new(const struct target_options *options)
 {
 	struct targets *targets = g_new0(struct targets, 1);
 
 	targets->options = *options;
-	targets->by_spec = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	targets->by_spec = g_hash_table_new(hash_spec, same_spec);
 	targets->by_identity = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
 						     (GDestroyNotify)target__free);
 	return targets;
@@ -97,12 +110,11 @@ static char *identity_key(const struct target *target)
 struct error *targets__get(struct targets *targets, const struct target_spec *spec,
 			   struct target **ret)
 {
-	g_autofree char *spec_key =
-		g_strdup_printf("%d %d %s", spec->kind, spec->namespace_pid, spec->name ?: "");
 	g_autofree char *key = NULL;
 	autofree(target) target = NULL;
+	struct target_spec *copy;
 
-	*ret = g_hash_table_lookup(targets->by_spec, spec_key);
+	*ret = g_hash_table_lookup(targets->by_spec, spec);
 	if (*ret)
 		return NULL;
 	target = target__new(targets, spec->kind);
@@ -113,7 +125,9 @@ struct error *targets__get(struct targets *targets, const struct target_spec *sp
 		*ret = g_steal_pointer(&target);
 		g_hash_table_insert(targets->by_identity, g_steal_pointer(&key), *ret);
 	}
-	g_hash_table_insert(targets->by_spec, g_steal_pointer(&spec_key), *ret);
+	copy = arena__copy((*ret)->arena, spec, sizeof(*spec));
+	copy->name = arena__strdup((*ret)->arena, spec->name);
+	g_hash_table_insert(targets->by_spec, copy, *ret);
 	return NULL;
 }
 

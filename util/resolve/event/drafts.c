@@ -248,9 +248,9 @@ static struct error *check_outcome(const struct drafter *drafter)
 	const char *point = drafter->spec->point.text;
 
 	if (drafter->unlisted)
-		log__note(log, "%s: skipped %zu %ssites, the first of which is %s (-v lists them).",
-			  point, drafter->unlisted,
-			  drafter->unlisted < drafter->skipped ? "more " : "",
+		log__note(log, "%s: skipped %zu %s%s is %s (-v lists them).", point,
+			  drafter->unlisted, drafter->unlisted < drafter->skipped ? "more " : "",
+			  drafter->unlisted == 1 ? "site, which" : "sites, the first of which",
 			  drafter->first_refusal);
 	if (drafter->drafts->len && drafter->inlined)
 		log__note(log, "%s: left out %zu inlined cop%s, which %s no return.", point,
