@@ -339,3 +339,20 @@ returns() {
 	assert_contains "$output" 'a label within another function'
 	assert_contains "$output" ' io_tx_ubuf_complete+0'
 }
+
+@test "an entry of a location list that libdw cannot decode hides none of the others" {
+	local version right
+	cd "$BATS_TEST_TMPDIR"
+	printf '%s\n' '__attribute__((noipa)) long g(long n) { return n; }' '__attribute__((noipa)) long f(long c) {' \
+		'g(1);' 'g(2);' 'return g(c) + 1; }' 'int main(int n, char **v) { return f(n); }' >app.c
+	for version in 4 5; do
+		gcc -O2 "-gdwarf-$version" -dA -S app.c
+		gcc app.s -o app
+		right=$("$PROBE" -x ./app -D 'f:2 c')
+		assert_matches "$right" ' c=%b[xp]:s64$'
+		# The first entry of c becomes DW_OP_GNU_uninit.
+		sed -i '/0x55.*DW_OP_reg5/s/0x55/0xf0/' app.s
+		gcc app.s -o app
+		assert_equal "$("$PROBE" -x ./app -D 'f:2 c')" "$right"
+	done
+}

@@ -5,6 +5,7 @@
 #include "util/resolve/code/loop.h"
 #include "util/resolve/code/prologue.h"
 #include "util/resolve/dwarf/die.h"
+#include "util/resolve/dwarf/views.h"
 #include "util/resolve/event/draft.h"
 #include "util/resolve/point/points.h"
 #include "util/resolve/survey.h"
@@ -31,9 +32,8 @@ static const char *describe_ranges(struct resolver *resolver, const struct place
 	die__entry(&host, &entry);
 	if (dwarf_attr_integrate(&variable, DW_AT_location, &location) &&
 	    dwarf_getlocation(&location, &ops, &count))
-		for (ptrdiff_t at = 0; (at = dwarf_getlocations(&location, at, &base, &start, &end,
-								&ops, &count)) > 0;)
-			add_range(text, entry, start, end);
+		for (struct list_entry part = { 0 }; list_entry__next(&location, &part);)
+			add_range(text, entry, part.start, part.end);
 	else if (dwarf_hasattr_integrate(&variable, DW_AT_location) ||
 		 dwarf_hasattr_integrate(&variable, DW_AT_const_value))
 		for (ptrdiff_t at = 0; (at = dwarf_ranges(&function, at, &base, &start, &end)) > 0;)

@@ -1,11 +1,10 @@
 #include "util/resolve/dwarf/views.h"
 
+#include <dwarf.h>
 #include <gelf.h>
 #include <string.h>
 
-struct cursor {
-	const uint8_t *at, *end;
-};
+#include "util/target/file/bytes.h"
 
 /* libdw does not read the views, but it has their section ready, inflated and relocated. */
 static Elf_Data *find_list_section(Dwarf_CU *unit)
@@ -32,18 +31,6 @@ static Elf_Data *find_list_section(Dwarf_CU *unit)
 	return NULL;
 }
 
-static uint64_t read_view(struct cursor *cursor)
-{
-	uint64_t view = 0;
-
-	for (unsigned int shift = 0; cursor->at != cursor->end && shift < 64; shift += 7) {
-		view |= (uint64_t)(*cursor->at & 0x7f) << shift;
-		if (!(*cursor->at++ & 0x80))
-			break;
-	}
-	return view;
-}
-
 /* The size of a DWARF 5 table's header, after which come the offsets of its lists. */
 enum {
 	TABLE_HEADER_SIZE = 12
@@ -66,10 +53,81 @@ static size_t find_list(Dwarf_Attribute *list, const Elf_Data *data)
 
 	if (list->form == DW_FORM_sec_offset)
 		return read_offset(list->valp);
-	slot = TABLE_HEADER_SIZE + read_view(&index) * sizeof(uint32_t);
+	slot = TABLE_HEADER_SIZE + cursor__leb128(&index) * sizeof(uint32_t);
 	if (list->form != DW_FORM_loclistx || slot + sizeof(uint32_t) > data->d_size)
 		return 0;
 	return TABLE_HEADER_SIZE + (size_t)read_offset((uint8_t *)data->d_buf + slot);
+}
+
+/* Steps over the base addresses at @in and the entry after them, of DWARF 5. */
+static bool skip_entry(struct cursor *in)
+{
+	for (;;) {
+		const uint64_t kind = cursor__number(in, 1);
+
+		switch (kind) {
+		case DW_LLE_base_addressx:
+			cursor__leb128(in);
+			continue;
+		case DW_LLE_base_address:
+			cursor__skip(in, 8);
+			continue;
+		case DW_LLE_startx_endx ... DW_LLE_offset_pair:
+			cursor__leb128(in);
+			cursor__leb128(in);
+			break;
+		case DW_LLE_start_length:
+			cursor__skip(in, 8);
+			cursor__leb128(in);
+			break;
+		case DW_LLE_start_end:
+			cursor__skip(in, 16);
+			break;
+		default:
+			return false;
+		}
+		return cursor__skip(in, cursor__leb128(in));
+	}
+}
+
+static bool skip_old_entry(struct cursor *in)
+{
+	while (cursor__number(in, 8) == UINT64_MAX)
+		cursor__skip(in, 8);
+	return cursor__skip(in, 8) && cursor__skip(in, cursor__number(in, 2));
+}
+
+/* Returns where the entry after the one at @at starts, or -1. */
+static ptrdiff_t find_next_entry(Dwarf_Attribute *list, ptrdiff_t at)
+{
+	const Elf_Data *data = find_list_section(list->cu);
+	Dwarf_Half version;
+	struct cursor in;
+	uint8_t unit_type;
+
+	if (!data || !data->d_buf ||
+	    (list->form != DW_FORM_sec_offset && list->form != DW_FORM_loclistx) ||
+	    dwarf_cu_info(list->cu, &version, &unit_type, NULL, NULL, NULL, NULL, NULL) ||
+	    (version < 5 && unit_type == DW_UT_split_compile))
+		return -1;
+	in = cursor__over(data->d_buf, data->d_size);
+	if (!cursor__skip(&in, at ? (size_t)at : find_list(list, data)) ||
+	    !(version >= 5 ? skip_entry(&in) : skip_old_entry(&in)))
+		return -1;
+	return in.at - (const uint8_t *)data->d_buf;
+}
+
+bool list_entry__next(Dwarf_Attribute *list, struct list_entry *entry)
+{
+	const ptrdiff_t at = entry->next;
+
+	entry->next = dwarf_getlocations(list, at, &entry->base, &entry->start, &entry->end,
+					 &entry->ops, &entry->count);
+	/* libdw 0.188 gives up at an operation that it does not know, such as DW_OP_GNU_uninit. */
+	if (entry->next < 0)
+		*entry = (struct list_entry){ .base = entry->base,
+					      .next = find_next_entry(list, at) };
+	return entry->next > 0;
 }
 
 /*
@@ -81,39 +139,39 @@ static struct cursor find_views(Dwarf_Die *variable, Dwarf_Attribute *list)
 	const Elf_Data *data =
 		dwarf_hasattr(variable, DW_AT_GNU_locviews) ? find_list_section(list->cu) : NULL;
 	const size_t end = data && data->d_buf ? find_list(list, data) : 0;
-	Dwarf_Addr base, low, high;
+	struct list_entry entry = { 0 };
 	const uint8_t *bytes;
-	size_t start = end, count;
-	Dwarf_Op *ops;
+	size_t start = end;
 
 	if (!end || end > data->d_size)
 		return (struct cursor){ 0 };
 	bytes = data->d_buf;
-	for (ptrdiff_t at = 0;
-	     (at = dwarf_getlocations(list, at, &base, &low, &high, &ops, &count)) > 0;)
+	while (list_entry__next(list, &entry))
 		for (int number = 0; number < 2 && start; number++)
 			for (start--; start && bytes[start - 1] & 0x80;)
 				start--;
-	return (struct cursor){ bytes + start, bytes + end };
+	return entry.next ? (struct cursor){ 0 } : (struct cursor){ bytes + start, bytes + end };
 }
 
 bool views__find_location(Dwarf_Die *variable, Dwarf_Attribute *list, uint64_t address,
 			  unsigned int view, Dwarf_Op **ops, size_t *count)
 {
 	struct cursor views = find_views(variable, list);
-	Dwarf_Addr base, start, end;
-	bool is_first = true;
+	struct list_entry entry = { 0 };
 
-	for (ptrdiff_t at = 0;
-	     (at = dwarf_getlocations(list, at, &base, &start, &end, ops, count)) > 0;
-	     is_first = false) {
-		const uint64_t start_view = read_view(&views), end_view = read_view(&views);
+	for (bool is_first = true; list_entry__next(list, &entry); is_first = false) {
+		const uint64_t start_view = cursor__leb128(&views),
+			       end_view = cursor__leb128(&views);
 		/* A first value that no instruction has to make is as good as there. */
-		const bool has_begun =
-			start < address || (start == address && (start_view <= view || is_first));
+		const bool has_begun = entry.start < address ||
+				       (entry.start == address && (start_view <= view || is_first));
 
-		if (has_begun && (address < end || (address == end && view < end_view)))
+		if (has_begun &&
+		    (address < entry.end || (address == entry.end && view < end_view))) {
+			*ops = entry.ops;
+			*count = entry.count;
 			return true;
+		}
 	}
 	return false;
 }

@@ -2,6 +2,7 @@
 
 #include "util/resolve/code/body.h"
 #include "util/resolve/dwarf/rows.h"
+#include "util/resolve/dwarf/views.h"
 
 struct search {
 	struct resolver *resolver;
@@ -87,8 +88,7 @@ static void add_by_effects(struct search *search)
 	}
 }
 
-/* An entry of a location list. @number is the constant that it has, or that it adds to a register.
- */
+/* An entry of a location list. @number is its constant, or what it adds to a register. */
 struct round {
 	uint64_t start, end, number;
 	bool is_constant;
@@ -171,17 +171,15 @@ static size_t count_steps(const struct round *rounds, size_t most)
 static void add_by_counter(struct search *search, Dwarf_Die *variable)
 {
 	g_autoptr(GArray) rounds = NULL;
-	Dwarf_Addr base, start, end;
 	Dwarf_Attribute list;
-	Dwarf_Op *ops;
 	size_t count;
 
 	if (!dwarf_attr(variable, DW_AT_location, &list))
 		return;
 	rounds = array__new(struct round);
-	for (ptrdiff_t at = 0;
-	     (at = dwarf_getlocations(&list, at, &base, &start, &end, &ops, &count)) > 0;) {
-		const struct round round = read_round(start, end, ops, count);
+	for (struct list_entry entry = { 0 }; list_entry__next(&list, &entry);) {
+		const struct round round =
+			read_round(entry.start, entry.end, entry.ops, entry.count);
 
 		g_array_append_val(rounds, round);
 	}
