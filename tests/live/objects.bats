@@ -49,6 +49,11 @@ teardown() {
 	assert_contains "$(<"$OUT")" '{"type":"map","name":"sum","value":957}'
 }
 
+@test "objects: externs are filled in beside a program on a definition" {
+	MALLOC_PERTURB_=165 run -0 "$PROBE" --bpf bpf/externs.bpf.o -- ./orders
+	assert_contains "$output" 'major = 6'
+}
+
 @test "objects: libbpf's own sections, CO-RE and global data work" {
 	run -0 "$PROBE" --bpf bpf/ordinary.bpf.o -- sh -c './orders; sync'
 	assert_equal "$(sort <<<"$output")" 'Attached 3 BPF programs

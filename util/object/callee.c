@@ -11,16 +11,36 @@ enum {
 	LOG_TAIL_LINES = 12
 };
 
-void callee__init(struct callee *callee, const struct bpf_program *program, const char *license,
-		  struct btf *btf)
+void callee__init(struct callee *callee, const struct bpf_program *program, const char *license)
 {
 	*callee = (struct callee){ .name = bpf_program__name(program),
 				   .license = license,
 				   .type = bpf_program__type(program) };
-	if (btf)
-		callee->static_type = btf__add_func(
-			btf, callee->name, BTF_FUNC_STATIC,
-			btf__add_func_proto(btf, btf__add_int(btf, "int", 4, BTF_INT_SIGNED)));
+}
+
+void callee__exit(struct callee *callee)
+{
+	btf__free(callee->btf);
+}
+
+/*
+ * The type goes into a copy of what the kernel took. In the object's own BTF, it would free the
+ * names that libbpf keeps of externs.
+ */
+static bool callee__add_static_type(struct callee *callee, int btf_fd)
+{
+	struct bpf_btf_info info = { 0 };
+	struct btf *btf;
+
+	if (bpf_obj_get_info_by_fd(btf_fd, &info, &(uint32_t){ sizeof(info) }))
+		return false;
+	btf = callee->btf = btf__load_from_kernel_by_id(info.id);
+	if (!btf)
+		return false;
+	callee->static_type = btf__add_func(
+		btf, callee->name, BTF_FUNC_STATIC,
+		btf__add_func_proto(btf, btf__add_int(btf, "int", 4, BTF_INT_SIGNED)));
+	return callee->static_type > 0 && !btf__load_into_kernel(btf);
 }
 
 int callee__capture(struct callee *callee, struct arena *arena, struct bpf_program *program,
@@ -32,10 +52,9 @@ int callee__capture(struct callee *callee, struct arena *arena, struct bpf_progr
 	callee->instruction_count = bpf_program__insn_cnt(program);
 	callee->instructions = arena__copy(arena, bpf_program__insns(program),
 					   callee->instruction_count * sizeof(struct bpf_insn));
-	if (callee->static_type > 0 && options->func_info_cnt &&
-	    options->func_info_rec_size == sizeof(struct bpf_func_info) &&
-	    options->line_info_rec_size == sizeof(struct bpf_line_info)) {
-		callee->btf_fd = options->prog_btf_fd;
+	if (options->func_info_cnt && options->func_info_rec_size == sizeof(struct bpf_func_info) &&
+	    options->line_info_rec_size == sizeof(struct bpf_line_info) &&
+	    callee__add_static_type(callee, options->prog_btf_fd)) {
 		callee->function_count = options->func_info_cnt;
 		callee->functions =
 			arena__copy(arena, options->func_info,
@@ -148,8 +167,8 @@ static int whole__load(const struct whole *whole, const struct callee *callee, i
 		       char *log)
 {
 	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = attach_type,
-		    .prog_btf_fd = callee->btf_fd, .func_info = whole->functions->data,
-		    .func_info_cnt = whole->functions->len,
+		    .prog_btf_fd = callee->function_count ? btf__fd(callee->btf) : 0,
+		    .func_info = whole->functions->data, .func_info_cnt = whole->functions->len,
 		    .func_info_rec_size = sizeof(struct bpf_func_info),
 		    .line_info = whole->lines->data, .line_info_cnt = whole->lines->len,
 		    .line_info_rec_size = sizeof(struct bpf_line_info), .log_buf = log,

@@ -36,14 +36,13 @@ struct callee {
 	const struct bpf_func_info *functions;
 	const struct bpf_line_info *lines;
 	size_t function_count, line_count;
-	int btf_fd;
+	struct btf *btf; /* or NULL */
 	/* A function in that BTF which the verifier follows into, and not a global one. */
 	int static_type;
 };
 
-/* Before the object is loaded. @btf may be NULL. */
-void callee__init(struct callee *callee, const struct bpf_program *program, const char *license,
-		  struct btf *btf);
+void callee__init(struct callee *callee, const struct bpf_program *program, const char *license);
+void callee__exit(struct callee *callee);
 /* As libbpf is about to load @program: takes its code, and leaves it one that does nothing. */
 int callee__capture(struct callee *callee, struct arena *arena, struct bpf_program *program,
 		    struct bpf_prog_load_opts *options);

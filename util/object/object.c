@@ -72,8 +72,7 @@ static struct error *user_object__read_section(struct user_object *object,
 			   &program->section));
 	if (program->section.kind != SECTION_DEFINITION)
 		bpf_program__set_type(program->program, BPF_PROG_TYPE_TRACEPOINT);
-	callee__init(&program->callee, program->program, object->license,
-		     bpf_object__btf(object->bpf));
+	callee__init(&program->callee, program->program, object->license);
 	return NULL;
 }
 
@@ -139,6 +138,8 @@ void user_object__free(struct user_object *object)
 	if (object->fallback > 0)
 		libbpf_unregister_prog_handler(object->fallback);
 	g_string_free(g_steal_pointer(&libbpf_said), TRUE);
+	array_for_each (struct object_program, program, object->programs)
+		callee__exit(&program->callee);
 	g_array_unref(object->programs);
 	g_free(object->verifier_log);
 	arena__free(object->arena);
