@@ -1,8 +1,8 @@
 /*
- * From Linux 6.12, an inherited event that samples its own count forbids the swap. Before that, a
- * thread opens each uprobe event on every new process, disabled: an anchor. That keeps the process
- * a target, and since the anchor is not inherited, its children's events are no longer like its
- * own.
+ * From Linux 6.12, an inherited event that samples its own count forbids the swap. Before that,
+ * each uprobe event is opened once more on every new thread, disabled: an anchor. That keeps the
+ * thread a target, and since the anchor is not inherited, its children's events are no longer like
+ * its own.
  */
 #include "util/attach/anchors.h"
 
@@ -20,17 +20,18 @@ enum {
 };
 
 struct anchors {
+	const struct followed *followed;
 	struct feed *no_swap;
 
 	struct perf_event_attr attr; /* of the records of forks and exits */
 	GArray *ids, *rings, *fds, *watches;
-	GHashTable *by_pid; /* to a GArray of its anchors */
+	GHashTable *by_tid; /* to a GArray of its anchors */
 	int stop;
 	GThread *thread;
 };
 
-/* It fails for a process that is gone already, which needs none. */
-static void anchors__drop(struct anchors *anchors, pid_t pid)
+/* It fails for a thread that is gone already, which needs none. */
+static void anchors__drop(struct anchors *anchors, pid_t tid)
 {
 	struct perf_event_attr attr = { PERF_TYPE_TRACEPOINT, sizeof(attr), .disabled = 1 };
 	GArray *fds = fd_list__new();
@@ -39,12 +40,12 @@ static void anchors__drop(struct anchors *anchors, pid_t pid)
 		int fd;
 
 		attr.config = *id;
-		fd = perf_event__open(&attr, pid, -1);
+		fd = perf_event__open(&attr, tid, -1);
 		if (fd >= 0)
 			g_array_append_val(fds, fd);
 	}
 	if (fds->len)
-		g_hash_table_insert(anchors->by_pid, GINT_TO_POINTER(pid), fds);
+		g_hash_table_insert(anchors->by_tid, GINT_TO_POINTER(tid), fds);
 	else
 		g_array_unref(fds);
 }
@@ -55,10 +56,11 @@ static void anchors__read(struct anchors *anchors, struct ring *ring)
 	     ring__advance(ring, &anchors->attr)) {
 		const struct task_record *task = (const void *)ring->record;
 
-		if (task->header.type == PERF_RECORD_FORK && task->pid == task->tid)
-			anchors__drop(anchors, task->pid);
-		else if (task->header.type == PERF_RECORD_EXIT && task->pid == task->tid)
-			g_hash_table_remove(anchors->by_pid, GINT_TO_POINTER(task->pid));
+		if (task->header.type == PERF_RECORD_FORK &&
+		    followed__may_hold(anchors->followed, task->pid))
+			anchors__drop(anchors, task->tid);
+		else if (task->header.type == PERF_RECORD_EXIT)
+			g_hash_table_remove(anchors->by_tid, GINT_TO_POINTER(task->tid));
 	}
 }
 
@@ -75,25 +77,32 @@ static void *anchors__run(void *context)
 	return NULL;
 }
 
-static struct error *anchors__watch_cpu(struct anchors *anchors, pid_t pid, int cpu)
+static struct error *anchors__watch_cpu(struct anchors *anchors, const GArray *tids, int cpu)
 {
 	struct perf_event_attr attr = anchors->attr;
 	struct ring ring;
-	int fd;
 
 	TRY(ring__init(&ring, &attr, cpu, FORK_RING_SIZE));
 	g_array_append_val(anchors->rings, ring);
 	g_array_append_vals(anchors->watches, &(struct pollfd){ ring.fd, POLLIN, 0 }, 1);
 	attr.task = attr.inherit = 1;
-	fd = perf_event__open(&attr, pid, cpu);
-	if (fd < 0)
-		return perf_event__error(errno);
-	g_array_append_val(anchors->fds, fd);
-	return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring.fd) ? perf_event__error(errno) : NULL;
+	array_for_each (const pid_t, tid, tids) {
+		int fd = perf_event__open(&attr, *tid, cpu);
+
+		if (fd < 0 && errno == ESRCH)
+			continue;
+		if (fd < 0)
+			return perf_event__error(errno);
+		g_array_append_val(anchors->fds, fd);
+		if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring.fd))
+			return perf_event__error(errno);
+	}
+	return NULL;
 }
 
-static struct error *anchors__watch(struct anchors *anchors, pid_t pid)
+static struct error *anchors__watch(struct anchors *anchors)
 {
+	g_autoptr(GArray) tids = followed__threads(anchors->followed);
 	g_autoptr(GArray) cpus = cpus__present();
 
 	anchors->attr = (struct perf_event_attr){ PERF_TYPE_SOFTWARE, sizeof(anchors->attr),
@@ -101,25 +110,13 @@ static struct error *anchors__watch(struct anchors *anchors, pid_t pid)
 	anchors->stop = eventfd(0, EFD_CLOEXEC);
 	g_array_append_vals(anchors->watches, &(struct pollfd){ anchors->stop, POLLIN, 0 }, 1);
 	array_for_each (const int, cpu, cpus)
-		TRY(anchors__watch_cpu(anchors, pid, *cpu));
-	anchors__drop(anchors, pid);
+		TRY(anchors__watch_cpu(anchors, tids, *cpu));
+	array_for_each (const pid_t, tid, tids)
+		anchors__drop(anchors, *tid);
 	if (anchors->stop >= 0)
 		anchors->thread = g_thread_try_new("probe", anchors__run, anchors, NULL);
 	return anchors->thread ? NULL
-			       : error__system(errno, "Cannot follow the command's children");
-}
-
-/* The children of a running process are not followed, so its present threads are enough. */
-static struct error *anchors__hold(struct anchors *anchors, const struct followed *followed)
-{
-	g_autoptr(GArray) tids = NULL;
-
-	if (followed->kind == FOLLOW_COMMAND)
-		return anchors__watch(anchors, followed->pids[0]);
-	tids = followed__threads(followed);
-	array_for_each (const pid_t, tid, tids)
-		anchors__drop(anchors, *tid);
-	return NULL;
+			       : error__system(errno, "Cannot follow new threads and processes");
 }
 
 static bool anchors__forbid_swaps(struct anchors *anchors, struct rings *rings)
@@ -143,15 +140,16 @@ struct error *anchors__new(struct rings *rings, const struct followed *followed,
 	if (!ids->len || followed->kind == FOLLOW_MACHINE)
 		return NULL;
 	anchors = g_new0(struct anchors, 1);
+	anchors->followed = followed;
 	anchors->ids = g_array_copy((GArray *)ids);
 	anchors->rings = array__new(struct ring);
 	g_array_set_clear_func(anchors->rings, (GDestroyNotify)ring__exit);
 	anchors->fds = fd_list__new();
 	anchors->watches = array__new(struct pollfd);
-	anchors->by_pid = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+	anchors->by_tid = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
 	anchors->stop = -1;
 	if (!anchors__forbid_swaps(anchors, rings))
-		TRY(anchors__hold(anchors, followed));
+		TRY(anchors__watch(anchors));
 	*ret = g_steal_pointer(&anchors);
 	return NULL;
 }
@@ -165,7 +163,7 @@ void anchors__free(struct anchors *anchors)
 		g_thread_join(anchors->thread);
 	}
 	fd__close(&anchors->stop);
-	g_hash_table_unref(anchors->by_pid);
+	g_hash_table_unref(anchors->by_tid);
 	g_array_unref(anchors->watches);
 	g_array_unref(anchors->fds);
 	g_array_unref(anchors->rings);

@@ -184,31 +184,30 @@ static bool has_kernel_pairs(const struct probe *probes, size_t count)
 }
 
 /* Such a call finds a process's memory through its first thread. */
-static struct error *rely_on_first_threads(struct attachment *attachment)
+static struct error *check_first_threads(const struct followed *followed)
 {
-	const struct followed *followed = attachment__options(attachment)->followed;
-	struct gate *gate;
-
 	for (size_t i = 0; i < followed->pid_count; i++)
 		if (proc__field("Threads", "/proc/%d/status", followed->pids[i]) > 1 &&
 		    proc__field("VmSize", "/proc/%d/status", followed->pids[i]) < 0)
 			return error__new(ERROR_UNSUPPORTED,
 					  "The first thread of process %d has ended.",
 					  followed->pids[i]);
-	TRY(attachment__gate(attachment, &gate));
-	return gate__watch_thread_execs(gate);
+	return NULL;
 }
 
 static struct error *attach(const struct bulk_call *call, struct attachment *attachment,
 			    const struct probe *probes, size_t count)
 {
 	static const struct batch_ops ops = { bulk__start, bulk__stop, bulk__collect, bulk__free };
+	const struct followed *followed = attachment__options(attachment)->followed;
+	const bool needs_first_threads =
+		probes__include(probes, count, false) && call->spares_others(followed);
 	struct handler *handler;
+	struct gate *gate;
 	struct bulk *bulk;
 
-	if (probes__include(probes, count, false) &&
-	    call->spares_others(attachment__options(attachment)->followed))
-		TRY(rely_on_first_threads(attachment));
+	if (needs_first_threads)
+		TRY(check_first_threads(followed));
 	TRY(handler__add(attachment, probes, count, &handler));
 	bulk = g_new(struct bulk, 1);
 	*bulk = (struct bulk){ { &ops }, call, attachment, handler, .fds = fd_list__new() };
@@ -216,8 +215,10 @@ static struct error *attach(const struct bulk_call *call, struct attachment *att
 	bulk->lacks_stack_pointer = call == &bulk_link && has_kernel_pairs(probes, count) &&
 				    !bulk_link__returns_by_rethook();
 	attachment__add(attachment, &bulk->batch);
-	return bulk_call__for_each_group(call, probes, count,
-					 &(struct group_visitor){ bulk__attach_group, bulk });
+	TRY(bulk_call__for_each_group(call, probes, count,
+				      &(struct group_visitor){ bulk__attach_group, bulk }));
+	TRY(attachment__gate(attachment, &gate));
+	return needs_first_threads ? gate__watch_thread_execs(gate) : NULL;
 }
 
 static const char *user_obstacle(const struct bulk_call *call, const struct followed *followed,
