@@ -12,7 +12,7 @@ CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 WERROR ?= -Werror
 
-PACKAGES := glib-2.0 libdw libelf libbpf libtraceevent libtracefs json-c libzstd liblzma libdeflate
+PACKAGES := glib-2.0 libdw libelf libbpf libtraceevent json-c libzstd liblzma libdeflate
 # Each asks pkg-config once, on first use, so that `make test` can install the packages first.
 PACKAGE_CPPFLAGS = $(eval PACKAGE_CPPFLAGS := \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES))))$(PACKAGE_CPPFLAGS)
