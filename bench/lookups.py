@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Optional
 
-from measure import BUILD, COMPARISON, ONLY, PROBE, compare, fetch, heading, must_succeed, row, run, show_seconds
+from measure import (BUILD, COMPARISON, ONLY, PROBE, compare, fetch, heading, must_succeed, row, run, run_once,
+                     show_seconds)
 
 RANDOM = random.Random(int(os.environ.get("SEED", "1")))
 PERF = f"{fetch('perf')} probe"
@@ -47,9 +48,16 @@ def versus_perf(work: str, arguments: str, goal: Optional[float] = None) -> None
     compare(work, f"{PROBE} {arguments}", "perf", f"{PERF} {arguments}", goal)
 
 
+def common_line(target: str, function: Function, lines: list[dict]) -> dict:
+    """The first line from the middle on that perf can probe too."""
+    middle = len(lines) // 2
+    return next((line for line in lines[middle:] + lines[:middle]
+                 if not run_once(f"{PERF} {target} -D {function.name}:{line['relative_line']}").failed), lines[middle])
+
+
 def source_level(size: str, target: str, function: Function, goals: tuple[float, float, float]) -> None:
     lines = [entry for entry in ask(f"{target} -L {function.name}") if entry["probeable"]]
-    line = lines[len(lines) // 2]
+    line = common_line(target, function, lines)
     versus_perf(f"A function with an argument, {size}", f"{target} -D '{function.name} {function.parameter}'", goals[0])
     versus_perf(f"`-V`, {size}", f"{target} -V {function.name}", goals[0])
     versus_perf(f"`$vars`, {size}", f"{target} -D '{function.name} $vars'")
