@@ -85,8 +85,7 @@ struct arch {
 	/* Each returns false for input that it does not know. */
 	bool (*decode)(const uint8_t *code, size_t size, uint64_t address, struct instruction *ret);
 	bool (*parse_operand)(const char *text, struct operand *ret);
-	/* Whether some bytes look like a jump to @first, @last or between. Quicker than decoding.
-	 */
+	/* Whether some bytes look like a jump to @first, @last or between, undecoded. */
 	bool (*may_jump_into)(const uint8_t *code, size_t size, uint64_t address, uint64_t first,
 			      uint64_t last);
 };

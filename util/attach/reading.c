@@ -126,8 +126,7 @@ static void splitter__post_scout(struct splitter *splitter, const struct fetch *
 		splitter->scout = splitter__step(splitter, scout);
 }
 
-/* A new scout's text may be long, so its slot is after those of the values, which it would starve.
- */
+/* A new scout's text may be long and starve the values, so its slot is after theirs. */
 static const struct read_step *splitter__scout(struct splitter *splitter, const struct fetch *read)
 {
 	struct slot_ref string;

@@ -68,8 +68,7 @@ struct reading {
 struct reading_options {
 	bool is_silent; /* read nothing */
 	bool has_symstr; /* the kernel knows that type */
-	bool short_strings; /* fetch none that could overflow a record, except the kernel's values
-			     */
+	bool short_strings; /* fetch none that could overflow a record, but the kernel's */
 };
 
 const struct reading *reading__new(struct arena *arena, const struct probe *probe,

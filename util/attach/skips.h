@@ -7,7 +7,6 @@
 #include "util/attach/live_group.h"
 #include "util/bpf/handler.h"
 
-/* Reports them for the events of @group from number @first on, which all run @handler's programs.
- */
+/* Reports them for @group's events from number @first on, which run @handler's programs. */
 void skips__add(struct attachment *attachment, const struct handler *handler,
 		const struct live_group *group, unsigned int first);

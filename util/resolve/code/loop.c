@@ -146,8 +146,7 @@ bool loop__opens(struct resolver *resolver, const struct place *entry)
 	       has_own_loop(resolver, entry);
 }
 
-/* Appends the instructions outside the loop that lead to @index, but for padding that never runs.
- */
+/* Appends the instructions outside the loop that lead to @index, but for dead padding. */
 static void list_ways_in(const struct loop *loop, int index, GArray *ways)
 {
 	g_autoptr(GArray) all = array__new(int);

@@ -13,8 +13,7 @@ struct copies {
 	bool has_dwarf; /* the debug data had the name */
 	GHashTable *seen; /* entries of the debug data, and addresses of out-of-line code */
 	GArray *parts; /* of struct place */
-	GArray *sequels; /* of struct place: copies that may only go on with a call begun elsewhere
-			  */
+	GArray *sequels; /* of struct place: copies that may go on with a call begun elsewhere */
 	GArray *resolvers; /* of struct symbol: IFUNCs */
 	GArray *forwarders; /* of uint64_t: entries that may only lead on to another copy */
 	GArray *aliased; /* of Dwarf_Die: inlined functions that have the name as an alias */

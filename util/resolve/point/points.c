@@ -146,8 +146,7 @@ static bool is_declared_at(struct place *place, unsigned int line)
 	return place->has_dwarf && die__number(&place->function, DW_AT_decl_line) == line;
 }
 
-/* The first @count of @places are rows. A copy in an unrolled loop has one for each of its calls.
- */
+/* The first @count of @places are rows. A copy in an unrolled loop has one for each call. */
 static void add_calls(const struct place *copy, GArray *places, guint count)
 {
 	const guint before = places->len;
@@ -162,8 +161,7 @@ static void add_calls(const struct place *copy, GArray *places, guint count)
 		g_array_append_val(g_array_set_size(places, before), *copy);
 }
 
-/* The line of a function's name means its calls, and not every copy of it has a row for that line.
- */
+/* The line of a function's name means its calls, and not every copy has a row for that line. */
 static struct error *widen_heading(struct resolver *resolver, const struct point *point,
 				   GArray *places)
 {
