@@ -37,12 +37,21 @@ hits() {
 	done
 }
 
+@test "an inlined function whose result ends its caller's loop counts each call" {
+	local compiler
+	for compiler in 'gcc -O1' 'clang -O2'; do
+		$compiler -g -fcf-protection=none "$ROOT/tests/programs/once/entry.c" -o app
+		assert_equal "$compiler $(hits ./app poll_once)" "$compiler poll_once=6"
+	done
+}
+
 @test 'what such a loop changes is unavailable, and its calls are not timed' {
 	gcc -Os -g -fcf-protection=none "$ROOT/tests/programs/once/entry.c" -o app
 	assert_contains "$("$PROBE" -x ./app -D 'drain mark')" ' mark=%si:s32'
 	assert_equal "$("$PROBE" -x ./app -V drain | tail -n +3)" $'\t\tint\tmark'
 	run -254 "$PROBE" -x ./app -D 'drain left'
 	assert_contains "$output" 'the function opens with a loop'
+	assert_lacks "$output" drain:0
 	run -237 "$PROBE" -n -x ./app -a drain --latency
 	assert_contains "$output" 'no instruction marks the start of a call'
 	run -237 "$PROBE" -x ./app -D forever
@@ -56,7 +65,7 @@ hits() {
 		assert_equal "$compiler $(hits ./app stores:3 calls:3 some:3 blind:4 sums:4 two:3 two:4 copies:2 copies:3 copies:4)" \
 			"$compiler stores:3=3 calls:3=3 some:3=19 blind:4=19 sums:4=3 two:3=3 two:4=3 copies:2=1 copies:3=1 copies:4=1"
 	done
-	assert_equal "$(hits ./app poke:2)" poke:2=3
+	assert_equal "$(hits ./app poke:2 packs:3 ends:3)" 'poke:2=3 packs:3=1 ends:3=4'
 	gcc -O3 -g "$ROOT/tests/programs/once/unrolled.c" -o app
 	assert_equal "$(hits ./app poke:2 unrolled.c:64)" 'poke:2=3 unrolled.c:64=3'
 }

@@ -71,6 +71,27 @@ APART void callers(int times)
 	while (--times);
 }
 
+APART int more(void)
+{
+	return left_over--;
+}
+
+static inline __attribute__((always_inline)) int poll_once(void)
+{
+	if (more() <= 0)
+		return 1;
+	sink++;
+	return 0;
+}
+
+APART void polls(void)
+{
+	left_over = 5;
+	while (!poll_once())
+		;
+	sink = 7;
+}
+
 int main(int argc, char **argv)
 {
 	const char *volatile texts[] = { "abc", "abd", "x", "abcdefabz" };
@@ -82,5 +103,6 @@ int main(int argc, char **argv)
 		sink = compare(texts[0], texts[i]);
 	machine(texts[3]);
 	callers(argc + 3);
+	polls();
 	return 0;
 }

@@ -72,9 +72,28 @@ APART void pokes(void)
 		poke(i);
 }
 
+#define PUT(x) do { sink = (x); at++; } while (0)
+#define PUT4(x) do { PUT(x); PUT((x) >> 8); PUT((x) >> 16); PUT((x) >> 24); } while (0)
+
+APART int packs(int n)
+{
+	int at = 0;
+	PUT4(n);
+	take(at);
+	return at;
+}
+
+APART void ends(void)
+{
+	for (int i = 0; i < 4; i++)
+		take(i);
+}
+
 int main(int argc, char **argv)
 {
 	pokes();
+	packs(sink);
+	ends();
 	stores();
 	calls();
 	some(argc + 18);

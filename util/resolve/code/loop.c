@@ -139,9 +139,20 @@ static bool has_own_loop(struct resolver *resolver, const struct place *entry)
 	return loop.head >= 0 && loop.holds[loop.head] && is_own_loop(&loop);
 }
 
+/*
+ * With `while (!poll())`, the compiler turns each return of the copy into a jump back or out, so
+ * that the caller's loop lies within the copy. Only the compiler's word on the entry is left then.
+ */
+static bool may_steer_caller(const struct place *entry)
+{
+	Dwarf_Die function = entry->function;
+
+	return entry->is_inlined && dwarf_hasattr_integrate(&function, DW_AT_type);
+}
+
 bool loop__opens(struct resolver *resolver, const struct place *entry)
 {
-	return entry->is_entry && may_loop(resolver, entry) &&
+	return entry->is_entry && !may_steer_caller(entry) && may_loop(resolver, entry) &&
 	       prologue__after_stack_check(resolver, entry) == entry->address &&
 	       has_own_loop(resolver, entry);
 }

@@ -1,6 +1,7 @@
 /* What to say about an argument that cannot be had. */
 #include <string.h>
 
+#include "util/resolve/code/loop.h"
 #include "util/resolve/dwarf/die.h"
 #include "util/resolve/event/draft.h"
 #include "util/resolve/point/lines.h"
@@ -49,7 +50,8 @@ static char *name_better_lines(struct resolver *resolver, const struct place *pl
 	g_array_set_size(copies, 0);
 	statements__choose_places(resolver, statements, copies);
 	array_for_each (const struct place, other, copies)
-		if (other->line != place->line && is_available_at(resolver, other, arg))
+		if (other->line != place->line && !loop__opens(resolver, other) &&
+		    is_available_at(resolver, other, arg))
 			g_array_append_val(lines, other->line);
 	return lines__name_nearest(lines, place->line, dwarf_diename(&stretch->die) ?: place->name,
 				   stretch->top);

@@ -41,9 +41,11 @@ static bool is_of_line(const struct search *search, uint64_t address, struct row
 	       dwarf_haspc(&function, address) > 0;
 }
 
-static bool has_effect(const struct instruction *instruction)
+static bool has_effect(const struct body *body, const struct instruction *instruction)
 {
-	return instruction->writes_memory || instruction->flow == FLOW_CALL;
+	return instruction->writes_memory || instruction->flow == FLOW_CALL ||
+	       (instruction->flow == FLOW_JUMP && instruction->destination &&
+		body__find(body, instruction->destination) < 0);
 }
 
 /* Appends the line's stores and calls in the straight code from @start, and says if that loops. */
@@ -55,7 +57,7 @@ static bool list_effects(const struct search *search, uint64_t start, GArray *ad
 	for (int i = body__find(body, start); i >= 0; i++) {
 		const struct instruction *at = body__at(body, i);
 
-		if (has_effect(at) && is_of_line(search, at->address, &row))
+		if (has_effect(body, at) && is_of_line(search, at->address, &row))
 			g_array_append_val(addresses, at->address);
 		if (!body__only_follows(body, i + 1))
 			return at->flow == FLOW_BRANCH && at->destination <= start;
@@ -131,7 +133,7 @@ static struct share share_of(const struct search *search, const struct round *ro
 			continue;
 		share.address = share.address ?: body__at(body, i)->address;
 		share.columns |= 1ULL << row.column % 64;
-		share.has_effect |= has_effect(body__at(body, i));
+		share.has_effect |= has_effect(body, body__at(body, i));
 	}
 	return share;
 }
@@ -168,7 +170,8 @@ static size_t count_steps(const struct round *rounds, size_t most)
 	return count;
 }
 
-static void add_by_counter(struct search *search, Dwarf_Die *variable)
+/* Constants in a variable of the whole function may as well be the `n++` of a repeated macro. */
+static void add_by_counter(struct search *search, Dwarf_Die *variable, bool trusts_constants)
 {
 	g_autoptr(GArray) rounds = NULL;
 	Dwarf_Attribute list;
@@ -185,7 +188,8 @@ static void add_by_counter(struct search *search, Dwarf_Die *variable)
 	}
 	for (size_t at = 0; at + 2 < rounds->len; at += MAX(count - 1, 1)) {
 		count = count_steps(&g_array_index(rounds, struct round, at), rounds->len - at);
-		if (count > 2)
+		if (count > 2 &&
+		    (trusts_constants || !g_array_index(rounds, struct round, at).is_constant))
 			add_steps(search, &g_array_index(rounds, struct round, at), count);
 	}
 }
@@ -199,7 +203,8 @@ static void add_by_counters(struct search *search, Dwarf_Die *scope, int depth)
 		if ((tag == DW_TAG_variable &&
 		     die__number(child, DW_AT_decl_line) < search->line->place.line) ||
 		    (tag == DW_TAG_formal_parameter && search->line->place.is_inlined))
-			add_by_counter(search, child);
+			add_by_counter(search, child,
+				       tag == DW_TAG_formal_parameter || depth < DIE_DEPTH_LIMIT);
 		else if (tag == DW_TAG_lexical_block && depth)
 			add_by_counters(search, child, depth - 1);
 	}
