@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <pthread.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
 
@@ -69,6 +70,8 @@ static void *anchors__run(void *context)
 	struct anchors *anchors = context;
 	struct pollfd *watches = (void *)anchors->watches->data;
 
+	/* A process needs its anchor before its first child ends, which may be very soon. */
+	pthread_setschedparam(pthread_self(), SCHED_FIFO, &(struct sched_param){ 1 });
 	while (!watches[0].revents) {
 		poll(watches, anchors->watches->len, -1);
 		array_for_each (struct ring, ring, anchors->rings)
