@@ -42,8 +42,10 @@ static int link_user(const char *path, char **lines, pid_t pid)
 		uint32_t program, target, type, flags;
 		uint64_t path, offsets, counters, cookies;
 		uint32_t count, user_flags, pid, padding;
-	} request = { (uint32_t)load_nothing(UPROBE_MULTI), .type = UPROBE_MULTI,
-		      .path = (uintptr_t)path, .offsets = (uintptr_t)offsets, .count = count, .pid = (uint32_t)pid };
+	} request = {
+		(uint32_t)load_nothing(UPROBE_MULTI), .type = UPROBE_MULTI, .path = (uintptr_t)path,
+		.offsets = (uintptr_t)offsets,	      .count = count,	    .pid = (uint32_t)pid
+	};
 
 	for (guint i = 0; i < count; i++)
 		offsets[i] = g_ascii_strtoull(lines[i], NULL, 0);
@@ -71,7 +73,8 @@ static int stack_user(int events, const char *path, char **lines, pid_t pid)
 	if (!g_file_get_contents(TRACEFS "events/" EVENT "/id", &id, NULL, NULL))
 		return -1;
 	attr.config = g_ascii_strtoull(id, NULL, 10);
-	fd = (int)syscall(SYS_perf_event_open, &attr, pid ?: -1, pid ? -1 : 0, -1, PERF_FLAG_FD_CLOEXEC);
+	fd = (int)syscall(SYS_perf_event_open, &attr, pid ?: -1, pid ? -1 : 0, -1,
+			  PERF_FLAG_FD_CLOEXEC);
 	return ioctl(fd, PERF_EVENT_IOC_SET_BPF, load_nothing(0)) ? -1 : fd;
 }
 
@@ -97,7 +100,8 @@ int main(int argc, char **argv)
 		events = open(TRACEFS "uprobe_events", O_WRONLY | O_APPEND | O_CLOEXEC);
 		owner = stack_user(events, argv[2], lines, pid);
 	} else {
-		owner = !strcmp(argv[1], "kernel") ? link_kernel(lines) : link_user(argv[2], lines, pid);
+		owner = !strcmp(argv[1], "kernel") ? link_kernel(lines)
+						   : link_user(argv[2], lines, pid);
 	}
 	worked = owner >= 0 && run(argv + 5);
 	if (!worked)
