@@ -2,10 +2,10 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "util/base/array.h"
+#include "util/base/file.h"
 
 #define usage_error(...) error__new(ERROR_USAGE, "  Error: " __VA_ARGS__)
 
@@ -73,11 +73,9 @@ static struct error *check_live(const struct options *options)
 
 static bool is_same_file(const char *a, const char *b)
 {
-	struct stat first, second;
-
 	return a && b &&
-	       (!strcmp(a, b) || (!stat(a, &first) && !stat(b, &second) && S_ISREG(first.st_mode) &&
-				  first.st_dev == second.st_dev && first.st_ino == second.st_ino));
+	       (!strcmp(a, b) ||
+		(g_file_test(a, G_FILE_TEST_IS_REGULAR) && path__is_same_file(a, b)));
 }
 
 static struct error *settle_live(const struct option_parser *parser)

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "util/base/array.h"
+#include "util/base/file.h"
 
 enum {
 	HEAD_SIZE = 4096 /* holds the headers and the build ID */
@@ -42,20 +43,12 @@ static void binaries__add(struct binaries *binaries, const struct target_identit
 		fd__close(&binary.fd);
 }
 
-static bool has_other_mounts(pid_t pid)
-{
-	g_autofree char *path = g_strdup_printf("/proc/%d/ns/mnt", pid);
-	struct stat own, other;
-
-	return !stat("/proc/self/ns/mnt", &own) && !stat(path, &other) &&
-	       own.st_ino != other.st_ino;
-}
-
 struct binaries *binaries__new(struct targets *targets, pid_t process)
 {
 	struct binaries *binaries = g_new(struct binaries, 1);
 
-	*binaries = (struct binaries){ targets, process && has_other_mounts(process) ? process : 0,
+	*binaries = (struct binaries){ targets,
+				       process && process__has_other_mounts(process) ? process : 0,
 				       array__new(struct binary) };
 	g_array_set_clear_func(binaries->all, binary__clear);
 	return binaries;

@@ -35,15 +35,21 @@ stop_probe() {
 	wait "$probe_pid"
 }
 
-# start_server ROUNDS [COMMAND...]: runs `busy serve` as $server_pid. It waits for release_server.
-start_server() {
-	local rounds=$1 gate=$BATS_TEST_TMPDIR/gate
-	shift
+# start_waiting COMMAND...: runs it as $server_pid, until it says "ready". It waits for release_server.
+start_waiting() {
+	local gate=$BATS_TEST_TMPDIR/gate
 	rm -f "$gate" "$gate.out"
 	mkfifo "$gate"
-	"${@:-$BUSY}" serve "$rounds" <>"$gate" >"$gate.out" 3>&- &
+	"$@" <>"$gate" >"$gate.out" 3>&- &
 	server_pid=$!
 	wait_for_line "$gate.out" ready
+}
+
+# start_server ROUNDS [COMMAND...]: the same for `busy serve`.
+start_server() {
+	local rounds=$1
+	shift
+	start_waiting "${@:-$BUSY}" serve "$rounds"
 }
 
 release_server() {

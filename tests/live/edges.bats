@@ -12,16 +12,6 @@ teardown() {
 	rm -f /mnt/edges
 }
 
-# start_waiting COMMAND...: as start_server, for any command that says "ready".
-start_waiting() {
-	local gate=$BATS_TEST_TMPDIR/gate
-	rm -f "$gate" "$gate.out"
-	mkfifo "$gate"
-	"$@" <>"$gate" >"$gate.out" 3>&- &
-	server_pid=$!
-	wait_for_line "$gate.out" ready
-}
-
 # count_server ARGUMENT...: counts in the waiting process until it ends.
 count_server() {
 	start_probe "$@" -c --json -p "$server_pid"

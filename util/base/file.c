@@ -47,3 +47,12 @@ bool path__is_loaded(const char *path)
 
 	return !stat(path, &status) && dl_iterate_phdr(is_object, &status);
 }
+
+bool process__has_other_mounts(pid_t pid)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/ns/mnt", pid);
+	struct stat own, other;
+
+	return !stat("/proc/self/ns/mnt", &own) && !stat(path, &other) &&
+	       own.st_ino != other.st_ino;
+}

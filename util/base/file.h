@@ -1,6 +1,8 @@
 /* Reading and comparing files. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "util/base/error.h"
 
 /*
@@ -12,3 +14,5 @@ must_check struct error *fd__read_all(int fd, const char *name, size_t limit, GS
 bool path__is_same_file(const char *a, const char *b);
 /* Whether @path is this program or one of its libraries. */
 bool path__is_loaded(const char *path);
+/* Whether the process @pid is known to be in another mount namespace. */
+bool process__has_other_mounts(pid_t pid);

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "util/base/file.h"
 #include "util/stream/records.h"
 #include "util/target/kernel.h"
 
@@ -11,12 +12,7 @@
 /* Returns @pid if it sees other files than we do, and else 0. */
 static pid_t foreign_pid(pid_t pid)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/ns/mnt", pid);
-	struct stat theirs, ours;
-
-	if (stat(path, &theirs) || stat("/proc/self/ns/mnt", &ours))
-		return 0;
-	return theirs.st_ino != ours.st_ino ? pid : 0;
+	return process__has_other_mounts(pid) ? pid : 0;
 }
 
 /* Returns the link in /proc to a file that @pid maps but that was deleted, or NULL. */

@@ -39,10 +39,7 @@ enum {
 /* dwarf_formudata() would take some of these for pointers into other sections. */
 static uint32_t read_offset(const uint8_t *bytes)
 {
-	uint32_t offset;
-
-	memcpy(&offset, bytes, sizeof(offset));
-	return offset;
+	return (uint32_t)bytes__number(bytes, sizeof(uint32_t));
 }
 
 /* gcc refers to lists by index only in a split unit, which has one table to itself. */
