@@ -6,6 +6,7 @@
 struct run {
 	const struct options *options;
 	struct targets *targets;
+	struct plan *plan; /* empty, for an action that resolves definitions */
 	int status; /* the exit status if the action succeeds; a traced command's own */
 };
 

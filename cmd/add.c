@@ -51,7 +51,7 @@ struct error *action__add(struct run *run)
 {
 	const struct options *options = run->options;
 	const struct keep_options keep = { options->force, options->dry_run, &options->log };
-	autofree(plan) plan = plan__new();
+	struct plan *plan = run->plan;
 	autofree(cache) cache = NULL;
 
 	TRY(resolve__plan(run->targets, (const struct spec *)(void *)options->specs->data,

@@ -59,7 +59,7 @@ struct error *action__definition(struct run *run)
 {
 	const struct options *options = run->options;
 	g_autoptr(GString) out = g_string_new(NULL);
-	autofree(plan) plan = plan__new();
+	struct plan *plan = run->plan;
 
 	TRY(resolve__plan(run->targets, (const struct spec *)(void *)options->specs->data,
 			  options->specs->len, &options->resolve_options, plan));

@@ -39,7 +39,6 @@ static void live__exit(struct live *live)
 	extras__free(live->extras);
 	rings__free(live->rings);
 	sink__free(live->sink);
-	plan__free(live->plan);
 	binaries__free(live->binaries);
 	ending__free(live->ending);
 	subjects__free(live->subjects);
@@ -68,7 +67,6 @@ static struct error *live__resolve(struct live *live)
 				       followed->kind == FOLLOW_PROCESSES ? followed->pids[0] : 0);
 	array_for_each (struct spec, spec, options->specs)
 		binaries__watch(live->binaries, &spec->target);
-	live->plan = plan__new();
 	if (options->specs->len)
 		TRY(resolve__plan(live->run->targets,
 				  (const struct spec *)(void *)options->specs->data,
@@ -219,7 +217,7 @@ static struct error *live__run(struct live *live)
 
 struct error *action__live(struct run *run)
 {
-	__attribute__((cleanup(live__exit))) struct live live = { run, .options = run->options };
+	__attribute__((cleanup(live__exit))) struct live live = { run, .options = run->options, .plan = run->plan };
 
 	TRY(subjects__new(run->options, &live.subjects));
 	raise_descriptor_limit();

@@ -99,12 +99,12 @@ static int run_action_or_fail(struct run *run)
 	return err ? fail(options, err, actions[options->action].task) : run->status;
 }
 
-/* It exits with the targets open: closing a kernel's would take a twentieth of a lookup's time. */
+/* It exits with the targets open and the plan whole: freeing either can take a twentieth of the time. */
 G_GNUC_NORETURN static void run_command(char *const *words)
 {
 	struct options *options = options__new();
 	struct error *err = options__parse(options, words);
-	struct run run = { options, targets__new(&options->target_options), 0 };
+	struct run run = { options, targets__new(&options->target_options), plan__new(), 0 };
 
 	exit(err ? fail(options, err, NULL) : run_action_or_fail(&run));
 }

@@ -230,6 +230,7 @@ static struct error *attachment__judge_rest(const struct attachment *attachment)
 static struct error *attachment__gather(struct attachment *attachment)
 {
 	const struct log *log = attachment->options.log;
+	autofree(name_set) unsafe = hazards__new();
 	size_t hazards = 0;
 
 	ptr_array_for_each (const struct event, event, attachment->options.plan->events) {
@@ -238,7 +239,7 @@ static struct error *attachment__gather(struct attachment *attachment)
 		array_for_each (const struct site, site, event->sites) {
 			const struct pending pending = { .probe = { event, site } };
 
-			if (!probe__is_hazard(&pending.probe)) {
+			if (!probe__is_hazard(&pending.probe, unsafe)) {
 				g_array_append_val(attachment->pending, pending);
 			} else if (probe__weight(&pending.probe)) {
 				log__verbose(log, "Left out %s in %s", event->name, site->symbol);

@@ -2,14 +2,12 @@
 
 #include <string.h>
 
-#include "util/base/glob.h"
-
 /*
  * The kernel guards against recursion, but each guard costs a trap: with probes all over the path
  * that delivers a hit, or on the locks and clocks of every interrupt, a CPU never catches up.
  * Leading underscores do not count.
  */
-static const char *const hazards[] = {
+static const char *const globs[] = {
 	/* Taking and delivering a hit. */
 	"*kprobe*",
 	"*kretprobe*",
@@ -93,22 +91,23 @@ static const char *const hazards[] = {
 	"poll_idle",
 };
 
-static bool is_hazard(const char *symbol)
+struct name_set *hazards__new(void)
 {
+	struct name_set *set = name_set__new();
+
+	for (size_t i = 0; i < G_N_ELEMENTS(globs); i++)
+		name_set__add(set, globs[i]);
+	return set;
+}
+
+bool probe__is_hazard(const struct probe *probe, const struct name_set *hazards)
+{
+	const char *symbol = probe->site->symbol;
 	g_autofree char *name = NULL;
 
-	if (!symbol)
+	if (!probe->event->from_glob || probe->event->target->kind != TARGET_KERNEL || !symbol)
 		return false;
 	symbol += strspn(symbol, "_");
 	name = g_strndup(symbol, strcspn(symbol, "."));
-	for (size_t i = 0; i < G_N_ELEMENTS(hazards); i++)
-		if (glob__match(hazards[i], name))
-			return true;
-	return false;
-}
-
-bool probe__is_hazard(const struct probe *probe)
-{
-	return probe->event->from_glob && probe->event->target->kind == TARGET_KERNEL &&
-	       is_hazard(probe->site->symbol);
+	return name_set__match(hazards, &(struct name){ .text = name }, NULL);
 }

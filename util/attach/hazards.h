@@ -2,6 +2,9 @@
 #pragma once
 
 #include "util/attach/way.h"
+#include "util/target/name_set.h"
+
+struct name_set *hazards__new(void);
 
 /* Whether @probe came from a glob, and lies in code that a hit itself runs or depends on. */
-bool probe__is_hazard(const struct probe *probe);
+bool probe__is_hazard(const struct probe *probe, const struct name_set *hazards);

@@ -2,8 +2,13 @@
 
 #include "util/base/text.h"
 
+enum {
+	CHUNK_SIZE = 1000
+};
+
 struct arena {
 	GPtrArray *blocks;
+	GStringChunk *strings;
 };
 
 struct arena *arena__new(void)
@@ -11,19 +16,23 @@ struct arena *arena__new(void)
 	struct arena *arena = g_new(struct arena, 1);
 
 	arena->blocks = g_ptr_array_new_with_free_func(g_free);
+	arena->strings = g_string_chunk_new(CHUNK_SIZE);
 	return arena;
 }
 
 void arena__free(struct arena *arena)
 {
-	if (arena)
-		g_ptr_array_unref(arena->blocks);
+	if (!arena)
+		return;
+	g_ptr_array_unref(arena->blocks);
+	g_string_chunk_free(arena->strings);
 	g_free(arena);
 }
 
 void *arena__adopt(struct arena *arena, void *memory)
 {
-	g_ptr_array_add(arena->blocks, memory);
+	if (memory)
+		g_ptr_array_add(arena->blocks, memory);
 	return memory;
 }
 
@@ -39,7 +48,7 @@ void *arena__copy(struct arena *arena, const void *data, size_t size)
 
 char *arena__strdup(struct arena *arena, const char *text)
 {
-	return arena__adopt(arena, g_strdup(text));
+	return text ? g_string_chunk_insert(arena->strings, text) : NULL;
 }
 
 char *arena__printf(struct arena *arena, const char *format, ...)

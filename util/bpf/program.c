@@ -154,6 +154,30 @@ static struct error *write_site(struct program *program, const struct probe *pro
 	return shapes__add(&program->fillers, program->draft.code, tag);
 }
 
+/* Without values to fetch or a call to pair, a site's code depends on nothing but its role. */
+static bool is_bare(const struct probe *probe)
+{
+	return !probe->event->argument_count && !probe->event->is_paired;
+}
+
+static struct error *write_sites(struct program *program, uint64_t *tags)
+{
+	const struct program_request *request = program->request;
+	uint64_t shape = 0;
+
+	for (size_t i = 0; i < request->count; i++) {
+		const struct probe *probe = &request->probes[i];
+
+		if (!i || !is_bare(probe) || !is_bare(probe - 1) ||
+		    probe->site->role != probe[-1].site->role) {
+			shape = 0;
+			TRY(write_site(program, probe, &shape));
+		}
+		tags[i] |= shape;
+	}
+	return NULL;
+}
+
 static void emit_count(const struct program *program, enum counter counter)
 {
 	handler__emit_count(program->handler, program->code, counter);
@@ -286,8 +310,7 @@ static struct error *write_and_load(struct program *program, uint64_t *tags, int
 	struct code *code = program->code;
 	const struct label unknown = code__label(code), done = code__label(code);
 
-	for (size_t i = 0; i < request->count; i++)
-		TRY(write_site(program, &request->probes[i], &tags[i]));
+	TRY(write_sites(program, tags));
 	if (program->packet_capacity || program->gives[VERDICT_ADD])
 		TRY(handler__open_outputs(handler));
 	if (program->packet_capacity)

@@ -27,6 +27,9 @@ struct resolver {
 	bool lists_variables; /* for -V */
 	pid_t namespace_pid; /* where the binary's libraries are, or 0 */
 	enum answer unwinds;
+	const char *group; /* of a binary's events; made on first use */
+	const Dwarf_CU *latest_unit; /* whose language was asked for */
+	bool latest_unit_is_go;
 	GHashTable *bodies; /* decoded functions, by their entry */
 	GHashTable *types; /* the plan's types, by where they are described */
 	GHashTable *definitions; /* entries that took a search of all units, by name */

@@ -182,8 +182,11 @@ static struct error *parse_suffix(struct arena *arena, const char **at, struct p
 static bool parse_source(struct arena *arena, const char **at, struct point *point)
 {
 	const char *end = *at, *path = NULL;
-	struct error *err = name__scan_path(arena, &end, &path);
+	struct error *err;
 
+	if (!strpbrk(*at, ":;"))
+		return false;
+	err = name__scan_path(arena, &end, &path);
 	if (error__dismiss(&err, ERROR_SPEC) || (*end != ':' && *end != ';') || end[1] == ':' ||
 	    !name__is_source(path))
 		return false;

@@ -8,7 +8,7 @@
 
 static const char *function_name(Dwarf_Die *die, struct arena *arena)
 {
-	const char *linkage_name = die__linkage_name(die);
+	const char *linkage_name = die__names(die).linkage_name;
 
 	return (linkage_name ? arena__adopt(arena, symbol__demangle(linkage_name, false)) : NULL)
 		       ?: dwarf_diename(die);

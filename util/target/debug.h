@@ -13,10 +13,19 @@
 /* Fails with ERROR_NO_DEBUG if there is no DWARF, naming the build ID and what supplies it. */
 must_check struct error *target__need_dwarf(struct target *target);
 
+/* Either may be NULL. */
+struct die_names {
+	const char *name, *linkage_name;
+};
+
+/* Follows abstract origins and specifications. */
+struct die_names die__names(const Dwarf_Die *die);
+
 struct function_match {
 	uint32_t pattern; /* its index in the name set */
 	Dwarf_Die die; /* a subprogram with code, or an inlined subroutine */
 	Dwarf_Die host; /* the subprogram that holds @die, or @die itself */
+	struct die_names names;
 };
 
 /*

@@ -4,6 +4,7 @@
  */
 #include "util/target/name_set.h"
 
+#include "util/base/arena.h"
 #include "util/base/array.h"
 #include "util/base/glob.h"
 
@@ -11,13 +12,14 @@
 #define NONE UINT32_MAX
 
 struct pattern {
-	char *glob;
-	char *literal;
+	const char *glob, *literal;
 	bool literal_is_prefix, is_wild, has_version;
+	bool takes_any_rest; /* it is the literal and a star */
 	uint32_t next; /* with the same prefix hash, or NONE */
 };
 
 struct name_set {
+	struct arena *arena;
 	GArray *patterns;
 	GHashTable *by_glob, *by_prefix; /* to an index plus 1 */
 	uint64_t prefix_lengths; /* a bit for each */
@@ -28,6 +30,7 @@ struct name_set *name_set__new(void)
 {
 	struct name_set *set = g_new0(struct name_set, 1);
 
+	set->arena = arena__new();
 	set->patterns = array__new(struct pattern);
 	set->by_glob = g_hash_table_new(g_str_hash, g_str_equal);
 	set->by_prefix = g_hash_table_new(NULL, NULL);
@@ -38,10 +41,7 @@ void name_set__free(struct name_set *set)
 {
 	if (!set)
 		return;
-	array_for_each (struct pattern, pattern, set->patterns) {
-		g_free(pattern->glob);
-		g_free(pattern->literal);
-	}
+	arena__free(set->arena);
 	g_array_unref(set->patterns);
 	g_hash_table_unref(set->by_glob);
 	g_hash_table_unref(set->by_prefix);
@@ -49,21 +49,15 @@ void name_set__free(struct name_set *set)
 }
 
 /* It stops at a bracket, whose end only fnmatch() knows. */
-static void find_longest_literal(struct pattern *pattern)
+static void find_longest_literal(struct name_set *set, struct pattern *pattern, const char *rest)
 {
-	const char *rest = pattern->glob;
-
-	pattern->literal = glob__take_literal(&rest);
-	pattern->literal_is_prefix = true;
 	while (*rest && *rest++ != '[') {
-		char *literal = glob__take_literal(&rest);
+		g_autofree char *literal = glob__take_literal(&rest);
 
 		if (strlen(literal) > strlen(pattern->literal)) {
-			g_free(pattern->literal);
-			pattern->literal = g_steal_pointer(&literal);
+			pattern->literal = arena__strdup(set->arena, literal);
 			pattern->literal_is_prefix = false;
 		}
-		g_free(literal);
 	}
 }
 
@@ -83,9 +77,8 @@ static void allow_opening(struct name_set *set, const uint8_t *prefix, size_t le
 }
 
 /* Returns the pattern that was filed under the same hash before, or NONE. */
-static uint32_t file_under_prefix(struct name_set *set, const char *glob, uint32_t index)
+static uint32_t file_under_prefix(struct name_set *set, const char *prefix, uint32_t index)
 {
-	g_autofree char *prefix = glob__take_literal(&glob);
 	size_t length = MIN(strcspn(prefix, "@"), PREFIX_LIMIT);
 	uint32_t hash = 0, earlier;
 
@@ -102,16 +95,19 @@ uint32_t name_set__add(struct name_set *set, const char *glob)
 {
 	uint32_t known = GPOINTER_TO_UINT(g_hash_table_lookup(set->by_glob, glob));
 	uint32_t index = set->patterns->len;
-	struct pattern pattern = { .is_wild = glob__is_wild(glob),
-				   .has_version = strchr(glob, '@') };
+	struct pattern pattern = { .has_version = strchr(glob, '@'), .literal_is_prefix = true };
+	const char *rest = glob;
 
 	if (known)
 		return known - 1;
-	pattern.glob = g_strdup(glob);
-	pattern.next = file_under_prefix(set, glob, index);
-	find_longest_literal(&pattern);
+	pattern.glob = arena__strdup(set->arena, glob);
+	pattern.literal = arena__adopt(set->arena, glob__take_literal(&rest));
+	pattern.is_wild = *rest;
+	pattern.takes_any_rest = !strcmp(rest, "*");
+	pattern.next = file_under_prefix(set, pattern.literal, index);
+	find_longest_literal(set, &pattern, rest);
 	g_array_append_val(set->patterns, pattern);
-	g_hash_table_insert(set->by_glob, pattern.glob, GUINT_TO_POINTER(index + 1));
+	g_hash_table_insert(set->by_glob, (char *)pattern.glob, GUINT_TO_POINTER(index + 1));
 	return index;
 }
 
@@ -149,7 +145,10 @@ static bool matches_text(const struct pattern *pattern, const char *text)
 {
 	if (!pattern->is_wild)
 		return !strcmp(pattern->literal, text);
-	return strstr(text, pattern->literal) && glob__match(pattern->glob, text);
+	if (pattern->takes_any_rest)
+		return g_str_has_prefix(text, pattern->literal);
+	return (pattern->literal_is_prefix || strstr(text, pattern->literal)) &&
+	       glob__match(pattern->glob, text);
 }
 
 static bool matches(const struct pattern *pattern, const struct name *name)

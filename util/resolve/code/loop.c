@@ -53,13 +53,15 @@ static bool may_loop(struct resolver *resolver, const struct place *entry)
 		       target__symbol_at(resolver->target, entry->address, &symbol) &&
 		       may_jump_back(resolver, symbol.address, symbol.address + symbol.size, first,
 				     first);
-	/* A loop that is entered in its middle jumps to before the entry, and runs on into it. */
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(&function, at, &base, &start, &end)) > 0;)
-		if (start < first && end >= entry->address)
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(&function, at, &base, &start, &end)) > 0;) {
+		/* A loop that is entered in its middle jumps to before the entry, and runs on into it. */
+		if (start < first && end >= entry->address) {
 			first = start;
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(&function, at, &base, &start, &end)) > 0;)
-		if (may_jump_back(resolver, start, end, first, entry->address))
+			at = 0;
+		} else if (may_jump_back(resolver, start, end, first, entry->address)) {
 			return true;
+		}
+	}
 	return false;
 }
 

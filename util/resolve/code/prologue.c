@@ -94,8 +94,12 @@ bool place__is_go(struct resolver *resolver, const struct place *place)
 
 	if (resolver->in_kernel)
 		return false;
-	if (place->has_dwarf)
-		return die__language(&host) == LANGUAGE_GO;
+	if (place->has_dwarf) {
+		if (resolver->latest_unit != host.cu)
+			resolver->latest_unit_is_go = die__language(&host) == LANGUAGE_GO;
+		resolver->latest_unit = host.cu;
+		return resolver->latest_unit_is_go;
+	}
 	return place->name && strchr(place->name, '.') &&
 	       target__has_section(resolver->target, ".go.buildinfo");
 }
@@ -125,9 +129,9 @@ uint64_t prologue__after_stack_check(struct resolver *resolver, const struct pla
 	const struct body *body;
 	int first;
 
-	if (place->has_dwarf ? !die__entry(&host, &entry) : !place->is_entry)
-		return after;
-	if (entry != place->address || !place__is_go(resolver, place))
+	if (!place__is_go(resolver, place) ||
+	    (place->has_dwarf ? !die__entry(&host, &entry) : !place->is_entry) ||
+	    entry != place->address)
 		return place__start(resolver, place);
 	body = body__of(resolver, place);
 	first = body__find(body, entry);

@@ -34,11 +34,6 @@ static const char *string_of(Dwarf_Die *die, unsigned int attribute)
 	return dwarf_formstring(dwarf_attr_integrate(die, attribute, &found));
 }
 
-const char *die__linkage_name(Dwarf_Die *die)
-{
-	return string_of(die, DW_AT_linkage_name) ?: string_of(die, DW_AT_MIPS_linkage_name);
-}
-
 /* dwarf_decl_file() of elfutils 0.188 takes file 0, which clang uses in DWARF 5, for none. */
 const char *die__file(Dwarf_Die *die, unsigned int attribute)
 {
@@ -55,12 +50,18 @@ const char *die__file(Dwarf_Die *die, unsigned int attribute)
 	return dwarf_filesrc(files, index, NULL, NULL);
 }
 
+/* That an entry lacks an attribute is quicker to ask than to find out. */
+static Dwarf_Attribute *rare_attribute(Dwarf_Die *die, unsigned int name, Dwarf_Attribute *ret)
+{
+	return dwarf_hasattr(die, name) ? dwarf_attr(die, name, ret) : NULL;
+}
+
 static bool follow(Dwarf_Die *die, unsigned int attribute)
 {
 	Dwarf_Attribute found;
 	Dwarf_Die next;
 
-	if (!dwarf_formref_die(dwarf_attr(die, attribute, &found), &next))
+	if (!dwarf_formref_die(rare_attribute(die, attribute, &found), &next))
 		return false;
 	*die = next;
 	return true;
@@ -171,7 +172,7 @@ bool die__entry(Dwarf_Die *function, uint64_t *ret)
 	Dwarf_Attribute found;
 	Dwarf_Word offset = 0;
 
-	if (dwarf_attr(function, DW_AT_entry_pc, &found)) {
+	if (rare_attribute(function, DW_AT_entry_pc, &found)) {
 		if (!dwarf_formaddr(&found, ret))
 			return true;
 		dwarf_formudata(&found, &offset);

@@ -6,6 +6,8 @@
 #include <glib.h>
 #include <stdint.h>
 
+#include "util/target/debug.h"
+
 /* Deeper nesting than this, of entries or of references, only occurs in a damaged file. */
 enum {
 	DIE_DEPTH_LIMIT = 200
@@ -34,7 +36,6 @@ static inline bool die__is_struct(Dwarf_Die *die)
 uint64_t die__number(Dwarf_Die *die, unsigned int attribute);
 bool die__flag(Dwarf_Die *die, unsigned int attribute);
 bool die__reference(Dwarf_Die *die, unsigned int attribute, Dwarf_Die *ret);
-const char *die__linkage_name(Dwarf_Die *die);
 /* The path in DW_AT_decl_file or DW_AT_call_file, or NULL. */
 const char *die__file(Dwarf_Die *die, unsigned int attribute);
 

@@ -7,6 +7,7 @@ struct draft {
 	struct place place;
 	GArray *sites; /* of struct site: one, or a function's entry and its returns */
 	GArray *readings; /* of struct reading, each with the fetch of the site that reads it */
+	GPtrArray *signature; /* what the sites of its event must agree on; NULL until asked for */
 	bool is_paired;
 	bool lacks_argument; /* one that was asked for by name */
 };

@@ -20,6 +20,7 @@ static void draft__clear(struct draft *draft)
 {
 	g_clear_pointer(&draft->sites, g_array_unref);
 	g_clear_pointer(&draft->readings, g_array_unref);
+	g_clear_pointer(&draft->signature, g_ptr_array_unref);
 }
 
 static bool has_argument(const struct spec *spec, bool (*test)(const struct arg_spec *))
@@ -273,7 +274,7 @@ static struct error *check_outcome(const struct drafter *drafter)
 struct error *drafts__make(struct resolver *resolver, const struct spec *spec, const GArray *places,
 			   GArray **ret)
 {
-	g_autoptr(GArray) drafts = array__new(struct draft);
+	g_autoptr(GArray) drafts = g_array_sized_new(false, false, sizeof(struct draft), places->len);
 	struct drafter drafter = { resolver, spec, .drafts = drafts };
 	const struct resolve_options *options = resolver->options;
 

@@ -9,9 +9,8 @@ struct builder {
 	const struct spec *spec;
 	const struct plan_target *target;
 	struct plan *plan;
-	const char *group; /* of the latest event */
-	GHashTable *events; /* by "GROUP/NAME" */
-	GHashTable *signatures; /* by event */
+	/* From an event, by its group and name, to the draft that it was made for. NULL for one draft. */
+	GHashTable *founders;
 };
 
 /* A kept event simply lacks what its sites cannot read. */
@@ -72,6 +71,27 @@ static bool fits(const GPtrArray *event, const GPtrArray *draft)
 	return true;
 }
 
+static bool may_join(const struct resolver *resolver, struct draft *founder, const struct draft *draft)
+{
+	g_autoptr(GPtrArray) signature = make_signature(resolver, draft);
+
+	if (!founder->signature)
+		founder->signature = make_signature(resolver, founder);
+	return fits(founder->signature, signature);
+}
+
+static guint event__hash(const void *event)
+{
+	return g_str_hash(((const struct event *)event)->name);
+}
+
+static gboolean event__has_same_name(const void *left, const void *right)
+{
+	const struct event *a = left, *b = right;
+
+	return !strcmp(a->name, b->name) && !strcmp(a->group, b->group);
+}
+
 static struct event *add_event(struct builder *builder, const struct draft *draft,
 			       const char *group, const char *name)
 {
@@ -99,27 +119,24 @@ static struct event *add_event(struct builder *builder, const struct draft *draf
 
 static struct event *find_event(struct builder *builder, const struct draft *draft)
 {
-	g_autoptr(GPtrArray) signature = make_signature(builder->resolver, draft);
-	const char *group = builder->group;
+	struct resolver *resolver = builder->resolver;
+	const char *group = naming__group(resolver, builder->spec, &draft->place);
 
-	/* Only markers have groups of their own. */
-	if (!group || draft->place.marker)
-		group = builder->group =
-			naming__group(builder->resolver, builder->spec, &draft->place);
 	for (unsigned int copy = 0;; copy++) {
-		const char *name =
-			naming__event(builder->resolver, builder->spec, &draft->place, copy);
-		g_autofree char *key = g_strconcat(group, "/", name, NULL);
-		struct event *event = g_hash_table_lookup(builder->events, key);
+		const char *name = naming__event(resolver, builder->spec, &draft->place, copy);
+		void *event, *founder;
 
-		if (event && !fits(g_hash_table_lookup(builder->signatures, event), signature))
-			continue;
-		if (event)
+		if (!builder->founders)
+			return add_event(builder, draft, group, name);
+		if (!g_hash_table_lookup_extended(builder->founders,
+						  &(struct event){ .group = group, .name = name },
+						  &event, &founder)) {
+			event = add_event(builder, draft, group, name);
+			g_hash_table_insert(builder->founders, event, (void *)draft);
 			return event;
-		event = add_event(builder, draft, group, name);
-		g_hash_table_insert(builder->events, g_steal_pointer(&key), event);
-		g_hash_table_insert(builder->signatures, event, g_steal_pointer(&signature));
-		return event;
+		}
+		if (may_join(resolver, founder, draft))
+			return event;
 	}
 }
 
@@ -186,10 +203,9 @@ struct error *drafts__add_events(struct resolver *resolver, const struct spec *s
 				 const GArray *drafts, const struct plan_target *target,
 				 struct plan *plan)
 {
-	g_autoptr(GHashTable) events = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_autoptr(GHashTable) signatures =
-		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-	struct builder builder = { resolver, spec, target, plan, NULL, events, signatures };
+	g_autoptr(GHashTable) founders =
+		drafts->len > 1 ? g_hash_table_new(event__hash, event__has_same_name) : NULL;
+	struct builder builder = { resolver, spec, target, plan, founders };
 
 	TRY(check_length("group", spec->group, ""));
 	TRY(check_length("event", spec->event, spec->point.is_return ? "__return" : ""));

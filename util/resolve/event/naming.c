@@ -1,5 +1,6 @@
 #include "util/resolve/event/naming.h"
 
+#include <glib/gprintf.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -21,20 +22,23 @@ const char *identifier__make(struct arena *arena, const char *wanted, const char
 	enum {
 		HASH_LENGTH = sizeof("_123456") - 1
 	};
-	g_autoptr(GString) name = g_string_new(g_ascii_isdigit(*wanted) ? "_" : "");
 	const size_t room = limit - strlen(suffix);
+	char name[SPEC_NAME_LIMIT + 1] = "_";
+	size_t length = g_ascii_isdigit(*wanted);
 
 	/* Each run of other characters becomes one underscore, and none at the end. */
-	for (const char *at = wanted; *at; at++)
+	for (const char *at = wanted; *at && length <= room; at++)
 		if (is_identifier_character(*at))
-			g_string_append_c(name, *at);
+			name[length++] = *at;
 		else if (is_identifier_character(at[1]))
-			g_string_append_c(name, '_');
-	if (name->len > room) {
-		g_string_truncate(name, room - HASH_LENGTH);
-		g_string_append_printf(name, "_%06x", g_str_hash(wanted) & 0xffffff);
+			name[length++] = '_';
+	if (length > room) {
+		length = room;
+		g_snprintf(name + room - HASH_LENGTH, HASH_LENGTH + 1, "_%06x",
+			   g_str_hash(wanted) & 0xffffff);
 	}
-	return arena__adopt(arena, g_strconcat(name->len ? name->str : "_", suffix, NULL));
+	g_stpcpy(name + MAX(length, 1), suffix);
+	return arena__strdup(arena, name);
 }
 
 bool argument_name__is_reserved(const char *name)
@@ -53,21 +57,29 @@ bool spec__is_glob(const struct spec *spec)
 	return spec->point.name && glob__is_wild(spec->point.name);
 }
 
+static const char *name_group(struct arena *arena, const char *kind, const char *name, size_t length)
+{
+	return identifier__make(arena, arena__printf(arena, "%s_%.*s", kind, (int)length, name), "",
+				SPEC_NAME_LIMIT);
+}
+
 const char *naming__group(struct resolver *resolver, const struct spec *spec,
 			  const struct place *place)
 {
-	const char *path = resolver->identity->name, *slash = strrchr(path, '/');
-	const char *file = slash ? slash + 1 : path;
-	struct arena *arena = resolver->arena;
+	const struct marker *marker = place->marker;
 
 	if (spec->group || resolver->in_kernel)
 		return spec->group ?: "probe";
-	return identifier__make(
-		arena,
-		place->marker ? arena__printf(arena, "sdt_%s", place->marker->provider)
-			      : arena__printf(arena, "probe_%.*s",
-					      (int)strspn(file, IDENTIFIER_CHARACTERS), file),
-		"", SPEC_NAME_LIMIT);
+	if (marker)
+		return name_group(resolver->arena, "sdt", marker->provider, strlen(marker->provider));
+	if (!resolver->group) {
+		const char *path = resolver->identity->name, *slash = strrchr(path, '/');
+		const char *file = slash ? slash + 1 : path;
+
+		resolver->group = name_group(resolver->arena, "probe", file,
+					     strspn(file, IDENTIFIER_CHARACTERS));
+	}
+	return resolver->group;
 }
 
 static char *base_name(struct resolver *resolver, const struct spec *spec,
@@ -98,25 +110,21 @@ const char *naming__event(struct resolver *resolver, const struct spec *spec,
 	const struct point *point = &spec->point;
 	g_autofree char *base =
 		spec->event ? g_strdup(spec->event) : base_name(resolver, spec, place);
-	g_autoptr(GString) suffix = g_string_new(NULL);
+	char suffix[sizeof("_dtor_L4294967295__return_4294967295")];
+	char *end = g_stpcpy(suffix, !spec->event && *base == '~' ? "_dtor" : "");
 
 	if (!spec->event && point->kind == POINT_FUNCTION && point->line)
-		g_string_append_printf(suffix, "_L%u", point->line);
+		end += g_sprintf(end, "_L%u", point->line);
 	if (point->is_return)
-		g_string_append(suffix, "__return");
+		end = g_stpcpy(end, "__return");
 	if (copy)
-		g_string_append_printf(suffix, "_%u", copy);
-	if (!spec->event && *base == '~')
-		g_string_prepend(suffix, "_dtor");
-	return identifier__make(resolver->arena, base + (*base == '~'), suffix->str,
-				SPEC_NAME_LIMIT);
+		g_sprintf(end, "_%u", copy);
+	return identifier__make(resolver->arena, base + (*base == '~'), suffix, SPEC_NAME_LIMIT);
 }
 
 const char *naming__function(struct resolver *resolver, const struct place *place)
 {
-	Dwarf_Die function = place->function;
-	const char *mangled =
-		place->has_dwarf && !place->marker ? die__linkage_name(&function) : NULL;
+	const char *mangled = place->has_dwarf && !place->marker ? die__names(&place->function).linkage_name : NULL;
 	char *demangled = place->name ? symbol__demangle(mangled ?: place->name, false) : NULL;
 
 	return demangled ? arena__adopt(resolver->arena, demangled)

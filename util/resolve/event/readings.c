@@ -9,7 +9,7 @@ struct collector {
 	const struct spec *spec;
 	enum site_role role;
 	GArray *variables; /* NULL until they are needed */
-	GArray *operands; /* a marker's, as struct object */
+	GArray *operands; /* a marker's, as struct object; else NULL */
 	GArray *readings;
 };
 
@@ -66,7 +66,7 @@ static const struct object *find_operand(const struct collector *collector,
 {
 	uint64_t number;
 
-	if (arg->step_count || arg->stars || !g_str_has_prefix(arg->variable, "arg") ||
+	if (!collector->operands || arg->step_count || arg->stars || !g_str_has_prefix(arg->variable, "arg") ||
 	    !g_ascii_string_to_unsigned(arg->variable + 3, 10, 0, collector->operands->len, &number,
 					NULL) ||
 	    !number)
@@ -181,10 +181,12 @@ static struct error *collect(struct collector *collector)
 {
 	const struct spec *spec = collector->spec;
 
-	if (collector->moment->place->marker)
+	if (collector->moment->place->marker) {
+		collector->operands = array__new(struct object);
 		marker__list_objects(collector->moment, collector->operands);
-	if (!spec->arg_count)
-		TRY(add_operands(collector));
+		if (!spec->arg_count)
+			TRY(add_operands(collector));
+	}
 	for (size_t i = 0; i < spec->arg_count; i++) {
 		const struct arg_spec *arg = &spec->args[i];
 
@@ -201,10 +203,10 @@ static struct error *collect(struct collector *collector)
 struct error *readings__collect(const struct moment *moment, const struct spec *spec,
 				enum site_role role, GArray *readings)
 {
-	g_autoptr(GArray) operands = array__new(struct object);
-	struct collector collector = { moment, spec, role, .operands = operands,
-				       .readings = readings };
+	struct collector collector = { moment, spec, role, .readings = readings };
 	struct error *err = collect(&collector);
+
+	g_clear_pointer(&collector.operands, g_array_unref);
 
 	g_clear_pointer(&collector.variables, g_array_unref);
 	return err;

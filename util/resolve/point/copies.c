@@ -110,15 +110,20 @@ static bool is_in_wanted_file(const struct copies *copies, struct place *place)
 	       (path && source_path__matches(die__build_folder(&place->function), path, wanted));
 }
 
-static const char *name_of(const struct copies *copies, Dwarf_Die *function)
+static const char *name_of(const struct copies *copies, struct die_names names)
 {
-	const char *name = dwarf_diename(function), *glob = copies->query->point->name;
-	const char *linkage_name;
+	const char *glob = copies->query->point->name;
 
-	if (name && glob__match(glob, name))
-		return name;
-	linkage_name = die__linkage_name(function);
-	return !name || (linkage_name && glob__match(glob, linkage_name)) ? linkage_name : name;
+	if (!names.name || !names.linkage_name)
+		return names.name ?: names.linkage_name;
+	return glob__match(glob, names.name) || !glob__match(glob, names.linkage_name)
+		       ? names.name
+		       : names.linkage_name;
+}
+
+static bool find_entry_in_code(struct target *target, Dwarf_Die *function, uint64_t *ret)
+{
+	return die__entry(function, ret) && target__is_code(target, *ret);
 }
 
 static void settle_inlined_entry(struct resolver *resolver, struct place *place)
@@ -139,7 +144,7 @@ static void settle_inlined_entry(struct resolver *resolver, struct place *place)
 void copies__add_function(struct copies *copies, struct function_match *match, bool is_alias)
 {
 	struct target *target = copies->resolver->target;
-	struct place place = { .name = name_of(copies, &match->die),
+	struct place place = { .name = name_of(copies, match->names),
 			       .is_entry = true,
 			       .is_inlined = !die__same(&match->die, &match->host),
 			       .has_dwarf = true,
@@ -149,8 +154,8 @@ void copies__add_function(struct copies *copies, struct function_match *match, b
 	uint64_t host_entry;
 
 	if ((is_alias && !place.is_inlined) || !g_hash_table_add(copies->seen, match->die.addr) ||
-	    !die__entry(&match->die, &place.address) || !target__is_code(target, place.address) ||
-	    !die__entry(&match->host, &host_entry) || !target__is_code(target, host_entry))
+	    !find_entry_in_code(target, &match->die, &place.address) ||
+	    (place.is_inlined && !find_entry_in_code(target, &match->host, &host_entry)))
 		return;
 	copies->has_dwarf = true;
 	if (!place.is_inlined && !g_hash_table_add(copies->seen, address_key(place.address)))

@@ -55,12 +55,11 @@ static void pass__add(struct pass *pass, const char *pattern, struct request req
 static bool wants_function(struct resolver *resolver, const struct request *request,
 			   struct function_match *match)
 {
-	const Dwarf_Die origin = die__origin(&match->die);
 	struct symbol symbol;
 	uint64_t entry;
 
 	if (request->purpose == FOR_ALIAS)
-		return die__same(&origin, &request->origin);
+		return die__origin(&match->die).addr == request->origin.addr;
 	if (request->purpose == FOR_NAME || name__matches_function(request->glob, &match->die))
 		return true;
 	/* gcc gives a static function no linkage name, but its symbol has the parameters. */

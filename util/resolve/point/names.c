@@ -7,8 +7,11 @@
 
 bool name__is_qualified(const char *glob)
 {
-	g_autofree char *text = glob__unescape(glob);
+	g_autofree char *text = NULL;
 
+	if (!strpbrk(glob, ":(<"))
+		return false;
+	text = glob__unescape(glob);
 	/* Go writes a method as main.(*T).Method, and has that very name in the file. */
 	return strstr(text, "::") || (strchr(text, '(') && !strstr(text, ".(")) ||
 	       (g_str_has_suffix(text, ">") && strchr(text, '<'));
@@ -126,7 +129,7 @@ bool name__matches_symbol(const char *glob, const char *mangled)
 
 bool name__matches_function(const char *glob, Dwarf_Die *function)
 {
-	const char *mangled = die__linkage_name(function);
+	const char *mangled = die__names(function).linkage_name;
 	g_autofree char *name = NULL;
 
 	if (mangled && (g_str_has_prefix(mangled, "_Z") || g_str_has_prefix(mangled, "_R"))) {

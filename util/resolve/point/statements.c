@@ -111,7 +111,7 @@ static struct statement make_statement(const GArray *copies, const struct row *r
 	uint64_t entry;
 
 	find_owner(copies, row, place);
-	place->name = dwarf_diename(&place->function) ?: die__linkage_name(&place->function) ?: "unnamed";
+	place->name = dwarf_diename(&place->function) ?: die__names(&place->function).linkage_name ?: "unnamed";
 	place->is_inlined = !die__same(&place->function, &host);
 	place->is_entry =
 		!place->is_inlined && die__entry(&place->function, &entry) && entry == row->address;

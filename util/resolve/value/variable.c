@@ -188,7 +188,8 @@ static const struct location *locate_by_symbol(const struct moment *moment, cons
 static const struct location *locate_external(const struct moment *moment, Dwarf_Die *die)
 {
 	struct resolver *resolver = moment->resolver;
-	const char *name = die__linkage_name(die) ?: dwarf_diename(die);
+	const struct die_names names = die__names(die);
+	const char *name = names.linkage_name ?: names.name;
 	uint64_t slot;
 
 	if (!resolver->in_kernel && target__address_slot(resolver->target, name, &slot))

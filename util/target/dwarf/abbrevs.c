@@ -2,8 +2,6 @@
 
 #include <dwarf.h>
 
-#include "util/target/dwarf/needles.h"
-
 #define CODE_LIMIT (1 << 20)
 
 static uint16_t size_of_form(uint64_t form, const struct unit *unit)
@@ -164,12 +162,16 @@ static bool declares_far_origin(struct cursor in)
 /* Most files do not even hold such a pair of bytes, which is quicker to see. */
 bool dwarf_file__has_far_origins(const struct dwarf_file *file)
 {
-	static const uint8_t pairs[][2] = { { DW_AT_abstract_origin, DW_FORM_ref_addr },
-					    { DW_AT_specification, DW_FORM_ref_addr } };
-	struct cursor all = cursor__over(file->abbrev.data, file->abbrev.size);
-	autofree(needles) needles = needles__new();
+	const struct cursor all = cursor__over(file->abbrev.data, file->abbrev.size);
 
-	for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++)
-		needles__add(needles, i, pairs[i], sizeof(pairs[i]));
-	return all.at && needles__find(needles, all.at, all.end) && declares_far_origin(all);
+	for (const uint8_t *at = all.at; all.end - at > 1; at++) {
+		const uint8_t *form = memchr(at + 1, DW_FORM_ref_addr, all.end - at - 1);
+
+		if (!form)
+			break;
+		at = form - 1;
+		if (is_far_origin(&(struct attribute){ *at, *form }))
+			return declares_far_origin(all);
+	}
+	return false;
 }

@@ -18,14 +18,11 @@ static bool has_code(Dwarf_Die *die)
 	       dwarf_hasattr(die, DW_AT_entry_pc);
 }
 
-static void match_name(struct matcher *matcher, Dwarf_Die *die, unsigned int kind)
+static void match_name(struct matcher *matcher, const char *text)
 {
-	Dwarf_Attribute attribute;
-	struct name name = { .text = dwarf_formstring(dwarf_attr_integrate(die, kind, &attribute)),
-			     .may_be_template = true };
-
-	if (name.text)
-		name_set__match(matcher->names, &name, matcher->patterns);
+	if (text)
+		name_set__match(matcher->names, &(struct name){ .text = text, .may_be_template = true },
+				matcher->patterns);
 }
 
 static int compare_patterns(const void *a, const void *b)
@@ -35,12 +32,12 @@ static int compare_patterns(const void *a, const void *b)
 
 static void match_function(struct matcher *matcher, Dwarf_Die *die, const Dwarf_Die *host)
 {
-	struct function_match match = { .pattern = UINT32_MAX, .die = *die, .host = *host };
+	struct function_match match = { UINT32_MAX, *die, *host, die__names(die) };
 
-	match_name(matcher, die, DW_AT_name);
-	match_name(matcher, die, DW_AT_linkage_name);
-	match_name(matcher, die, DW_AT_MIPS_linkage_name);
-	g_array_sort(matcher->patterns, compare_patterns);
+	match_name(matcher, match.names.name);
+	match_name(matcher, match.names.linkage_name);
+	if (matcher->patterns->len > 1)
+		g_array_sort(matcher->patterns, compare_patterns);
 	array_for_each (const uint32_t, pattern, matcher->patterns) {
 		if (*pattern == match.pattern)
 			continue;

@@ -140,7 +140,7 @@ struct nearest {
 	struct symbol sized, unsized;
 };
 
-static void consider(struct symtab *symtab, uint32_t number, struct range range,
+static inline void consider(struct symtab *symtab, uint32_t number, struct range range,
 		     struct nearest *nearest)
 {
 	struct symbol symbol, *best;
@@ -193,10 +193,13 @@ static bool find_covering(struct symtab *symtab, uint64_t address, struct symbol
 		return false;
 	/* A module's table has offsets in sections, not addresses. */
 	if (symtab->by_address.heads || symtab->target->identity.kind == TARGET_MODULE ||
-	    symtab->address_searches++ >= SEARCHES_BEFORE_INDEX)
+	    symtab->address_searches++ >= SEARCHES_BEFORE_INDEX) {
+		/* Most addresses are a function's own, which spares reading the neighbours. */
+		consider_neighbours(symtab, (struct range){ address, address }, &nearest);
 		consider_neighbours(symtab, range, &nearest);
-	else
+	} else {
 		consider_all(symtab, range, &nearest);
+	}
 	/* A label inside a function does not end it. */
 	if (nearest.sized.name && address - nearest.sized.address < nearest.sized.size) {
 		*ret = nearest.sized;
