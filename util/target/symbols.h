@@ -34,6 +34,12 @@ struct symbol_match {
 must_check struct error *target__match_symbols(struct target *target, const struct name_set *names,
 					       GArray *matches);
 
+/* The same, but a kernel's data and boot-time code may be left out until all have been read. */
+must_check struct error *target__match_code_symbols(struct target *target,
+						    const struct name_set *names, GArray *matches);
+/* Returns whether there were more to read. */
+bool target__read_all_symbols(struct target *target);
+
 /* Here a data symbol has only the size that its table gives. */
 must_check struct error *target__for_each_symbol(struct target *target,
 						 void (*visit)(const struct symbol *, void *),

@@ -102,7 +102,7 @@ static struct error *search_symbols(struct resolver *resolver, const struct pass
 	g_autoptr(GArray) matches = array__new(struct symbol_match);
 
 	if (pass->requests->len)
-		TRY(target__match_symbols(resolver->target, pass->names, matches));
+		TRY(target__match_code_symbols(resolver->target, pass->names, matches));
 	array_for_each (const struct symbol_match, match, matches) {
 		const GArray *requests = pass->requests->pdata[match->pattern];
 
@@ -179,14 +179,24 @@ static struct error *search(struct resolver *resolver, GPtrArray *all,
 	return search_symbols(resolver, &symbols);
 }
 
+static bool lacks_answer(const GArray *queries)
+{
+	array_for_each (const struct function_query, query, queries)
+		if (!query->places->len)
+			return true;
+	return false;
+}
+
 struct error *functions__find(struct resolver *resolver, GArray *queries)
 {
 	g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func((GDestroyNotify)copies__free);
 
 	array_for_each (struct function_query, query, queries)
 		g_ptr_array_add(all, copies__new(resolver, query));
-	TRY(search(resolver, all, request_by_name));
-	TRY(search(resolver, all, request_the_rest));
+	do {
+		TRY(search(resolver, all, request_by_name));
+		TRY(search(resolver, all, request_the_rest));
+	} while (lacks_answer(queries) && target__read_all_symbols(resolver->target));
 	ptr_array_for_each (struct copies, copies, all)
 		TRY(copies__finish(copies));
 	return NULL;

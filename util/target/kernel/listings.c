@@ -1,17 +1,16 @@
 #include "util/target/kernel/listings.h"
 
-#include <stdio.h>
-
 #include "util/target/find/running.h"
 #include "util/target/kernel.h"
+#include "util/target/kernel/listing_file.h"
 #include "util/target/symtab/symtab.h"
 
 #define TWIN_LIMIT 256
 
-/* Cuts up "NAME [MODULE]\n", and returns the name if it belongs to @target. */
+/* Cuts up "NAME [MODULE]", and returns the name if it belongs to @target. */
 static const char *own_name(const struct target *target, char *text)
 {
-	const char *name = strsep(&text, " \n");
+	const char *name = strsep(&text, " ");
 	const char *module = text && *text++ == '[' ? strsep(&text, "]") : NULL;
 
 	if (target->identity.kind == TARGET_KERNEL)
@@ -21,45 +20,41 @@ static const char *own_name(const struct target *target, char *text)
 
 void listings__read_blacklist(struct target *target, GArray *addresses)
 {
-	FILE *file = fopen("/sys/kernel/debug/kprobes/blacklist", "re");
-	g_autofree char *line = NULL;
-	size_t room = 0;
+	autofree(listing_file) file = listing_file__open("/sys/kernel/debug/kprobes/blacklist");
 
-	if (!file)
-		return;
 	/* "0xSTART-0xEND\tNAME [MODULE]", with addresses of 0 if they are hidden */
-	while (getline(&line, &room, file) > 0) {
+	for (char *line; file && (line = listing_file__line(file));) {
 		uint64_t runtime = strtoull(line, NULL, 16), address;
 		char *tab = strchr(line, '\t');
 		const char *name = tab ? own_name(target, tab + 1) : NULL;
 
-		if (name && (target__from_runtime(target, runtime, &address) ||
-			     symtab__find(target__symtab(target), name, &address, 1)))
+		if (name && symtab__is_real_name(name) &&
+		    (target__from_runtime(target, runtime, &address) ||
+			     symtab__find(target__code_symtab(target), name, &address, 1)))
 			g_array_append_val(addresses, address);
 	}
-	fclose(file);
 }
 
 struct ftrace_listing {
 	struct target *target;
-	FILE *file;
+	struct listing_file *file;
 	bool has_addresses;
 	GHashTable *functions; /* the addresses of those read so far */
 };
 
-static FILE *open_in_tracefs(const char *name)
+static struct listing_file *open_in_tracefs(const char *name)
 {
 	g_autofree char *path = g_strconcat("/sys/kernel/tracing/", name, NULL);
 	g_autofree char *old_path = g_strconcat("/sys/kernel/debug/tracing/", name, NULL);
 
-	return fopen(path, "re") ?: fopen(old_path, "re");
+	return listing_file__open(path) ?: listing_file__open(old_path);
 }
 
 struct ftrace_listing *ftrace_listing__open(struct target *target)
 {
 	struct ftrace_listing listing = { .target = target };
 
-	if (!target->file && !target__symtab(target)->addresses_are_made_up)
+	if (!target->file && !target__code_symtab(target)->addresses_are_made_up)
 		listing.file = open_in_tracefs("available_filter_functions_addrs");
 	listing.has_addresses = listing.file;
 	if (!listing.file)
@@ -74,7 +69,7 @@ void ftrace_listing__free(struct ftrace_listing *listing)
 {
 	if (!listing)
 		return;
-	fclose(listing->file);
+	listing_file__free(listing->file);
 	g_hash_table_unref(listing->functions);
 	g_free(listing);
 }
@@ -82,14 +77,14 @@ void ftrace_listing__free(struct ftrace_listing *listing)
 /* Without an address, a line stands for every function of that name. */
 static void add_line(struct ftrace_listing *listing, char *line)
 {
-	uint64_t site = listing->has_addresses ? strtoull(line, &line, 16) : 0;
+	uint64_t site = listing->has_addresses ? listing__take_address(&line) : 0;
 	const char *name = own_name(listing->target, line + (*line == ' '));
 	uint64_t addresses[TWIN_LIMIT];
 	struct symbol symbol;
 	size_t count = 0;
 
 	if (name && !site)
-		count = symtab__find(target__symtab(listing->target), name, addresses, TWIN_LIMIT);
+		count = symtab__find(target__code_symtab(listing->target), name, addresses, TWIN_LIMIT);
 	else if (name && target__symbol_at(listing->target, site, &symbol))
 		addresses[count++] = symbol.address;
 	for (size_t i = 0; i < count; i++)
@@ -98,11 +93,10 @@ static void add_line(struct ftrace_listing *listing, char *line)
 
 bool ftrace_listing__has(struct ftrace_listing *listing, uint64_t address)
 {
-	g_autofree char *line = NULL;
-	size_t room = 0;
-
 	while (!g_hash_table_contains(listing->functions, GSIZE_TO_POINTER(address))) {
-		if (getline(&line, &room, listing->file) <= 0)
+		char *line = listing_file__line(listing->file);
+
+		if (!line)
 			return false;
 		add_line(listing, line);
 	}

@@ -42,7 +42,7 @@ static bool note_base(const struct kallsyms_line *line, void *context)
 
 static void place_kernel(struct target *target, struct placement *placement)
 {
-	struct symtab *symtab = target__symtab(target);
+	struct symtab *symtab = target__code_symtab(target);
 	struct piece piece;
 
 	error__free(kallsyms__read(note_base, placement));
@@ -102,7 +102,7 @@ static bool translate(struct target *target, uint64_t value, bool to_runtime, ui
 
 	if (!target->file) {
 		*ret = value;
-		return !target__symtab(target)->addresses_are_made_up &&
+		return !target__code_symtab(target)->addresses_are_made_up &&
 		       target__symbol_at(target, value, &symbol);
 	}
 	array_for_each (const struct piece, piece, placement_of(target)->pieces) {

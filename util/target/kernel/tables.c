@@ -46,7 +46,7 @@ static bool is_mark(const char *name)
 
 struct linker_marks *linker_marks__read(struct target *target)
 {
-	const struct symtab *symtab = target__symtab(target);
+	const struct symtab *symtab = target__code_symtab(target);
 	struct linker_marks *marks = g_new(struct linker_marks, 1);
 
 	marks->addresses = g_hash_table_new(g_str_hash, g_str_equal);

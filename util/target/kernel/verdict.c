@@ -4,6 +4,7 @@
 #include "util/target/image.h"
 #include "util/target/kernel.h"
 #include "util/target/kernel/listings.h"
+#include "util/target/kernel/live_code.h"
 #include "util/target/kernel/tables.h"
 #include "util/target/symtab/symtab.h"
 
@@ -11,15 +12,28 @@
 #define SEARCHES_BEFORE_SORTING 64
 #define ALIAS_LIMIT 2 /* as a system call has */
 
+static const struct {
+	const char *start, *end;
+	bool only_on_arm64;
+} barred_texts[] = {
+	{ "__kprobes_text_start", "__kprobes_text_end" },
+	{ "__noinstr_text_start", "__noinstr_text_end" },
+	{ "__entry_text_start", "__entry_text_end" },
+	{ "__irqentry_text_start", "__irqentry_text_end", true },
+	{ "__hyp_text_start", "__hyp_text_end", true },
+	{ "__hyp_idmap_text_start", "__hyp_idmap_text_end", true },
+};
+
 struct address_set {
 	GArray *addresses;
 	unsigned int searches;
 };
 
 struct probe_rules {
-	struct linker_marks *marks;
+	struct span text, barred_text[G_N_ELEMENTS(barred_texts)];
 	struct address_set ftrace_sites, blacklist, patched;
 	struct ftrace_listing *ftrace_listing; /* in place of @ftrace_sites, or NULL */
+	struct live_code *live_code; /* spares reading most of that listing; or NULL */
 	bool knows_ftrace_sites;
 	int allows_notrace; /* -1 until known */
 };
@@ -71,9 +85,18 @@ static bool is_arm64(const struct target *target)
 	return target->identity.arch->elf_machine == EM_AARCH64;
 }
 
-static void read_tables(struct target *target, struct probe_rules *rules)
+static void read_spans(const struct target *target, const struct linker_marks *marks,
+		       struct probe_rules *rules)
 {
-	const struct linker_marks *marks = rules->marks;
+	rules->text = linker_marks__span(marks, "_stext", "_etext");
+	for (size_t i = 0; i < G_N_ELEMENTS(barred_texts); i++)
+		if (!barred_texts[i].only_on_arm64 || is_arm64(target))
+			rules->barred_text[i] =
+				linker_marks__span(marks, barred_texts[i].start, barred_texts[i].end);
+}
+
+static void read_tables(struct target *target, const struct linker_marks *marks, struct probe_rules *rules)
+{
 	bool is_running = target->identity.is_running;
 
 	rules->knows_ftrace_sites =
@@ -81,6 +104,9 @@ static void read_tables(struct target *target, struct probe_rules *rules)
 	if (!rules->knows_ftrace_sites && is_running) {
 		rules->ftrace_listing = ftrace_listing__open(target);
 		rules->knows_ftrace_sites = rules->ftrace_listing;
+		if (rules->ftrace_listing && !target->file &&
+		    !target__code_symtab(target)->addresses_are_made_up)
+			rules->live_code = live_code__open(target);
 	}
 	if (!kernel_table__read(target, marks, TABLE_BLACKLIST, rules->blacklist.addresses) &&
 	    is_running && !rules->ftrace_sites.addresses->len)
@@ -96,16 +122,19 @@ static void read_tables(struct target *target, struct probe_rules *rules)
 static struct probe_rules *rules_of(struct target *target)
 {
 	struct probe_rules *rules = target->probe_rules;
+	struct linker_marks *marks;
 
 	if (rules)
 		return rules;
 	rules = target->probe_rules = g_new0(struct probe_rules, 1);
-	rules->marks = linker_marks__read(target);
 	rules->ftrace_sites.addresses = array__new(uint64_t);
 	rules->blacklist.addresses = array__new(uint64_t);
 	rules->patched.addresses = array__new(uint64_t);
 	rules->allows_notrace = -1;
-	read_tables(target, rules);
+	marks = linker_marks__read(target);
+	read_spans(target, marks, rules);
+	read_tables(target, marks, rules);
+	linker_marks__free(marks);
 	return rules;
 }
 
@@ -113,18 +142,16 @@ void probe_rules__free(struct probe_rules *rules)
 {
 	if (!rules)
 		return;
-	linker_marks__free(rules->marks);
 	g_array_unref(rules->ftrace_sites.addresses);
 	g_array_unref(rules->blacklist.addresses);
 	g_array_unref(rules->patched.addresses);
 	ftrace_listing__free(rules->ftrace_listing);
+	live_code__free(rules->live_code);
 	g_free(rules);
 }
 
-static bool is_between(struct target *target, const char *start, const char *end, uint64_t address)
+static bool span__holds(struct span span, uint64_t address)
 {
-	struct span span = linker_marks__span(rules_of(target)->marks, start, end);
-
 	return address >= span.start && address < span.end;
 }
 
@@ -138,8 +165,7 @@ static bool is_lasting_text(struct target *target, uint64_t address)
 	if (target->identity.kind == TARGET_MODULE)
 		return !target->identity.is_running || !section ||
 		       !g_str_has_prefix(section, ".init");
-	return !linker_marks__span(rules_of(target)->marks, "_stext", "_etext").end ||
-	       is_between(target, "_stext", "_etext", address);
+	return !rules_of(target)->text.end || span__holds(rules_of(target)->text, address);
 }
 
 static bool is_in_barred_text(struct target *target, uint64_t address)
@@ -148,14 +174,10 @@ static bool is_in_barred_text(struct target *target, uint64_t address)
 
 	if (target->identity.kind == TARGET_MODULE)
 		return !g_strcmp0(section, ".kprobes.text") || !g_strcmp0(section, ".noinstr.text");
-	if (is_arm64(target) &&
-	    (is_between(target, "__irqentry_text_start", "__irqentry_text_end", address) ||
-	     is_between(target, "__hyp_text_start", "__hyp_text_end", address) ||
-	     is_between(target, "__hyp_idmap_text_start", "__hyp_idmap_text_end", address)))
-		return true;
-	return is_between(target, "__kprobes_text_start", "__kprobes_text_end", address) ||
-	       is_between(target, "__noinstr_text_start", "__noinstr_text_end", address) ||
-	       is_between(target, "__entry_text_start", "__entry_text_end", address);
+	for (size_t i = 0; i < G_N_ELEMENTS(barred_texts); i++)
+		if (span__holds(rules_of(target)->barred_text[i], address))
+			return true;
+	return false;
 }
 
 static bool is_blacklisted(struct target *target, const struct symbol *function)
@@ -168,6 +190,12 @@ static bool is_traceable(struct target *target, const struct symbol *function)
 {
 	struct probe_rules *rules = rules_of(target);
 
+	const enum ftrace_evidence evidence =
+		rules->live_code ? live_code__ftrace_evidence(rules->live_code, function->address)
+				 : FTRACE_UNCLEAR;
+
+	if (evidence != FTRACE_UNCLEAR)
+		return evidence == FTRACE_SITE;
 	if (rules->ftrace_listing)
 		return ftrace_listing__has(rules->ftrace_listing, function->address);
 	return address_set__meets(&rules->ftrace_sites, function->address, function->size);
@@ -179,7 +207,7 @@ static bool is_traceable(struct target *target, const struct symbol *function)
  */
 static bool may_be_traceable(struct target *target, const struct symbol *function)
 {
-	int steps = target__symtab(target)->addresses_are_made_up ? ALIAS_LIMIT : 0;
+	int steps = target__code_symtab(target)->addresses_are_made_up ? ALIAS_LIMIT : 0;
 	struct symbol name = *function;
 
 	while (!is_traceable(target, &name))
@@ -206,7 +234,7 @@ static bool find_whole(struct target *target, const struct symbol *part, struct 
 
 	if (!strchr(part->name, '.'))
 		return false;
-	count = symtab__find(target__symtab(target), name, addresses, G_N_ELEMENTS(addresses));
+	count = symtab__find(target__code_symtab(target), name, addresses, G_N_ELEMENTS(addresses));
 	for (size_t i = 0; i < count; i++)
 		first = MIN(first, addresses[i]);
 	return count && target__symbol_at(target, first, whole);

@@ -162,9 +162,10 @@ static inline void consider(struct symtab *symtab, uint32_t number, struct range
 	*best = symbol;
 }
 
+/* Tables mostly rise by address, so from the end few symbols are nearer than all before them. */
 static void consider_all(struct symtab *symtab, struct range range, struct nearest *nearest)
 {
-	for (uint32_t number = 0; number < symtab->count; number++) {
+	for (uint32_t number = symtab->count; number--;) {
 		const uint64_t lowest = MAX(range.start, nearest->sized.address);
 
 		if (symtab__raw_entry(symtab, number).st_value - lowest <= range.end - lowest)
@@ -216,12 +217,14 @@ static bool find_covering(struct symtab *symtab, uint64_t address, struct symbol
 /* Each step of making a site asks about the same address. */
 bool target__symbol_at(struct target *target, uint64_t address, struct symbol *ret)
 {
-	struct symtab *symtab = target__symtab(target);
+	struct symtab *symtab = target__code_symtab(target);
 
 	if (symtab->latest_symbol.name && symtab->latest_address == address) {
 		*ret = symtab->latest_symbol;
 		return true;
 	}
+	if (symtab->unread_from && address >= symtab->unread_from)
+		symtab__read_rest(symtab);
 	if (!find_covering(symtab, address, ret))
 		return false;
 	symtab->latest_address = address;

@@ -1,46 +1,59 @@
 #include "util/target/symtab/kallsyms.h"
 
 #include <errno.h>
-#include <stdio.h>
+
 
 #include "util/base/array.h"
+#include "util/target/kernel/listing_file.h"
 #include "util/target/symtab/symtab.h"
 
 #define KALLSYMS "/proc/kallsyms"
 /* Room for each symbol whose address is hidden, and the size of the last one of all. */
 #define ASSUMED_SIZE 0x10000
 
-/* "ffffffffc0a01010 t pcspkr_event\t[pcspkr]\n" */
+/* "ffffffffc0a01010 t pcspkr_event\t[pcspkr]" */
 static bool parse_line(char *text, struct kallsyms_line *line)
 {
-	char *rest;
+	char *end;
 
-	line->address = strtoull(text, &rest, 16);
-	if (rest[0] != ' ' || !rest[1] || rest[2] != ' ')
+	line->address = listing__take_address(&text);
+	if (text[0] != ' ' || !text[1] || text[2] != ' ')
 		return false;
-	line->type = rest[1];
-	rest += 3;
-	line->name = strsep(&rest, "\t\n");
-	line->module = rest && *rest++ == '[' ? strsep(&rest, "]") : NULL;
+	line->type = text[1];
+	line->name = text + 3;
+	end = strchrnul(line->name, '\t');
+	line->name_length = end - line->name;
+	text = *end && end[1] == '[' ? end + 2 : NULL;
+	line->module = text ? strsep(&text, "]") : NULL;
+	*end = '\0';
 	return true;
+}
+
+static struct error *kallsyms__open(struct listing_file **ret)
+{
+	*ret = listing_file__open(KALLSYMS);
+	if (!*ret)
+		return error__hint(error__system(errno, "Failed to open " KALLSYMS),
+				   "Without it, the kernel's symbols need a vmlinux: use -k.");
+	return NULL;
+}
+
+static inline void visit_lines(struct listing_file *file,
+			       bool (*visit)(const struct kallsyms_line *, void *), void *context)
+{
+	struct kallsyms_line line;
+
+	for (char *text; (text = listing_file__line(file));)
+		if (parse_line(text, &line) && !visit(&line, context))
+			break;
 }
 
 struct error *kallsyms__read(bool (*visit)(const struct kallsyms_line *, void *), void *context)
 {
-	FILE *file = fopen(KALLSYMS, "re");
-	g_autofree char *text = NULL;
-	struct kallsyms_line line;
-	char buffer[4096]; /* stdio would ask for a quarter of what the kernel gives at once */
-	size_t room = 0;
+	autofree(listing_file) file = NULL;
 
-	if (!file)
-		return error__hint(error__system(errno, "Failed to open " KALLSYMS),
-				   "Without it, the kernel's symbols need a vmlinux: use -k.");
-	setvbuf(file, buffer, _IOFBF, sizeof(buffer));
-	while (getline(&text, &room, file) > 0)
-		if (parse_line(text, &line) && !visit(&line, context))
-			break;
-	fclose(file);
+	TRY(kallsyms__open(&file));
+	visit_lines(file, visit, context);
 	return NULL;
 }
 
@@ -48,10 +61,11 @@ struct error *kallsyms__read(bool (*visit)(const struct kallsyms_line *, void *)
 static unsigned int type_of(const struct kallsyms_line *line)
 {
 	const char *name = line->name;
+	const char type = line->type | 0x20; /* in lower case */
 
-	if (!strchr("tTwW", line->type))
+	if (type != 't' && type != 'w')
 		return STT_OBJECT;
-	if (name[0] == '_' &&
+	if (name[0] == '_' && strstr(name, "text") &&
 	    (g_str_has_suffix(name, "_text_start") || g_str_has_suffix(name, "_text_end") ||
 	     g_strv_contains((const char *[]){ "_text", "_stext", "_etext", "_sinittext",
 					       "_einittext", NULL },
@@ -65,17 +79,25 @@ static bool add_symbol(const struct kallsyms_line *line, void *context)
 	struct symtab *symtab = context;
 	const struct target_identity *identity = &symtab->target->identity;
 	const char *module = identity->kind == TARGET_MODULE ? identity->name : NULL;
-	Elf64_Sym entry = { .st_name = symtab->kallsyms_names->len, .st_value = line->address };
+	Elf64_Sym entry = { .st_value = line->address };
 
-	if (g_strcmp0(line->module, module))
+	if (line->module != module && g_strcmp0(line->module, module))
 		return symtab->kallsyms_entries->len == 0;
-	if (strchr("aAU", line->type))
+	if (line->type == 'a' || line->type == 'A' || line->type == 'U')
 		return true;
-	entry.st_info =
-		ELF64_ST_INFO(g_ascii_isupper(line->type) ? STB_GLOBAL : STB_LOCAL, type_of(line));
-	g_string_append_len(symtab->kallsyms_names, line->name, strlen(line->name) + 1);
+	/* Half of the code's symbols are padding, which matters only as the end of a function. */
+	if (symtab__is_real_name(line->name)) {
+		entry.st_name = symtab->kallsyms_names->len;
+		entry.st_info = ELF64_ST_INFO(g_ascii_isupper(line->type) ? STB_GLOBAL : STB_LOCAL,
+					      type_of(line));
+		g_string_append_len(symtab->kallsyms_names, line->name,
+				    (gssize)line->name_length + 1);
+	}
 	g_array_append_val(symtab->kallsyms_entries, entry);
-	return true;
+	if (!module && line->address && entry.st_info == ELF64_ST_INFO(STB_GLOBAL, STT_NOTYPE) &&
+	    !strcmp(line->name, "_etext"))
+		symtab->unread_from = line->address;
+	return !symtab->unread_from;
 }
 
 static int by_address(const void *a, const void *b)
@@ -96,13 +118,15 @@ static void set_sizes(GArray *entries)
 	}
 }
 
-struct error *symtab__read_kallsyms(struct symtab *symtab)
+static void read_table(struct symtab *symtab)
 {
-	GArray *entries = symtab->kallsyms_entries = array__new(Elf64_Sym);
+	GArray *entries = symtab->kallsyms_entries;
 	uint64_t made_up = 0;
 
-	symtab->kallsyms_names = g_string_new(NULL);
-	TRY(kallsyms__read(add_symbol, symtab));
+	symtab->unread_from = 0;
+	visit_lines(symtab->kallsyms, add_symbol, symtab);
+	if (!symtab->unread_from)
+		g_clear_pointer(&symtab->kallsyms, listing_file__free);
 	symtab->addresses_are_made_up =
 		entries->len && !g_array_index(entries, Elf64_Sym, entries->len - 1).st_value;
 	if (symtab->addresses_are_made_up)
@@ -117,5 +141,27 @@ struct error *symtab__read_kallsyms(struct symtab *symtab)
 		.strings = symtab->kallsyms_names->str,
 		.strings_size = symtab->kallsyms_names->len,
 	};
+}
+
+struct error *symtab__read_kallsyms(struct symtab *symtab)
+{
+	symtab->kallsyms_entries = array__new(Elf64_Sym);
+	symtab->kallsyms_names = g_string_new_len("", 1);
+	TRY(kallsyms__open(&symtab->kallsyms));
+	read_table(symtab);
 	return NULL;
+}
+
+void symtab__read_rest(struct symtab *symtab)
+{
+	GString *names = symtab->kallsyms_names;
+
+	/* The names that were given out must stay where they are. */
+	symtab->kallsyms_names = g_string_new_len(names->str, (gssize)names->len);
+	arena__adopt(symtab->target->arena, g_string_free(names, false));
+	read_table(symtab);
+	symtab->count = symtab->tables[1].count;
+	g_clear_pointer(&symtab->by_address.heads, g_free);
+	g_clear_pointer(&symtab->by_name.heads, g_free);
+	symtab->address_shift = symtab->address_searches = symtab->name_searches = 0;
 }

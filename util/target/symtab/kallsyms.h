@@ -9,6 +9,7 @@ struct kallsyms_line {
 	uint64_t address; /* 0 if hidden */
 	char type;
 	const char *name;
+	size_t name_length;
 	const char *module; /* or NULL; the kernel's own symbols come first */
 };
 

@@ -15,7 +15,7 @@ bool symtab__is_real_name(const char *name)
 	case '.':
 		return name[1] != 'L';
 	case '_':
-		return strncmp(name, "__pfx_", 6) && strncmp(name, "__cfi_", 6);
+		return name[1] != '_' || (name[2] == 'p' ? strncmp(name, "__pfx_", 6) : strncmp(name, "__cfi_", 6));
 	default:
 		return true;
 	}
@@ -120,7 +120,14 @@ static struct error *failure_of(const struct symtab *symtab)
 struct error *target__match_symbols(struct target *target, const struct name_set *names,
 				    GArray *matches)
 {
-	struct symtab *symtab = target__symtab(target);
+	target__read_all_symbols(target);
+	return target__match_code_symbols(target, names, matches);
+}
+
+struct error *target__match_code_symbols(struct target *target, const struct name_set *names,
+					 GArray *matches)
+{
+	struct symtab *symtab = target__code_symtab(target);
 	g_autoptr(GArray) patterns = array__new(uint32_t);
 
 	for (uint32_t number = 0; number < symtab->count; number++) {

@@ -30,6 +30,8 @@ struct symtab {
 	GHashTable *exported; /* the symbols of .dynsym, which the full table repeats */
 
 	struct elf_file *mini_debug_file;
+	struct listing_file *kallsyms; /* while some of it is unread */
+	uint64_t unread_from; /* the address, or 0 */
 	GArray *kallsyms_entries;
 	GString *kallsyms_names;
 	bool addresses_are_made_up; /* kallsyms hides the real ones */
@@ -44,8 +46,12 @@ struct symtab {
 
 /* Never NULL; see @failure. */
 struct symtab *target__symtab(struct target *target);
+/* The same, but it may lack all past the kernel's lasting code, which is 40% of kallsyms. */
+struct symtab *target__code_symtab(struct target *target);
 
+/* Reads as far as target__code_symtab() needs. */
 must_check struct error *symtab__read_kallsyms(struct symtab *symtab);
+void symtab__read_rest(struct symtab *symtab);
 
 static inline const struct symbol_table *symtab__table_of(const struct symtab *symtab,
 							  uint32_t number)

@@ -3,6 +3,7 @@
 
 #include "util/base/glob.h"
 #include "util/target/image.h"
+#include "util/target/kernel/listing_file.h"
 #include "util/target/symtab/symtab.h"
 
 static struct error *open_table(const struct elf_file *file, uint32_t type,
@@ -79,7 +80,7 @@ static struct error *open_tables(struct symtab *symtab)
 	return open_full_table(symtab, &symtab->tables[1]);
 }
 
-struct symtab *target__symtab(struct target *target)
+struct symtab *target__code_symtab(struct target *target)
 {
 	struct symtab *symtab = target->symtab;
 
@@ -96,6 +97,22 @@ struct symtab *target__symtab(struct target *target)
 	return symtab;
 }
 
+bool target__read_all_symbols(struct target *target)
+{
+	struct symtab *symtab = target__code_symtab(target);
+	const bool has_more = symtab->unread_from;
+
+	if (has_more)
+		symtab__read_rest(symtab);
+	return has_more;
+}
+
+struct symtab *target__symtab(struct target *target)
+{
+	target__read_all_symbols(target);
+	return target->symtab;
+}
+
 void symtab__free(struct symtab *symtab)
 {
 	if (!symtab)
@@ -105,6 +122,7 @@ void symtab__free(struct symtab *symtab)
 	g_hash_table_unref(symtab->sizes);
 	g_clear_pointer(&symtab->exported, g_hash_table_unref);
 	elf_file__free(symtab->mini_debug_file);
+	listing_file__free(symtab->kallsyms);
 	g_clear_pointer(&symtab->kallsyms_entries, g_array_unref);
 	if (symtab->kallsyms_names)
 		g_string_free(symtab->kallsyms_names, true);

@@ -1,0 +1,68 @@
+#include "util/target/kernel/listing_file.h"
+
+#include <fcntl.h>
+#include <glib.h>
+#include <stdbool.h>
+#include <string.h>
+
+struct listing_file {
+	int fd;
+	size_t start, end;
+	char buffer[8192]; /* the kernel gives a page at a time, and its names are much shorter */
+};
+
+struct listing_file *listing_file__open(const char *path)
+{
+	const int fd = open(path, O_RDONLY | O_CLOEXEC);
+	struct listing_file *file = fd < 0 ? NULL : g_new0(struct listing_file, 1);
+
+	if (file)
+		file->fd = fd;
+	return file;
+}
+
+void listing_file__free(struct listing_file *file)
+{
+	if (file)
+		close(file->fd);
+	g_free(file);
+}
+
+static bool listing_file__refill(struct listing_file *file)
+{
+	ssize_t size;
+
+	file->end -= file->start;
+	memmove(file->buffer, file->buffer + file->start, file->end);
+	file->start = 0;
+	size = TEMP_FAILURE_RETRY(
+		read(file->fd, file->buffer + file->end, sizeof(file->buffer) - file->end));
+	file->end += MAX(size, 0);
+	return size > 0;
+}
+
+char *listing_file__line(struct listing_file *file)
+{
+	do {
+		char *line = file->buffer + file->start;
+		char *newline = memchr(line, '\n', file->end - file->start);
+
+		if (newline) {
+			*newline = '\0';
+			file->start = newline + 1 - file->buffer;
+			return line;
+		}
+	} while (listing_file__refill(file));
+	return NULL;
+}
+
+uint64_t listing__take_address(char **text)
+{
+	uint64_t address = 0;
+	char *at = *text;
+
+	for (; (*at >= '0' && *at <= '9') || (*at >= 'a' && *at <= 'f'); at++)
+		address = address << 4 | ((*at & 15) + 9 * (*at >> 6));
+	*text = at;
+	return address;
+}
