@@ -13,7 +13,6 @@
 #include "util/stream/couples.h"
 
 enum {
-	READ_INTERVAL_MS = 50,
 	COLLECT_INTERVAL_US = 500 * 1000,
 	/* How long a command that was told to end is waited for. */
 	COMMAND_PATIENCE_MS = 2000,
@@ -162,7 +161,7 @@ static struct error *live__follow(struct live *live)
 {
 	int64_t collected_us = g_get_monotonic_time();
 
-	while (ending__wait(live->ending, rings__fd(live->rings), READ_INTERVAL_MS)) {
+	while (ending__wait(live->ending, rings__fd(live->rings), rings__pause_ms(live->rings))) {
 		struct error *rewritten = binaries__check_contents(live->binaries);
 
 		if (rewritten)

@@ -6,10 +6,6 @@
 
 #include "util/base/array.h"
 
-enum {
-	HOLD_BACK_NS = 50 * 1000 * 1000
-};
-
 /* The lane with the oldest record, and how far it can be read before another has its turn. */
 struct turn {
 	struct lane *lane;
@@ -42,10 +38,10 @@ static bool turn__goes_on(const struct turn *turn, uint64_t horizon)
 	       (lane->time <= horizon || (turn->crowded && turn->crowded->is_crowded));
 }
 
-struct error *lanes__merge(const GPtrArray *lanes, bool is_last, struct sink *sink)
+struct error *lanes__merge(const GPtrArray *lanes, uint64_t hold_back_ns, struct sink *sink)
 {
-	const uint64_t limit = is_last ? UINT64_MAX : (uint64_t)g_get_monotonic_time() * 1000;
-	const uint64_t horizon = is_last ? limit : limit - HOLD_BACK_NS;
+	const uint64_t limit = hold_back_ns ? (uint64_t)g_get_monotonic_time() * 1000 : UINT64_MAX;
+	const uint64_t horizon = limit - hold_back_ns;
 
 	ptr_array_for_each (struct lane, lane, lanes)
 		lane->ops->refresh(lane);

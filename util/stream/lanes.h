@@ -20,5 +20,5 @@ struct lane_ops {
 	struct error *(*pass)(struct lane *lane, struct sink *sink);
 };
 
-/* Passes on the records that no later arrival can precede; with @is_last, all of them. */
-must_check struct error *lanes__merge(const GPtrArray *lanes, bool is_last, struct sink *sink);
+/* Passes on the records that are older than @hold_back_ns; with 0, all of them. */
+must_check struct error *lanes__merge(const GPtrArray *lanes, uint64_t hold_back_ns, struct sink *sink);

@@ -228,6 +228,7 @@ struct error *rings__start(struct rings *rings, struct sink *sink)
 	/* Totals from the kernel need no rings. */
 	if (!rings->feeds->len && !rings->lanes->len && !rings->options.bpf_events)
 		return NULL;
+	rings->started_us = g_get_monotonic_time();
 	attr.task = attr.comm = attr.comm_exec = 1;
 	attr.mmap = attr.mmap2 = rings->options.mappings;
 

@@ -31,6 +31,8 @@ struct perf_event_attr rings__attr(const struct rings *rings);
 must_check struct error *rings__start(struct rings *rings, struct sink *sink);
 /* A descriptor that polls readable when a ring is filling up. */
 int rings__fd(const struct rings *rings);
+/* How long to wait for that before reading anyway. The newest records are held back as long. */
+int rings__pause_ms(const struct rings *rings);
 /* Passes to @sink, in time order, all records that no later arrival can precede. */
 must_check struct error *rings__read(struct rings *rings, struct sink *sink);
 /* Once the feeds are disabled: passes on all that is left, and the last losses. */

@@ -18,6 +18,7 @@ struct rings {
 	uint64_t latest_id;
 	struct feed *sideband, *code_sideband;
 	struct tasks *tasks;
+	int64_t started_us; /* or 0 if nothing is to be read */
 	uint64_t time; /* of the last record passed on */
 	uint64_t lost, lost_reported;
 };

@@ -6,6 +6,11 @@
 #include "util/stream/sample.h"
 #include "util/stream/tasks.h"
 
+enum {
+	LONGEST_PAUSE_MS = 50,
+	PAUSE_SHARE = 8,
+};
+
 struct ring_lane {
 	struct lane lane;
 	struct rings *rings;
@@ -138,18 +143,26 @@ struct error *rings__add_own_lanes(struct rings *rings)
 	return NULL;
 }
 
+/* It grows with the run's age, so that the first hits show at once. */
+int rings__pause_ms(const struct rings *rings)
+{
+	const int64_t age_ms = (g_get_monotonic_time() - rings->started_us) / 1000;
+
+	return (int)CLAMP(age_ms / PAUSE_SHARE, 1, LONGEST_PAUSE_MS);
+}
+
 struct error *rings__read(struct rings *rings, struct sink *sink)
 {
 	struct epoll_event woken[64];
 
 	epoll_wait(rings->epoll_fd, woken, G_N_ELEMENTS(woken), 0);
-	return lanes__merge(rings->lanes, false, sink);
+	return lanes__merge(rings->lanes, rings__pause_ms(rings) * UINT64_C(1000000), sink);
 }
 
 struct error *rings__drain(struct rings *rings, struct sink *sink)
 {
 	if (rings->sideband)
 		feed__disable(rings->sideband);
-	TRY(lanes__merge(rings->lanes, true, sink));
+	TRY(lanes__merge(rings->lanes, 0, sink));
 	return rings->attr.read_format ? rings__pass_lost(rings, UINT64_MAX, sink) : NULL;
 }

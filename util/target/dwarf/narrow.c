@@ -9,7 +9,6 @@
 #include <stdatomic.h>
 
 #include "util/base/array.h"
-#include "util/target/dwarf/needles.h"
 #include "util/target/dwarf/sieve.h"
 #include "util/target/parallel.h"
 #include "util/target/symtab/symtab.h"
@@ -124,8 +123,7 @@ static void narrow_batches(void *context)
 				   .names = narrowing->names };
 	g_autoptr(GArray) entries = g_array_new(false, false, sizeof(struct function_entry));
 	g_autoptr(GPtrArray) units = g_ptr_array_new();
-	const bool is_wide = !narrowing->sieve && needles__are_fast();
-	struct symtab *symtab = is_wide ? atomic_exchange(&narrowing->unindexed, NULL) : NULL;
+	struct symtab *symtab = narrowing->sieve ? NULL : atomic_exchange(&narrowing->unindexed, NULL);
 
 	/* Its many sites will need the indexes, and later no other thread would be at work. */
 	if (symtab)

@@ -1,6 +1,7 @@
 /*
- * For each half of each of a needle's first bytes, a table of 16 says which groups allow that
- * value. One shuffle instruction looks up 32 bytes, and only places that pass all are compared.
+ * A few needles are sought by pairs of their bytes, on any CPU. With AVX2 there can be many: for
+ * each half of each of a needle's first bytes, a table of 16 says which groups allow that value.
+ * One shuffle instruction looks up 32 bytes, and only places that pass all are compared.
  */
 #include "util/target/dwarf/needles.h"
 
@@ -9,11 +10,13 @@
 
 #ifdef __x86_64__
 #include <immintrin.h>
+#include <sys/platform/x86.h>
 #endif
 
 #define WINDOW 4
 #define PAIR_LIMIT 8 /* up to half as many needles are quicker to find by pairs of bytes */
 #define STRIDE 256
+#define CACHE_LINE 64
 #define PREFETCH_DISTANCE 2048
 
 struct needle {
@@ -24,8 +27,9 @@ struct needle {
 struct needles {
 	uint8_t low[WINDOW][16], high[WINDOW][16];
 	GArray *groups[NEEDLE_GROUPS];
-	uint16_t pairs[PAIR_LIMIT];
+	uint16_t pairs[PAIR_LIMIT][16]; /* each repeated, to fill a vector */
 	size_t pair_count; /* above the limit if pairs do not serve */
+	bool has_avx2;
 };
 
 struct needles *needles__new(void)
@@ -34,6 +38,9 @@ struct needles *needles__new(void)
 
 	for (size_t i = 0; i < NEEDLE_GROUPS; i++)
 		needles->groups[i] = array__new(struct needle);
+#ifdef __x86_64__
+	needles->has_avx2 = CPU_FEATURE_ACTIVE(AVX2);
+#endif
 	return needles;
 }
 
@@ -64,8 +71,9 @@ void needles__add(struct needles *needles, unsigned int group, const void *bytes
 		needles->pair_count = PAIR_LIMIT + 1;
 		return;
 	}
-	for (size_t i = 0; i < 2; i++)
-		needles->pairs[needles->pair_count++] = bytes__number(needle.bytes + i, 2);
+	for (size_t i = 0; i < 2; i++, needles->pair_count++)
+		for (size_t lane = 0; lane < G_N_ELEMENTS(needles->pairs[0]); lane++)
+			needles->pairs[needles->pair_count][lane] = bytes__number(needle.bytes + i, 2);
 }
 
 static bool starts_at(const struct needles *needles, const uint8_t *at, const uint8_t *end)
@@ -81,6 +89,42 @@ static bool starts_at(const struct needles *needles, const uint8_t *at, const ui
 			    !memcmp(at, needle->bytes, needle->size))
 				return true;
 	return false;
+}
+
+typedef uint16_t pair_block __attribute__((vector_size(16), aligned(1), may_alias));
+
+/*
+ * Wherever a needle starts, its first or its second pair of bytes lies at an even distance from
+ * @at, so each block is loaded once.
+ */
+static inline bool stride_has_pair(const struct needles *needles, const uint8_t *at)
+{
+	const pair_block *blocks = (const void *)at;
+	pair_block found = { 0 };
+	uint64_t halves[2];
+
+	for (size_t pair = 0; pair < needles->pair_count; pair++) {
+#pragma GCC unroll 16
+		for (size_t i = 0; i < STRIDE / sizeof(*blocks); i++)
+			found |= (pair_block)(blocks[i] == *(const pair_block *)needles->pairs[pair]);
+	}
+	memcpy(halves, &found, sizeof(halves));
+	return halves[0] | halves[1];
+}
+
+/* Passes over the strides in which none of a few needles starts, but for the last byte of all. */
+static inline const uint8_t *skip_strides(const struct needles *needles, const uint8_t *start,
+					  const uint8_t *end,
+					  bool (*has_pair)(const struct needles *, const uint8_t *))
+{
+	const uint8_t *at = start;
+
+	for (; end - at >= STRIDE && !has_pair(needles, at); at += STRIDE) {
+#pragma GCC unroll 4
+		for (size_t line = 0; line < STRIDE; line += CACHE_LINE)
+			__builtin_prefetch((const void *)((uintptr_t)at + line + PREFETCH_DISTANCE));
+	}
+	return at - (at > start);
 }
 
 #ifdef __x86_64__
@@ -99,43 +143,6 @@ AVX2 static inline __m256i groups_of(const struct needles *needles, const uint8_
 
 	return _mm256_and_si256(look_up(needles->low[i], bytes),
 				look_up(needles->high[i], _mm256_srli_epi16(bytes, 4)));
-}
-
-/*
- * Wherever a needle starts, its first or its second pair of bytes lies on an even distance from
- * @at. So each block is loaded once, which is what costs time under emulation.
- */
-AVX2 static inline bool stride_has_pair(const __m256i *pairs, size_t count, const uint8_t *at)
-{
-	__m256i blocks[STRIDE / 32], found = _mm256_setzero_si256();
-
-#pragma GCC unroll 8
-	for (size_t i = 0; i < STRIDE / 32; i++) {
-		blocks[i] = _mm256_loadu_si256((const void *)(at + 32 * i));
-		if (i % 2)
-			_mm_prefetch((const void *)((uintptr_t)at + 32 * i + PREFETCH_DISTANCE),
-				     _MM_HINT_T0);
-	}
-	for (const __m256i *pair = pairs; pair < pairs + count; pair++) {
-#pragma GCC unroll 8
-		for (size_t i = 0; i < STRIDE / 32; i++)
-			found |= _mm256_cmpeq_epi16(blocks[i], *pair);
-	}
-	return !_mm256_testz_si256(found, found);
-}
-
-/* Passes over the strides in which none of a few needles starts, but for the last byte of all. */
-AVX2 static const uint8_t *skip_strides(const struct needles *needles, const uint8_t *start,
-					const uint8_t *end)
-{
-	const uint8_t *at = start;
-	__m256i pairs[PAIR_LIMIT];
-
-	for (size_t i = 0; i < needles->pair_count; i++)
-		pairs[i] = _mm256_set1_epi16((short)needles->pairs[i]);
-	while (end - at >= STRIDE && !stride_has_pair(pairs, needles->pair_count, at))
-		at += STRIDE;
-	return at - (at > start);
 }
 
 /* Moves *@start to the first block of 32 with possible places, and returns a bit for each. */
@@ -158,20 +165,32 @@ AVX2 static uint32_t next_block(const struct needles *needles, const uint8_t **s
 	return places;
 }
 
-bool needles__are_fast(void)
+AVX2 static inline bool wide_stride_has_pair(const struct needles *needles, const uint8_t *at)
 {
-	return __builtin_cpu_supports("avx2");
+	__m256i blocks[STRIDE / 32], found = _mm256_setzero_si256();
+
+#pragma GCC unroll 8
+	for (size_t i = 0; i < STRIDE / 32; i++)
+		blocks[i] = _mm256_loadu_si256((const void *)(at + 32 * i));
+	for (size_t pair = 0; pair < needles->pair_count; pair++) {
+		const __m256i wanted = _mm256_loadu_si256((const void *)needles->pairs[pair]);
+
+#pragma GCC unroll 8
+		for (size_t i = 0; i < STRIDE / 32; i++)
+			found |= _mm256_cmpeq_epi16(blocks[i], wanted);
+	}
+	return !_mm256_testz_si256(found, found);
 }
 
 /* Returns the first needle's place, or that of the tail that is too short for a block. */
-static const uint8_t *skip_ahead(const struct needles *needles, const uint8_t *at,
-				 const uint8_t *end)
+AVX2 static const uint8_t *skip_ahead(const struct needles *needles, const uint8_t *at,
+				      const uint8_t *end)
 {
 	while (end - at >= 32 + WINDOW) {
 		const uint8_t *stop = end;
 
 		if (needles->pair_count <= PAIR_LIMIT) {
-			at = skip_strides(needles, at, end);
+			at = skip_strides(needles, at, end, wide_stride_has_pair);
 			stop = at + MIN(end - at, STRIDE + WINDOW);
 		}
 		for (uint32_t places; (places = next_block(needles, &at, stop)); at += 32)
@@ -181,22 +200,25 @@ static const uint8_t *skip_ahead(const struct needles *needles, const uint8_t *a
 	}
 	return at;
 }
-#else
-bool needles__are_fast(void)
-{
-	return false;
-}
 #endif
 
-const uint8_t *needles__find(const struct needles *needles, const uint8_t *start,
-			     const uint8_t *end)
+bool needles__are_fast(const struct needles *needles)
+{
+	return needles->has_avx2 || needles->pair_count <= PAIR_LIMIT;
+}
+
+const uint8_t *needles__find(const struct needles *needles, const uint8_t *at, const uint8_t *end)
 {
 #ifdef __x86_64__
-	if (needles__are_fast())
-		start = skip_ahead(needles, start, end);
+	if (needles->has_avx2)
+		at = skip_ahead(needles, at, end);
 #endif
-	for (; start < end; start++)
-		if (starts_at(needles, start, end))
-			return start;
+	while (at < end) {
+		if (needles->pair_count <= PAIR_LIMIT)
+			at = skip_strides(needles, at, end, stride_has_pair);
+		for (const uint8_t *stop = at + MIN(end - at, STRIDE + 1); at < stop; at++)
+			if (starts_at(needles, at, end))
+				return at;
+	}
 	return NULL;
 }

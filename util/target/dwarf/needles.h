@@ -1,4 +1,4 @@
-/* Searches bytes for several short strings at once, at the speed of memory where there is AVX2. */
+/* Searches bytes for several short strings at once, at the speed of memory. */
 #pragma once
 
 #include <glib.h>
@@ -20,9 +20,9 @@ DEFINE_AUTOFREE(needles)
 /* Copies @size bytes, at least 1. The fewer and the more alike a @group's are, the faster. */
 void needles__add(struct needles *needles, unsigned int group, const void *bytes, size_t size);
 
-/* Returns the first place from @start on where a needle starts and ends by @end, or NULL. */
-const uint8_t *needles__find(const struct needles *needles, const uint8_t *start,
+/* Returns the first place from @at on where a needle starts and ends by @end, or NULL. */
+const uint8_t *needles__find(const struct needles *needles, const uint8_t *at,
 			     const uint8_t *end);
 
-/* Whether searching is faster on this CPU than decoding the bytes would be. */
-bool needles__are_fast(void);
+/* Whether this CPU finds so many needles faster than it would decode the bytes. */
+bool needles__are_fast(const struct needles *needles);

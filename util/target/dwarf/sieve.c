@@ -133,13 +133,13 @@ struct sieve *sieve__new(const struct debug_info *info, const struct name_set *n
 					.limit = only_marks ? STRINGS_PER_STEP : OFFSET_LIMIT,
 					.offsets = offsets };
 
-	if (!needles__are_fast() || name_set__size(names) > PATTERN_LIMIT ||
+	if (name_set__size(names) > PATTERN_LIMIT ||
 	    (file->relocations.count && info->supplement.file) ||
-	    !add_literals(sieve, literals, &search) || !find_offsets(&search, file) ||
+	    !add_literals(sieve, literals, &search) || !needles__are_fast(literals) || !find_offsets(&search, file) ||
 	    !find_offsets(&search, &info->supplement))
 		return NULL;
 	add_offsets(sieve, offsets);
-	return g_steal_pointer(&sieve);
+	return needles__are_fast(sieve->needles) ? g_steal_pointer(&sieve) : NULL;
 }
 
 struct sieve *sieve__for_references(const struct dwarf_file *file, const GArray *offsets)
