@@ -19,7 +19,7 @@ bench:
 		*) GUEST_TIMEOUT=1800 tests/guest $$part "$(BENCH_PYTHON) bench/live.py" ;; \
 	esac; done
 
-bench-programs: $(addprefix $(BENCH)/,work work-small small marked floor phases)
+bench-programs: $(addprefix $(BENCH)/,work work-small small marked floor)
 
 $(BENCH)/work: FUNCTIONS = $(foreach digit,0 1 2 3 4 5 6 7 8 9,THOUSAND($(digit)))
 $(BENCH)/work-small: FUNCTIONS = THOUSAND(0)
@@ -33,6 +33,6 @@ $(BENCH)/small $(BENCH)/marked:
 	@mkdir -p $(@D)
 	@gcc -O2 -g -o $@ $<
 
-$(BENCH)/floor $(BENCH)/phases: $(BENCH)/%: bench/%.c
+$(BENCH)/floor: bench/floor.c
 	@mkdir -p $(@D)
 	@$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $< $(ALL_LDLIBS)

@@ -5,7 +5,7 @@
  *   floor kernel|link|stacked BINARY SITES PID [COMMAND...]
  *
  * SITES has a kernel function's name, or else an offset in BINARY, on each line. A PID of 0 means
- * every process.
+ * every process, and the word `command` means the one that runs COMMAND.
  */
 #include <bpf/bpf.h>
 #include <fcntl.h>
@@ -15,6 +15,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define TRACEFS "/sys/kernel/tracing/"
@@ -78,10 +79,26 @@ static int stack_user(int events, const char *path, char **lines, pid_t pid)
 	return ioctl(fd, PERF_EVENT_IOC_SET_BPF, load_nothing(0)) ? -1 : fd;
 }
 
-static bool run(char **command)
+/* The command stops before its exec, so that its process is there to be probed. */
+static pid_t hold(char **command)
 {
-	return !*command || g_spawn_sync(NULL, command, NULL, G_SPAWN_DEFAULT, NULL, NULL, NULL,
-					 NULL, NULL, NULL);
+	const pid_t child = *command ? fork() : -1;
+
+	if (!child) {
+		raise(SIGSTOP);
+		execv(*command, command);
+		_exit(127);
+	}
+	if (child > 0)
+		waitpid(child, NULL, WUNTRACED);
+	return child;
+}
+
+static bool run(pid_t child)
+{
+	int status;
+
+	return !kill(child, SIGCONT) && waitpid(child, &status, 0) == child && !status;
 }
 
 int main(int argc, char **argv)
@@ -90,12 +107,13 @@ int main(int argc, char **argv)
 	g_auto(GStrv) lines = NULL;
 	int owner, events = -1;
 	bool worked;
-	pid_t pid;
+	pid_t pid, child;
 
 	if (argc < 5 || !g_file_get_contents(argv[3], &text, NULL, NULL))
 		return 2;
 	lines = g_strsplit(g_strchomp(text), "\n", 0);
-	pid = (pid_t)g_ascii_strtoll(argv[4], NULL, 10);
+	child = hold(argv + 5);
+	pid = !strcmp(argv[4], "command") ? child : (pid_t)g_ascii_strtoll(argv[4], NULL, 10);
 	if (!strcmp(argv[1], "stacked")) {
 		events = open(TRACEFS "uprobe_events", O_WRONLY | O_APPEND | O_CLOEXEC);
 		owner = stack_user(events, argv[2], lines, pid);
@@ -103,9 +121,9 @@ int main(int argc, char **argv)
 		owner = !strcmp(argv[1], "kernel") ? link_kernel(lines)
 						   : link_user(argv[2], lines, pid);
 	}
-	worked = owner >= 0 && run(argv + 5);
-	if (!worked)
+	if (owner < 0)
 		perror("floor");
+	worked = (child < 0 ? argc == 5 : run(child)) && owner >= 0;
 	close(owner);
 	if (events >= 0)
 		worked &= dprintf(events, "-:" EVENT "\n") > 0;

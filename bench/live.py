@@ -6,21 +6,36 @@ import subprocess
 from pathlib import Path
 
 from measure import (BUILD, COMPARISON, FLOOR_COMPARISON, ONLY, PROBE, compare, compare_with_floor, heading,
-                     must_succeed, row, run_once, show_seconds)
+                     must_succeed, row, run_and_clock, run_once, run_to_result, show_seconds)
 from native import program_rows, user_floors
-from workload import GLOBS, WORK, bpftrace_work, cost_of_call, offsets_file, probe_work
+from workload import GLOBS, PERF, WORK, bpftrace_work, cost_of_call, offsets_file, probe_work
 
 GUEST = os.environ["GUEST"]
 CALLS = 20_000
 
 
+def kernel_rows() -> None:
+    one = "bpftrace -e 'kprobe:vfs_read { @ = count(); }' -c /bin/true"
+    glob = "bpftrace -e 'kprobe:tcp_* { @[func] = count(); }' -c /bin/true"
+
+    def count_entries(case: str, options: str) -> None:
+        compare(f"One kernel entry, start to its count, {case}", f"{PROBE} {options} -a vfs_read -c -- /bin/true",
+                "bpftrace", one, 5, runner=run_to_result)
+        compare(f"Count the entries of a kernel glob, {case}", f"{PROBE} {options} -a 'tcp_*' -c -- /bin/true",
+                "bpftrace", glob, 4)
+
+    count_entries("`--no-inlines`", "--no-inlines")
+    compare("One kernel function and its inlined copies, start to its count", f"{PROBE} -a vfs_read -c -- /bin/true",
+            "bpftrace", one, 5, runner=run_to_result)
+    compare("Count a kernel glob and its inlined copies", f"{PROBE} -a 'tcp_*' -c -- /bin/true", "bpftrace", glob)
+    subprocess.run(["mount", "-t", "tmpfs", "none", "/usr/lib/debug"], check=True)
+    count_entries("no vmlinux", "")
+    for arguments in ("-D tcp_sendmsg", "-F"):
+        compare(f"`{arguments}`, no vmlinux", f"{PROBE} {arguments}", "perf", f"{PERF} probe {arguments}", 2)
+    subprocess.run(["umount", "/usr/lib/debug"], check=True)
+
+
 def reports() -> None:
-    compare("One probe, start to result", f"{PROBE} -a vfs_read --count -- /bin/true", "bpftrace",
-            "bpftrace -e 'kprobe:vfs_read { @ = count(); }' -c /bin/true", 5)
-    compare("One probe, start to result, `--no-inlines`", f"{PROBE} --no-inlines -a vfs_read --count -- /bin/true",
-            "bpftrace", "bpftrace -e 'kprobe:vfs_read { @ = count(); }' -c /bin/true", 5)
-    compare("Count a kernel glob", f"{PROBE} --no-inlines -a 'tcp_*' --count -- /bin/true", "bpftrace",
-            "bpftrace -e 'kprobe:tcp_* { @[func] = count(); }' -c /bin/true", 4)
     timed = f"uretprobe:{WORK}:work_0000 /@t[tid]/ {{ @ = hist(nsecs - @t[tid]); delete(@t[tid]); }}"
     shown = f'uretprobe:{WORK}:work_0000 {{ printf("%d %d\\n", nsecs - @t[tid], retval); }}'
     for title, options, script in (
@@ -71,10 +86,9 @@ def attach_and_detach(kind: str, way: str, count: int) -> None:
     sites = names_file(count) if kind == "kernel" else offsets_file(count)
     chosen = f"--no-inlines --from {sites}" if kind == "kernel" else f"-x {WORK} -a '{GLOBS[count]}'"
     command = f"{PROBE} --attach {way} --count {chosen} -- {WORK} {CALLS} {kind}"
-    outcome = must_succeed(title, run_once(f"{BUILD}/phases {command}"))
-    attach, detach = (float(number) for number in re.findall(r"phases: (\S+) (\S+)", outcome.output)[0])
-    row(way, f"{count_lines(sites):,} {kind}", show_seconds(attach), show_seconds(detach),
-        show_seconds(cost_of_call(outcome)))
+    outcome, (attached, finished) = run_and_clock(command, "Attached", "ns a call")
+    row(way, f"{count_lines(sites):,} {kind}", show_seconds(attached), show_seconds(outcome.seconds - finished),
+        show_seconds(cost_of_call(must_succeed(title, outcome))))
 
 
 def ways() -> None:
@@ -100,6 +114,7 @@ def main() -> None:
     if GUEST == "6.12":
         heading("Live, in the 6.12 guest", *COMPARISON)
         program_rows()
+        kernel_rows()
         reports()
         heading("Attach and detach, in the 6.12 guest", *FLOOR_COMPARISON)
         user_floors("link", "stacked")

@@ -8,7 +8,7 @@ import sys
 import tempfile
 import threading
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Callable, Optional
 
@@ -54,13 +54,43 @@ def run_once(command: str) -> Outcome:
                        status != 0 and not stopped, stopped)
 
 
+def median(runs: list[Outcome]) -> Outcome:
+    return sorted(runs, key=lambda outcome: outcome.seconds)[len(runs) // 2]
+
+
 def run(command: str, budget: float = 0.7) -> Outcome:
     """The median of the runs that fit the budget. A first one fills the page cache, and counts only if it is slow."""
     first = run_once(command)
     if first.failed or first.seconds > 4:
         return first
     runs = [run_once(command) for _ in range(min(25, max(1, int(budget / first.seconds))))]
-    return sorted(runs, key=lambda outcome: outcome.seconds)[len(runs) // 2]
+    return median(runs)
+
+
+def run_and_clock(command: str, *patterns: str) -> tuple[Outcome, list[float]]:
+    """Also gives the seconds at which the output first matched each pattern."""
+    times: dict[str, float] = {}
+    output = b""
+    start = time.perf_counter()
+    with subprocess.Popen(words(command), stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as child:
+        assert child.stdout
+        while piece := os.read(child.stdout.fileno(), 1 << 16):
+            now = time.perf_counter() - start
+            output += piece
+            times = {pattern: now for pattern in patterns if re.search(pattern.encode(), output)} | times
+    seconds = time.perf_counter() - start
+    outcome = Outcome(seconds, output.decode(errors="replace"), child.returncode != 0 or len(times) < len(patterns), False)
+    return outcome, [times.get(pattern, seconds) for pattern in patterns]
+
+
+def run_to_result(command: str) -> Outcome:
+    """The median time to the first hit or count. The kernel keeps perf warm for a second, which the pause outlasts."""
+    runs = []
+    for _ in range(7):
+        time.sleep(1.2)
+        outcome, (seconds,) = run_and_clock(command, r"probe\w*:\w|@\S*: \d|hit \d")
+        runs.append(replace(outcome, seconds=seconds))
+    return median(runs)
 
 
 def show_seconds(seconds: float) -> str:

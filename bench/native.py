@@ -2,13 +2,17 @@
 import signal
 import subprocess
 
-from measure import (BUILD, COMPARISON, FLOOR_COMPARISON, ONLY, PROBE, compare, compare_with_floor, heading,
-                     must_succeed, run, run_once, show_seconds)
+from measure import (BUILD, COMPARISON, FLOOR_COMPARISON, ONLY, PROBE, Outcome, compare, compare_with_floor, heading,
+                     must_succeed, run, run_once, run_to_result)
 from workload import (GLOBS, PERF, WORK, bpftrace_work, cost_of_call, offsets_file, perf_with_events, probe_work,
                       remove_events, run_and_clean)
 
 HITS = 200_000
 HIT_ROUNDS = 9
+
+
+def took(seconds: float) -> Outcome:
+    return Outcome(seconds, "", False, False)
 
 
 def listing() -> None:
@@ -26,21 +30,29 @@ def counts() -> None:
     compare("Count 100 uprobes around a command", probe_work(GLOBS[100], "--count", 1), "perf probe, perf stat",
             perf_with_events(GLOBS[100], f"{PERF} stat -e 'probe_work:*' {WORK} 1"), 25,
             runner=lambda command: run_and_clean(command) if command.startswith(PERF) else run(command, budget=3))
-    compare("One uprobe, start to result", probe_work("work_0000", "--count", 1), "bpftrace",
-            bpftrace_work("{ @ = count(); }", 1), 5)
+    one = (probe_work("work_0000", "--count", 1), "bpftrace", bpftrace_work("{ @ = count(); }", 1))
+    compare("One uprobe, start to its count", *one, 5, runner=run_to_result)
+    compare("One uprobe, start to exit", *one, 2)
+    compare("One uprobe, start to its first hit", probe_work("work_0000 n", "--trace", "100 paced"), "bpftrace",
+            bpftrace_work('{ printf("hit %d\\n", arg0); }', "100 paced"), 5, runner=run_to_result)
 
 
 def counted_hit() -> None:
-    """The three take turns, and each one's best round counts, since the differences are small beside the trap."""
+    """
+    The kernel checks each hit of a probe that is for one process, so each tool is held against an empty probe
+    of its own reach. All take turns, and each one's best round counts, as the differences are small beside the trap.
+    """
     if not ONLY.search("Cost of a counted hit"):
         return
-    commands = (f"{BUILD}/floor stacked {WORK} {offsets_file(1)} 0 {WORK} {HITS}",
-                probe_work("work_0000", "--count", HITS), bpftrace_work("{ @ = count(); }", HITS))
+    ours, theirs = probe_work("work_0000", "--count", HITS), bpftrace_work("{ @ = count(); }", HITS)
+    empties = {tool: f"{BUILD}/floor stacked {WORK} {offsets_file(1)} {reach} {WORK} {HITS}"
+               for tool, reach in ((ours, "command"), (theirs, "0"))}
+    commands = [*empties, *empties.values()]
     rounds = [[must_succeed(command, run_once(command)) for command in commands] for _ in range(HIT_ROUNDS)]
-    best = {command: min(outcomes, key=cost_of_call) for command, outcomes in zip(commands, zip(*rounds))}
-    empty = cost_of_call(best[commands[0]])
-    compare(f"Cost of a counted hit, above an empty probe's {show_seconds(empty)}", commands[1], "bpftrace",
-            commands[2], 2, lambda outcome: max(cost_of_call(outcome) - empty, 1e-9), runner=best.__getitem__)
+    best = {command: min(map(cost_of_call, outcomes)) for command, outcomes in zip(commands, zip(*rounds))}
+    compare("Cost of a counted hit", ours, "bpftrace", theirs, runner=lambda tool: took(best[tool]))
+    compare("Cost of a counted hit, above an empty probe", ours, "bpftrace", theirs, 2,
+            runner=lambda tool: took(max(best[tool] - best[empties[tool]], 1e-9)))
 
 
 def streams() -> None:

@@ -1,6 +1,6 @@
 /*
- * The workload: `work N` calls work_0000 N times, and `work N kernel` calls getppid instead. It has
- * thousands of other functions to probe.
+ * The workload: `work N` calls work_0000 N times, and `work N kernel` calls getppid instead.
+ * `work N paced` rests after each call. It has thousands of other functions to probe.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,22 +32,37 @@ static volatile long sink;
 #endif
 FUNCTIONS
 
+static double now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+/* It reports its fastest batch of calls, which leaves out interrupts and the machine's other work. */
 int main(int argc, char **argv)
 {
 	const long calls = argc > 1 ? strtol(argv[1], NULL, 10) : 1;
+	const long batch = calls < 1000 ? calls : 1000;
 	const int in_kernel = argc > 2 && !strcmp(argv[2], "kernel");
-	struct timespec start, end;
+	const int is_paced = argc > 2 && !strcmp(argv[2], "paced");
+	double start = now_ns(), best = 1e18;
 
-	clock_gettime(CLOCK_MONOTONIC, &start);
 	for (long n = 0; n < calls; n++) {
 		if (in_kernel)
 			getppid();
 		else
 			work_0000(n);
+		if (is_paced)
+			usleep(3000);
+		if ((n + 1) % batch == 0) {
+			const double end = now_ns();
+
+			best = end - start < best ? end - start : best;
+			start = end;
+		}
 	}
-	clock_gettime(CLOCK_MONOTONIC, &end);
-	printf("%.1f ns a call\n",
-	       ((double)(end.tv_sec - start.tv_sec) * 1e9 + (double)(end.tv_nsec - start.tv_nsec)) /
-		       (double)calls);
+	printf("%.1f ns a call\n", best / (double)batch);
 	return 0;
 }

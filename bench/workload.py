@@ -10,11 +10,11 @@ WORK = f"{BUILD}/work"
 GLOBS = {1: "work_0000", 100: "work_00??", 1000: "work_0???", 10000: "work_????"}
 
 
-def probe_work(definition: str, options: str, calls: int) -> str:
+def probe_work(definition: str, options: str, calls: int | str) -> str:
     return f"{PROBE} -x {WORK} -a '{definition}' {options} -- {WORK} {calls}"
 
 
-def bpftrace_work(action: str, calls: int, more: str = "") -> str:
+def bpftrace_work(action: str, calls: int | str, more: str = "") -> str:
     return f"bpftrace -e 'uprobe:{WORK}:work_0000 {action} {more}' -c '{WORK} {calls}'"
 
 

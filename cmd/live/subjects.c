@@ -7,8 +7,10 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "cmd/reports.h"
 #include "util/base/array.h"
 #include "util/stream/carriers.h"
+#include "util/stream/ring.h"
 
 enum {
 	STATUS_NOT_RUN = 127,
@@ -74,8 +76,17 @@ static struct error *check_command(const char *name)
 	return cannot_run(name, strchr(name, '/') && !access(name, F_OK) ? EACCES : ENOENT);
 }
 
-static struct error *subjects__hold_command(struct subjects *subjects, char *const *command)
+static bool needs_task_events(const struct options *options)
 {
+	array_for_each (const struct spec, spec, options->specs)
+		if (spec->target.kind == TARGET_BINARY)
+			return true;
+	return !reports__take_totals(options);
+}
+
+static struct error *subjects__hold_command(struct subjects *subjects, const struct options *options)
+{
+	char *const *command = options->command;
 	int ends[2];
 	pid_t pid;
 
@@ -87,6 +98,9 @@ static struct error *subjects__hold_command(struct subjects *subjects, char *con
 	pid = fork();
 	if (!pid) {
 		close(ends[0]);
+		/* The child has nothing else to do while the probes are resolved. */
+		if (!options->dry_run && needs_task_events(options))
+			perf_event__warm_up();
 		wait_then_exec(ends[1], command);
 	}
 	close(ends[1]);
@@ -117,7 +131,7 @@ struct error *subjects__new(const struct options *options, struct subjects **ret
 	signal(SIGCHLD, SIG_DFL);
 	if (options->command) {
 		subjects->followed.kind = FOLLOW_COMMAND;
-		TRY(subjects__hold_command(subjects, options->command));
+		TRY(subjects__hold_command(subjects, options));
 	} else if (options->pids && options->pids->len) {
 		subjects->followed.kind = FOLLOW_PROCESSES;
 		TRY(subjects__add_processes(subjects, options->pids));

@@ -19,6 +19,15 @@ int perf_event__open(const struct perf_event_attr *attr, pid_t tid, int cpu)
 	return syscall(SYS_perf_event_open, attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
+void perf_event__warm_up(void)
+{
+	const struct perf_event_attr attr = { PERF_TYPE_SOFTWARE, sizeof(attr), PERF_COUNT_SW_DUMMY,
+					      .disabled = 1 };
+	int fd = perf_event__open(&attr, 0, -1);
+
+	fd__close(&fd);
+}
+
 struct error *perf_event__error(int errnum)
 {
 	struct error *err = error__system(errnum, "The kernel refused a perf event");
