@@ -1,5 +1,6 @@
 """The live rows that touch nothing but the workload, and so may run on the host as well as in a guest."""
 import signal
+import statistics
 import subprocess
 
 from measure import (BUILD, COMPARISON, FLOOR_COMPARISON, ONLY, PROBE, Outcome, compare, compare_with_floor, heading,
@@ -8,7 +9,9 @@ from workload import (GLOBS, PERF, WORK, bpftrace_work, cost_of_call, offsets_fi
                       remove_events, run_and_clean)
 
 HITS = 200_000
-HIT_ROUNDS = 9
+HIT_ROUNDS = 21
+# Smaller differences than this share of a hit are noise, and count as that much.
+RESOLUTION = 0.01
 
 
 def took(seconds: float) -> Outcome:
@@ -40,7 +43,7 @@ def counts() -> None:
 def counted_hit() -> None:
     """
     The kernel checks each hit of a probe that is for one process, so each tool is held against an empty probe
-    of its own reach. All take turns, and each one's best round counts, as the differences are small beside the trap.
+    of its own reach. All take turns, and each one's median counts, as the differences are small beside the trap.
     """
     if not ONLY.search("Cost of a counted hit"):
         return
@@ -49,10 +52,10 @@ def counted_hit() -> None:
                for tool, reach in ((ours, "command"), (theirs, "0"))}
     commands = [*empties, *empties.values()]
     rounds = [[must_succeed(command, run_once(command)) for command in commands] for _ in range(HIT_ROUNDS)]
-    best = {command: min(map(cost_of_call, outcomes)) for command, outcomes in zip(commands, zip(*rounds))}
-    compare("Cost of a counted hit", ours, "bpftrace", theirs, runner=lambda tool: took(best[tool]))
+    cost = {command: statistics.median(map(cost_of_call, outcomes)) for command, outcomes in zip(commands, zip(*rounds))}
+    compare("Cost of a counted hit", ours, "bpftrace", theirs, runner=lambda tool: took(cost[tool]))
     compare("Cost of a counted hit, above an empty probe", ours, "bpftrace", theirs, 2,
-            runner=lambda tool: took(max(best[tool] - best[empties[tool]], 1e-9)))
+            runner=lambda tool: took(max(cost[tool] - cost[empties[tool]], RESOLUTION * cost[tool])))
 
 
 def streams() -> None:

@@ -66,6 +66,7 @@ struct place {
 	bool stands_for_call; /* and not for whatever instruction or line is at the entry */
 	bool is_inlined;
 	bool has_dwarf;
+	bool is_unmangled; /* @function is known to have no linkage name */
 	/* @function's ranges miss the address, so only location lists can be trusted. */
 	bool is_loose;
 	bool sees_callers; /* the functions that @function is inlined into are in scope too */

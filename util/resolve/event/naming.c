@@ -124,7 +124,7 @@ const char *naming__event(struct resolver *resolver, const struct spec *spec,
 
 const char *naming__function(struct resolver *resolver, const struct place *place)
 {
-	const char *mangled = place->has_dwarf && !place->marker ? die__names(&place->function).linkage_name : NULL;
+	const char *mangled = place->has_dwarf && !place->is_unmangled && !place->marker ? die__names(&place->function).linkage_name : NULL;
 	char *demangled = place->name ? symbol__demangle(mangled ?: place->name, false) : NULL;
 
 	return demangled ? arena__adopt(resolver->arena, demangled)

@@ -140,7 +140,7 @@ struct nearest {
 	struct symbol sized, unsized;
 };
 
-static inline void consider(struct symtab *symtab, uint32_t number, struct range range,
+static void consider(struct symtab *symtab, uint32_t number, struct range range,
 		     struct nearest *nearest)
 {
 	struct symbol symbol, *best;
@@ -162,6 +162,12 @@ static inline void consider(struct symtab *symtab, uint32_t number, struct range
 	*best = symbol;
 }
 
+/* A module's table has offsets in sections, not addresses. */
+static bool symtab__has_offsets(const struct symtab *symtab)
+{
+	return symtab->target->file && symtab->target->file->header.e_type == ET_REL;
+}
+
 /* Tables mostly rise by address, so from the end few symbols are nearer than all before them. */
 static void consider_all(struct symtab *symtab, struct range range, struct nearest *nearest)
 {
@@ -176,12 +182,14 @@ static void consider_all(struct symtab *symtab, struct range range, struct neare
 static void consider_neighbours(struct symtab *symtab, struct range range, struct nearest *nearest)
 {
 	const struct chains *chains = &symtab->by_address;
+	const bool has_offsets = symtab__has_offsets(symtab);
 
 	symtab__index_addresses(symtab);
 	for (size_t i = bucket_of(symtab, range.end) + 1;
 	     !nearest->sized.name && i-- > bucket_of(symtab, range.start);)
 		for (uint32_t link = chains->heads[i]; link; link = chains->next[link - 1])
-			consider(symtab, link - 1, range, nearest);
+			if (has_offsets || symtab__raw_entry(symtab, link - 1).st_value - range.start <= range.end - range.start)
+				consider(symtab, link - 1, range, nearest);
 }
 
 static bool find_covering(struct symtab *symtab, uint64_t address, struct symbol *ret)
@@ -192,8 +200,7 @@ static bool find_covering(struct symtab *symtab, uint64_t address, struct symbol
 
 	if (section.start == section.end)
 		return false;
-	/* A module's table has offsets in sections, not addresses. */
-	if (symtab->by_address.heads || symtab->target->identity.kind == TARGET_MODULE ||
+	if (symtab->by_address.heads || symtab__has_offsets(symtab) ||
 	    symtab->address_searches++ >= SEARCHES_BEFORE_INDEX) {
 		/* Most addresses are a function's own, which spares reading the neighbours. */
 		consider_neighbours(symtab, (struct range){ address, address }, &nearest);
