@@ -1,6 +1,8 @@
 /*
  * Patterns are filed under the hash of their literal prefix. A name is hashed once, and looked up
  * at each length that some prefix has, so matching costs the same for one pattern or thousands.
+ * A bit for each such hash spares most lookups. Every few bytes of a prefix have one too, so that
+ * the hashing of most names ends early.
  */
 #include "util/target/name_set.h"
 
@@ -9,6 +11,8 @@
 #include "util/base/glob.h"
 
 #define PREFIX_LIMIT 63
+#define CHECK_STEP 4
+#define FILTER_ORDER 18
 #define NONE UINT32_MAX
 
 struct pattern {
@@ -24,6 +28,7 @@ struct name_set {
 	GHashTable *by_glob, *by_prefix; /* to an index plus 1 */
 	uint64_t prefix_lengths; /* a bit for each */
 	uint8_t openings[256][256 / 8]; /* a bit for the first two bytes of each possible match */
+	uint8_t filter[(1 << FILTER_ORDER) / 8];
 };
 
 struct name_set *name_set__new(void)
@@ -66,6 +71,16 @@ static uint32_t hash_step(uint32_t hash, char byte)
 	return (hash ^ (uint8_t)byte) * 16777619 + 1;
 }
 
+static uint32_t filter_bit(uint32_t hash)
+{
+	return hash * 0x9e3779b1U >> (32 - FILTER_ORDER);
+}
+
+static void allow_hash(struct name_set *set, uint32_t hash)
+{
+	set->filter[filter_bit(hash) / 8] |= 1 << filter_bit(hash) % 8;
+}
+
 static void allow_opening(struct name_set *set, const uint8_t *prefix, size_t length)
 {
 	if (length == 0)
@@ -82,8 +97,12 @@ static uint32_t file_under_prefix(struct name_set *set, const char *prefix, uint
 	size_t length = MIN(strcspn(prefix, "@"), PREFIX_LIMIT);
 	uint32_t hash = 0, earlier;
 
-	for (size_t i = 0; i < length; i++)
+	for (size_t i = 0; i < length; i++) {
+		if (i % CHECK_STEP == 0)
+			allow_hash(set, hash);
 		hash = hash_step(hash, prefix[i]);
+	}
+	allow_hash(set, hash);
 	earlier = GPOINTER_TO_UINT(g_hash_table_lookup(set->by_prefix, GUINT_TO_POINTER(hash)));
 	g_hash_table_insert(set->by_prefix, GUINT_TO_POINTER(hash), GUINT_TO_POINTER(index + 1));
 	set->prefix_lengths |= 1ULL << length;
@@ -186,27 +205,34 @@ static bool match_prefix(const struct name_set *set, uint32_t hash, const struct
 	return found;
 }
 
-bool name_set__may_match(const struct name_set *set, const char *text)
+/* Matches @text against the patterns under each start of it. With no @name, those only need exist. */
+static inline bool search(const struct name_set *set, const char *text, const struct name *name,
+			  GArray *indexes)
 {
 	const uint8_t *bytes = (const uint8_t *)text;
+	uint32_t hash = 0;
+	bool found = false;
 
-	return bytes[0] && set->openings[bytes[0]][bytes[1] / 8] >> bytes[1] % 8 & 1;
+	if (!bytes[0] || !(set->openings[bytes[0]][bytes[1] / 8] >> bytes[1] % 8 & 1))
+		return false;
+	for (uint64_t lengths = set->prefix_lengths, at = 0; lengths; lengths >>= 1, at++) {
+		const bool is_allowed = set->filter[filter_bit(hash) / 8] >> filter_bit(hash) % 8 & 1;
+
+		if (is_allowed && lengths & 1)
+			found |= !name || match_prefix(set, hash, name, indexes);
+		if (!text[at] || (!is_allowed && at % CHECK_STEP == 0))
+			break;
+		hash = hash_step(hash, text[at]);
+	}
+	return found;
+}
+
+bool name_set__may_match(const struct name_set *set, const char *text)
+{
+	return search(set, text, NULL, NULL);
 }
 
 bool name_set__match(const struct name_set *set, const struct name *name, GArray *indexes)
 {
-	const char *at = name->text;
-	uint32_t hash = 0;
-	bool found = false;
-
-	if (!name_set__may_match(set, at))
-		return false;
-	for (uint64_t lengths = set->prefix_lengths; lengths; lengths >>= 1) {
-		if (lengths & 1)
-			found |= match_prefix(set, hash, name, indexes);
-		if (!*at)
-			break;
-		hash = hash_step(hash, *at++);
-	}
-	return found;
+	return search(set, name->text, name, indexes);
 }

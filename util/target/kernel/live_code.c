@@ -77,6 +77,11 @@ static bool is_ordinary_function(struct target *target, uint64_t address)
 	       target__symbol_at(target, address, &symbol) && !g_strv_contains(tracers, symbol.name);
 }
 
+static bool is_breakpoint(const struct instruction *instruction)
+{
+	return instruction->flow == FLOW_TRAP && instruction->length == 1;
+}
+
 enum ftrace_evidence live_code__ftrace_evidence(const struct live_code *code, uint64_t address)
 {
 	const struct arch *arch = code->target->identity.arch;
@@ -84,14 +89,14 @@ enum ftrace_evidence live_code__ftrace_evidence(const struct live_code *code, ui
 	uint8_t bytes[OPENING_SIZE];
 	struct instruction first;
 
-	if (!live_code__read_opening(code, address, bytes) ||
-	    !arch->decode(bytes, sizeof(bytes), address, &first) ||
-	    (first.is_padding && first.length == mark &&
-	     !arch->decode(bytes + mark, sizeof(bytes) - mark, address + mark, &first)) ||
-	    (first.flow == FLOW_TRAP && first.length == 1))
+	if (!live_code__read_opening(code, address, bytes))
 		return FTRACE_UNCLEAR;
-	if (first.length != SITE_SIZE)
+	if (!arch->decode(bytes, sizeof(bytes), address, &first) ||
+	    (first.is_padding && first.length == mark &&
+	     !arch->decode(bytes + mark, sizeof(bytes) - mark, address + mark, &first)))
 		return FTRACE_NO_SITE;
+	if (first.length != SITE_SIZE)
+		return is_breakpoint(&first) ? FTRACE_UNCLEAR : FTRACE_NO_SITE;
 	if (first.is_padding)
 		return FTRACE_SITE;
 	return first.destination && !is_ordinary_function(code->target, first.destination)

@@ -47,10 +47,11 @@ static bool is_mark(const char *name)
 struct linker_marks *linker_marks__read(struct target *target)
 {
 	const struct symtab *symtab = target__code_symtab(target);
+	const struct symbol_table *full = &symtab->tables[1];
 	struct linker_marks *marks = g_new(struct linker_marks, 1);
 
 	marks->addresses = g_hash_table_new(g_str_hash, g_str_equal);
-	for (uint32_t number = 0; number < symtab->count; number++) {
+	for (uint32_t number = full->first + full->local_count; number < symtab->count; number++) {
 		const char *name;
 		Elf64_Sym entry;
 

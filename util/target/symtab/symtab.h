@@ -12,6 +12,7 @@ struct symbol_table {
 	const char *strings;
 	size_t strings_size;
 	uint32_t first, count;
+	uint32_t local_count; /* how many are known to come before the global ones */
 	const struct section *versions; /* of .dynsym, or NULL */
 };
 

@@ -21,6 +21,7 @@ static struct error *open_table(const struct elf_file *file, uint32_t type,
 	table->file = file;
 	table->entries = section->data;
 	table->count = section->size / sizeof(Elf64_Sym);
+	table->local_count = MIN(section->header.sh_info, table->count);
 	table->strings = (const char *)strings->data;
 	table->strings_size = strings->size;
 	return NULL;
