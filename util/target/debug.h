@@ -45,6 +45,27 @@ bool source_path__matches(const char *folder, const char *path, const char *suff
 must_check struct error *target__units_with_file(struct target *target, const char *suffix,
 						 GArray *units);
 
+/* A statement in a line table. */
+struct picked_row {
+	uint64_t address;
+	uint32_t view; /* how many rows before it share its address */
+	uint32_t file, line, column;
+	bool follows_twin; /* the statement before it has the same place in the source */
+};
+
+enum {
+	ROW_REQUEST_LINES = 1024
+};
+
+struct row_request {
+	Dwarf_Die die; /* any entry of the unit */
+	GArray *rows; /* gets a struct picked_row for each statement that is wanted */
+	bool lines[ROW_REQUEST_LINES]; /* which are, by their remainders */
+};
+
+/* Answers @count requests together. It is for a few lines of many units. */
+void target__pick_rows(struct target *target, struct row_request *requests, size_t count);
+
 /* Calls @visit on one unit after another until it returns true, and says whether it did. */
 bool target__search_units(struct target *target, bool (*visit)(Dwarf_Die *unit, void *),
 			  void *context);

@@ -7,6 +7,7 @@
 #include "util/resolve/dwarf/die.h"
 #include "util/resolve/point/copies.h"
 #include "util/resolve/point/names.h"
+#include "util/resolve/point/repeats.h"
 
 /* How what a pattern matches has to be checked before a query gets it. */
 enum purpose {
@@ -199,6 +200,7 @@ struct error *functions__find(struct resolver *resolver, GArray *queries)
 	} while (lacks_answer(queries) && target__read_all_symbols(resolver->target));
 	ptr_array_for_each (struct copies, copies, all)
 		TRY(copies__finish(copies));
+	repeats__add(resolver, queries);
 	return NULL;
 }
 

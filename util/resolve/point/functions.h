@@ -10,6 +10,7 @@ struct function_query {
 	GArray *places; /* the answer, of struct place */
 	/* Only out-of-line entries are wanted, and nothing about them, so no debug data is read. */
 	bool symbols_suffice;
+	bool wants_repeats; /* each entry of an inlined copy, and not one for the copy */
 };
 
 /* Answers all @queries, of struct function_query, together. */

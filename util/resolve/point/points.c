@@ -206,15 +206,21 @@ static struct error *find_places(struct resolver *resolver, const struct point *
 	}
 }
 
+/* Whether the point is where each call begins, with no regard to its return. */
+static bool means_calls(const struct resolver *resolver, const struct point *point)
+{
+	return point->kind == POINT_FUNCTION && !point__names_lines(point) && !point->offset &&
+	       !point->is_return && !resolver->options->pair_calls;
+}
+
 static bool symbols_suffice(const struct resolver *resolver, const struct spec *spec)
 {
 	const struct resolve_options *options = resolver->options;
 	const struct point *point = &spec->point;
 
 	return resolver->in_kernel && options->live && options->inlines == INLINES_NONE &&
-	       !options->pair_calls && !spec->arg_count && point->kind == POINT_FUNCTION &&
-	       !point__names_lines(point) && !point->offset && !strchr(point->name, '.') &&
-	       !point->is_return && !point->file;
+	       !spec->arg_count && means_calls(resolver, point) && !strchr(point->name, '.') &&
+	       !point->file;
 }
 
 struct error *points__find(struct resolver *resolver, const GPtrArray *specs, GPtrArray *answers)
@@ -226,7 +232,7 @@ struct error *points__find(struct resolver *resolver, const GPtrArray *specs, GP
 		const struct function_query query = { &spec->point,
 						      point__names_lines(&spec->point),
 						      array__new(struct place),
-						      symbols_suffice(resolver, spec) };
+						      symbols_suffice(resolver, spec), means_calls(resolver, &spec->point) };
 
 		g_ptr_array_add(answers, query.places);
 		if (spec->point.kind == POINT_FUNCTION)

@@ -1,0 +1,208 @@
+#include "util/resolve/point/repeats.h"
+
+#include "util/resolve/code/body.h"
+#include "util/resolve/dwarf/die.h"
+
+struct copy {
+	struct place place;
+	Dwarf_Die origin;
+	GArray *answer; /* that it is part of */
+};
+
+/* The copies of one function in one unit and answer. */
+struct family {
+	struct copy *first, *end;
+	guint request; /* for its unit's rows */
+	uint32_t line, column;
+};
+
+static int copy__compare(const void *left, const void *right)
+{
+	const struct copy *a = left, *b = right;
+
+	return COMPARE(a->place.function.cu, b->place.function.cu) ?:
+	       COMPARE(a->origin.addr, b->origin.addr)		   ?:
+								     COMPARE(a->answer, b->answer);
+}
+
+static GArray *list_copies(const GArray *queries)
+{
+	GArray *copies = array__new(struct copy);
+
+	array_for_each (const struct function_query, query, queries)
+		array_for_each (struct place, place, query->places)
+			if (query->wants_repeats && place->is_inlined &&
+			    dwarf_hasattr(&place->function, DW_AT_entry_pc))
+				g_array_append_vals(copies,
+						    &(struct copy){ *place, die__origin(&place->function),
+								    query->places },
+						    1);
+	g_array_sort(copies, copy__compare);
+	return copies;
+}
+
+static void row_request__clear(void *request)
+{
+	g_array_unref(((struct row_request *)request)->rows);
+}
+
+static void found_family(struct copy *copy, GArray *families, GArray *requests)
+{
+	struct family family = { copy, copy, .line = die__number(&copy->origin, DW_AT_decl_line),
+				 .column = die__number(&copy->origin, DW_AT_decl_column) };
+
+	if (!families->len || copy[-1].place.function.cu != copy->place.function.cu)
+		g_array_append_vals(requests,
+				    &(struct row_request){ copy->place.function,
+							   array__new(struct picked_row) },
+				    1);
+	family.request = requests->len - 1;
+	g_array_index(requests, struct row_request, family.request).lines[family.line % ROW_REQUEST_LINES] = true;
+	g_array_append_val(families, family);
+}
+
+static bool family__is_named_at(const struct family *family, const struct picked_row *row)
+{
+	return row->line == family->line && row->column == family->column;
+}
+
+/*
+ * Finds the file's number, from the mark of a known entry. False if marks cannot be told from
+ * statements, as in a function that a macro wrote, where all are at the place of the macro.
+ */
+static bool family__find_file(const struct family *family, const GArray *rows, GHashTable *entries, uint32_t *ret)
+{
+	bool is_found = false;
+
+	array_for_each (const struct picked_row, row, rows) {
+		if (!family__is_named_at(family, row))
+			continue;
+		if (row->follows_twin)
+			return false;
+		if (!is_found && g_hash_table_contains(entries, GSIZE_TO_POINTER(row->address))) {
+			is_found = true;
+			*ret = row->file;
+		}
+	}
+	return is_found && family->column;
+}
+
+static bool family__is_like(const struct family *family, Dwarf_Die *function)
+{
+	return die__number(function, DW_AT_decl_line) == family->line &&
+	       die__number(function, DW_AT_decl_column) == family->column;
+}
+
+/* Other instances of a template, and the parts that were split off a function, have the same marks. */
+static bool family__is_own_mark(const struct family *family, struct place *place)
+{
+	g_autoptr(GArray) all = array__new(Dwarf_Die);
+	uint64_t entry;
+
+	for (Dwarf_Die inner = place->function; die__inlined_at(&inner, place->address, &inner);)
+		if (family__is_like(family, &inner))
+			return false;
+	die__list_copies(&place->host, all);
+	array_for_each (Dwarf_Die, other, all)
+		if (die__entry(other, &entry) && entry == place->address && family__is_like(family, other))
+			return false;
+	return true;
+}
+
+static bool is_idle_in_copy(const struct place *place, const struct instruction *instruction)
+{
+	Dwarf_Die copy = place->function;
+
+	return !instruction->writes_memory && instruction->flow != FLOW_CALL &&
+	       (instruction->flow == FLOW_JUMP || dwarf_haspc(&copy, instruction->address) > 0);
+}
+
+/*
+ * Whether code of the copy without an effect leads from @place to one of @entries, or back. Then the
+ * optimiser has merged their tails, and one call passes both.
+ */
+static bool is_beside_entry(struct resolver *resolver, const struct place *place, GHashTable *entries, bool forwards)
+{
+	const struct body *body = body__of(resolver, place);
+	const int start = body__find(body, place->address);
+	g_autofree bool *seen = g_new0(bool, body->instructions->len);
+	g_autoptr(GArray) pending = array__new(int);
+
+	if (start < 0)
+		return true;
+	g_array_append_val(pending, start);
+	for (guint at = 0; at < pending->len; at++) {
+		const int index = g_array_index(pending, int, at);
+		const struct instruction *instruction = body__at(body, index);
+		const bool is_idle = is_idle_in_copy(place, instruction);
+
+		if (seen[index] || (!forwards && at && !is_idle))
+			continue;
+		seen[index] = true;
+		if (g_hash_table_contains(entries, GSIZE_TO_POINTER(instruction->address)))
+			return true;
+		if (!forwards)
+			body__push_predecessors(body, index, pending);
+		else if (is_idle)
+			body__push_successors(body, index, pending);
+	}
+	return false;
+}
+
+/* A mark outside every copy may well stand before a label, where other paths would pass it too. */
+static struct copy *family__find_copy(const struct family *family, uint64_t address)
+{
+	for (struct copy *copy = family->first; copy < family->end; copy++)
+		if (dwarf_haspc(&copy->place.function, address) > 0)
+			return copy;
+	return NULL;
+}
+
+static void family__add_repeats(struct resolver *resolver, const struct family *family, const GArray *rows)
+{
+	g_autoptr(GHashTable) entries = g_hash_table_new(NULL, NULL);
+	uint32_t file = 0;
+
+	for (const struct copy *copy = family->first; copy < family->end; copy++)
+		g_hash_table_add(entries, GSIZE_TO_POINTER(copy->place.address));
+	if (!family__find_file(family, rows, entries, &file))
+		return;
+	array_for_each (const struct picked_row, row, rows) {
+		const struct copy *copy;
+		struct place place;
+
+		if (row->file != file || !family__is_named_at(family, row) ||
+		    g_hash_table_contains(entries, GSIZE_TO_POINTER(row->address)) ||
+		    !(copy = family__find_copy(family, row->address)))
+			continue;
+		place = copy->place;
+		place.address = row->address;
+		place.view = row->view;
+		if (!family__is_own_mark(family, &place) || is_beside_entry(resolver, &place, entries, true) ||
+		    is_beside_entry(resolver, &place, entries, false))
+			continue;
+		g_hash_table_add(entries, GSIZE_TO_POINTER(place.address));
+		g_array_append_val(copy->answer, place);
+	}
+}
+
+void repeats__add(struct resolver *resolver, const GArray *queries)
+{
+	g_autoptr(GArray) copies = list_copies(queries);
+	g_autoptr(GArray) families = array__new(struct family);
+	g_autoptr(GArray) requests = array__new(struct row_request);
+
+	if (!copies->len)
+		return;
+	g_array_set_clear_func(requests, row_request__clear);
+	array_for_each (struct copy, copy, copies) {
+		if (!families->len || copy__compare(copy - 1, copy))
+			found_family(copy, families, requests);
+		g_array_index(families, struct family, families->len - 1).end++;
+	}
+	target__pick_rows(resolver->target, (struct row_request *)(void *)requests->data, requests->len);
+	array_for_each (const struct family, family, families)
+		family__add_repeats(resolver, family, g_array_index(requests, struct row_request, family->request).rows);
+	array_for_each (const struct function_query, query, queries)
+		places__sort(query->places);
+}
