@@ -79,8 +79,7 @@ static void narrow_unit(struct narrowing *narrowing, struct skimmer *skimmer, st
 	struct relocations relocations;
 
 	if (unit->last_search == narrowing->info->search_count ||
-	    (unit->type != DW_UT_skeleton && narrowing->sieve &&
-	     !sieve__passes(narrowing->sieve, unit)))
+	    (unit->type != DW_UT_skeleton && !sieve__passes(narrowing->sieve, unit)))
 		return;
 	unit->last_search = narrowing->info->search_count;
 	if (unit->type == DW_UT_skeleton) {
@@ -120,10 +119,11 @@ static void narrow_batches(void *context)
 	struct narrowing *narrowing = context;
 	struct skimmer skimmer = { .info = narrowing->info,
 				   .file = narrowing->file,
-				   .names = narrowing->names };
+				   .names = narrowing->names,
+.sieve = narrowing->sieve };
 	g_autoptr(GArray) entries = g_array_new(false, false, sizeof(struct function_entry));
 	g_autoptr(GPtrArray) units = g_ptr_array_new();
-	struct symtab *symtab = narrowing->sieve ? NULL : atomic_exchange(&narrowing->unindexed, NULL);
+	struct symtab *symtab = sieve__drops_units(narrowing->sieve) ? NULL : atomic_exchange(&narrowing->unindexed, NULL);
 
 	/* Its many sites will need the indexes, and later no other thread would be at work. */
 	if (symtab)
@@ -140,7 +140,7 @@ static void narrow_batches(void *context)
 /* Skims the units that pass @sieve, which it frees. Returns whether any may be left. */
 static bool run_round(struct narrowing *narrowing, struct dwarf_file *file, struct sieve *sieve)
 {
-	bool is_sifted = sieve;
+	bool is_sifted = sieve__drops_units(sieve);
 
 	narrowing->file = file;
 	narrowing->sieve = sieve;

@@ -6,6 +6,7 @@
 
 #define PATTERN_LIMIT 48
 #define OFFSET_LIMIT 96
+#define MARK_LIMIT (1 << 16)
 #define SHORTEST_LITERAL 3
 #define TEXT_GROUPS 2 /* text is rare in .debug_info, so offsets get the other groups */
 #define STRINGS_PER_STEP (1 << 20)
@@ -14,8 +15,8 @@
 
 struct sieve {
 	const struct dwarf_file *file;
-	struct needles *needles;
-	uint8_t *marks; /* in a module: a bit for each offset that is wanted */
+	struct needles *needles; /* NULL if they would be too many, and all units pass */
+	uint8_t *marks; /* a bit for each offset in .debug_str that is wanted; or NULL */
 };
 
 struct string_search {
@@ -23,8 +24,6 @@ struct string_search {
 	const struct name_set *names;
 	const struct needles *literals;
 	bool only_prefixes;
-	size_t limit;
-
 	GMutex lock;
 	GArray *offsets; /* uint32_t */
 	bool gave_up;
@@ -42,7 +41,7 @@ static bool try_starts(const struct string_search *search, const uint8_t *litera
 		if (name_set__match(search->names, &name, NULL))
 			g_array_append_val(offsets, offset);
 		if (search->only_prefixes || at == strings || !at[-1])
-			return offsets->len <= search->limit;
+			return offsets->len <= MARK_LIMIT;
 	}
 	return false;
 }
@@ -64,7 +63,7 @@ static void search_strings(size_t step, void *context)
 
 	g_mutex_lock(&search->lock);
 	g_array_append_vals(search->offsets, offsets->data, offsets->len);
-	search->gave_up |= !is_done || search->offsets->len > search->limit;
+	search->gave_up |= !is_done || search->offsets->len > MARK_LIMIT;
 	g_mutex_unlock(&search->lock);
 }
 
@@ -88,16 +87,22 @@ static void add_offsets(struct sieve *sieve, const GArray *offsets)
 {
 	unsigned int count = 0;
 
-	if (sieve->file->relocations.count)
-		sieve->marks = g_malloc0(sieve->file->str.size / 8 + 1);
-	array_for_each (const uint32_t, offset, offsets) {
-		if (sieve->marks)
+	array_for_each (const uint32_t, offset, offsets)
+		needles__add(sieve->needles, TEXT_GROUPS + count++ % (NEEDLE_GROUPS - TEXT_GROUPS),
+			     offset, sizeof(*offset));
+}
+
+static void add_marks(struct sieve *sieve, const GArray *offsets)
+{
+	sieve->marks = g_malloc0(sieve->file->str.size / 8 + 1);
+	array_for_each (const uint32_t, offset, offsets)
+		if (*offset < sieve->file->str.size)
 			sieve->marks[*offset / 8] |= 1 << *offset % 8;
-		if (!sieve->marks || sieve->file->str_offsets.size)
-			needles__add(sieve->needles,
-				     TEXT_GROUPS + count++ % (NEEDLE_GROUPS - TEXT_GROUPS), offset,
-				     sizeof(*offset));
-	}
+}
+
+static bool is_marked(const struct sieve *sieve, uint64_t offset)
+{
+	return offset < sieve->file->str.size && sieve->marks[offset / 8] >> offset % 8 & 1;
 }
 
 static bool find_offsets(struct string_search *search, const struct dwarf_file *file)
@@ -130,7 +135,6 @@ struct sieve *sieve__new(const struct debug_info *info, const struct name_set *n
 	struct string_search search = { .names = names,
 					.literals = literals,
 					.only_prefixes = true,
-					.limit = only_marks ? STRINGS_PER_STEP : OFFSET_LIMIT,
 					.offsets = offsets };
 
 	if (name_set__size(names) > PATTERN_LIMIT ||
@@ -138,8 +142,12 @@ struct sieve *sieve__new(const struct debug_info *info, const struct name_set *n
 	    !add_literals(sieve, literals, &search) || !needles__are_fast(literals) || !find_offsets(&search, file) ||
 	    !find_offsets(&search, &info->supplement))
 		return NULL;
-	add_offsets(sieve, offsets);
-	return needles__are_fast(sieve->needles) ? g_steal_pointer(&sieve) : NULL;
+	add_marks(sieve, offsets);
+	if (!only_marks && offsets->len <= OFFSET_LIMIT)
+		add_offsets(sieve, offsets);
+	if ((!only_marks && offsets->len > OFFSET_LIMIT) || !needles__are_fast(sieve->needles))
+		g_clear_pointer(&sieve->needles, needles__free);
+	return g_steal_pointer(&sieve);
 }
 
 struct sieve *sieve__for_references(const struct dwarf_file *file, const GArray *offsets)
@@ -169,23 +177,32 @@ static bool relocates_to_mark(const struct sieve *sieve, const struct unit *unit
 	for (size_t i = 0; i < relocations.count; i++) {
 		Elf64_Rela entry = relocations__entry(&relocations, i);
 		Elf64_Sym symbol;
-		uint64_t offset;
 
-		if (!relocations__symbol(&relocations, &entry, &symbol))
-			continue;
-		offset = symbol.st_value + entry.r_addend;
-		if (offset < sieve->file->str.size && sieve->marks[offset / 8] >> offset % 8 & 1)
+		if (relocations__symbol(&relocations, &entry, &symbol) &&
+		    is_marked(sieve, symbol.st_value + entry.r_addend))
 			return true;
 	}
 	return false;
+}
+
+bool sieve__drops_units(const struct sieve *sieve)
+{
+	return sieve && sieve->needles;
+}
+
+bool sieve__passes_name(const struct sieve *sieve, const char *text)
+{
+	const uint64_t offset = sieve ? (uintptr_t)text - (uintptr_t)sieve->file->str.data : 0;
+
+	return !sieve || !sieve->marks || offset >= sieve->file->str.size || is_marked(sieve, offset);
 }
 
 bool sieve__passes(const struct sieve *sieve, const struct unit *unit)
 {
 	const struct cursor *strings = &unit->string_offsets;
 
-	return needles__find(sieve->needles, unit->first_entry,
+	return !sieve__drops_units(sieve) || needles__find(sieve->needles, unit->first_entry,
 			     sieve->file->info.data + unit->end) ||
 	       (strings->at && needles__find(sieve->needles, strings->at, strings->end)) ||
-	       (sieve->marks && relocates_to_mark(sieve, unit));
+	       (sieve->file->relocations.count && relocates_to_mark(sieve, unit));
 }

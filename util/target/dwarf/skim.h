@@ -5,6 +5,7 @@
 #pragma once
 
 #include "util/target/dwarf/abbrevs.h"
+#include "util/target/dwarf/sieve.h"
 
 struct function_entry {
 	struct unit *unit;
@@ -20,6 +21,7 @@ struct skimmer {
 	const struct debug_info *info;
 	const struct dwarf_file *file;
 	const struct name_set *names;
+	const struct sieve *sieve; /* or NULL */
 	struct abbrevs abbrevs; /* starts out zeroed; the caller ends it */
 };
 
