@@ -216,7 +216,8 @@ static struct error *live__run(struct live *live)
 
 struct error *action__live(struct run *run)
 {
-	__attribute__((cleanup(live__exit))) struct live live = { run, .options = run->options, .plan = run->plan };
+	__attribute__((cleanup(live__exit))) struct live live = { run, .options = run->options,
+								  .plan = run->plan };
 
 	TRY(subjects__new(run->options, &live.subjects));
 	raise_descriptor_limit();

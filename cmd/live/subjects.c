@@ -84,7 +84,8 @@ static bool needs_task_events(const struct options *options)
 	return !reports__take_totals(options);
 }
 
-static struct error *subjects__hold_command(struct subjects *subjects, const struct options *options)
+static struct error *subjects__hold_command(struct subjects *subjects,
+					    const struct options *options)
 {
 	char *const *command = options->command;
 	int ends[2];

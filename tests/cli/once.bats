@@ -39,10 +39,21 @@ hits() {
 
 @test "an inlined function whose result ends its caller's loop counts each call" {
 	local compiler
-	for compiler in 'gcc -O1' 'clang -O2'; do
+	for compiler in 'gcc -O1' 'gcc -O2' 'clang -O2'; do
 		$compiler -g -fcf-protection=none "$ROOT/tests/programs/once/entry.c" -o app
 		assert_equal "$compiler $(hits ./app poll_once)" "$compiler poll_once=6"
 	done
+}
+
+@test 'an inlined call that gcc has repeated counts each time, and only once' {
+	local flags
+	for flags in -O1 -O2 -O3 -Os '-O2 -gdwarf-4' '-O2 -gsplit-dwarf'; do
+		# shellcheck disable=SC2086
+		gcc -g $flags "$ROOT/tests/programs/once/repeats.c" -o app
+		assert_equal "$flags $(hits ./app release step note skip)" "$flags $(./app)"
+	done
+	assert_equal "$("$PROBE" -x ./app -D 'step round' | cut -d' ' -f3 | xargs -d'\n')" \
+		'round=\0:s32 round=\1:s32 round=\2:s32 round=\3:s32'
 }
 
 @test 'what such a loop changes is unavailable, and its calls are not timed' {

@@ -201,3 +201,14 @@ refuses() {
 		refuses -m "sound.ko.$suffix" 'is damaged'
 	done
 }
+
+@test "a CPU without AVX2 finds the same sites" {
+	local names command
+	GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX2 "$ROOT/${O:-build}/tests/unit/target_names"
+	for names in 'vfs_read' 'fls icmp_rcv' 'put_pid vfs_read kfree tcp_v4_*'; do
+		read -ra names <<<"$names"
+		command=("$PROBE" -k "$(fetch 6.12)/vmlinux" --max-probes 5000 "${names[@]/#/-D}")
+		run -0 env GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX2 "${command[@]}"
+		assert_equal "$output" "$("${command[@]}" 2>&1)"
+	done
+}

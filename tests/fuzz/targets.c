@@ -21,11 +21,12 @@ static const struct target_spec kernel = { .kind = TARGET_KERNEL };
 
 static void run_words(struct error *(*action)(struct run *), const char **words)
 {
+	autofree(plan) plan = plan__new();
 	autofree(options) options = options__new();
 	struct error *err = options__parse(options, (char *const *)words);
 	autofree(targets) targets = targets__new(&options->target_options);
 
-	error__free(err ?: action(&(struct run){ .options = options, .targets = targets }));
+	error__free(err ?: action(&(struct run){ options, targets, plan }));
 }
 
 static struct error *only_parse(G_GNUC_UNUSED struct run *run)
@@ -38,7 +39,7 @@ static struct error *plan_live(struct run *run)
 {
 	const struct options *options = run->options;
 	struct resolve_options resolve_options = options->resolve_options;
-	autofree(plan) plan = plan__new();
+	struct plan *plan = run->plan;
 	const struct condition *condition;
 
 	resolve_options.live = resolve_options.lines = true;

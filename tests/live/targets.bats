@@ -67,6 +67,27 @@ agrees_with_kernel() {
 	agrees_with_kernel ring_buffer_write without /usr/lib/debug
 }
 
+@test "targets: without vmlinux, the code and tracefs's list agree on what takes a probe, even while it is traced" {
+	local listed
+	# shellcheck disable=SC2016
+	listed=$(without /usr/lib/debug sh -c 'mount --bind /dev/null /proc/kcore; "$0" -F "*[rs]ing_*"' "$PROBE")
+	assert_contains "$listed" $'\nring_buffer_get\n'
+	assert_lacks "$listed" $'\nring_buffer_write\n'
+	"$PROBE" --no-inlines -a ring_buffer_get
+	echo 1 >"$TRACEFS/events/probe/enable"
+	assert_equal "$(without /usr/lib/debug "$PROBE" -F '*[rs]ing_*')" "$listed"
+	echo 0 >"$TRACEFS/events/probe/enable"
+}
+
+@test "targets: without vmlinux, the symbols past the kernel's lasting code are found too" {
+	run ! without /usr/lib/debug "$PROBE" -D start_kernel
+	assert_contains "$output" 'out of .text'
+	run ! without /usr/lib/debug "$PROBE" -D jiffies_64
+	assert_contains "$output" 'is a variable'
+	run -0 without /usr/lib/debug "$PROBE" -a '__x64_sys_getppid @pid_max_min:s32' -t -- sh -c :
+	assert_contains "$output" '=301'
+}
+
 @test "targets: --target-ns follows links and finds debug files inside the namespace" {
 	local files=$BATS_TEST_TMPDIR
 	mkdir "$files/.debug"

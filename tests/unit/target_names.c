@@ -49,13 +49,13 @@ static void a_set_matches_as_its_globs_do(void **state G_GNUC_UNUSED)
 	autofree(name_set) set = name_set__new();
 
 	for (int i = 0; i < 500; i++) {
-		g_autofree char *glob = draw_text(random, glob_pieces, 1 + i % 5);
+		g_autofree char *glob = draw_text(random, glob_pieces, 1 + i % 9);
 
 		if (name_set__add(set, glob) == globs->len)
 			g_ptr_array_add(globs, g_steal_pointer(&glob));
 	}
 	for (int i = 0; i < 1000; i++) {
-		g_autofree char *text = draw_text(random, name_pieces, 1 + i % 6);
+		g_autofree char *text = draw_text(random, name_pieces, 1 + i % 10);
 
 		check_name(set, globs, text);
 	}

@@ -190,6 +190,46 @@ static void compare_sources(const struct pair *pair)
 				 dwarf_dieoffset(&g_array_index(plain, Dwarf_Die, i)));
 }
 
+static void add_even_statement(Dwarf_Line *line, GHashTable *keys)
+{
+	Dwarf_Addr address;
+	int number, column;
+	bool is_statement, is_end;
+
+	dwarf_linebeginstatement(line, &is_statement);
+	dwarf_lineendsequence(line, &is_end);
+	dwarf_lineaddr(line, &address);
+	dwarf_lineno(line, &number);
+	dwarf_linecol(line, &column);
+	if (is_statement && !is_end && number % 2 == 0)
+		g_hash_table_add(keys, g_strdup_printf("%lx %d %d", address, number, column));
+}
+
+static void compare_rows(const struct pair *pair, Dwarf_Die *unit)
+{
+	g_autoptr(GHashTable) expected =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) actual = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GArray) rows = array__new(struct picked_row);
+	struct row_request request = { *unit, rows };
+	Dwarf_Lines *lines;
+	size_t count = 0;
+
+	for (size_t i = 0; i < ROW_REQUEST_LINES; i += 2)
+		request.lines[i] = true;
+	target__pick_rows(pair->quick, &request, 1);
+	dwarf_getsrclines(unit, &lines, &count);
+	for (size_t i = 0; i < count; i++)
+		add_even_statement(dwarf_onesrcline(lines, i), expected);
+	array_for_each (const struct picked_row, row, rows) {
+		char *key = g_strdup_printf("%lx %u %u", row->address, row->line, row->column);
+
+		assert_true(g_hash_table_contains(expected, key));
+		g_hash_table_add(actual, key);
+	}
+	assert_int_equal(g_hash_table_size(actual), g_hash_table_size(expected));
+}
+
 static void compare_frames(const struct pair *pair, uint64_t address)
 {
 	g_autofree Dwarf_Frame *quick = target__frame_at(pair->quick, address);
@@ -224,6 +264,8 @@ static void compare_addresses(const struct pair *pair)
 			continue;
 		assert_true(target__unit_at(pair->quick, address, &quick));
 		assert_int_equal(dwarf_dieoffset(&quick), dwarf_dieoffset(&plain));
+		if (i % 30 == 0)
+			compare_rows(pair, &quick);
 	}
 }
 

@@ -21,4 +21,5 @@ struct lane_ops {
 };
 
 /* Passes on the records that are older than @hold_back_ns; with 0, all of them. */
-must_check struct error *lanes__merge(const GPtrArray *lanes, uint64_t hold_back_ns, struct sink *sink);
+must_check struct error *lanes__merge(const GPtrArray *lanes, uint64_t hold_back_ns,
+				      struct sink *sink);

@@ -205,7 +205,8 @@ static bool match_prefix(const struct name_set *set, uint32_t hash, const struct
 	return found;
 }
 
-/* Matches @text against the patterns under each start of it. With no @name, those only need exist. */
+/* Matches @text against the patterns under each start of it. With no @name, those only need exist.
+ */
 static inline bool search(const struct name_set *set, const char *text, const struct name *name,
 			  GArray *indexes)
 {
@@ -216,7 +217,8 @@ static inline bool search(const struct name_set *set, const char *text, const st
 	if (!bytes[0] || !(set->openings[bytes[0]][bytes[1] / 8] >> bytes[1] % 8 & 1))
 		return false;
 	for (uint64_t lengths = set->prefix_lengths, at = 0; lengths; lengths >>= 1, at++) {
-		const bool is_allowed = set->filter[filter_bit(hash) / 8] >> filter_bit(hash) % 8 & 1;
+		const bool is_allowed =
+			set->filter[filter_bit(hash) / 8] >> filter_bit(hash) % 8 & 1;
 
 		if (is_allowed && lengths & 1)
 			found |= !name || match_prefix(set, hash, name, indexes);

@@ -274,7 +274,8 @@ static struct error *check_outcome(const struct drafter *drafter)
 struct error *drafts__make(struct resolver *resolver, const struct spec *spec, const GArray *places,
 			   GArray **ret)
 {
-	g_autoptr(GArray) drafts = g_array_sized_new(false, false, sizeof(struct draft), places->len);
+	g_autoptr(GArray) drafts =
+		g_array_sized_new(false, false, sizeof(struct draft), places->len);
 	struct drafter drafter = { resolver, spec, .drafts = drafts };
 	const struct resolve_options *options = resolver->options;
 

@@ -9,7 +9,8 @@ struct builder {
 	const struct spec *spec;
 	const struct plan_target *target;
 	struct plan *plan;
-	/* From an event, by its group and name, to the draft that it was made for. NULL for one draft. */
+	/* From an event, by its group and name, to the draft that it was made for. NULL for one
+	 * draft. */
 	GHashTable *founders;
 };
 
@@ -71,7 +72,8 @@ static bool fits(const GPtrArray *event, const GPtrArray *draft)
 	return true;
 }
 
-static bool may_join(const struct resolver *resolver, struct draft *founder, const struct draft *draft)
+static bool may_join(const struct resolver *resolver, struct draft *founder,
+		     const struct draft *draft)
 {
 	g_autoptr(GPtrArray) signature = make_signature(resolver, draft);
 

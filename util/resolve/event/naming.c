@@ -57,7 +57,8 @@ bool spec__is_glob(const struct spec *spec)
 	return spec->point.name && glob__is_wild(spec->point.name);
 }
 
-static const char *name_group(struct arena *arena, const char *kind, const char *name, size_t length)
+static const char *name_group(struct arena *arena, const char *kind, const char *name,
+			      size_t length)
 {
 	return identifier__make(arena, arena__printf(arena, "%s_%.*s", kind, (int)length, name), "",
 				SPEC_NAME_LIMIT);
@@ -71,7 +72,8 @@ const char *naming__group(struct resolver *resolver, const struct spec *spec,
 	if (spec->group || resolver->in_kernel)
 		return spec->group ?: "probe";
 	if (marker)
-		return name_group(resolver->arena, "sdt", marker->provider, strlen(marker->provider));
+		return name_group(resolver->arena, "sdt", marker->provider,
+				  strlen(marker->provider));
 	if (!resolver->group) {
 		const char *path = resolver->identity->name, *slash = strrchr(path, '/');
 		const char *file = slash ? slash + 1 : path;
@@ -124,7 +126,9 @@ const char *naming__event(struct resolver *resolver, const struct spec *spec,
 
 const char *naming__function(struct resolver *resolver, const struct place *place)
 {
-	const char *mangled = place->has_dwarf && !place->is_unmangled && !place->marker ? die__names(&place->function).linkage_name : NULL;
+	const char *mangled = place->has_dwarf && !place->is_unmangled && !place->marker
+				      ? die__names(&place->function).linkage_name
+				      : NULL;
 	char *demangled = place->name ? symbol__demangle(mangled ?: place->name, false) : NULL;
 
 	return demangled ? arena__adopt(resolver->arena, demangled)

@@ -66,7 +66,8 @@ static const struct object *find_operand(const struct collector *collector,
 {
 	uint64_t number;
 
-	if (!collector->operands || arg->step_count || arg->stars || !g_str_has_prefix(arg->variable, "arg") ||
+	if (!collector->operands || arg->step_count || arg->stars ||
+	    !g_str_has_prefix(arg->variable, "arg") ||
 	    !g_ascii_string_to_unsigned(arg->variable + 3, 10, 0, collector->operands->len, &number,
 					NULL) ||
 	    !number)

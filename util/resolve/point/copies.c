@@ -148,8 +148,8 @@ void copies__add_function(struct copies *copies, struct function_match *match, b
 			       .is_entry = true,
 			       .is_inlined = !die__same(&match->die, &match->host),
 			       .has_dwarf = true,
-.is_unmangled = !match->names.linkage_name,
-.function = match->die,
+			       .is_unmangled = !match->names.linkage_name,
+			       .function = match->die,
 			       .host = match->host };
 	struct symbol symbol = { .name = "" };
 	uint64_t host_entry;

@@ -229,10 +229,10 @@ struct error *points__find(struct resolver *resolver, const GPtrArray *specs, GP
 
 	g_ptr_array_set_free_func(answers, (GDestroyNotify)g_array_unref);
 	ptr_array_for_each (const struct spec, spec, specs) {
-		const struct function_query query = { &spec->point,
-						      point__names_lines(&spec->point),
-						      array__new(struct place),
-						      symbols_suffice(resolver, spec), means_calls(resolver, &spec->point) };
+		const struct function_query query = {
+			&spec->point, point__names_lines(&spec->point), array__new(struct place),
+			symbols_suffice(resolver, spec), means_calls(resolver, &spec->point)
+		};
 
 		g_ptr_array_add(answers, query.places);
 		if (spec->point.kind == POINT_FUNCTION)

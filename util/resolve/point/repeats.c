@@ -34,7 +34,8 @@ static GArray *list_copies(const GArray *queries)
 			if (query->wants_repeats && place->is_inlined &&
 			    dwarf_hasattr(&place->function, DW_AT_entry_pc))
 				g_array_append_vals(copies,
-						    &(struct copy){ *place, die__origin(&place->function),
+						    &(struct copy){ *place,
+								    die__origin(&place->function),
 								    query->places },
 						    1);
 	g_array_sort(copies, copy__compare);
@@ -57,7 +58,8 @@ static void found_family(struct copy *copy, GArray *families, GArray *requests)
 							   array__new(struct picked_row) },
 				    1);
 	family.request = requests->len - 1;
-	g_array_index(requests, struct row_request, family.request).lines[family.line % ROW_REQUEST_LINES] = true;
+	g_array_index(requests, struct row_request, family.request)
+		.lines[family.line % ROW_REQUEST_LINES] = true;
 	g_array_append_val(families, family);
 }
 
@@ -70,7 +72,8 @@ static bool family__is_named_at(const struct family *family, const struct picked
  * Finds the file's number, from the mark of a known entry. False if marks cannot be told from
  * statements, as in a function that a macro wrote, where all are at the place of the macro.
  */
-static bool family__find_file(const struct family *family, const GArray *rows, GHashTable *entries, uint32_t *ret)
+static bool family__find_file(const struct family *family, const GArray *rows, GHashTable *entries,
+			      uint32_t *ret)
 {
 	bool is_found = false;
 
@@ -87,26 +90,47 @@ static bool family__find_file(const struct family *family, const GArray *rows, G
 	return is_found && family->column;
 }
 
-static bool family__is_like(const struct family *family, Dwarf_Die *function)
-{
-	return die__number(function, DW_AT_decl_line) == family->line &&
-	       die__number(function, DW_AT_decl_column) == family->column;
-}
-
-/* Other instances of a template, and the parts that were split off a function, have the same marks. */
-static bool family__is_own_mark(const struct family *family, struct place *place)
+/*
+ * Returns the entry of the copy in @host that is nearest to a mark at @address, or NULL if a copy
+ * begins there. Other instances of a template, and split-off parts, have the same marks.
+ */
+static const void *family__find_owner(const struct family *family, Dwarf_Die *host,
+				      uint64_t address)
 {
 	g_autoptr(GArray) all = array__new(Dwarf_Die);
-	uint64_t entry;
+	uint64_t nearest = UINT64_MAX, entry;
+	const void *owner = NULL;
 
-	for (Dwarf_Die inner = place->function; die__inlined_at(&inner, place->address, &inner);)
-		if (family__is_like(family, &inner))
-			return false;
-	die__list_copies(&place->host, all);
-	array_for_each (Dwarf_Die, other, all)
-		if (die__entry(other, &entry) && entry == place->address && family__is_like(family, other))
-			return false;
-	return true;
+	die__list_copies(host, all);
+	array_for_each (Dwarf_Die, copy, all) {
+		uint64_t distance;
+
+		if (die__number(copy, DW_AT_decl_line) != family->line ||
+		    die__number(copy, DW_AT_decl_column) != family->column)
+			continue;
+		if (die__entry(copy, &entry) && entry == address)
+			return NULL;
+		distance = die__distance(copy, address);
+		if (distance <= nearest) {
+			nearest = distance;
+			owner = copy->addr;
+		}
+	}
+	return owner;
+}
+
+static const struct copy *family__find_copy(const struct family *family, uint64_t address)
+{
+	struct copy *copy = family->first;
+	const void *owner = NULL;
+
+	while (copy < family->end && dwarf_haspc(&copy->place.host, address) <= 0)
+		copy++;
+	if (copy < family->end)
+		owner = family__find_owner(family, &copy->place.host, address);
+	while (copy < family->end && copy->place.function.addr != owner)
+		copy++;
+	return copy < family->end ? copy : NULL;
 }
 
 static bool is_idle_in_copy(const struct place *place, const struct instruction *instruction)
@@ -114,22 +138,21 @@ static bool is_idle_in_copy(const struct place *place, const struct instruction 
 	Dwarf_Die copy = place->function;
 
 	return !instruction->writes_memory && instruction->flow != FLOW_CALL &&
-	       (instruction->flow == FLOW_JUMP || dwarf_haspc(&copy, instruction->address) > 0);
+	       (place->is_loose || instruction->flow == FLOW_JUMP ||
+		dwarf_haspc(&copy, instruction->address) > 0);
 }
 
 /*
- * Whether code of the copy without an effect leads from @place to one of @entries, or back. Then the
- * optimiser has merged their tails, and one call passes both.
+ * Whether code of the copy without an effect leads from @place to one of @entries, or back. Then
+ * the optimiser has merged their tails, and one call passes both.
  */
-static bool is_beside_entry(struct resolver *resolver, const struct place *place, GHashTable *entries, bool forwards)
+static bool is_beside_entry(const struct body *body, const struct place *place, GHashTable *entries,
+			    bool forwards)
 {
-	const struct body *body = body__of(resolver, place);
 	const int start = body__find(body, place->address);
 	g_autofree bool *seen = g_new0(bool, body->instructions->len);
 	g_autoptr(GArray) pending = array__new(int);
 
-	if (start < 0)
-		return true;
 	g_array_append_val(pending, start);
 	for (guint at = 0; at < pending->len; at++) {
 		const int index = g_array_index(pending, int, at);
@@ -149,16 +172,22 @@ static bool is_beside_entry(struct resolver *resolver, const struct place *place
 	return false;
 }
 
-/* A mark outside every copy may well stand before a label, where other paths would pass it too. */
-static struct copy *family__find_copy(const struct family *family, uint64_t address)
+/* A mark outside the copy's code may stand before a label, where other paths would pass it too. */
+static bool is_passed_once(struct resolver *resolver, const struct place *place,
+			   GHashTable *entries)
 {
-	for (struct copy *copy = family->first; copy < family->end; copy++)
-		if (dwarf_haspc(&copy->place.function, address) > 0)
-			return copy;
-	return NULL;
+	const struct body *body = body__of(resolver, place);
+	const int index = body__find(body, place->address);
+
+	if (index < 0 || (place->is_loose && body->first_jumper[index] >= 0 &&
+			  body__falls_into(body, index) && !body__is_dead_padding(body, index - 1)))
+		return false;
+	return !is_beside_entry(body, place, entries, true) &&
+	       !is_beside_entry(body, place, entries, false);
 }
 
-static void family__add_repeats(struct resolver *resolver, const struct family *family, const GArray *rows)
+static void family__add_repeats(struct resolver *resolver, const struct family *family,
+				const GArray *rows)
 {
 	g_autoptr(GHashTable) entries = g_hash_table_new(NULL, NULL);
 	uint32_t file = 0;
@@ -178,8 +207,8 @@ static void family__add_repeats(struct resolver *resolver, const struct family *
 		place = copy->place;
 		place.address = row->address;
 		place.view = row->view;
-		if (!family__is_own_mark(family, &place) || is_beside_entry(resolver, &place, entries, true) ||
-		    is_beside_entry(resolver, &place, entries, false))
+		place.is_loose = dwarf_haspc(&place.function, place.address) <= 0;
+		if (!is_passed_once(resolver, &place, entries))
 			continue;
 		g_hash_table_add(entries, GSIZE_TO_POINTER(place.address));
 		g_array_append_val(copy->answer, place);
@@ -200,9 +229,12 @@ void repeats__add(struct resolver *resolver, const GArray *queries)
 			found_family(copy, families, requests);
 		g_array_index(families, struct family, families->len - 1).end++;
 	}
-	target__pick_rows(resolver->target, (struct row_request *)(void *)requests->data, requests->len);
+	target__pick_rows(resolver->target, (struct row_request *)(void *)requests->data,
+			  requests->len);
 	array_for_each (const struct family, family, families)
-		family__add_repeats(resolver, family, g_array_index(requests, struct row_request, family->request).rows);
+		family__add_repeats(
+			resolver, family,
+			g_array_index(requests, struct row_request, family->request).rows);
 	array_for_each (const struct function_query, query, queries)
 		places__sort(query->places);
 }

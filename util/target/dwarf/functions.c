@@ -21,7 +21,8 @@ static bool has_code(Dwarf_Die *die)
 static void match_name(struct matcher *matcher, const char *text)
 {
 	if (text)
-		name_set__match(matcher->names, &(struct name){ .text = text, .may_be_template = true },
+		name_set__match(matcher->names,
+				&(struct name){ .text = text, .may_be_template = true },
 				matcher->patterns);
 }
 

@@ -120,10 +120,12 @@ static void narrow_batches(void *context)
 	struct skimmer skimmer = { .info = narrowing->info,
 				   .file = narrowing->file,
 				   .names = narrowing->names,
-.sieve = narrowing->sieve };
+				   .sieve = narrowing->sieve };
 	g_autoptr(GArray) entries = g_array_new(false, false, sizeof(struct function_entry));
 	g_autoptr(GPtrArray) units = g_ptr_array_new();
-	struct symtab *symtab = sieve__drops_units(narrowing->sieve) ? NULL : atomic_exchange(&narrowing->unindexed, NULL);
+	struct symtab *symtab = sieve__drops_units(narrowing->sieve)
+					? NULL
+					: atomic_exchange(&narrowing->unindexed, NULL);
 
 	/* Its many sites will need the indexes, and later no other thread would be at work. */
 	if (symtab)

@@ -73,7 +73,8 @@ void needles__add(struct needles *needles, unsigned int group, const void *bytes
 	}
 	for (size_t i = 0; i < 2; i++, needles->pair_count++)
 		for (size_t lane = 0; lane < G_N_ELEMENTS(needles->pairs[0]); lane++)
-			needles->pairs[needles->pair_count][lane] = bytes__number(needle.bytes + i, 2);
+			needles->pairs[needles->pair_count][lane] =
+				bytes__number(needle.bytes + i, 2);
 }
 
 static bool starts_at(const struct needles *needles, const uint8_t *at, const uint8_t *end)
@@ -106,7 +107,8 @@ static inline bool stride_has_pair(const struct needles *needles, const uint8_t 
 	for (size_t pair = 0; pair < needles->pair_count; pair++) {
 #pragma GCC unroll 16
 		for (size_t i = 0; i < STRIDE / sizeof(*blocks); i++)
-			found |= (pair_block)(blocks[i] == *(const pair_block *)needles->pairs[pair]);
+			found |= (pair_block)(blocks[i] ==
+					      *(const pair_block *)needles->pairs[pair]);
 	}
 	memcpy(halves, &found, sizeof(halves));
 	return halves[0] | halves[1];
@@ -122,7 +124,8 @@ static inline const uint8_t *skip_strides(const struct needles *needles, const u
 	for (; end - at >= STRIDE && !has_pair(needles, at); at += STRIDE) {
 #pragma GCC unroll 4
 		for (size_t line = 0; line < STRIDE; line += CACHE_LINE)
-			__builtin_prefetch((const void *)((uintptr_t)at + line + PREFETCH_DISTANCE));
+			__builtin_prefetch(
+				(const void *)((uintptr_t)at + line + PREFETCH_DISTANCE));
 	}
 	return at - (at > start);
 }

@@ -21,8 +21,7 @@ DEFINE_AUTOFREE(needles)
 void needles__add(struct needles *needles, unsigned int group, const void *bytes, size_t size);
 
 /* Returns the first place from @at on where a needle starts and ends by @end, or NULL. */
-const uint8_t *needles__find(const struct needles *needles, const uint8_t *at,
-			     const uint8_t *end);
+const uint8_t *needles__find(const struct needles *needles, const uint8_t *at, const uint8_t *end);
 
 /* Whether this CPU finds so many needles faster than it would decode the bytes. */
 bool needles__are_fast(const struct needles *needles);

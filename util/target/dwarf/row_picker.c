@@ -35,15 +35,16 @@ static struct cursor find_table(const struct dwarf_file *file, Dwarf_Die *die, u
 	Dwarf_Die top;
 
 	/* That of a split unit is named by its skeleton. */
-	dwarf_formudata(
-		dwarf_attr_integrate(dwarf_diecu(die, &top, NULL, NULL), DW_AT_stmt_list, &attribute),
-		&offset);
+	dwarf_formudata(dwarf_attr_integrate(dwarf_diecu(die, &top, NULL, NULL), DW_AT_stmt_list,
+					     &attribute),
+			&offset);
 	cursor__skip(&all, offset);
 	return cursor__dwarf_piece(&all, offset_size);
 }
 
 /* One that is missing or invalid is empty. */
-static struct line_program line_program__open(const struct dwarf_file *file, struct row_request *request)
+static struct line_program line_program__open(const struct dwarf_file *file,
+					      struct row_request *request)
 {
 	uint8_t offset_size;
 	struct line_program program = { request, find_table(file, &request->die, &offset_size) };
@@ -70,7 +71,8 @@ static struct line_program line_program__open(const struct dwarf_file *file, str
 
 static struct machine machine__start(const struct line_program *program)
 {
-	return (struct machine){ { .file = 1, .line = 1 }, .is_statement = program->starts_as_statement };
+	return (struct machine){ { .file = 1, .line = 1 },
+				 .is_statement = program->starts_as_statement };
 }
 
 static inline void machine__move_to(struct machine *machine, uint64_t address)
@@ -79,7 +81,8 @@ static inline void machine__move_to(struct machine *machine, uint64_t address)
 	machine->row.address = address;
 }
 
-static inline void machine__advance(struct machine *machine, const struct line_program *program, uint64_t steps)
+static inline void machine__advance(struct machine *machine, const struct line_program *program,
+				    uint64_t steps)
 {
 	machine__move_to(machine, machine->row.address + steps * program->instruction_size);
 }
@@ -100,7 +103,8 @@ static inline void machine__end_row(struct machine *machine, const struct row_re
 	machine->row.view++;
 }
 
-static inline void run_extended(struct machine *machine, const struct line_program *program, struct cursor *in)
+static inline void run_extended(struct machine *machine, const struct line_program *program,
+				struct cursor *in)
 {
 	const uint64_t size = cursor__leb128(in);
 	const uint8_t *bytes = in->at;
@@ -139,7 +143,8 @@ static inline void run_standard(struct machine *machine, const struct line_progr
 		machine->is_statement = !machine->is_statement;
 		break;
 	case DW_LNS_const_add_pc:
-		machine__advance(machine, program, (255U - program->first_special) / program->line_range);
+		machine__advance(machine, program,
+				 (255U - program->first_special) / program->line_range);
 		break;
 	case DW_LNS_fixed_advance_pc:
 		machine__move_to(machine, machine->row.address + cursor__number(in, 2));

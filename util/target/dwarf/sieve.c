@@ -132,15 +132,14 @@ struct sieve *sieve__new(const struct debug_info *info, const struct name_set *n
 	autofree(sieve) sieve = sieve__new_empty(file);
 	autofree(needles) literals = needles__new();
 	g_autoptr(GArray) offsets = array__new(uint32_t);
-	struct string_search search = { .names = names,
-					.literals = literals,
-					.only_prefixes = true,
-					.offsets = offsets };
+	struct string_search search = {
+		.names = names, .literals = literals, .only_prefixes = true, .offsets = offsets
+	};
 
 	if (name_set__size(names) > PATTERN_LIMIT ||
 	    (file->relocations.count && info->supplement.file) ||
-	    !add_literals(sieve, literals, &search) || !needles__are_fast(literals) || !find_offsets(&search, file) ||
-	    !find_offsets(&search, &info->supplement))
+	    !add_literals(sieve, literals, &search) || !needles__are_fast(literals) ||
+	    !find_offsets(&search, file) || !find_offsets(&search, &info->supplement))
 		return NULL;
 	add_marks(sieve, offsets);
 	if (!only_marks && offsets->len <= OFFSET_LIMIT)
@@ -194,14 +193,16 @@ bool sieve__passes_name(const struct sieve *sieve, const char *text)
 {
 	const uint64_t offset = sieve ? (uintptr_t)text - (uintptr_t)sieve->file->str.data : 0;
 
-	return !sieve || !sieve->marks || offset >= sieve->file->str.size || is_marked(sieve, offset);
+	return !sieve || !sieve->marks || offset >= sieve->file->str.size ||
+	       is_marked(sieve, offset);
 }
 
 bool sieve__passes(const struct sieve *sieve, const struct unit *unit)
 {
 	const struct cursor *strings = &unit->string_offsets;
 
-	return !sieve__drops_units(sieve) || needles__find(sieve->needles, unit->first_entry,
+	return !sieve__drops_units(sieve) ||
+	       needles__find(sieve->needles, unit->first_entry,
 			     sieve->file->info.data + unit->end) ||
 	       (strings->at && needles__find(sieve->needles, strings->at, strings->end)) ||
 	       (sieve->file->relocations.count && relocates_to_mark(sieve, unit));

@@ -136,7 +136,9 @@ static bool read_function(struct reader *reader, const struct abbrev *abbrev, co
 			name.text = read_string(reader, attribute);
 			if (!name.text)
 				return false;
-			function->is_wanted |= sieve__passes_name(reader->skimmer->sieve, name.text) && name_set__match(reader->skimmer->names, &name, NULL);
+			function->is_wanted |=
+				sieve__passes_name(reader->skimmer->sieve, name.text) &&
+				name_set__match(reader->skimmer->names, &name, NULL);
 			break;
 		case DW_AT_abstract_origin:
 		case DW_AT_specification:

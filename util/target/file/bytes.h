@@ -70,7 +70,8 @@ static inline int64_t cursor__signed_leb128(struct cursor *cursor)
 	const uint64_t value = cursor__leb128(cursor);
 	const size_t bits = 7 * (cursor->at - start);
 
-	return (int64_t)(bits && bits < 64 && value >> (bits - 1) ? value | UINT64_MAX << bits : value);
+	return (int64_t)(bits && bits < 64 && value >> (bits - 1) ? value | UINT64_MAX << bits
+								  : value);
 }
 
 static inline const char *cursor__string(struct cursor *cursor)

@@ -30,7 +30,7 @@ void listings__read_blacklist(struct target *target, GArray *addresses)
 
 		if (name && symtab__is_real_name(name) &&
 		    (target__from_runtime(target, runtime, &address) ||
-			     symtab__find(target__code_symtab(target), name, &address, 1)))
+		     symtab__find(target__code_symtab(target), name, &address, 1)))
 			g_array_append_val(addresses, address);
 	}
 }
@@ -84,7 +84,8 @@ static void add_line(struct ftrace_listing *listing, char *line)
 	size_t count = 0;
 
 	if (name && !site)
-		count = symtab__find(target__code_symtab(listing->target), name, addresses, TWIN_LIMIT);
+		count = symtab__find(target__code_symtab(listing->target), name, addresses,
+				     TWIN_LIMIT);
 	else if (name && target__symbol_at(listing->target, site, &symbol))
 		addresses[count++] = symbol.address;
 	for (size_t i = 0; i < count; i++)

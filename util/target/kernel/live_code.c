@@ -70,11 +70,13 @@ static bool live_code__read_opening(const struct live_code *code, uint64_t addre
 /* A module's last symbol seems to cover whatever follows it, such as a tracer's trampoline. */
 static bool is_ordinary_function(struct target *target, uint64_t address)
 {
-	static const char *const tracers[] = { "ftrace_caller", "ftrace_regs_caller", "__fentry__", NULL };
+	static const char *const tracers[] = { "ftrace_caller", "ftrace_regs_caller", "__fentry__",
+					       NULL };
 	struct symbol symbol;
 
 	return target->identity.kind == TARGET_KERNEL &&
-	       target__symbol_at(target, address, &symbol) && !g_strv_contains(tracers, symbol.name);
+	       target__symbol_at(target, address, &symbol) &&
+	       !g_strv_contains(tracers, symbol.name);
 }
 
 static bool is_breakpoint(const struct instruction *instruction)

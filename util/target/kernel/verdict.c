@@ -91,11 +91,12 @@ static void read_spans(const struct target *target, const struct linker_marks *m
 	rules->text = linker_marks__span(marks, "_stext", "_etext");
 	for (size_t i = 0; i < G_N_ELEMENTS(barred_texts); i++)
 		if (!barred_texts[i].only_on_arm64 || is_arm64(target))
-			rules->barred_text[i] =
-				linker_marks__span(marks, barred_texts[i].start, barred_texts[i].end);
+			rules->barred_text[i] = linker_marks__span(marks, barred_texts[i].start,
+								   barred_texts[i].end);
 }
 
-static void read_tables(struct target *target, const struct linker_marks *marks, struct probe_rules *rules)
+static void read_tables(struct target *target, const struct linker_marks *marks,
+			struct probe_rules *rules)
 {
 	bool is_running = target->identity.is_running;
 

@@ -188,7 +188,9 @@ static void consider_neighbours(struct symtab *symtab, struct range range, struc
 	for (size_t i = bucket_of(symtab, range.end) + 1;
 	     !nearest->sized.name && i-- > bucket_of(symtab, range.start);)
 		for (uint32_t link = chains->heads[i]; link; link = chains->next[link - 1])
-			if (has_offsets || symtab__raw_entry(symtab, link - 1).st_value - range.start <= range.end - range.start)
+			if (has_offsets ||
+			    symtab__raw_entry(symtab, link - 1).st_value - range.start <=
+				    range.end - range.start)
 				consider(symtab, link - 1, range, nearest);
 }
 

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 
-
 #include "util/base/array.h"
 #include "util/target/kernel/listing_file.h"
 #include "util/target/symtab/symtab.h"

@@ -15,7 +15,8 @@ bool symtab__is_real_name(const char *name)
 	case '.':
 		return name[1] != 'L';
 	case '_':
-		return name[1] != '_' || (name[2] == 'p' ? strncmp(name, "__pfx_", 6) : strncmp(name, "__cfi_", 6));
+		return name[1] != '_' ||
+		       (name[2] == 'p' ? strncmp(name, "__pfx_", 6) : strncmp(name, "__cfi_", 6));
 	default:
 		return true;
 	}
