@@ -55,7 +55,9 @@ def run_once(command: str) -> Outcome:
 
 
 def median(runs: list[Outcome]) -> Outcome:
-    return sorted(runs, key=lambda outcome: outcome.seconds)[len(runs) // 2]
+    """Or else the first that failed."""
+    failures = [outcome for outcome in runs if outcome.failed]
+    return failures[0] if failures else sorted(runs, key=lambda outcome: outcome.seconds)[len(runs) // 2]
 
 
 def run(command: str, budget: float = 0.7) -> Outcome:
@@ -72,14 +74,18 @@ def run_and_clock(command: str, *patterns: str) -> tuple[Outcome, list[float]]:
     times: dict[str, float] = {}
     output = b""
     start = time.perf_counter()
-    with subprocess.Popen(words(command), stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as child:
+    with subprocess.Popen(words(command), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, process_group=0) as child:
+        timer = threading.Timer(PATIENCE, lambda: os.killpg(child.pid, signal.SIGKILL))
+        timer.start()
         assert child.stdout
         while piece := os.read(child.stdout.fileno(), 1 << 16):
             now = time.perf_counter() - start
             output += piece
             times = {pattern: now for pattern in patterns if re.search(pattern.encode(), output)} | times
     seconds = time.perf_counter() - start
-    outcome = Outcome(seconds, output.decode(errors="replace"), child.returncode != 0 or len(times) < len(patterns), False)
+    timer.cancel()
+    failed = child.returncode != 0 or len(times) < len(patterns)
+    outcome = Outcome(seconds, output.decode(errors="replace"), failed, False)
     return outcome, [times.get(pattern, seconds) for pattern in patterns]
 
 
@@ -126,9 +132,14 @@ def compare(work: str, ours: str, peer: str, theirs: str, goal: Optional[float] 
         row(work, show(our_figure), peer, "fails", "", "")
         return
     their_figure = outcome.seconds if outcome.stopped else figure(outcome)
-    bound, ratio = ">" if outcome.stopped else "", their_figure / our_figure
+    comparison_row(work, show(our_figure), peer, (">" if outcome.stopped else "") + show(their_figure),
+                   their_figure / our_figure, goal, outcome.stopped)
+
+
+def comparison_row(work: str, ours: str, peer: str, theirs: str, ratio: float, goal: Optional[float],
+                   is_bound: bool = False) -> None:
     verdict = "" if goal is None else f"{goal:g}x" + ("" if ratio >= goal else ", **missed**")
-    row(work, show(our_figure), peer, bound + show(their_figure), f"{bound}{ratio:.1f}x", verdict)
+    row(work, ours, peer, theirs, f"{'>' if is_bound else ''}{ratio:.1f}x", verdict)
 
 
 def compare_with_floor(work: str, ours: str, bare: str) -> None:

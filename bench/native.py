@@ -1,21 +1,18 @@
 """The live rows that touch nothing but the workload, and so may run on the host as well as in a guest."""
+import math
 import signal
 import statistics
 import subprocess
 
-from measure import (BUILD, COMPARISON, FLOOR_COMPARISON, ONLY, PROBE, Outcome, compare, compare_with_floor, heading,
-                     must_succeed, run, run_once, run_to_result)
+from measure import (BUILD, COMPARISON, FLOOR_COMPARISON, ONLY, PROBE, compare, compare_with_floor, comparison_row,
+                     heading, must_succeed, run, run_once, run_to_result, show_seconds)
 from workload import (GLOBS, PERF, WORK, bpftrace_work, cost_of_call, offsets_file, perf_with_events, probe_work,
                       remove_events, run_and_clean)
 
 HITS = 200_000
 HIT_ROUNDS = 21
-# Smaller differences than this share of a hit are noise, and count as that much.
-RESOLUTION = 0.01
-
-
-def took(seconds: float) -> Outcome:
-    return Outcome(seconds, "", False, False)
+# Of 21 rounds, the seventh from either end bounds the median.
+CONFIDENT_RANK = 7
 
 
 def listing() -> None:
@@ -43,7 +40,7 @@ def counts() -> None:
 def counted_hit() -> None:
     """
     The kernel checks each hit of a probe that is for one process, so each tool is held against an empty probe
-    of its own reach. All take turns, and each one's median counts, as the differences are small beside the trap.
+    of its own reach. All take turns, as the differences are small beside the trap.
     """
     if not ONLY.search("Cost of a counted hit"):
         return
@@ -52,10 +49,15 @@ def counted_hit() -> None:
                for tool, reach in ((ours, "command"), (theirs, "0"))}
     commands = [*empties, *empties.values()]
     rounds = [[must_succeed(command, run_once(command)) for command in commands] for _ in range(HIT_ROUNDS)]
-    cost = {command: statistics.median(map(cost_of_call, outcomes)) for command, outcomes in zip(commands, zip(*rounds))}
-    compare("Cost of a counted hit", ours, "bpftrace", theirs, runner=lambda tool: took(cost[tool]))
-    compare("Cost of a counted hit, above an empty probe", ours, "bpftrace", theirs, 2,
-            runner=lambda tool: took(max(cost[tool] - cost[empties[tool]], RESOLUTION * cost[tool])))
+    costs = {command: list(map(cost_of_call, outcomes)) for command, outcomes in zip(commands, zip(*rounds))}
+    whole = [statistics.median(costs[tool]) for tool in empties]
+    comparison_row("Cost of a counted hit", show_seconds(whole[0]), "bpftrace", show_seconds(whole[1]),
+                   whole[1] / whole[0], None)
+    shares = [sorted(cost - empty for cost, empty in zip(costs[tool], costs[empties[tool]])) for tool in empties]
+    # At most this for probe and at least that for bpftrace, each with 96% confidence.
+    most, least = shares[0][-CONFIDENT_RANK], shares[1][CONFIDENT_RANK - 1]
+    comparison_row("Cost of a counted hit, above an empty probe of the same reach", f"<{show_seconds(most)}",
+                   "bpftrace", f">{show_seconds(least)}", least / most if most > 0 else math.inf, 2, is_bound=True)
 
 
 def streams() -> None:

@@ -180,6 +180,7 @@ struct error *option_parser__finish(struct option_parser *parser)
 	options->log.level = options->quiet ? -1 : parser->verbosity;
 	options->resolve_options.lines = options->json && options->action != ACTION_LIVE;
 	options->resolve_options.only_prints = options->action == ACTION_DEFINITION;
+	options->target_options.is_live = options->action == ACTION_LIVE;
 	options->target_options.any_vmlinux =
 		options->target_options.vmlinux &&
 		(options->action == ACTION_DEFINITION || options->action == ACTION_FUNCS ||

@@ -67,22 +67,29 @@ agrees_with_kernel() {
 	agrees_with_kernel ring_buffer_write without /usr/lib/debug
 }
 
+# skipped_live [COMMAND...]: the sites of a glob that a live run without vmlinux would skip.
+skipped_live() {
+	without /usr/lib/debug "$@" "$PROBE" -n -v -a '*[rs]ing_*' --count 2>&1 | grep 'skip it'
+}
+
 @test "targets: without vmlinux, the code and tracefs's list agree on what takes a probe, even while it is traced" {
 	local listed
 	# shellcheck disable=SC2016
-	listed=$(without /usr/lib/debug sh -c 'mount --bind /dev/null /proc/kcore; "$0" -F "*[rs]ing_*"' "$PROBE")
-	assert_contains "$listed" $'\nring_buffer_get\n'
-	assert_lacks "$listed" $'\nring_buffer_write\n'
+	listed=$(skipped_live sh -c 'mount --bind /dev/null /proc/kcore && exec "$0" "$@"')
+	assert_contains "$listed" 'ring_buffer_write is in a notrace function'
+	assert_lacks "$listed" 'ring_buffer_get '
+	assert_equal "$(skipped_live)" "$listed"
 	"$PROBE" --no-inlines -a ring_buffer_get
 	echo 1 >"$TRACEFS/events/probe/enable"
-	assert_equal "$(without /usr/lib/debug "$PROBE" -F '*[rs]ing_*')" "$listed"
+	run -0 skipped_live
 	echo 0 >"$TRACEFS/events/probe/enable"
+	assert_equal "$output" "$listed"
 }
 
-@test "targets: without vmlinux, the symbols past the kernel's lasting code are found too" {
-	run ! without /usr/lib/debug "$PROBE" -D start_kernel
+@test "targets: without vmlinux, a live run finds the symbols past the kernel's lasting code too" {
+	run ! without /usr/lib/debug "$PROBE" -a start_kernel --count -- true
 	assert_contains "$output" 'out of .text'
-	run ! without /usr/lib/debug "$PROBE" -D jiffies_64
+	run ! without /usr/lib/debug "$PROBE" -a jiffies_64 --count -- true
 	assert_contains "$output" 'is a variable'
 	run -0 without /usr/lib/debug "$PROBE" -a '__x64_sys_getppid @pid_max_min:s32' -t -- sh -c :
 	assert_contains "$output" '=301'

@@ -1,6 +1,6 @@
 /*
- * A record is stamped a little before it can be read. So the newest are held back until no CPU can
- * still be writing an older one, unless a lane needs the room.
+ * A record is stamped a little before it can be read. So the newest are held back for a while, in
+ * case another CPU is still writing an older one, unless a lane needs the room.
  */
 #include "util/stream/lanes.h"
 

@@ -20,7 +20,7 @@ struct ring {
 
 /* perf_event_open(), with a descriptor that closes at an exec. */
 int perf_event__open(const struct perf_event_attr *attr, pid_t tid, int cpu);
-/* Waits out the grace period that a machine's first event on a task costs. That lasts a second. */
+/* The first event on a task waits out a grace period. After this, none does for a second. */
 void perf_event__warm_up(void);
 /* Words a failure of that call, with the way out. */
 error_result struct error *perf_event__error(int errnum);

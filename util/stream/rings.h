@@ -33,7 +33,7 @@ must_check struct error *rings__start(struct rings *rings, struct sink *sink);
 int rings__fd(const struct rings *rings);
 /* How long to wait for that before reading anyway. The newest records are held back as long. */
 int rings__pause_ms(const struct rings *rings);
-/* Passes to @sink, in time order, all records that no later arrival can precede. */
+/* Passes to @sink, in time order, all records but the newest. */
 must_check struct error *rings__read(struct rings *rings, struct sink *sink);
 /* Once the feeds are disabled: passes on all that is left, and the last losses. */
 must_check struct error *rings__drain(struct rings *rings, struct sink *sink);

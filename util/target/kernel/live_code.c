@@ -1,6 +1,8 @@
 /*
  * tracefs's list of ftrace sites takes longer to read than all else in a lookup together. On x86-64
  * a site is a function's first instruction after any mark: a 5-byte no-op while nothing traces it.
+ * A few functions without a site open with a test that was patched to the same no-op, and the
+ * kernel then refuses them.
  */
 #include "util/target/kernel/live_code.h"
 

@@ -105,7 +105,7 @@ static void read_tables(struct target *target, const struct linker_marks *marks,
 	if (!rules->knows_ftrace_sites && is_running) {
 		rules->ftrace_listing = ftrace_listing__open(target);
 		rules->knows_ftrace_sites = rules->ftrace_listing;
-		if (rules->ftrace_listing && !target->file &&
+		if (rules->ftrace_listing && !target->file && target->options->is_live &&
 		    !target__code_symtab(target)->addresses_are_made_up)
 			rules->live_code = live_code__open(target);
 	}
