@@ -90,47 +90,84 @@ static bool family__find_file(const struct family *family, const GArray *rows, G
 	return is_found && family->column;
 }
 
-/*
- * Returns the entry of the copy in @host that is nearest to a mark at @address, or NULL if a copy
- * begins there. Other instances of a template, and split-off parts, have the same marks.
- */
-static const void *family__find_owner(const struct family *family, Dwarf_Die *host,
-				      uint64_t address)
+/* A range of a function that bears a family's marks. So do a template's instances, and split-off parts. */
+struct claim {
+	Dwarf_Addr start, end;
+	uint64_t entry;
+	const void *function;
+};
+
+/* The claims within the host of the latest mark. */
+struct claims {
+	Dwarf_Die host;
+	GArray *all;
+};
+
+static void claims__add(struct claims *claims, Dwarf_Die *function)
 {
-	g_autoptr(GArray) all = array__new(Dwarf_Die);
-	uint64_t nearest = UINT64_MAX, entry;
+	struct claim claim = { .function = function->addr };
+	Dwarf_Addr base;
+
+	if (!die__entry(function, &claim.entry))
+		return;
+	claim.start = claim.end = claim.entry;
+	g_array_append_val(claims->all, claim);
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(function, at, &base, &claim.start, &claim.end)) > 0;)
+		g_array_append_val(claims->all, claim);
+}
+
+/* False if none of the family's hosts covers @address. */
+static bool claims__move_to(struct claims *claims, const struct family *family, uint64_t address)
+{
+	g_autoptr(GArray) functions = NULL;
+	struct copy *copy = family->first;
+
+	if (claims->host.addr && dwarf_haspc(&claims->host, address) > 0)
+		return true;
+	while (copy < family->end && dwarf_haspc(&copy->place.host, address) <= 0)
+		copy++;
+	if (copy == family->end)
+		return false;
+	claims->host = copy->place.host;
+	g_array_set_size(claims->all, 0);
+	functions = array__new(Dwarf_Die);
+	die__list_copies(&claims->host, functions);
+	array_for_each (Dwarf_Die, function, functions)
+		if (die__number(function, DW_AT_decl_line) == family->line &&
+		    die__number(function, DW_AT_decl_column) == family->column)
+			claims__add(claims, function);
+	return true;
+}
+
+/* Returns the entry of the innermost function nearest to @address, or NULL if one begins there. */
+static const void *claims__find_owner(const struct claims *claims, uint64_t address)
+{
+	uint64_t nearest = UINT64_MAX;
 	const void *owner = NULL;
 
-	die__list_copies(host, all);
-	array_for_each (Dwarf_Die, copy, all) {
-		uint64_t distance;
+	array_for_each (const struct claim, claim, claims->all) {
+		const uint64_t distance = address < claim->start  ? claim->start - address
+					  : address >= claim->end ? address - claim->end + 1
+								  : 0;
 
-		if (die__number(copy, DW_AT_decl_line) != family->line ||
-		    die__number(copy, DW_AT_decl_column) != family->column)
-			continue;
-		if (die__entry(copy, &entry) && entry == address)
+		if (claim->entry == address)
 			return NULL;
-		distance = die__distance(copy, address);
 		if (distance <= nearest) {
 			nearest = distance;
-			owner = copy->addr;
+			owner = claim->function;
 		}
 	}
 	return owner;
 }
 
-static const struct copy *family__find_copy(const struct family *family, uint64_t address)
+static const struct copy *family__find_copy(const struct family *family, struct claims *claims, uint64_t address)
 {
-	struct copy *copy = family->first;
-	const void *owner = NULL;
+	const void *owner = claims__move_to(claims, family, address) ? claims__find_owner(claims, address) : NULL;
 
-	while (copy < family->end && dwarf_haspc(&copy->place.host, address) <= 0)
-		copy++;
-	if (copy < family->end)
-		owner = family__find_owner(family, &copy->place.host, address);
-	while (copy < family->end && copy->place.function.addr != owner)
-		copy++;
-	return copy < family->end ? copy : NULL;
+	for (const struct copy *copy = family->first; owner && copy < family->end; copy++)
+		if (copy->place.function.addr == owner)
+			return copy;
+	return NULL;
 }
 
 static bool is_idle_in_copy(const struct place *place, const struct instruction *instruction)
@@ -190,6 +227,8 @@ static void family__add_repeats(struct resolver *resolver, const struct family *
 				const GArray *rows)
 {
 	g_autoptr(GHashTable) entries = g_hash_table_new(NULL, NULL);
+	g_autoptr(GArray) all_claims = array__new(struct claim);
+	struct claims claims = { .all = all_claims };
 	uint32_t file = 0;
 
 	for (const struct copy *copy = family->first; copy < family->end; copy++)
@@ -202,7 +241,7 @@ static void family__add_repeats(struct resolver *resolver, const struct family *
 
 		if (row->file != file || !family__is_named_at(family, row) ||
 		    g_hash_table_contains(entries, GSIZE_TO_POINTER(row->address)) ||
-		    !(copy = family__find_copy(family, row->address)))
+		    !(copy = family__find_copy(family, &claims, row->address)))
 			continue;
 		place = copy->place;
 		place.address = row->address;

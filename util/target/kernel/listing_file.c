@@ -8,6 +8,7 @@
 struct listing_file {
 	int fd;
 	size_t start, end;
+	bool has_ended; /* each read past the end would make the kernel walk the whole list */
 	char buffer[8192]; /* the kernel gives a page at a time, and its names are much shorter */
 };
 
@@ -32,13 +33,16 @@ static bool listing_file__refill(struct listing_file *file)
 {
 	ssize_t size;
 
+	if (file->has_ended)
+		return false;
 	file->end -= file->start;
 	memmove(file->buffer, file->buffer + file->start, file->end);
 	file->start = 0;
 	size = TEMP_FAILURE_RETRY(
 		read(file->fd, file->buffer + file->end, sizeof(file->buffer) - file->end));
 	file->end += MAX(size, 0);
-	return size > 0;
+	file->has_ended = size <= 0;
+	return !file->has_ended;
 }
 
 char *listing_file__line(struct listing_file *file)
