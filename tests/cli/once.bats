@@ -45,6 +45,14 @@ hits() {
 	done
 }
 
+@test 'an inlined function with a result and a loop of its own counts calls' {
+	local level
+	for level in -O1 -O2 -Os; do
+		gcc $level -g -fcf-protection=none "$ROOT/tests/programs/once/entry.c" -o app
+		assert_equal "$level $(hits ./app shrink)" "$level shrink=1"
+	done
+}
+
 @test 'an inlined call that gcc has repeated counts each time, and only once' {
 	local flags
 	for flags in -O1 -O2 -O3 -Os '-O2 -gdwarf-4' '-O2 -gsplit-dwarf'; do

@@ -16,7 +16,8 @@ struct target_options {
 	const char *symfs; /* or NULL */
 	/* -k may be any kernel's image, and places count from its functions and not from _text. */
 	bool any_vmlinux;
-	/* The probes are attached at once, and the kernel has the last word: guesses may save time. */
+	/* The probes are attached at once, and the kernel has the last word: guesses may save time.
+	 */
 	bool is_live;
 	bool plain_walk; /* read every unit: what tests hold the shortcuts against */
 	const struct log *log;

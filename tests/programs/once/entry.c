@@ -92,6 +92,20 @@ APART void polls(void)
 	sink = 7;
 }
 
+static inline __attribute__((always_inline)) int shrink(int left)
+{
+	do
+		sink = left;
+	while ((left -= 3) > 3);
+	return left > 2;
+}
+
+APART int shrinks(int left)
+{
+	sink = 1;
+	return shrink(left);
+}
+
 int main(int argc, char **argv)
 {
 	const char *volatile texts[] = { "abc", "abd", "x", "abcdefabz" };
@@ -104,5 +118,6 @@ int main(int argc, char **argv)
 	machine(texts[3]);
 	callers(argc + 3);
 	polls();
+	sink = shrinks(argc + 20);
 	return 0;
 }

@@ -3,7 +3,7 @@
 #include "util/resolve/code/body.h"
 #include "util/resolve/code/exits.h"
 #include "util/resolve/code/prologue.h"
-#include "util/resolve/dwarf/die.h"
+#include "util/resolve/dwarf/rows.h"
 
 struct loop {
 	struct resolver *resolver;
@@ -135,27 +135,74 @@ static bool is_own_loop(const struct loop *loop)
 	return can_end;
 }
 
-static bool has_own_loop(struct resolver *resolver, const struct place *entry)
+static bool lies_in(const struct loop *loop, Dwarf_Die *function)
 {
-	auto_loop loop = loop__find(resolver, entry);
+	for (int i = 0; i < loop->count; i++)
+		if (loop->holds[i] && dwarf_haspc(function, body__at(loop->body, i)->address) <= 0)
+			return false;
+	return true;
+}
 
-	return loop.head >= 0 && loop.holds[loop.head] && is_own_loop(&loop);
+/* Whether the last statement of the copy @function runs within the loop. */
+static bool holds_last_statement(const struct loop *loop, Dwarf_Die function)
+{
+	const struct rows rows = rows__of(&function);
+	const char *file = die__file(&function, DW_AT_decl_file);
+	const unsigned int top = die__number(&function, DW_AT_decl_line);
+	const unsigned int call = die__number(&function, DW_AT_call_line);
+	const bool precedes_caller =
+		call > top && source_path__same(file, die__file(&function, DW_AT_call_file));
+	unsigned int last = 0, last_held = 0;
+	Dwarf_Addr base, start, end;
+
+	/* A statement that needs no instruction may stand at the end of a range. */
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(&function, at, &base, &start, &end)) > 0;) {
+		for (size_t i = rows__find(&rows, start); i < rows__find(&rows, end + 1); i++) {
+			const struct row row = rows__get(&rows, i);
+			const int index = body__find(loop->body, row.address);
+
+			if (!row.is_statement || (precedes_caller && row.line >= call) ||
+			    !source_path__same(row.file, file))
+				continue;
+			last = MAX(last, row.line);
+			if (index >= 0 && loop->holds[index])
+				last_held = MAX(last_held, row.line);
+		}
+	}
+	return last_held == last;
 }
 
 /*
  * With `while (!poll())`, the compiler turns each return of the copy into a jump back or out, so
- * that the caller's loop lies within the copy. Only the compiler's word on the entry is left then.
+ * that the caller's loop lies within the copy. Unlike an own loop, it runs to the function's end.
  */
-static bool may_steer_caller(const struct place *entry)
+static bool may_be_callers(const struct loop *loop)
 {
-	Dwarf_Die function = entry->function;
+	Dwarf_Die function = loop->entry->function;
 
-	return entry->is_inlined && dwarf_hasattr_integrate(&function, DW_AT_type);
+	if (!loop->entry->is_inlined)
+		return false;
+	/* The loop may be that of a function which this one opens with. */
+	do
+		if (!dwarf_hasattr_integrate(&function, DW_AT_type) ||
+		    !holds_last_statement(loop, function))
+			return false;
+	while (die__inlined_at(&function, loop->entry->address, &function) &&
+	       lies_in(loop, &function));
+	return true;
+}
+
+static bool has_own_loop(struct resolver *resolver, const struct place *entry)
+{
+	auto_loop loop = loop__find(resolver, entry);
+
+	return loop.head >= 0 && loop.holds[loop.head] && is_own_loop(&loop) &&
+	       !may_be_callers(&loop);
 }
 
 bool loop__opens(struct resolver *resolver, const struct place *entry)
 {
-	return entry->is_entry && !may_steer_caller(entry) && may_loop(resolver, entry) &&
+	return entry->is_entry && may_loop(resolver, entry) &&
 	       prologue__after_stack_check(resolver, entry) == entry->address &&
 	       has_own_loop(resolver, entry);
 }

@@ -90,7 +90,8 @@ static bool family__find_file(const struct family *family, const GArray *rows, G
 	return is_found && family->column;
 }
 
-/* A range of a function that bears a family's marks. So do a template's instances, and split-off parts. */
+/* A range of a function that bears a family's marks. So do a template's instances, and split-off
+ * parts. */
 struct claim {
 	Dwarf_Addr start, end;
 	uint64_t entry;
@@ -112,7 +113,8 @@ static void claims__add(struct claims *claims, Dwarf_Die *function)
 		return;
 	claim.start = claim.end = claim.entry;
 	g_array_append_val(claims->all, claim);
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(function, at, &base, &claim.start, &claim.end)) > 0;)
+	for (ptrdiff_t at = 0;
+	     (at = dwarf_ranges(function, at, &base, &claim.start, &claim.end)) > 0;)
 		g_array_append_val(claims->all, claim);
 }
 
@@ -160,9 +162,12 @@ static const void *claims__find_owner(const struct claims *claims, uint64_t addr
 	return owner;
 }
 
-static const struct copy *family__find_copy(const struct family *family, struct claims *claims, uint64_t address)
+static const struct copy *family__find_copy(const struct family *family, struct claims *claims,
+					    uint64_t address)
 {
-	const void *owner = claims__move_to(claims, family, address) ? claims__find_owner(claims, address) : NULL;
+	const void *owner = claims__move_to(claims, family, address)
+				    ? claims__find_owner(claims, address)
+				    : NULL;
 
 	for (const struct copy *copy = family->first; owner && copy < family->end; copy++)
 		if (copy->place.function.addr == owner)

@@ -93,8 +93,8 @@ static bool add_symbol(const struct kallsyms_line *line, void *context)
 				    (gssize)line->name_length + 1);
 	}
 	g_array_append_val(symtab->kallsyms_entries, entry);
-	if (symtab->target->options->is_live && !module && line->address && entry.st_info == ELF64_ST_INFO(STB_GLOBAL, STT_NOTYPE) &&
-	    !strcmp(line->name, "_etext"))
+	if (symtab->target->options->is_live && !module && line->address &&
+	    entry.st_info == ELF64_ST_INFO(STB_GLOBAL, STT_NOTYPE) && !strcmp(line->name, "_etext"))
 		symtab->unread_from = line->address;
 	return !symtab->unread_from;
 }

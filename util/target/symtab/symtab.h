@@ -47,7 +47,8 @@ struct symtab {
 
 /* Never NULL; see @failure. */
 struct symtab *target__symtab(struct target *target);
-/* The same, but in a live run it may lack all past the kernel's lasting code: up to 40% of kallsyms. */
+/* The same, but in a live run it may lack all past the kernel's lasting code: up to 40% of
+ * kallsyms. */
 struct symtab *target__code_symtab(struct target *target);
 
 /* Reads as far as target__code_symtab() needs. */
