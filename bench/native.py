@@ -10,9 +10,10 @@ from workload import (GLOBS, PERF, WORK, bpftrace_work, cost_of_call, offsets_fi
                       remove_events, run_and_clean)
 
 HITS = 200_000
-HIT_ROUNDS = 21
-# Of 21 rounds, the seventh from either end bounds the median.
-CONFIDENT_RANK = 7
+HIT_ROUNDS = 41
+ROUND_HITS = 50_000
+# Of 41 rounds, the 15th from either end bounds the median.
+CONFIDENT_RANK = 15
 
 
 def listing() -> None:
@@ -44,8 +45,9 @@ def counted_hit() -> None:
     """
     if not ONLY.search("Cost of a counted hit"):
         return
-    ours, theirs = probe_work("work_0000", "--count", HITS), bpftrace_work("{ @ = count(); }", HITS)
-    empties = {tool: f"{BUILD}/floor stacked {WORK} {offsets_file(1)} {reach} {WORK} {HITS}"
+    ours = probe_work("work_0000", "--count", ROUND_HITS)
+    theirs = bpftrace_work("{ @ = count(); }", ROUND_HITS)
+    empties = {tool: f"{BUILD}/floor stacked {WORK} {offsets_file(1)} {reach} {WORK} {ROUND_HITS}"
                for tool, reach in ((ours, "command"), (theirs, "0"))}
     commands = [*empties, *empties.values()]
     rounds = [[must_succeed(command, run_once(command)) for command in commands] for _ in range(HIT_ROUNDS)]
@@ -54,7 +56,7 @@ def counted_hit() -> None:
     comparison_row("Cost of a counted hit", show_seconds(whole[0]), "bpftrace", show_seconds(whole[1]),
                    whole[1] / whole[0], None)
     shares = [sorted(cost - empty for cost, empty in zip(costs[tool], costs[empties[tool]])) for tool in empties]
-    # At most this for probe and at least that for bpftrace, each with 96% confidence.
+    # At most this for probe and at least that for bpftrace, each with 97% confidence.
     most, least = shares[0][-CONFIDENT_RANK], shares[1][CONFIDENT_RANK - 1]
     comparison_row("Cost of a counted hit, above an empty probe of the same reach", f"<{show_seconds(most)}",
                    "bpftrace", f">{show_seconds(least)}", least / most if most > 0 else math.inf, 2, is_bound=True)

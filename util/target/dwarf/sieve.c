@@ -7,6 +7,7 @@
 #define PATTERN_LIMIT 48
 #define OFFSET_LIMIT 96
 #define MARK_LIMIT (1 << 16)
+#define PREFETCHED_RELOCATIONS 128
 #define SHORTEST_LITERAL 3
 #define TEXT_GROUPS 2 /* text is rare in .debug_info, so offsets get the other groups */
 #define STRINGS_PER_STEP (1 << 20)
@@ -171,14 +172,19 @@ void sieve__free(struct sieve *sieve)
 
 static bool relocates_to_mark(const struct sieve *sieve, const struct unit *unit)
 {
-	struct relocations relocations = unit__relocations(sieve->file, unit);
+	const struct relocations relocations = unit__relocations(sieve->file, unit);
+	Elf64_Sym symbol = { 0 };
+	uint64_t info = 0;
 
 	for (size_t i = 0; i < relocations.count; i++) {
-		Elf64_Rela entry = relocations__entry(&relocations, i);
-		Elf64_Sym symbol;
+		const Elf64_Rela entry = relocations__entry(&relocations, i);
 
-		if (relocations__symbol(&relocations, &entry, &symbol) &&
-		    is_marked(sieve, symbol.st_value + entry.r_addend))
+		__builtin_prefetch((const void *)((uintptr_t)relocations.entries +
+						  (i + PREFETCHED_RELOCATIONS) * sizeof(entry)));
+		/* Nearly all have the symbol of the one before. */
+		if (entry.r_info != info && relocations__symbol(&relocations, &entry, &symbol))
+			info = entry.r_info;
+		if (is_marked(sieve, symbol.st_value + entry.r_addend))
 			return true;
 	}
 	return false;

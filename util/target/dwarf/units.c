@@ -16,34 +16,28 @@ static void relocate_everything(struct dwarf_file *file)
 }
 
 /* The first relocation of a unit fills in its header, unless they are out of order. */
-static bool relocate_head(struct dwarf_file *file, uint64_t start, uint64_t end,
-			  const uint8_t **released)
+static bool relocate_head(struct relocations head, uint64_t start, uint64_t end)
 {
-	struct relocations head = relocations__between(&file->relocations, start, end);
-
+	head.count = MIN(head.count, HEAD_RELOCATIONS);
+	head = relocations__between(&head, start, end);
 	if (!head.count || relocations__entry(&head, 0).r_offset - start > 8)
 		return false;
-	head.count = MIN(head.count, HEAD_RELOCATIONS);
 	relocations__apply(&head);
-	/* The search has touched most pages of the table up to here. */
-	if (head.entries - *released >= RELEASE_STEP) {
-		elf_file__release(file->file, *released, head.entries - *released);
-		*released = head.entries;
-	}
 	return true;
 }
 
 void dwarf_file__relocate_headers(struct dwarf_file *file)
 {
 	struct cursor in = cursor__over(file->info.data, file->info.size);
-	const uint8_t *released = file->relocations.entries;
+	struct relocations rest = file->relocations;
 
 	while (file->relocations.count && cursor__left(&in)) {
 		uint64_t start = in.at - file->info.data;
 		uint8_t offset_size;
 
 		cursor__dwarf_piece(&in, &offset_size);
-		if (!relocate_head(file, start, in.at - file->info.data, &released))
+		rest = relocations__from(&rest, start);
+		if (!relocate_head(rest, start, in.at - file->info.data))
 			relocate_everything(file);
 	}
 }

@@ -2,6 +2,8 @@
 
 #include "util/base/array.h"
 
+#define GUESS_LIMIT 24
+
 struct relocations relocations__of(const struct elf_file *file, const struct section *section)
 {
 	struct relocations relocations = { .file = file, .section = section };
@@ -20,31 +22,50 @@ struct relocations relocations__of(const struct elf_file *file, const struct sec
 	return relocations;
 }
 
+/*
+ * Each look at a large table may cost a page fault. They are spread evenly enough for a guess to
+ * land close, and halving takes over where guesses do not.
+ */
 static size_t count_before(const struct relocations *relocations, uint64_t offset)
 {
 	size_t low = 0, high = relocations->count;
+	uint64_t from = high ? relocations__entry(relocations, 0).r_offset : 0;
+	uint64_t to = high ? relocations__entry(relocations, high - 1).r_offset : 0;
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
+	for (int looks = 0; low < high; looks++) {
+		const bool guesses = looks < GUESS_LIMIT && from <= offset && offset < to;
+		const double share = guesses ? (double)(offset - from) / (double)(to - from) : 0.5;
+		const size_t middle = MIN(low + (size_t)(share * (double)(high - low)), high - 1);
+		const uint64_t found = relocations__entry(relocations, middle).r_offset;
 
-		if (relocations__entry(relocations, middle).r_offset < offset)
+		if (found < offset) {
 			low = middle + 1;
-		else
+			from = found;
+		} else {
 			high = middle;
+			to = found + 1;
+		}
 	}
 	return low;
+}
+
+struct relocations relocations__from(const struct relocations *relocations, uint64_t start)
+{
+	struct relocations rest = *relocations;
+	size_t first = count_before(relocations, start);
+
+	if (first) {
+		rest.entries += first * sizeof(Elf64_Rela);
+		rest.count -= first;
+	}
+	return rest;
 }
 
 struct relocations relocations__between(const struct relocations *relocations, uint64_t start,
 					uint64_t end)
 {
-	struct relocations part = *relocations;
-	size_t first = count_before(relocations, start);
+	struct relocations part = relocations__from(relocations, start);
 
-	if (first) {
-		part.entries += first * sizeof(Elf64_Rela);
-		part.count -= first;
-	}
 	part.count = count_before(&part, end);
 	return part;
 }

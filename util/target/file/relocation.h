@@ -33,7 +33,8 @@ static inline bool relocations__symbol(const struct relocations *relocations,
 	return true;
 }
 
-/* The ones from @start up to @end in the section, provided that they are in order. */
+/* The ones from @start on, or up to @end, in the section, provided that they are in order. */
+struct relocations relocations__from(const struct relocations *relocations, uint64_t start);
 struct relocations relocations__between(const struct relocations *relocations, uint64_t start,
 					uint64_t end);
 
