@@ -40,8 +40,7 @@ static double now_ns(void)
 	return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
 }
 
-/* It reports its fastest batch of calls, which leaves out interrupts and the machine's other work.
- */
+/* It reports its fastest batch of calls, which leaves out the machine's other work. */
 int main(int argc, char **argv)
 {
 	const long calls = argc > 1 ? strtol(argv[1], NULL, 10) : 1;

@@ -99,8 +99,7 @@ static int run_action_or_fail(struct run *run)
 	return err ? fail(options, err, actions[options->action].task) : run->status;
 }
 
-/* It exits with the targets open and the plan whole: freeing either can take a twentieth of the
- * time. */
+/* It exits with the targets and the plan in place: freeing either can take 5% of the time. */
 G_GNUC_NORETURN static void run_command(char *const *words)
 {
 	struct options *options = options__new();

@@ -205,8 +205,7 @@ static bool match_prefix(const struct name_set *set, uint32_t hash, const struct
 	return found;
 }
 
-/* Matches @text against the patterns under each start of it. With no @name, those only need exist.
- */
+/* Tries the patterns under each start of @text. With no @name, they only need to exist. */
 static inline bool search(const struct name_set *set, const char *text, const struct name *name,
 			  GArray *indexes)
 {

@@ -54,8 +54,7 @@ static bool may_loop(struct resolver *resolver, const struct place *entry)
 		       may_jump_back(resolver, symbol.address, symbol.address + symbol.size, first,
 				     first);
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(&function, at, &base, &start, &end)) > 0;) {
-		/* A loop that is entered in its middle jumps to before the entry, and runs on into
-		 * it. */
+		/* A loop entered in its middle jumps to before the entry, and runs into it. */
 		if (start < first && end >= entry->address) {
 			first = start;
 			at = 0;

@@ -9,8 +9,7 @@ struct builder {
 	const struct spec *spec;
 	const struct plan_target *target;
 	struct plan *plan;
-	/* From an event, by its group and name, to the draft that it was made for. NULL for one
-	 * draft. */
+	/* From an event, by group and name, to its first draft. NULL if there is only one. */
 	GHashTable *founders;
 };
 

@@ -20,9 +20,9 @@ static int copy__compare(const void *left, const void *right)
 {
 	const struct copy *a = left, *b = right;
 
-	return COMPARE(a->place.function.cu, b->place.function.cu) ?:
-	       COMPARE(a->origin.addr, b->origin.addr)		   ?:
-								     COMPARE(a->answer, b->answer);
+	if (a->place.function.cu != b->place.function.cu)
+		return COMPARE(a->place.function.cu, b->place.function.cu);
+	return COMPARE(a->origin.addr, b->origin.addr) ?: COMPARE(a->answer, b->answer);
 }
 
 static GArray *list_copies(const GArray *queries)
@@ -90,8 +90,7 @@ static bool family__find_file(const struct family *family, const GArray *rows, G
 	return is_found && family->column;
 }
 
-/* A range of a function that bears a family's marks. So do a template's instances, and split-off
- * parts. */
+/* A range of a function with a family's marks, such as another instance or a split-off part. */
 struct claim {
 	Dwarf_Addr start, end;
 	uint64_t entry;

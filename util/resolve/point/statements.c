@@ -108,10 +108,12 @@ static struct statement make_statement(const GArray *copies, const struct row *r
 				       row->file,
 				       row->column };
 	struct place *place = &statement.place;
+	struct die_names names;
 	uint64_t entry;
 
 	find_owner(copies, row, place);
-	place->name = dwarf_diename(&place->function) ?: die__names(&place->function).linkage_name ?: "unnamed";
+	names = die__names(&place->function);
+	place->name = names.name ?: names.linkage_name ?: "unnamed";
 	place->is_inlined = !die__same(&place->function, &host);
 	place->is_entry =
 		!place->is_inlined && die__entry(&place->function, &entry) && entry == row->address;

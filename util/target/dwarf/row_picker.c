@@ -1,6 +1,6 @@
 /*
  * Runs line programs for the statements of a few lines. libdw would build and sort each whole
- * table, which takes thirty times as long, and on one thread.
+ * table, which takes many times as long, and on one thread.
  */
 #include <dwarf.h>
 

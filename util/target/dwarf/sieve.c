@@ -25,6 +25,7 @@ struct string_search {
 	const struct name_set *names;
 	const struct needles *literals;
 	bool only_prefixes;
+
 	GMutex lock;
 	GArray *offsets; /* uint32_t */
 	bool gave_up;

@@ -21,6 +21,5 @@ DEFINE_AUTOFREE(sieve)
 bool sieve__drops_units(const struct sieve *sieve);
 /* False only if @unit holds nothing that is sought. */
 bool sieve__passes(const struct sieve *sieve, const struct unit *unit);
-/* False only if @text, a name in the file, is not sought. It is not read, which would miss the
- * cache. */
+/* False only if @text, a name in the file, is not sought. Reading it would miss the cache. */
 bool sieve__passes_name(const struct sieve *sieve, const char *text);

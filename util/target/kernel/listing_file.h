@@ -18,5 +18,5 @@ DEFINE_AUTOFREE(listing_file)
 /* Returns the next line without its newline, valid until the next call, or NULL at the end. */
 char *listing_file__line(struct listing_file *file);
 
-/* Reads the lower-case hex digits at *@text, in a quarter of the time that strtoull() takes. */
+/* Reads the lower-case hex digits at *@text, much quicker than strtoull(). */
 uint64_t listing__take_address(char **text);

@@ -14,6 +14,7 @@
 
 enum {
 	SITE_SIZE = 5,
+	FINEIBT_BHI_MARK = 0xf5, /* some kernels turn the mark into `cmc` and a no-op */
 	OPENING_SIZE = 20, /* a mark, and the longest instruction */
 };
 
@@ -96,7 +97,7 @@ enum ftrace_evidence live_code__ftrace_evidence(const struct live_code *code, ui
 	if (!live_code__read_opening(code, address, bytes))
 		return FTRACE_UNCLEAR;
 	if (!arch->decode(bytes, sizeof(bytes), address, &first) ||
-	    (first.is_padding && first.length == mark &&
+	    (((first.is_padding && first.length == mark) || *bytes == FINEIBT_BHI_MARK) &&
 	     !arch->decode(bytes + mark, sizeof(bytes) - mark, address + mark, &first)))
 		return FTRACE_NO_SITE;
 	if (first.length != SITE_SIZE)

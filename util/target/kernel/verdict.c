@@ -190,7 +190,6 @@ static bool is_blacklisted(struct target *target, const struct symbol *function)
 static bool is_traceable(struct target *target, const struct symbol *function)
 {
 	struct probe_rules *rules = rules_of(target);
-
 	const enum ftrace_evidence evidence =
 		rules->live_code ? live_code__ftrace_evidence(rules->live_code, function->address)
 				 : FTRACE_UNCLEAR;

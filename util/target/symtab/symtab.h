@@ -47,8 +47,7 @@ struct symtab {
 
 /* Never NULL; see @failure. */
 struct symtab *target__symtab(struct target *target);
-/* The same, but in a live run it may lack all past the kernel's lasting code: up to 40% of
- * kallsyms. */
+/* The same, but in a live run it may end with the kernel's lasting code. */
 struct symtab *target__code_symtab(struct target *target);
 
 /* Reads as far as target__code_symtab() needs. */
