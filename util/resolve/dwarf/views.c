@@ -6,26 +6,35 @@
 
 #include "util/target/file/bytes.h"
 
-/* libdw does not read the views, but it has their section ready, inflated and relocated. */
+static bool names_lists(const char *name, Dwarf_Half version, uint8_t unit_type)
+{
+	static const char *const names[2][2] = { { "debug_loc", "debug_loc.dwo" },
+						 { "debug_loclists", "debug_loclists.dwo" } };
+
+	return name && *name == '.' &&
+	       !strcmp(name + 1 + (name[1] == 'z'),
+		       names[version >= 5][unit_type == DW_UT_split_compile]);
+}
+
+/*
+ * libdw does not read the views, but it has their section ready, inflated and relocated. It must be
+ * libdw's own, which crashes if asked to go on with a list in a section that it has not got.
+ */
 static Elf_Data *find_list_section(Dwarf_CU *unit)
 {
 	Elf *elf = dwarf_getelf(dwarf_cu_getdwarf(unit));
-	Dwarf_Half version = 0;
-	Dwarf_Die die;
+	Dwarf_Half version;
+	uint8_t type;
 	size_t names;
 
-	if (!dwarf_cu_die(unit, &die, &version, NULL, NULL, NULL, NULL, NULL) ||
+	if (dwarf_cu_info(unit, &version, &type, NULL, NULL, NULL, NULL, NULL) ||
 	    elf_getshdrstrndx(elf, &names))
 		return NULL;
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
 		GElf_Shdr header;
-		const char *name = gelf_getshdr(section, &header)
-					   ? elf_strptr(elf, names, header.sh_name)
-					   : NULL;
-		const char *rest = name ? strstr(name, "debug_loc") : NULL;
 
-		if (rest && rest - name <= 2 &&
-		    g_str_has_prefix(rest, "debug_loclists") == (version >= 5))
+		if (gelf_getshdr(section, &header) && !(header.sh_flags & SHF_GROUP) &&
+		    names_lists(elf_strptr(elf, names, header.sh_name), version, type))
 			return header.sh_flags & SHF_COMPRESSED ? NULL : elf_getdata(section, NULL);
 	}
 	return NULL;
