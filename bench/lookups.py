@@ -48,6 +48,12 @@ def versus_perf(work: str, arguments: str, goal: Optional[float] = None) -> None
     compare(work, f"{PROBE} {arguments}", "perf", f"{PERF} {arguments}", goal)
 
 
+def peak_memory(size: str, arguments: str) -> None:
+    compare(f"Peak memory of a lookup, {size}", f"time -f %M {PROBE} {arguments}", "perf",
+            f"time -f %M {PERF} {arguments}", 2, lambda outcome: int(outcome.output.split()[-1]),
+            lambda kibibytes: f"{kibibytes / 1024:.0f} MiB")
+
+
 def common_line(target: str, function: Function, lines: list[dict]) -> dict:
     """The first line from the middle on that perf can probe too."""
     middle = len(lines) // 2
@@ -103,19 +109,21 @@ def main() -> None:
     source_level("vmlinux", kernel, functions[0], (20, 10, 3))
     versus_perf("20 functions, vmlinux", f"{kernel} {definitions(functions[1:])}", 100)
     versus_perf("A glob of hundreds, vmlinux", f"{kernel} --max-probes 50000 -D '{draw_glob(names)}'", 10)
-    one = f"{kernel} {definitions(functions[:1])}"
-    compare("Peak memory of a lookup, vmlinux", f"time -f %M {PROBE} {one}", "perf", f"time -f %M {PERF} {one}", 2,
-            lambda outcome: int(outcome.output.split()[-1]), lambda kibibytes: f"{kibibytes / 1024:.0f} MiB")
+    peak_memory("vmlinux", f"{kernel} {definitions(functions[:1])}")
 
     module = f"-k {root}/vmlinux -m {next(root.glob('usr/lib/debug/**/i915.ko'))}"
-    versus_perf("A function in i915.ko", f"{module} {definitions(draw(module, list_functions(module), 1))}", 10)
+    in_module = f"{module} {definitions(draw(module, list_functions(module), 1))}"
+    versus_perf("A function in i915.ko", in_module, 10)
+    peak_memory("i915.ko", in_module)
     jvm = f"-x {next(Path('/usr/lib/jvm').glob('java-17-openjdk-*/lib/server/libjvm.so'))}"
     entry_point = RANDOM.choice([name for name in list_functions(jvm) if name.startswith("JVM_Get")])
     versus_perf("A function in the JVM's compressed debug file", f"{jvm} -D {entry_point}", 3)
+    peak_memory("the JVM", f"{jvm} -D {entry_point}")
     versus_perf("A function in libc, by build ID", "-x /lib/x86_64-linux-gnu/libc.so.6 -D 'getenv name:string'")
 
     small = f"-x {BUILD}/small"
     source_level("a small binary", small, draw(small, ["add_up"], 1)[0], (1, 1, 1))
+    peak_memory("a small binary", f"{small} -D add_up")
     versus_perf("An SDT marker, a small binary", f"-x {BUILD}/marked -D %sdt_shop:sale")
     scaling(kernel, [entry["function"] for entry in ask(f"{kernel} -D 'tcp_*%return'") if entry["function"].isidentifier()])
 
