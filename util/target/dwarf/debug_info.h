@@ -6,6 +6,8 @@
 #include "util/target/file/relocation.h"
 #include "util/target/internal.h"
 
+#define ORIGIN_LIMIT 16 /* how many dwarf_attr_integrate() follows */
+
 struct unit {
 	Dwarf_CU *handle;
 	uint64_t offset, end; /* in .debug_info */

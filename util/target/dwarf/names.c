@@ -1,11 +1,7 @@
 /* libdw reads an entry from its start for each attribute, and thrice for one that it lacks. */
 #include <dwarf.h>
 
-#include "util/target/debug.h"
-
-enum {
-	ORIGIN_LIMIT = 16 /* as in dwarf_attr_integrate() */
-};
+#include "util/target/dwarf/debug_info.h"
 
 struct name_search {
 	struct die_names names;

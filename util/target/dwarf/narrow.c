@@ -14,7 +14,6 @@
 #include "util/target/symtab/symtab.h"
 
 #define BATCH_SIZE (6 << 20)
-#define ORIGIN_LIMIT 17 /* libdw follows 16 */
 
 struct narrowing {
 	const struct debug_info *info;
@@ -48,7 +47,7 @@ static void follow_origins(GArray *entries, size_t first)
 			g_hash_table_add(wanted, (void *)all[i].entry);
 		}
 	}
-	for (int round = 0; wanted && grew && round < ORIGIN_LIMIT; round++) {
+	for (int round = 0; wanted && grew && round <= ORIGIN_LIMIT; round++) {
 		grew = false;
 		for (size_t i = first; i < entries->len; i++) {
 			if (all[i].is_wanted || !g_hash_table_contains(wanted, all[i].origin))

@@ -16,7 +16,6 @@
 #define WINDOW 4
 #define PAIR_LIMIT 8 /* up to half as many needles are quicker to find by pairs of bytes */
 #define STRIDE 256
-#define CACHE_LINE 64
 #define PREFETCH_DISTANCE 2048
 
 struct needle {

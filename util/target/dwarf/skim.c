@@ -3,7 +3,6 @@
 #include <dwarf.h>
 
 #define DEPTH_LIMIT 256
-#define CACHE_LINE 64
 #define GLANCE_SIBLING 0x80 /* the rest is where the sibling is named, and not the entry's size */
 
 struct reader {
