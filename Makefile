@@ -1,12 +1,15 @@
 # Builds ./probe. Objects go to $(O); SANITIZE=1 builds with ASan and UBSan, wholly inside $(O).
+# LINK=shared is for systems without static libraries, and for packages.
 
 ifdef SANITIZE
 O ?= build/sanitize
 PROGRAM ?= $(O)/probe
+LINK ?= shared
 SANITIZER_FLAGS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 endif
 O ?= build
 PROGRAM ?= probe
+LINK ?= static
 
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
@@ -17,13 +20,17 @@ PACKAGES := glib-2.0 libdw libelf libbpf libtraceevent json-c libzstd liblzma li
 PACKAGE_CPPFLAGS = $(eval PACKAGE_CPPFLAGS := \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES))))$(PACKAGE_CPPFLAGS)
 PACKAGE_LIBS = $(eval PACKAGE_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)))$(PACKAGE_LIBS)
+STATIC_PACKAGE_LIBS = $(filter-out -lm,$(shell $(PKG_CONFIG) --static --libs $(PACKAGES)))
 
 WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wformat=2 -Wundef \
 	-Wwrite-strings -Wno-missing-field-initializers $(WERROR)
 ALL_CPPFLAGS = -std=gnu17 -D_GNU_SOURCE -I. $(PACKAGE_CPPFLAGS) $(CPPFLAGS)
 ALL_CFLAGS = $(WARNINGS) $(SANITIZER_FLAGS) $(CFLAGS)
 ALL_LDFLAGS = -Wl,--as-needed $(SANITIZER_FLAGS) $(LDFLAGS)
-ALL_LDLIBS = $(PACKAGE_LIBS) -lZydis -liberty $(LDLIBS)
+# Loading a dozen libraries would take a third of a small lookup's time and memory.
+LIBS_static = -Wl,--gc-sections,--push-state,-Bstatic $(STATIC_PACKAGE_LIBS) -Wl,--pop-state -lm
+LIBS_shared = $(PACKAGE_LIBS)
+ALL_LDLIBS = $(or $(LIBS_$(LINK)),$(error LINK is static or shared)) -lZydis -liberty $(LDLIBS)
 
 CMD_SOURCES := $(wildcard cmd/*.c cmd/*/*.c)
 LIB_SOURCES := $(wildcard arch/*.c util/*/*.c util/*/*/*.c)

@@ -28,11 +28,13 @@ uninstall:
 	$(RM) $(foreach file,CHANGELOG.md $(EXAMPLES:Documentation/%=%),'$(DESTDIR)$(docdir)/$(file)')
 	-rmdir --ignore-fail-on-non-empty '$(DESTDIR)$(docdir)/examples' '$(DESTDIR)$(docdir)'
 
-# Leaves probe_VERSION_ARCHITECTURE.deb, or $(DEB).
+# Leaves probe_VERSION_ARCHITECTURE.deb, or $(DEB). With shared libraries, it gets their fixes.
 DEB ?= .
 deb: $(PROGRAM)
 	@$(RM) -r $(O)/deb
-	@$(MAKE) -s install DESTDIR=$(O)/deb/debian/probe prefix=/usr zshdir=/usr/share/zsh/vendor-completions
+	@mkdir $(O)/deb
+	@$(MAKE) -s install LINK=shared PROGRAM=$(O)/deb/probe DESTDIR=$(O)/deb/debian/probe \
+		prefix=/usr zshdir=/usr/share/zsh/vendor-completions
 	@packaging/build-deb $(O)/deb '$(DEB)'
 
 # perf-probe.1 is committed, so that installing needs no generator.
