@@ -91,7 +91,6 @@ static GArray *offer__take(struct offer *offer)
 	GArray *taken = array__new(struct probe);
 
 	offer->attachment->pending = pending__new_array();
-	g_array_sort(all, pending__compare);
 	array_for_each (struct pending, pending, all) {
 		pending->obstacle = offer__obstacle(offer, &pending->probe);
 		if (pending->obstacle && pending->probe.event->is_paired)
@@ -164,15 +163,17 @@ static struct error *attachment__try(struct attachment *attachment, size_t way_i
 				     arena__copy(attachment->arena, taken->data, size), taken->len);
 	if (!err) {
 		attachment->served[way_index] = weight - attachment__weigh_pending(attachment);
-		return NULL;
-	}
-	if (way__is_last_resort(way))
+	} else if (way__is_last_resort(way)) {
 		return err;
-	log__verbose(attachment->options.log, "No %s: %s", way->name, err->text);
-	attachment__free_batches(attachment, batch_count);
-	g_array_set_size(attachment->pending, left);
-	attachment__hand_on(attachment, taken, err);
-	error__free(err);
+	} else {
+		log__verbose(attachment->options.log, "No %s: %s", way->name, err->text);
+		attachment__free_batches(attachment, batch_count);
+		g_array_set_size(attachment->pending, left);
+		attachment__hand_on(attachment, taken, err);
+		error__free(err);
+	}
+	/* What came back returns to its place in the plan's order. */
+	g_array_sort(attachment->pending, pending__compare);
 	return NULL;
 }
 

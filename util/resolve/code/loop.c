@@ -40,6 +40,18 @@ static bool may_jump_back(struct resolver *resolver, uint64_t start, uint64_t en
 	       resolver->arch->may_jump_into(code, MIN(size, end - from), from, first, entry);
 }
 
+/* A symbol's size is much quicker to get than an entry's ranges. */
+static bool is_one_symbol(struct resolver *resolver, const struct place *entry, struct symbol *ret)
+{
+	Dwarf_Die function = entry->function;
+
+	if (!entry->has_dwarf)
+		return target__symbol_at(resolver->target, entry->address, ret);
+	return !entry->is_inlined && !dwarf_hasattr(&function, DW_AT_ranges) &&
+	       target__symbol_at(resolver->target, entry->address, ret) &&
+	       ret->address == entry->address;
+}
+
 /* Rules out nearly all functions, and spares decoding them. */
 static bool may_loop(struct resolver *resolver, const struct place *entry)
 {
@@ -48,11 +60,13 @@ static bool may_loop(struct resolver *resolver, const struct place *entry)
 	struct symbol symbol;
 
 	/* A kernel that is known by its symbols alone has no code at hand. */
-	if (!entry->has_dwarf)
-		return !resolver->in_kernel &&
-		       target__symbol_at(resolver->target, entry->address, &symbol) &&
-		       may_jump_back(resolver, symbol.address, symbol.address + symbol.size, first,
+	if (!entry->has_dwarf && resolver->in_kernel)
+		return false;
+	if (is_one_symbol(resolver, entry, &symbol))
+		return may_jump_back(resolver, symbol.address, symbol.address + symbol.size, first,
 				     first);
+	if (!entry->has_dwarf)
+		return false;
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(&function, at, &base, &start, &end)) > 0;) {
 		/* A loop entered in its middle jumps to before the entry, and runs into it. */
 		if (start < first && end >= entry->address) {

@@ -10,7 +10,16 @@
 
 static bool symbol__is_part(const char *name)
 {
-	return strstr(name, ".part.") || g_str_has_suffix(name, ".cold") || strstr(name, ".cold.");
+	const char *marks = strchr(name, '.');
+
+	return marks && (strstr(marks, ".part.") || g_str_has_suffix(marks, ".cold") ||
+			 strstr(marks, ".cold."));
+}
+
+/* It runs the plain destructor, and then frees. */
+static bool is_deleting_destructor(const char *name)
+{
+	return name[0] == '_' && g_str_has_suffix(name, "D0Ev");
 }
 
 bool symbol__is_clone(const char *name)
@@ -154,7 +163,7 @@ void copies__add_function(struct copies *copies, struct function_match *match, b
 	struct symbol symbol = { .name = "" };
 	uint64_t host_entry;
 
-	if ((is_alias && !place.is_inlined) || !g_hash_table_add(copies->seen, match->die.addr) ||
+	if ((place.is_inlined ? !g_hash_table_add(copies->seen, match->die.addr) : is_alias) ||
 	    !find_entry_in_code(target, &match->die, &place.address) ||
 	    (place.is_inlined && !find_entry_in_code(target, &match->host, &host_entry)))
 		return;
@@ -167,8 +176,7 @@ void copies__add_function(struct copies *copies, struct function_match *match, b
 		settle_inlined_entry(copies->resolver, &place);
 	else
 		target__symbol_at(target, place.address, &symbol);
-	/* A deleting destructor runs the plain one, and then frees. */
-	if (g_str_has_suffix(symbol.name, "D0Ev"))
+	if (is_deleting_destructor(symbol.name))
 		g_array_append_val(copies->forwarders, place.address);
 	if (place.is_inlined ? is_inlined_part(&place.function, &place.host)
 			     : symbol__is_part(symbol.name) ||
@@ -234,7 +242,7 @@ void copies__add_symbol(struct copies *copies, const struct symbol *symbol)
 		g_array_append_val(copies->resolvers, *symbol);
 		return;
 	}
-	if (is_old_version || g_str_has_suffix(symbol->name, "D0Ev"))
+	if (is_old_version || is_deleting_destructor(symbol->name))
 		g_array_append_val(copies->forwarders, symbol->address);
 	add_address(copies, symbol->address, symbol->name);
 }

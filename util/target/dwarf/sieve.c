@@ -196,12 +196,13 @@ bool sieve__drops_units(const struct sieve *sieve)
 	return sieve && sieve->needles;
 }
 
-bool sieve__passes_name(const struct sieve *sieve, const char *text)
+bool sieve__matches_name(const struct sieve *sieve, const struct name_set *names, const char *text)
 {
 	const uint64_t offset = sieve ? (uintptr_t)text - (uintptr_t)sieve->file->str.data : 0;
 
-	return !sieve || !sieve->marks || offset >= sieve->file->str.size ||
-	       is_marked(sieve, offset);
+	if (sieve && sieve->marks && offset < sieve->file->str.size)
+		return is_marked(sieve, offset);
+	return name_set__match(names, &(struct name){ .text = text, .may_be_template = true }, NULL);
 }
 
 bool sieve__passes(const struct sieve *sieve, const struct unit *unit)

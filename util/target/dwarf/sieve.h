@@ -21,5 +21,5 @@ DEFINE_AUTOFREE(sieve)
 bool sieve__drops_units(const struct sieve *sieve);
 /* False only if @unit holds nothing that is sought. */
 bool sieve__passes(const struct sieve *sieve, const struct unit *unit);
-/* False only if @text, a name in the file, is not sought. Reading it would miss the cache. */
-bool sieve__passes_name(const struct sieve *sieve, const char *text);
+/* False only if @text, a name in the file, is none of @names. It seldom has to read the text. */
+bool sieve__matches_name(const struct sieve *sieve, const struct name_set *names, const char *text);

@@ -126,18 +126,17 @@ static bool read_function(struct reader *reader, const struct abbrev *abbrev, co
 {
 	for (uint32_t i = 0; i < abbrev->attribute_count; i++) {
 		const struct attribute *attribute = &attributes_of(reader, abbrev)[i];
-		struct name name = { .may_be_template = true };
+		const char *name;
 
 		switch (attribute->name) {
 		case DW_AT_name:
 		case DW_AT_linkage_name:
 		case DW_AT_MIPS_linkage_name:
-			name.text = read_string(reader, attribute);
-			if (!name.text)
+			name = read_string(reader, attribute);
+			if (!name)
 				return false;
-			function->is_wanted |=
-				sieve__passes_name(reader->skimmer->sieve, name.text) &&
-				name_set__match(reader->skimmer->names, &name, NULL);
+			function->is_wanted |= sieve__matches_name(reader->skimmer->sieve,
+								   reader->skimmer->names, name);
 			break;
 		case DW_AT_abstract_origin:
 		case DW_AT_specification:

@@ -148,6 +148,14 @@ static struct error *read_sections(struct elf_file *file)
 	return count ? NULL : take_segments_for_sections(file);
 }
 
+static void find_code(struct elf_file *file)
+{
+	array_for_each (const struct section, section, file->sections)
+		if (section->header.sh_flags & SHF_EXECINSTR &&
+		    (!file->code || section->header.sh_size > file->code->header.sh_size))
+			file->code = section;
+}
+
 static void lay_out_module(struct elf_file *file)
 {
 	uint64_t next = MODULE_BASE;
@@ -200,6 +208,7 @@ static struct error *read_headers(struct elf_file *file)
 		return elf_file__damaged(file, "its header is invalid");
 	TRY(read_segments(file));
 	TRY(read_sections(file));
+	find_code(file);
 	if (file->header.e_type == ET_REL)
 		lay_out_module(file);
 	id_size = dwelf_elf_gnu_build_id(file->elf, &id);

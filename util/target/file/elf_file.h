@@ -24,6 +24,7 @@ struct elf_file {
 	size_t size;
 	Elf64_Ehdr header;
 	GArray *sections; /* struct section, by index */
+	const struct section *code; /* the largest section of code, or NULL */
 	GArray *segments; /* Elf64_Phdr, the loaded ones */
 	char *build_id; /* in hex, or NULL */
 };
@@ -42,7 +43,7 @@ error_result struct error *elf_file__damaged(const struct elf_file *file, const 
 struct section *elf_file__section(const struct elf_file *file, const char *name);
 struct section *elf_file__section_of_type(const struct elf_file *file, uint32_t type);
 struct section *elf_file__section_number(const struct elf_file *file, size_t index);
-struct section *elf_file__section_at(const struct elf_file *file, uint64_t address);
+const struct section *elf_file__section_at(const struct elf_file *file, uint64_t address);
 /* The one with data that is called .debug_@name or .zdebug_@name. */
 struct section *elf_file__debug_section(const struct elf_file *file, const char *name);
 

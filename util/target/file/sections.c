@@ -34,11 +34,18 @@ bool section__is_loaded(const struct section *section)
 	       !(header->sh_flags & SHF_TLS && header->sh_type == SHT_NOBITS);
 }
 
-struct section *elf_file__section_at(const struct elf_file *file, uint64_t address)
+static bool section__covers(const struct section *section, uint64_t address)
 {
-	array_for_each (struct section, section, file->sections)
-		if (address - section->header.sh_addr < section->header.sh_size &&
-		    section__is_loaded(section))
+	return address - section->header.sh_addr < section->header.sh_size &&
+	       section__is_loaded(section);
+}
+
+const struct section *elf_file__section_at(const struct elf_file *file, uint64_t address)
+{
+	if (file->code && section__covers(file->code, address))
+		return file->code;
+	array_for_each (const struct section, section, file->sections)
+		if (section__covers(section, address))
 			return section;
 	return NULL;
 }
