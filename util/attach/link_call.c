@@ -150,7 +150,9 @@ static struct error *open_link(const struct tagged_probes *sites, int program,
 
 static int compare_files(const struct probe *a, const struct probe *b)
 {
-	return strcmp(a->event->target->path, b->event->target->path);
+	const struct plan_target *left = a->event->target, *right = b->event->target;
+
+	return left == right ? 0 : strcmp(left->path, right->path);
 }
 
 static uint64_t count_missed(int link)

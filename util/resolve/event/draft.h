@@ -5,7 +5,8 @@
 
 struct draft {
 	struct place place;
-	GArray *sites; /* of struct site: one, or a function's entry and its returns */
+	struct site *sites; /* one, or a function's entry and its returns */
+	size_t site_count;
 	GArray *readings; /* of struct reading, each with the fetch of the site that reads it */
 	GPtrArray *signature; /* what the sites of its event must agree on; NULL until asked for */
 	bool is_paired;

@@ -12,13 +12,15 @@ struct drafter {
 	const struct spec *spec;
 	bool prefers_exits; /* some copy needs them, and one kept event cannot have both kinds */
 	GArray *drafts;
+	GArray *readings; /* of the latest site */
+	GArray *no_readings; /* shared by the drafts that have none */
 	size_t skipped, unlisted, inlined;
 	const char *first_refusal;
 };
 
 static void draft__clear(struct draft *draft)
 {
-	g_clear_pointer(&draft->sites, g_array_unref);
+	g_clear_pointer(&draft->sites, g_free);
 	g_clear_pointer(&draft->readings, g_array_unref);
 	g_clear_pointer(&draft->signature, g_ptr_array_unref);
 }
@@ -56,15 +58,17 @@ bool spec__wants_prologue_skipped(const struct spec *spec)
 static struct error *add_site(struct drafter *drafter, const struct site_request *request,
 			      struct draft *draft, const char **refusal)
 {
-	g_autoptr(GArray) readings = array__new(struct reading);
+	GArray *readings = drafter->readings;
 	struct site site;
 
 	TRY(site__make(drafter->resolver, request, &site, readings, refusal));
 	if (*refusal)
 		return NULL;
-	g_array_append_val(draft->sites, site);
+	draft->sites = g_renew(struct site, draft->sites, draft->site_count + 1);
+	draft->sites[draft->site_count++] = site;
 	if (!draft->readings) {
-		draft->readings = g_steal_pointer(&readings);
+		draft->readings =
+			readings->len ? g_array_copy(readings) : g_array_ref(drafter->no_readings);
 		return NULL;
 	}
 	for (guint i = 0; i < MIN(readings->len, draft->readings->len); i++)
@@ -186,7 +190,7 @@ static void keep(struct drafter *drafter, const struct place *place, struct draf
 static struct error *draft_plain(struct drafter *drafter, const struct place *place,
 				 const struct spot *detour)
 {
-	auto_draft draft = { where_variables_are(drafter, *place), array__new(struct site) };
+	auto_draft draft = { where_variables_are(drafter, *place) };
 	const struct site_request request = { drafter->spec, &draft.place, &draft.place, SITE_PLAIN,
 					      .detour = detour };
 	const char *refusal = NULL;
@@ -211,7 +215,7 @@ static struct error *draft_beside_loop(struct drafter *drafter, const struct pla
 
 static struct error *draft_return(struct drafter *drafter, const struct place *entry)
 {
-	auto_draft draft = { *entry, array__new(struct site) };
+	auto_draft draft = { *entry };
 	const char *refusal = NULL;
 
 	TRY(add_returns(drafter, &draft, &refusal));
@@ -276,7 +280,9 @@ struct error *drafts__make(struct resolver *resolver, const struct spec *spec, c
 {
 	g_autoptr(GArray) drafts =
 		g_array_sized_new(false, false, sizeof(struct draft), places->len);
-	struct drafter drafter = { resolver, spec, .drafts = drafts };
+	g_autoptr(GArray) readings = array__new(struct reading);
+	g_autoptr(GArray) no_readings = array__new(struct reading);
+	struct drafter drafter = { resolver, spec, .drafts = drafts, readings, no_readings };
 	const struct resolve_options *options = resolver->options;
 
 	if (spec->point.is_return && !options->live && has_argument(spec, is_named))

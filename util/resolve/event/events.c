@@ -35,7 +35,7 @@ static void describe_type(const struct type *type, GString *out)
 /* Returns what the sites of one event must agree on: a word per argument, or "" for any. */
 static GPtrArray *make_signature(const struct resolver *resolver, const struct draft *draft)
 {
-	const enum site_role role = g_array_index(draft->sites, struct site, 0).role;
+	const enum site_role role = draft->sites[0].role;
 	GPtrArray *words = g_ptr_array_new_with_free_func(g_free);
 
 	g_ptr_array_add(words,
@@ -182,7 +182,7 @@ static struct error *add_draft(struct builder *builder, const struct draft *draf
 			ERROR_TOO_BIG,
 			"%s has %zu arguments, and the limit is %d. Name the ones that you need.",
 			event->name, event->argument_count, SPEC_ARG_LIMIT);
-	array_for_each (struct site, site, draft->sites) {
+	for (struct site *site = draft->sites; site < draft->sites + draft->site_count; site++) {
 		site->copy = copy;
 		if (!builder->resolver->options->live)
 			keep_words(draft, site);
