@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include <cmocka.h>
+#include <dwarf.h>
 #include <glob.h>
 
 #include "util/base/array.h"
@@ -176,18 +177,104 @@ static void compare_functions(const struct pair *pair)
 	compare_group(pair, patterns, expected, 0, patterns->len);
 }
 
+struct source_walk {
+	const char *suffix;
+	GHashTable *statements;
+};
+
+static void add_statement(GHashTable *keys, Dwarf_Die *unit, const char *path, uint64_t address,
+			  int line)
+{
+	g_hash_table_add(
+		keys, g_strdup_printf("%lx %s %lx %d", dwarf_dieoffset(unit), path, address, line));
+}
+
+static bool add_statements_by_libdw(Dwarf_Die *unit, void *context)
+{
+	const struct source_walk *walk = context;
+	Dwarf_Attribute attribute;
+	const char *folder =
+		dwarf_formstring(dwarf_attr_integrate(unit, DW_AT_comp_dir, &attribute));
+	Dwarf_Lines *lines;
+	size_t count = 0;
+
+	if (dwarf_tag(unit) == DW_TAG_compile_unit)
+		dwarf_getsrclines(unit, &lines, &count);
+	for (size_t i = 0; i < count; i++) {
+		Dwarf_Line *line = dwarf_onesrcline(lines, i);
+		const char *path = dwarf_linesrc(line, NULL, NULL);
+		bool is_statement, is_end;
+		Dwarf_Addr address;
+		int number;
+
+		dwarf_linebeginstatement(line, &is_statement);
+		dwarf_lineendsequence(line, &is_end);
+		dwarf_lineaddr(line, &address);
+		dwarf_lineno(line, &number);
+		if (is_statement && !is_end && source_path__matches(folder, path, walk->suffix))
+			add_statement(walk->statements, unit, path, address, number);
+	}
+	return false;
+}
+
 static void compare_sources(const struct pair *pair)
 {
-	g_autoptr(GArray) quick = array__new(Dwarf_Die);
-	g_autoptr(GArray) plain = array__new(Dwarf_Die);
+	g_autoptr(GHashTable) plain = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) quick = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GArray) units = array__new(struct row_request);
+	GHashTableIter keys;
+	void *key;
 
-	check(target__units_with_file(pair->quick, pair->sample->source, quick));
-	check(target__units_with_file(pair->plain, pair->sample->source, plain));
-	assert_int_not_equal(plain->len, 0);
-	assert_int_equal(quick->len, plain->len);
-	for (size_t i = 0; i < plain->len; i++)
-		assert_int_equal(dwarf_dieoffset(&g_array_index(quick, Dwarf_Die, i)),
-				 dwarf_dieoffset(&g_array_index(plain, Dwarf_Die, i)));
+	target__search_units(pair->plain, NULL, add_statements_by_libdw,
+			     &(struct source_walk){ pair->sample->source, plain });
+	check(target__units_with_file(pair->quick, pair->sample->source, units));
+	array_for_each (struct row_request, unit, units) {
+		array_for_each (const struct picked_row, row, unit->rows)
+			add_statement(quick, &unit->die, unit->paths->pdata[row->file],
+				      row->address, (int)row->line);
+		row_request__clear(unit);
+	}
+	assert_int_not_equal(g_hash_table_size(plain), 0);
+	for (g_hash_table_iter_init(&keys, plain); g_hash_table_iter_next(&keys, &key, NULL);)
+		if (!g_hash_table_contains(quick, key))
+			fail_msg("%s is missing", (char *)key);
+	assert_int_equal(g_hash_table_size(quick), g_hash_table_size(plain));
+}
+
+struct name_walk {
+	const char *name; /* NULL to take one from the first unit that has one */
+	GString *entries;
+};
+
+static bool add_data_entries(Dwarf_Die *unit, void *context)
+{
+	struct name_walk *walk = context;
+	Dwarf_Die die;
+
+	for (int done = dwarf_child(unit, &die); !done; done = dwarf_siblingof(&die, &die)) {
+		const int tag = dwarf_tag(&die);
+		const char *name = tag == DW_TAG_variable || tag == DW_TAG_structure_type
+					   ? dwarf_diename(&die)
+					   : NULL;
+
+		walk->name = walk->name ?: name;
+		if (name && !strcmp(name, walk->name))
+			g_string_append_printf(walk->entries, "%lx\n", dwarf_dieoffset(&die));
+	}
+	return false;
+}
+
+static void compare_named_units(const struct pair *pair)
+{
+	g_autoptr(GString) quick = g_string_new(NULL);
+	g_autoptr(GString) plain = g_string_new(NULL);
+	struct name_walk walk = { NULL, plain };
+
+	target__search_units(pair->plain, NULL, add_data_entries, &walk);
+	assert_true(plain->len || !pair->sample->kernel);
+	walk.entries = quick;
+	target__search_units(pair->quick, walk.name, add_data_entries, &walk);
+	assert_string_equal(quick->str, plain->str);
 }
 
 static void add_even_statement(Dwarf_Line *line, GHashTable *keys)
@@ -280,6 +367,7 @@ static void shortcuts_agree(void **state)
 	check(target__for_each_symbol(pair.plain, keep_function, pair.functions));
 	compare_functions(&pair);
 	compare_sources(&pair);
+	compare_named_units(&pair);
 	compare_addresses(&pair);
 
 	g_array_unref(pair.functions);

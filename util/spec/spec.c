@@ -62,11 +62,20 @@ static bool is_read_back(const char *name)
 	return is_same;
 }
 
+/* Most names are words, perhaps in scopes, and need no trial. */
+static bool is_plain(const char *name)
+{
+	const char *at = name;
+
+	while (g_ascii_isalnum(*at) || *at == '_' || *at == '.' || *at == '~' ||
+	       (at > name && *at == ':' && at[1] == ':'))
+		at += 1 + (*at == ':');
+	return !*at && *name != '0';
+}
+
 void spec__append_function(GString *out, const char *name)
 {
-	const char *rest = name + strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.");
-
-	if ((!*rest && *name != '0') || (!strchr(name, '\\') && is_read_back(name))) {
+	if (is_plain(name) || (!strchr(name, '\\') && is_read_back(name))) {
 		g_string_append(out, name);
 		return;
 	}

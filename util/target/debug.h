@@ -38,12 +38,9 @@ must_check struct error *target__match_functions(struct target *target,
 
 /* Puts the build @folder, which may be NULL, before a relative @path. Free the result. */
 char *source_path__join(const char *folder, const char *path);
+const char *source_path__last_part(const char *path);
 /* Whether @path under @folder ends in @suffix, by characters, as a definition's SRC must. */
 bool source_path__matches(const char *folder, const char *path, const char *suffix);
-
-/* Appends the Dwarf_Die of each unit whose line table may name a file that ends in @suffix. */
-must_check struct error *target__units_with_file(struct target *target, const char *suffix,
-						 GArray *units);
 
 /* A statement in a line table. */
 struct picked_row {
@@ -60,15 +57,28 @@ enum {
 struct row_request {
 	Dwarf_Die die; /* any entry of the unit */
 	GArray *rows; /* gets a struct picked_row for each statement that is wanted */
-	bool lines[ROW_REQUEST_LINES]; /* which are, by their remainders */
+	GPtrArray *paths; /* by number, those of the files that are, and NULL for the others */
+	bool lines[ROW_REQUEST_LINES]; /* without @paths, the lines that are, by their remainders */
 };
+
+void row_request__clear(struct row_request *request);
 
 /* Answers @count requests together. It is for a few lines of many units. */
 void target__pick_rows(struct target *target, struct row_request *requests, size_t count);
 
-/* Calls @visit on one unit after another until it returns true, and says whether it did. */
-bool target__search_units(struct target *target, bool (*visit)(Dwarf_Die *unit, void *),
-			  void *context);
+/*
+ * Appends an answered struct row_request, with the top entry, for each unit that has statements
+ * from files whose paths end in @suffix. The caller clears them.
+ */
+must_check struct error *target__units_with_file(struct target *target, const char *suffix,
+						 GArray *units);
+
+/*
+ * Calls @visit on one unit after another until it returns true, and says whether it did. It may
+ * pass over those in which nothing is called @name, unless that is NULL.
+ */
+bool target__search_units(struct target *target, const char *name,
+			  bool (*visit)(Dwarf_Die *unit, void *), void *context);
 
 /* Finds the unit that covers @address, with or without .debug_aranges. */
 bool target__unit_at(struct target *target, uint64_t address, Dwarf_Die *ret);

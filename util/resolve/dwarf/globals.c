@@ -100,7 +100,8 @@ static bool search_all_units(struct resolver *resolver, struct search *search)
 
 	if (known)
 		search->found = *known;
-	else if (!target__search_units(resolver->target, check_unit, search) && !search->found.addr)
+	else if (!target__search_units(resolver->target, search->name, check_unit, search) &&
+		 !search->found.addr)
 		search->found = search->declaration;
 	g_hash_table_replace(resolver->definitions, key,
 			     g_memdup2(&search->found, sizeof(search->found)));

@@ -5,19 +5,19 @@
 #include "util/resolve/dwarf/rows.h"
 #include "util/resolve/point/source.h"
 
-static void stretch__clear(void *stretch)
+static void stretch__clear(struct stretch *stretch)
 {
-	struct statement_filter *filter = &((struct stretch *)stretch)->filter;
-
-	g_clear_pointer(&filter->copies, g_hash_table_unref);
-	g_clear_pointer(&filter->hosts, g_array_unref);
+	g_clear_pointer(&stretch->filter.copies, g_hash_table_unref);
+	g_clear_pointer(&stretch->filter.hosts, g_array_unref);
+	g_clear_pointer(&stretch->rows, g_array_unref);
+	g_clear_pointer(&stretch->paths, g_ptr_array_unref);
 }
 
 static GArray *stretches__new(void)
 {
 	GArray *stretches = array__new(struct stretch);
 
-	g_array_set_clear_func(stretches, stretch__clear);
+	g_array_set_clear_func(stretches, (GDestroyNotify)stretch__clear);
 	return stretches;
 }
 
@@ -84,16 +84,28 @@ struct error *copies__check_lines(const struct resolver *resolver, const GArray 
 
 struct error *stretches__of_file(struct resolver *resolver, const char *suffix, GArray **ret)
 {
-	g_autoptr(GArray) units = array__new(Dwarf_Die);
+	g_autoptr(GArray) units = array__new(struct row_request);
 
+	g_array_set_clear_func(units, (GDestroyNotify)row_request__clear);
 	TRY(target__units_with_file(resolver->target, suffix, units));
 	*ret = stretches__new();
-	array_for_each (const Dwarf_Die, unit, units) {
-		const struct stretch stretch = { *unit, { .suffix = suffix, .last = UINT_MAX } };
+	array_for_each (struct row_request, unit, units) {
+		const struct stretch stretch = { unit->die,
+						 { .suffix = suffix, .last = UINT_MAX },
+						 .rows = g_steal_pointer(&unit->rows),
+						 .paths = g_steal_pointer(&unit->paths) };
 
 		g_array_append_val(*ret, stretch);
 	}
 	return NULL;
+}
+
+static bool has_row_between(const GArray *rows, unsigned int first, unsigned int last)
+{
+	array_for_each (const struct picked_row, row, rows)
+		if (row->line >= first && row->line <= last)
+			return true;
+	return false;
 }
 
 static void list_statements(struct resolver *resolver, struct stretch *stretch, unsigned int first,
@@ -103,15 +115,41 @@ static void list_statements(struct resolver *resolver, struct stretch *stretch, 
 
 	filter.first = MAX(filter.first, first);
 	filter.last = MIN(filter.last, last);
-	statements__list(resolver, &stretch->die, &filter, statements);
+	if (!stretch->rows || has_row_between(stretch->rows, filter.first, filter.last))
+		statements__list(resolver, &stretch->die, &filter, statements);
+}
+
+static bool is_line_of_code(const struct resolver *resolver, const struct picked_row *row)
+{
+	return row->line && target__is_code(resolver->target, row->address);
+}
+
+/* Several files may end alike. The one whose code comes first is meant. */
+static const char *list_file_lines(const struct resolver *resolver, const struct stretch *stretch,
+				   GArray *lines)
+{
+	const struct picked_row *first = NULL;
+	const char *path;
+
+	array_for_each (const struct picked_row, row, stretch->rows)
+		if ((!first || row->address < first->address) && is_line_of_code(resolver, row))
+			first = row;
+	if (!first)
+		return NULL;
+	path = stretch->paths->pdata[first->file];
+	array_for_each (const struct picked_row, row, stretch->rows)
+		if (source_path__same(path, stretch->paths->pdata[row->file]) &&
+		    is_line_of_code(resolver, row))
+			g_array_append_val(lines, row->line);
+	return path;
 }
 
 const char *stretch__list_lines(struct resolver *resolver, struct stretch *stretch, GArray *lines)
 {
 	g_autoptr(GArray) statements = array__new(struct statement);
 
-	if (!stretch->filter.copies)
-		return statements__list_lines(resolver, &stretch->die, &stretch->filter, lines);
+	if (stretch->rows)
+		return list_file_lines(resolver, stretch, lines);
 	list_statements(resolver, stretch, 0, UINT_MAX, statements);
 	array_for_each (const struct statement, statement, statements)
 		g_array_append_val(lines, statement->place.line);
@@ -152,26 +190,59 @@ char *lines__name_nearest(GArray *lines, unsigned int line, const char *prefix, 
 	return g_string_free(names, false);
 }
 
-static struct error *add_pattern(struct resolver *resolver, struct stretch *stretch,
-				 const char *pattern, GArray *statements, GArray *matched)
+/* The lines that a pattern matches in the latest file, which many units may share. */
+struct pattern_matches {
+	char *path;
+	GArray *lines;
+};
+
+static void pattern_matches__exit(struct pattern_matches *matches)
 {
-	g_autoptr(GArray) lines = array__new(unsigned int);
-	g_autoptr(GArray) matches = array__new(unsigned int);
-	const char *path = stretch__list_lines(resolver, stretch, lines);
+	g_free(matches->path);
+	g_array_unref(matches->lines);
+}
+
+static struct error *pattern_matches__move_to(struct pattern_matches *matches,
+					      struct resolver *resolver, Dwarf_Die *die,
+					      const char *path, const char *pattern)
+{
+	g_autofree char *full = source_path__join(die__build_folder(die), path);
 	autofree(source) source = NULL;
 
-	if (!lines->len)
+	if (!g_strcmp0(full, matches->path))
 		return NULL;
-	lines__sort(lines);
-	TRY(source__open(resolver, &stretch->die, path, &source));
-	source__match(source, pattern, matches);
-	array_for_each (const unsigned int, line, matches) {
-		if (*line < stretch->top ||
-		    (stretch->top && *line > g_array_index(lines, unsigned int, lines->len - 1)))
+	TRY(source__open(resolver, die, path, &source));
+	source__match(source, pattern, g_array_set_size(matches->lines, 0));
+	g_free(matches->path);
+	matches->path = g_steal_pointer(&full);
+	return NULL;
+}
+
+static struct error *add_pattern(struct resolver *resolver, GArray *stretches, const char *pattern,
+				 GArray *statements, GArray *matched)
+{
+	__attribute__((cleanup(pattern_matches__exit))) struct pattern_matches matches = {
+		.lines = array__new(unsigned int)
+	};
+	g_autoptr(GArray) lines = array__new(unsigned int);
+
+	array_for_each (struct stretch, stretch, stretches) {
+		const char *path =
+			stretch__list_lines(resolver, stretch, g_array_set_size(lines, 0));
+
+		if (!lines->len)
 			continue;
-		g_array_append_val(matched, *line);
-		if (g_array_binary_search(lines, line, compare_lines, NULL))
-			list_statements(resolver, stretch, *line, *line, statements);
+		lines__sort(lines);
+		TRY(pattern_matches__move_to(&matches, resolver, &stretch->die, path, pattern));
+		array_for_each (const unsigned int, line, matches.lines) {
+			if (*line < stretch->top ||
+			    (stretch->top &&
+			     *line > g_array_index(lines, unsigned int, lines->len - 1)))
+				continue;
+			g_array_append_val(matched, *line);
+			if (g_array_binary_search(lines, line, compare_lines, NULL))
+				list_statements(resolver, stretch, *line, *line, statements);
+		}
 	}
 	return NULL;
 }
@@ -207,9 +278,11 @@ static struct error *no_code(struct resolver *resolver, const struct point *poin
 	const struct stretch *first;
 	unsigned int line;
 
-	for (guint i = 0; i < stretches->len && (i < MOST_UNITS_READ || !lines->len); i++) {
+	for (guint i = 0; i < stretches->len; i++) {
 		struct stretch *stretch = &g_array_index(stretches, struct stretch, i);
 
+		if (!stretch->rows && i >= MOST_UNITS_READ && lines->len)
+			break;
 		if (stretch->top == g_array_index(stretches, struct stretch, 0).top)
 			stretch__list_lines(resolver, stretch, lines);
 	}
@@ -236,14 +309,12 @@ struct error *lines__find_places(struct resolver *resolver, const struct point *
 	g_autoptr(GArray) statements = array__new(struct statement);
 	g_autoptr(GArray) matched = array__new(unsigned int);
 
-	array_for_each (struct stretch, stretch, stretches) {
-		const unsigned int line = stretch->top + point->line;
-
-		if (point->pattern)
-			TRY(add_pattern(resolver, stretch, point->pattern, statements, matched));
-		else
-			list_statements(resolver, stretch, line, line, statements);
-	}
+	if (point->pattern)
+		TRY(add_pattern(resolver, stretches, point->pattern, statements, matched));
+	else
+		array_for_each (struct stretch, stretch, stretches)
+			list_statements(resolver, stretch, stretch->top + point->line,
+					stretch->top + point->line, statements);
 	if (!statements->len && point->kind == POINT_SOURCE && point->line)
 		array_for_each (struct stretch, stretch, stretches)
 			add_entries(resolver, stretch, point->line, statements);

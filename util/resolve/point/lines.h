@@ -9,6 +9,10 @@ struct stretch {
 	struct statement_filter filter;
 	unsigned int top; /* the function's declaration, or 0 for a whole file */
 	const char *function;
+	/* Of a whole file: its statements, as in struct row_request. They spare reading the unit.
+	 */
+	GArray *rows;
+	GPtrArray *paths;
 };
 
 /* Fails if the line table of one of @copies is damaged, and so would seem to have no lines. */

@@ -42,11 +42,6 @@ static GArray *list_copies(const GArray *queries)
 	return copies;
 }
 
-static void row_request__clear(void *request)
-{
-	g_array_unref(((struct row_request *)request)->rows);
-}
-
 static void found_family(struct copy *copy, GArray *families, GArray *requests)
 {
 	struct family family = { copy, copy, .line = die__number(&copy->origin, DW_AT_decl_line),
@@ -97,13 +92,21 @@ struct claim {
 	const void *function;
 };
 
-/* The claims within the host of the latest mark. */
-struct claims {
-	Dwarf_Die host;
-	GArray *all;
+/* A function or an inlined copy, and the place of its name in the source. */
+struct declared {
+	Dwarf_Die die;
+	uint32_t line, column;
 };
 
-static void claims__add(struct claims *claims, Dwarf_Die *function)
+/* What a family's marks are sorted out by. */
+struct claims {
+	GHashTable *declared; /* by host, an array of all within it; the families share it */
+	GArray *hosts; /* a struct claim for each range of each host, once there is a mark */
+	const void *host; /* of the latest mark */
+	GArray *all; /* within it */
+};
+
+static void add_claims(Dwarf_Die *function, GArray *claims)
 {
 	struct claim claim = { .function = function->addr };
 	Dwarf_Addr base;
@@ -111,32 +114,65 @@ static void claims__add(struct claims *claims, Dwarf_Die *function)
 	if (!die__entry(function, &claim.entry))
 		return;
 	claim.start = claim.end = claim.entry;
-	g_array_append_val(claims->all, claim);
+	g_array_append_val(claims, claim);
 	for (ptrdiff_t at = 0;
 	     (at = dwarf_ranges(function, at, &base, &claim.start, &claim.end)) > 0;)
-		g_array_append_val(claims->all, claim);
+		g_array_append_val(claims, claim);
+}
+
+static const GArray *claims__list_declared(struct claims *claims, Dwarf_Die *host)
+{
+	GArray *all = g_hash_table_lookup(claims->declared, host->addr);
+	g_autoptr(GArray) functions = NULL;
+
+	if (all)
+		return all;
+	all = array__new(struct declared);
+	functions = array__new(Dwarf_Die);
+	die__list_copies(host, functions);
+	array_for_each (Dwarf_Die, function, functions)
+		g_array_append_vals(all,
+				    &(struct declared){ *function,
+							die__number(function, DW_AT_decl_line),
+							die__number(function, DW_AT_decl_column) },
+				    1);
+	g_hash_table_insert(claims->declared, host->addr, all);
+	return all;
+}
+
+/* Returns a copy in the first of the family's hosts that covers @address, or NULL. */
+static struct copy *claims__find_host(struct claims *claims, const struct family *family,
+				      uint64_t address)
+{
+	struct copy *copy = family->first;
+
+	for (const bool is_new = !claims->hosts->len; is_new && copy < family->end; copy++)
+		if (copy == family->first || !die__same(&copy[-1].place.host, &copy->place.host))
+			add_claims(&copy->place.host, claims->hosts);
+	array_for_each (const struct claim, range, claims->hosts) {
+		if (address < range->start || address >= range->end)
+			continue;
+		for (copy = family->first; copy->place.host.addr != range->function;)
+			copy++;
+		return copy;
+	}
+	return NULL;
 }
 
 /* False if none of the family's hosts covers @address. */
 static bool claims__move_to(struct claims *claims, const struct family *family, uint64_t address)
 {
-	g_autoptr(GArray) functions = NULL;
-	struct copy *copy = family->first;
+	struct copy *copy = claims__find_host(claims, family, address);
+	const GArray *declared;
 
-	if (claims->host.addr && dwarf_haspc(&claims->host, address) > 0)
-		return true;
-	while (copy < family->end && dwarf_haspc(&copy->place.host, address) <= 0)
-		copy++;
-	if (copy == family->end)
-		return false;
-	claims->host = copy->place.host;
+	if (!copy || copy->place.host.addr == claims->host)
+		return copy;
+	claims->host = copy->place.host.addr;
+	declared = claims__list_declared(claims, &copy->place.host);
 	g_array_set_size(claims->all, 0);
-	functions = array__new(Dwarf_Die);
-	die__list_copies(&claims->host, functions);
-	array_for_each (Dwarf_Die, function, functions)
-		if (die__number(function, DW_AT_decl_line) == family->line &&
-		    die__number(function, DW_AT_decl_column) == family->column)
-			claims__add(claims, function);
+	array_for_each (struct declared, function, declared)
+		if (function->line == family->line && function->column == family->column)
+			add_claims(&function->die, claims->all);
 	return true;
 }
 
@@ -228,11 +264,12 @@ static bool is_passed_once(struct resolver *resolver, const struct place *place,
 }
 
 static void family__add_repeats(struct resolver *resolver, const struct family *family,
-				const GArray *rows)
+				const GArray *rows, GHashTable *declared)
 {
 	g_autoptr(GHashTable) entries = g_hash_table_new(NULL, NULL);
 	g_autoptr(GArray) all_claims = array__new(struct claim);
-	struct claims claims = { .all = all_claims };
+	g_autoptr(GArray) hosts = array__new(struct claim);
+	struct claims claims = { declared, hosts, .all = all_claims };
 	uint32_t file = 0;
 
 	for (const struct copy *copy = family->first; copy < family->end; copy++)
@@ -263,10 +300,12 @@ void repeats__add(struct resolver *resolver, const GArray *queries)
 	g_autoptr(GArray) copies = list_copies(queries);
 	g_autoptr(GArray) families = array__new(struct family);
 	g_autoptr(GArray) requests = array__new(struct row_request);
+	g_autoptr(GHashTable) declared =
+		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
 
 	if (!copies->len)
 		return;
-	g_array_set_clear_func(requests, row_request__clear);
+	g_array_set_clear_func(requests, (GDestroyNotify)row_request__clear);
 	array_for_each (struct copy, copy, copies) {
 		if (!families->len || copy__compare(copy - 1, copy))
 			found_family(copy, families, requests);
@@ -277,7 +316,8 @@ void repeats__add(struct resolver *resolver, const GArray *queries)
 	array_for_each (const struct family, family, families)
 		family__add_repeats(
 			resolver, family,
-			g_array_index(requests, struct row_request, family->request).rows);
+			g_array_index(requests, struct row_request, family->request).rows,
+			declared);
 	array_for_each (const struct function_query, query, queries)
 		places__sort(query->places);
 }

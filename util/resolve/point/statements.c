@@ -41,22 +41,6 @@ static bool scan__wants(struct scan *scan, size_t index, struct row *row)
 	       target__is_code(scan->resolver->target, row->address);
 }
 
-const char *statements__list_lines(struct resolver *resolver, Dwarf_Die *die,
-				   const struct statement_filter *filter, GArray *lines)
-{
-	struct scan scan = scan__start(resolver, die, filter);
-	const char *file = NULL;
-	struct row row;
-
-	for (size_t i = 0; i < scan.rows.count; i++) {
-		if (!scan__wants(&scan, i, &row) || (file && !source_path__same(file, row.file)))
-			continue;
-		file = row.file;
-		g_array_append_val(lines, row.line);
-	}
-	return file;
-}
-
 static bool is_closure(Dwarf_Die *function)
 {
 	const char *name = dwarf_diename(function) ?: "";

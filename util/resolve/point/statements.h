@@ -20,9 +20,6 @@ struct statement_filter {
 /* Appends a struct statement for each one in the unit of @die, by address. */
 void statements__list(struct resolver *resolver, Dwarf_Die *die,
 		      const struct statement_filter *filter, GArray *statements);
-/* Appends only the numbers of their lines, which is much quicker. Returns the file's path. */
-const char *statements__list_lines(struct resolver *resolver, Dwarf_Die *die,
-				   const struct statement_filter *filter, GArray *lines);
 
 /* Appends the places of @statements, so that one run through a line passes exactly one. */
 void statements__choose_places(struct resolver *resolver, GArray *statements, GArray *places);

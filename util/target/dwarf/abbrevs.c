@@ -160,10 +160,12 @@ static bool declares_far_origin(struct cursor in)
 }
 
 /* Most files do not even hold such a pair of bytes, which is quicker to see. */
-bool dwarf_file__has_far_origins(const struct dwarf_file *file)
+bool debug_info__has_far_origins(const struct debug_info *info)
 {
-	const struct cursor all = cursor__over(file->abbrev.data, file->abbrev.size);
+	const struct cursor all = cursor__over(info->main.abbrev.data, info->main.abbrev.size);
 
+	if (info->supplement.file)
+		return true;
 	for (const uint8_t *at = all.at; all.end - at > 1; at++) {
 		const uint8_t *form = memchr(at + 1, DW_FORM_ref_addr, all.end - at - 1);
 

@@ -34,4 +34,4 @@ bool abbrevs__read(struct abbrevs *abbrevs, const struct dwarf_file *file, const
 void abbrevs__exit(struct abbrevs *abbrevs);
 
 /* Whether some entry may take its name from another unit. It errs on the side of yes. */
-bool dwarf_file__has_far_origins(const struct dwarf_file *file);
+bool debug_info__has_far_origins(const struct debug_info *info);

@@ -78,7 +78,7 @@ static void narrow_unit(struct narrowing *narrowing, struct skimmer *skimmer, st
 	struct relocations relocations;
 
 	if (unit->last_search == narrowing->info->search_count ||
-	    (unit->type != DW_UT_skeleton && !sieve__passes(narrowing->sieve, unit)))
+	    !sieve__passes(narrowing->sieve, unit))
 		return;
 	unit->last_search = narrowing->info->search_count;
 	if (unit->type == DW_UT_skeleton) {
@@ -191,8 +191,7 @@ bool target__narrow(struct target *target, const struct name_set *names, GArray 
 	struct narrowing narrowing = {
 		.info = info,
 		.names = names,
-		.has_far_origins =
-			info->supplement.file || dwarf_file__has_far_origins(&info->main),
+		.has_far_origins = debug_info__has_far_origins(info),
 		.entries = candidates,
 	};
 	bool has_units_left;

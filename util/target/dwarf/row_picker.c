@@ -1,11 +1,11 @@
 /*
- * Runs line programs for the statements of a few lines. libdw would build and sort each whole
- * table, which takes many times as long, and on one thread.
+ * Runs line programs for the statements of a few lines or files. libdw would build and sort each
+ * whole table, which takes many times as long, and on one thread.
  */
 #include <dwarf.h>
 
 #include "util/base/array.h"
-#include "util/target/dwarf/debug_info.h"
+#include "util/target/dwarf/line_header.h"
 #include "util/target/parallel.h"
 
 enum {
@@ -14,11 +14,7 @@ enum {
 
 struct line_program {
 	struct row_request *request;
-	struct cursor in;
-	const uint8_t *operand_counts;
-	uint8_t instruction_size, line_range, first_special;
-	int8_t line_base;
-	bool starts_as_statement;
+	struct line_header header;
 };
 
 /* The registers of a line program. */
@@ -27,52 +23,10 @@ struct machine {
 	bool is_statement;
 };
 
-static struct cursor find_table(const struct dwarf_file *file, Dwarf_Die *die, uint8_t *offset_size)
-{
-	struct cursor all = cursor__over(file->line.data, file->line.size);
-	Dwarf_Word offset = file->line.size;
-	Dwarf_Attribute attribute;
-	Dwarf_Die top;
-
-	/* That of a split unit is named by its skeleton. */
-	dwarf_formudata(dwarf_attr_integrate(dwarf_diecu(die, &top, NULL, NULL), DW_AT_stmt_list,
-					     &attribute),
-			&offset);
-	cursor__skip(&all, offset);
-	return cursor__dwarf_piece(&all, offset_size);
-}
-
-/* One that is missing or invalid is empty. */
-static struct line_program line_program__open(const struct dwarf_file *file,
-					      struct row_request *request)
-{
-	uint8_t offset_size;
-	struct line_program program = { request, find_table(file, &request->die, &offset_size) };
-	const uint64_t version = cursor__number(&program.in, 2);
-	struct cursor header;
-	uint64_t header_size;
-
-	cursor__skip(&program.in, version >= 5 ? 2 : 0);
-	header_size = cursor__number(&program.in, offset_size);
-	header = program.in;
-	cursor__skip(&program.in, header_size);
-	program.instruction_size = cursor__number(&header, 1);
-	cursor__skip(&header, version >= 4);
-	program.starts_as_statement = cursor__number(&header, 1);
-	program.line_base = (int8_t)cursor__number(&header, 1);
-	program.line_range = cursor__number(&header, 1);
-	program.first_special = cursor__number(&header, 1);
-	program.operand_counts = header.at;
-	if (!cursor__skip(&header, program.first_special - UINT64_C(1)) || !program.line_range ||
-	    version < 2 || version > 5)
-		program.in = (struct cursor){ 0 };
-	return program;
-}
-
 static struct machine machine__start(const struct line_program *program)
 {
 	return (struct machine){ { .file = 1, .line = 1 },
-				 .is_statement = program->starts_as_statement };
+				 .is_statement = program->header.starts_as_statement };
 }
 
 static inline void machine__move_to(struct machine *machine, uint64_t address)
@@ -84,13 +38,20 @@ static inline void machine__move_to(struct machine *machine, uint64_t address)
 static inline void machine__advance(struct machine *machine, const struct line_program *program,
 				    uint64_t steps)
 {
-	machine__move_to(machine, machine->row.address + steps * program->instruction_size);
+	machine__move_to(machine, machine->row.address + steps * program->header.instruction_size);
+}
+
+static inline bool is_wanted(const struct row_request *request, const struct picked_row *row)
+{
+	if (request->paths)
+		return row->file < request->paths->len && request->paths->pdata[row->file];
+	return request->lines[row->line % ROW_REQUEST_LINES];
 }
 
 static inline void machine__end_row(struct machine *machine, const struct row_request *request)
 {
 	if (machine->is_statement) {
-		if (request->lines[machine->row.line % ROW_REQUEST_LINES]) {
+		if (is_wanted(request, &machine->row)) {
 			struct picked_row row = machine->row;
 
 			row.follows_twin = row.line == machine->latest_statement.line &&
@@ -144,13 +105,14 @@ static inline void run_standard(struct machine *machine, const struct line_progr
 		break;
 	case DW_LNS_const_add_pc:
 		machine__advance(machine, program,
-				 (255U - program->first_special) / program->line_range);
+				 (255U - program->header.first_special) /
+					 program->header.line_range);
 		break;
 	case DW_LNS_fixed_advance_pc:
 		machine__move_to(machine, machine->row.address + cursor__number(in, 2));
 		break;
 	default:
-		for (unsigned int i = 0; i < program->operand_counts[opcode - 1]; i++)
+		for (unsigned int i = 0; i < program->header.operand_counts[opcode - 1]; i++)
 			cursor__leb128(in);
 	}
 }
@@ -160,17 +122,24 @@ static void run_program(size_t index, void *programs)
 	const struct line_program program = ((const struct line_program *)programs)[index];
 	struct machine machine = machine__start(&program);
 
-	for (struct cursor in = program.in; cursor__left(&in);) {
-		const unsigned int opcode = *in.at++, special = opcode - program.first_special;
+	for (struct cursor in = program.header.program; cursor__left(&in);) {
+		const unsigned int opcode = *in.at++,
+				   special = opcode - program.header.first_special;
 
-		if (opcode < program.first_special) {
+		if (opcode < program.header.first_special) {
 			run_standard(&machine, &program, &in, opcode);
 			continue;
 		}
-		machine__advance(&machine, &program, special / program.line_range);
-		machine.row.line += program.line_base + special % program.line_range;
+		machine__advance(&machine, &program, special / program.header.line_range);
+		machine.row.line += program.header.line_base + special % program.header.line_range;
 		machine__end_row(&machine, program.request);
 	}
+}
+
+void row_request__clear(struct row_request *request)
+{
+	g_clear_pointer(&request->rows, g_array_unref);
+	g_clear_pointer(&request->paths, g_ptr_array_unref);
 }
 
 void target__pick_rows(struct target *target, struct row_request *requests, size_t count)
@@ -179,8 +148,10 @@ void target__pick_rows(struct target *target, struct row_request *requests, size
 	size_t size = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		programs[i] = line_program__open(&target->debug_info->main, &requests[i]);
-		size += cursor__left(&programs[i].in);
+		programs[i] = (struct line_program){
+			&requests[i], line_header__of(&target->debug_info->main, &requests[i].die)
+		};
+		size += cursor__left(&programs[i].header.program);
 	}
 	parallel__for_each(count, size / BYTES_PER_THREAD + 1, run_program, programs);
 }

@@ -1,5 +1,7 @@
 #include "util/target/dwarf/sieve.h"
 
+#include <dwarf.h>
+
 #include "util/base/array.h"
 #include "util/target/dwarf/needles.h"
 #include "util/target/parallel.h"
@@ -85,13 +87,19 @@ static bool add_literals(struct sieve *sieve, struct needles *literals,
 	return true;
 }
 
-static void add_offsets(struct sieve *sieve, const GArray *offsets)
+static int compare_offsets(const void *a, const void *b)
 {
-	unsigned int count = 0;
+	return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
 
-	array_for_each (const uint32_t, offset, offsets)
-		needles__add(sieve->needles, TEXT_GROUPS + count++ % (NEEDLE_GROUPS - TEXT_GROUPS),
-			     offset, sizeof(*offset));
+/* Neighbours share their high bytes, so they make the groups that let the least through. */
+static void add_offsets(struct sieve *sieve, GArray *offsets)
+{
+	g_array_sort(offsets, compare_offsets);
+	for (guint i = 0; i < offsets->len; i++)
+		needles__add(sieve->needles,
+			     TEXT_GROUPS + i * (NEEDLE_GROUPS - TEXT_GROUPS) / offsets->len,
+			     &g_array_index(offsets, uint32_t, i), sizeof(uint32_t));
 }
 
 static void add_marks(struct sieve *sieve, const GArray *offsets)
@@ -151,7 +159,7 @@ struct sieve *sieve__new(const struct debug_info *info, const struct name_set *n
 	return g_steal_pointer(&sieve);
 }
 
-struct sieve *sieve__for_references(const struct dwarf_file *file, const GArray *offsets)
+struct sieve *sieve__for_references(const struct dwarf_file *file, GArray *offsets)
 {
 	struct sieve *sieve;
 
@@ -202,14 +210,15 @@ bool sieve__matches_name(const struct sieve *sieve, const struct name_set *names
 
 	if (sieve && sieve->marks && offset < sieve->file->str.size)
 		return is_marked(sieve, offset);
-	return name_set__match(names, &(struct name){ .text = text, .may_be_template = true }, NULL);
+	return name_set__match(names, &(struct name){ .text = text, .may_be_template = true },
+			       NULL);
 }
 
 bool sieve__passes(const struct sieve *sieve, const struct unit *unit)
 {
 	const struct cursor *strings = &unit->string_offsets;
 
-	return !sieve__drops_units(sieve) ||
+	return !sieve__drops_units(sieve) || unit->type == DW_UT_skeleton ||
 	       needles__find(sieve->needles, unit->first_entry,
 			     sieve->file->info.data + unit->end) ||
 	       (strings->at && needles__find(sieve->needles, strings->at, strings->end)) ||

@@ -2,10 +2,9 @@
 #include <dwarf.h>
 
 #include "util/base/array.h"
-#include "util/target/dwarf/debug_info.h"
-#include "util/target/file/bytes.h"
+#include "util/target/dwarf/line_header.h"
 
-static const char *without_folders(const char *path)
+const char *source_path__last_part(const char *path)
 {
 	const char *slash = strrchr(path, '/');
 
@@ -21,7 +20,7 @@ bool source_path__matches(const char *folder, const char *path, const char *suff
 {
 	g_autofree char *joined = NULL, *tidied = NULL;
 
-	if (!g_str_has_suffix(path, without_folders(suffix)))
+	if (!g_str_has_suffix(path, source_path__last_part(suffix)))
 		return false;
 	joined = source_path__join(folder, path);
 	tidied = g_canonicalize_filename(joined, "/");
@@ -96,28 +95,9 @@ static void find_line_tables(const struct dwarf_file *file, const char *name,
 	}
 }
 
-static bool names_file(Dwarf_Die *top, const char *suffix)
-{
-	Dwarf_Attribute attribute;
-	const char *folder = dwarf_formstring(dwarf_attr(top, DW_AT_comp_dir, &attribute));
-
-	Dwarf_Files *files;
-	size_t count;
-
-	if (dwarf_getsrcfiles(top, &files, &count))
-		return false;
-	for (size_t i = 0; i < count; i++) {
-		const char *path = dwarf_filesrc(files, i, NULL, NULL);
-
-		if (path && source_path__matches(folder, path, suffix))
-			return true;
-	}
-	return false;
-}
-
 /*
- * Adds the units that own one of @tables, or all if that is NULL, and returns how many of the
- * tables have an owner. Decoding a top entry takes most of its unit's abbreviations, so at a
+ * Adds the units that own one of @tables, and returns how many of the tables have an owner.
+ * Decoding a top entry takes most of its unit's abbreviations, so at a
  * @glance only those are decoded whose first bytes hold a table's offset.
  */
 static size_t find_owners(struct dwarf_file *file, const struct offset_set *tables, bool glance,
@@ -139,7 +119,7 @@ static size_t find_owners(struct dwarf_file *file, const struct offset_set *tabl
 			continue;
 		if (!unit__top(unit, &top) ||
 		    dwarf_formudata(dwarf_attr(&top, DW_AT_stmt_list, &attribute), &table) ||
-		    (tables && !g_hash_table_contains(tables->all, GSIZE_TO_POINTER(table))))
+		    !g_hash_table_contains(tables->all, GSIZE_TO_POINTER(table)))
 			continue;
 		g_hash_table_add(owned, GSIZE_TO_POINTER(table));
 		g_ptr_array_add(owners, unit);
@@ -152,29 +132,52 @@ static void narrow_down(struct dwarf_file *file, const char *suffix, GPtrArray *
 	g_autoptr(GHashTable) offsets = g_hash_table_new(NULL, NULL);
 	struct offset_set tables = { .all = offsets };
 
-	find_line_tables(file, without_folders(suffix), &tables);
+	find_line_tables(file, source_path__last_part(suffix), &tables);
 	if (g_hash_table_size(offsets) &&
 	    find_owners(file, &tables, true, units) < g_hash_table_size(offsets))
 		find_owners(file, &tables, false, units);
 }
 
+static struct error *request_file(const struct dwarf_file *file, const struct unit *unit,
+				  const char *suffix, GArray *requests)
+{
+	struct row_request request = { 0 };
+	struct line_header header;
+	Dwarf_Attribute folder;
+
+	unit__top(unit, &request.die);
+	header = line_header__of(file, &request.die);
+	request.paths = line_header__find_files(
+		&header, file, dwarf_formstring(dwarf_attr(&request.die, DW_AT_comp_dir, &folder)),
+		suffix);
+	if (!request.paths)
+		return elf_file__damaged(file->file, "a line table is invalid");
+	request.rows = array__new(struct picked_row);
+	g_array_append_val(requests, request);
+	return NULL;
+}
+
 struct error *target__units_with_file(struct target *target, const char *suffix, GArray *units)
 {
 	g_autoptr(GPtrArray) candidates = g_ptr_array_new();
+	g_autoptr(GArray) requests = array__new(struct row_request);
 	struct dwarf_file *file;
 
 	TRY(target__need_dwarf(target));
 	file = &target->debug_info->main;
-	if (target->options->plain_walk)
-		find_owners(file, NULL, false, candidates);
-	else
-		narrow_down(file, suffix, candidates);
-	ptr_array_for_each (struct unit, unit, candidates) {
-		Dwarf_Die top;
+	narrow_down(file, suffix, candidates);
+	g_array_set_clear_func(requests, (GDestroyNotify)row_request__clear);
+	ptr_array_for_each (const struct unit, unit, candidates)
+		TRY(request_file(file, unit, suffix, requests));
+	target__pick_rows(target, (struct row_request *)(void *)requests->data, requests->len);
+	for (guint i = 0; i < requests->len; i++) {
+		struct row_request *request = &g_array_index(requests, struct row_request, i);
 
-		if (unit__top(unit, &top) && names_file(&top, suffix) &&
-		    target__open_unit(target, unit, &top))
-			g_array_append_val(units, top);
+		if (!request->rows->len ||
+		    !target__open_unit(target, candidates->pdata[i], &request->die))
+			continue;
+		g_array_append_val(units, *request);
+		*request = (struct row_request){ 0 };
 	}
 	return file->is_damaged ? dwarf_file__damaged(file) : NULL;
 }

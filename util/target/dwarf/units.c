@@ -183,16 +183,3 @@ struct unit *dwarf_file__unit_at_offset(struct dwarf_file *file, uint64_t offset
 			compare_offset);
 	return found ? *found : NULL;
 }
-
-bool target__search_units(struct target *target, bool (*visit)(Dwarf_Die *unit, void *),
-			  void *context)
-{
-	struct debug_info *info = target__debug_info(target);
-	struct unit *unit;
-	Dwarf_Die top;
-
-	for (size_t number = 0; info && (unit = dwarf_file__unit(&info->main, number)); number++)
-		if (target__open_unit(target, unit, &top) && visit(&top, context))
-			return true;
-	return false;
-}
