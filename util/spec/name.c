@@ -129,7 +129,7 @@ static size_t wildcard_length(const struct scanner *scanner)
 	size_t length;
 
 	if (scanner->depth)
-		return scanner->depth == 1 &&
+		return scanner->depth == 1 && *at == '*' &&
 		       (g_str_has_prefix(at - 1, "<*>") || g_str_has_prefix(at - 1, "(*)"));
 	if (*at != '[')
 		return *at == '*' || *at == '?';

@@ -65,12 +65,12 @@ static bool is_read_back(const char *name)
 /* Most names are words, perhaps in scopes, and need no trial. */
 static bool is_plain(const char *name)
 {
-	const char *at = name;
-
-	while (g_ascii_isalnum(*at) || *at == '_' || *at == '.' || *at == '~' ||
-	       (at > name && *at == ':' && at[1] == ':'))
-		at += 1 + (*at == ':');
-	return !*at && *name != '0';
+	if (name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.~:")])
+		return false;
+	for (const char *colon = name; (colon = strchr(colon, ':')); colon += 2)
+		if (colon[1] != ':')
+			return false;
+	return *name != '0' && *name != ':';
 }
 
 void spec__append_function(GString *out, const char *name)
