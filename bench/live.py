@@ -113,7 +113,7 @@ def main() -> None:
                    stdout=subprocess.DEVNULL, check=True)
     if GUEST == "6.12":
         heading("Live, in the 6.12 guest", *COMPARISON)
-        program_rows()
+        program_rows(hit_rounds=41)
         kernel_rows()
         reports()
         heading("Attach and detach, in the 6.12 guest", *FLOOR_COMPARISON)

@@ -54,16 +54,19 @@ def peak_memory(size: str, arguments: str) -> None:
             lambda kibibytes: f"{kibibytes / 1024:.0f} MiB")
 
 
-def common_line(target: str, function: Function, lines: list[dict]) -> dict:
-    """The first line from the middle on that perf can probe too."""
+def probeable_lines(target: str, what: str) -> list[dict]:
+    return [entry for entry in ask(f"{target} -L {what}") if entry["probeable"]]
+
+
+def common_line(target: str, lines: list[dict], point: str) -> dict:
+    """The first line from the middle on that perf can probe too. The point is a template for a line's fields."""
     middle = len(lines) // 2
     return next((line for line in lines[middle:] + lines[:middle]
-                 if not run_once(f"{PERF} {target} -D {function.name}:{line['relative_line']}").failed), lines[middle])
+                 if not run_once(f"{PERF} {target} -D {point.format(**line)}").failed), lines[middle])
 
 
 def source_level(size: str, target: str, function: Function, goals: tuple[float, float, float]) -> None:
-    lines = [entry for entry in ask(f"{target} -L {function.name}") if entry["probeable"]]
-    line = common_line(target, function, lines)
+    line = common_line(target, probeable_lines(target, function.name), function.name + ":{relative_line}")
     versus_perf(f"A function with an argument, {size}", f"{target} -D '{function.name} {function.parameter}'", goals[0])
     versus_perf(f"`-V`, {size}", f"{target} -V {function.name}", goals[0])
     versus_perf(f"`$vars`, {size}", f"{target} -D '{function.name} $vars'")
@@ -73,6 +76,16 @@ def source_level(size: str, target: str, function: Function, goals: tuple[float,
     versus_perf(f"`-L`, {size}", f"{target} -L {function.name}", goals[1])
     versus_perf(f"`%return`, {size}", f"{target} -D '{function.name}%return $retval'")
     versus_perf(f"`-F`, {size}", f"{target} -F", goals[2])
+
+
+def across_units(kernel: str) -> None:
+    """Code that is spread over many units."""
+    header = RANDOM.choice(("linux/fs.h", "linux/mm.h", "linux/netdevice.h", "linux/skbuff.h", "net/sock.h"))
+    line = common_line(kernel, probeable_lines(kernel, header), header + ":{line}")["line"]
+    versus_perf("`FILE:LINE` in a header, vmlinux", f"{kernel} -D {header}:{line}", 10)
+    versus_perf("`-L` of a header, vmlinux", f"{kernel} -L {header}:{line}+20", 10)
+    name = RANDOM.choice(("kfree", "mutex_lock", "mutex_unlock", "schedule", "kmem_cache_free"))
+    versus_perf("A function that most units declare, vmlinux", f"{kernel} -D '{name} $params'", 20)
 
 
 def draw_glob(names: list[str]) -> str:
@@ -109,6 +122,7 @@ def main() -> None:
     source_level("vmlinux", kernel, functions[0], (20, 10, 3))
     versus_perf("20 functions, vmlinux", f"{kernel} {definitions(functions[1:])}", 100)
     versus_perf("A glob of hundreds, vmlinux", f"{kernel} --max-probes 50000 -D '{draw_glob(names)}'", 10)
+    across_units(kernel)
     peak_memory("vmlinux", f"{kernel} {definitions(functions[:1])}")
 
     module = f"-k {root}/vmlinux -m {next(root.glob('usr/lib/debug/**/i915.ko'))}"
@@ -118,6 +132,8 @@ def main() -> None:
     jvm = f"-x {next(Path('/usr/lib/jvm').glob('java-17-openjdk-*/lib/server/libjvm.so'))}"
     entry_point = RANDOM.choice([name for name in list_functions(jvm) if name.startswith("JVM_Get")])
     versus_perf("A function in the JVM's compressed debug file", f"{jvm} -D {entry_point}", 3)
+    versus_perf("`%return`, the JVM", f"{jvm} -D {entry_point}%return")
+    versus_perf("`-F`, the JVM", f"{jvm} -F")
     peak_memory("the JVM", f"{jvm} -D {entry_point}")
     versus_perf("A function in libc, by build ID", "-x /lib/x86_64-linux-gnu/libc.so.6 -D 'getenv name:string'")
 

@@ -1,4 +1,5 @@
 """The live rows that touch nothing but the workload, and so may run on the host as well as in a guest."""
+import itertools
 import math
 import signal
 import statistics
@@ -10,10 +11,8 @@ from workload import (GLOBS, PERF, WORK, bpftrace_work, cost_of_call, offsets_fi
                       remove_events, run_and_clean)
 
 HITS = 200_000
-HIT_ROUNDS = 41
 ROUND_HITS = 50_000
-# Of 41 rounds, the 15th from either end bounds the median.
-CONFIDENT_RANK = 15
+CONFIDENCE = 0.97
 
 
 def listing() -> None:
@@ -38,7 +37,13 @@ def counts() -> None:
             bpftrace_work('{ printf("hit %d\\n", arg0); }', "100 paced"), 5, runner=run_to_result)
 
 
-def counted_hit() -> None:
+def confident_rank(count: int) -> int:
+    """Which of so many sorted figures, counted from either end, bounds their median."""
+    chances = itertools.accumulate(math.comb(count, below) / 2**count for below in range(count))
+    return sum(chance <= 1 - CONFIDENCE for chance in chances)
+
+
+def counted_hit(round_count: int) -> None:
     """
     The kernel checks each hit of a probe that is for one process, so each tool is held against an empty probe
     of its own reach. All take turns, as the differences are small beside the trap.
@@ -50,14 +55,15 @@ def counted_hit() -> None:
     empties = {tool: f"{BUILD}/floor stacked {WORK} {offsets_file(1)} {reach} {WORK} {ROUND_HITS}"
                for tool, reach in ((ours, "command"), (theirs, "0"))}
     commands = [*empties, *empties.values()]
-    rounds = [[must_succeed(command, run_once(command)) for command in commands] for _ in range(HIT_ROUNDS)]
+    rounds = [[must_succeed(command, run_once(command)) for command in commands] for _ in range(round_count)]
     costs = {command: list(map(cost_of_call, outcomes)) for command, outcomes in zip(commands, zip(*rounds))}
     whole = [statistics.median(costs[tool]) for tool in empties]
     comparison_row("Cost of a counted hit", show_seconds(whole[0]), "bpftrace", show_seconds(whole[1]),
                    whole[1] / whole[0], None)
     shares = [sorted(cost - empty for cost, empty in zip(costs[tool], costs[empties[tool]])) for tool in empties]
-    # At most this for probe and at least that for bpftrace, each with 97% confidence.
-    most, least = shares[0][-CONFIDENT_RANK], shares[1][CONFIDENT_RANK - 1]
+    rank = confident_rank(round_count)
+    # At most this for probe, and at least that for bpftrace.
+    most, least = shares[0][-rank], shares[1][rank - 1]
     comparison_row("Cost of a counted hit, above an empty probe of the same reach", f"<{show_seconds(most)}",
                    "bpftrace", f">{show_seconds(least)}", least / most if most > 0 else math.inf, 2, is_bound=True)
 
@@ -93,16 +99,17 @@ def user_floors(*ways: str) -> None:
             process.kill()
 
 
-def program_rows() -> None:
+def program_rows(hit_rounds: int) -> None:
     listing()
     counts()
-    counted_hit()
+    counted_hit(hit_rounds)
     streams()
 
 
 def main() -> None:
     heading("Live, on the host", *COMPARISON)
-    program_rows()
+    # The differences are a few nanoseconds here, so they take more rounds than in a guest.
+    program_rows(hit_rounds=201)
     heading("Attach and detach, on the host", *FLOOR_COMPARISON)
     # A link also watches the kernel's exec tracepoint.
     user_floors("stacked")

@@ -14,6 +14,7 @@ try() {
 	case $1 in
 	binary) words=(-x "$2" -D 'take $params order->id orders_taken' -D 'main:5 $vars' -D 'step_*') ;;
 	lines) words=(-x "$2" -L take) ;;
+	source) words=(-x "$2" -D '.c;*order*') ;;
 	marker) words=(-x "$2" -D %sdt_portable:marked) ;;
 	module) words=(-m "$2" -D 'take order->id orders_taken') ;;
 	kernel) words=(-k "$2" -D 'take $params order->id') ;;
@@ -112,6 +113,19 @@ cut_is_damaged() {
 
 @test "a corrupt program neither crashes nor hangs probe" {
 	survives binary "$FIXTURES/orders" 10 all .debug_{info,abbrev,line,loclists,aranges} .symtab .eh_frame
+}
+
+@test "a corrupt line table neither crashes nor hangs a lookup by file" {
+	survives source "$FIXTURES/orders" 40 .debug_line .debug_line_str
+}
+
+@test "a line table whose file names cannot be read is called damaged" {
+	local start size
+	read -r start size < <(extent "$FIXTURES/orders" .debug_line)
+	cp "$FIXTURES/orders" unknown-form
+	# In DWARF 5, this is the form of the folders' names.
+	printf '\177' | dd of=unknown-form bs=1 seek=$((start + 32)) conv=notrunc status=none
+	is_called_damaged source ./unknown-form
 }
 
 @test "a corrupt marker, module or BTF neither crashes nor hangs probe" {

@@ -153,6 +153,7 @@ static void fuzz_binary(const struct fuzz_input *input)
 	RUN(action__definition, "-x", input->path, "-D", "%sdt_*:*");
 	RUN(action__vars, "-x", input->path, "-V", "*", "--externs", "--range");
 	RUN(action__lines, "-x", input->path, "-L", "main");
+	RUN(action__definition, "-x", input->path, "-D", ".c;*(*");
 	RUN(plan_live, "-x", input->path, "-a", "* $params", "--inlines", "--graph");
 }
 
