@@ -37,6 +37,18 @@ hits() {
 	done
 }
 
+@test 'an alias that spans only the start of a function does not hide its loop' {
+	cat >app.c <<-'EOF'
+		__attribute__((noinline)) void drain(volatile int *left) { do --*left; while (*left); }
+		__asm__(".globl dr; .type dr, @function; .set dr, drain; .size dr, 2");
+		int main(void) { int left = 5; drain(&left); left = 3; drain(&left); }
+	EOF
+	gcc -O2 -g -fcf-protection=none app.c -o app
+	assert_equal "$(hits ./app drain drain%return)" 'drain=2 drain%return=2'
+	strip -g app
+	assert_equal "$(hits ./app drain drain%return)" 'drain=2 drain%return=2'
+}
+
 @test "an inlined function whose result ends its caller's loop counts each call" {
 	local compiler
 	for compiler in 'gcc -O1' 'gcc -O2' 'clang -O2'; do

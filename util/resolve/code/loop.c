@@ -40,16 +40,19 @@ static bool may_jump_back(struct resolver *resolver, uint64_t start, uint64_t en
 	       resolver->arch->may_jump_into(code, MIN(size, end - from), from, first, entry);
 }
 
-/* A symbol's size is much quicker to get than an entry's ranges. */
-static bool is_one_symbol(struct resolver *resolver, const struct place *entry, struct symbol *ret)
+/* Most functions are one range from their entry, whose size is much quicker to get. Else 0. */
+static uint64_t size_from_entry(const struct place *entry)
 {
 	Dwarf_Die function = entry->function;
+	Dwarf_Attribute end;
+	Dwarf_Word size;
 
-	if (!entry->has_dwarf)
-		return target__symbol_at(resolver->target, entry->address, ret);
-	return !entry->is_inlined && !dwarf_hasattr(&function, DW_AT_ranges) &&
-	       target__symbol_at(resolver->target, entry->address, ret) &&
-	       ret->address == entry->address;
+	if (entry->is_inlined || dwarf_hasattr(&function, DW_AT_entry_pc) ||
+	    !dwarf_attr(&function, DW_AT_high_pc, &end) ||
+	    (end.form != DW_FORM_data4 && end.form != DW_FORM_data8) ||
+	    dwarf_formudata(&end, &size))
+		return 0;
+	return size;
 }
 
 /* Rules out nearly all functions, and spares decoding them. */
@@ -60,13 +63,14 @@ static bool may_loop(struct resolver *resolver, const struct place *entry)
 	struct symbol symbol;
 
 	/* A kernel that is known by its symbols alone has no code at hand. */
-	if (!entry->has_dwarf && resolver->in_kernel)
-		return false;
-	if (is_one_symbol(resolver, entry, &symbol))
-		return may_jump_back(resolver, symbol.address, symbol.address + symbol.size, first,
-				     first);
 	if (!entry->has_dwarf)
-		return false;
+		return !resolver->in_kernel &&
+		       target__symbol_at(resolver->target, entry->address, &symbol) &&
+		       may_jump_back(resolver, symbol.address, symbol.address + symbol.size, first,
+				     first);
+	end = first + size_from_entry(entry);
+	if (end > first)
+		return may_jump_back(resolver, first, end, first, first);
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(&function, at, &base, &start, &end)) > 0;) {
 		/* A loop entered in its middle jumps to before the entry, and runs into it. */
 		if (start < first && end >= entry->address) {

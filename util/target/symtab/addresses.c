@@ -135,6 +135,20 @@ static bool is_better_known(const struct symbol *a, const struct symbol *b)
 	return (order ?: strcmp(a->name, b->name)) < 0;
 }
 
+/* The best name may span only the start of what its aliases do, so the size is the greatest. */
+static void merge_alias(struct symbol *best, const struct symbol *alias, uint64_t address)
+{
+	const bool covers = address - alias->address < alias->size;
+	const bool best_covers = address - best->address < best->size;
+	const bool is_alike = (alias->kind == SYMBOL_DATA) == (best->kind == SYMBOL_DATA);
+	const uint64_t size = MAX(alias->size, best->size);
+
+	if (covers != best_covers ? covers : is_better_known(alias, best))
+		*best = *alias;
+	if (is_alike)
+		best->size = size;
+}
+
 /* The nearest symbols at or before an address; a name of NULL means none. */
 struct nearest {
 	struct symbol sized, unsized;
@@ -152,14 +166,10 @@ static void consider(struct symtab *symtab, uint32_t number, struct range range,
 	if (entry.st_value < MAX(range.start, best->address) || entry.st_value > range.end ||
 	    !symtab__symbol(symtab, number, &symbol))
 		return;
-	if (best->name && symbol.address == best->address) {
-		bool covers = range.end - symbol.address < symbol.size;
-		bool best_covers = range.end - best->address < best->size;
-
-		if (covers != best_covers ? best_covers : !is_better_known(&symbol, best))
-			return;
-	}
-	*best = symbol;
+	if (best->name && symbol.address == best->address)
+		merge_alias(best, &symbol, range.end);
+	else
+		*best = symbol;
 }
 
 /* A module's table has offsets in sections, not addresses. */
