@@ -119,13 +119,15 @@ cut_is_damaged() {
 	survives source "$FIXTURES/orders" 40 .debug_line .debug_line_str
 }
 
-@test "a line table whose file names cannot be read is called damaged" {
-	local start size
+@test "a line table with an invalid header is called damaged" {
+	local start size field
 	read -r start size < <(extent "$FIXTURES/orders" .debug_line)
-	cp "$FIXTURES/orders" unknown-form
-	# In DWARF 5, this is the form of the folders' names.
-	printf '\177' | dd of=unknown-form bs=1 seek=$((start + 32)) conv=notrunc status=none
-	is_called_damaged source ./unknown-form
+	# In DWARF 5: the address size, the operations an instruction, and the form of the folders' names.
+	for field in 6 13 32; do
+		cp "$FIXTURES/orders" "zero-$field"
+		dd if=/dev/zero of="zero-$field" bs=1 count=1 seek=$((start + field)) conv=notrunc status=none
+		is_called_damaged source "./zero-$field"
+	done
 }
 
 @test "a corrupt marker, module or BTF neither crashes nor hangs probe" {

@@ -57,8 +57,8 @@ enum {
 struct row_request {
 	Dwarf_Die die; /* any entry of the unit */
 	GArray *rows; /* gets a struct picked_row for each statement that is wanted */
-	GPtrArray *paths; /* by number, those of the files that are, and NULL for the others */
-	bool lines[ROW_REQUEST_LINES]; /* without @paths, the lines that are, by their remainders */
+	GPtrArray *paths; /* by number, those of the wanted files, and NULL for the others */
+	bool lines[ROW_REQUEST_LINES]; /* without @paths, the wanted lines, by their remainders */
 };
 
 void row_request__clear(struct row_request *request);

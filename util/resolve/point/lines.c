@@ -115,8 +115,10 @@ static void list_statements(struct resolver *resolver, struct stretch *stretch, 
 
 	filter.first = MAX(filter.first, first);
 	filter.last = MIN(filter.last, last);
-	if (!stretch->rows || has_row_between(stretch->rows, filter.first, filter.last))
-		statements__list(resolver, &stretch->die, &filter, statements);
+	if (stretch->rows && !has_row_between(stretch->rows, filter.first, filter.last))
+		return;
+	stretch->was_read = true;
+	statements__list(resolver, &stretch->die, &filter, statements);
 }
 
 static bool is_line_of_code(const struct resolver *resolver, const struct picked_row *row)
@@ -318,6 +320,9 @@ struct error *lines__find_places(struct resolver *resolver, const struct point *
 	if (!statements->len && point->kind == POINT_SOURCE && point->line)
 		array_for_each (struct stretch, stretch, stretches)
 			add_entries(resolver, stretch, point->line, statements);
+	array_for_each (const struct stretch, stretch, stretches)
+		if (stretch->was_read)
+			TRY(check_line_table(resolver, stretch->die));
 	if (!statements->len)
 		return no_code(resolver, point, stretches, matched);
 	statements__choose_places(resolver, statements, places);

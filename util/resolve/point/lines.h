@@ -13,6 +13,7 @@ struct stretch {
 	 */
 	GArray *rows;
 	GPtrArray *paths;
+	bool was_read; /* by libdw, which may yet find the table damaged */
 };
 
 /* Fails if the line table of one of @copies is damaged, and so would seem to have no lines. */

@@ -140,19 +140,25 @@ static const GArray *claims__list_declared(struct claims *claims, Dwarf_Die *hos
 	return all;
 }
 
+static void family__list_hosts(const struct family *family, GArray *hosts)
+{
+	for (struct copy *copy = family->first; copy < family->end; copy++)
+		if (copy == family->first || !die__same(&copy[-1].place.host, &copy->place.host))
+			add_claims(&copy->place.host, hosts);
+}
+
 /* Returns a copy in the first of the family's hosts that covers @address, or NULL. */
 static struct copy *claims__find_host(struct claims *claims, const struct family *family,
 				      uint64_t address)
 {
 	struct copy *copy = family->first;
 
-	for (const bool is_new = !claims->hosts->len; is_new && copy < family->end; copy++)
-		if (copy == family->first || !die__same(&copy[-1].place.host, &copy->place.host))
-			add_claims(&copy->place.host, claims->hosts);
+	if (!claims->hosts->len)
+		family__list_hosts(family, claims->hosts);
 	array_for_each (const struct claim, range, claims->hosts) {
 		if (address < range->start || address >= range->end)
 			continue;
-		for (copy = family->first; copy->place.host.addr != range->function;)
+		while (copy->place.host.addr != range->function)
 			copy++;
 		return copy;
 	}

@@ -23,7 +23,7 @@ struct line_header line_header__of(const struct dwarf_file *file, Dwarf_Die *die
 {
 	struct line_header header = { 0 };
 	struct cursor *in = &header.names;
-	uint64_t size;
+	uint64_t size, operations;
 
 	header.program = find_table(file, die, &header.offset_size);
 	header.version = cursor__number(&header.program, 2);
@@ -32,14 +32,14 @@ struct line_header line_header__of(const struct dwarf_file *file, Dwarf_Die *die
 	*in = header.program;
 	cursor__skip(&header.program, size);
 	header.instruction_size = cursor__number(in, 1);
-	cursor__skip(in, header.version >= 4);
+	operations = header.version >= 4 ? cursor__number(in, 1) : 1;
 	header.starts_as_statement = cursor__number(in, 1);
 	header.line_base = (int8_t)cursor__number(in, 1);
 	header.line_range = cursor__number(in, 1);
 	header.first_special = cursor__number(in, 1);
 	header.operand_counts = in->at;
 	if (!cursor__skip(in, header.first_special - UINT64_C(1)) || !header.line_range ||
-	    header.version < 2 || header.version > 5)
+	    !operations || header.version < 2 || header.version > 5)
 		return (struct line_header){ 0 };
 	return header;
 }
@@ -56,7 +56,7 @@ struct name_reader {
 	uint8_t offset_size;
 };
 
-/* Sets one of @text and @number. An unknown form ends the reading. */
+/* Sets @text or @number, if the field is either. An unknown form ends the reading. */
 static void read_field(struct name_reader *reader, uint64_t form, const char **text,
 		       uint64_t *number)
 {
@@ -78,8 +78,14 @@ static void read_field(struct name_reader *reader, uint64_t form, const char **t
 	case DW_FORM_data1:
 		*number = cursor__number(in, 1);
 		break;
-	case DW_FORM_data2 ... DW_FORM_data8:
-		*number = cursor__number(in, 2 << (form - DW_FORM_data2));
+	case DW_FORM_data2:
+		*number = cursor__number(in, 2);
+		break;
+	case DW_FORM_data4:
+		*number = cursor__number(in, 4);
+		break;
+	case DW_FORM_data8:
+		*number = cursor__number(in, 8);
 		break;
 	case DW_FORM_data16:
 		cursor__skip(in, 16);

@@ -10,7 +10,7 @@ struct sieve;
 
 /* Returns NULL if the names are so many or so short that seeking them does not pay. */
 struct sieve *sieve__new(const struct debug_info *info, const struct name_set *names);
-/* One for the units that may refer to the entries at some uint32_t @offsets. NULL likewise. */
+/* One for the units that may refer to the entries at uint32_t @offsets, which it sorts; or NULL. */
 struct sieve *sieve__for_references(const struct dwarf_file *file, GArray *offsets);
 void sieve__free(struct sieve *sieve);
 DEFINE_AUTOFREE(sieve)
