@@ -39,7 +39,9 @@ deb: $(PROGRAM)
 
 # perf-probe.1 is committed, so that installing needs no generator.
 man:
-	@packaging/build-manual >perf-probe.1.new && mv perf-probe.1.new perf-probe.1
+	@tests/setup/install lint
+	@mkdir -p $(O)
+	@packaging/build-manual >$(O)/perf-probe.1 && mv $(O)/perf-probe.1 .
 
 lint-man:
 	@packaging/build-manual | cmp -s - perf-probe.1 || \
