@@ -218,9 +218,10 @@ bool sieve__passes(const struct sieve *sieve, const struct unit *unit)
 {
 	const struct cursor *strings = &unit->string_offsets;
 
+	/* Relocations go first: writing to a page that was read interrupts the other threads. */
 	return !sieve__drops_units(sieve) || unit->type == DW_UT_skeleton ||
+	       (sieve->file->relocations.count && relocates_to_mark(sieve, unit)) ||
 	       needles__find(sieve->needles, unit->first_entry,
 			     sieve->file->info.data + unit->end) ||
-	       (strings->at && needles__find(sieve->needles, strings->at, strings->end)) ||
-	       (sieve->file->relocations.count && relocates_to_mark(sieve, unit));
+	       (strings->at && needles__find(sieve->needles, strings->at, strings->end));
 }
