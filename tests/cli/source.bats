@@ -135,6 +135,27 @@ definitions() {
       8  		publish(item, sum);"
 }
 
+@test '-L numbers a line that only an inlined copy has' {
+	local build
+	cd "$BATS_TEST_TMPDIR"
+	cat >pick.c <<-'EOF'
+		volatile int known, sink;
+		void pick(int n) {
+			if (__builtin_constant_p(n))
+				known = 1;
+			else
+				sink = n;
+		}
+	EOF
+	echo 'void pick(int), (*volatile far)(int) = pick; int main(void) { pick(3); far(4); }' >>pick.c
+	for build in gcc clang 'gcc -gsplit-dwarf'; do
+		$build -O2 -g pick.c -o app
+		run -0 "$PROBE" -x ./app -L pick
+		assert_contains "$build $output" $'      2  known = 1;\n'
+		assert_contains "$build $output" $'      4  sink = n;\n'
+	done
+}
+
 @test '-L shows CRLF, Latin-1 and a last line without a newline as they are, and finds a moved source' {
 	cd "$BATS_TEST_TMPDIR"
 	printf 'int main(void)\r\n{\r\n\treturn 0; /* caf\xe9 */\r\n}' >odd.c

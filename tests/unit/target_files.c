@@ -215,7 +215,7 @@ static struct error *use_file(enum target_kind kind, const char *path)
 	TRY(target__markers(target, markers));
 	array_for_each (const struct symbol_match, match, symbols)
 		use_address(target, match->symbol.address);
-	TRY(target__match_functions(target, names, functions));
+	TRY(target__match_functions(target, names, NULL, functions));
 	return target__units_with_file(target, ".c", units);
 }
 

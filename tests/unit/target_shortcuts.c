@@ -108,7 +108,7 @@ static GArray *match(struct target *target, const struct name_set *names)
 {
 	GArray *matches = array__new(struct function_match);
 
-	check(target__match_functions(target, names, matches));
+	check(target__match_functions(target, names, NULL, matches));
 	return matches;
 }
 

@@ -16,24 +16,38 @@ static struct error *not_found(void)
 	return error__new(ERROR_NOT_FOUND, "Specified source line is not found.");
 }
 
-/* A function that has no abstract origin was never copied, so no other unit has lines of it. */
-static bool find_only_copy(struct resolver *resolver, const struct line_range *range,
-			   GArray *copies)
+static bool is_global_of_main_file(Dwarf_Die *function, Dwarf_Die *unit)
+{
+	const char *path = die__file(function, DW_AT_decl_file), *main_file = dwarf_diename(unit);
+
+	return path && main_file && die__flag(function, DW_AT_external) &&
+	       source_path__matches(die__build_folder(function), path, main_file);
+}
+
+/* Finds the function of the name's only symbol, and its @unit, if no other unit can define it. */
+static bool find_definition(struct resolver *resolver, const struct line_range *range,
+			    struct place *ret, Dwarf_Die *unit)
 {
 	g_autoptr(GArray) symbols =
 		range->file ? NULL : resolver__symbols_named(resolver, range->function);
-	struct place place;
 
 	if (!symbols || symbols->len != 1)
 		return false;
-	place = place__at(resolver, g_array_index(symbols, struct symbol_match, 0).symbol.address);
-	if (!place.has_dwarf || !place.is_entry ||
-	    dwarf_hasattr(&place.function, DW_AT_abstract_origin) ||
-	    g_strcmp0(dwarf_diename(&place.function), range->function))
+	*ret = place__at(resolver, g_array_index(symbols, struct symbol_match, 0).symbol.address);
+	ret->name = range->function;
+	if (!ret->has_dwarf || !ret->is_entry ||
+	    g_strcmp0(dwarf_diename(&ret->function), range->function) ||
+	    !dwarf_diecu(&ret->function, unit, NULL, NULL))
 		return false;
-	place.name = range->function;
-	g_array_append_val(copies, place);
-	return true;
+	/* One that is also inlined may come from a header, which other units inline it from. */
+	return !dwarf_hasattr(&ret->function, DW_AT_abstract_origin) ||
+	       is_global_of_main_file(&ret->function, unit);
+}
+
+/* gcc gives an abstract origin to each function that it copies. clang's ThinLTO need not. */
+static bool is_only_copy(Dwarf_Die *function)
+{
+	return !dwarf_hasattr(function, DW_AT_abstract_origin) && die__is_from_gcc(function);
 }
 
 static struct error *find_function(struct resolver *resolver, const struct line_range *range,
@@ -45,11 +59,17 @@ static struct error *find_function(struct resolver *resolver, const struct line_
 	g_autoptr(GArray) copies = array__new(struct place);
 	const struct function_query query = { &point, true, copies };
 	struct error *missing, *err;
+	struct place defined;
+	Dwarf_Die home;
+	bool has_home;
 
 	TRY(target__need_dwarf(resolver->target));
 	g_array_append_val(queries, query);
-	if (!find_only_copy(resolver, range, copies))
-		TRY(functions__find(resolver, queries));
+	has_home = find_definition(resolver, range, &defined, &home);
+	if (has_home && is_only_copy(&defined.function))
+		g_array_append_val(copies, defined);
+	else
+		TRY(functions__find(resolver, queries, has_home ? &home : NULL));
 	TRY(copies__check_lines(resolver, copies));
 	*stretches = stretches__of_functions(copies);
 	if (copies->len)

@@ -31,10 +31,12 @@ struct function_match {
 /*
  * Appends a struct function_match for each pattern and each copy of a function whose name or
  * linkage name it matches, through abstract origins and specifications in any unit. A name
- * matches with or without its template arguments.
+ * matches with or without its template arguments. If only the functions that one unit defines are
+ * wanted, @home is its top entry, and otherwise NULL.
  */
 must_check struct error *target__match_functions(struct target *target,
-						 const struct name_set *names, GArray *matches);
+						 const struct name_set *names, Dwarf_Die *home,
+						 GArray *matches);
 
 /* Puts the build @folder, which may be NULL, before a relative @path. Free the result. */
 char *source_path__join(const char *folder, const char *path);

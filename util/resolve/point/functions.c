@@ -69,14 +69,15 @@ static bool wants_function(struct resolver *resolver, const struct request *requ
 	       name__matches_symbol(request->glob, symbol.name);
 }
 
-static struct error *search_dwarf(struct resolver *resolver, const struct pass *pass)
+static struct error *search_dwarf(struct resolver *resolver, const struct pass *pass,
+				  Dwarf_Die *home)
 {
 	g_autoptr(GArray) matches = array__new(struct function_match);
 	struct error *err = pass->requests->len ? target__need_dwarf(resolver->target) : NULL;
 
 	if (!pass->requests->len || error__dismiss(&err, ERROR_NO_DEBUG))
 		return NULL;
-	TRY(err ?: target__match_functions(resolver->target, pass->names, matches));
+	TRY(err ?: target__match_functions(resolver->target, pass->names, home, matches));
 	array_for_each (struct function_match, match, matches) {
 		const GArray *requests = pass->requests->pdata[match->pattern];
 
@@ -168,7 +169,7 @@ static void request_the_rest(struct copies *copies, struct pass *functions, stru
 		request_qualified(copies, name, NULL, symbols);
 }
 
-static struct error *search(struct resolver *resolver, GPtrArray *all,
+static struct error *search(struct resolver *resolver, GPtrArray *all, Dwarf_Die *home,
 			    void (*request)(struct copies *, struct pass *, struct pass *))
 {
 	auto_pass functions = pass__new();
@@ -176,7 +177,7 @@ static struct error *search(struct resolver *resolver, GPtrArray *all,
 
 	ptr_array_for_each (struct copies, copies, all)
 		request(copies, &functions, &symbols);
-	TRY(search_dwarf(resolver, &functions));
+	TRY(search_dwarf(resolver, &functions, home));
 	return search_symbols(resolver, &symbols);
 }
 
@@ -188,15 +189,15 @@ static bool lacks_answer(const GArray *queries)
 	return false;
 }
 
-struct error *functions__find(struct resolver *resolver, GArray *queries)
+struct error *functions__find(struct resolver *resolver, GArray *queries, Dwarf_Die *home)
 {
 	g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func((GDestroyNotify)copies__free);
 
 	array_for_each (struct function_query, query, queries)
 		g_ptr_array_add(all, copies__new(resolver, query));
 	do {
-		TRY(search(resolver, all, request_by_name));
-		TRY(search(resolver, all, request_the_rest));
+		TRY(search(resolver, all, home, request_by_name));
+		TRY(search(resolver, all, home, request_the_rest));
 	} while (lacks_answer(queries) && target__read_all_symbols(resolver->target));
 	ptr_array_for_each (struct copies, copies, all)
 		TRY(copies__finish(copies));

@@ -13,8 +13,9 @@ struct function_query {
 	bool wants_repeats; /* each entry of an inlined copy, and not one for the copy */
 };
 
-/* Answers all @queries, of struct function_query, together. */
-must_check struct error *functions__find(struct resolver *resolver, GArray *queries);
+/* Answers all @queries, of struct function_query, together. For @home, see debug.h. */
+must_check struct error *functions__find(struct resolver *resolver, GArray *queries,
+					 Dwarf_Die *home);
 
 /* The error for a @point that gave no place, with the nearest names. */
 error_result struct error *functions__not_found(struct resolver *resolver,

@@ -178,7 +178,7 @@ static struct error *widen_heading(struct resolver *resolver, const struct point
 	name = glob__escape(g_array_index(places, struct place, 0).name);
 	function.name = name;
 	g_array_append_vals(queries, &(struct function_query){ &function, false, copies }, 1);
-	TRY(functions__find(resolver, queries));
+	TRY(functions__find(resolver, queries, NULL));
 	array_for_each (struct place, copy, copies)
 		if (is_declared_at(copy, point->line))
 			add_calls(copy, places, found);
@@ -238,7 +238,7 @@ struct error *points__find(struct resolver *resolver, const GPtrArray *specs, GP
 		if (spec->point.kind == POINT_FUNCTION)
 			g_array_append_val(queries, query);
 	}
-	TRY(functions__find(resolver, queries));
+	TRY(functions__find(resolver, queries, NULL));
 	for (guint i = 0; i < specs->len; i++) {
 		const struct spec *spec = specs->pdata[i];
 		struct error *err = find_places(resolver, &spec->point, answers->pdata[i]);

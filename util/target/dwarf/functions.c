@@ -101,10 +101,12 @@ static bool match_candidate(struct matcher *matcher, struct target *target,
 	return true;
 }
 
-static bool match_all(struct matcher *matcher, struct target *target)
+static bool match_all(struct matcher *matcher, struct target *target, Dwarf_Die *home)
 {
 	g_autoptr(GArray) candidates = array__new(struct function_entry);
 
+	if (home && !debug_info__has_far_origins(target->debug_info))
+		return walk(matcher, home, NULL, 0);
 	if (target->options->plain_walk || !target__narrow(target, matcher->names, candidates)) {
 		log__debug(target->options->log, "Reading every unit of %s", target->identity.name);
 		return walk_all_units(matcher, target);
@@ -116,7 +118,7 @@ static bool match_all(struct matcher *matcher, struct target *target)
 }
 
 struct error *target__match_functions(struct target *target, const struct name_set *names,
-				      GArray *matches)
+				      Dwarf_Die *home, GArray *matches)
 {
 	g_autoptr(GArray) patterns = array__new(uint32_t);
 	struct matcher matcher = { names, patterns, matches };
@@ -126,7 +128,7 @@ struct error *target__match_functions(struct target *target, const struct name_s
 	file = &target->debug_info->main;
 	if (!name_set__size(names))
 		return NULL;
-	if (!match_all(&matcher, target) || file->is_damaged)
+	if (!match_all(&matcher, target, home) || file->is_damaged)
 		return dwarf_file__damaged(file);
 	return NULL;
 }
