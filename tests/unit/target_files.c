@@ -202,7 +202,7 @@ static struct error *use_file(enum target_kind kind, const char *path)
 	g_autoptr(GArray) functions = array__new(struct function_match);
 	g_autoptr(GArray) symbols = array__new(struct symbol_match);
 	g_autoptr(GArray) markers = array__new(struct marker);
-	g_autoptr(GArray) units = array__new(Dwarf_Die);
+	g_autoptr(GArray) units = NULL;
 	autofree(targets) targets = new_targets(NULL);
 	autofree(name_set) names = name_set__new();
 	struct target *target;
@@ -216,7 +216,7 @@ static struct error *use_file(enum target_kind kind, const char *path)
 	array_for_each (const struct symbol_match, match, symbols)
 		use_address(target, match->symbol.address);
 	TRY(target__match_functions(target, names, NULL, functions));
-	return target__units_with_file(target, ".c", units);
+	return target__units_with_file(target, ".c", &units);
 }
 
 static struct error *use_bytes(enum target_kind kind, const char *bytes, size_t size)

@@ -221,19 +221,17 @@ static void compare_sources(const struct pair *pair)
 {
 	g_autoptr(GHashTable) plain = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GHashTable) quick = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_autoptr(GArray) units = array__new(struct row_request);
+	g_autoptr(GArray) units = NULL;
 	GHashTableIter keys;
 	void *key;
 
 	target__search_units(pair->plain, NULL, add_statements_by_libdw,
 			     &(struct source_walk){ pair->sample->source, plain });
-	check(target__units_with_file(pair->quick, pair->sample->source, units));
-	array_for_each (struct row_request, unit, units) {
+	check(target__units_with_file(pair->quick, pair->sample->source, &units));
+	array_for_each (struct row_request, unit, units)
 		array_for_each (const struct picked_row, row, unit->rows)
 			add_statement(quick, &unit->die, unit->paths->pdata[row->file],
 				      row->address, (int)row->line);
-		row_request__clear(unit);
-	}
 	assert_int_not_equal(g_hash_table_size(plain), 0);
 	for (g_hash_table_iter_init(&keys, plain); g_hash_table_iter_next(&keys, &key, NULL);)
 		if (!g_hash_table_contains(quick, key))

@@ -63,17 +63,18 @@ struct row_request {
 	bool lines[ROW_REQUEST_LINES]; /* without @paths, the wanted lines, by their remainders */
 };
 
-void row_request__clear(struct row_request *request);
+/* An array of struct row_request that owns what they hold. */
+GArray *row_requests__new(void);
 
 /* Answers @count requests together. It is for a few lines of many units. */
 void target__pick_rows(struct target *target, struct row_request *requests, size_t count);
 
 /*
- * Appends an answered struct row_request, with the top entry, for each unit that has statements
- * from files whose paths end in @suffix. The caller clears them.
+ * Gives an answered struct row_request, with the top entry, for each unit that has statements from
+ * files whose paths end in @suffix. The caller frees the array, even after a failure.
  */
 must_check struct error *target__units_with_file(struct target *target, const char *suffix,
-						 GArray *units);
+						 GArray **ret);
 
 /*
  * Calls @visit on one unit after another until it returns true, and says whether it did. It may

@@ -84,10 +84,9 @@ struct error *copies__check_lines(const struct resolver *resolver, const GArray 
 
 struct error *stretches__of_file(struct resolver *resolver, const char *suffix, GArray **ret)
 {
-	g_autoptr(GArray) units = array__new(struct row_request);
+	g_autoptr(GArray) units = NULL;
 
-	g_array_set_clear_func(units, (GDestroyNotify)row_request__clear);
-	TRY(target__units_with_file(resolver->target, suffix, units));
+	TRY(target__units_with_file(resolver->target, suffix, &units));
 	*ret = stretches__new();
 	array_for_each (struct row_request, unit, units) {
 		const struct stretch stretch = { unit->die,

@@ -305,13 +305,12 @@ void repeats__add(struct resolver *resolver, const GArray *queries)
 {
 	g_autoptr(GArray) copies = list_copies(queries);
 	g_autoptr(GArray) families = array__new(struct family);
-	g_autoptr(GArray) requests = array__new(struct row_request);
+	g_autoptr(GArray) requests = row_requests__new();
 	g_autoptr(GHashTable) declared =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
 
 	if (!copies->len)
 		return;
-	g_array_set_clear_func(requests, (GDestroyNotify)row_request__clear);
 	array_for_each (struct copy, copy, copies) {
 		if (!families->len || copy__compare(copy - 1, copy))
 			found_family(copy, families, requests);

@@ -136,10 +136,18 @@ static void run_program(size_t index, void *programs)
 	}
 }
 
-void row_request__clear(struct row_request *request)
+static void row_request__clear(struct row_request *request)
 {
 	g_clear_pointer(&request->rows, g_array_unref);
 	g_clear_pointer(&request->paths, g_ptr_array_unref);
+}
+
+GArray *row_requests__new(void)
+{
+	GArray *requests = array__new(struct row_request);
+
+	g_array_set_clear_func(requests, (GDestroyNotify)row_request__clear);
+	return requests;
 }
 
 void target__pick_rows(struct target *target, struct row_request *requests, size_t count)

@@ -157,16 +157,16 @@ static struct error *request_file(const struct dwarf_file *file, const struct un
 	return NULL;
 }
 
-struct error *target__units_with_file(struct target *target, const char *suffix, GArray *units)
+struct error *target__units_with_file(struct target *target, const char *suffix, GArray **ret)
 {
 	g_autoptr(GPtrArray) candidates = g_ptr_array_new();
-	g_autoptr(GArray) requests = array__new(struct row_request);
+	g_autoptr(GArray) requests = row_requests__new();
 	struct dwarf_file *file;
 
+	*ret = row_requests__new();
 	TRY(target__need_dwarf(target));
 	file = &target->debug_info->main;
 	narrow_down(file, suffix, candidates);
-	g_array_set_clear_func(requests, (GDestroyNotify)row_request__clear);
 	ptr_array_for_each (const struct unit, unit, candidates)
 		TRY(request_file(file, unit, suffix, requests));
 	target__pick_rows(target, (struct row_request *)(void *)requests->data, requests->len);
@@ -176,7 +176,7 @@ struct error *target__units_with_file(struct target *target, const char *suffix,
 		if (!request->rows->len ||
 		    !target__open_unit(target, candidates->pdata[i], &request->die))
 			continue;
-		g_array_append_val(units, *request);
+		g_array_append_val(*ret, *request);
 		*request = (struct row_request){ 0 };
 	}
 	return file->is_damaged ? dwarf_file__damaged(file) : NULL;

@@ -79,8 +79,9 @@ static inline int64_t cursor__signed_leb128(struct cursor *cursor)
 static inline const char *cursor__string(struct cursor *cursor)
 {
 	const char *text = (const char *)cursor->at;
+	const size_t length = text ? strnlen(text, cursor__left(cursor)) : 0;
 
-	return cursor__skip(cursor, text ? strnlen(text, cursor__left(cursor)) + 1 : 1) ? text : "";
+	return cursor__skip(cursor, length + 1) && text ? text : "";
 }
 
 /* Reads the length that opens a piece of DWARF, steps over the piece, and returns its contents. */
