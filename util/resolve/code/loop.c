@@ -40,21 +40,6 @@ static bool may_jump_back(struct resolver *resolver, uint64_t start, uint64_t en
 	       resolver->arch->may_jump_into(code, MIN(size, end - from), from, first, entry);
 }
 
-/* Most functions are one range from their entry, whose size is much quicker to get. Else 0. */
-static uint64_t size_from_entry(const struct place *entry)
-{
-	Dwarf_Die function = entry->function;
-	Dwarf_Attribute end;
-	Dwarf_Word size;
-
-	if (entry->is_inlined || dwarf_hasattr(&function, DW_AT_entry_pc) ||
-	    !dwarf_attr(&function, DW_AT_high_pc, &end) ||
-	    (end.form != DW_FORM_data4 && end.form != DW_FORM_data8) ||
-	    dwarf_formudata(&end, &size))
-		return 0;
-	return size;
-}
-
 /* Rules out nearly all functions, and spares decoding them. */
 static bool may_loop(struct resolver *resolver, const struct place *entry)
 {
@@ -68,8 +53,9 @@ static bool may_loop(struct resolver *resolver, const struct place *entry)
 		       target__symbol_at(resolver->target, entry->address, &symbol) &&
 		       may_jump_back(resolver, symbol.address, symbol.address + symbol.size, first,
 				     first);
-	end = first + size_from_entry(entry);
-	if (end > first)
+	/* Most functions are one range from their entry, whose end is much quicker to get. */
+	if (!entry->is_inlined && !dwarf_hasattr(&function, DW_AT_entry_pc) &&
+	    !dwarf_highpc(&function, &end) && end > first)
 		return may_jump_back(resolver, first, end, first, first);
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(&function, at, &base, &start, &end)) > 0;) {
 		/* A loop entered in its middle jumps to before the entry, and runs into it. */
