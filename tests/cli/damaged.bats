@@ -122,6 +122,9 @@ cut_is_damaged() {
 @test "a line table with an invalid header is called damaged" {
 	local start size field
 	read -r start size < <(extent "$FIXTURES/orders" .debug_line)
+	cp "$FIXTURES/orders" unknown-form
+	printf '\177' | dd of=unknown-form bs=1 seek=$((start + 32)) conv=notrunc status=none
+	is_called_damaged source ./unknown-form
 	# In DWARF 5: the address size, the operations an instruction, and the form of the folders' names.
 	for field in 6 13 32; do
 		cp "$FIXTURES/orders" "zero-$field"

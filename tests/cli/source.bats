@@ -147,9 +147,10 @@ definitions() {
 				sink = n;
 		}
 	EOF
-	echo 'void pick(int), (*volatile far)(int) = pick; int main(void) { pick(3); far(4); }' >>pick.c
-	for build in gcc clang 'gcc -gsplit-dwarf'; do
-		$build -O2 -g pick.c -o app
+	echo 'void pick(int), (*volatile far)(int) = pick; int main(void) { pick(3); far(4); }' >main.c
+	# With ThinLTO the copy is in another unit, and nothing in the function's own shows that.
+	for build in 'gcc -include' 'clang -include' 'gcc -gsplit-dwarf -include' 'clang -flto=thin -fuse-ld=lld'; do
+		$build pick.c main.c -O2 -g -o app
 		run -0 "$PROBE" -x ./app -L pick
 		assert_contains "$build $output" $'      2  known = 1;\n'
 		assert_contains "$build $output" $'      4  sink = n;\n'
