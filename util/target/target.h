@@ -19,7 +19,7 @@ struct target_options {
 	/* The probes are attached at once, and the kernel has the last word: guesses may save time.
 	 */
 	bool is_live;
-	bool plain_walk; /* no shortcut to a function or an address: what tests compare with */
+	bool plain_walk; /* no sifting for a function or an address: what tests compare with */
 	const struct log *log;
 };
 
