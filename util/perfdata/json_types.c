@@ -1,0 +1,206 @@
+#include "util/perfdata/json_types.h"
+
+#include <string.h>
+
+enum {
+	TYPE_DEPTH_LIMIT = 64,
+	TYPE_WEIGHT_LIMIT = 1 << 20,
+};
+
+static const char *const type_kinds[] = {
+	[TYPE_INTEGER] = "integer",
+	[TYPE_CHAR] = "char",
+	[TYPE_BOOL] = "bool",
+	[TYPE_ENUM] = "enum",
+	[TYPE_POINTER] = "pointer",
+	[TYPE_SYMBOL] = "symbol",
+	[TYPE_FLOAT] = "float",
+	[TYPE_STRING] = "string",
+	[TYPE_ARRAY] = "array",
+	[TYPE_STRUCT] = "struct",
+	NULL,
+};
+
+void type_writer__init(struct type_writer *writer, json_object *root)
+{
+	writer->types = json_object_new_array();
+	writer->number_of_type = g_hash_table_new(NULL, NULL);
+	writer->number_of_text = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	json_object_object_add(root, "types", writer->types);
+}
+
+void type_writer__exit(struct type_writer *writer)
+{
+	g_hash_table_unref(writer->number_of_type);
+	g_hash_table_unref(writer->number_of_text);
+}
+
+static void write_parts(struct type_writer *writer, const struct type *type, json_object *object)
+{
+	for (size_t i = 0; type->kind == TYPE_ENUM && i < type->count; i++) {
+		json_object *item = json__add_item(object, "enumerators");
+
+		json__set_text(item, "name", type->enumerators[i].name);
+		json__set_number(item, "value", type->enumerators[i].value);
+	}
+	for (size_t i = 0; type->kind == TYPE_STRUCT && i < type->count; i++) {
+		json_object *item = json__add_item(object, "members");
+
+		json__set_text(item, "name", type->members[i].name);
+		json__set_number(item, "type", type_writer__add(writer, type->members[i].type));
+		json__set_number(item, "bit_offset", type->members[i].bit_offset);
+		json__set_number(item, "bit_size", type->members[i].bit_size);
+	}
+	if (type->kind == TYPE_ARRAY) {
+		json__set_number(object, "element", type_writer__add(writer, type->element));
+		json__set_number(object, "count", type->count);
+	}
+}
+
+size_t type_writer__add(struct type_writer *writer, const struct type *type)
+{
+	void *number = g_hash_table_lookup(writer->number_of_type, type);
+	g_autoptr(json_object) object = NULL;
+	const char *text;
+
+	if (number)
+		return GPOINTER_TO_SIZE(number);
+	object = json_object_new_object();
+	json__set_text(object, "kind", type_kinds[type->kind]);
+	json__set_number(object, "size", type->size);
+	json__set_flag(object, "signed", type->is_signed);
+	json__set_flag(object, "hex", type->is_hex);
+	json__set_flag(object, "errno", type->may_be_errno);
+	json__set_flag(object, "open", type->is_open);
+	json__set_flag(object, "exact", type->is_exact);
+	write_parts(writer, type, object);
+	text = json_object_to_json_string(object);
+	number = g_hash_table_lookup(writer->number_of_text, text);
+	if (!number) {
+		json_object_array_add(writer->types, json_object_get(object));
+		number = GSIZE_TO_POINTER(json_object_array_length(writer->types));
+		g_hash_table_insert(writer->number_of_text, g_strdup(text), number);
+	}
+	g_hash_table_insert(writer->number_of_type, (void *)type, number);
+	return GPOINTER_TO_SIZE(number);
+}
+
+/* How deep a type nests, and how many steps printing one of its values takes. */
+struct read_type {
+	struct type type;
+	uint64_t depth, weight;
+};
+
+int json_reader__choice(struct json_reader *reader, const json_object *object, const char *key,
+			const char *const *choices)
+{
+	const char *text = json__get_text(object, key);
+
+	for (int i = 0; text && choices[i]; i++)
+		if (!strcmp(text, choices[i]))
+			return i;
+	reader->is_bad = true;
+	return 0;
+}
+
+const char *json_reader__name(struct json_reader *reader, const json_object *object,
+			      const char *key)
+{
+	reader->is_bad |= !json__get_text(object, key);
+	return arena__strdup(reader->arena, json__get_text(object, key) ?: "");
+}
+
+static const struct read_type *read_reference(struct json_reader *reader, uint64_t number)
+{
+	static const struct read_type none = { .type.size = 1 };
+
+	reader->is_bad |= number - 1 >= reader->type_count;
+	return reader->is_bad ? &none : &reader->types[number - 1];
+}
+
+static const struct type *read_part(struct json_reader *reader, struct read_type *whole,
+				    uint64_t number, uint64_t times)
+{
+	const struct read_type *part = read_reference(reader, number);
+
+	whole->depth = MAX(whole->depth, part->depth + 1);
+	/* However long an array is, printing stops where the record does. */
+	whole->weight += MIN(times, UINT16_MAX / MAX(part->type.size, 1) + 1) * (part->weight + 1);
+	reader->is_bad |= whole->depth > TYPE_DEPTH_LIMIT || whole->weight > TYPE_WEIGHT_LIMIT;
+	return &part->type;
+}
+
+static void read_enumerators(struct json_reader *reader, const json_object *object,
+			     struct type *type)
+{
+	const size_t count = json__get_count(object, "enumerators");
+	struct enumerator *enumerators = arena__make(reader->arena, struct enumerator, count);
+
+	for (size_t i = 0; i < count; i++) {
+		const json_object *item = json__get_item(object, "enumerators", i);
+
+		enumerators[i].name = json_reader__name(reader, item, "name");
+		enumerators[i].value = json__get_number(item, "value");
+	}
+	type->enumerators = enumerators;
+	type->count = count;
+}
+
+static void read_members(struct json_reader *reader, const json_object *object,
+			 struct read_type *whole)
+{
+	const size_t count = json__get_count(object, "members");
+	struct member *members = arena__make(reader->arena, struct member, count);
+
+	for (size_t i = 0; i < count; i++) {
+		const json_object *item = json__get_item(object, "members", i);
+
+		members[i].name = arena__strdup(reader->arena, json__get_text(item, "name"));
+		members[i].type = read_part(reader, whole, json__get_number(item, "type"), 1);
+		members[i].bit_offset = json__get_number(item, "bit_offset");
+		members[i].bit_size = json__get_number(item, "bit_size");
+		reader->is_bad |= members[i].bit_size > 64 || members[i].bit_offset > UINT32_MAX;
+	}
+	whole->type.members = members;
+	whole->type.count = count;
+}
+
+static void read_type(struct json_reader *reader, const json_object *object)
+{
+	struct read_type *whole = &reader->types[reader->type_count];
+	struct type *type = &whole->type;
+
+	type->kind = json_reader__choice(reader, object, "kind", type_kinds);
+	type->size = json__get_number(object, "size");
+	type->is_signed = json__get_number(object, "signed");
+	type->is_hex = json__get_number(object, "hex");
+	type->is_open = json__get_number(object, "open");
+	type->is_exact = json__get_number(object, "exact");
+	type->may_be_errno = json__get_number(object, "errno");
+	reader->is_bad |= type__is_scalar(type) && type->size - 1 >= 8;
+	if (type->kind == TYPE_ENUM)
+		read_enumerators(reader, object, type);
+	if (type->kind == TYPE_STRUCT)
+		read_members(reader, object, whole);
+	if (type->kind == TYPE_ARRAY) {
+		type->count = json__get_number(object, "count");
+		type->element = read_part(reader, whole, json__get_number(object, "element"),
+					  type->is_open ? UINT64_MAX : type->count);
+	}
+	reader->type_count++;
+}
+
+void json_reader__load_types(struct json_reader *reader, const json_object *root)
+{
+	const size_t count = json__get_count(root, "types");
+
+	reader->types = arena__make(reader->arena, struct read_type, count);
+	for (size_t i = 0; i < count && !reader->is_bad; i++)
+		read_type(reader, json__get_item(root, "types", i));
+}
+
+const struct type *json_reader__type(struct json_reader *reader, const json_object *object,
+				     const char *key)
+{
+	return &read_reference(reader, json__get_number(object, key))->type;
+}
