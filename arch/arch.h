@@ -62,6 +62,28 @@ struct operand {
 	size_t symbol_length;
 };
 
+/* Bytes that look like an instruction that names the address @to. They may be parts of others. */
+struct reference {
+	uint64_t from; /* some byte of the instruction */
+	uint64_t to;
+	enum flow flow; /* FLOW_CALL, FLOW_JUMP (conditional or not), or FLOW_NEXT for any other use
+			 */
+};
+
+/* Takes the references to @first, @last and between. @visit returns true to end the scan. */
+struct reference_visitor {
+	uint64_t first, last;
+	bool (*visit)(const struct reference *reference, void *context);
+	void *context;
+};
+
+static inline bool reference_visitor__offer(const struct reference_visitor *visitor,
+					    struct reference reference)
+{
+	return reference.to - visitor->first <= visitor->last - visitor->first &&
+	       visitor->visit(&reference, visitor->context);
+}
+
 struct register_list {
 	uint8_t count;
 	uint8_t numbers[16];
@@ -71,9 +93,11 @@ struct arch {
 	const char *name;
 	const char *uname_machine;
 	uint16_t elf_machine;
+	uint16_t irelative; /* the relocation that calls an IFUNC's resolver */
 	struct arch_register registers[ARCH_REGISTER_LIMIT];
 	uint8_t stack_pointer, frame_pointer, program_counter, result;
 	uint8_t pushed_by_call; /* bytes between the stack pointer at an entry and the caller's */
+	uint8_t link_register; /* holds the return address, if a call pushes nothing */
 	uint8_t kprobe_skew; /* how far past a kprobe its handler finds the program counter */
 	uint8_t entry_mark_size; /* of a mark at a function's entry, past which a kprobe is moved */
 	struct register_list arguments;
@@ -85,9 +109,9 @@ struct arch {
 	/* Each returns false for input that it does not know. */
 	bool (*decode)(const uint8_t *code, size_t size, uint64_t address, struct instruction *ret);
 	bool (*parse_operand)(const char *text, struct operand *ret);
-	/* Whether some bytes look like a jump to @first, @last or between, undecoded. */
-	bool (*may_jump_into)(const uint8_t *code, size_t size, uint64_t address, uint64_t first,
-			      uint64_t last);
+	/* Far quicker than decoding. Returns whether the visitor ended the scan. */
+	bool (*scan_references)(const uint8_t *code, size_t size, uint64_t address,
+				const struct reference_visitor *visitor);
 };
 
 extern const struct arch arch_x86_64, arch_arm64;

@@ -235,14 +235,27 @@ static bool decode(const uint8_t *code, size_t size, uint64_t address, struct in
 	return true;
 }
 
-static bool may_jump_into(const uint8_t *code, size_t size, uint64_t address, uint64_t first,
-			  uint64_t last)
+static bool scan_references(const uint8_t *code, size_t size, uint64_t address,
+			    const struct reference_visitor *visitor)
 {
-	for (size_t at = 0; at + 4 <= size; at += 4) {
-		struct instruction jump = { .address = address + at };
+	uint64_t pages[PC] = { 0 };
 
-		if (decode_branch(word_at(code + at), &jump) && jump.flow != FLOW_CALL &&
-		    jump.destination - first <= last - first)
+	for (size_t at = 0; at + 4 <= size; at += 4) {
+		const uint32_t word = word_at(code + at);
+		const struct formed_address formed = decode_formed(word, address + at);
+		struct instruction branch = { .address = address + at };
+		struct reference reference = { address + at, formed.offset, FLOW_NEXT };
+
+		if (decode_branch(word, &branch)) {
+			reference.to = branch.destination;
+			reference.flow = branch.flow == FLOW_CALL ? FLOW_CALL : FLOW_JUMP;
+		} else if (formed.kind == FORMS_PAGE) {
+			pages[word & 31] = formed.offset;
+			continue;
+		} else if (formed.has_base) {
+			reference.to += pages[formed.base];
+		}
+		if (reference.to && reference_visitor__offer(visitor, reference))
 			return true;
 	}
 	return false;
@@ -306,6 +319,7 @@ const struct arch arch_arm64 = {
 	.name = "arm64",
 	.uname_machine = "aarch64",
 	.elf_machine = EM_AARCH64,
+	.irelative = R_AARCH64_IRELATIVE,
 	.registers = {
 		X(0), X(1), X(2), X(3), X(4), X(5), X(6), X(7), X(8), X(9), X(10), X(11), X(12),
 		X(13), X(14), X(15), X(16), X(17), X(18), X(19), X(20), X(21), X(22), X(23), X(24),
@@ -317,11 +331,12 @@ const struct arch arch_arm64 = {
 	.program_counter = PC,
 	.result = 0,
 	.pushed_by_call = 0,
+	.link_register = LR,
 	.arguments = { 8, { 0, 1, 2, 3, 4, 5, 6, 7 } },
 	.go_arguments = { 16, { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 } },
 	.goroutine = GOROUTINE,
 	.callee_saved = BIT(LR) - BIT(19),
 	.decode = decode,
 	.parse_operand = parse_operand,
-	.may_jump_into = may_jump_into,
+	.scan_references = scan_references,
 };

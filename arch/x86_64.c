@@ -157,22 +157,29 @@ static bool decode(const uint8_t *code, size_t size, uint64_t address, struct in
 	return true;
 }
 
-static bool may_jump_into(const uint8_t *code, size_t size, uint64_t address, uint64_t first,
-			  uint64_t last)
+static bool scan_references(const uint8_t *code, size_t size, uint64_t address,
+			    const struct reference_visitor *visitor)
 {
 	for (size_t at = 1; at < size; at++) {
-		const uint64_t from = address + at - first;
-		const uint8_t opcode = code[at - 1];
-		int32_t far = 0;
+		const uint8_t before = code[at - 1]; /* an opcode, or a ModRM byte */
+		struct reference reference = { address + at, address + at, FLOW_JUMP };
+		int32_t far;
 
-		if (from + 1 + (uint64_t)(int8_t)code[at] <= last - first &&
-		    ((opcode & 0xf0) == 0x70 || opcode == 0xeb))
-			return true;
-		if (at + sizeof(far) > size)
+		if ((before & 0xf0) == 0x70 || before == 0xeb) {
+			reference.to += 1 + (uint64_t)(int8_t)code[at];
+		} else if (at + sizeof(far) <= size &&
+			   ((before & 0xfe) == 0xe8 || (before & 0xf0) == 0x80 ||
+			    (before & 0xc7) == 5)) {
+			memcpy(&far, code + at, sizeof(far));
+			reference.to += sizeof(far) + (uint64_t)far;
+			if (before == 0xe8)
+				reference.flow = FLOW_CALL;
+			else if ((before & 0xc7) == 5) /* relative to %rip */
+				reference.flow = FLOW_NEXT;
+		} else {
 			continue;
-		memcpy(&far, code + at, sizeof(far));
-		if (from + sizeof(far) + (uint64_t)far <= last - first &&
-		    ((opcode & 0xf0) == 0x80 || opcode == 0xe9))
+		}
+		if (reference_visitor__offer(visitor, reference))
 			return true;
 	}
 	return false;
@@ -265,6 +272,7 @@ const struct arch arch_x86_64 = {
 	.name = "x86-64",
 	.uname_machine = "x86_64",
 	.elf_machine = EM_X86_64,
+	.irelative = R_X86_64_IRELATIVE,
 	.registers = {
 		[AX] = { "ax", 80, 0 }, [DX] = { "dx", 96, 3 }, [CX] = { "cx", 88, 2 },
 		[BX] = { "bx", 40, 1 }, [SI] = { "si", 104, 4 }, [DI] = { "di", 112, 5 },
@@ -287,5 +295,5 @@ const struct arch arch_x86_64 = {
 	.callee_saved = BIT(BX) | BIT(BP) | BIT(R12) | BIT(R13) | BIT(R14) | BIT(R15),
 	.decode = decode,
 	.parse_operand = parse_operand,
-	.may_jump_into = may_jump_into,
+	.scan_references = scan_references,
 };

@@ -297,6 +297,8 @@ const struct option_entry option_table[] = {
 	  PERFS, .take = take_verbose },
 	{ 'q', "quiet", NULL, "print no messages, not even errors", SECTION_MODIFIERS,
 	  PERFS, FLAG(quiet) },
+	{ 0, "return-probes", NULL, "let the kernel swap return addresses: quicker, and crashes some programs",
+	  SECTION_MODIFIERS, FLAG(resolve_options.return_probes) },
 	{ 0, "max-probes", "N", "the most sites for one definition (50000)", SECTION_MODIFIERS,
 	  PERFS, .take = take_max_probes },
 	{ 0, "no-inlines", NULL, "leave out inlined copies", SECTION_MODIFIERS,

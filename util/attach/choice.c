@@ -113,7 +113,7 @@ static GArray *offer__take(struct offer *offer)
 /* Users count a call that is paired with its return as one probe. */
 static size_t probe__weight(const struct probe *probe)
 {
-	return probe->site->role != SITE_CALL;
+	return !probe->event->is_paired || probe->site->role == SITE_CALL;
 }
 
 static size_t attachment__weigh_pending(const struct attachment *attachment)

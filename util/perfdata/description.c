@@ -27,7 +27,7 @@ static void write_event(json_object *root, struct type_writer *types, const stru
 			 event->target->arch ? event->target->arch->elf_machine : 0);
 	json__set_flag(object, "return", event->is_return);
 	json__set_flag(object, "paired", event->is_paired);
-	json__set_flag(object, "half", event->is_half);
+	json__set_flag(object, "half", event->is_internal);
 	json__set_flag(object, "glob", event->from_glob);
 	for (size_t i = 0; i < event->argument_count; i++) {
 		json_object *item = json__add_item(object, "arguments");
@@ -72,7 +72,7 @@ static void read_event(struct json_reader *reader, const json_object *object, st
 	event->target = read_target(reader, object);
 	event->is_return = json__get_number(object, "return");
 	event->is_paired = json__get_number(object, "paired");
-	event->is_half = json__get_number(object, "half");
+	event->is_internal = json__get_number(object, "half");
 	event->from_glob = json__get_number(object, "glob");
 	event->arguments = arguments;
 	event->argument_count = count;

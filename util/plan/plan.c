@@ -56,6 +56,14 @@ int event__find_argument(const struct event *event, const char *name)
 	return -1;
 }
 
+bool event__shares_exits(const struct event *event)
+{
+	array_for_each (const struct site, site, event->sites)
+		if (site->shared)
+			return true;
+	return false;
+}
+
 void site__print_place(const struct site *site, const struct plan_target *target, GString *out)
 {
 	if (target->kind == TARGET_BINARY) {

@@ -21,6 +21,23 @@ enum site_role {
 	SITE_RETURN, /* a kernel or user return probe, placed at the function's entry */
 	SITE_EXIT, /* a plain probe on an instruction that returns, in place of a return probe */
 	SITE_CALL, /* a plain probe that opens a call of a paired event, and is no hit itself */
+	SITE_TAIL_CALL, /* a plain probe on a jump that takes the open calls of its frame elsewhere
+			 */
+};
+
+/*
+ * A function that ends in a jump returns by the instructions of another, which many may share. So
+ * its event has only the SITE_CALL, and the sites that end its calls lie in internal events.
+ */
+struct shared_exit {
+	uint32_t group; /* a call and the sites that can end it have the same */
+	/* The ID of the function that holds the site. 0 where a caller resumes, which ends any
+	 * call. */
+	uint64_t function;
+	/* After a SITE_CALL or a SITE_TAIL_CALL, the functions that the call may be in. */
+	const uint64_t *next;
+	size_t next_count;
+	bool may_escape; /* or in one that has no probes, as after a jump through a pointer */
 };
 
 struct site {
@@ -43,11 +60,14 @@ struct site {
 	const char **words;
 
 	/*
-	 * In a paired event, a return belongs to the open call with the same @copy, @thread and
-	 * @frame. Deeper calls have lower frames. With no @thread, it is the kernel's thread ID.
+	 * In a paired event, a return belongs to the open call with the same @copy, @thread, @frame
+	 * and @fingerprint. Deeper calls have lower frames. With no @thread, it is the kernel's
+	 * thread ID. The fingerprint, or NULL, is made of values that a call keeps, and tells apart
+	 * calls that take turns in one frame, as those of coroutines do whose stacks are copied.
 	 */
 	uint32_t copy;
-	const struct fetch *frame, *thread;
+	const struct fetch *frame, *thread, *fingerprint;
+	const struct shared_exit *shared; /* or NULL */
 };
 
 struct argument {
@@ -69,7 +89,7 @@ struct event {
 	/* Live plans only: it has SITE_CALLs, and each return completes one. */
 	bool is_paired;
 	bool is_coupled; /* paired from two events that exist already, with made-up frames */
-	bool is_half; /* one of those two, whose hits go to the paired event */
+	bool is_internal; /* its hits only serve other events: one of those two, or shared exits */
 	bool is_left_out; /* of a replay, by -e */
 	bool from_glob; /* the run goes on without the sites that the kernel refuses */
 	struct wrapper *wrapper; /* a user's BPF program that decides on its hits, or NULL */
@@ -93,6 +113,9 @@ size_t plan__count_sites(const struct plan *plan);
 
 /* Returns the index of the argument called @name, or -1. */
 int event__find_argument(const struct event *event, const char *name);
+
+/* Whether its hits are paired across events, which only user space does. */
+bool event__shares_exits(const struct event *event);
 
 /* Whether @site fetches @argument itself, which in a paired event only one side does. */
 static inline bool event__fetches_at(const struct event *event, const struct site *site,

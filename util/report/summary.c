@@ -56,7 +56,7 @@ static GPtrArray *list_rows(const struct summary *summary, struct arena *arena, 
 	*left_out = 0;
 	ptr_array_for_each (const struct event, event, options->plan->events) {
 		if (tally__has_event(summary->tally, event) || event->is_left_out ||
-		    event->is_half || (summary->view->with_latency && !event->is_paired))
+		    event->is_internal || (summary->view->with_latency && !event->is_paired))
 			continue;
 		if (options->folded || (options->json ? options->by_count : event->from_glob))
 			++*left_out;

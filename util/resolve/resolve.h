@@ -25,6 +25,14 @@ struct resolve_options {
 	bool add_result; /* give paired events a last argument "retval", unless void or there */
 	bool only_prints; /* -D: for a file that is not running, keep what a kernel might refuse */
 	bool lines; /* fill in each site's file and line */
+	bool return_probes; /* --return-probes: a uretprobe may swap a program's return address */
+	/* A BPF object's program runs at each return, so no other function's exits can serve. */
+	bool needs_own_exits;
+	/*
+	 * The files that the followed processes run, and NULL. If it is NULL itself, the whole
+	 * machine is followed, and a probe in a library would slow every process down.
+	 */
+	const char *const *followed_files;
 	enum inlines inlines;
 	size_t max_sites; /* per definition; 0 for the default */
 	const char *source_root; /* -s, or NULL */

@@ -4,6 +4,7 @@
 
 #include "util/base/glob.h"
 #include "util/resolve/code/body.h"
+#include "util/resolve/code/imports.h"
 #include "util/resolve/code/lead_in.h"
 #include "util/resolve/dwarf/die.h"
 
@@ -36,6 +37,8 @@ void resolver__free(struct resolver *resolver)
 	g_hash_table_unref(resolver->types);
 	g_hash_table_unref(resolver->definitions);
 	g_clear_pointer(&resolver->btf_names, g_hash_table_unref);
+	g_clear_pointer(&resolver->tail_nodes, g_hash_table_unref);
+	link_map__release(resolver);
 	g_free(resolver);
 }
 

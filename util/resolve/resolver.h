@@ -33,7 +33,11 @@ struct resolver {
 	GHashTable *bodies; /* decoded functions, by their entry */
 	GHashTable *types; /* the plan's types, by where they are described */
 	GHashTable *definitions; /* entries that took a search of all units, by name */
-	GHashTable *btf_names; /* made on first use */
+	/* Each is made on first use. */
+	GHashTable *btf_names;
+	struct link_map *link_map; /* shared with the resolvers of its other files */
+	struct references *references;
+	GHashTable *tail_nodes; /* see tail_calls.h */
 };
 
 struct resolver *resolver__new(struct target *target, const struct resolve_options *options,

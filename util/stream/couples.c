@@ -79,7 +79,7 @@ static void couples__join(struct couples *couples, struct plan *plan, struct eve
 	paired->function = entry->function ?: paired->name;
 	paired->target = entry->target;
 	paired->is_return = paired->is_paired = paired->is_coupled = true;
-	entry->is_half = exit->is_half = true;
+	entry->is_internal = exit->is_internal = true;
 	paired->arguments = arguments;
 	paired->argument_count = count;
 	couples->ends[entry->index] = (struct end){ paired, 0, true };
@@ -94,7 +94,7 @@ static void open_entries__free(void *data)
 
 static bool is_loose(const struct event *event)
 {
-	return !event->spec && !event->is_paired && !event->is_half;
+	return !event->spec && !event->is_paired && !event->is_internal;
 }
 
 struct couples *couples__new(struct plan *plan)
@@ -121,7 +121,7 @@ struct couples *couples__new(struct plan *plan)
 		g_autofree char *name = entry_name(exit);
 		struct event *entry = name ? g_hash_table_lookup(by_name, name) : NULL;
 
-		if (entry && !entry->is_half && !exit->is_half)
+		if (entry && !entry->is_internal && !exit->is_internal)
 			couples__join(couples, plan, entry, exit);
 	}
 	couples->values = g_new(struct value, 2 * most_arguments);

@@ -1,6 +1,7 @@
 #include "util/target/image.h"
 
 #include "util/base/array.h"
+#include "util/target/file/bytes.h"
 #include "util/target/internal.h"
 #include "util/target/symbols.h"
 
@@ -67,4 +68,50 @@ bool target__address_of_offset(struct target *target, uint64_t file_offset, uint
 		}
 	}
 	return false;
+}
+
+void target__list_loaded(struct target *target, GArray *sections)
+{
+	array_for_each (const struct section, section, target->file->sections) {
+		const struct loaded_bytes bytes = { section->header.sh_addr, section->data,
+						    section->size,
+						    section->header.sh_flags & SHF_EXECINSTR };
+
+		if (section->data && section__is_loaded(section))
+			g_array_append_val(sections, bytes);
+	}
+}
+
+/* .eh_frame_hdr has a sorted table, with offsets from its own start. libdw does not give it out. */
+bool target__fde_range(struct target *target, uint64_t address, struct address_range *ret)
+{
+	/* The version, and the encodings of the pointer, the count and the table: all of 4 bytes.
+	 */
+	static const uint8_t usual[] = { 1, 0x1b, 0x03, 0x3b };
+	enum {
+		TABLE = 12,
+		FDE_LENGTH_FIELD = 12
+	};
+	const struct section *index =
+		target->file ? elf_file__section(target->file, ".eh_frame_hdr") : NULL;
+	int32_t row[2] = { 0 };
+	const uint8_t *fde;
+	size_t low = 0, size;
+
+	if (!index || index->size < TABLE + sizeof(row) ||
+	    memcmp(index->data, usual, sizeof(usual)) != 0)
+		return false;
+	for (size_t high = (index->size - TABLE) / sizeof(row); high - low > 1;) {
+		const size_t middle = (low + high) / 2;
+
+		memcpy(row, index->data + TABLE + middle * sizeof(row), sizeof(row));
+		*(index->header.sh_addr + row[0] <= address ? &low : &high) = middle;
+	}
+	memcpy(row, index->data + TABLE + low * sizeof(row), sizeof(row));
+	fde = target__bytes(target, index->header.sh_addr + row[1] + FDE_LENGTH_FIELD, &size);
+	if (size < sizeof(uint32_t))
+		return false;
+	ret->start = index->header.sh_addr + row[0];
+	ret->end = ret->start + bytes__number(fde, sizeof(uint32_t));
+	return ret->start <= address && address < ret->end;
 }

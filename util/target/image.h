@@ -28,6 +28,48 @@ bool target__address_slot(struct target *target, const char *name, uint64_t *ret
 /* Reads the pointer at @address as the loader leaves it, if it points into the same binary. */
 bool target__pointer_at(struct target *target, uint64_t address, uint64_t *ret);
 
+/* An entry of a binary's global offset table (GOT), which the loader fills in. */
+struct got_slot {
+	uint64_t address;
+	const char *name; /* of the symbol that it is bound to, in whichever file; or NULL */
+	uint64_t value; /* without a name, an address in the same binary */
+	bool is_ifunc; /* @value is that of a resolver, whose result the slot gets */
+};
+
+/* Of struct got_slot, by address. The target owns it. */
+const GArray *target__got_slots(struct target *target);
+/* NULL if there is none at @address. */
+const struct got_slot *target__got_slot(struct target *target, uint64_t address);
+
+/*
+ * Appends a struct symbol, with only its name, address and kind, for each function that a binary
+ * offers to others under @name, in any version.
+ */
+void target__list_exported(struct target *target, const char *name, GArray *symbols);
+/* The same for each name of the function at @address. */
+void target__list_exported_at(struct target *target, uint64_t address, GArray *symbols);
+
+/* Appends the struct target of each library that a binary needs. False if one is missing. */
+bool target__list_needed(struct target *target, GPtrArray *libraries);
+
+struct address_range {
+	uint64_t start, end;
+};
+
+/* Finds the code that one FDE of .eh_frame covers: a function, even in a stripped file. */
+bool target__fde_range(struct target *target, uint64_t address, struct address_range *ret);
+
+/* Some of a file's bytes, as they are loaded. */
+struct loaded_bytes {
+	uint64_t address;
+	const uint8_t *data;
+	size_t size;
+	bool is_code;
+};
+
+/* Appends a struct loaded_bytes for each section that has any. */
+void target__list_loaded(struct target *target, GArray *sections);
+
 struct marker {
 	const char *provider, *name;
 	const char *operands; /* "-4@%edi 8@16(%rsp)" */

@@ -10,6 +10,7 @@ struct target {
 	const struct target_options *options;
 	struct arena *arena;
 	const char *root; /* "/proc/PID/root" for another mount namespace, or "" */
+	pid_t namespace_pid; /* that PID, or 0 */
 	const char *build_id;
 
 	struct elf_file *file; /* NULL if the target is known only from kallsyms */
@@ -21,6 +22,7 @@ struct target {
 	struct symtab *symtab;
 	struct debug_info *debug_info;
 	struct frames *frames;
+	GArray *slots;
 	struct placement *placement;
 	struct probe_rules *probe_rules;
 	struct btf *btf, *base_btf;

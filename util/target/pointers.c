@@ -1,9 +1,12 @@
-/* The pointers in a binary that the dynamic loader fills in. */
+/* What the dynamic loader does for a binary: the libraries it loads and the pointers it fills in.
+ */
+#include <stdlib.h>
 #include <string.h>
 
 #include "util/base/array.h"
 #include "util/target/image.h"
 #include "util/target/internal.h"
+#include "util/target/symbols.h"
 
 struct dynamic_relocation {
 	Elf64_Rela entry;
@@ -11,63 +14,99 @@ struct dynamic_relocation {
 	const char *name;
 };
 
-static bool find_relocation(const struct elf_file *file,
-			    bool (*is_wanted)(const struct dynamic_relocation *, const void *),
-			    const void *context, struct dynamic_relocation *ret)
+/* Reads the relocation number @index of @table, which may be NULL. False past the last. */
+static bool read_relocation(const struct elf_file *file, const struct section *table, size_t index,
+			    struct dynamic_relocation *ret)
 {
-	const struct section *table = file ? elf_file__section(file, ".rela.dyn") : NULL;
-	const struct section *symbols = table ? elf_file__section_of_type(file, SHT_DYNSYM) : NULL;
-	const struct section *names =
-		symbols ? elf_file__section_number(file, symbols->header.sh_link) : NULL;
+	const struct section *symbols;
+	size_t symbol_at;
 
-	for (size_t at = 0; table && at + sizeof(ret->entry) <= table->size;
-	     at += sizeof(ret->entry)) {
-		size_t symbol_at;
-
-		*ret = (struct dynamic_relocation){ 0 };
-		memcpy(&ret->entry, table->data + at, sizeof(ret->entry));
-		symbol_at = ELF64_R_SYM(ret->entry.r_info) * sizeof(ret->symbol);
-		if (symbols && symbol_at + sizeof(ret->symbol) <= symbols->size)
-			memcpy(&ret->symbol, symbols->data + symbol_at, sizeof(ret->symbol));
-		ret->name = section__string(names, ret->symbol.st_name);
-		if (is_wanted(ret, context))
-			return true;
+	if (!table || !table->data || index >= table->size / sizeof(ret->entry))
+		return false;
+	*ret = (struct dynamic_relocation){ .name = "" };
+	memcpy(&ret->entry, table->data + index * sizeof(ret->entry), sizeof(ret->entry));
+	symbol_at = ELF64_R_SYM(ret->entry.r_info) * sizeof(ret->symbol);
+	symbols = symbol_at ? elf_file__section_number(file, table->header.sh_link) : NULL;
+	if (symbols && symbols->data && symbol_at + sizeof(ret->symbol) <= symbols->size) {
+		memcpy(&ret->symbol, symbols->data + symbol_at, sizeof(ret->symbol));
+		ret->name = section__string(elf_file__section_number(file, symbols->header.sh_link),
+					    ret->symbol.st_name);
 	}
-	return false;
+	return true;
 }
 
-static bool is_slot_of(const struct dynamic_relocation *relocation, const void *name)
+static void add_slots(struct target *target, const char *table_name)
 {
-	const uint64_t type = ELF64_R_TYPE(relocation->entry.r_info);
+	const struct section *table = elf_file__section(target->file, table_name);
+	const struct section *got = elf_file__section(target->file, ".got");
+	const struct section *plt_got = elf_file__section(target->file, ".got.plt");
+	struct dynamic_relocation relocation;
 
-	return (type == R_X86_64_GLOB_DAT || type == R_AARCH64_GLOB_DAT) &&
-	       !strcmp(relocation->name, name);
+	for (size_t i = 0; read_relocation(target->file, table, i, &relocation); i++) {
+		const struct got_slot slot = { relocation.entry.r_offset,
+					       *relocation.name ? relocation.name : NULL,
+					       (uint64_t)relocation.entry.r_addend,
+					       ELF64_R_TYPE(relocation.entry.r_info) ==
+						       target->identity.arch->irelative };
+
+		if ((got && slot.address - got->header.sh_addr < got->header.sh_size) ||
+		    (plt_got && slot.address - plt_got->header.sh_addr < plt_got->header.sh_size))
+			g_array_append_val(target->slots, slot);
+	}
+}
+
+static int got_slot__compare(const void *left, const void *right)
+{
+	return COMPARE(((const struct got_slot *)left)->address,
+		       ((const struct got_slot *)right)->address);
+}
+
+const GArray *target__got_slots(struct target *target)
+{
+	if (target->slots)
+		return target->slots;
+	target->slots = array__new(struct got_slot);
+	if (target->file) {
+		add_slots(target, ".rela.dyn");
+		add_slots(target, ".rela.plt");
+	}
+	g_array_sort(target->slots, got_slot__compare);
+	return target->slots;
+}
+
+const struct got_slot *target__got_slot(struct target *target, uint64_t address)
+{
+	const GArray *slots = target__got_slots(target);
+
+	return slots->len ? bsearch(&(struct got_slot){ address }, slots->data, slots->len,
+				    sizeof(struct got_slot), got_slot__compare)
+			  : NULL;
 }
 
 bool target__address_slot(struct target *target, const char *name, uint64_t *ret)
 {
-	struct dynamic_relocation relocation;
-
-	if (!find_relocation(target->file, is_slot_of, name, &relocation))
-		return false;
-	*ret = relocation.entry.r_offset;
-	return true;
-}
-
-static bool is_at(const struct dynamic_relocation *relocation, const void *address)
-{
-	return relocation->entry.r_offset == *(const uint64_t *)address;
+	array_for_each (const struct got_slot, slot, target__got_slots(target)) {
+		if (!g_strcmp0(slot->name, name)) {
+			*ret = slot->address;
+			return true;
+		}
+	}
+	return false;
 }
 
 bool target__pointer_at(struct target *target, uint64_t address, uint64_t *ret)
 {
+	const struct section *table =
+		target->file ? elf_file__section(target->file, ".rela.dyn") : NULL;
 	struct dynamic_relocation relocation;
 	size_t size;
 	const uint8_t *bytes = target__bytes(target, address, &size);
 
-	if (find_relocation(target->file, is_at, &address, &relocation)) {
-		*ret = relocation.symbol.st_value + (uint64_t)relocation.entry.r_addend;
-		return true;
+	for (size_t i = 0; read_relocation(target->file, table, i, &relocation); i++) {
+		if (relocation.entry.r_offset == address) {
+			*ret = relocation.symbol.st_value + (uint64_t)relocation.entry.r_addend;
+			return true;
+		}
 	}
 	if (!target__has_fixed_addresses(target) || size < sizeof(*ret))
 		return false;
@@ -78,4 +117,92 @@ bool target__pointer_at(struct target *target, uint64_t address, uint64_t *ret)
 bool target__has_fixed_addresses(const struct target *target)
 {
 	return target->file && target->file->header.e_type == ET_EXEC;
+}
+
+/* Only .dynsym counts, which spares the search for a debug file. */
+static void list_exported(struct target *target, const char *name, uint64_t address,
+			  GArray *symbols)
+{
+	const struct section *table = elf_file__section_of_type(target->file, SHT_DYNSYM);
+	const struct section *names =
+		table ? elf_file__section_number(target->file, table->header.sh_link) : NULL;
+	Elf64_Sym entry;
+
+	for (size_t at = 0; names && at + sizeof(entry) <= table->size; at += sizeof(entry)) {
+		struct symbol symbol = { .version = "", .is_global = true };
+
+		memcpy(&entry, table->data + at, sizeof(entry));
+		if (entry.st_shndx == SHN_UNDEF || ELF64_ST_TYPE(entry.st_info) == STT_OBJECT ||
+		    (!name && entry.st_value != address))
+			continue;
+		symbol.name = section__string(names, entry.st_name);
+		symbol.address = entry.st_value;
+		symbol.kind = ELF64_ST_TYPE(entry.st_info) == STT_GNU_IFUNC ? SYMBOL_IFUNC
+									    : SYMBOL_FUNCTION;
+		if (!name || !strcmp(symbol.name, name))
+			g_array_append_val(symbols, symbol);
+	}
+}
+
+void target__list_exported(struct target *target, const char *name, GArray *symbols)
+{
+	list_exported(target, name, 0, symbols);
+}
+
+void target__list_exported_at(struct target *target, uint64_t address, GArray *symbols)
+{
+	list_exported(target, NULL, address, symbols);
+}
+
+/* Appends the texts of the dynamic entries with @tag. */
+static void list_dynamic(const struct elf_file *file, int64_t tag, GPtrArray *texts)
+{
+	const struct section *table = elf_file__section_of_type(file, SHT_DYNAMIC);
+	const struct section *strings =
+		table ? elf_file__section_number(file, table->header.sh_link) : NULL;
+	Elf64_Dyn entry;
+
+	for (size_t at = 0; strings && at + sizeof(entry) <= table->size; at += sizeof(entry)) {
+		memcpy(&entry, table->data + at, sizeof(entry));
+		if (entry.d_tag == tag)
+			g_ptr_array_add(texts, (void *)section__string(strings, entry.d_un.d_val));
+	}
+}
+
+static struct target *find_library(struct target *user, const char *run_path, const char *name)
+{
+	g_auto(GStrv) folders = g_strsplit(run_path, ":", 0);
+	struct target *library = NULL;
+
+	for (char **folder = folders; *folder && !library; folder++) {
+		g_autofree char *path = g_build_filename(*folder, name, NULL);
+
+		library = target__open_beside(user, path);
+	}
+	return library ?: target__open_beside(user, name);
+}
+
+bool target__list_needed(struct target *target, GPtrArray *libraries)
+{
+	g_autofree char *origin = g_path_get_dirname(target->identity.name);
+	g_autoptr(GPtrArray) texts = g_ptr_array_new();
+	g_autoptr(GString) run_path = NULL;
+	bool has_all = true;
+
+	list_dynamic(target->file, DT_RUNPATH, texts);
+	list_dynamic(target->file, DT_RPATH, texts);
+	run_path = g_string_new(texts->len ? texts->pdata[0] : "");
+	g_string_replace(run_path, "${ORIGIN}", "$ORIGIN", 0);
+	g_string_replace(run_path, "$ORIGIN", origin, 0);
+	g_ptr_array_set_size(texts, 0);
+	list_dynamic(target->file, DT_NEEDED, texts);
+	ptr_array_for_each (const char, name, texts) {
+		struct target *library = find_library(target, run_path->str, name);
+
+		if (library && !g_ptr_array_find(libraries, library, NULL))
+			g_ptr_array_add(libraries, library);
+		/* Another CPU's loader is seldom at hand, and it calls nothing of a program's. */
+		has_all &= library || g_str_has_prefix(name, "ld-");
+	}
+	return has_all;
 }

@@ -31,6 +31,7 @@ static void target__free(struct target *target)
 	probe_rules__free(target->probe_rules);
 	placement__free(target->placement);
 	frames__free(target->frames);
+	g_clear_pointer(&target->slots, g_array_unref);
 	debug_info__free(target->debug_info);
 	symtab__free(target->symtab);
 	elf_file__free(target->separate_debug_file);
@@ -122,6 +123,8 @@ struct error *targets__get(struct targets *targets, const struct target_spec *sp
 	key = identity_key(target);
 	*ret = g_hash_table_lookup(targets->by_identity, key);
 	if (!*ret) {
+		target->identity.number = g_hash_table_size(targets->by_identity) + 1;
+		target->namespace_pid = spec->namespace_pid;
 		*ret = g_steal_pointer(&target);
 		g_hash_table_insert(targets->by_identity, g_steal_pointer(&key), *ret);
 	}
@@ -129,6 +132,15 @@ struct error *targets__get(struct targets *targets, const struct target_spec *sp
 	copy->name = arena__strdup((*ret)->arena, spec->name);
 	g_hash_table_insert(targets->by_spec, copy, *ret);
 	return NULL;
+}
+
+struct target *target__open_beside(struct target *near, const char *name)
+{
+	const struct target_spec spec = { TARGET_BINARY, name, near->namespace_pid };
+	struct target *target = NULL;
+
+	error__free(targets__get(near->targets, &spec, &target));
+	return target && target->identity.arch == near->identity.arch ? target : NULL;
 }
 
 const struct target_identity *target__identity(const struct target *target)

@@ -35,12 +35,16 @@ DEFINE_AUTOFREE(targets)
 must_check struct error *targets__get(struct targets *targets, const struct target_spec *spec,
 				      struct target **ret);
 
+/* Another binary of the run, as @near's mount namespace has it. NULL if it cannot be opened. */
+struct target *target__open_beside(struct target *near, const char *name);
+
 struct target_identity {
 	enum target_kind kind;
 	const struct arch *arch;
 	/* "kernel", a module's own name, or a binary's real path in its own mount namespace. */
 	const char *name;
 	const char *path; /* opens the binary or module file from here; NULL for the kernel */
+	uint32_t number; /* among the targets of the run, from 1 */
 	bool is_running; /* the running kernel, or a module that is loaded in it */
 };
 

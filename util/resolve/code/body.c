@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "util/resolve/dwarf/die.h"
+#include "util/resolve/value/frame.h"
 
 bool instruction__decode(struct resolver *resolver, uint64_t address, struct instruction *ret)
 {
@@ -53,7 +54,8 @@ static void decode_symbol(struct resolver *resolver, const struct symbol *symbol
 		decode_range(resolver, cold.address, cold.address + cold.size, body);
 }
 
-/* In a stripped file, the unwind rules still change only between instructions. */
+/* Where not even the FDEs have an index, the unwind rules still change only between instructions.
+ */
 static void decode_unwind_range(struct resolver *resolver, uint64_t address, struct body *body)
 {
 	Dwarf_Frame *frame = target__frame_at(resolver->target, address);
@@ -97,7 +99,11 @@ const struct body *body__of(struct resolver *resolver, const struct place *place
 	struct symbol symbol = { .address = place->address };
 	const bool has_symbol =
 		!place->has_dwarf && target__symbol_at(resolver->target, place->address, &symbol);
-	void *const key = place->has_dwarf ? host.addr : GSIZE_TO_POINTER(symbol.address);
+	struct address_range fde;
+	const bool has_fde = !place->has_dwarf && !has_symbol &&
+			     target__fde_range(resolver->target, place->address, &fde);
+	void *const key = place->has_dwarf ? host.addr
+					   : GSIZE_TO_POINTER(has_fde ? fde.start : symbol.address);
 	struct body *body = g_hash_table_lookup(resolver->bodies, key);
 	Dwarf_Addr base, start, end;
 
@@ -105,13 +111,19 @@ const struct body *body__of(struct resolver *resolver, const struct place *place
 		return body;
 	body = g_new(struct body, 1);
 	*body = (struct body){ array__new(struct instruction), .is_whole = true };
-	if (place->has_dwarf)
+	if (place->has_dwarf) {
+		die__entry(&host, &body->entry);
 		for (ptrdiff_t at = 0; (at = dwarf_ranges(&host, at, &base, &start, &end)) > 0;)
 			decode_range(resolver, start, end, body);
-	else if (has_symbol)
+	} else if (has_symbol) {
+		body->entry = symbol.address;
 		decode_symbol(resolver, &symbol, body);
-	else
+	} else if (has_fde) {
+		body->entry = fde.start;
+		decode_range(resolver, fde.start, fde.end, body);
+	} else {
 		decode_unwind_range(resolver, place->address, body);
+	}
 	link_jumps(body);
 	g_hash_table_insert(resolver->bodies, key, body);
 	return body;
@@ -194,4 +206,36 @@ void body__push_successors(const struct body *body, int index, GArray *indexes)
 		g_array_append_val(indexes, next);
 	if (instruction__jumps(instruction) && landing >= 0)
 		g_array_append_val(indexes, landing);
+}
+
+/* Whether some code is reached only through a table of addresses. */
+static bool has_table_targets(const struct body *body)
+{
+	bool is_reached = true;
+
+	for (int i = 1; i < (int)body->instructions->len; i++) {
+		const struct instruction *instruction = body__at(body, i);
+
+		is_reached =
+			(is_reached && body__falls_into(body, i)) || body->first_jumper[i] >= 0;
+		if (!is_reached && !instruction->is_padding && instruction->flow != FLOW_TRAP)
+			return true;
+	}
+	return false;
+}
+
+/* An indirect jump is a switch while the frame stands, or if no step takes a frame down before. */
+bool body__is_tail_call(struct resolver *resolver, const struct body *body, int index)
+{
+	const struct instruction *jump = body__at(body, index);
+
+	if (!instruction__jumps(jump) || body__find(body, jump->destination) >= 0 ||
+	    !frame__is_bare(resolver, jump->address))
+		return false;
+	if (jump->destination)
+		return true;
+	for (int i = index; body__falls_into(body, i) && body->first_jumper[i] < 0; i--)
+		if (!frame__is_bare(resolver, body__at(body, i - 1)->address))
+			return true;
+	return jump->formed.kind == FORMS_LOAD || !has_table_targets(body);
 }

@@ -5,6 +5,7 @@
 
 struct body {
 	GArray *instructions; /* of struct instruction, by address */
+	uint64_t entry; /* or 0 if neither a symbol nor the debug data knows the function */
 	bool is_whole; /* every byte of the function was decoded */
 	/* For each instruction, a list of those that jump to it. -1 ends a list. */
 	int *first_jumper, *next_jumper;
@@ -31,6 +32,9 @@ bool body__is_dead_padding(const struct body *body, int index);
 /* Each appends, as ints, the instructions that run right before or after @index. */
 void body__push_predecessors(const struct body *body, int index, GArray *indexes);
 void body__push_successors(const struct body *body, int index, GArray *indexes);
+
+/* Whether @index is a tail call: a jump that leaves the function with its frame taken down. */
+bool body__is_tail_call(struct resolver *resolver, const struct body *body, int index);
 
 bool instruction__decode(struct resolver *resolver, uint64_t address, struct instruction *ret);
 

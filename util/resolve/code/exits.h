@@ -1,20 +1,7 @@
-/*
- * A user return probe swaps the return address for one of the kernel's. That kills a program that
- * looks at the address: to unwind, to move a Go stack, or to come back a second time. Such
- * functions are probed at the instructions that return.
- */
+/* The instructions at which a function returns, for plain probes in place of a uretprobe. */
 #pragma once
 
 #include "util/resolve/resolver.h"
-
-/* Whether a return probe on the function at @entry could harm the program. */
-bool exits__are_needed(struct resolver *resolver, const struct place *entry);
-
-/*
- * Whether the function can get to code that is not at hand, which might throw, or back to itself,
- * which the kernel follows only 64 calls deep.
- */
-bool exits__are_wiser(struct resolver *resolver, const struct place *entry);
 
 /* What to do where a function ends by jumping into another. */
 enum tail_call_rule {

@@ -28,6 +28,11 @@ static bool moves_stack(const struct resolver *resolver, const struct place *ent
 	       instruction->written >> resolver->arch->stack_pointer & 1;
 }
 
+static bool is_jump(const struct reference *reference, void *context G_GNUC_UNUSED)
+{
+	return reference->flow == FLOW_JUMP;
+}
+
 /* Whether the code from @start to @end may jump to @first, to @entry or between. */
 static bool may_jump_back(struct resolver *resolver, uint64_t start, uint64_t end, uint64_t first,
 			  uint64_t entry)
@@ -36,8 +41,9 @@ static bool may_jump_back(struct resolver *resolver, uint64_t start, uint64_t en
 	size_t size;
 	const uint8_t *code = target__bytes(resolver->target, from, &size);
 
-	return code &&
-	       resolver->arch->may_jump_into(code, MIN(size, end - from), from, first, entry);
+	return code && resolver->arch->scan_references(
+			       code, MIN(size, end - from), from,
+			       &(struct reference_visitor){ first, entry, is_jump });
 }
 
 /* Rules out nearly all functions, and spares decoding them. */

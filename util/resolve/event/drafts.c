@@ -3,6 +3,7 @@
 #include "util/resolve/code/exits.h"
 #include "util/resolve/code/loop.h"
 #include "util/resolve/code/prologue.h"
+#include "util/resolve/code/return_hazard.h"
 #include "util/resolve/event/draft.h"
 #include "util/resolve/event/naming.h"
 #include "util/resolve/event/site.h"
@@ -88,7 +89,8 @@ static struct place where_variables_are(struct drafter *drafter, struct place pl
 /* A return probe is set each time that the first instruction runs. */
 static bool needs_exits(struct resolver *resolver, const struct place *entry)
 {
-	return exits__are_needed(resolver, entry) || loop__opens(resolver, entry);
+	return (!resolver->in_kernel && return_hazard__find(resolver, entry)) ||
+	       loop__opens(resolver, entry);
 }
 
 /* Finds the function's exits if they are to be probed. Returns NULL, or why no way is safe. */
@@ -100,7 +102,7 @@ static const char *choose_exits(struct drafter *drafter, const struct place *ent
 	const char *obstacle;
 
 	if (!are_needed && !drafter->prefers_exits &&
-	    !(resolver->options->live && !resolver->in_kernel && exits__are_wiser(resolver, entry)))
+	    !(resolver->options->live && !resolver->in_kernel))
 		return NULL;
 	obstacle = exits__find(resolver, entry, TAIL_CALL_FAILS, exits);
 	if (obstacle && are_needed && (resolver->options->live || !drafter->spec->arg_count)) {

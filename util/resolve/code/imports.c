@@ -1,0 +1,132 @@
+#include "util/resolve/code/imports.h"
+
+#include "util/resolve/code/ifunc.h"
+
+enum {
+	LONGEST_STUB = 6 /* instructions up to the jump */
+};
+
+struct link_map {
+	struct resolver *owner;
+	GPtrArray *files;
+	bool is_whole;
+};
+
+static struct link_map *link_map__new(struct resolver *owner)
+{
+	const char *const *names = owner->options->followed_files;
+	g_autoptr(GPtrArray) targets = g_ptr_array_new();
+	struct link_map *map = g_new(struct link_map, 1);
+
+	*map = (struct link_map){ owner, g_ptr_array_new(), true };
+	g_ptr_array_add(targets, owner->target);
+	for (; names && *names; names++) {
+		struct target *target = target__open_beside(owner->target, *names);
+
+		if (target && !g_ptr_array_find(targets, target, NULL))
+			g_ptr_array_add(targets, target);
+	}
+	for (guint i = 0; i < targets->len; i++) {
+		struct resolver *file =
+			i ? resolver__new(targets->pdata[i], owner->options, owner->arena) : owner;
+
+		map->is_whole &= target__list_needed(file->target, targets);
+		file->link_map = map;
+		g_ptr_array_add(map->files, file);
+	}
+	return map;
+}
+
+const GPtrArray *link_map__files(struct resolver *resolver, bool *is_whole)
+{
+	const struct link_map *map = resolver->link_map ?: link_map__new(resolver);
+
+	if (is_whole)
+		*is_whole = map->is_whole;
+	return map->files;
+}
+
+void link_map__release(struct resolver *resolver)
+{
+	struct link_map *map = resolver->link_map;
+
+	if (!map || map->owner != resolver)
+		return;
+	ptr_array_for_each (struct resolver, file, map->files)
+		if (file != resolver)
+			resolver__free(file);
+	g_ptr_array_unref(map->files);
+	g_free(map);
+}
+
+/* A stub loads its slot, perhaps by way of the slot's page, and jumps. */
+static uint64_t slot_of_stub(struct resolver *resolver, uint64_t address)
+{
+	const char *section = target__section_at(resolver->target, address) ?: "";
+	struct instruction instruction;
+	uint64_t page = 0, slot = 0;
+
+	if (!g_str_has_prefix(section, ".plt") && !g_str_has_prefix(section, ".iplt"))
+		return 0;
+	for (int i = 0; i < LONGEST_STUB && instruction__decode(resolver, address, &instruction);
+	     i++, address += instruction.length) {
+		if (instruction.formed.kind == FORMS_PAGE)
+			page = instruction.formed.offset;
+		if (instruction.formed.kind == FORMS_LOAD)
+			slot = instruction.formed.offset + (instruction.formed.has_base ? page : 0);
+		if (instruction.flow == FLOW_JUMP)
+			return slot;
+	}
+	return 0;
+}
+
+const struct got_slot *imports__slot(struct resolver *resolver, const struct body *body, int index)
+{
+	const struct instruction *instruction = body__at(body, index);
+	uint64_t slot = 0;
+
+	if (instruction->destination)
+		slot = slot_of_stub(resolver, instruction->destination);
+	else if (instruction->formed.kind == FORMS_LOAD)
+		slot = instruction->formed.offset;
+	return slot ? target__got_slot(resolver->target, slot) : NULL;
+}
+
+static void add_callee(struct resolver *resolver, uint64_t address, bool is_ifunc, GArray *callees)
+{
+	g_autoptr(GArray) addresses = array__new(uint64_t);
+
+	if (is_ifunc)
+		ifunc__list_implementations(resolver, &(struct symbol){ .address = address },
+					    addresses);
+	else
+		g_array_append_val(addresses, address);
+	array_for_each (const uint64_t, found, addresses)
+		g_array_append_vals(callees, &(struct code_address){ resolver, *found }, 1);
+}
+
+static void add_definitions(struct resolver *resolver, const char *name, GArray *callees)
+{
+	ptr_array_for_each (struct resolver, file, link_map__files(resolver, NULL)) {
+		g_autoptr(GArray) symbols = array__new(struct symbol);
+
+		target__list_exported(file->target, name, symbols);
+		array_for_each (const struct symbol, symbol, symbols)
+			add_callee(file, symbol->address, symbol->kind == SYMBOL_IFUNC, callees);
+	}
+}
+
+bool imports__follow(struct resolver *resolver, const struct body *body, int index, GArray *callees)
+{
+	const struct got_slot *slot = imports__slot(resolver, body, index);
+	const uint64_t destination = body__at(body, index)->destination;
+	const guint before = callees->len;
+
+	if (slot && slot->name)
+		add_definitions(resolver, slot->name, callees);
+	else if (slot)
+		add_callee(resolver, slot->value, slot->is_ifunc, callees);
+	else if (destination && !slot_of_stub(resolver, destination))
+		add_callee(resolver, destination, false, callees);
+	return callees->len > before;
+}
