@@ -137,6 +137,8 @@ struct error *arg_spec__parse(struct arena *arena, const char *word, struct arg_
 	if ((ret->kind == ARG_PARAMS || ret->kind == ARG_VARS) && (ret->name || ret->cast))
 		return semantic_error("%s stands for many arguments, so it takes no name or type.",
 				      value);
+	if (ret->kind == ARG_RAW)
+		ret->raw = raw__parse(arena, value);
 	return ret->kind == ARG_EXPRESSION ? parse_expression(arena, ret) : NULL;
 }
 

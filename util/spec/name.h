@@ -27,3 +27,4 @@ must_check struct error *spec__check_text(const char *text);
 must_check struct error *point__parse(struct arena *arena, const char **at, struct spec *spec);
 must_check struct error *arg_spec__parse(struct arena *arena, const char *word,
 					 struct arg_spec *ret);
+struct raw raw__parse(struct arena *arena, const char *text);

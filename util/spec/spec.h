@@ -65,6 +65,33 @@ struct step {
 	int64_t index;
 };
 
+enum raw_kind {
+	RAW_UNKNOWN, /* only the kernel may know it */
+	RAW_REGISTER, /* %TEXT */
+	RAW_RESULT, /* $retval, or $retvalNUMBER for one of several */
+	RAW_STACK, /* $stack */
+	RAW_STACK_SLOT, /* $stackNUMBER */
+	RAW_NUMBERED, /* $argNUMBER */
+	RAW_COMM, /* $comm */
+	RAW_TEXT, /* \"TEXT" */
+	RAW_NUMBER, /* \NUMBER */
+	RAW_ADDRESS, /* @NUMBER */
+	RAW_FILE_OFFSET, /* @+NUMBER */
+	RAW_SYMBOL, /* @TEXT+NUMBER */
+	RAW_MEMORY, /* +NUMBER(BASE), or +uNUMBER(BASE) if @user */
+};
+
+struct raw {
+	enum raw_kind kind;
+	bool user;
+	int64_t number;
+	const char *text;
+	const struct raw *base;
+};
+
+/* What stands within all of the brackets. */
+const struct raw *raw__innermost(const struct raw *raw);
+
 enum arg_kind {
 	ARG_EXPRESSION, /* [*...]VARIABLE followed by steps */
 	ARG_RAW, /* tracefs's own syntax: %di, $retval, +8(%si), @sym, \5 */
@@ -85,7 +112,14 @@ struct arg_spec {
 	const struct step *steps;
 	size_t step_count;
 	unsigned int stars; /* leading dereferences, which apply after the steps */
+
+	struct raw raw; /* RAW_UNKNOWN unless it is an ARG_RAW */
 };
+
+/* Whether it starts from a register, $stack or $argN, all of which a prologue may change. */
+bool arg_spec__reads_registers(const struct arg_spec *arg);
+/* Whether it starts from $argN. */
+bool arg_spec__reads_numbered(const struct arg_spec *arg);
 
 /* An expression's last member, or else its variable. */
 const char *arg_spec__last_name(const struct arg_spec *arg);
