@@ -44,6 +44,7 @@ struct instruction {
 	uint64_t destination; /* of a direct call, jump or branch; 0 for an indirect one */
 	struct formed_address formed;
 	uint64_t written; /* a bit for each register that it changes */
+	uint64_t read; /* and for each that it names as a source; a few rare ones are missed */
 	enum flow flow;
 	uint8_t length;
 	bool writes_memory;
@@ -54,7 +55,10 @@ struct instruction {
 /* An assembler operand of an SDT note: a number, or @base + @index * @scale + @symbol + @offset. */
 struct operand {
 	bool in_memory; /* the sum is the value's address */
+	bool in_vector; /* it is a floating-point register, and the rest says nothing */
 	int base, index; /* registers, or -1 */
+	unsigned int index_bits; /* how many of the index count, */
+	bool index_is_signed; /* and how they are extended */
 	unsigned int scale;
 	unsigned int shift; /* bits to drop, for a register such as %ah */
 	int64_t offset;
@@ -89,13 +93,32 @@ struct register_list {
 	uint8_t numbers[16];
 };
 
+/* What a calling convention asks about a struct. The masks have a bit for each of its bytes. */
+struct aggregate {
+	uint64_t size;
+	uint64_t integer_bytes, float_bytes;
+	uint64_t float_sizes; /* those of its floating-point members, ORed together */
+	bool is_unaligned; /* some member is */
+};
+
+enum result_class {
+	RESULT_UNKNOWN,
+	RESULT_IN_REGISTERS, /* the result register, and then the second */
+	RESULT_IN_VECTORS, /* at least in part */
+	RESULT_AT_REGISTER, /* in memory, and the result register has its address */
+	RESULT_IN_MEMORY, /* at an address that the function need not keep */
+};
+
+enum result_class x86_64__classify_result(const struct aggregate *aggregate);
+enum result_class arm64__classify_result(const struct aggregate *aggregate);
+
 struct arch {
 	const char *name;
 	const char *uname_machine;
 	uint16_t elf_machine;
 	uint16_t irelative; /* the relocation that calls an IFUNC's resolver */
 	struct arch_register registers[ARCH_REGISTER_LIMIT];
-	uint8_t stack_pointer, frame_pointer, program_counter, result;
+	uint8_t stack_pointer, frame_pointer, program_counter, result, second_result;
 	uint8_t pushed_by_call; /* bytes between the stack pointer at an entry and the caller's */
 	uint8_t link_register; /* holds the return address, if a call pushes nothing */
 	uint8_t kprobe_skew; /* how far past a kprobe its handler finds the program counter */
@@ -106,6 +129,7 @@ struct arch {
 	bool large_structs_on_stack; /* and a large result takes the first argument register */
 	uint64_t callee_saved; /* a bit for each register that a call keeps */
 
+	enum result_class (*classify_result)(const struct aggregate *aggregate);
 	/* Each returns false for input that it does not know. */
 	bool (*decode)(const uint8_t *code, size_t size, uint64_t address, struct instruction *ret);
 	bool (*parse_operand)(const char *text, struct operand *ret);

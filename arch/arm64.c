@@ -61,7 +61,7 @@ static bool decode_branch(uint32_t word, struct instruction *instruction)
 }
 
 /* Register 31 is the zero register in most fields. */
-static uint64_t written_at(uint32_t word, unsigned int shift)
+static uint64_t register_at(uint32_t word, unsigned int shift)
 {
 	return BIT((word >> shift) & 31) & ~BIT(SP);
 }
@@ -92,7 +92,7 @@ static void decode_system(uint32_t word, struct instruction *instruction)
 	} else if ((word & 0xfffff01f) == 0xd503201f) {
 		decode_hint((word >> 5) & 0x7f, instruction);
 	} else if (word & BIT(21)) { /* MRS, SYSL */
-		instruction->written = written_at(word, 0);
+		instruction->written = register_at(word, 0);
 		instruction->takes_uprobe = (word & ~31U) != 0xd53b4220; /* of DAIF */
 	} else {
 		const bool is_msr = word & BIT(20) || (word & 0xfff8f01f) == 0xd500401f;
@@ -112,12 +112,12 @@ static void decode_ordered(uint32_t word, struct instruction *instruction)
 	instruction->takes_uprobe = !is_exclusive;
 	instruction->writes_memory = swaps || !loads;
 	if (swaps)
-		instruction->written =
-			written_at(word, 16) | (is_exclusive ? written_at(word | BIT(16), 16) : 0);
+		instruction->written = register_at(word, 16) |
+				       (is_exclusive ? register_at(word | BIT(16), 16) : 0);
 	else if (loads)
-		instruction->written = written_at(word, 0) | (is_pair ? written_at(word, 10) : 0);
+		instruction->written = register_at(word, 0) | (is_pair ? register_at(word, 10) : 0);
 	else if (is_exclusive)
-		instruction->written = written_at(word, 16);
+		instruction->written = register_at(word, 16);
 }
 
 static void decode_access(uint32_t word, struct instruction *instruction)
@@ -140,11 +140,11 @@ static void decode_access(uint32_t word, struct instruction *instruction)
 	instruction->takes_uprobe = !is_literal && !is_copy;
 	instruction->writes_memory = !loads || is_atomic || is_copy || is_tag;
 	if ((loads || is_atomic) && !is_vector)
-		instruction->written = written_at(word, 0) | (is_pair ? written_at(word, 10) : 0);
+		instruction->written = register_at(word, 0) | (is_pair ? register_at(word, 10) : 0);
 	if (moves_base || is_copy || (is_tag && word & BIT(10)))
 		instruction->written |= BIT((word >> 5) & 31);
 	if (is_copy)
-		instruction->written |= written_at(word, 0) | written_at(word, 16);
+		instruction->written |= register_at(word, 0) | register_at(word, 16);
 }
 
 /* Errs on the side of saying that more is written, as for all of SVE. */
@@ -161,8 +161,35 @@ static void decode_arithmetic(uint32_t word, struct instruction *instruction)
 			      (word & 0xffa0f800) == 0x04205000; /* ADDVL, ADDPL */
 
 	if (!only_compares && (!is_vector || leaves_vector))
-		instruction->written = names_sp ? BIT(word & 31) : written_at(word, 0);
+		instruction->written = names_sp ? BIT(word & 31) : register_at(word, 0);
 	instruction->writes_memory = (word & 0xfe000000) == 0xe4000000; /* SVE's stores */
+}
+
+static uint64_t registers_read(uint32_t word)
+{
+	const uint64_t t = register_at(word, 0), n = register_at(word, 5),
+		       a = register_at(word, 10), m = register_at(word, 16);
+	const bool is_vector = word & BIT(26);
+
+	if ((word & 0x7c000000) == 0x34000000 || (word & 0x7f800000) == 0x72800000)
+		return t; /* CBZ, TBZ and their opposites; MOVK */
+	if ((word & 0x1f000000) == 0x10000000 || (word & 0x1f800000) == 0x12800000 ||
+	    (word & 0x3b000000) == 0x18000000)
+		return 0; /* ADR, ADRP; MOVZ, MOVN; a literal load */
+	if ((word & 0x1c000000) == 0x10000000) /* with an immediate; BFM keeps some bits */
+		return n | ((word & 0x7f800000) == 0x33000000 ? t : 0);
+	if ((word & 0x5fe00000) == 0x5ac00000 || (word & 0x1fe00800) == 0x1a400800 ||
+	    (word & 0xff9ffc1f) == 0xd61f0000 || (word & 0x5f26fc00) == 0x1e220000 ||
+	    (word & 0x5f27fc00) == 0x1e270000)
+		return n; /* one source; CCMP with an immediate; BR, BLR; SCVTF; FMOV */
+	if ((word & 0x0e000000) == 0x0a000000) /* with registers */
+		return n | m | ((word & 0x1f000000) == 0x1b000000 ? a : 0);
+	if ((word & 0x3a000000) == 0x28000000) /* LDP, STP */
+		return n | (is_vector || word & BIT(22) ? 0 : t | a);
+	if ((word & 0x0a000000) == 0x08000000) /* other loads and stores */
+		return n | ((word & 0x3b200c00) == 0x38200800 ? m : 0) |
+		       (is_vector || word & (BIT(22) | BIT(23)) ? 0 : t);
+	return 0;
 }
 
 static struct formed_address decode_formed(uint32_t word, uint64_t address)
@@ -217,6 +244,7 @@ static bool decode(const uint8_t *code, size_t size, uint64_t address, struct in
 	word = word_at(code);
 	*ret = (struct instruction){ .address = address,
 				     .formed = decode_formed(word, address),
+				     .read = registers_read(word),
 				     .length = 4,
 				     .takes_uprobe = true };
 	if (word >> 16 == 0) {
@@ -289,15 +317,51 @@ static bool parse_number(const char **text, int64_t *number)
 	return end != start;
 }
 
-/* Reads "[BASE]", "[BASE, OFFSET]" or "[BASE, INDEX]", after the bracket. */
+/* Reads ", lsl 3" or ", sxtw 2", if it is there. */
+static bool parse_extension(const char **text, struct operand *operand)
+{
+	int64_t shift = 0;
+
+	if (**text != ',')
+		return true;
+	*text += strspn(*text, ", ");
+	operand->index_is_signed = g_str_has_prefix(*text, "sxtw");
+	if (operand->index_is_signed || g_str_has_prefix(*text, "uxtw"))
+		operand->index_bits = 32;
+	else if (!g_str_has_prefix(*text, "lsl") && !g_str_has_prefix(*text, "sxtx"))
+		return false;
+	*text += strspn(*text, G_CSET_a_2_z);
+	if (**text != ']' && (!parse_number(text, &shift) || (uint64_t)shift > 4))
+		return false;
+	operand->scale = 1U << shift;
+	return true;
+}
+
+/* Reads ":lo12:SYMBOL+OFFSET". The base register then has the rest of the same address. */
+static bool parse_symbol(const char **text, struct operand *operand)
+{
+	*text += strspn(*text, " #");
+	if (!g_str_has_prefix(*text, ":lo12:"))
+		return false;
+	operand->base = -1;
+	operand->symbol = *text + strlen(":lo12:");
+	operand->symbol_length = strcspn(operand->symbol, "+-]");
+	*text = operand->symbol + operand->symbol_length;
+	parse_number(text, &operand->offset);
+	return true;
+}
+
+/* Reads "[BASE]", or "[BASE, MORE]" with an index, a symbol or an offset, after the bracket. */
 static bool parse_address(const char *text, struct operand *operand)
 {
 	if (!parse_register(&text, &operand->base))
 		return false;
 	if (*text == ',') {
 		text++;
-		if (!parse_register(&text, &operand->index) &&
-		    !parse_number(&text, &operand->offset))
+		if (parse_register(&text, &operand->index)
+			    ? !parse_extension(&text, operand)
+			    : !parse_symbol(&text, operand) &&
+				      !parse_number(&text, &operand->offset))
 			return false;
 	}
 	return !strcmp(text, "]");
@@ -305,10 +369,12 @@ static bool parse_address(const char *text, struct operand *operand)
 
 static bool parse_operand(const char *text, struct operand *ret)
 {
-	*ret = (struct operand){ .base = -1, .index = -1, .scale = 1, .in_memory = *text == '[' };
+	*ret = (struct operand){ .base = -1, .index = -1, .index_bits = 64, .scale = 1 };
+	ret->in_memory = *text == '[';
 	if (ret->in_memory)
 		return parse_address(text + 1, ret);
-	if (!strcmp(text, "xzr") || !strcmp(text, "wzr"))
+	ret->in_vector = *text && strchr("vqdsh", *text) && g_ascii_isdigit(text[1]);
+	if (ret->in_vector || !strcmp(text, "xzr") || !strcmp(text, "wzr"))
 		return true;
 	return (parse_register(&text, &ret->base) || parse_number(&text, &ret->offset)) && !*text;
 }
@@ -330,12 +396,14 @@ const struct arch arch_arm64 = {
 	.frame_pointer = FP,
 	.program_counter = PC,
 	.result = 0,
+	.second_result = 1,
 	.pushed_by_call = 0,
 	.link_register = LR,
 	.arguments = { 8, { 0, 1, 2, 3, 4, 5, 6, 7 } },
 	.go_arguments = { 16, { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 } },
 	.goroutine = GOROUTINE,
 	.callee_saved = BIT(LR) - BIT(19),
+	.classify_result = arm64__classify_result,
 	.decode = decode,
 	.parse_operand = parse_operand,
 	.scan_references = scan_references,

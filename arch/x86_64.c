@@ -45,6 +45,13 @@ static int number_of(ZydisRegister part)
 	return by_encoding[whole - ZYDIS_REGISTER_RAX];
 }
 
+static uint64_t bit_of(ZydisRegister part)
+{
+	const int number = number_of(part);
+
+	return number < 0 ? 0 : BIT(number);
+}
+
 /* The one-byte opcodes that the kernel will not step: port I/O, interrupts, the invalid ones. */
 static bool is_refused_opcode(uint8_t opcode)
 {
@@ -128,11 +135,31 @@ static void note_operand(const ZydisDecodedOperand *operand, bool moves,
 				.offset = next + (uint64_t)operand->mem.disp.value
 			};
 	} else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER && is_written) {
-		const int number = number_of(operand->reg.value);
-
-		if (number >= 0)
-			instruction->written |= BIT(number);
+		instruction->written |= bit_of(operand->reg.value);
 	}
+}
+
+static uint64_t registers_read(const ZydisDecodedInstruction *decoded,
+			       const ZydisDecodedOperand *operands)
+{
+	const bool cancels = decoded->mnemonic == ZYDIS_MNEMONIC_XOR ||
+			     decoded->mnemonic == ZYDIS_MNEMONIC_SUB ||
+			     decoded->mnemonic == ZYDIS_MNEMONIC_SBB;
+	uint64_t read = 0;
+
+	if (decoded->mnemonic == ZYDIS_MNEMONIC_NOP ||
+	    (cancels && operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+	     operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+	     operands[0].reg.value == operands[1].reg.value))
+		return 0;
+	for (const ZydisDecodedOperand *at = operands; at < operands + decoded->operand_count; at++)
+		if (at->type == ZYDIS_OPERAND_TYPE_MEMORY)
+			read |= bit_of(at->mem.base) | bit_of(at->mem.index);
+		else if (at->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+			 at->actions &
+				 (ZYDIS_OPERAND_ACTION_MASK_READ | ZYDIS_OPERAND_ACTION_CONDWRITE))
+			read |= bit_of(at->reg.value);
+	return read;
 }
 
 static bool decode(const uint8_t *code, size_t size, uint64_t address, struct instruction *ret)
@@ -148,6 +175,7 @@ static bool decode(const uint8_t *code, size_t size, uint64_t address, struct in
 		.address = address,
 		.length = decoded.length,
 		.flow = flow_of(&decoded),
+		.read = registers_read(&decoded, operands),
 		.is_padding = decoded.mnemonic == ZYDIS_MNEMONIC_NOP ||
 			      decoded.mnemonic == ZYDIS_MNEMONIC_ENDBR64,
 		.takes_uprobe = takes_uprobe(&decoded),
@@ -257,7 +285,10 @@ static bool parse_address(const char *text, struct operand *operand)
 
 static bool parse_operand(const char *text, struct operand *ret)
 {
-	*ret = (struct operand){ .base = -1, .index = -1, .scale = 1 };
+	*ret = (struct operand){ .base = -1, .index = -1, .index_bits = 64, .scale = 1 };
+	ret->in_vector = g_str_has_prefix(text, "%xmm") || g_str_has_prefix(text, "%st");
+	if (ret->in_vector)
+		return true;
 	if (*text == '%')
 		return parse_register(&text, &ret->base, &ret->shift) && !*text;
 	if (*text == '$') {
@@ -285,6 +316,7 @@ const struct arch arch_x86_64 = {
 	.frame_pointer = BP,
 	.program_counter = IP,
 	.result = AX,
+	.second_result = DX,
 	.pushed_by_call = 8,
 	.kprobe_skew = 1,
 	.entry_mark_size = 4,
@@ -293,6 +325,7 @@ const struct arch arch_x86_64 = {
 	.goroutine = R14,
 	.large_structs_on_stack = true,
 	.callee_saved = BIT(BX) | BIT(BP) | BIT(R12) | BIT(R13) | BIT(R14) | BIT(R15),
+	.classify_result = x86_64__classify_result,
 	.decode = decode,
 	.parse_operand = parse_operand,
 	.scan_references = scan_references,
