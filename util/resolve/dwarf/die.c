@@ -177,7 +177,9 @@ bool die__entry(Dwarf_Die *function, uint64_t *ret)
 			return true;
 		dwarf_formudata(&found, &offset);
 	}
-	if (dwarf_lowpc(function, &start) && dwarf_ranges(function, 0, &base, &start, &end) <= 0)
+	/* Beside ranges, DW_AT_low_pc is only their base address. BOLT leaves it 0. */
+	if ((dwarf_hasattr(function, DW_AT_ranges) || dwarf_lowpc(function, &start)) &&
+	    dwarf_ranges(function, 0, &base, &start, &end) <= 0 && dwarf_lowpc(function, &start))
 		return false;
 	*ret = start + offset;
 	return true;
