@@ -1,7 +1,7 @@
 /* From an address back to the source, for -l. */
 #include "util/resolve/code/lead_in.h"
 #include "util/resolve/dwarf/rows.h"
-#include "util/resolve/resolver.h"
+#include "util/resolve/point/declaration.h"
 
 /* Whether @line has a statement that starts at @address. */
 static bool starts_line(const struct rows *rows, uint64_t address, struct row *ret)
@@ -21,7 +21,8 @@ static bool starts_line(const struct rows *rows, uint64_t address, struct row *r
 }
 
 /* The start of an inlined copy is told as the line that calls it. */
-static void describe_inside(Dwarf_Die function, uint64_t address, struct description *description)
+static void describe_inside(struct resolver *resolver, Dwarf_Die function, uint64_t address,
+			    struct description *description)
 {
 	const struct rows rows = rows__of(&function);
 	struct row row = { 0 };
@@ -36,15 +37,16 @@ static void describe_inside(Dwarf_Die function, uint64_t address, struct descrip
 		else
 			function = inner;
 	}
-	const unsigned int top = (unsigned int)die__number(&function, DW_AT_decl_line);
+	const struct declaration declaration = declaration__of(resolver, &function);
+	const unsigned int top = declaration.line;
 
 	if (!row.line) {
-		row = (struct row){ .file = die__file(&function, DW_AT_decl_file), .line = top };
+		row = (struct row){ .file = declaration.file, .line = top };
 		if (!starts_line(&rows, address, &row))
 			row.line = top;
 	}
 	/* Where no line says it, the offset into the symbol does. */
-	if (row.line <= top || !dwarf_diename(&function)) {
+	if (!top || row.line <= top || !dwarf_diename(&function)) {
 		if (rows__covering(&rows, address, &row) &&
 		    source_path__same(row.file, description->file))
 			description->line = row.line;
@@ -56,6 +58,10 @@ static void describe_inside(Dwarf_Die function, uint64_t address, struct descrip
 
 void resolve__describe(struct target *target, uint64_t address, struct description *ret)
 {
+	static const struct resolve_options options;
+	autofree(arena) arena = arena__new();
+	autofree(resolver) resolver = resolver__new(target, &options, arena);
+	struct declaration declaration;
 	Dwarf_Die function;
 	struct symbol symbol;
 	uint64_t entry;
@@ -66,11 +72,12 @@ void resolve__describe(struct target *target, uint64_t address, struct descripti
 	address = lead_in__skip(target, address);
 	if (!target__function_at(target, address, &function))
 		return;
-	ret->file = die__file(&function, DW_AT_decl_file);
-	ret->line = (unsigned int)die__number(&function, DW_AT_decl_line);
+	declaration = declaration__of(resolver, &function);
+	ret->file = declaration.file;
+	ret->line = declaration.line;
 	if (die__entry(&function, &entry) && entry == address)
 		*ret = (struct description){ dwarf_diename(&function) ?: ret->function, ret->file,
 					     ret->line };
 	else
-		describe_inside(function, address, ret);
+		describe_inside(resolver, function, address, ret);
 }

@@ -71,7 +71,7 @@ static struct error *find_function(struct resolver *resolver, const struct line_
 	else
 		TRY(functions__find(resolver, queries, has_home ? &home : NULL));
 	TRY(copies__check_lines(resolver, copies));
-	*stretches = stretches__of_functions(copies);
+	*stretches = stretches__of_functions(resolver, copies);
 	if (copies->len)
 		return NULL;
 	missing = functions__not_found(resolver, &point);

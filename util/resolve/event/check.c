@@ -42,7 +42,7 @@ static char *name_better_lines(struct resolver *resolver, const struct place *pl
 	struct stretch *stretch;
 
 	g_array_append_val(copies, *place);
-	stretches = stretches__of_functions(copies);
+	stretches = stretches__of_functions(resolver, copies);
 	if (!stretches->len || arg->kind != ARG_EXPRESSION)
 		return g_strdup("");
 	stretch = &g_array_index(stretches, struct stretch, 0);

@@ -7,6 +7,7 @@
 #include "util/resolve/code/ifunc.h"
 #include "util/resolve/code/lead_in.h"
 #include "util/resolve/dwarf/rows.h"
+#include "util/resolve/point/declaration.h"
 
 static bool symbol__is_part(const char *name)
 {
@@ -112,8 +113,9 @@ static bool may_be_sequel(struct target *target, struct place *copy)
 static bool is_in_wanted_file(const struct copies *copies, struct place *place)
 {
 	const char *wanted = copies->query->point->file;
-	const char *path =
-		wanted && place->has_dwarf ? die__file(&place->function, DW_AT_decl_file) : NULL;
+	const char *path = wanted && place->has_dwarf
+				   ? declaration__of(copies->resolver, &place->function).file
+				   : NULL;
 
 	return !wanted ||
 	       (path && source_path__matches(die__build_folder(&place->function), path, wanted));

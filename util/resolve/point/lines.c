@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "util/resolve/dwarf/rows.h"
+#include "util/resolve/point/declaration.h"
 #include "util/resolve/point/source.h"
 
 static void stretch__clear(struct stretch *stretch)
@@ -30,21 +31,40 @@ static void add_copy(struct statement_filter *filter, const struct place *copy)
 	g_array_append_val(filter->hosts, copy->host);
 }
 
-GArray *stretches__of_functions(const GArray *copies)
+/* Go's copies of one function do not all tell where it is declared, so those that do are kept. */
+static struct declaration find_declaration(struct resolver *resolver, GHashTable *by_name,
+					   struct place *copy)
 {
+	const struct declaration *known = g_hash_table_lookup(by_name, copy->name);
+	const struct declaration found =
+		known ? *known : declaration__of(resolver, &copy->function);
+
+	if (!known && found.file && die__language(&copy->function) == LANGUAGE_GO)
+		g_hash_table_insert(by_name, (void *)copy->name, g_memdup2(&found, sizeof(found)));
+	return found;
+}
+
+GArray *stretches__of_functions(struct resolver *resolver, const GArray *copies)
+{
+	g_autoptr(GHashTable) by_name =
+		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
 	g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	GArray *stretches = stretches__new();
 
-	array_for_each (const struct place, copy, copies) {
-		struct stretch stretch = { copy->function, .function = copy->name };
+	array_for_each (struct place, copy, copies)
+		if (copy->has_dwarf && !copy->is_inlined)
+			find_declaration(resolver, by_name, copy);
+	array_for_each (struct place, copy, copies) {
+		const struct declaration declaration =
+			copy->has_dwarf ? find_declaration(resolver, by_name, copy)
+					: (struct declaration){ 0 };
+		struct stretch stretch = { copy->function, .top = declaration.line, copy->name };
 		guint index;
 		char *key;
 
-		stretch.filter.path =
-			copy->has_dwarf ? die__file(&stretch.die, DW_AT_decl_file) : NULL;
-		if (!stretch.filter.path)
+		if (!declaration.file)
 			continue;
-		stretch.top = (unsigned int)die__number(&stretch.die, DW_AT_decl_line);
+		stretch.filter.path = declaration.file;
 		stretch.filter.first = stretch.top;
 		stretch.filter.last = UINT_MAX;
 		key = g_strdup_printf("%p %u %s", (void *)stretch.die.cu, stretch.top,

@@ -20,7 +20,7 @@ struct stretch {
 must_check struct error *copies__check_lines(const struct resolver *resolver, const GArray *copies);
 
 /* Each returns an array of struct stretch, for the caller to release. @copies are struct place. */
-GArray *stretches__of_functions(const GArray *copies);
+GArray *stretches__of_functions(struct resolver *resolver, const GArray *copies);
 must_check struct error *stretches__of_file(struct resolver *resolver, const char *suffix,
 					    GArray **ret);
 

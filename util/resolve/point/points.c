@@ -137,7 +137,7 @@ static struct error *find_in_functions(struct resolver *resolver, const struct p
 	if (point->offset)
 		return find_offsets(resolver, point->offset, copies, places);
 	TRY(copies__check_lines(resolver, copies));
-	stretches = stretches__of_functions(copies);
+	stretches = stretches__of_functions(resolver, copies);
 	return lines__find_places(resolver, point, stretches, places);
 }
 

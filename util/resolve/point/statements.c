@@ -55,13 +55,15 @@ static bool is_closure(Dwarf_Die *function)
  */
 static void find_owner(const GArray *copies, const struct row *row, struct place *place)
 {
+	/* Go does not say where its copies are declared, but their ranges are exact. */
+	const bool is_go = die__language(&place->host) == LANGUAGE_GO;
 	uint64_t best_line = 0, best_distance = UINT64_MAX;
 
 	array_for_each (Dwarf_Die, copy, copies) {
 		const uint64_t line = die__number(copy, DW_AT_decl_line);
 		uint64_t distance, entry;
 
-		if (line > row->line || line < best_line ||
+		if (is_go || line > row->line || line < best_line ||
 		    !source_path__same(die__file(copy, DW_AT_decl_file), row->file))
 			continue;
 		distance = die__distance(copy, row->address);
