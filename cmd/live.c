@@ -57,8 +57,10 @@ static struct error *live__resolve(struct live *live)
 	const struct options *options = live->options;
 	const struct followed *followed = &live->subjects->followed;
 	struct resolve_options resolve_options = options->resolve_options;
+	g_auto(GStrv) files = subjects__list_files(live->subjects);
 
 	resolve_options.live = true;
+	resolve_options.followed_files = (const char *const *)files;
 	resolve_options.pair_calls =
 		options->report == REPORT_LATENCY || options->report == REPORT_GRAPH;
 	resolve_options.add_result |= options->report == REPORT_GRAPH;
@@ -70,7 +72,14 @@ static struct error *live__resolve(struct live *live)
 		TRY(resolve__plan(live->run->targets,
 				  (const struct spec *)(void *)options->specs->data,
 				  options->specs->len, &resolve_options, live->plan));
-	return extras__new(live->run, &resolve_options, live->binaries, live->plan, &live->extras);
+	TRY(extras__new(live->run, &resolve_options, live->binaries, live->plan, &live->extras));
+	/* A tail call may have led into files that no definition names. */
+	ptr_array_for_each (const struct event, event, live->plan->events)
+		if (event->is_internal)
+			binaries__watch(live->binaries,
+					&(struct target_spec){ TARGET_BINARY, event->target->name,
+							       event->spec->target.namespace_pid });
+	return NULL;
 }
 
 static struct error *live__open_reports(struct live *live)

@@ -9,6 +9,7 @@
 
 #include "util/stream/calls.h"
 #include "util/stream/records.h"
+#include "util/stream/totals.h"
 
 struct listener {
 	struct sink sink;
@@ -46,7 +47,8 @@ static struct error *send_task(struct sink *sink, uint32_t type, uint16_t misc, 
 /*
  * Step N of @script happens at time N. "f9" calls f in frame 9 with the argument N, and "F9"
  * returns; k is in the kernel. "@2" goes on in process 2, "+2" forks it from 1, "-2" ends it, "!2"
- * is its exec, and "?1" loses a hit. Each return is heard as NAME, ARGUMENT, + and duration.
+ * is its exec, "?1" loses a hit, and "*1" is one that the kernel missed. Each return is heard as
+ * NAME, ARGUMENT, + and duration.
  */
 static void expect(const char *script, const char *expected)
 {
@@ -85,8 +87,8 @@ static void expect(const char *script, const char *expected)
 						     .values = &value, .frame = number }));
 		else if (op == '@')
 			pid = number;
-		else if (op == '?')
-			assert_null(sink__lost(sink, number, "ring"));
+		else if (op == '?' || op == '*')
+			assert_null(sink__lost(sink, number, op == '?' ? "ring" : LOST_KERNEL));
 		else if (op == '!')
 			assert_null(send_task(sink, PERF_RECORD_COMM, PERF_RECORD_MISC_COMM_EXEC,
 					      number));
@@ -109,6 +111,9 @@ static void test_calls_that_return(void **state G_GNUC_UNUSED)
 	/* An interrupt or a signal on a stack of its own. */
 	expect("k9 k900000 K900000 K9", "k1+1 k0+3");
 	expect("f9 g90000000 G90000000 F9", "g1+1 f0+3");
+	/* Fibers, whose stacks lie side by side. */
+	expect("g8 f9 F9 G8", "f1+1 g0+3");
+	expect("f9 f8 F9 F8", "f0+2 f1+2");
 	expect("f9 +2 F9 @2 F9", "f0+2 f0+4");
 	expect("f9 +2 -2 F9", "f0+3");
 }
@@ -116,10 +121,11 @@ static void test_calls_that_return(void **state G_GNUC_UNUSED)
 static void test_calls_that_do_not(void **state G_GNUC_UNUSED)
 {
 	expect("f9 g8 g7 F9", "f0+3 [2 missed return]");
-	expect("g8 f9 F9 G8", "f1+1 g-1+0 [1 missed return]");
+	expect("g8 f9 F9", "f1+1 [1 missed return]");
 	expect("f9 f9 F9 -1", "f1+1 [1 missed return]");
 	expect("f9 k900 !1 K900", "k1+2 [1 missed return]");
 	expect("f9", "[1 no return before the end]");
+	expect("f9 *2", "[2 missed by the kernel] [1 no return before the end]");
 	expect("f9 ?2 F9", "[2 ring] f-1+0");
 }
 

@@ -337,6 +337,7 @@ const struct reading *reading__new(struct arena *arena, const struct probe *prob
 	if (!options->is_silent) {
 		reading->frame = reading__add(reading, &splitter, site->frame);
 		reading->thread = reading__add(reading, &splitter, site->thread);
+		reading->fingerprint = reading__add(reading, &splitter, site->fingerprint);
 		for (size_t i = 0; i < probe->event->argument_count; i++)
 			if (event__fetches_at(probe->event, site, i))
 				reading->arguments[i] =

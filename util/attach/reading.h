@@ -60,7 +60,7 @@ struct reading {
 	const struct filling *fillings;
 	size_t filling_count;
 	const struct read_step **arguments; /* NULL for one that is unavailable */
-	const struct read_step *frame, *thread;
+	const struct read_step *frame, *thread, *fingerprint;
 	size_t byte_count; /* of all its structs and arrays */
 	size_t crowded_out; /* arguments that one tracefs line has no room for */
 };

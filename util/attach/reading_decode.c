@@ -266,4 +266,6 @@ void reading__decode(const struct reading *reading, const struct slot_record *re
 		read_number(reading->frame, &source, &hit->frame);
 	if (reading->thread)
 		read_number(reading->thread, &source, &hit->thread);
+	if (reading->fingerprint)
+		read_number(reading->fingerprint, &source, &hit->fingerprint);
 }

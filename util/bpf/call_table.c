@@ -40,11 +40,17 @@ void site_code__call_key(const struct site_code *site, struct label fault)
 	code__store(code, SLOT_OF(frame->call_key, struct call_key, process), R1, 4);
 	if (place->thread)
 		compiler__number(&frame->compiler, place->thread, fault);
-	else
+	else if (frame->compiler.in_kernel)
 		code__extract(code, R0, 0, 32, false);
+	else
+		code__set(code, R0, 0);
 	code__store(code, SLOT_OF(frame->call_key, struct call_key, thread), R0, 8);
 	frame__locate(frame, place, fault);
 	code__store(code, SLOT_OF(frame->call_key, struct call_key, frame), R0, 8);
+	code__set(code, R0, 0);
+	if (place->fingerprint)
+		compiler__number(&frame->compiler, place->fingerprint, fault);
+	code__store(code, SLOT_OF(frame->call_key, struct call_key, fingerprint), R0, 8);
 	code__zero(code, level_slot(frame), 8);
 }
 
@@ -110,7 +116,7 @@ struct census {
 static struct error *count_call(void *context, const void *key, const void *value)
 {
 	const struct call_key *call = key;
-	const pid_t task = call->thread <= INT32_MAX ? call->thread : call->process;
+	const pid_t task = call->thread && call->thread <= INT32_MAX ? call->thread : call->process;
 	struct census *census = context;
 
 	if (!((const struct saved *)value)->time_ns)

@@ -6,7 +6,8 @@
 
 struct call_key {
 	uint32_t pair, process;
-	uint64_t thread, frame;
+	uint64_t thread; /* in a program only a goroutine, since a fiber may change threads */
+	uint64_t frame, fingerprint;
 	uint64_t level; /* 0 for the latest call that has this key; earlier ones count from 1 */
 };
 

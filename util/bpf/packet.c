@@ -194,6 +194,11 @@ static void fill_pairing(const struct frame *frame, const struct site *site)
 
 	code__zero(code, HEADER_SLOT(frame), 8);
 	code__zero(code, HEADER_SLOT(thread), 8);
+	code__zero(code, HEADER_SLOT(fingerprint), 8);
+	if (site->fingerprint) {
+		compiler__number(&frame->compiler, site->fingerprint, failed);
+		code__store(code, HEADER_SLOT(fingerprint), R0, 8);
+	}
 	if (site->thread) {
 		compiler__number(&frame->compiler, site->thread, failed);
 		code__store(code, HEADER_SLOT(thread), R0, 8);
@@ -332,5 +337,6 @@ bool packet__decode(const struct probe *probe, const void *raw, size_t size, str
 	hit->copy = site->copy;
 	hit->frame = header.frame;
 	hit->thread = header.thread;
+	hit->fingerprint = header.fingerprint;
 	return true;
 }

@@ -10,7 +10,7 @@ struct packet_header {
 	uint32_t probe;
 	uint32_t size; /* of the whole packet */
 	uint64_t ip; /* of a user site */
-	uint64_t frame, thread;
+	uint64_t frame, thread, fingerprint;
 };
 
 enum {

@@ -188,6 +188,8 @@ void treatment__init(struct treatment *treatment, const struct policy *policy,
 	struct error *err = NULL;
 
 	*treatment = (struct treatment){ policy, probe->event, probe->site, .test = NULL };
+	if (event__shares_exits(probe->event))
+		return;
 	if (policy->condition)
 		err = condition__bind(policy->arena, policy->condition, probe->event,
 				      &treatment->test);

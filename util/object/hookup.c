@@ -164,10 +164,13 @@ static struct error *hook__resolve(struct hook *hook, struct targets *targets,
 	if (section->kind == SECTION_TRACEPOINT)
 		return existing_set__match(hook->hookup->events, section->text, hook->tracepoints);
 	options.inlines = section->inlines ?: options.inlines;
+	options.needs_own_exits = section->spec.point.is_return;
 	TRY(resolve__plan(targets, &section->spec, 1, &options, plan));
 	for (size_t i = first; i < plan->events->len; i++) {
 		struct event *event = plan->events->pdata[i];
 
+		if (event->is_internal)
+			continue;
 		TRY(hook__name_event(hook, event, plan->arena, names));
 		event->wrapper = &hook->wrapper;
 		hook->hookup->needs_calls |= event__is_handled_at_return(event);

@@ -56,6 +56,8 @@ static enum duty duty_of(const struct probe *probe)
 {
 	const bool is_call = probe->site->role == SITE_CALL;
 
+	if (probe->site->shared && probe->site->shared->returns_at_once)
+		return DUTY_CALL;
 	if (event__is_handled_at_return(probe->event))
 		return is_call ? DUTY_SAVE : DUTY_RESUME;
 	return probe->event->is_paired && !is_call ? DUTY_NONE : DUTY_CALL;

@@ -58,8 +58,8 @@ int event__find_argument(const struct event *event, const char *name)
 
 bool event__shares_exits(const struct event *event)
 {
-	array_for_each (const struct site, site, event->sites)
-		if (site->shared)
+	for (guint i = 0; event->is_paired && i < event->sites->len; i++)
+		if (g_array_index(event->sites, struct site, i).shared)
 			return true;
 	return false;
 }

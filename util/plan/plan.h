@@ -37,6 +37,8 @@ struct shared_exit {
 	/* After a SITE_CALL or a SITE_TAIL_CALL, the functions that the call may be in. */
 	const uint64_t *next;
 	size_t next_count;
+	bool returns_at_once; /* the SITE_CALL is on a return instruction, and stands for both ends
+			       */
 	bool may_escape; /* or in one that has no probes, as after a jump through a pointer */
 };
 
@@ -121,7 +123,7 @@ bool event__shares_exits(const struct event *event);
 static inline bool event__fetches_at(const struct event *event, const struct site *site,
 				     size_t argument)
 {
-	return !event->is_paired ||
+	return !event->is_paired || (site->shared && site->shared->returns_at_once) ||
 	       event->arguments[argument].at_entry == (site->role == SITE_CALL);
 }
 

@@ -7,7 +7,7 @@
 #include "util/report/losses.h"
 #include "util/report/tree.h"
 #include "util/stream/calls.h"
-#include "util/stream/strands.h"
+#include "util/stream/open_calls.h"
 
 /* Past any of these, a tree is printed as far as it goes. */
 enum {
@@ -17,7 +17,7 @@ enum {
 };
 
 struct thread {
-	struct strand strand;
+	struct thread_id id;
 	struct tree *tree;
 	GString *title;
 	int64_t waiting_since_us; /* when its pending lines were first seen waiting, or 0 */
@@ -43,20 +43,21 @@ static void thread__free(void *data)
 
 static struct thread *find_thread(struct graph *graph, const struct hit *hit)
 {
-	const struct strand strand = strand__of(&hit->origin, hit->thread);
-	struct thread *thread = g_hash_table_lookup(graph->threads, &strand);
+	const struct thread_id id =
+		hit->entry_tid ? (struct thread_id){ hit->origin.pid, false, hit->entry_tid }
+			       : thread_id__of(&hit->origin, hit->thread);
+	struct thread *thread = g_hash_table_lookup(graph->threads, &id);
 
 	if (!thread) {
 		thread = g_new(struct thread, 1);
-		*thread = (struct thread){ strand, tree__new(&graph->options), g_string_new(NULL),
-					   0 };
+		*thread = (struct thread){ id, tree__new(&graph->options), g_string_new(NULL), 0 };
 		g_hash_table_add(graph->threads, thread);
 	}
 	if (!tree__count_pending(thread->tree)) {
 		hit__print_task(hit, g_string_truncate(thread->title, 0));
-		if (strand.is_goroutine) {
+		if (id.is_goroutine) {
 			format__text(thread->title, " goroutine ");
-			format__hex(thread->title, strand.id);
+			format__hex(thread->title, id.id);
 		}
 	}
 	return thread;
@@ -89,9 +90,9 @@ static void grow(struct graph *graph, struct thread *thread, const struct hit *h
 	else
 		tree__abandon(thread->tree);
 	graph->pending += tree__count_pending(thread->tree);
-	if (!tree__has_open_calls(thread->tree) || graph->pending >= PENDING_LIMIT)
+	if (!tree__awaits_returns(thread->tree) || graph->pending >= PENDING_LIMIT)
 		print_thread(graph, thread);
-	if (!tree__has_open_calls(thread->tree))
+	if (!tree__awaits_returns(thread->tree))
 		g_hash_table_remove(graph->threads, thread);
 }
 
@@ -99,7 +100,7 @@ static int thread__compare(const void *left, const void *right)
 {
 	const struct thread *a = left, *b = right;
 
-	return COMPARE(a->strand.pid, b->strand.pid) ?: COMPARE(a->strand.id, b->strand.id);
+	return COMPARE(a->id.pid, b->id.pid) ?: COMPARE(a->id.id, b->id.id);
 }
 
 static GList *list_threads(const struct graph *graph)
@@ -132,7 +133,7 @@ static struct error *graph__sideband(struct sink *sink, const struct sideband *s
 	if (sideband->record->type != PERF_RECORD_EXIT)
 		return NULL;
 	thread = g_hash_table_lookup(graph->threads,
-				     &(struct strand){ task->pid, false, task->tid });
+				     &(struct thread_id){ task->pid, false, task->tid });
 	if (thread)
 		grow(graph, thread, NULL);
 	return output__drain(graph->options.output);
@@ -214,7 +215,8 @@ struct sink *graph_report__new(const struct report_options *options)
 	*graph = (struct graph){
 		.sink.ops = &ops,
 		.options = *options,
-		.threads = g_hash_table_new_full(strand__hash, strand__equal, thread__free, NULL),
+		.threads = g_hash_table_new_full(thread_id__hash, thread_id__equal, thread__free,
+						 NULL),
 		.last_title = g_string_new(NULL),
 		.lines = g_string_new(NULL),
 		.losses = array__new(struct loss),

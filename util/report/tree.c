@@ -3,6 +3,7 @@
 #include "util/base/array.h"
 #include "util/report/fields.h"
 #include "util/report/frames.h"
+#include "util/stream/open_calls.h"
 
 enum {
 	INDENT_LIMIT = 48, /* deeper levels are shown as a number */
@@ -23,6 +24,9 @@ struct line {
 	bool failed_first;
 	uint64_t duration_ns;
 	char *text, *stack;
+	/* Of a call in a program, whose stack may turn out to be another than its parent's: */
+	const struct event *event;
+	uint64_t frame, start_ns, end_ns;
 };
 
 struct open_call {
@@ -32,12 +36,21 @@ struct open_call {
 	bool has_returned; /* but a later call in its frame has not */
 	bool is_wanted; /* --if holds for it, as far as is known */
 	ssize_t line; /* its index among the pending ones, or -1 once it is printed */
-	const char *inner_error; /* the last with which a call inside it failed */
+};
+
+/* An error that a call has returned to an open one, which may pass it on or handle it. */
+struct failure {
+	uint32_t level; /* of that open call */
+	const char *error;
+	ssize_t line; /* of the call in which it arose, or -1 if that is not pending */
 };
 
 struct tree {
 	const struct report_options *options;
-	GArray *lines, *open;
+	GArray *lines, *open, *failures;
+	GHashTable *abandoned; /* from its start to the index of such a line in a program */
+	bool has_switched; /* one of those has returned after all */
+	uint64_t now_ns;
 };
 
 static void line__exit(void *data)
@@ -52,7 +65,8 @@ struct tree *tree__new(const struct report_options *options)
 {
 	struct tree *tree = g_new(struct tree, 1);
 
-	*tree = (struct tree){ options, array__new(struct line), array__new(struct open_call) };
+	*tree = (struct tree){ options, array__new(struct line), array__new(struct open_call),
+			       array__new(struct failure), g_hash_table_new(NULL, NULL) };
 	g_array_set_clear_func(tree->lines, line__exit);
 	return tree;
 }
@@ -61,12 +75,14 @@ void tree__free(struct tree *tree)
 {
 	g_array_unref(tree->lines);
 	g_array_unref(tree->open);
+	g_array_unref(tree->failures);
+	g_hash_table_unref(tree->abandoned);
 	g_free(tree);
 }
 
-bool tree__has_open_calls(const struct tree *tree)
+bool tree__awaits_returns(const struct tree *tree)
 {
-	return tree->open->len;
+	return tree->open->len || g_hash_table_size(tree->abandoned);
 }
 
 size_t tree__count_pending(const struct tree *tree)
@@ -108,6 +124,7 @@ static void describe(const struct tree *tree, struct line *line, const struct hi
 	g_free(line->text);
 	line->text = g_string_free(text, false);
 	line->duration_ns = hit->duration_ns;
+	line->end_ns = hit->origin.time_ns;
 	if (hit->stack && !line->level && !line->stack && !tree->options->json) {
 		text = g_string_new(NULL);
 		stack__print(hit->stack, 2 * STACK_INDENT, tree->options->output, text);
@@ -115,16 +132,37 @@ static void describe(const struct tree *tree, struct line *line, const struct hi
 	}
 }
 
+static struct failure *last_failure(const struct tree *tree)
+{
+	return tree->failures->len
+		       ? &g_array_index(tree->failures, struct failure, tree->failures->len - 1)
+		       : NULL;
+}
+
+static void drop_failures(struct tree *tree, uint32_t level)
+{
+	while (last_failure(tree) && last_failure(tree)->level >= level)
+		g_array_set_size(tree->failures, tree->failures->len - 1);
+}
+
 /* A call that fails --if is shown only as the way to one that passes. */
 static void close_innermost(struct tree *tree)
 {
 	const struct open_call *call = innermost(tree);
 
-	if (call->line >= 0 && !call->has_returned)
-		line_at(tree, call->line)->kind = LINE_ABANDONED;
-	if (call->line >= 0 && !call->is_wanted && call->line == tree->lines->len - 1)
+	if (call->line >= 0 && !call->is_wanted && call->line == tree->lines->len - 1) {
 		g_array_set_size(tree->lines, call->line);
+	} else if (call->line >= 0 && !call->has_returned) {
+		struct line *line = line_at(tree, call->line);
+
+		line->kind = LINE_ABANDONED;
+		line->end_ns = tree->now_ns;
+		if (line->event)
+			g_hash_table_insert(tree->abandoned, GSIZE_TO_POINTER(line->start_ns),
+					    GSIZE_TO_POINTER(call->line));
+	}
 	g_array_set_size(tree->open, tree->open->len - 1);
+	drop_failures(tree, tree->open->len);
 }
 
 static void close_down_to(struct tree *tree, uint32_t depth)
@@ -137,6 +175,7 @@ static void close_down_to(struct tree *tree, uint32_t depth)
 void tree__abandon(struct tree *tree)
 {
 	close_down_to(tree, 0);
+	g_hash_table_remove_all(tree->abandoned);
 }
 
 static void add_call(struct tree *tree, const struct hit *hit)
@@ -147,8 +186,15 @@ static void add_call(struct tree *tree, const struct hit *hit)
 					hit->depth,
 					.is_wanted = !tree->options->is_filtered,
 					.line = tree->lines->len };
+	struct line *line = add_line(tree, LINE_OPEN, tree->open->len);
 
-	describe(tree, add_line(tree, LINE_OPEN, tree->open->len), hit);
+	if (event__is_in_program(hit->event) &&
+	    !thread_id__of(&hit->origin, hit->thread).is_goroutine) {
+		line->event = hit->event;
+		line->frame = hit->frame;
+		line->start_ns = hit->origin.time_ns;
+	}
+	describe(tree, line, hit);
 	g_array_append_val(tree->open, call);
 }
 
@@ -161,15 +207,31 @@ static const char *hit__error_name(const struct hit *hit)
 	return name;
 }
 
-/* An error starts in the call that returns it without having got it from a call inside. */
-static bool note_error(struct tree *tree, uint32_t level, const struct hit *hit,
-		       const char *inner_error)
+/*
+ * An error arises in the call that returns it without having got it from a call inside. That call
+ * is marked once the error has come up through all the kernel's probed calls around it.
+ */
+static void note_error(struct tree *tree, uint32_t level, const struct hit *hit, ssize_t line)
 {
-	const char *error = hit__error_name(hit);
+	struct failure failure = { level - 1, hit__error_name(hit), hit->is_rejected ? -1 : line };
 
-	if (error && level)
-		open_at(tree, level - 1)->inner_error = error;
-	return error && error != inner_error;
+	array_for_each (const struct failure, inner, tree->failures)
+		if (inner->level == level && inner->error == failure.error && inner->line >= 0)
+			failure.line = inner->line;
+	drop_failures(tree, level);
+	if (!failure.error || failure.line < 0)
+		return;
+	if (!level || event__is_in_program(open_at(tree, level - 1)->event)) {
+		line_at(tree, failure.line)->failed_first = true;
+		return;
+	}
+	for (guint i = tree->failures->len; i--;) {
+		const struct failure *earlier = &g_array_index(tree->failures, struct failure, i);
+
+		if (earlier->level == failure.level && earlier->error == failure.error)
+			g_array_remove_index(tree->failures, i);
+	}
+	g_array_append_val(tree->failures, failure);
 }
 
 static void complete(struct tree *tree, uint32_t level, const struct hit *hit)
@@ -186,14 +248,32 @@ static void complete(struct tree *tree, uint32_t level, const struct hit *hit)
 	if (call->line >= 0)
 		line->kind = LINE_DONE;
 	describe(tree, line, hit);
-	line->failed_first = note_error(tree, level, hit, call->inner_error);
+	note_error(tree, level, hit, line - line_at(tree, 0));
 	close_down_to(tree, UINT32_MAX);
+}
+
+/* Completes a call that seemed left behind. False if @hit is not the return of such a one. */
+static bool revive(struct tree *tree, const struct hit *hit)
+{
+	void *const start = GSIZE_TO_POINTER(hit->origin.time_ns - hit->duration_ns), *index;
+	struct line *line;
+
+	if (!g_hash_table_steal_extended(tree->abandoned, start, NULL, &index))
+		return false;
+	line = line_at(tree, GPOINTER_TO_SIZE(index));
+	if (line->event != hit->event)
+		return false;
+	line->kind = LINE_DONE;
+	describe(tree, line, hit);
+	tree->has_switched = true;
+	return true;
 }
 
 void tree__add(struct tree *tree, const struct hit *hit)
 {
 	struct line *line;
 
+	tree->now_ns = hit->origin.time_ns;
 	for (size_t level = hit->duration_ns ? tree->open->len : 0; level--;) {
 		const struct open_call *call = open_at(tree, level);
 
@@ -203,14 +283,81 @@ void tree__add(struct tree *tree, const struct hit *hit)
 			return;
 		}
 	}
+	if (hit->duration_ns && revive(tree, hit))
+		return;
 	close_down_to(tree, hit->depth);
 	if (hit->role == SITE_CALL) {
 		add_call(tree, hit);
 	} else if (!hit->is_rejected) {
 		line = add_line(tree, LINE_DONE, tree->open->len);
 		describe(tree, line, hit);
-		line->failed_first = note_error(tree, line->level, hit, NULL);
+		note_error(tree, line->level, hit, tree->lines->len - 1);
 	}
+}
+
+/* The nearest frame at or above that of @line, among the @alive calls that last as long; or -1. */
+static int find_caller(const struct tree *tree, const struct line *line, GArray *alive)
+{
+	int caller = -1;
+
+	for (guint i = alive->len; i--;) {
+		const int index = g_array_index(alive, int, i);
+		const struct line *other = line_at(tree, index);
+
+		if (other->end_ns < line->start_ns)
+			g_array_remove_index(alive, i);
+		else if (other->frame >= line->frame &&
+			 (line->kind != LINE_DONE || other->end_ns >= line->end_ns ||
+			  other->frame == line->frame) &&
+			 (caller < 0 || other->frame < line_at(tree, caller)->frame))
+			caller = index;
+	}
+	return caller;
+}
+
+static gboolean append_line(GNode *node, void *lines)
+{
+	struct line *line = node->data;
+
+	if (line) {
+		line->level = g_node_depth(node) - 2;
+		g_array_append_val(lines, *line);
+		*line = (struct line){ 0 };
+	}
+	return false;
+}
+
+/* With several stacks in a thread, the order of calls does not tell their nesting, but frames do.
+ */
+static void nest_by_frames(struct tree *tree)
+{
+	g_autoptr(GPtrArray) nodes = g_ptr_array_new(), path = g_ptr_array_new();
+	g_autoptr(GArray) alive = array__new(int), lines = tree->lines;
+	GNode *root = g_node_new(NULL);
+
+	for (int i = 0; i < (int)lines->len; i++) {
+		struct line *line = line_at(tree, i);
+		GNode *parent = line->level && line->level <= path->len
+					? path->pdata[line->level - 1]
+					: root;
+
+		if (line->event) {
+			const int caller = find_caller(tree, line, alive);
+
+			parent = caller < 0 ? root : nodes->pdata[caller];
+			g_array_append_val(alive, i);
+		}
+		g_ptr_array_add(nodes, g_node_prepend_data(parent, line));
+		g_ptr_array_set_size(path, (int)MIN(line->level, path->len));
+		g_ptr_array_add(path, nodes->pdata[i]);
+	}
+	g_node_reverse_children(root);
+	ptr_array_for_each (GNode, node, nodes)
+		g_node_reverse_children(node);
+	tree->lines = array__new(struct line);
+	g_array_set_clear_func(tree->lines, line__exit);
+	g_node_traverse(root, G_PRE_ORDER, G_TRAVERSE_ALL, -1, append_line, tree->lines);
+	g_node_destroy(root);
 }
 
 /* A call's last line hangs below it, like one more call inside. */
@@ -307,6 +454,9 @@ void tree__print(struct tree *tree, GString *out)
 	const size_t count = count_printable(tree);
 	uint64_t ended = 0;
 
+	if (tree->has_switched && !tree->open->len)
+		nest_by_frames(tree);
+	g_hash_table_remove_all(tree->abandoned);
 	mark_last_lines(tree, count);
 	for (size_t i = 0; i < count; i++) {
 		const struct line *line = line_at(tree, i);
@@ -321,4 +471,6 @@ void tree__print(struct tree *tree, GString *out)
 	g_array_remove_range(tree->lines, 0, count);
 	array_for_each (struct open_call, call, tree->open)
 		call->line = MAX(call->line - (ssize_t)count, -1);
+	array_for_each (struct failure, failure, tree->failures)
+		failure->line = MAX(failure->line - (ssize_t)count, -1);
 }

@@ -14,7 +14,8 @@ void tree__add(struct tree *tree, const struct hit *hit);
 /* Ends the calls that are open: they will not return. */
 void tree__abandon(struct tree *tree);
 
-bool tree__has_open_calls(const struct tree *tree);
+/* Whether a call is open, or seems left behind and may yet return from another stack. */
+bool tree__awaits_returns(const struct tree *tree);
 size_t tree__count_pending(const struct tree *tree);
 
 /* Appends the pending lines and forgets them. A call that is still open gets a last line later. */

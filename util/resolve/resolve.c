@@ -1,12 +1,12 @@
 #include "util/resolve/resolve.h"
 
 #include "util/resolve/event/draft.h"
+#include "util/resolve/event/shared_exits.h"
 #include "util/resolve/point/points.h"
 
 /* The definitions of one target. */
 struct batch {
 	struct resolver *resolver;
-	struct plan_target *target;
 	GPtrArray *specs;
 	GPtrArray *answers; /* a GArray of struct place for each spec */
 	guint next; /* the first spec that has no events yet */
@@ -15,15 +15,10 @@ struct batch {
 static struct batch *batch__new(struct target *target, const struct resolve_options *options,
 				struct arena *arena)
 {
-	const struct target_identity *identity = target__identity(target);
 	struct batch *batch = g_new(struct batch, 1);
 
-	*batch = (struct batch){ resolver__new(target, options, arena),
-				 arena__make(arena, struct plan_target, 1), g_ptr_array_new(),
+	*batch = (struct batch){ resolver__new(target, options, arena), g_ptr_array_new(),
 				 g_ptr_array_new() };
-	*batch->target = (struct plan_target){ identity->kind, identity->arch,
-					       arena__strdup(arena, identity->name),
-					       arena__strdup(arena, identity->path) };
 	return batch;
 }
 
@@ -61,7 +56,7 @@ static struct error *add_events(struct batch *batch, const struct spec *spec, co
 	TRY(check_count(resolver, spec, count));
 	TRY(drafts__make(resolver, spec, places, &drafts));
 	TRY(drafts__check_arguments(resolver, spec, drafts));
-	return drafts__add_events(resolver, spec, drafts, batch->target, plan);
+	return drafts__add_events(resolver, spec, drafts, resolver__plan_target(resolver), plan);
 }
 
 struct error *resolve__plan(struct targets *targets, const struct spec *specs, size_t spec_count,
@@ -70,6 +65,7 @@ struct error *resolve__plan(struct targets *targets, const struct spec *specs, s
 	g_autoptr(GHashTable) batches =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)batch__free);
 	g_autofree struct batch **batch_of = g_new(struct batch *, spec_count);
+	autofree(shared_exits) shared_exits = shared_exits__new();
 
 	for (size_t i = 0; i < spec_count; i++) {
 		struct target *target;
@@ -79,6 +75,7 @@ struct error *resolve__plan(struct targets *targets, const struct spec *specs, s
 		if (!batch_of[i]) {
 			batch_of[i] = batch__new(target, options, plan->arena);
 			batch_of[i]->resolver->namespace_pid = specs[i].target.namespace_pid;
+			batch_of[i]->resolver->shared_exits = shared_exits;
 			g_hash_table_insert(batches, target, batch_of[i]);
 		}
 		g_ptr_array_add(batch_of[i]->specs, (void *)&specs[i]);
@@ -93,5 +90,6 @@ struct error *resolve__plan(struct targets *targets, const struct spec *specs, s
 		if (err)
 			return spec__blame(&specs[i], err);
 	}
+	shared_exits__add_events(shared_exits, plan);
 	return NULL;
 }

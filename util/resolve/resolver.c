@@ -4,7 +4,7 @@
 
 #include "util/base/glob.h"
 #include "util/resolve/code/body.h"
-#include "util/resolve/code/imports.h"
+#include "util/resolve/code/callers.h"
 #include "util/resolve/code/lead_in.h"
 #include "util/resolve/dwarf/die.h"
 
@@ -38,8 +38,24 @@ void resolver__free(struct resolver *resolver)
 	g_hash_table_unref(resolver->definitions);
 	g_clear_pointer(&resolver->btf_names, g_hash_table_unref);
 	g_clear_pointer(&resolver->tail_nodes, g_hash_table_unref);
+	references__free(resolver->references);
 	link_map__release(resolver);
 	g_free(resolver);
+}
+
+const struct plan_target *resolver__plan_target(struct resolver *resolver)
+{
+	const struct target_identity *identity = resolver->identity;
+	struct arena *arena = resolver->arena;
+
+	if (!resolver->plan_target)
+		resolver->plan_target =
+			arena__copy(arena,
+				    &(struct plan_target){ identity->kind, identity->arch,
+							   arena__strdup(arena, identity->name),
+							   arena__strdup(arena, identity->path) },
+				    sizeof(struct plan_target));
+	return resolver->plan_target;
 }
 
 bool resolver__has_dwarf(struct resolver *resolver)

@@ -33,7 +33,9 @@ struct resolver {
 	GHashTable *bodies; /* decoded functions, by their entry */
 	GHashTable *types; /* the plan's types, by where they are described */
 	GHashTable *definitions; /* entries that took a search of all units, by name */
+	struct shared_exits *shared_exits; /* of the whole plan */
 	/* Each is made on first use. */
+	const struct plan_target *plan_target;
 	GHashTable *btf_names;
 	struct link_map *link_map; /* shared with the resolvers of its other files */
 	struct references *references;
@@ -44,6 +46,8 @@ struct resolver *resolver__new(struct target *target, const struct resolve_optio
 			       struct arena *arena);
 void resolver__free(struct resolver *resolver);
 DEFINE_AUTOFREE(resolver)
+
+const struct plan_target *resolver__plan_target(struct resolver *resolver);
 
 bool resolver__has_dwarf(struct resolver *resolver);
 

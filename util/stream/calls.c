@@ -1,14 +1,13 @@
 /*
- * Each strand has a stack of open calls. A return finds its own by event, copy and frame, so
- * recursion and missed hits cannot pair it with another. A call is given up once its frame is
- * gone: after longjmp or an exception, or when the kernel skipped its return probe.
+ * A return finds its call by key, event and copy, so neither recursion nor a switch of stacks can
+ * pair it with another. A call is given up once its key is used again or its task ends: after
+ * longjmp or an exception, or when the kernel skipped its return probe.
  */
 #include "util/stream/calls.h"
 
 #include "util/base/array.h"
-#include "util/stream/strands.h"
+#include "util/stream/open_calls.h"
 #include "util/stream/totals.h"
-#include "util/stream/value.h"
 
 enum {
 	/* As deep as the kernel nests user return probes, which bounds a cycle of tail calls. */
@@ -20,120 +19,180 @@ enum {
 struct calls {
 	struct sink sink;
 	bool passes_calls;
-	struct strands strands;
+	struct open_calls open;
 	GArray *values; /* of the return at hand */
 };
 
 bool loss__is_of_returns(const char *reason)
 {
-	return strcmp(reason, LOST_RETURN) == 0 || strcmp(reason, LOST_UNFINISHED) == 0;
+	return strcmp(reason, LOST_RETURN) == 0 || strcmp(reason, LOST_UNFINISHED) == 0 ||
+	       strcmp(reason, LOST_TAIL_CALL) == 0;
 }
 
-static bool call__matches(const struct call *call, const struct hit *hit)
+static bool call__is_of(const struct call *call, const struct hit *hit)
 {
-	return call->event == hit->event && call->copy == hit->copy && call->frame == hit->frame;
+	return call->event == hit->event && call->copy == hit->copy;
 }
 
-/* Whether the stack has shrunk past @call by the time of @hit, a new call. */
+static uint64_t call__duration(const struct call *call, const struct hit *hit)
+{
+	return MAX(hit->origin.time_ns, call->time_ns + 1) - call->time_ns;
+}
+
+static bool call__may_be_in(const struct call *call, uint64_t function)
+{
+	for (size_t i = 0; i < call->position->next_count; i++)
+		if (call->position->next[i] == function)
+			return true;
+	return false;
+}
+
+/* Whether the stack seems to have shrunk past @call by the time of @hit, a new call. */
 static bool call__is_gone(const struct call *call, const struct hit *hit)
 {
-	if (is_user(call->event) != is_user(hit->event))
-		return is_user(hit->event) && !call->event->is_coupled;
-	if (call->frame >= hit->frame)
+	const bool in_program = event__is_in_program(hit->event);
+
+	if (event__is_in_program(call->event) != in_program)
+		return in_program && !call->event->is_coupled;
+	if (call->key.frame >= hit->frame)
 		return false;
-	return is_user(hit->event) ? hit->frame - call->frame < USER_STACK_REACH
-				   : (hit->frame ^ call->frame) < KERNEL_STACK_SIZE;
+	return in_program ? hit->frame - call->key.frame < USER_STACK_REACH
+			  : (hit->frame ^ call->key.frame) < KERNEL_STACK_SIZE;
 }
 
-static uint32_t next_depth(const struct open_calls *open)
+/* Whether the call that @hit opens, with shared exits, can be a step of the older @call. */
+static bool call__leads_to(const struct call *call, const struct hit *hit)
 {
-	return open && open->calls->len ? call_at(open, open->calls->len - 1)->depth + 1 : 0;
+	const uint64_t function = hit->site->shared->function;
+
+	/* Two events on one function open their calls side by side. */
+	if (call->position->function == function)
+		return call->position == call->site->shared && !call__is_of(call, hit);
+	return call__may_be_in(call, function) ||
+	       (call->position->may_escape && !call__is_of(call, hit));
+}
+
+static void give_up_replaced(struct calls *calls, const struct hit *hit)
+{
+	const bool is_shared = hit->site && hit->site->shared;
+	unsigned int repeats = 0;
+
+	for (struct call *call = open_calls__find(&calls->open, open_key__of(hit)), *earlier; call;
+	     call = earlier) {
+		earlier = call->earlier;
+		repeats += call__is_of(call, hit);
+		if ((is_shared && call->position && !call__leads_to(call, hit)) ||
+		    (hit->frame && call__is_of(call, hit) && repeats >= REPEAT_LIMIT))
+			open_calls__give_up(&calls->open, call);
+	}
 }
 
 /*
- * An open call in the same frame was left by longjmp, or else leads back here by tail calls and
- * will still return. So it stays open, but @call takes its place in the tree.
+ * An open call of the same event in the same frame was left by longjmp, or else leads back here by
+ * tail calls and will still return. Either way the new one takes its place in the tree.
  */
-static void place_repeat(struct calls *calls, struct open_calls *open, const struct hit *hit,
-			 struct call *call)
+static uint32_t depth_of_call(const struct call *top, const struct hit *hit)
 {
-	for (size_t i = open->calls->len;
-	     hit->frame && i-- && call_at(open, i)->frame == hit->frame;) {
-		if (!call__matches(call_at(open, i), hit))
-			continue;
-		call->depth = call_at(open, i)->depth;
-		call->repeats = MIN(call_at(open, i)->repeats + 1, REPEAT_LIMIT);
-		if (call->repeats == REPEAT_LIMIT)
-			strands__give_up(&calls->strands, open, i);
-		return;
-	}
+	for (const struct call *call = top; call && hit->frame && call->key.frame == hit->frame;
+	     call = call__below(call))
+		if (call__is_of(call, hit))
+			return call->depth;
+	return top ? top->depth + 1 : 0;
 }
 
-static struct error *open_call(struct calls *calls, const struct hit *hit)
-{
-	const struct strand strand = strand__of(&hit->origin, hit->thread);
-	struct open_calls *open =
-		strands__find(&calls->strands, strand) ?: strands__add(&calls->strands, strand);
-	struct call call = { hit->event, hit->copy, .frame = hit->frame,
-			     .time_ns = hit->origin.time_ns };
-	struct hit placed = *hit;
-
-	while (open->calls->len && call__is_gone(call_at(open, open->calls->len - 1), hit))
-		strands__give_up(&calls->strands, open, open->calls->len - 1);
-	if (calls->strands.open_count >= OPEN_CALL_LIMIT) {
-		strands__remove_if_empty(&calls->strands, open);
-		calls->strands.missed++;
-		return NULL;
-	}
-	call.depth = next_depth(open);
-	place_repeat(calls, open, hit, &call);
-	call.values = values__copy(hit->values, hit->event->argument_count);
-	g_array_append_val(open->calls, call);
-	calls->strands.open_count++;
-	placed.depth = call.depth;
-	return calls->passes_calls ? sink__hit(calls->sink.next, &placed) : NULL;
-}
-
+/* A shared exit has only the values that come after the call. */
 static const struct value *merge_values(struct calls *calls, const struct call *call,
 					const struct hit *hit)
 {
-	const struct event *event = hit->event;
+	const struct event *event = call->event;
+	const struct value *later = hit->values;
 	struct value *values;
 
 	if (calls->values->len < event->argument_count)
 		g_array_set_size(calls->values, event->argument_count);
 	values = (struct value *)(void *)calls->values->data;
 	for (size_t i = 0; i < event->argument_count; i++) {
-		const bool came_late =
-			call->values[i].state != VALUE_OK && hit->values[i].state == VALUE_OK;
+		const bool at_entry = event->arguments[i].at_entry;
 
-		values[i] = event->arguments[i].at_entry && !came_late ? call->values[i]
-								       : hit->values[i];
+		values[i] = call->values[i];
+		if (at_entry && hit->event->is_internal)
+			continue;
+		if (!at_entry || (values[i].state != VALUE_OK && later->state == VALUE_OK))
+			values[i] = *later;
+		later++;
 	}
 	return values;
 }
 
-static struct error *complete(struct calls *calls, struct open_calls *open, size_t index,
-			      const struct hit *hit)
+static struct error *complete(struct calls *calls, struct call *call, const struct hit *hit)
 {
-	const struct call *call = call_at(open, index);
 	struct hit whole = *hit;
 	struct error *err;
 
 	/* Later calls in the same frame are tail calls or other events, whose returns are next. */
-	for (size_t i = open->calls->len; --i > index;) {
-		const struct call *later = call_at(open, i);
-
-		if (later->frame < hit->frame || is_user(later->event) != is_user(hit->event))
-			strands__give_up(&calls->strands, open, i);
+	for (struct call *later = call__is_suspended(call) ? NULL : call__above(call), *next; later;
+	     later = next) {
+		next = call__above(later);
+		if (later->key.frame < hit->frame ||
+		    event__is_in_program(later->event) != event__is_in_program(hit->event))
+			open_calls__unwind(&calls->open, later);
 	}
 	whole.values = merge_values(calls, call, hit);
-	whole.duration_ns = MAX(hit->origin.time_ns, call->time_ns + 1) - call->time_ns;
+	whole.duration_ns = call__duration(call, hit);
 	whole.depth = call->depth;
+	whole.entry_tid = call->key.thread || call->tid == hit->origin.tid ? 0 : call->tid;
+	/* Where it ends may be in another function or in the caller, so it is shown where it began.
+	 */
+	if (call->position) {
+		whole.event = call->event;
+		whole.site = call->site;
+		whole.role = SITE_EXIT;
+		whole.copy = call->copy;
+		whole.ip = call->ip;
+		whole.raw_stack = call->raw_stack;
+	}
 	err = sink__hit(calls->sink.next, &whole);
-	strands__remove_call(&calls->strands, open, index);
-	strands__remove_if_empty(&calls->strands, open);
+	open_calls__remove(&calls->open, call);
 	return err;
+}
+
+static struct error *open_call(struct calls *calls, const struct hit *hit)
+{
+	const struct thread_id thread = thread_id__of(&hit->origin, hit->thread);
+	struct hit placed = *hit;
+	struct call *call;
+
+	give_up_replaced(calls, hit);
+	while ((call = open_calls__top(&calls->open, thread)) && call__is_gone(call, hit))
+		open_calls__unwind(&calls->open, call);
+	placed.depth = depth_of_call(call, hit);
+	call = open_calls__add(&calls->open, hit);
+	if (!call)
+		return NULL;
+	call->depth = placed.depth;
+	if (calls->passes_calls)
+		TRY(sink__hit(calls->sink.next, &placed));
+	return call->position && call->position->returns_at_once ? complete(calls, call, hit)
+								 : NULL;
+}
+
+/* Most hits of a shared site are of calls that are not probed. */
+static struct error *pass_shared_site(struct calls *calls, const struct hit *hit)
+{
+	const struct shared_exit *site = hit->site->shared;
+
+	for (struct call *call = open_calls__find(&calls->open, open_key__of(hit)), *earlier; call;
+	     call = earlier) {
+		earlier = call->earlier;
+		if (!call->position || call->position->group != site->group ||
+		    (site->function && !call__may_be_in(call, site->function)))
+			continue;
+		if (hit->role == SITE_TAIL_CALL)
+			call->position = site;
+		else
+			TRY(complete(calls, call, hit));
+	}
+	return NULL;
 }
 
 static struct error *calls__hit(struct sink *sink, const struct hit *hit)
@@ -141,24 +200,29 @@ static struct error *calls__hit(struct sink *sink, const struct hit *hit)
 	struct calls *calls = (struct calls *)sink;
 	const bool needs_call =
 		hit->event->is_paired && hit->role != SITE_PLAIN && !hit->duration_ns;
-	struct open_calls *open;
+	const struct call *top;
 	struct hit placed;
 
 	if (hit->role == SITE_CALL)
 		return open_call(calls, hit);
+	if (hit->site && hit->site->shared)
+		return pass_shared_site(calls, hit);
 	if (!needs_call && !calls->passes_calls)
 		return sink__hit(sink->next, hit);
-	open = strands__find(&calls->strands, strand__of(&hit->origin, hit->thread));
 	/* A replayed return has its duration already, and still closes its call. */
-	for (size_t i = open && (needs_call || hit->duration_ns) ? open->calls->len : 0; i--;) {
-		if (call__matches(call_at(open, i), hit))
-			return complete(calls, open, i, hit);
-	}
+	for (struct call *call = needs_call || hit->duration_ns
+					 ? open_calls__find(&calls->open, open_key__of(hit))
+					 : NULL;
+	     call; call = call->earlier)
+		if (call__is_of(call, hit) &&
+		    (needs_call || call__duration(call, hit) == hit->duration_ns))
+			return complete(calls, call, hit);
 	/* Here it dropped the call. */
 	if (needs_call && hit->event->wrapper && !hit->event->spec->point.is_return)
 		return NULL;
+	top = open_calls__top(&calls->open, thread_id__of(&hit->origin, hit->thread));
 	placed = *hit;
-	placed.depth = next_depth(open);
+	placed.depth = top ? top->depth + 1 : 0;
 	return sink__hit(sink->next, &placed);
 }
 
@@ -170,30 +234,35 @@ static struct error *calls__sideband(struct sink *sink, const struct sideband *s
 	const struct comm_record *comm = (const void *)record;
 
 	if (record->type == PERF_RECORD_FORK)
-		strands__inherit(&calls->strands, task);
+		open_calls__inherit(&calls->open, task);
 	else if (record->type == PERF_RECORD_EXIT)
-		strands__end_task(&calls->strands, task->pid, task->tid, false);
+		open_calls__end_task(&calls->open, task->pid, task->tid, false);
 	else if (record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC))
-		strands__end_task(&calls->strands, comm->pid, comm->tid, true);
+		open_calls__end_task(&calls->open, comm->pid, comm->tid, true);
 	return sink__sideband(sink->next, sideband);
 }
 
-/* Among lost hits may be a return and the next call in its frame, so open calls are in doubt. */
+/*
+ * Among lost hits may be a return and the next call in its frame, so open calls are in doubt. The
+ * kernel's misses are told only at the end, when no return is to come.
+ */
 static struct error *calls__lost(struct sink *sink, uint64_t count, const char *reason)
 {
 	struct calls *calls = (struct calls *)sink;
 
-	if (!loss__is_of_returns(reason) && strcmp(reason, LOST_TABLE_FULL) != 0)
-		strands__forget(&calls->strands);
+	if (!loss__is_of_returns(reason) && strcmp(reason, LOST_TABLE_FULL) != 0 &&
+	    strcmp(reason, LOST_KERNEL) != 0)
+		open_calls__forget(&calls->open);
 	return sink__lost(sink->next, count, reason);
 }
 
 static struct error *report_missed(struct calls *calls, const char *reason)
 {
-	const uint64_t count = calls->strands.missed;
+	const uint64_t missed = calls->open.missed, escaped = calls->open.escaped;
 
-	calls->strands.missed = 0;
-	return sink__lost(calls->sink.next, count, reason);
+	calls->open.missed = calls->open.escaped = 0;
+	TRY(sink__lost(calls->sink.next, missed - escaped, reason));
+	return sink__lost(calls->sink.next, escaped, LOST_TAIL_CALL);
 }
 
 static struct error *calls__idle(struct sink *sink)
@@ -206,8 +275,9 @@ static struct error *calls__finish(struct sink *sink)
 {
 	struct calls *calls = (struct calls *)sink;
 
+	open_calls__end_all(&calls->open, true);
 	TRY(report_missed(calls, LOST_RETURN));
-	strands__end_all(&calls->strands);
+	open_calls__end_all(&calls->open, false);
 	TRY(report_missed(calls, LOST_UNFINISHED));
 	return sink__finish(sink->next);
 }
@@ -216,7 +286,7 @@ static void calls__free(struct sink *sink)
 {
 	struct calls *calls = (struct calls *)sink;
 
-	strands__exit(&calls->strands);
+	open_calls__exit(&calls->open);
 	g_array_unref(calls->values);
 	g_free(calls);
 }
@@ -235,7 +305,7 @@ struct sink *calls_sink__new(bool passes_calls, struct sink *next)
 
 	calls->sink = (struct sink){ &ops, next };
 	calls->passes_calls = passes_calls;
-	strands__init(&calls->strands);
+	open_calls__init(&calls->open);
 	calls->values = array__new(struct value);
 	return &calls->sink;
 }

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "util/base/array.h"
+#include "util/stream/open_calls.h"
 #include "util/stream/records.h"
-#include "util/stream/strands.h"
 
 enum {
 	/* Entries at inlined copies never return, so the oldest are forgotten in the end. */
@@ -26,7 +26,7 @@ struct entry {
 
 /* Such events carry no stack pointer, so each call is given a frame below the open ones. */
 struct open_entries {
-	struct strand strand;
+	struct thread_id id;
 	GArray *entries;
 };
 
@@ -35,7 +35,7 @@ struct couples {
 	struct end *ends; /* by event */
 	size_t end_count;
 	struct value *values;
-	GHashTable *strands;
+	GHashTable *threads;
 };
 
 /* Returns the name of the event that opens the calls which @name ends, or NULL. */
@@ -107,8 +107,8 @@ struct couples *couples__new(struct plan *plan)
 
 	couples->end_count = plan->events->len;
 	couples->ends = g_new0(struct end, couples->end_count);
-	couples->strands =
-		g_hash_table_new_full(strand__hash, strand__equal, open_entries__free, NULL);
+	couples->threads =
+		g_hash_table_new_full(thread_id__hash, thread_id__equal, open_entries__free, NULL);
 	ptr_array_for_each (struct event, event, plan->events) {
 		if (!is_loose(event))
 			continue;
@@ -145,7 +145,7 @@ void couples__free(struct couples *couples)
 {
 	if (!couples)
 		return;
-	g_hash_table_unref(couples->strands);
+	g_hash_table_unref(couples->threads);
 	g_free(couples->ends);
 	g_free(couples->values);
 	g_free(couples);
@@ -153,13 +153,13 @@ void couples__free(struct couples *couples)
 
 static GArray *couples__entries(struct couples *couples, const struct origin *origin)
 {
-	const struct strand strand = strand__of(origin, 0);
-	struct open_entries *open = g_hash_table_lookup(couples->strands, &strand);
+	const struct thread_id id = thread_id__of(origin, 0);
+	struct open_entries *open = g_hash_table_lookup(couples->threads, &id);
 
 	if (!open) {
 		open = g_new(struct open_entries, 1);
-		*open = (struct open_entries){ strand, array__new(struct entry) };
-		g_hash_table_add(couples->strands, open);
+		*open = (struct open_entries){ id, array__new(struct entry) };
+		g_hash_table_add(couples->threads, open);
 	}
 	return open->entries;
 }
@@ -229,8 +229,8 @@ static struct error *couples__sideband(struct sink *sink, const struct sideband 
 	const struct task_record *task = (const void *)sideband->record;
 
 	if (sideband->record->type == PERF_RECORD_EXIT)
-		g_hash_table_remove(((struct couples *)sink)->strands,
-				    &(struct strand){ task->pid, false, task->tid });
+		g_hash_table_remove(((struct couples *)sink)->threads,
+				    &(struct thread_id){ task->pid, false, task->tid });
 	return sink__sideband(sink->next, sideband);
 }
 

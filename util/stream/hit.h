@@ -55,7 +55,9 @@ struct hit {
 
 	/* In a paired event, the values of the site's fields of these names. */
 	uint32_t copy;
-	uint64_t frame, thread;
+	uint64_t frame, thread, fingerprint;
+	uint32_t
+		entry_tid; /* of a return whose call began in another thread, as in a fiber; or 0 */
 	uint64_t duration_ns; /* of a return, once it has met its call */
 	bool is_rejected; /* with --graph: a return that fails --if, sent only to close its call */
 	uint32_t depth; /* with --graph: how many probed calls of its thread are open around it */

@@ -129,6 +129,18 @@ const struct body *body__of(struct resolver *resolver, const struct place *place
 	return body;
 }
 
+const struct body *body__around(struct resolver *resolver, uint64_t address)
+{
+	return body__of(resolver, &(struct place){ .address = address });
+}
+
+bool body__is_reliable(struct resolver *resolver, const struct body *body)
+{
+	return body->is_whole && body->instructions->len &&
+	       (frame__has_rules(resolver, body->entry) ||
+		target__has_section(resolver->target, ".gopclntab"));
+}
+
 void body__free(struct body *body)
 {
 	if (!body)
@@ -224,18 +236,36 @@ static bool has_table_targets(const struct body *body)
 	return false;
 }
 
-/* An indirect jump is a switch while the frame stands, or if no step takes a frame down before. */
+/* Whether a step right before @index takes a frame down, as no switch does. */
+static bool follows_epilogue(struct resolver *resolver, const struct body *body, int index)
+{
+	for (int i = index; body__falls_into(body, i) && body->first_jumper[i] < 0; i--)
+		if (!frame__is_bare(resolver, body__at(body, i - 1)->address))
+			return true;
+	return false;
+}
+
+static bool is_only_indirect_jump(const struct body *body, const struct instruction *jump)
+{
+	array_for_each (const struct instruction, other, body->instructions)
+		if (other != jump && other->flow == FLOW_JUMP && !other->destination)
+			return false;
+	return true;
+}
+
+bool body__may_switch(struct resolver *resolver, const struct body *body, int index)
+{
+	const struct instruction *jump = body__at(body, index);
+
+	return !jump->destination && jump->formed.kind != FORMS_LOAD && has_table_targets(body) &&
+	       !follows_epilogue(resolver, body, index);
+}
+
 bool body__is_tail_call(struct resolver *resolver, const struct body *body, int index)
 {
 	const struct instruction *jump = body__at(body, index);
 
-	if (!instruction__jumps(jump) || body__find(body, jump->destination) >= 0 ||
-	    !frame__is_bare(resolver, jump->address))
-		return false;
-	if (jump->destination)
-		return true;
-	for (int i = index; body__falls_into(body, i) && body->first_jumper[i] < 0; i--)
-		if (!frame__is_bare(resolver, body__at(body, i - 1)->address))
-			return true;
-	return jump->formed.kind == FORMS_LOAD || !has_table_targets(body);
+	return instruction__jumps(jump) && body__find(body, jump->destination) < 0 &&
+	       frame__is_bare(resolver, jump->address) &&
+	       !(body__may_switch(resolver, body, index) && is_only_indirect_jump(body, jump));
 }

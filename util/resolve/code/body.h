@@ -13,6 +13,8 @@ struct body {
 
 /* The function that holds @place, cold parts included. @resolver owns it. It may be empty. */
 const struct body *body__of(struct resolver *resolver, const struct place *place);
+/* The same by symbols and FDEs alone, which is quicker. */
+const struct body *body__around(struct resolver *resolver, uint64_t address);
 void body__free(struct body *body);
 
 static inline const struct instruction *body__at(const struct body *body, int index)
@@ -33,7 +35,12 @@ bool body__is_dead_padding(const struct body *body, int index);
 void body__push_predecessors(const struct body *body, int index, GArray *indexes);
 void body__push_successors(const struct body *body, int index, GArray *indexes);
 
-/* Whether @index is a tail call: a jump that leaves the function with its frame taken down. */
+/* Whether all of it is known to be instructions. Without unwind rules, some may be data. */
+bool body__is_reliable(struct resolver *resolver, const struct body *body);
+
+/* Whether the jump at @index may be one through a table, to the cases of a switch. */
+bool body__may_switch(struct resolver *resolver, const struct body *body, int index);
+/* Whether @index may be a tail call: a jump that leaves the function with its frame taken down. */
 bool body__is_tail_call(struct resolver *resolver, const struct body *body, int index);
 
 bool instruction__decode(struct resolver *resolver, uint64_t address, struct instruction *ret);

@@ -2,13 +2,7 @@
 
 #include <string.h>
 
-#include "util/base/glob.h"
 #include "util/resolve/code/body.h"
-#include "util/resolve/code/prologue.h"
-#include "util/resolve/code/unwinding.h"
-#include "util/resolve/dwarf/die.h"
-#include "util/resolve/value/ctype.h"
-#include "util/resolve/value/frame.h"
 
 enum {
 	MOST_FUNCTIONS_FOLLOWED = 32
@@ -40,8 +34,8 @@ static bool is_own_part(struct resolver *resolver, const char *name, uint64_t ad
 	       !strncmp(part.name, name, strcspn(name, "."));
 }
 
-const char *exits__find(struct resolver *resolver, const struct place *entry,
-			enum tail_call_rule rule, GArray *exits)
+const char *exits__find(struct resolver *resolver, const struct place *entry, bool takes_jumps,
+			GArray *exits)
 {
 	g_autoptr(GArray) queue = array__new(struct place);
 	struct symbol symbol = { .name = entry->name };
@@ -61,12 +55,10 @@ const char *exits__find(struct resolver *resolver, const struct place *entry,
 			const bool is_tail_call = body__is_tail_call(resolver, body, i);
 
 			exit.address = last->address;
-			if (is_tail_call &&
-			    (rule == TAIL_CALL_IS_FOLLOWED ||
-			     is_own_part(resolver, symbol.name, last->destination)) &&
+			if (is_tail_call && is_own_part(resolver, symbol.name, last->destination) &&
 			    follow(resolver, last->destination, queue))
 				continue;
-			if (is_tail_call && (rule != TAIL_CALL_IS_EXIT || last->flow != FLOW_JUMP))
+			if (is_tail_call && (!takes_jumps || last->flow != FLOW_JUMP))
 				return arena__printf(
 					resolver->arena,
 					"at %s it ends by jumping to another function",

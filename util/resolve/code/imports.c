@@ -59,14 +59,20 @@ void link_map__release(struct resolver *resolver)
 	g_free(map);
 }
 
+bool imports__is_stub(struct resolver *resolver, uint64_t address)
+{
+	const char *section = target__section_at(resolver->target, address) ?: "";
+
+	return g_str_has_prefix(section, ".plt") || g_str_has_prefix(section, ".iplt");
+}
+
 /* A stub loads its slot, perhaps by way of the slot's page, and jumps. */
 static uint64_t slot_of_stub(struct resolver *resolver, uint64_t address)
 {
-	const char *section = target__section_at(resolver->target, address) ?: "";
 	struct instruction instruction;
 	uint64_t page = 0, slot = 0;
 
-	if (!g_str_has_prefix(section, ".plt") && !g_str_has_prefix(section, ".iplt"))
+	if (!imports__is_stub(resolver, address))
 		return 0;
 	for (int i = 0; i < LONGEST_STUB && instruction__decode(resolver, address, &instruction);
 	     i++, address += instruction.length) {
@@ -126,7 +132,7 @@ bool imports__follow(struct resolver *resolver, const struct body *body, int ind
 		add_definitions(resolver, slot->name, callees);
 	else if (slot)
 		add_callee(resolver, slot->value, slot->is_ifunc, callees);
-	else if (destination && !slot_of_stub(resolver, destination))
+	else if (destination && !imports__is_stub(resolver, destination))
 		add_callee(resolver, destination, false, callees);
 	return callees->len > before;
 }

@@ -19,6 +19,7 @@ const GPtrArray *link_map__files(struct resolver *resolver, bool *is_whole);
 /* For resolver__free(). */
 void link_map__release(struct resolver *resolver);
 
+bool imports__is_stub(struct resolver *resolver, uint64_t address);
 /* The GOT slot through which the call or jump at @index goes, by a PLT stub or not; or NULL. */
 const struct got_slot *imports__slot(struct resolver *resolver, const struct body *body, int index);
 

@@ -287,8 +287,7 @@ static void find_at_exits(const struct loop *loop, GArray *spots)
 	g_autoptr(GArray) exits = array__new(struct place);
 	struct spot spot = { .avoids_loop = true };
 
-	if (loop->entry->is_inlined ||
-	    exits__find(loop->resolver, loop->entry, TAIL_CALL_IS_EXIT, exits))
+	if (loop->entry->is_inlined || exits__find(loop->resolver, loop->entry, true, exits))
 		return;
 	array_for_each (const struct instruction, instruction, loop->body->instructions)
 		spot__pass(loop->resolver, &spot, instruction);

@@ -6,12 +6,16 @@
 #include "util/resolve/code/return_hazard.h"
 #include "util/resolve/event/draft.h"
 #include "util/resolve/event/naming.h"
-#include "util/resolve/event/site.h"
+#include "util/resolve/event/shared_exits.h"
+#include "util/resolve/value/frame.h"
 
 struct drafter {
 	struct resolver *resolver;
 	const struct spec *spec;
-	bool prefers_exits; /* some copy needs them, and one kept event cannot have both kinds */
+	/* One event cannot have both kinds of site, so all copies go as any of them has to. */
+	bool prefers_exits; /* of a kept event, to return probes */
+	GHashTable *paired_names; /* in a live one, the functions with a copy that must be paired */
+	bool refused_returns; /* which a return probe would serve */
 	GArray *drafts;
 	GArray *readings; /* of the latest site */
 	GArray *no_readings; /* shared by the drafts that have none */
@@ -39,44 +43,49 @@ static bool is_named(const struct arg_spec *arg)
 	return arg->kind != ARG_RAW;
 }
 
-static bool is_numbered(const struct arg_spec *arg)
-{
-	return arg->kind == ARG_RAW && strstr(arg->value, "$arg");
-}
-
-static bool means_entry_state(const struct arg_spec *arg)
-{
-	return is_numbered(arg) ||
-	       (arg->kind == ARG_RAW && (strchr(arg->value, '%') || strstr(arg->value, "$stack")));
-}
-
 bool spec__wants_prologue_skipped(const struct spec *spec)
 {
 	return !spec->point.offset && spec->point.kind != POINT_MARKER &&
-	       !has_argument(spec, means_entry_state);
+	       !has_argument(spec, arg_spec__reads_registers);
 }
 
-static struct error *add_site(struct drafter *drafter, const struct site_request *request,
-			      struct draft *draft, const char **refusal)
+/* The first site brings all readings, and a later one those that it takes after the call. */
+static void merge_readings(struct drafter *drafter, struct draft *draft)
 {
 	GArray *readings = drafter->readings;
-	struct site site;
 
-	TRY(site__make(drafter->resolver, request, &site, readings, refusal));
-	if (*refusal)
-		return NULL;
-	draft->sites = g_renew(struct site, draft->sites, draft->site_count + 1);
-	draft->sites[draft->site_count++] = site;
 	if (!draft->readings) {
 		draft->readings =
 			readings->len ? g_array_copy(readings) : g_array_ref(drafter->no_readings);
-		return NULL;
+		return;
 	}
 	for (guint i = 0; i < MIN(readings->len, draft->readings->len); i++)
 		if (g_array_index(readings, struct reading, i).after_call)
 			g_array_index(draft->readings, struct reading, i) =
 				g_array_index(readings, struct reading, i);
+}
+
+static struct error *add_site(struct drafter *drafter, const struct site_request *request,
+			      struct draft *draft, const char **refusal)
+{
+	struct site site;
+
+	TRY(site__make(drafter->resolver, request, &site, drafter->readings, refusal));
+	if (*refusal)
+		return NULL;
+	draft->sites = g_renew(struct site, draft->sites, draft->site_count + 1);
+	draft->sites[draft->site_count++] = site;
+	merge_readings(drafter, draft);
 	return NULL;
+}
+
+static bool always_pairs(const struct drafter *drafter)
+{
+	const struct resolve_options *options = drafter->resolver->options;
+
+	return options->pair_calls ||
+	       (options->live && (has_argument(drafter->spec, is_named) ||
+				  has_argument(drafter->spec, arg_spec__reads_numbered)));
 }
 
 static struct place where_variables_are(struct drafter *drafter, struct place place)
@@ -86,46 +95,187 @@ static struct place where_variables_are(struct drafter *drafter, struct place pl
 	return place;
 }
 
-/* A return probe is set each time that the first instruction runs. */
-static bool needs_exits(struct resolver *resolver, const struct place *entry)
+/* Returns NULL if the kernel's return probe will do, or else why not. */
+static const char *return_probe_obstacle(struct resolver *resolver, const struct place *entry)
 {
-	return (!resolver->in_kernel && return_hazard__find(resolver, entry)) ||
-	       loop__opens(resolver, entry);
+	const struct resolve_options *options = resolver->options;
+	const char *hazard = NULL;
+
+	if (!resolver->in_kernel && options->live && !options->return_probes)
+		return "a return probe can crash the program";
+	if (!resolver->in_kernel)
+		hazard = options->return_probes ? return_hazard__find_certain(resolver, entry)
+						: return_hazard__find(resolver, entry);
+	if (hazard)
+		return arena__printf(resolver->arena,
+				     "a return probe could crash the program, as %s", hazard);
+	/* It is set each time that the first instruction runs. */
+	return loop__opens(resolver, entry)
+		       ? "a return probe would fire for each round of the loop that it opens with"
+		       : NULL;
 }
 
-/* Finds the function's exits if they are to be probed. Returns NULL, or why no way is safe. */
-static const char *choose_exits(struct drafter *drafter, const struct place *entry,
-				struct draft *draft, GArray *exits)
+/* Where the returns of one function are probed. With no exits, a return probe serves. */
+struct returns {
+	bool has_exits;
+	GArray *own; /* of struct place */
+	struct call_ends shared;
+};
+
+static void returns__exit(struct returns *returns)
+{
+	g_clear_pointer(&returns->own, g_array_unref);
+	g_clear_pointer(&returns->shared.ends, g_array_unref);
+}
+
+#define auto_returns __attribute__((cleanup(returns__exit))) struct returns
+
+static const char *find_live_exits(struct drafter *drafter, const struct place *entry,
+				   struct returns *returns)
 {
 	struct resolver *resolver = drafter->resolver;
-	const bool are_needed = needs_exits(resolver, entry);
 	const char *obstacle;
 
-	if (!are_needed && !drafter->prefers_exits &&
-	    !(resolver->options->live && !resolver->in_kernel))
-		return NULL;
-	obstacle = exits__find(resolver, entry, TAIL_CALL_FAILS, exits);
-	if (obstacle && are_needed && (resolver->options->live || !drafter->spec->arg_count)) {
-		g_array_set_size(exits, 0);
-		obstacle = resolver->options->live
-				   ? exits__find(resolver, entry, TAIL_CALL_IS_FOLLOWED, exits)
-				   : obstacle;
-		draft->is_paired |= !obstacle;
+	if (!frame__is_called(resolver, entry->address))
+		return "it has no caller to return to";
+	returns->shared.ends = array__new(struct call_end);
+	obstacle = call_ends__find(resolver, entry, &returns->shared);
+	if (obstacle || returns->shared.at_entry)
+		return obstacle
+			       ?: resolver->options->needs_own_exits
+				  ? "a BPF program cannot follow the jump that it ends in"
+				  : NULL;
+	array_for_each (const struct call_end, end, returns->shared.ends) {
+		struct place exit = *entry;
+
+		exit.address = end->at.address;
+		exit.is_entry = false;
+		exit.view = VIEW_LAST;
+		g_array_append_val(returns->own, exit);
 	}
-	if (obstacle && are_needed && !draft->is_paired && !drafter->spec->arg_count) {
-		g_array_set_size(exits, 0);
-		obstacle = exits__find(resolver, entry, TAIL_CALL_IS_EXIT, exits);
-	}
-	if (obstacle)
-		g_array_set_size(exits, 0);
-	if (!are_needed || exits->len)
+	return NULL;
+}
+
+static const char *find_kept_exits(struct drafter *drafter, const struct place *entry,
+				   GArray *exits)
+{
+	const bool takes_jumps = !drafter->spec->arg_count && !drafter->resolver->options->live;
+
+	return exits__find(drafter->resolver, entry, takes_jumps, exits)
+		       ?: exits->len ? NULL
+				     : "it has no instruction that returns";
+}
+
+/* Returns NULL, or why no way is safe. */
+static const char *find_returns(struct drafter *drafter, const struct place *entry,
+				struct returns *returns)
+{
+	struct resolver *resolver = drafter->resolver;
+	const char *need = return_probe_obstacle(resolver, entry), *obstacle;
+
+	returns->own = array__new(struct place);
+	if (need && resolver->options->live && !resolver->in_kernel)
+		obstacle = find_live_exits(drafter, entry, returns);
+	else if (need)
+		obstacle = find_kept_exits(drafter, entry, returns->own);
+	else
+		obstacle = drafter->prefers_exits
+				   ? exits__find(resolver, entry, false, returns->own)
+				   : NULL;
+	returns->has_exits = !obstacle && (need || returns->own->len);
+	if (!obstacle || !need)
 		return NULL;
-	return arena__printf(resolver->arena,
-			     "not safe to probe at its return: a return probe %s, and %s",
-			     loop__opens(resolver, entry)
-				     ? "would fire for each round of the loop that it opens with"
-				     : "could crash the program",
-			     obstacle ?: "it has no instruction that returns");
+	drafter->refused_returns |= !resolver->in_kernel && !loop__opens(resolver, entry) &&
+				    !return_hazard__find_certain(resolver, entry);
+	return arena__printf(resolver->arena, "not safe to probe at its return: %s, and %s", need,
+			     obstacle);
+}
+
+/* A function that never returns has no other site to show for it than its call's. */
+static bool returns__need_call(const struct returns *returns)
+{
+	return returns->shared.at_entry || (returns->has_exits && !returns->own->len);
+}
+
+static bool calls_others(const struct body *body)
+{
+	array_for_each (const struct instruction, instruction, body->instructions)
+		if (instruction->flow == FLOW_CALL)
+			return true;
+	return false;
+}
+
+/*
+ * A function's own exits have the registers that it has saved and restored. Those that others share
+ * rely on the ABI, and so have none where the function is seen to break it.
+ */
+static struct pairing choose_pairing(struct resolver *resolver, const struct place *opening,
+				     const struct returns *returns)
+{
+	struct pairing pairing = { place__is_go(resolver, opening), returns->shared.at_entry };
+	const struct body *body;
+	struct frame_registers registers;
+
+	if (resolver->in_kernel || !returns->has_exits || pairing.is_go || !opening->is_entry)
+		return pairing;
+	body = body__of(resolver, opening);
+	if (!returns->shared.at_entry && !calls_others(body))
+		return pairing;
+	registers = frame__registers(resolver, body);
+	if (!returns->shared.at_entry)
+		pairing.registers = registers.saved;
+	else if (!registers.clobbered && body__is_reliable(resolver, body))
+		pairing.registers = resolver->arch->callee_saved;
+	return pairing;
+}
+
+static struct error *share_exits(struct drafter *drafter, const struct site_request *request,
+				 const struct call_ends *ends, struct draft *draft)
+{
+	struct resolver *resolver = drafter->resolver;
+	const struct moment moment = { resolver, request->scope, request->scope->address };
+	struct shared_exit *shared = arena__copy(resolver->arena, ends->at_entry, sizeof(*shared));
+
+	g_array_set_size(drafter->readings, 0);
+	TRY(readings__collect(&moment, drafter->spec, SITE_EXIT, drafter->readings));
+	merge_readings(drafter, draft);
+	shared->group =
+		shared_exits__add(resolver->shared_exits,
+				  &(struct shared_request){ drafter->spec,
+							    request->pairing,
+							    drafter->readings,
+							    { resolver, request->scope->address },
+							    ends->ends });
+	draft->sites->shared = shared;
+	return NULL;
+}
+
+static struct error *add_call(struct drafter *drafter, struct site_request *request,
+			      struct returns *returns, struct draft *draft, const char **refusal)
+{
+	static const struct shared_exit at_once = { .returns_at_once = true };
+
+	if (loop__opens(drafter->resolver, request->scope)) {
+		*refusal =
+			"a function that opens with a loop, so no instruction marks the start of a call";
+		return NULL;
+	}
+	TRY(add_site(drafter, request, draft, refusal));
+	if (*refusal)
+		return NULL;
+	if (returns->shared.at_entry)
+		return share_exits(drafter, request, &returns->shared, draft);
+	/* Two probes on one instruction would fire in no certain order. */
+	array_for_each (const struct place, exit, returns->own)
+		request->returns_at_once |= exit->address == draft->sites->address;
+	if (!request->returns_at_once)
+		return NULL;
+	draft__clear(draft);
+	draft->site_count = 0;
+	g_array_set_size(returns->own, 0);
+	TRY(add_site(drafter, request, draft, refusal));
+	draft->sites->shared = &at_once;
+	return NULL;
 }
 
 static struct error *add_returns(struct drafter *drafter, struct draft *draft, const char **refusal)
@@ -133,24 +283,24 @@ static struct error *add_returns(struct drafter *drafter, struct draft *draft, c
 	const struct resolve_options *options = drafter->resolver->options;
 	const struct place *entry = &draft->place;
 	const struct place opening = where_variables_are(drafter, *entry);
-	g_autoptr(GArray) exits = array__new(struct place);
 	struct site_request request = { drafter->spec, &opening, &opening, SITE_CALL };
+	auto_returns returns = { 0 };
+	struct pairing pairing;
 
-	draft->is_paired = options->pair_calls ||
-			   (options->live && (has_argument(drafter->spec, is_named) ||
-					      has_argument(drafter->spec, is_numbered)));
-	*refusal = choose_exits(drafter, entry, draft, exits);
-	request.is_paired = draft->is_paired;
-	if (draft->is_paired && loop__opens(drafter->resolver, &opening))
-		*refusal =
-			"a function that opens with a loop, so no instruction marks the start of a call";
-	if (!*refusal && draft->is_paired)
-		TRY(add_site(drafter, &request, draft, refusal));
-	request.role = exits->len ? SITE_EXIT : SITE_RETURN;
-	if (!exits->len)
-		g_array_append_val(exits, *entry);
-	for (guint i = 0; i < exits->len && !*refusal; i++) {
-		request.place = &g_array_index(exits, struct place, i);
+	*refusal = find_returns(drafter, entry, &returns);
+	draft->is_paired =
+		always_pairs(drafter) ||
+		(options->live && g_hash_table_contains(drafter->paired_names, entry->name ?: ""));
+	if (!*refusal && draft->is_paired) {
+		pairing = choose_pairing(drafter->resolver, &opening, &returns);
+		request.pairing = &pairing;
+		TRY(add_call(drafter, &request, &returns, draft, refusal));
+	}
+	request.role = returns.has_exits ? SITE_EXIT : SITE_RETURN;
+	if (!returns.has_exits)
+		g_array_append_val(g_array_set_size(returns.own, 0), *entry);
+	for (guint i = 0; i < returns.own->len && !*refusal; i++) {
+		request.place = &g_array_index(returns.own, struct place, i);
 		TRY(add_site(drafter, &request, draft, refusal));
 	}
 	return NULL;
@@ -263,6 +413,8 @@ static struct error *check_outcome(const struct drafter *drafter)
 		log__note(log, "%s: left out %zu inlined cop%s, which %s no return.", point,
 			  drafter->inlined, drafter->inlined == 1 ? "y" : "ies",
 			  drafter->inlined == 1 ? "has" : "have");
+	if (drafter->refused_returns)
+		log__note(log, "--return-probes takes the risk, and probes such returns too.");
 	if (drafter->drafts->len)
 		return NULL;
 	if (!drafter->skipped)
@@ -271,10 +423,25 @@ static struct error *check_outcome(const struct drafter *drafter)
 			"Failed to find \"%s\", because it exists only inlined, and an inlined copy has no return.\n"
 			"Probe a function that it is inlined into; -V shows them.",
 			point);
+	if (drafter->refused_returns)
+		return error__new(ERROR_NO_POINT, "No return of '%s' is safe to probe.",
+				  drafter->spec->point.echo);
 	/* perf's tests take no line after this one. */
 	return error__new(ERROR_NO_POINT,
 			  "Probe point '%s' not found. Probe a line or a caller beside it instead.",
 			  drafter->spec->point.echo);
+}
+
+static void settle_kind(struct drafter *drafter, const struct place *entry)
+{
+	auto_returns returns = { 0 };
+
+	if (!drafter->resolver->options->live)
+		drafter->prefers_exits |= !spec__is_glob(drafter->spec) &&
+					  return_probe_obstacle(drafter->resolver, entry);
+	else if (!drafter->resolver->in_kernel && !always_pairs(drafter) &&
+		 !find_returns(drafter, entry, &returns) && returns__need_call(&returns))
+		g_hash_table_add(drafter->paired_names, (void *)(entry->name ?: ""));
 }
 
 struct error *drafts__make(struct resolver *resolver, const struct spec *spec, const GArray *places,
@@ -284,7 +451,9 @@ struct error *drafts__make(struct resolver *resolver, const struct spec *spec, c
 		g_array_sized_new(false, false, sizeof(struct draft), places->len);
 	g_autoptr(GArray) readings = array__new(struct reading);
 	g_autoptr(GArray) no_readings = array__new(struct reading);
-	struct drafter drafter = { resolver, spec, .drafts = drafts, readings, no_readings };
+	g_autoptr(GHashTable) paired_names = g_hash_table_new(g_str_hash, g_str_equal);
+	struct drafter drafter = { resolver,	     spec,     .paired_names = paired_names,
+				   .drafts = drafts, readings, no_readings };
 	const struct resolve_options *options = resolver->options;
 
 	if (spec->point.is_return && !options->live && has_argument(spec, is_named))
@@ -294,9 +463,8 @@ struct error *drafts__make(struct resolver *resolver, const struct spec *spec, c
 			"A kept return probe takes $retval and registers. With --trace it takes the function's arguments too.");
 	g_array_set_clear_func(drafts, (GDestroyNotify)draft__clear);
 	array_for_each (const struct place, place, places)
-		if (spec->point.is_return && !options->live && !place->is_inlined &&
-		    !spec__is_glob(spec))
-			drafter.prefers_exits |= needs_exits(resolver, place);
+		if (spec->point.is_return && place->is_entry && !place->is_inlined)
+			settle_kind(&drafter, place);
 	array_for_each (const struct place, place, places)
 		TRY(add_drafts(&drafter, place));
 	TRY(check_outcome(&drafter));

@@ -57,33 +57,61 @@ static void add_line(struct resolver *resolver, const struct place *place, struc
 	}
 }
 
-static void add_pairing(const struct moment *moment, const struct site_request *request,
-			struct site *site)
+/* Odd factors keep two registers that change alike from cancelling out. */
+static const struct fetch *mix_registers(struct arena *arena, const struct fetch *mix,
+					 uint64_t registers)
+{
+	for (; registers; registers &= registers - 1) {
+		const struct fetch *next = fetch__register(arena, __builtin_ctzll(registers));
+
+		mix = mix ? fetch__binary(arena, FETCH_ADD,
+					  fetch__binary(arena, FETCH_MULTIPLY, mix,
+							fetch__constant(arena, 1000003)),
+					  next)
+			  : next;
+	}
+	return mix;
+}
+
+/* Returns false if the move to @spot has spoilt any of it. */
+static bool add_pairing(struct resolver *resolver, const struct pairing *pairing,
+			const struct fetch *frame, const struct spot *spot, struct site *site)
 {
 	enum {
 		GO_STACK_TOP = 8
 	};
-	struct resolver *resolver = moment->resolver;
 	struct arena *arena = resolver->arena;
+	const struct spot moved = { .changed_registers = spot->changed_registers };
 
-	if (request->role == SITE_RETURN)
-		site->frame = fetch__register(arena, resolver->arch->stack_pointer);
-	else
-		site->frame = request->role == SITE_EXIT ? frame__bare_address(resolver)
-							 : frame__address(moment);
-	if (!place__is_go(resolver, request->scope))
-		return;
+	site->fingerprint = mix_registers(
+		arena, pairing->has_return_address ? frame__return_address(resolver, frame) : NULL,
+		pairing->registers);
 	/* A goroutine moves between threads, and so does its stack in memory. */
-	site->thread = fetch__register(arena, resolver->arch->goroutine);
-	site->frame = fetch__binary(arena, FETCH_SUBTRACT, site->frame,
-				    fetch__read(arena, FETCH_MEMORY,
-						fetch__offset(arena, site->thread, GO_STACK_TOP), 8,
-						false));
+	if (pairing->is_go) {
+		site->thread = fetch__register(arena, resolver->arch->goroutine);
+		frame = fetch__binary(arena, FETCH_SUBTRACT, frame,
+				      fetch__read(arena, FETCH_MEMORY,
+						  fetch__offset(arena, site->thread, GO_STACK_TOP),
+						  8, false));
+	}
+	site->frame = spot__check(resolver, &moved, frame);
+	return site->frame->op != FETCH_UNAVAILABLE &&
+	       spot__check(resolver, &moved, site->fingerprint) == site->fingerprint;
+}
+
+static const struct fetch *frame_of(const struct moment *moment, enum site_role role)
+{
+	struct resolver *resolver = moment->resolver;
+
+	if (role == SITE_RETURN)
+		return fetch__register(resolver->arena, resolver->arch->stack_pointer);
+	return role == SITE_EXIT ? frame__bare_address(resolver) : frame__address(moment);
 }
 
 static bool is_read_by(const struct site_request *request, const struct reading *reading)
 {
-	return !request->is_paired || reading->after_call == (request->role != SITE_CALL);
+	return !request->pairing || request->returns_at_once ||
+	       reading->after_call == (request->role != SITE_CALL);
 }
 
 /* Makes the site at @spot, and counts the arguments that moving there has cost. */
@@ -97,7 +125,8 @@ static struct error *make_at(struct resolver *resolver, const struct site_reques
 	*lost = 0;
 	g_array_set_size(readings, 0);
 	TRY(locate(resolver, request->place, spot->address, site));
-	TRY(readings__collect(&moment, request->spec, request->role, readings));
+	TRY(readings__collect(&moment, request->spec,
+			      request->returns_at_once ? SITE_EXIT : request->role, readings));
 	array_for_each (struct reading, reading, readings) {
 		const struct fetch *stated = reading->fetch;
 
@@ -111,12 +140,9 @@ static struct error *make_at(struct resolver *resolver, const struct site_reques
 		if (!resolver->options->live)
 			reading__spell(resolver, site->place, reading);
 	}
-	if (request->is_paired) {
-		add_pairing(&moment, request, site);
-		site->frame = spot__check(
-			resolver, &(struct spot){ .changed_registers = spot->changed_registers },
-			site->frame);
-	}
+	if (request->pairing &&
+	    !add_pairing(resolver, request->pairing, frame_of(&moment, request->role), spot, site))
+		site->frame = fetch__unavailable(resolver->arena, "the probe has moved");
 	return NULL;
 }
 
@@ -150,4 +176,27 @@ struct error *site__make(struct resolver *resolver, const struct site_request *r
 		site->words[i] = g_array_index(readings, struct reading, i).word;
 	}
 	return NULL;
+}
+
+bool site__make_shared(const struct call_end *end, const struct pairing *pairing, struct site *site,
+		       struct spot *spot)
+{
+	struct resolver *resolver = end->at.resolver;
+	const struct place place = { .address = end->at.address, .view = VIEW_LAST };
+	/* Where a caller resumes, the return address has been taken off the stack. */
+	const struct fetch *frame =
+		end->shared->function
+			? frame__bare_address(resolver)
+			: fetch__register(resolver->arena, resolver->arch->stack_pointer);
+	struct spot spots[SPOT_CHOICES];
+	struct error *err;
+	const char *refusal;
+
+	if (!spots__find(resolver, &place, &(struct spot){ place.address }, spots, &refusal))
+		return false;
+	*site = (struct site){ end->role };
+	*spot = spots[0];
+	err = locate(resolver, &place, spot->address, site);
+	error__free(err);
+	return !err && add_pairing(resolver, pairing, frame, spot, site);
 }

@@ -2,14 +2,23 @@
 #pragma once
 
 #include "util/resolve/code/spot.h"
+#include "util/resolve/code/tail_calls.h"
 #include "util/resolve/event/reading.h"
+
+/* What the two ends of a call fetch to find each other, besides the frame. */
+struct pairing {
+	bool is_go;
+	bool has_return_address;
+	uint64_t registers; /* a bit for each that goes into the fingerprint */
+};
 
 struct site_request {
 	const struct spec *spec;
 	const struct place *place; /* where the probe should go */
 	const struct place *scope; /* whose variables it means: a return's are the entry's */
 	enum site_role role;
-	bool is_paired;
+	const struct pairing *pairing; /* NULL unless the event is paired */
+	bool returns_at_once; /* the SITE_CALL is on a return instruction */
 	const struct spot *detour; /* where the probe has to go instead, or NULL */
 };
 
@@ -19,3 +28,7 @@ struct site_request {
  */
 must_check struct error *site__make(struct resolver *resolver, const struct site_request *request,
 				    struct site *site, GArray *readings, const char **refusal);
+
+/* Fills in @site but for its arguments, and the @spot where it is. False if @end takes no probe. */
+bool site__make_shared(const struct call_end *end, const struct pairing *pairing, struct site *site,
+		       struct spot *spot);

@@ -38,6 +38,49 @@ static struct rule rule_at(struct resolver *resolver, uint64_t address)
 	return (struct rule){ ops->number, (int64_t)ops->number2 };
 }
 
+bool frame__has_rules(struct resolver *resolver, uint64_t address)
+{
+	g_autoptr(Dwarf_Frame) frame = target__frame_at(resolver->target, address);
+
+	return frame;
+}
+
+static bool is_saved_at(struct resolver *resolver, uint64_t address, int number)
+{
+	g_autoptr(Dwarf_Frame) frame = target__frame_at(resolver->target, address);
+	Dwarf_Op room[3], *ops;
+	size_t count;
+
+	return frame && !dwarf_frame_register(frame, number, room, &ops, &count) && count;
+}
+
+struct frame_registers frame__registers(struct resolver *resolver, const struct body *body)
+{
+	struct frame_registers found = { 0 };
+
+	array_for_each (const struct instruction, instruction, body->instructions) {
+		uint64_t left = instruction->written & resolver->arch->callee_saved &
+				~(found.saved | found.clobbered);
+
+		for (; left; left &= left - 1)
+			*(is_saved_at(resolver, instruction->address, __builtin_ctzll(left))
+				  ? &found.saved
+				  : &found.clobbered) |= left & -left;
+	}
+	return found;
+}
+
+const struct fetch *frame__return_address(struct resolver *resolver, const struct fetch *frame)
+{
+	const struct arch *arch = resolver->arch;
+
+	if (!arch->pushed_by_call)
+		return fetch__register(resolver->arena, arch->link_register);
+	return fetch__read(resolver->arena, FETCH_MEMORY,
+			   fetch__offset(resolver->arena, frame, -arch->pushed_by_call),
+			   arch->pushed_by_call, false);
+}
+
 bool frame__is_bare(struct resolver *resolver, uint64_t address)
 {
 	return rule__equal(rule_at(resolver, address), entry_rule(resolver->arch));

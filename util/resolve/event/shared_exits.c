@@ -1,0 +1,209 @@
+#include "util/resolve/event/shared_exits.h"
+
+#include "util/resolve/event/naming.h"
+
+struct file_sites {
+	struct resolver *resolver;
+	GArray *sites;
+};
+
+struct group {
+	const struct spec *spec;
+	struct pairing pairing;
+	GArray *readings; /* with static data counted from the address 0 */
+	const struct target *home; /* the file of that data, or NULL if there is none */
+	GArray *files; /* of struct file_sites */
+	GHashTable *known; /* of struct known_site */
+};
+
+struct known_site {
+	uint64_t address;
+	uint64_t function;
+	const struct target *target;
+};
+
+struct shared_exits {
+	GArray *groups;
+};
+
+static guint known_site__hash(const void *site)
+{
+	return (guint)((const struct known_site *)site)->address;
+}
+
+static gboolean known_site__equal(const void *a, const void *b)
+{
+	return !memcmp(a, b, sizeof(struct known_site));
+}
+
+static void group__exit(void *data)
+{
+	const struct group *group = data;
+
+	array_for_each (const struct file_sites, file, group->files)
+		g_array_unref(file->sites);
+	g_array_unref(group->files);
+	g_array_unref(group->readings);
+	g_hash_table_unref(group->known);
+}
+
+struct shared_exits *shared_exits__new(void)
+{
+	struct shared_exits *exits = g_new(struct shared_exits, 1);
+
+	exits->groups = array__new(struct group);
+	g_array_set_clear_func(exits->groups, group__exit);
+	return exits;
+}
+
+void shared_exits__free(struct shared_exits *exits)
+{
+	if (exits)
+		g_array_unref(exits->groups);
+	g_free(exits);
+}
+
+static bool has_static_data(const struct fetch *fetch)
+{
+	return fetch && (fetch->op == FETCH_STATIC || has_static_data(fetch->left) ||
+			 has_static_data(fetch->right));
+}
+
+/* Static data counts from the site, so the fetch changes if that moves back by @distance. */
+static const struct fetch *move(struct arena *arena, const struct fetch *fetch, uint64_t distance)
+{
+	struct fetch moved;
+
+	if (!has_static_data(fetch))
+		return fetch;
+	moved = *fetch;
+	moved.number += fetch->op == FETCH_STATIC ? (int64_t)distance : 0;
+	moved.left = move(arena, fetch->left, distance);
+	moved.right = move(arena, fetch->right, distance);
+	return fetch__new(arena, moved);
+}
+
+/* The types need only decode alike, since the call's own event shows the values. */
+static bool group__matches(const struct group *a, const struct group *b)
+{
+	if (a->home != b->home || a->readings->len != b->readings->len ||
+	    a->pairing.is_go != b->pairing.is_go || a->pairing.registers != b->pairing.registers)
+		return false;
+	for (guint i = 0; i < a->readings->len; i++) {
+		const struct reading *x = &g_array_index(a->readings, struct reading, i);
+		const struct reading *y = &g_array_index(b->readings, struct reading, i);
+
+		if (!fetch__equal(x->fetch, y->fetch) || x->type->size != y->type->size ||
+		    x->type->is_signed != y->type->is_signed ||
+		    (x->type->kind != y->type->kind &&
+		     !(type__is_scalar(x->type) && type__is_scalar(y->type))))
+			return false;
+	}
+	return true;
+}
+
+static struct group *find_group(struct shared_exits *exits, const struct shared_request *request)
+{
+	struct resolver *resolver = request->read_at.resolver;
+	g_autoptr(GArray) readings = array__new(struct reading);
+	struct group wanted = { request->spec, *request->pairing, readings };
+
+	array_for_each (const struct reading, reading, request->readings) {
+		struct reading kept = *reading;
+
+		if (!reading->after_call)
+			continue;
+		if (has_static_data(kept.fetch))
+			wanted.home = resolver->target;
+		kept.fetch = move(resolver->arena, kept.fetch, request->read_at.address);
+		kept.type = kept.type ?: type__from_tracefs(resolver->arena, "x64");
+		g_array_append_val(readings, kept);
+	}
+	array_for_each (struct group, group, exits->groups)
+		if (group__matches(group, &wanted))
+			return group;
+	wanted.readings = g_steal_pointer(&readings);
+	wanted.files = array__new(struct file_sites);
+	wanted.known = g_hash_table_new_full(known_site__hash, known_site__equal, g_free, NULL);
+	g_array_append_val(exits->groups, wanted);
+	return &g_array_index(exits->groups, struct group, exits->groups->len - 1);
+}
+
+static GArray *group__sites_in(struct group *group, struct resolver *resolver)
+{
+	array_for_each (const struct file_sites, file, group->files)
+		if (file->resolver->target == resolver->target)
+			return file->sites;
+	g_array_append_vals(group->files, &(struct file_sites){ resolver, array__new(struct site) },
+			    1);
+	return group__sites_in(group, resolver);
+}
+
+static const struct fetch *fetch_at(const struct group *group, const struct call_end *end,
+				    const struct spot *spot, const struct fetch *fetch)
+{
+	struct resolver *resolver = end->at.resolver;
+
+	if (end->role != SITE_EXIT)
+		return fetch__unavailable(resolver->arena, "the call has not ended");
+	if (has_static_data(fetch) && resolver->target != group->home)
+		return fetch__unavailable(resolver->arena, "the call ends in another file");
+	return spot__check(resolver, spot, move(resolver->arena, fetch, -spot->address));
+}
+
+static void group__add_site(struct group *group, uint32_t number, const struct call_end *end)
+{
+	struct resolver *resolver = end->at.resolver;
+	const struct known_site key = { end->at.address, end->shared->function, resolver->target };
+	struct shared_exit *shared;
+	struct site site;
+	struct spot spot;
+
+	if (g_hash_table_contains(group->known, &key))
+		return;
+	g_hash_table_add(group->known, g_memdup2(&key, sizeof(key)));
+	if (!site__make_shared(end, &group->pairing, &site, &spot))
+		return;
+	site.shared = shared = arena__copy(resolver->arena, end->shared, sizeof(*shared));
+	shared->group = number;
+	site.fetches = arena__make(resolver->arena, const struct fetch *, group->readings->len);
+	for (guint i = 0; i < group->readings->len; i++)
+		site.fetches[i] = fetch_at(group, end, &spot,
+					   g_array_index(group->readings, struct reading, i).fetch);
+	g_array_append_val(group__sites_in(group, resolver), site);
+}
+
+uint32_t shared_exits__add(struct shared_exits *exits, const struct shared_request *request)
+{
+	struct group *group = find_group(exits, request);
+	const uint32_t number = group - &g_array_index(exits->groups, struct group, 0);
+
+	array_for_each (const struct call_end, end, request->ends)
+		group__add_site(group, number, end);
+	return number;
+}
+
+static void add_event(const struct group *group, const struct file_sites *file, struct plan *plan)
+{
+	struct event *event = plan__add_event(
+		plan, "probe", arena__printf(plan->arena, "__exits_%u", plan->events->len));
+	struct argument *arguments =
+		arena__make(plan->arena, struct argument, group->readings->len);
+
+	array_for_each (const struct reading, reading, group->readings)
+		arguments[event->argument_count++] =
+			(struct argument){ reading->name, reading->type };
+	event->arguments = arguments;
+	event->spec = group->spec;
+	event->target = resolver__plan_target(file->resolver);
+	event->is_return = event->is_paired = event->is_internal = true;
+	event->from_glob = spec__is_glob(group->spec);
+	g_array_append_vals(event->sites, file->sites->data, file->sites->len);
+}
+
+void shared_exits__add_events(struct shared_exits *exits, struct plan *plan)
+{
+	array_for_each (const struct group, group, exits->groups)
+		array_for_each (const struct file_sites, file, group->files)
+			add_event(group, file, plan);
+}

@@ -1,0 +1,25 @@
+/*
+ * The sites that end the calls of functions with tail calls. Hundreds of functions may jump to one,
+ * so those that read the same at their returns form a group, and share one site at each
+ * instruction. A group has an internal event for each file.
+ */
+#pragma once
+
+#include "util/resolve/event/site.h"
+
+struct shared_exits *shared_exits__new(void);
+void shared_exits__free(struct shared_exits *exits);
+DEFINE_AUTOFREE(shared_exits)
+
+struct shared_request {
+	const struct spec *spec;
+	const struct pairing *pairing;
+	const GArray *readings; /* of a SITE_EXIT at @read_at; only those after the call count */
+	struct code_address read_at;
+	const GArray *ends; /* of struct call_end */
+};
+
+/* Returns the group. */
+uint32_t shared_exits__add(struct shared_exits *exits, const struct shared_request *request);
+/* Appends the internal events. The resolvers must still exist. */
+void shared_exits__add_events(struct shared_exits *exits, struct plan *plan);
