@@ -27,21 +27,25 @@ struct tally {
 	GHashTable *rows;
 	GArray *events; /* of struct event_keys, by the event's index */
 	struct value *values; /* room for one hit's keys */
-	GString *text;
+	GString *identity, *text; /* of the latest keys */
 };
 
 static guint row__hash(const void *data)
 {
 	const struct row *row = data;
+	guint hash = row->event->index;
 
-	return g_str_hash(row->keys) + row->event->index * 0x9e3779b1U;
+	for (size_t i = 0; i < row->identity_size; i++)
+		hash = (hash + (uint8_t)row->identity[i]) * 0x9e3779b1U;
+	return hash;
 }
 
 static gboolean row__equal(const void *left, const void *right)
 {
 	const struct row *a = left, *b = right;
 
-	return a->event == b->event && strcmp(a->keys, b->keys) == 0;
+	return a->event == b->event && a->identity_size == b->identity_size &&
+	       !memcmp(a->identity, b->identity, a->identity_size);
 }
 
 struct tally *tally__new(const struct report_options *options, bool with_latency)
@@ -54,12 +58,14 @@ struct tally *tally__new(const struct report_options *options, bool with_latency
 	tally->rows = g_hash_table_new(row__hash, row__equal);
 	tally->events = array__new(struct event_keys);
 	tally->values = arena__make(tally->arena, struct value, options->by_count);
+	tally->identity = g_string_new(NULL);
 	tally->text = g_string_new(NULL);
 	return tally;
 }
 
 void tally__free(struct tally *tally)
 {
+	g_string_free(tally->identity, true);
 	g_string_free(tally->text, true);
 	g_array_unref(tally->events);
 	g_hash_table_unref(tally->rows);
@@ -162,15 +168,52 @@ static void print_keys(struct tally *tally, const struct event *event,
 	}
 }
 
+static void identify_value(const struct value *value, const struct type *type, GString *out)
+{
+	g_string_append_c(out, (char)value->state);
+	if (!type || value->state != VALUE_OK)
+		return;
+	if (type__is_scalar(type)) {
+		g_string_append_len(out, (const char *)&value->number, sizeof(value->number));
+	} else if (type->kind == TYPE_STRING) {
+		g_string_append_c(out, value->is_cut);
+		g_string_append_len(out, (const char *)&value->size, sizeof(value->size));
+		g_string_append_len(out, value->bytes ?: "", value->size);
+	} else {
+		/* Padding and inactive variants are no part of a value, and text has all else. */
+		value__print(value, type, &(struct value_style){ false }, out);
+		g_string_append_c(out, '\0');
+	}
+}
+
+static void identify(struct tally *tally, const struct event_keys *keys, const struct value *values,
+		     const struct stack *stack)
+{
+	const struct report_options *options = tally->options;
+	GString *out = g_string_truncate(tally->identity, 0);
+
+	for (size_t i = 0; i < keys->count; i++)
+		identify_value(&values[i], keys->keys[i].type, out);
+	/* Stacks differ only in as much as the report shows of them. */
+	if (stack && options->json)
+		stack__print_json(stack, out);
+	else if (stack && options->folded)
+		stack__print_folded(stack, out);
+	else if (stack)
+		stack__print(stack, 0, options->output, out);
+}
+
 static struct row *add_row(struct tally *tally, const struct event *event)
 {
 	struct row *row = arena__make(tally->arena, struct row, 1);
 
 	row->event = event;
 	row->keys = arena__strdup(tally->arena, tally->text->str);
+	row->identity = arena__copy(tally->arena, tally->identity->str, tally->identity->len + 1);
+	row->identity_size = tally->identity->len;
 	if (tally->with_latency && event->is_paired)
 		row->latency = arena__make(tally->arena, struct latency, 1);
-	tally->memory += sizeof(*row) + ROW_OVERHEAD + tally->text->len +
+	tally->memory += sizeof(*row) + ROW_OVERHEAD + tally->text->len + row->identity_size +
 			 (row->latency ? sizeof(*row->latency) : 0);
 	g_hash_table_add(tally->rows, row);
 	return row;
@@ -183,12 +226,17 @@ static struct row *find_row(struct tally *tally, const struct event *event, stru
 
 	if (keys->last_row && !tally->options->by_count)
 		return keys->last_row;
-	print_keys(tally, event, keys, values, keys->has_stack ? stack : NULL);
+	stack = keys->has_stack ? stack : NULL;
+	identify(tally, keys, values, stack);
 	row = g_hash_table_lookup(tally->rows,
-				  &(struct row){ .event = event, .keys = tally->text->str });
-	if (!row && tally->memory >= MEMORY_LIMIT && keys->last_row)
+				  &(struct row){ event, .identity = tally->identity->str,
+						 .identity_size = tally->identity->len });
+	if (row)
+		return keys->last_row = row;
+	if (tally->memory >= MEMORY_LIMIT && keys->last_row)
 		return NULL;
-	return keys->last_row = row ?: add_row(tally, event);
+	print_keys(tally, event, keys, values, stack);
+	return keys->last_row = add_row(tally, event);
 }
 
 bool tally__add_hit(struct tally *tally, const struct hit *hit)

@@ -1,7 +1,4 @@
-/*
- * The table behind --count and --latency. A row is found by its event and the text of its keys, so
- * hits that would look the same are added up, whatever way they came.
- */
+/* The table behind --count and --latency. A row is found by its event and its keys' values. */
 #pragma once
 
 #include "util/report/report.h"
@@ -14,6 +11,8 @@ struct row {
 	 * JSON they are whole members, and in folded stacks the line without its count.
 	 */
 	const char *keys;
+	const char *identity; /* the values of the keys, as bytes */
+	size_t identity_size;
 	uint64_t count;
 	struct latency *latency; /* if the table keeps them and the calls were timed */
 };
