@@ -21,6 +21,14 @@ static const char *const type_kinds[] = {
 	NULL,
 };
 
+static const char *const member_roles[] = {
+	[MEMBER_PLAIN] = "plain",
+	[MEMBER_TAG] = "tag",
+	[MEMBER_VARIANT] = "variant",
+	[MEMBER_DEFAULT_VARIANT] = "default",
+	NULL,
+};
+
 void type_writer__init(struct type_writer *writer, json_object *root)
 {
 	writer->types = json_object_new_array();
@@ -50,6 +58,9 @@ static void write_parts(struct type_writer *writer, const struct type *type, jso
 		json__set_number(item, "type", type_writer__add(writer, type->members[i].type));
 		json__set_number(item, "bit_offset", type->members[i].bit_offset);
 		json__set_number(item, "bit_size", type->members[i].bit_size);
+		if (type->members[i].role)
+			json__set_text(item, "role", member_roles[type->members[i].role]);
+		json__set_number(item, "tag", (int64_t)type->members[i].tag);
 	}
 	if (type->kind == TYPE_ARRAY) {
 		json__set_number(object, "element", type_writer__add(writer, type->element));
@@ -159,6 +170,9 @@ static void read_members(struct json_reader *reader, const json_object *object,
 		members[i].type = read_part(reader, whole, json__get_number(item, "type"), 1);
 		members[i].bit_offset = json__get_number(item, "bit_offset");
 		members[i].bit_size = json__get_number(item, "bit_size");
+		if (json__get_text(item, "role"))
+			members[i].role = json_reader__choice(reader, item, "role", member_roles);
+		members[i].tag = json__get_number(item, "tag");
 		reader->is_bad |= members[i].bit_size > 64 || members[i].bit_offset > UINT32_MAX;
 	}
 	whole->type.members = members;

@@ -30,11 +30,21 @@ struct enumerator {
 	int64_t value;
 };
 
+/* A Rust enum is a struct with at most one tag, which comes first, and then its variants. */
+enum member_role {
+	MEMBER_PLAIN,
+	MEMBER_TAG,
+	MEMBER_VARIANT, /* active if the tag is @tag */
+	MEMBER_DEFAULT_VARIANT, /* active if no other is */
+};
+
 struct member {
 	const char *name; /* NULL for an anonymous struct or union */
 	const struct type *type;
 	uint64_t bit_offset; /* from the lowest bit of the struct's first byte */
 	unsigned int bit_size; /* 0 unless it is a bitfield */
+	enum member_role role;
+	uint64_t tag;
 };
 
 struct type {
@@ -55,6 +65,11 @@ struct type {
 static inline bool type__is_scalar(const struct type *type)
 {
 	return type->kind < TYPE_STRING;
+}
+
+static inline bool type__has_variants(const struct type *type)
+{
+	return type->kind == TYPE_STRUCT && type->count && type->members[0].role != MEMBER_PLAIN;
 }
 
 /* Cuts @bits to the size of the scalar @type, and extends the sign if it has one. */

@@ -210,6 +210,79 @@ static uint64_t read_bits(const uint8_t *bytes, uint64_t offset, unsigned int wi
 	return is_signed ? (uint64_t)((int64_t)high >> (64 - width)) : high >> (64 - width);
 }
 
+/* Returns NULL if the bytes are no value of the Rust enum @type. */
+static const struct member *find_variant(const struct object *object, const struct type *type,
+					 uint64_t offset)
+{
+	const struct member *tag = type->members, *found = NULL;
+	const uint64_t width = tag->role == MEMBER_TAG ? 8ULL * tag->type->size : 0;
+	uint64_t number = 0, high = 0;
+
+	offset += tag->bit_offset;
+	if (offset + width > object->bit_count)
+		return NULL;
+	if (width)
+		number = read_bits(object->bytes, offset, MIN(width, 64), false);
+	if (width == 128)
+		high = read_bits(object->bytes, offset + 64, 64, false);
+	for (const struct member *variant = tag; variant < tag + type->count; variant++) {
+		if (variant->role == MEMBER_VARIANT && !high &&
+		    type__normalize(tag->type, variant->tag) == type__normalize(tag->type, number))
+			return variant;
+		if (variant->role == MEMBER_DEFAULT_VARIANT)
+			found = variant;
+	}
+	return found;
+}
+
+/* rustc calls the fields of a tuple __0, __1 and so on. */
+static bool is_tuple(const struct type *type)
+{
+	const char *name = type->members[0].name;
+
+	return name && g_str_has_prefix(name, "__") && g_ascii_isdigit(name[2]);
+}
+
+static void print_tuple(const struct printer *printer, const struct object *object,
+			const struct type *type, uint64_t offset)
+{
+	bool is_first = true;
+
+	format__text(printer->out, !printer->json ? "(" : type->count > 1 ? "[" : "");
+	for (size_t i = 0; i < type->count; i++) {
+		struct member member = type->members[i];
+
+		member.bit_offset += offset;
+		print_separator(printer, &is_first);
+		print_part(printer, object, &member);
+	}
+	format__text(printer->out, !printer->json ? ")" : type->count > 1 ? "]" : "");
+}
+
+/* None, Some(4) or Move{x=1}. In JSON, "None", {"Some":4} or {"Move":{"x":1}}. */
+static void print_variant(const struct printer *printer, const struct object *object,
+			  const struct type *type, uint64_t offset)
+{
+	const struct member *variant = find_variant(object, type, offset);
+
+	if (!variant || !variant->name || variant->type->kind != TYPE_STRUCT) {
+		format__text(printer->out, printer->json ? "null" : "(invalid)");
+		return;
+	}
+	offset += variant->bit_offset;
+	format__text(printer->out, printer->json && variant->type->count ? "{" : "");
+	print_word(printer, variant->name);
+	if (!variant->type->count)
+		return;
+	format__text(printer->out, printer->json ? ":" : "");
+	if (is_tuple(variant->type))
+		print_tuple(printer, object, variant->type, offset);
+	else
+		print_part(printer, object,
+			   &(struct member){ .type = variant->type, .bit_offset = offset });
+	format__text(printer->out, printer->json ? "}" : "");
+}
+
 static void print_part(const struct printer *printer, const struct object *object,
 		       const struct member *part)
 {
@@ -219,6 +292,8 @@ static void print_part(const struct printer *printer, const struct object *objec
 
 	if (type->kind == TYPE_ARRAY) {
 		print_array(printer, object, type, part->bit_offset);
+	} else if (type__has_variants(type)) {
+		print_variant(printer, object, type, part->bit_offset);
 	} else if (type->kind == TYPE_STRUCT) {
 		g_string_append_c(printer->out, '{');
 		print_members(printer, object, type, part->bit_offset, &is_first);

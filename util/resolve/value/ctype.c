@@ -56,6 +56,22 @@ char *ctype__spell(const struct ctype *type)
 
 static const struct type *convert(struct resolver *resolver, const struct ctype *type, int depth);
 
+/* Whether a Rust type has no values, as ! and Infallible. rustc lists such a variant all the same.
+ */
+static bool is_uninhabited(const struct ctype *type, int depth)
+{
+	g_autoptr(GArray) fields = ctype__fields(type);
+	Dwarf_Die die = type->die, first;
+
+	array_for_each (const struct field, field, fields)
+		if (!field->role && depth < NESTING_LIMIT &&
+		    is_uninhabited(&field->type, depth + 1))
+			return true;
+	return !type->size && !fields->len && die.addr &&
+	       (!g_strcmp0(type->name, "!") ||
+		(!dwarf_child(&die, &first) && dwarf_tag(&first) == DW_TAG_variant_part));
+}
+
 static void convert_members(struct resolver *resolver, const struct ctype *type, int depth,
 			    struct type *plain)
 {
@@ -65,13 +81,21 @@ static void convert_members(struct resolver *resolver, const struct ctype *type,
 	plain->members = members;
 	array_for_each (const struct field, field, fields) {
 		const uint64_t bits = field->bit_size ?: field->type.size * 8;
+		const bool is_variant = field->role >= MEMBER_VARIANT;
 
-		if (!field->is_virtual && bits && field->bit_offset < type->size * 8 &&
-		    bits <= type->size * 8 - field->bit_offset && field->bit_size <= 64)
-			members[plain->count++] =
-				(struct member){ arena__strdup(resolver->arena, field->name),
-						 convert(resolver, &field->type, depth + 1),
-						 field->bit_offset, field->bit_size };
+		if (field->is_virtual || !bits || field->bit_offset >= type->size * 8 ||
+		    bits > type->size * 8 - field->bit_offset || field->bit_size > 64 ||
+		    (field->role == MEMBER_DEFAULT_VARIANT && is_uninhabited(&field->type, depth)))
+			continue;
+		/* The states of an async function have numbers, and only their types have names. */
+		members[plain->count++] =
+			(struct member){ arena__strdup(resolver->arena,
+						       is_variant ? field->type.name : field->name),
+					 convert(resolver, &field->type, depth + 1),
+					 field->bit_offset,
+					 field->bit_size,
+					 field->role,
+					 field->tag };
 	}
 }
 
@@ -129,7 +153,8 @@ static const struct type *convert(struct resolver *resolver, const struct ctype 
 	*plain = (struct type){ kinds[type->kind], (uint32_t)MIN(type->size, UINT32_MAX),
 				type->is_signed };
 	convert_parts(resolver, type, depth, plain);
-	g_hash_table_insert(resolver->types, (void *)key, plain);
+	if (key)
+		g_hash_table_insert(resolver->types, (void *)key, plain);
 	return plain;
 }
 

@@ -40,6 +40,8 @@ struct field {
 	uint64_t bit_offset;
 	unsigned int bit_size; /* 0 unless it is a bitfield */
 	bool is_virtual; /* a virtual base class, whose offset varies */
+	enum member_role role;
+	uint64_t tag;
 };
 
 struct ctype_source {

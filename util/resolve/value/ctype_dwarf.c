@@ -166,15 +166,61 @@ static struct field read_member(Dwarf_Die *member)
 	return field;
 }
 
+/* Of a 128-bit tag, which is a block, only the low half is taken. */
+static uint64_t read_tag(Dwarf_Attribute *value, const struct ctype *type)
+{
+	Dwarf_Sword signed_number = 0;
+	Dwarf_Word number = 0;
+	Dwarf_Block block;
+
+	if (!dwarf_formblock(value, &block))
+		memcpy(&number, block.data, MIN(block.length, sizeof(number)));
+	else if (type->is_signed && !dwarf_formsdata(value, &signed_number))
+		number = (uint64_t)signed_number;
+	else
+		dwarf_formudata(value, &number);
+	return number;
+}
+
+static void list_variants(Dwarf_Die *part, GArray *fields)
+{
+	struct field tag = { 0 };
+	Dwarf_Attribute value;
+	Dwarf_Die member;
+
+	if (die__reference(part, DW_AT_discr, &member)) {
+		tag = read_member(&member);
+		tag.role = MEMBER_TAG;
+		g_array_append_val(fields, tag);
+	}
+	die_for_each_child (child, part) {
+		struct field variant;
+
+		if (dwarf_tag(child) != DW_TAG_variant || dwarf_child(child, &member))
+			continue;
+		variant = read_member(&member);
+		variant.role = MEMBER_DEFAULT_VARIANT;
+		if (dwarf_attr(child, DW_AT_discr_value, &value)) {
+			variant.role = MEMBER_VARIANT;
+			variant.tag = read_tag(&value, &tag.type);
+		}
+		g_array_append_val(fields, variant);
+	}
+}
+
 static void list_children(Dwarf_Die *parent, int depth, GArray *fields)
 {
 	die_for_each_child (child, parent) {
 		const int tag = dwarf_tag(child);
 		struct field field;
 
-		/* Packs hold a template's parameters, and variants a Rust enum's members. */
-		if (depth && (tag == DW_TAG_GNU_formal_parameter_pack ||
-			      tag == DW_TAG_variant_part || tag == DW_TAG_variant))
+		/* Ada's variants have plain members beside them, and any number within. */
+		if (tag == DW_TAG_variant_part && !fields->len &&
+		    die__language(parent) == LANGUAGE_RUST)
+			list_variants(child, fields);
+		/* Packs hold a template's parameters. */
+		else if (depth && (tag == DW_TAG_GNU_formal_parameter_pack ||
+				   tag == DW_TAG_variant_part || tag == DW_TAG_variant))
 			list_children(child, depth - 1, fields);
 		if ((tag != DW_TAG_member && tag != DW_TAG_inheritance &&
 		     tag != DW_TAG_formal_parameter) ||
