@@ -5,7 +5,8 @@
  * come next.
  *
  * At kernel sites the program does everything. At user sites the event still fetches, for the hits
- * that the program passes on, since only the event can wait for a page.
+ * that the program passes on, since only the event can wait for a page. The exception is memory
+ * at a computed address, such as array[i], which tracefs has no way to say.
  */
 #include "util/attach/bulk.h"
 #include "util/attach/skips.h"
@@ -36,6 +37,22 @@ static bool is_confined(const struct assistant *assistant, const struct probe *p
 	return true;
 }
 
+static bool event__computes_address(const struct event *event)
+{
+	array_for_each (const struct site, site, event->sites)
+		for (size_t i = 0; i < event->argument_count; i++)
+			if (event__fetches_at(event, site, i) &&
+			    fetch__computes_address(site->fetches[i]))
+				return true;
+	return false;
+}
+
+/* Whether the program fetches the values, and not the event. */
+static bool program_fetches(const struct probe *probe)
+{
+	return probe__in_kernel(probe) || event__computes_address(probe->event);
+}
+
 static struct error *load_program(void *context, const struct probe *probes, size_t count, int *ret)
 {
 	const struct assistant *assistant = context;
@@ -43,7 +60,7 @@ static struct error *load_program(void *context, const struct probe *probes, siz
 	const struct program_request request = { probes,
 						 count,
 						 CLUE_PLACE,
-						 .event_emits = !in_kernel,
+						 .event_emits = !program_fetches(probes),
 						 .is_confined =
 							 is_confined(assistant, probes, count),
 						 .counts_runs = in_kernel };
@@ -63,7 +80,7 @@ static struct error *attach_group(void *context, const struct probe *probes, siz
 	const struct stacking stacking = {
 		.one_per_site = assistant->one_per_site,
 		.is_silent = assistant->handler &&
-			     (probe__in_kernel(probes) ||
+			     (program_fetches(probes) ||
 			      handler__only_counts(assistant->handler, probes, count)),
 		.program = load_program,
 		.context = context,
@@ -76,9 +93,19 @@ static struct error *attach_groups(struct assistant assistant, const struct prob
 				   size_t count)
 {
 	static const struct bulk_call stack = { .clue = CLUE_PLACE };
+	const struct group_visitor visitor = { attach_group, &assistant };
 
-	return bulk_call__for_each_group(&stack, probes, count,
-					 &(struct group_visitor){ attach_group, &assistant });
+	for (int by_program = 0; by_program <= 1; by_program++) {
+		g_autoptr(GArray) part = array__new(struct probe);
+
+		for (size_t i = 0; i < count; i++)
+			if (program_fetches(&probes[i]) == by_program)
+				g_array_append_val(part, probes[i]);
+		if (part->len)
+			TRY(bulk_call__for_each_group(&stack, (const struct probe *)part->data,
+						      part->len, &visitor));
+	}
+	return NULL;
 }
 
 struct error *wrapped_stacks__attach(struct attachment *attachment, bool one_per_site,
@@ -118,7 +145,7 @@ static bool gains(const struct policy *policy, const struct probe *probe)
 
 	treatment__init(&treatment, policy, probe);
 	return treatment.is_summed || treatment.test ||
-	       (probe__in_kernel(probe) &&
+	       (program_fetches(probe) &&
 		(treatment.saved_count || event__reads_memory(probe->event)));
 }
 

@@ -133,10 +133,21 @@ bool fetch__equal(const struct fetch *a, const struct fetch *b)
 	       fetch__equal(a->left, b->left) && fetch__equal(a->right, b->right);
 }
 
+static bool is_read(const struct fetch *fetch)
+{
+	return fetch->op == FETCH_MEMORY || fetch->op == FETCH_STRING || fetch->op == FETCH_BYTES;
+}
+
+bool fetch__computes_address(const struct fetch *fetch)
+{
+	return fetch &&
+	       ((is_read(fetch) && fetch->left->op >= FETCH_BITS) ||
+		fetch__computes_address(fetch->left) || fetch__computes_address(fetch->right));
+}
+
 bool fetch__reads_memory(const struct fetch *fetch)
 {
-	return fetch && (fetch->op == FETCH_MEMORY || fetch->op == FETCH_STRING ||
-			 fetch->op == FETCH_BYTES || fetch__reads_memory(fetch->left) ||
+	return fetch && (is_read(fetch) || fetch__reads_memory(fetch->left) ||
 			 fetch__reads_memory(fetch->right));
 }
 

@@ -80,6 +80,8 @@ const struct fetch *fetch__read(struct arena *arena, enum fetch_op op, const str
 
 bool fetch__equal(const struct fetch *a, const struct fetch *b);
 bool fetch__reads_memory(const struct fetch *fetch);
+/* Whether it reads at an address that takes arithmetic, which tracefs cannot do. */
+bool fetch__computes_address(const struct fetch *fetch);
 
 /* The number that a FETCH_BITS or binary @node gives for these operands. */
 uint64_t fetch__apply(const struct fetch *node, uint64_t left, uint64_t right);
