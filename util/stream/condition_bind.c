@@ -71,6 +71,15 @@ static struct error *bind_name(const struct binder *binder, const struct conditi
 	};
 	const struct key key = key__find(binder->event, name->text);
 
+	if (key.type && !type__is_scalar(key.type) && !is_string(key.type) &&
+	    binder->event->from_glob &&
+	    g_str_has_prefix(name->text + (*name->text == '$'), "retval")) {
+		/* Among many functions, one that returns a struct is no reason to give up. */
+		*ret = never;
+		if (binder->known)
+			g_hash_table_add(binder->known, (void *)name);
+		return NULL;
+	}
 	if (key.type && !type__is_scalar(key.type) && !is_string(key.type))
 		return error__new(
 			ERROR_SPEC,

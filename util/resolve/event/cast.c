@@ -198,16 +198,17 @@ struct error *reading__of_object(struct resolver *resolver, const struct object 
 {
 	struct arena *arena = resolver->arena;
 	struct object object = *given;
+	const bool is_typed = object.type.source || object.type.kind == CTYPE_FLOAT;
 	const struct type *type;
 
-	if (!cast && resolver->options->live && object.type.source) {
+	if (!cast && resolver->options->live && is_typed) {
 		ctype__complete(resolver, &object.type);
 		type = ctype__to_plan(resolver, &object.type);
 	} else if (!cast || (strchr("sux", *cast) && *cast && !cast[1])) {
 		type = integer_type(arena, &object.type,
 				    cast		    ? *cast
 				    : object.type.is_signed ? 's'
-				    : object.type.source    ? 'x'
+				    : is_typed		    ? 'x'
 							    : 'u');
 	} else if (cast_to_bits(resolver, &object, cast, reading)) {
 		return NULL;

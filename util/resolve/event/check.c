@@ -4,6 +4,7 @@
 #include "util/resolve/code/loop.h"
 #include "util/resolve/dwarf/die.h"
 #include "util/resolve/event/draft.h"
+#include "util/resolve/event/naming.h"
 #include "util/resolve/point/lines.h"
 
 static const struct reading *find_reading(const GArray *readings, const struct arg_spec *arg)
@@ -57,6 +58,11 @@ static char *name_better_lines(struct resolver *resolver, const struct place *pl
 				   stretch->top);
 }
 
+static bool is_result(const struct arg_spec *arg)
+{
+	return raw__innermost(&arg->raw)->kind == RAW_RESULT;
+}
+
 static struct error *explain(struct resolver *resolver, const struct draft *draft,
 			     const struct reading *reading)
 {
@@ -65,6 +71,13 @@ static struct error *explain(struct resolver *resolver, const struct draft *draf
 					 : name_better_lines(resolver, &draft->place, reading->arg);
 	struct error *err;
 
+	if (is_result(reading->arg))
+		return error__new(
+			ERROR_NOT_FOUND,
+			"%s of %s is unavailable because %s.\nLeave it out, or name the bare register, %%%s.",
+			reading->arg->value, resolver__name_address(resolver, draft->place.address),
+			reading->fetch->text,
+			resolver->arch->registers[resolver->arch->result].name);
 	if (reading->problem) {
 		err = error__new(reading->problem->kind, "%s", reading->problem->text);
 	} else {
@@ -102,7 +115,7 @@ static struct error *check_argument(struct resolver *resolver, const struct spec
 			reason = reading;
 		}
 	}
-	if (reason && missing == drafts->len)
+	if (reason && missing == drafts->len && !(is_result(arg) && spec__is_glob(spec)))
 		return explain(resolver, example, reason);
 	if (reason)
 		log__note(resolver->options->log,

@@ -29,6 +29,11 @@ must_check struct error *reading__of_object(struct resolver *resolver, const str
 /* The same, for tracefs's own syntax. @role says what $retval is. */
 must_check struct error *reading__of_raw(const struct moment *moment, enum site_role role,
 					 const struct arg_spec *arg, struct reading *reading);
+/* The same, for one of moment__results(). */
+must_check struct error *reading__of_result(struct resolver *resolver, const struct object *result,
+					    const char *cast, struct reading *reading);
+/* Returns what $retval, $retval2 and so on are, as struct object, for the caller to release. */
+GArray *moment__results(const struct moment *moment, enum site_role role);
 
 /* Gives a reading of a kept event its word, or makes it unavailable if tracefs cannot say it. */
 void reading__spell(struct resolver *resolver, uint64_t site_place, struct reading *reading);

@@ -44,6 +44,12 @@ static const char *make_name(const struct collector *collector, const char *want
 	return name;
 }
 
+/* @number counts from 1, and is 0 for a plain $retval. */
+static const char *name_result(struct arena *arena, unsigned int number)
+{
+	return number ? arena__printf(arena, "retval%u", number) : "retval";
+}
+
 static const char *name_argument(const struct collector *collector, const struct arg_spec *arg)
 {
 	struct resolver *resolver = collector->moment->resolver;
@@ -51,8 +57,8 @@ static const char *name_argument(const struct collector *collector, const struct
 
 	if (arg->name)
 		return arena__strdup(resolver->arena, arg->name);
-	if (resolver->options->live && strcmp(arg->value, "$retval") == 0)
-		wanted = "retval";
+	if (resolver->options->live && arg->raw.kind == RAW_RESULT)
+		wanted = name_result(resolver->arena, (unsigned int)arg->raw.number);
 	else if (arg->kind == ARG_RAW)
 		wanted = arena__printf(resolver->arena, "arg%u", collector->readings->len + 1);
 	else if (arg->cast && !arg->step_count && !resolver->options->live)
@@ -160,21 +166,30 @@ static struct error *add_operands(struct collector *collector)
 	return NULL;
 }
 
-static struct error *add_result(struct collector *collector)
+static bool names_result(const struct spec *spec, unsigned int index)
 {
-	static const struct arg_spec result = { ARG_RAW, "$retval", .value = "$retval" };
-	const struct moment *moment = collector->moment;
-	struct reading reading = { make_name(collector, "retval") };
-	struct ctype function;
+	for (size_t i = 0; i < spec->arg_count; i++)
+		if (spec->args[i].raw.kind == RAW_RESULT &&
+		    MAX(spec->args[i].raw.number, 1) == index + 1)
+			return true;
+	return false;
+}
 
-	for (size_t i = 0; i < collector->spec->arg_count; i++)
-		if (!g_strcmp0(collector->spec->args[i].value, result.value))
-			return NULL;
-	if (scope__function_type(moment->resolver, moment->place, &function) &&
-	    ctype__inner(&function).kind == CTYPE_VOID)
-		return NULL;
-	TRY(reading__of_raw(moment, collector->role, &result, &reading));
-	g_array_append_val(collector->readings, reading);
+static struct error *add_results(struct collector *collector)
+{
+	struct resolver *resolver = collector->moment->resolver;
+	g_autoptr(GArray) results = moment__results(collector->moment, collector->role);
+
+	for (guint i = 0; i < results->len; i++) {
+		struct reading reading = { 0 };
+
+		if (names_result(collector->spec, i))
+			continue;
+		reading.name = make_name(collector, name_result(resolver->arena, i ? i + 1 : 0));
+		TRY(reading__of_result(resolver, &g_array_index(results, struct object, i), NULL,
+				       &reading));
+		g_array_append_val(collector->readings, reading);
+	}
 	return NULL;
 }
 
@@ -197,7 +212,7 @@ static struct error *collect(struct collector *collector)
 			TRY(add_argument(collector, arg));
 	}
 	return collector->moment->resolver->options->add_result && collector->role != SITE_PLAIN
-		       ? add_result(collector)
+		       ? add_results(collector)
 		       : NULL;
 }
 

@@ -167,3 +167,17 @@ const struct fetch *moment__static(const struct moment *moment, uint64_t address
 		resolver->arena,
 		(struct fetch){ FETCH_STATIC, .number = (int64_t)(address - moment->site) });
 }
+
+const struct fetch *moment__symbol(const struct moment *moment, const char *name)
+{
+	struct resolver *resolver = moment->resolver;
+	g_autoptr(GArray) symbols = resolver__symbols_named(resolver, name);
+
+	if (symbols->len != 1)
+		return fetch__unavailable(
+			resolver->arena,
+			arena__printf(resolver->arena, "%s has %u symbols called %s",
+				      resolver->identity->name, symbols->len, name));
+	return moment__static(moment,
+			      g_array_index(symbols, struct symbol_match, 0).symbol.address);
+}

@@ -55,3 +55,5 @@ const struct fetch *location__read(struct arena *arena, const struct location *l
 
 /* The run-time address of what the target has at @address. */
 const struct fetch *moment__static(const struct moment *moment, uint64_t address);
+/* The same for the symbol @name. It is unavailable unless there is exactly one. */
+const struct fetch *moment__symbol(const struct moment *moment, const char *name);
