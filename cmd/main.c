@@ -5,6 +5,7 @@
 #include "cmd/actions.h"
 #include "cmd/complete.h"
 #include "cmd/help.h"
+#include "cmd/outputs.h"
 #include "cmd/terminal.h"
 #include "util/cache/expand.h"
 
@@ -93,7 +94,8 @@ static int run_action_or_fail(struct run *run)
 	struct error *err = NULL;
 
 	if (options->action != ACTION_HELP)
-		err = cache__expand_specs(run->targets, options->arena, options->specs);
+		err = outputs__check(options)
+			      ?: cache__expand_specs(run->targets, options->arena, options->specs);
 	if (!err)
 		err = run_action(run);
 	return err ? fail(options, err, actions[options->action].task) : run->status;
