@@ -50,6 +50,14 @@ struct instruction {
 	bool writes_memory;
 	bool is_padding; /* a no-op or a branch-target mark */
 	bool takes_uprobe; /* the kernel would accept a uprobe here, and it would fire */
+	bool spoils_red_zone; /* some kernels make a call of a uprobe here */
+};
+
+/* What an instruction does to the stack pointer. */
+enum stack_write {
+	STACK_KEPT, /* at most a constant step, or a value from the frame pointer */
+	STACK_GROWN, /* by an amount that is known only at run time */
+	STACK_LOADED, /* from another register or from memory */
 };
 
 /* An assembler operand of an SDT note: a number, or @base + @index * @scale + @symbol + @offset. */
@@ -136,6 +144,8 @@ struct arch {
 	/* Far quicker than decoding. Returns whether the visitor ended the scan. */
 	bool (*scan_references)(const uint8_t *code, size_t size, uint64_t address,
 				const struct reference_visitor *visitor);
+	/* For an instruction that would start at @code. Quick enough to try at every byte. */
+	enum stack_write (*stack_write)(const uint8_t *code, size_t size);
 };
 
 extern const struct arch arch_x86_64, arch_arm64;

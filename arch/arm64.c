@@ -381,6 +381,19 @@ static bool parse_operand(const char *text, struct operand *ret)
 
 #define X(number) [number] = { "x" #number, (number)*8, number }
 
+static enum stack_write stack_write(const uint8_t *code, size_t size)
+{
+	uint32_t word, source;
+
+	if (size < sizeof(word) || (uintptr_t)code % sizeof(word))
+		return STACK_KEPT;
+	memcpy(&word, code, sizeof(word));
+	source = word >> 5 & 31;
+	if ((word & 0xbf80001f) == 0x9100001f) /* ADD or SUB of a constant, as MOV is, into SP */
+		return source == SP || source == FP ? STACK_KEPT : STACK_LOADED;
+	return (word & 0xffe003ff) == 0xcb2003ff ? STACK_GROWN : STACK_KEPT; /* SUB SP, SP, Xm */
+}
+
 const struct arch arch_arm64 = {
 	.name = "arm64",
 	.uname_machine = "aarch64",
@@ -407,4 +420,5 @@ const struct arch arch_arm64 = {
 	.decode = decode,
 	.parse_operand = parse_operand,
 	.scan_references = scan_references,
+	.stack_write = stack_write,
 };

@@ -179,6 +179,8 @@ static bool decode(const uint8_t *code, size_t size, uint64_t address, struct in
 		.is_padding = decoded.mnemonic == ZYDIS_MNEMONIC_NOP ||
 			      decoded.mnemonic == ZYDIS_MNEMONIC_ENDBR64,
 		.takes_uprobe = takes_uprobe(&decoded),
+		/* From Linux 6.18 until a later fix, any no-op as long as a call. */
+		.spoils_red_zone = decoded.mnemonic == ZYDIS_MNEMONIC_NOP && decoded.length == 5,
 	};
 	for (unsigned int i = 0; i < decoded.operand_count; i++)
 		note_operand(&operands[i], decoded.mnemonic == ZYDIS_MNEMONIC_MOV, ret);
@@ -211,6 +213,37 @@ static bool scan_references(const uint8_t *code, size_t size, uint64_t address,
 			return true;
 	}
 	return false;
+}
+
+static enum stack_write stack_write(const uint8_t *code, size_t size)
+{
+	enum {
+		RSP = 4,
+		RBP = 5
+	}; /* as a ModRM byte has them */
+	unsigned int mode, reg, rm;
+
+	if (size < 3 || (code[0] & 0xf8) != 0x48) /* REX.W */
+		return STACK_KEPT;
+	mode = code[2] >> 6;
+	reg = (code[2] >> 3 & 7) | (code[0] & 4) << 1;
+	rm = (code[2] & 7) | (code[0] & 1) << 3;
+	switch (code[1]) {
+	case 0x89: /* mov REG,RM */
+		return mode == 3 && rm == RSP && reg != RBP ? STACK_LOADED : STACK_KEPT;
+	case 0x8b: /* mov RM,REG */
+		return reg == RSP && !(mode == 3 && rm == RBP) ? STACK_LOADED : STACK_KEPT;
+	case 0x87: /* xchg */
+		return reg == RSP || (mode == 3 && rm == RSP) ? STACK_LOADED : STACK_KEPT;
+	case 0x94: /* xchg %rax,%rsp */
+		return code[0] & 1 ? STACK_KEPT : STACK_LOADED;
+	case 0x8d: /* lea */
+		return reg == RSP && rm != RSP && !(mode && rm == RBP) ? STACK_LOADED : STACK_KEPT;
+	case 0x29: /* sub REG,RM */
+		return mode == 3 && rm == RSP ? STACK_GROWN : STACK_KEPT;
+	default:
+		return STACK_KEPT;
+	}
 }
 
 /* Reads "%eax" and the like. */
@@ -329,4 +362,5 @@ const struct arch arch_x86_64 = {
 	.decode = decode,
 	.parse_operand = parse_operand,
 	.scan_references = scan_references,
+	.stack_write = stack_write,
 };

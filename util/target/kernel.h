@@ -25,10 +25,13 @@ enum kernel_verdict {
 	KERNEL_NOT_TEXT, /* init or exit code that is gone after boot */
 	KERNEL_BLACKLISTED,
 	KERNEL_NOTRACE, /* in a function without an ftrace site, which the kernel refuses */
+	KERNEL_OOPSES, /* in a module's last function, past whose end the kernel would read */
 	KERNEL_PATCHED, /* a jump label, static call, BUG or exception site: the next one may do */
 };
 
 enum kernel_verdict target__judge(struct target *target, uint64_t address);
+/* Only the check for KERNEL_OOPSES. */
+bool target__kprobe_oopses(struct target *target, uint64_t address);
 
 /* Whether the function that starts at @address is known to have an ftrace site. */
 bool target__has_ftrace_site(struct target *target, uint64_t address);

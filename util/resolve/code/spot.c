@@ -10,14 +10,17 @@ enum {
 
 static enum kernel_verdict judge(struct resolver *resolver, uint64_t address)
 {
-	return resolver->is_offline ? KERNEL_TAKES_PROBE : target__judge(resolver->target, address);
+	if (!resolver->is_offline)
+		return target__judge(resolver->target, address);
+	return target__kprobe_oopses(resolver->target, address) ? KERNEL_OOPSES
+								: KERNEL_TAKES_PROBE;
 }
 
 static bool takes_probe(struct resolver *resolver, const struct instruction *instruction)
 {
 	if (resolver->in_kernel)
 		return judge(resolver, instruction->address) == KERNEL_TAKES_PROBE;
-	return instruction->takes_uprobe;
+	return instruction->takes_uprobe && !instruction->spoils_red_zone;
 }
 
 void spot__pass(const struct resolver *resolver, struct spot *spot,
@@ -58,6 +61,8 @@ static bool is_usable(struct resolver *resolver, uint64_t address, const char **
 		[KERNEL_NOT_TEXT] = "out of .text",
 		[KERNEL_BLACKLISTED] = "blacklisted function",
 		[KERNEL_NOTRACE] = "in a notrace function",
+		[KERNEL_OOPSES] =
+			"inside the module's last function, where a kprobe would crash this kernel (only the function's entry and %return are safe)",
 		[KERNEL_PATCHED] = NULL,
 	};
 	struct instruction instruction;
@@ -70,9 +75,22 @@ static bool is_usable(struct resolver *resolver, uint64_t address, const char **
 		return verdict == KERNEL_TAKES_PROBE;
 	}
 	if (instruction__decode(resolver, address, &instruction))
-		return instruction.takes_uprobe;
+		return takes_probe(resolver, &instruction);
 	*why = "not at a valid instruction";
 	return false;
+}
+
+/* Nothing is in the red zone yet at an entry, nor ever in a function that makes calls. */
+static bool spares_red_zone(struct resolver *resolver, const struct body *body, uint64_t address)
+{
+	const int index = body__find(body, address);
+
+	if (resolver->in_kernel || index < 0 || !body__at(body, index)->takes_uprobe)
+		return false;
+	array_for_each (const struct instruction, instruction, body->instructions)
+		if (instruction->flow == FLOW_CALL && instruction->destination)
+			return true;
+	return address == body->entry;
 }
 
 size_t spots__find(struct resolver *resolver, const struct place *place, const struct spot *detour,
@@ -93,6 +111,8 @@ size_t spots__find(struct resolver *resolver, const struct place *place, const s
 		spots[count] = start;
 		count += move(resolver, body, step, &spots[count]);
 	}
+	if (!count && spares_red_zone(resolver, body, start.address))
+		spots[count++] = start;
 	*why = "at an instruction that the kernel cannot probe, with no equivalent one beside it";
 	return count;
 }

@@ -5,6 +5,7 @@
 #include "util/target/kernel.h"
 #include "util/target/kernel/listings.h"
 #include "util/target/kernel/live_code.h"
+#include "util/target/kernel/module_text.h"
 #include "util/target/kernel/tables.h"
 #include "util/target/symtab/symtab.h"
 
@@ -268,6 +269,20 @@ static bool arm64_refuses(struct target *target, const struct symbol *function, 
 	return false;
 }
 
+/* A kprobe at an ftrace site, or moved there from the entry, is never optimised. */
+bool target__kprobe_oopses(struct target *target, uint64_t address)
+{
+	struct symbol function;
+
+	if (target->identity.kind != TARGET_MODULE || !target->file || is_arm64(target) ||
+	    !target__symbol_at(target, address, &function) ||
+	    !module_text__is_overrun(target, &function))
+		return false;
+	return address == function.address
+		       ? !is_traceable(target, &function)
+		       : !address_set__meets(&rules_of(target)->ftrace_sites, address, 1);
+}
+
 enum kernel_verdict target__judge(struct target *target, uint64_t address)
 {
 	struct symbol function, whole;
@@ -287,6 +302,8 @@ enum kernel_verdict target__judge(struct target *target, uint64_t address)
 	if (!(has_whole && is_traceable(target, &whole)) && !may_be_traceable(target, &function) &&
 	    refuses_notrace(target))
 		return KERNEL_NOTRACE;
+	if (target__kprobe_oopses(target, address))
+		return KERNEL_OOPSES;
 	if (address_set__meets(&rules_of(target)->patched, address, 1) ||
 	    (is_arm64(target) && arm64_refuses(target, &function, address)))
 		return KERNEL_PATCHED;
