@@ -26,7 +26,7 @@ struct resolver {
 	bool is_offline; /* a kernel file that is only looked at: keep what a kernel would refuse */
 	bool lists_variables; /* for -V */
 	pid_t namespace_pid; /* where the binary's libraries are, or 0 */
-	enum answer unwinds;
+	int unwinding; /* an enum unwinding, or 0 until it is known */
 	const char *group; /* of a binary's events; made on first use */
 	const Dwarf_CU *latest_unit; /* whose language was asked for */
 	bool latest_unit_is_go;

@@ -1,55 +1,22 @@
+/*
+ * A function is safe if all that it can reach is known, and none of that switches stacks. Throwing,
+ * cancelling a thread, backtrace() and dlopen() need no rule of their own: each comes to a call
+ * through a pointer. Such calls are harmless only in a program that has no code for any of that.
+ */
 #include "util/resolve/code/return_hazard.h"
 
 #include <string.h>
 
 #include "util/base/glob.h"
-#include "util/resolve/code/body.h"
+#include "util/resolve/code/imports.h"
 #include "util/resolve/code/prologue.h"
 #include "util/resolve/code/unwinding.h"
 #include "util/resolve/dwarf/die.h"
-#include "util/resolve/value/ctype.h"
 #include "util/resolve/value/frame.h"
 
 enum {
-	MOST_FUNCTIONS_FOLLOWED = 32
+	MOST_FUNCTIONS_FOLLOWED = 256
 };
-
-/* Queues the function at @address. False if it is not one of this file's, or one too many. */
-static bool follow(struct resolver *resolver, uint64_t address, GArray *queue)
-{
-	struct symbol symbol;
-
-	array_for_each (const struct place, known, queue)
-		if (known->address == address)
-			return true;
-	if (!address || queue->len >= MOST_FUNCTIONS_FOLLOWED ||
-	    !target__symbol_at(resolver->target, address, &symbol) || symbol.address != address)
-		return false;
-	g_array_append_vals(queue,
-			    &(struct place){ address, .name = symbol.name, .is_entry = true }, 1);
-	return true;
-}
-
-static bool reaches_unknown_code(struct resolver *resolver, const struct place *entry)
-{
-	g_autoptr(GArray) queue = array__new(struct place);
-
-	g_array_append_val(queue, *entry);
-	for (guint at = 0; at < queue->len; at++) {
-		const struct body *body =
-			body__of(resolver, &g_array_index(queue, struct place, at));
-
-		if (!body->is_whole)
-			return true;
-		for (int i = 0; i < (int)body->instructions->len; i++)
-			if ((body__at(body, i)->flow == FLOW_CALL ||
-			     body__is_tail_call(resolver, body, i)) &&
-			    (body__at(body, i)->destination == entry->address ||
-			     !follow(resolver, body__at(body, i)->destination, queue)))
-				return true;
-	}
-	return false;
-}
 
 static bool matches_any(const char *name, const char *const *globs)
 {
@@ -59,63 +26,87 @@ static bool matches_any(const char *name, const char *const *globs)
 	return false;
 }
 
-static bool takes_callback(const struct place *entry)
+/* Assembly may jump to a label plus an offset, as memcpy() does for each alignment. */
+static bool computes_jumps(const struct body *body)
 {
-	static const char *const in_libc[] = {
-		"qsort*", "bsearch", "lfind",	     "lsearch",	  "tsearch",
-		"tfind",  "twalk*",  "pthread_once", "call_once", "dl_iterate_phdr",
-		"ftw*",	  "nftw*",   "scandir*",     NULL
-	};
-	Dwarf_Die function = entry->function;
-
-	if (matches_any(entry->name, in_libc))
-		return true;
-	if (!entry->has_dwarf)
-		return false;
-	die_for_each_child (child, &function) {
-		const struct ctype type = ctype__of_die(child);
-
-		if (dwarf_tag(child) == DW_TAG_formal_parameter && type.kind == CTYPE_POINTER &&
-		    ctype__inner(&type).kind == CTYPE_FUNCTION)
+	array_for_each (const struct instruction, instruction, body->instructions)
+		if (instruction->formed.kind == FORMS_ADDRESS && !instruction->formed.has_base &&
+		    instruction->formed.offset != body->entry &&
+		    body__find(body, instruction->formed.offset) >= 0)
 			return true;
-	}
 	return false;
 }
 
-/* Whether the function, or one of the first few that it calls, calls through a stored pointer. */
-static bool calls_stored_pointer(struct resolver *resolver, const struct place *entry)
+/* These call through pointers, but only into the vDSO or the C library, or on the way to abort().
+ */
+static bool stays_in_libc(struct resolver *file, const struct body *body)
 {
-	g_autoptr(GArray) queue = array__new(struct place);
+	static const char *const globs[] = { "*malloc",	   "*calloc",	     "*realloc",
+					     "*memalign",  "free",	     "cfree",
+					     "*libc_free", "*clock_gettime", "*assert_fail",
+					     NULL };
+	struct symbol symbol;
 
-	g_array_append_val(queue, *entry);
+	return target__symbol_at(file->target, body->entry, &symbol) &&
+	       matches_any(symbol.name, globs) && file__is_libc(file);
+}
+
+/* A system call is a FLOW_CALL too, but leaves no return address. */
+static bool leaves_body(struct resolver *resolver, const struct body *body, int index)
+{
+	const struct arch *arch = resolver->arch;
+	const struct instruction *instruction = body__at(body, index);
+
+	if (instruction->flow == FLOW_CALL)
+		return instruction->written >>
+			       (arch->pushed_by_call ? arch->stack_pointer : arch->link_register) &
+		       1;
+	if (instruction__jumps(instruction) && instruction->destination)
+		return body__find(body, instruction->destination) < 0;
+	return body__is_tail_call(resolver, body, index) &&
+	       (instruction->formed.kind == FORMS_LOAD || !computes_jumps(body));
+}
+
+/* Returns the hazard in @body itself, and appends what it calls to @queue. */
+static const char *visit(struct resolver *file, const struct body *body, GArray *queue)
+{
+	if (stays_in_libc(file, body))
+		return NULL;
+	if (!body->is_whole || !body->instructions->len)
+		return "cannot be decoded";
+	if (body__switches_stacks(file, body))
+		return "switches stacks";
+	for (int i = 0; i < (int)body->instructions->len; i++)
+		if (leaves_body(file, body, i) && !imports__follow(file, body, i, queue))
+			return "calls unknown code, which may unwind or switch the stack";
+	return NULL;
+}
+
+static const char *find_in_reach(struct resolver *resolver, const struct place *entry)
+{
+	g_autoptr(GArray) queue = array__new(struct code_address);
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+
+	g_array_append_vals(queue, &(struct code_address){ resolver, entry->address }, 1);
 	for (guint at = 0; at < queue->len; at++) {
+		const struct code_address next = g_array_index(queue, struct code_address, at);
 		const struct body *body =
-			body__of(resolver, &g_array_index(queue, struct place, at));
+			body__of(next.resolver, at ? &(struct place){ next.address } : entry);
+		const char *hazard;
 
-		for (int i = 0; i < (int)body->instructions->len; i++) {
-			const struct instruction *call = body__at(body, i);
-			const char *table =
-				call->formed.kind == FORMS_LOAD
-					? target__section_at(resolver->target, call->formed.offset)
-					: NULL;
-
-			if (call->flow != FLOW_CALL && !body__is_tail_call(resolver, body, i))
-				continue;
-			if (!call->destination && !g_str_has_prefix(table ?: "", ".got"))
-				return true;
-			follow(resolver, call->destination, queue);
-		}
+		if (at && next.resolver == resolver && next.address == entry->address)
+			return "it is recursive, and the kernel follows only 64 calls";
+		if (!g_hash_table_add(seen, (void *)body))
+			continue;
+		if (g_hash_table_size(seen) > MOST_FUNCTIONS_FOLLOWED)
+			return "it reaches too much code to check";
+		hazard = visit(next.resolver, body, queue);
+		if (hazard)
+			return arena__printf(resolver->arena, "%s %s",
+					     resolver__name_address(next.resolver, next.address),
+					     hazard);
 	}
-	return false;
-}
-
-/* A library's callbacks may be anyone's. The C library can run as a program, and its are listed. */
-static bool may_call_back(struct resolver *resolver, const struct place *entry)
-{
-
-	return takes_callback(entry) || (!target__has_section(resolver->target, ".interp") &&
-					 !target__has_fixed_addresses(resolver->target) &&
-					 calls_stored_pointer(resolver, entry));
+	return NULL;
 }
 
 const char *return_hazard__find_certain(struct resolver *resolver, const struct place *entry)
@@ -138,19 +129,15 @@ const char *return_hazard__find_certain(struct resolver *resolver, const struct 
 
 const char *return_hazard__find(struct resolver *resolver, const struct place *entry)
 {
-	const char *certain = return_hazard__find_certain(resolver, entry);
-	Dwarf_Die function = entry->function;
-	const char *name = entry->name;
-	bool may_unwind = g_str_has_prefix(name, "_Z") || g_str_has_prefix(name, "_R");
+	const char *hazard = return_hazard__find_certain(resolver, entry);
 
-	if (certain)
-		return certain;
-	if (entry->has_dwarf)
-		may_unwind |= die__language(&function) == LANGUAGE_CXX ||
-			      die__language(&function) == LANGUAGE_RUST;
-	may_unwind =
-		may_unwind || may_call_back(resolver, entry) || unwinding__is_possible(resolver);
-	return may_unwind && reaches_unknown_code(resolver, entry)
-		       ? "an exception may pass through it"
-		       : NULL;
+	if (hazard || unwinding__in_process(resolver) == UNWINDING_NONE)
+		return hazard;
+	hazard = unwinding__in_process(resolver) == UNWINDING_IN_SIGNALS
+			 ? "signal handlers may run on a stack of their own"
+			 : find_in_reach(resolver, entry);
+	if (hazard)
+		log__verbose(resolver->options->log, "No return probe on %s: %s.", entry->name,
+			     hazard);
+	return hazard;
 }

@@ -2,149 +2,114 @@
 
 #include <string.h>
 
+#include "util/resolve/code/imports.h"
 #include "util/target/file/elf_file.h"
 
-/* A walk over a binary and the libraries that it needs. */
-struct closure {
-	struct targets *libraries;
-	pid_t namespace_pid;
-	GPtrArray *queue; /* of struct target */
-	GHashTable *unresolved; /* the functions that the binary takes from no library so far */
-};
-
-static bool imports_unwinder(struct target *target)
+static enum stack_write stack_write_at(struct resolver *resolver, uint64_t address)
 {
-	static const char *const globs[] = { "__cxa_throw", "__gxx_personality_*", "_Unwind_*",
-					     "_Z*",	    "*swapcontext",	   "setcontext" };
+	size_t size;
+	const uint8_t *code = target__bytes(resolver->target, address, &size);
 
-	for (size_t i = 0; i < G_N_ELEMENTS(globs); i++)
-		if (target__imports(target, globs[i]))
+	return code ? resolver->arch->stack_write(code, size) : STACK_KEPT;
+}
+
+/* A compiler loads the stack pointer too, to take back an array of variable length. */
+bool body__switches_stacks(struct resolver *resolver, const struct body *body)
+{
+	const uint64_t stack_pointer = UINT64_C(1) << resolver->arch->stack_pointer;
+	bool loads = false, allocates = false;
+
+	array_for_each (const struct instruction, instruction, body->instructions) {
+		const enum stack_write write =
+			instruction->written & stack_pointer
+				? stack_write_at(resolver, instruction->address)
+				: STACK_KEPT;
+
+		loads |= write == STACK_LOADED;
+		allocates |= write == STACK_GROWN;
+	}
+	return loads && !allocates;
+}
+
+/* Decodes only the functions in which some bytes look like a load of the stack pointer. */
+static bool section_switches_stacks(struct resolver *file, const struct section *section)
+{
+	for (size_t at = 0; at < section->size; at++) {
+		const struct place place = { section->header.sh_addr + at };
+		const struct body *body;
+
+		if (file->arch->stack_write(section->data + at, section->size - at) != STACK_LOADED)
+			continue;
+		body = body__of(file, &place);
+		if (body__find(body, place.address) < 0 || body__switches_stacks(file, body))
+			return true;
+	}
+	return false;
+}
+
+static bool file_switches_stacks(struct resolver *resolver)
+{
+	autofree(elf_file) file = NULL;
+
+	error__free(elf_file__open(resolver->identity->path, &file));
+	if (!file || !file->code)
+		return !file;
+	array_for_each (const struct section, section, file->sections)
+		if (section->header.sh_flags & SHF_EXECINSTR && section->data &&
+		    section_switches_stacks(resolver, section))
 			return true;
 	return false;
 }
 
-/* Only the tables show an unwinder that is linked in and hidden. libc's are for cancellation. */
-static bool library_unwinds(struct target *library)
+bool file__is_libc(const struct resolver *file)
 {
-	return imports_unwinder(library) ||
-	       (target__has_section(library, ".gcc_except_table") &&
-		!g_regex_match_simple("/(libc|libpthread|librt|ld)[-.][^/]*$",
-				      target__identity(library)->name, G_REGEX_RAW, 0));
+	return g_regex_match_simple("/(libc|libdl|libpthread|librt|ld)[-.][^/]*$",
+				    file->identity->name, G_REGEX_RAW, 0);
 }
 
-static bool enqueue(struct closure *closure, const char *name)
+/* An unwinder that is linked in shows by its tables, and by its switch to the frame that catches.
+ */
+static bool file_unwinds(struct resolver *file)
 {
-	const struct target_spec spec = { TARGET_BINARY, name, closure->namespace_pid };
-	struct target *library = NULL;
+	static const char *const entry_points[] = {
+		"_Unwind_*",	"__cxa_throw", "_Z*",	    "pthread_cancel",
+		"pthread_exit", "thrd_exit",   "backtrace", "swapcontext",
+		"setcontext",	"dlopen",      "dlmopen",
+	};
 
-	error__free(targets__get(closure->libraries, &spec, &library));
-	if (library && !g_ptr_array_find(closure->queue, library, NULL))
-		g_ptr_array_add(closure->queue, library);
-	return library;
-}
-
-static bool find_library(struct closure *closure, const char *run_path, const char *name)
-{
-	g_auto(GStrv) folders = g_strsplit(run_path, ":", 0);
-
-	for (char **folder = folders; *folder; folder++) {
-		g_autofree char *path = g_build_filename(*folder, name, NULL);
-
-		if (enqueue(closure, path))
+	for (size_t i = 0; i < G_N_ELEMENTS(entry_points); i++)
+		if (target__imports(file->target, entry_points[i]))
 			return true;
-	}
-	return enqueue(closure, name);
+	return target__has_section(file->target, ".gcc_except_table") || file_switches_stacks(file);
 }
 
-/* Appends the texts of the dynamic entries with @tag. */
-static void list_dynamic(const struct elf_file *file, int64_t tag, GPtrArray *texts)
+static bool is_program(struct resolver *resolver)
 {
-	const struct section *table = elf_file__section_of_type(file, SHT_DYNAMIC);
-	Elf64_Dyn entry;
-
-	for (size_t at = 0; table && at + sizeof(entry) <= table->size; at += sizeof(entry)) {
-		memcpy(&entry, table->data + at, sizeof(entry));
-		if (entry.d_tag == tag)
-			g_ptr_array_add(
-				texts, (void *)section__string(elf_file__section_number(
-								       file, table->header.sh_link),
-							       entry.d_un.d_val));
-	}
+	return target__has_fixed_addresses(resolver->target) ||
+	       (target__has_section(resolver->target, ".interp") && !file__is_libc(resolver) &&
+		!strstr(strrchr(resolver->identity->name, '/') ?: "", ".so"));
 }
 
-static bool find_needed(struct closure *closure, struct target *user, const struct elf_file *file)
+static enum unwinding survey(struct resolver *resolver)
 {
-	g_autofree char *origin = g_path_get_dirname(target__identity(user)->name);
-	g_autoptr(GPtrArray) texts = g_ptr_array_new();
-	g_autoptr(GString) run_path = NULL;
+	bool is_whole;
+	const GPtrArray *files = link_map__files(resolver, &is_whole);
 
-	list_dynamic(file, DT_RUNPATH, texts);
-	list_dynamic(file, DT_RPATH, texts);
-	run_path = g_string_new(texts->len ? texts->pdata[0] : "");
-	g_string_replace(run_path, "${ORIGIN}", "$ORIGIN", 0);
-	g_string_replace(run_path, "$ORIGIN", origin, 0);
-	g_ptr_array_set_size(texts, 0);
-	list_dynamic(file, DT_NEEDED, texts);
-	/* The loader is the one library whose name differs between CPUs, and it throws nothing. */
-	ptr_array_for_each (const char, name, texts)
-		if (!find_library(closure, run_path->str, name) && !g_str_has_prefix(name, "ld-"))
-			return false;
-	return true;
+	ptr_array_for_each (struct resolver, file, files)
+		if (target__imports(file->target, "sigaltstack"))
+			return UNWINDING_IN_SIGNALS;
+	if (!is_whole || !is_program(resolver))
+		return UNWINDING_IN_CALLS;
+	/* The C library has code for all of it, which runs only if another file asks for it. */
+	ptr_array_for_each (struct resolver, file, files)
+		if (!file__is_libc(file) && file_unwinds(file))
+			return UNWINDING_IN_CALLS;
+	return UNWINDING_NONE;
 }
 
-static void match_symbols(struct closure *closure, const struct elf_file *file, bool is_first)
+enum unwinding unwinding__in_process(struct resolver *resolver)
 {
-	const struct section *table = elf_file__section_of_type(file, SHT_DYNSYM);
-	const struct section *names =
-		table ? elf_file__section_number(file, table->header.sh_link) : NULL;
-	Elf64_Sym entry;
-
-	for (size_t at = 0; table && at + sizeof(entry) <= table->size; at += sizeof(entry)) {
-		memcpy(&entry, table->data + at, sizeof(entry));
-		/* The linker gives an import a type if it has seen the library that defines it. */
-		if (is_first && entry.st_shndx == SHN_UNDEF &&
-		    entry.st_info == ELF64_ST_INFO(STB_GLOBAL, STT_NOTYPE))
-			g_hash_table_add(closure->unresolved,
-					 g_strdup(section__string(names, entry.st_name)));
-		else if (entry.st_shndx != SHN_UNDEF && g_hash_table_size(closure->unresolved))
-			g_hash_table_remove(closure->unresolved,
-					    section__string(names, entry.st_name));
-	}
-}
-
-/* A library that cannot be found may do anything, and so may the program that loads a plug-in. */
-static bool closure_unwinds(struct closure *closure)
-{
-	for (guint i = 0; i < closure->queue->len; i++) {
-		struct target *target = closure->queue->pdata[i];
-		autofree(elf_file) file = NULL;
-
-		error__free(elf_file__open(target__identity(target)->path, &file));
-		if (!file || (i && library_unwinds(target)) || !find_needed(closure, target, file))
-			return true;
-		match_symbols(closure, file, !i);
-	}
-	return g_hash_table_size(closure->unresolved);
-}
-
-static bool unwinds(struct resolver *resolver)
-{
-	const struct target_options options = { .log = resolver->options->log };
-	autofree(targets) libraries = targets__new(&options);
-	g_autoptr(GPtrArray) queue = g_ptr_array_new();
-	g_autoptr(GHashTable) unresolved =
-		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_autoptr(GArray) linked_in = resolver__symbols_named(resolver, "__cxa_throw");
-
-	g_ptr_array_add(queue, resolver->target);
-	return linked_in->len || imports_unwinder(resolver->target) ||
-	       closure_unwinds(
-		       &(struct closure){ libraries, resolver->namespace_pid, queue, unresolved });
-}
-
-bool unwinding__is_possible(struct resolver *resolver)
-{
-	if (resolver->unwinds == ANSWER_UNKNOWN)
-		resolver->unwinds = unwinds(resolver) ? ANSWER_YES : ANSWER_NO;
-	return resolver->unwinds == ANSWER_YES;
+	if (!resolver->unwinding)
+		resolver->unwinding = survey(resolver);
+	return resolver->unwinding;
 }
