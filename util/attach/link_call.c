@@ -1,12 +1,12 @@
 /* BPF's kprobe_multi and uprobe_multi links. Debian 12's headers lack the latter's layouts. */
 #include <bpf/bpf.h>
-#include <bpf/libbpf.h>
 #include <errno.h>
 #include <sys/syscall.h>
 
 #include "util/attach/bulk.h"
 #include "util/base/array.h"
 #include "util/bpf/load.h"
+#include "util/tracefs/return_pool.h"
 
 enum {
 	KPROBE_MULTI = 42,
@@ -14,6 +14,7 @@ enum {
 	LINK_TYPE_KPROBE_MULTI = 8,
 	RETURN_FLAG = 1,
 	CALLS_IN_FLIGHT = 4096,
+	WASTE_WORTH_A_LINK = 8 << 20,
 };
 
 struct link_attr {
@@ -62,23 +63,10 @@ bool bulk_link__returns_by_rethook(void)
 	return running_kernel__has_symbol("fprobe_exit_handler");
 }
 
-/*
- * Returns by rethook share a pool of two calls in flight for each address and possible CPU, which a
- * few sleeping tasks use up. An address that is repeated adds to the pool and still fires once.
- */
-static size_t padded_count(const struct tagged_probes *sites)
+/* Repeats the addresses of @sites up to @count. */
+static struct error *open_kernel(const struct tagged_probes *sites, size_t count, int program,
+				 GArray *fds)
 {
-	const size_t wanted = CALLS_IN_FLIGHT / 2 / libbpf_num_possible_cpus();
-
-	if (sites->probes->site->role != SITE_RETURN || sites->count >= wanted ||
-	    !bulk_link__returns_by_rethook())
-		return sites->count;
-	return wanted;
-}
-
-static struct error *open_kernel(const struct tagged_probes *sites, int program, GArray *fds)
-{
-	const size_t count = padded_count(sites);
 	g_autofree uint64_t *addresses = g_new(uint64_t, count);
 	g_autofree uint64_t *cookies = g_new(uint64_t, count);
 	struct link_attr attr = link_attr__for(program, true);
@@ -92,6 +80,56 @@ static struct error *open_kernel(const struct tagged_probes *sites, int program,
 	attr.kernel.addresses = (uintptr_t)addresses;
 	attr.kernel.cookies = (uintptr_t)cookies;
 	return create(&attr, fds);
+}
+
+/* How many of @count returns the next link takes: the kernel rounds its pool up to a power of two.
+ */
+static size_t next_link_count(size_t count)
+{
+	const size_t each = return_pool__default_calls();
+	const size_t fitting = ((size_t)1 << (g_bit_storage(count * each) - 1)) / each;
+
+	if (!fitting || fitting == count)
+		return count;
+	return return_pool__size(fitting * each) + return_pool__size((count - fitting) * each) +
+				       WASTE_WORTH_A_LINK <
+			       return_pool__size(count * each)
+		       ? fitting
+		       : count;
+}
+
+static struct error *check_return_memory(size_t count)
+{
+	uint64_t size = 0;
+
+	for (size_t left = count, part; left; left -= part) {
+		part = next_link_count(left);
+		size += return_pool__size(part * return_pool__default_calls());
+	}
+	return return_pools__check(size, count);
+}
+
+/*
+ * Returns by rethook share a pool of two calls in flight for each address and possible CPU, which a
+ * few sleeping tasks use up. An address that is repeated adds to the pool and still fires once.
+ */
+static struct error *open_kernel_returns(const struct tagged_probes *sites, int program,
+					 GArray *fds)
+{
+	const size_t fewest = CALLS_IN_FLIGHT / return_pool__default_calls();
+	struct error *err = check_return_memory(sites->count);
+	struct tagged_probes part = *sites;
+	const size_t before = fds->len;
+
+	for (size_t left = sites->count; left && !err; left -= part.count) {
+		part.count = next_link_count(left);
+		err = open_kernel(&part, MAX(part.count, fewest), program, fds);
+		part.probes += part.count;
+		part.tags += part.count;
+	}
+	if (err)
+		g_array_set_size(fds, before);
+	return err;
 }
 
 /* A link patches one process or all of them. */
@@ -144,8 +182,11 @@ static struct error *open_user(const struct tagged_probes *sites, int program,
 static struct error *open_link(const struct tagged_probes *sites, int program,
 			       const struct followed *followed, GArray *fds)
 {
-	return probe__in_kernel(sites->probes) ? open_kernel(sites, program, fds)
-					       : open_user(sites, program, followed, fds);
+	if (!probe__in_kernel(sites->probes))
+		return open_user(sites, program, followed, fds);
+	if (sites->probes->site->role == SITE_RETURN && bulk_link__returns_by_rethook())
+		return open_kernel_returns(sites, program, fds);
+	return open_kernel(sites, sites->count, program, fds);
 }
 
 static int compare_files(const struct probe *a, const struct probe *b)

@@ -12,6 +12,7 @@
 #include "util/attach/bulk.h"
 #include "util/base/array.h"
 #include "util/stream/ring.h"
+#include "util/tracefs/return_pool.h"
 
 enum {
 	RETURN_BIT = 1,
@@ -53,6 +54,8 @@ static struct error *open_multi(const struct tagged_probes *sites, int program,
 	struct perf_event_attr attr;
 	autoclose int event = -1;
 
+	if (in_kernel && first->role == SITE_RETURN)
+		TRY(kretprobes__check_memory(sites->count));
 	for (size_t i = 0; i < sites->count; i++) {
 		const struct probe *probe = &sites->probes[i];
 

@@ -9,6 +9,7 @@
 #include "util/attach/wrapper.h"
 #include "util/base/array.h"
 #include "util/stream/totals.h"
+#include "util/tracefs/return_pool.h"
 
 enum {
 	/* The most that a site's records grow by the padding for others. */
@@ -215,7 +216,6 @@ static GArray *stacks__sort_out(struct stacks *stacks, const struct probe *probe
 						 panics_on_warning() };
 	GArray *piles = array__new(struct pile);
 	const struct event *crowded = NULL;
-	size_t returns = 0;
 
 	g_array_set_clear_func(piles, pile__clear);
 	for (const struct probe *probe = probes; probe < probes + count; probe++) {
@@ -223,16 +223,24 @@ static GArray *stacks__sort_out(struct stacks *stacks, const struct probe *probe
 
 		g_hash_table_insert(stacks->readings, (void *)probe->site, (void *)reading);
 		stacks__pile_up(stacks, piles, reading);
-		returns += probe->site->role == SITE_RETURN && probe__in_kernel(probe);
 		crowded = reading->crowded_out ? probe->event : crowded;
 	}
 	if (crowded)
 		log__note(stacks->home.tally.options->log,
 			  "%s has more values than one probe can fetch; some show as unavailable.",
 			  crowded->name);
-	stacks->max_active = CLAMP(CALLS_BUDGET / MAX(returns, 1),
-				   MAX(CALLS_MIN, 2 * g_get_num_processors()), CALLS_MAX);
 	return piles;
+}
+
+static struct error *choose_max_active(const struct probe *probes, size_t count, unsigned int *ret)
+{
+	size_t returns = 0;
+
+	for (const struct probe *probe = probes; probe < probes + count; probe++)
+		returns += probe->site->role == SITE_RETURN && probe__in_kernel(probe);
+	*ret = CLAMP(CALLS_BUDGET / MAX(returns, 1), MAX(CALLS_MIN, 2 * g_get_num_processors()),
+		     CALLS_MAX);
+	return kretprobes__fit_memory(returns, ret);
 }
 
 static struct error *stacks__attach_piles(struct stacks *stacks, const GArray *piles)
@@ -280,7 +288,8 @@ struct error *stacks__attach(struct attachment *attachment, const struct stackin
 	};
 	attachment__add(attachment, &stacks->batch);
 	piles = stacks__sort_out(stacks, probes, count);
-	err = stacks__attach_piles(stacks, piles);
+	err = choose_max_active(probes, count, &stacks->max_active)
+		      ?: stacks__attach_piles(stacks, piles);
 	tally__end(&stacks->home.tally);
 	return err ?: stacks__anchor(stacks);
 }

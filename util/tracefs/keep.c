@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "util/base/array.h"
+#include "util/tracefs/return_pool.h"
 #include "util/tracefs/transaction.h"
 
 struct keeper {
@@ -124,6 +125,17 @@ static struct error *rehearse(struct plan *plan, const struct keep_options *opti
 	return plan__settle_names(plan, existing, options->force);
 }
 
+static size_t count_kretprobes(const struct plan *plan)
+{
+	size_t count = 0;
+
+	ptr_array_for_each (const struct event, event, plan->events)
+		array_for_each (const struct site, site, event->sites)
+			count += site->role == SITE_RETURN &&
+				 event__probe_kind(event) == PROBE_KERNEL;
+	return count;
+}
+
 struct error *plan__keep(struct plan *plan, const struct keep_options *options)
 {
 	g_autoptr(GArray) existing = array__new(struct listed_probe);
@@ -136,6 +148,7 @@ struct error *plan__keep(struct plan *plan, const struct keep_options *options)
 	TRY(tracefs__open(&tracefs));
 	ptr_array_for_each (const struct event, event, plan->events)
 		TRY(tracefs__require(tracefs, event__probe_kind(event)));
+	TRY(kretprobes__check_memory(count_kretprobes(plan)));
 	TRY(tracefs__lock_and_list(tracefs, true, plan->arena, existing));
 	TRY(plan__settle_names(plan, existing, options->force));
 	keeper.tracefs = tracefs;
