@@ -321,7 +321,7 @@ returns() {
 }
 
 @test "a return is followed into the function's own split-off part, and no other's" {
-	built c++ -O2 <<<'void fail(int n) {}
+	built c++ -O2 <<<'extern "C" void pthread_exit(void *); void fail(int n) { pthread_exit(0); }
 		#define PART(f, name) __attribute__((noipa)) int f(int) __asm__(name); int f(int n) { void (*volatile p)(int) = fail; p(n); return n; }
 		PART(a, "own.part.0") PART(b, "shorter.part.0") PART(c, "long.part.0") PART(d, "sane.part.0")
 		extern "C" { int own(int n) { return a(n + 1); } int shorte(int n) { return b(n + 1); }
