@@ -185,7 +185,8 @@ static struct error *pass_shared_site(struct calls *calls, const struct hit *hit
 	     call = earlier) {
 		earlier = call->earlier;
 		if (!call->position || call->position->group != site->group ||
-		    (site->function && !call__may_be_in(call, site->function)))
+		    !(site->function ? call__may_be_in(call, site->function)
+				     : call->position->may_escape))
 			continue;
 		if (hit->role == SITE_TAIL_CALL)
 			call->position = site;

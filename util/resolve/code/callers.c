@@ -13,8 +13,6 @@ enum {
 	STUB_SIZE = 16,
 	BUCKET_SHIFT = 6,
 	BUCKET_COUNT = 1 << 16,
-	/* Each is a probe that other functions' calls pay for, so only small programs get them. */
-	MOST_INDIRECT_CALLS = 64,
 	MOST_JUMPERS = 1024,
 };
 
@@ -27,7 +25,8 @@ struct references {
 	GArray *all; /* of struct indexed_reference; pointers in data come from the address 0 */
 	uint32_t buckets[BUCKET_COUNT];
 	GArray *sections;
-	GArray *indirect_resumes; /* of struct code_address; NULL until asked for */
+	GArray *indirect_resumes; /* of struct code_address, or none if there are more than: */
+	size_t indirect_limit;
 };
 
 void references__free(struct references *references)
@@ -36,7 +35,7 @@ void references__free(struct references *references)
 		return;
 	g_array_unref(references->all);
 	g_array_unref(references->sections);
-	g_clear_pointer(&references->indirect_resumes, g_array_unref);
+	g_array_unref(references->indirect_resumes);
 	g_free(references);
 }
 
@@ -87,6 +86,7 @@ static struct references *references__of(struct resolver *resolver)
 		return references;
 	code.context = references = resolver->references = g_new0(struct references, 1);
 	references->all = array__new(struct indexed_reference);
+	references->indirect_resumes = array__new(struct code_address);
 	references->sections = array__new(struct loaded_bytes);
 	target__list_loaded(resolver->target, references->sections);
 	array_for_each (const struct loaded_bytes, section, references->sections) {
@@ -306,53 +306,72 @@ static void search_callee(struct search *search, struct callee callee)
 	search_slots(search, &callee);
 }
 
-/* The resumes of all calls through pointers, or none if there are too many. */
-static const GArray *indirect_resumes(struct resolver *resolver)
+static void search__run(struct search *search)
 {
-	struct references *references = references__of(resolver);
-	GArray *resumes = references->indirect_resumes;
-	/* A system call does not leave a return address. */
-	const unsigned int link = resolver->arch->pushed_by_call ? resolver->arch->stack_pointer
-								 : resolver->arch->link_register;
-
-	if (resumes)
-		return resumes;
-	resumes = references->indirect_resumes = array__new(struct code_address);
-	array_for_each (const struct loaded_bytes, section, references->sections) {
-		uint64_t at = section->address;
-
-		while (section->is_code && at < section->address + section->size &&
-		       resumes->len <= MOST_INDIRECT_CALLS) {
-			const struct body *body = body__around(resolver, at);
-			const bool is_reliable = body__is_reliable(resolver, body);
-			int i = body__find(body, at);
-
-			for (at += i < 0; i >= 0 && i < (int)body->instructions->len &&
-					  body__at(body, i)->address <= at;
-			     i++) {
-				const struct instruction *call = body__at(body, i);
-
-				at = call->address + call->length;
-				if (is_reliable && call->flow == FLOW_CALL && !call->destination &&
-				    call->written >> link & 1 && body__falls_into(body, i + 1) &&
-				    !imports__slot(resolver, body, i))
-					add_resume(resolver, call, resumes);
-			}
-		}
-	}
-	return resumes->len > MOST_INDIRECT_CALLS ? g_array_set_size(resumes, 0) : resumes;
+	for (guint i = 0; i < search->callees->len; i++)
+		search_callee(search, g_array_index(search->callees, struct callee, i));
 }
 
-bool callers__find_resumes(struct resolver *resolver, const struct body *body, GArray *resumes)
+/* Takes in the calls and tail calls through pointers from @address on, and returns where it
+ * stopped. */
+static uint64_t search_indirect(struct search *search, struct resolver *resolver, uint64_t address)
+{
+	const struct arch *arch = resolver->arch;
+	/* A system call leaves no return address. */
+	const unsigned int link = arch->pushed_by_call ? arch->stack_pointer : arch->link_register;
+	const struct body *body = body__around(resolver, address);
+	const bool is_reliable = body__is_reliable(resolver, body);
+	int i = body__find(body, address);
+
+	for (address += i < 0;
+	     i >= 0 && i < (int)body->instructions->len && body__at(body, i)->address <= address;
+	     i++) {
+		const struct instruction *call = body__at(body, i);
+
+		address = call->address + call->length;
+		if (!is_reliable || call->destination || call->flow == FLOW_NEXT ||
+		    imports__slot(resolver, body, i))
+			continue;
+		if (call->flow == FLOW_CALL && call->written >> link & 1 &&
+		    body__falls_into(body, i + 1))
+			add_resume(resolver, call, search->resumes);
+		else if (body__is_tail_call(resolver, body, i))
+			add_callee(search, resolver, body);
+	}
+	return address;
+}
+
+/* Where a function that is called through a pointer can return to. None if those are over @limit.
+ */
+static const GArray *indirect_resumes(struct resolver *resolver, size_t limit)
+{
+	struct references *references = references__of(resolver);
+	g_autoptr(GArray) callees = array__new(struct callee);
+	struct search search = { callees, references->indirect_resumes };
+
+	if (search.resumes->len || limit <= references->indirect_limit)
+		return search.resumes;
+	references->indirect_limit = limit;
+	array_for_each (const struct loaded_bytes, section, references->sections)
+		for (uint64_t at = section->address;
+		     section->is_code && !imports__is_stub(resolver, section->address) &&
+		     at < section->address + section->size && search.resumes->len <= limit;)
+			at = search_indirect(&search, resolver, at);
+	if (search.resumes->len <= limit)
+		search__run(&search);
+	return search.resumes->len > limit ? g_array_set_size(search.resumes, 0) : search.resumes;
+}
+
+bool callers__find_resumes(struct resolver *resolver, const struct body *body,
+			   size_t indirect_limit, GArray *resumes)
 {
 	g_autoptr(GArray) callees = array__new(struct callee);
 	struct search search = { callees, resumes, .is_whole = true };
 
 	add_callee(&search, resolver, body);
-	for (guint i = 0; i < callees->len; i++)
-		search_callee(&search, g_array_index(callees, struct callee, i));
+	search__run(&search);
 	if (search.is_address_taken) {
-		const GArray *indirect = indirect_resumes(resolver);
+		const GArray *indirect = indirect_resumes(resolver, indirect_limit);
 
 		g_array_append_vals(resumes, indirect->data, indirect->len);
 	}

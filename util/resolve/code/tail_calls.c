@@ -11,6 +11,10 @@
 
 enum {
 	MOST_FUNCTIONS_FOLLOWED = 256,
+	/* Unrelated calls pay for probes after calls through pointers, so those stay in proportion.
+	 */
+	INDIRECT_RESUMES = 64,
+	RESUMES_PER_PEER = 4,
 	FILE_SHIFT = 48, /* in a function's ID, above its address */
 };
 
@@ -282,10 +286,11 @@ static bool may_be_hand_written(const struct place *entry)
 }
 
 /* Returns whether the resumes alone see every call end. */
-static bool add_resumes(struct resolver *resolver, const struct body *body, GArray *ends)
+static bool add_resumes(struct resolver *resolver, const struct body *body, size_t indirect_limit,
+			GArray *ends)
 {
 	g_autoptr(GArray) resumes = array__new(struct code_address);
-	const bool are_all = callers__find_resumes(resolver, body, resumes);
+	const bool are_all = callers__find_resumes(resolver, body, indirect_limit, resumes);
 	struct shared_exit *shared = arena__make(resolver->arena, struct shared_exit, 1);
 
 	array_for_each (const struct code_address, resume, resumes)
@@ -293,7 +298,7 @@ static bool add_resumes(struct resolver *resolver, const struct body *body, GArr
 	return are_all;
 }
 
-const char *call_ends__find(struct resolver *resolver, const struct place *entry,
+const char *call_ends__find(struct resolver *resolver, const struct place *entry, size_t peers,
 			    struct call_ends *ret)
 {
 	const struct body *body = body__of(resolver, entry);
@@ -308,14 +313,25 @@ const char *call_ends__find(struct resolver *resolver, const struct place *entry
 	closure__extend(&closure, true);
 	/* The callers are fewer than those of a library's function, and no other can stand in for
 	 * it. */
-	if ((closure.escapes || closure.leaves_file) && add_resumes(resolver, body, ret->ends)) {
+	if ((closure.escapes || closure.leaves_file) &&
+	    add_resumes(resolver, body,
+			closure.escapes ? INDIRECT_RESUMES + RESUMES_PER_PEER * peers : 0,
+			ret->ends)) {
 		ret->at_entry = describe_next(node, first, true);
 		return NULL;
 	}
+	if (!closure.escapes)
+		g_array_set_size(ret->ends, 0);
 	if (closure.escapes && !closure.returns && !ret->ends->len)
 		return closure.leaves_file && !resolver->options->followed_files
 			       ? "it jumps into another file, where a probe would slow every process down unless -p or a command narrows the run"
 			       : "it ends by jumping through a pointer, and no call of it was found";
+	if (closure.escapes)
+		log__verbose(
+			resolver->options->log,
+			"%s may end in a jump that no probe follows. Such a call is timed if one of %u known callers made it.",
+			entry->name ?: resolver__name_address(resolver, entry->address),
+			ret->ends->len);
 	add_ends(&closure, ret->ends);
 	if (has_only_returns(node) &&
 	    !(may_be_hand_written(entry) && callers__enter_midway(resolver, body)))

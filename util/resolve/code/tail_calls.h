@@ -20,6 +20,9 @@ struct call_ends {
 	const struct shared_exit *at_entry;
 };
 
-/* Fills in @ret, whose array is the caller's. Returns NULL, or why no call's end can be seen. */
-const char *call_ends__find(struct resolver *resolver, const struct place *entry,
+/*
+ * Fills in @ret, whose array is the caller's. Returns NULL, or why no call's end can be seen.
+ * @peers is the number of functions that are probed with it.
+ */
+const char *call_ends__find(struct resolver *resolver, const struct place *entry, size_t peers,
 			    struct call_ends *ret);

@@ -19,7 +19,7 @@ struct drafter {
 	GArray *drafts;
 	GArray *readings; /* of the latest site */
 	GArray *no_readings; /* shared by the drafts that have none */
-	size_t skipped, unlisted, inlined;
+	size_t function_count, skipped, unlisted, inlined;
 	const char *first_refusal;
 };
 
@@ -139,7 +139,7 @@ static const char *find_live_exits(struct drafter *drafter, const struct place *
 	if (!frame__is_called(resolver, entry->address))
 		return "it has no caller to return to";
 	returns->shared.ends = array__new(struct call_end);
-	obstacle = call_ends__find(resolver, entry, &returns->shared);
+	obstacle = call_ends__find(resolver, entry, drafter->function_count, &returns->shared);
 	if (obstacle || returns->shared.at_entry)
 		return obstacle
 			       ?: resolver->options->needs_own_exits
@@ -462,6 +462,8 @@ struct error *drafts__make(struct resolver *resolver, const struct spec *spec, c
 			"Semantic error :You can't specify local variable for kretprobe.\n"
 			"A kept return probe takes $retval and registers. With --trace it takes the function's arguments too.");
 	g_array_set_clear_func(drafts, (GDestroyNotify)draft__clear);
+	array_for_each (const struct place, place, places)
+		drafter.function_count += !place->is_inlined;
 	array_for_each (const struct place, place, places)
 		if (spec->point.is_return && place->is_entry && !place->is_inlined)
 			settle_kind(&drafter, place);

@@ -1,0 +1,60 @@
+#!/usr/bin/env bats
+# guests: 6.12
+# With a probe on every function, under each report, real programs print and exit as they do without.
+
+load ../lib/common
+load ../lib/live
+
+RETURNS=$FIXTURES/returns
+
+teardown() {
+	end_live_test
+}
+
+# Lets the waiting command go on, and leaves its output and status in $result.
+outcome() {
+	local status=0
+	release_server || status=$?
+	result="$(<"$BATS_TEST_TMPDIR/gate.out") status $status"
+}
+
+# unharmed 'TARGET...' COMMAND...: the command says "ready" and waits for a line.
+unharmed() {
+	local target report plain result words=()
+	for target in $1; do
+		words+=(-x "$target" -a '*')
+	done
+	shift
+	start_waiting "$@"
+	outcome
+	plain=$result
+	assert_contains "$plain" 'status 3'
+	for report in --count --trace --latency --graph; do
+		start_waiting "$@"
+		PATIENCE=300 start_probe "${words[@]}" --no-inlines "$report" --json -p "$server_pid"
+		outcome
+		wait "$probe_pid"
+		assert_equal "$report $result" "$report $plain"
+		grep -qE '"count":[1-9].*"event"|"event".*"(count":[1-9]|time_ns)' "$OUT"
+	done
+}
+
+@test "harmless: Python with greenlets" {
+	unharmed /usr/bin/python3 /usr/bin/python3 "$ROOT/tests/programs/returns/greenlets.py"
+}
+
+@test "harmless: bash, which leaves functions by longjmp, and its libc" {
+	unharmed 'bash libc' bash -c 'f() { return 2; }; echo ready; read -r; f; echo "$? $((6 * 7)) $(echo sub)"; exit 3'
+}
+
+@test "harmless: C++ with exceptions, a cancelled thread, backtrace() and a signal stack, and its libraries" {
+	unharmed "$RETURNS/unwinds libgcc_s libc" "$RETURNS/unwinds"
+}
+
+@test "harmless: Go" {
+	unharmed "$RETURNS/go" "$RETURNS/go"
+}
+
+@test "harmless: Rust" {
+	unharmed "$RETURNS/rust" "$RETURNS/rust"
+}
