@@ -89,7 +89,8 @@ static bool keeps(struct resolver *resolver, Dwarf_Die *function, uint64_t regis
 		return true;
 	resumes = array__new(struct code_address);
 	/* A function whose address is taken has callers that the compiler does not see. */
-	if (!callers__find_resumes(resolver, body__around(resolver, entry), resumes) && !is_changed)
+	if (!callers__find_resumes(resolver, body__around(resolver, entry), 0, resumes) &&
+	    !is_changed)
 		return true;
 	array_for_each (const struct code_address, resume, resumes) {
 		int index;
