@@ -10,12 +10,6 @@
 #include "util/target/image.h"
 #include "util/target/symbols.h"
 
-enum answer {
-	ANSWER_UNKNOWN,
-	ANSWER_NO,
-	ANSWER_YES
-};
-
 struct resolver {
 	struct target *target;
 	const struct target_identity *identity;

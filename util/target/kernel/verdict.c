@@ -278,9 +278,10 @@ bool target__kprobe_oopses(struct target *target, uint64_t address)
 	    !target__symbol_at(target, address, &function) ||
 	    !module_text__is_overrun(target, &function))
 		return false;
-	return address == function.address
-		       ? !is_traceable(target, &function)
-		       : !address_set__meets(&rules_of(target)->ftrace_sites, address, 1);
+	if (!is_traceable(target, &function))
+		return !refuses_notrace(target);
+	return address != function.address &&
+	       !address_set__meets(&rules_of(target)->ftrace_sites, address, 1);
 }
 
 enum kernel_verdict target__judge(struct target *target, uint64_t address)
