@@ -10,7 +10,7 @@
 #include "cmd/live/progress.h"
 #include "cmd/reports.h"
 #include "util/base/array.h"
-#include "util/stream/couples.h"
+#include "util/hit/couples.h"
 
 enum {
 	COLLECT_INTERVAL_US = 500 * 1000,

@@ -2,9 +2,9 @@
 #include "cmd/reports.h"
 #include "util/base/array.h"
 #include "util/base/glob.h"
-#include "util/perfdata/dump.h"
-#include "util/stream/calls.h"
-#include "util/stream/couples.h"
+#include "util/hit/calls.h"
+#include "util/hit/couples.h"
+#include "util/report/dump.h"
 
 static bool has_paired_event(const struct plan *plan)
 {

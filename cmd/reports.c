@@ -1,11 +1,11 @@
 #include "cmd/reports.h"
 
 #include "util/base/array.h"
+#include "util/hit/calls.h"
+#include "util/hit/condition.h"
+#include "util/hit/totals.h"
 #include "util/perfdata/recorder.h"
 #include "util/report/bpf.h"
-#include "util/stream/calls.h"
-#include "util/stream/condition.h"
-#include "util/stream/totals.h"
 #include "util/symbolize/symbolizer.h"
 
 static bool is_summary(const struct options *options)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cmd/actions.h"
-#include "util/stream/hit.h"
+#include "util/hit/hit.h"
 
 struct user_object;
 

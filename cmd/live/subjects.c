@@ -10,8 +10,8 @@
 
 #include "cmd/reports.h"
 #include "util/base/array.h"
-#include "util/stream/carriers.h"
-#include "util/stream/ring.h"
+#include "util/perf/carriers.h"
+#include "util/perf/ring.h"
 
 enum {
 	STATUS_NOT_RUN = 127,

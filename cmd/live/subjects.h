@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cmd/options.h"
-#include "util/stream/followed.h"
+#include "util/hit/followed.h"
 
 enum {
 	STATUS_SIGNALLED = 128 /* plus the signal, as a shell has it */

@@ -5,10 +5,10 @@
 #include "tests/fuzz/fuzz.h"
 #include "util/base/array.h"
 #include "util/cache/cache.h"
+#include "util/hit/condition.h"
 #include "util/object/object.h"
 #include "util/object/setting.h"
-#include "util/stream/condition.h"
-#include "util/stream/format.h"
+#include "util/perf/format.h"
 #include "util/tracefs/tracefs.h"
 
 #define PROGRAM "build/fixtures/orders"

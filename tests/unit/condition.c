@@ -7,7 +7,7 @@
 
 #include <cmocka.h>
 
-#include "util/stream/condition.h"
+#include "util/hit/condition.h"
 
 static const struct enumerator colours[] = { { "RED", -1 }, { "GREEN", 5 } };
 

@@ -7,9 +7,9 @@
 #include <cmocka.h>
 #include <json.h>
 
+#include "util/hit/totals.h"
 #include "util/report/format.h"
 #include "util/report/value.h"
-#include "util/stream/totals.h"
 
 #define TYPE(...) (&(const struct type){ __VA_ARGS__ })
 #define NUMBER(bits) ((struct value){ .number = (uint64_t)(bits) })

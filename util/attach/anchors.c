@@ -13,8 +13,8 @@
 #include <sys/ioctl.h>
 
 #include "util/base/array.h"
-#include "util/stream/records.h"
-#include "util/stream/ring.h"
+#include "util/hit/records.h"
+#include "util/perf/ring.h"
 
 enum {
 	FORK_RING_SIZE = 128 << 10

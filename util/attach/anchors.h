@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "util/stream/rings.h"
+#include "util/perf/rings.h"
 
 struct anchors;
 

@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 
 #include "util/base/log.h"
-#include "util/stream/rings.h"
+#include "util/perf/rings.h"
 
 /* What the report keeps of the hits, which tells a way what it may add up in the kernel. */
 enum attach_need {

@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "util/stream/ring.h"
+#include "util/perf/ring.h"
 
 static const struct counter {
 	const char *name;

@@ -8,8 +8,8 @@
 #include "util/base/array.h"
 #include "util/base/glob.h"
 #include "util/base/text.h"
-#include "util/stream/bpf_output.h"
-#include "util/stream/format.h"
+#include "util/perf/bpf_output.h"
+#include "util/perf/format.h"
 #include "util/tracefs/tracefs.h"
 
 struct existing {

@@ -1,7 +1,7 @@
 /* -e: events that exist already. They are kept probes, tracepoints, counters and bpf-output. */
 #pragma once
 
-#include "util/stream/rings.h"
+#include "util/perf/rings.h"
 
 struct existing;
 struct existing_set;

@@ -11,8 +11,8 @@
 #include "util/attach/trace_lane.h"
 #include "util/attach/way.h"
 #include "util/base/array.h"
-#include "util/stream/format.h"
-#include "util/stream/ring.h"
+#include "util/perf/format.h"
+#include "util/perf/ring.h"
 
 enum {
 	/* An instance takes about as long to make and delete as this many kprobes. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "util/attach/live_group.h"
-#include "util/stream/followed.h"
+#include "util/hit/followed.h"
 
 struct instance;
 

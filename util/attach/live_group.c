@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 
 #include "util/base/array.h"
-#include "util/stream/followed.h"
+#include "util/hit/followed.h"
 
 /* A group is named for its maker: this, with its PID namespace, and then its ID. */
 #define GROUP_PREFIX "live_%ju_"

@@ -1,7 +1,7 @@
 #include "util/attach/members.h"
 
 #include "util/base/array.h"
-#include "util/stream/records.h"
+#include "util/hit/records.h"
 
 #define FOREVER UINT64_MAX
 

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "util/stream/followed.h"
-#include "util/stream/hit.h"
+#include "util/hit/followed.h"
+#include "util/hit/hit.h"
 
 enum membership {
 	MEMBER_FOLLOWED,

@@ -11,7 +11,7 @@
 
 #include "util/attach/bulk.h"
 #include "util/base/array.h"
-#include "util/stream/ring.h"
+#include "util/perf/ring.h"
 #include "util/tracefs/return_pool.h"
 
 enum {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "util/stream/totals.h"
+#include "util/hit/totals.h"
 
 struct skips {
 	struct batch batch;

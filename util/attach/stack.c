@@ -1,7 +1,7 @@
 #include "util/attach/stack.h"
 
 #include "util/base/array.h"
-#include "util/stream/format.h"
+#include "util/perf/format.h"
 
 void tally__add(struct tally *tally, size_t count)
 {

@@ -1,7 +1,7 @@
 /* One CPU's buffer of an ftrace instance, read as a lane. */
 #pragma once
 
-#include "util/stream/lanes.h"
+#include "util/perf/lanes.h"
 
 typedef struct error *trace_record_handler(void *context, const struct lane *lane,
 					   const void *record, size_t size, struct sink *sink);

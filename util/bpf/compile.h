@@ -5,8 +5,8 @@
 #pragma once
 
 #include "util/bpf/code.h"
+#include "util/hit/records.h"
 #include "util/plan/fetch.h"
-#include "util/stream/records.h"
 
 struct compiler {
 	struct code *code;

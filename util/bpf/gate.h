@@ -5,8 +5,8 @@
 #pragma once
 
 #include "util/bpf/code.h"
-#include "util/stream/followed.h"
-#include "util/stream/hit.h"
+#include "util/hit/followed.h"
+#include "util/hit/hit.h"
 
 struct gate;
 

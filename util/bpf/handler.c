@@ -6,7 +6,7 @@
 #include "util/base/array.h"
 #include "util/bpf/handler_private.h"
 #include "util/bpf/packet.h"
-#include "util/stream/calls.h"
+#include "util/hit/calls.h"
 
 static struct handler *handler_of(struct batch *batch)
 {

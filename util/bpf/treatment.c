@@ -4,7 +4,7 @@
 
 #include "util/base/array.h"
 #include "util/bpf/gate.h"
-#include "util/stream/condition.h"
+#include "util/hit/condition.h"
 
 struct error *policy__init(struct policy *policy, const struct attach_options *options)
 {

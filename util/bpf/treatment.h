@@ -3,8 +3,8 @@
 
 #include "util/attach/way.h"
 #include "util/bpf/compile.h"
+#include "util/hit/totals.h"
 #include "util/spec/condition.h"
-#include "util/stream/totals.h"
 
 /* What a program's small stack has room for. */
 enum {

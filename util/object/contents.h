@@ -1,8 +1,8 @@
 /* What the maps and global variables of a loaded object hold, typed by its BTF. */
 #pragma once
 
+#include "util/hit/hit.h"
 #include "util/object/object.h"
-#include "util/stream/hit.h"
 
 struct typed_value {
 	struct value value;

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "util/stream/records.h"
+#include "util/hit/records.h"
 
 struct build_ids;
 

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "util/stream/records.h"
+#include "util/hit/records.h"
 
 #define PERF_FILE_MAGIC "PERFILE2"
 

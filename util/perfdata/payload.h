@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "util/stream/hit.h"
+#include "util/hit/hit.h"
 
 struct payload_head {
 	uint16_t id;

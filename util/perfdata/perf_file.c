@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 
 #include "util/base/array.h"
+#include "util/perf/sample.h"
 #include "util/perfdata/bytes.h"
-#include "util/stream/sample.h"
 
 #define damaged(...) error__new(ERROR_DAMAGED, __VA_ARGS__)
 

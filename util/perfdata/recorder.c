@@ -4,6 +4,11 @@
 #include <time.h>
 
 #include "util/base/array.h"
+#include "util/hit/calls.h"
+#include "util/hit/totals.h"
+#include "util/perf/bpf_output.h"
+#include "util/perf/synthesize.h"
+#include "util/perf/tasks.h"
 #include "util/perfdata/build_ids.h"
 #include "util/perfdata/bytes.h"
 #include "util/perfdata/description.h"
@@ -11,11 +16,6 @@
 #include "util/perfdata/stacks.h"
 #include "util/perfdata/tracing_data.h"
 #include "util/perfdata/writer.h"
-#include "util/stream/bpf_output.h"
-#include "util/stream/calls.h"
-#include "util/stream/synthesize.h"
-#include "util/stream/tasks.h"
-#include "util/stream/totals.h"
 
 #define SAMPLE_FIELDS                                                                   \
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "util/base/log.h"
-#include "util/stream/hit.h"
+#include "util/hit/hit.h"
 
 struct recorder_options {
 	const char *path;

@@ -1,9 +1,9 @@
 #include "util/base/array.h"
+#include "util/perf/sample.h"
+#include "util/perf/tasks.h"
 #include "util/perfdata/payload.h"
 #include "util/perfdata/replay_private.h"
 #include "util/perfdata/stacks.h"
-#include "util/stream/sample.h"
-#include "util/stream/tasks.h"
 
 static struct error *replay__read_events(struct replay *replay, struct plan *plan)
 {

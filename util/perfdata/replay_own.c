@@ -1,12 +1,12 @@
 /* Reads what --record wrote, which is in time order already. */
 #include "util/base/array.h"
+#include "util/hit/calls.h"
+#include "util/perf/bpf_output.h"
+#include "util/perf/sample.h"
 #include "util/perfdata/bytes.h"
 #include "util/perfdata/description.h"
 #include "util/perfdata/replay_private.h"
 #include "util/perfdata/stacks.h"
-#include "util/stream/bpf_output.h"
-#include "util/stream/calls.h"
-#include "util/stream/sample.h"
 
 enum {
 	DESCRIPTION_LIMIT = 256 << 20,

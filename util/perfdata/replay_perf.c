@@ -2,13 +2,13 @@
 #include <sys/mman.h>
 
 #include "util/base/array.h"
+#include "util/perf/bpf_output.h"
+#include "util/perf/sample.h"
+#include "util/perf/synthesize.h"
 #include "util/perfdata/bytes.h"
 #include "util/perfdata/order.h"
 #include "util/perfdata/replay_private.h"
 #include "util/perfdata/tracing_data.h"
-#include "util/stream/bpf_output.h"
-#include "util/stream/sample.h"
-#include "util/stream/synthesize.h"
 
 static struct error *read_formats(const struct perf_file *file, struct plan *plan,
 				  GHashTable *by_id)

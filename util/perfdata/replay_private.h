@@ -1,9 +1,9 @@
 /* What the readers of the two kinds of recording share. */
 #pragma once
 
+#include "util/perf/format.h"
 #include "util/perfdata/perf_file.h"
 #include "util/perfdata/replay.h"
-#include "util/stream/format.h"
 
 /* What the samples of one attribute mean. */
 struct recorded_event {

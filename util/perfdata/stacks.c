@@ -1,9 +1,9 @@
 #include "util/perfdata/stacks.h"
 
 #include "util/base/array.h"
+#include "util/hit/stack.h"
 #include "util/perfdata/bytes.h"
 #include "util/perfdata/json_fields.h"
-#include "util/symbolize/stack.h"
 
 enum {
 	CHAIN_LIMIT = 1536, /* with PAYLOAD_LIMIT, it fills a record */

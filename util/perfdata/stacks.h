@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "util/hit/hit.h"
 #include "util/perfdata/writer.h"
-#include "util/stream/hit.h"
 
 /* Stores the hit's PERF_SAMPLE_CALLCHAIN, and returns how many words that took. */
 size_t stack__put_chain(const struct hit *hit, uint64_t *words);

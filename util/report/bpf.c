@@ -1,9 +1,9 @@
 #include "util/report/bpf.h"
 
+#include "util/hit/records.h"
 #include "util/object/contents.h"
+#include "util/perf/describe.h"
 #include "util/report/value.h"
-#include "util/stream/describe.h"
-#include "util/stream/records.h"
 
 struct lines {
 	struct sink sink;

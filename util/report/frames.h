@@ -1,8 +1,8 @@
 /* Call stacks as text, JSON and the folded lines that flame graph tools read. */
 #pragma once
 
+#include "util/hit/stack.h"
 #include "util/report/output.h"
-#include "util/symbolize/stack.h"
 
 enum {
 	STACK_INDENT = 11

@@ -3,11 +3,11 @@
  * threads do not cut into each other and each result stands beside its call.
  */
 #include "util/base/array.h"
+#include "util/hit/calls.h"
+#include "util/hit/open_calls.h"
 #include "util/report/fields.h"
 #include "util/report/losses.h"
 #include "util/report/tree.h"
-#include "util/stream/calls.h"
-#include "util/stream/open_calls.h"
 
 /* Past any of these, a tree is printed as far as it goes. */
 enum {

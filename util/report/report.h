@@ -2,8 +2,8 @@
 #pragma once
 
 #include "util/base/log.h"
+#include "util/hit/hit.h"
 #include "util/report/output.h"
-#include "util/stream/hit.h"
 
 struct symbolizer;
 

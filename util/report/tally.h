@@ -1,8 +1,8 @@
 /* The table behind --count and --latency. A row is found by its event and its keys' values. */
 #pragma once
 
+#include "util/hit/totals.h"
 #include "util/report/report.h"
-#include "util/stream/totals.h"
 
 struct row {
 	const struct event *event;

@@ -1,9 +1,9 @@
 #include "util/report/tree.h"
 
 #include "util/base/array.h"
+#include "util/hit/open_calls.h"
 #include "util/report/fields.h"
 #include "util/report/frames.h"
-#include "util/stream/open_calls.h"
 
 enum {
 	INDENT_LIMIT = 48, /* deeper levels are shown as a number */

@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "util/base/errno_name.h"
+#include "util/hit/value.h"
 #include "util/report/format.h"
-#include "util/stream/value.h"
 #include "util/symbolize/symbolizer.h"
 
 struct printer {

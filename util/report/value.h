@@ -1,7 +1,7 @@
 /* Typed values as text or JSON. */
 #pragma once
 
-#include "util/stream/hit.h"
+#include "util/hit/hit.h"
 
 struct symbolizer;
 

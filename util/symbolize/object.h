@@ -1,7 +1,7 @@
 /* A file or other stretch of code that stacks pass through, and what each address in it means. */
 #pragma once
 
-#include "util/symbolize/stack.h"
+#include "util/hit/stack.h"
 #include "util/target/debug.h"
 
 enum object_kind {

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "util/base/file.h"
-#include "util/stream/records.h"
+#include "util/hit/records.h"
 #include "util/target/kernel.h"
 
 #define DELETED " (deleted)"

@@ -1,7 +1,7 @@
 /* What debug data adds to a frame: its source line, and the functions inlined there. */
 #pragma once
 
-#include "util/symbolize/stack.h"
+#include "util/hit/stack.h"
 #include "util/target/target.h"
 
 /*

@@ -4,8 +4,8 @@
 #include <sys/mman.h>
 
 #include "util/base/array.h"
-#include "util/stream/records.h"
-#include "util/stream/synthesize.h"
+#include "util/hit/records.h"
+#include "util/perf/synthesize.h"
 
 struct mapping {
 	uint64_t start, end;

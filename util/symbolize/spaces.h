@@ -1,7 +1,7 @@
 /* What is mapped where, in the kernel and in each process, kept current from sideband records. */
 #pragma once
 
-#include "util/stream/hit.h"
+#include "util/hit/hit.h"
 #include "util/symbolize/object.h"
 
 struct spaces;

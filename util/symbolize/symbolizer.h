@@ -1,7 +1,7 @@
 /* Turns the stacks that the kernel sampled into frames with names and source lines. */
 #pragma once
 
-#include "util/stream/hit.h"
+#include "util/hit/hit.h"
 #include "util/target/target.h"
 
 struct symbolizer_options {

@@ -1,7 +1,7 @@
 /* One step up a user stack, from the registers and the memory that the kernel sampled. */
 #pragma once
 
-#include "util/stream/hit.h"
+#include "util/hit/hit.h"
 #include "util/symbolize/object.h"
 
 struct unwinder {

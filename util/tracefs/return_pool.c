@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "util/stream/followed.h"
+#include "util/hit/followed.h"
 #include "util/target/symtab/kallsyms.h"
 
 enum {

@@ -1,0 +1,312 @@
+/*
+ * A return finds its call by key, event and copy, so neither recursion nor a switch of stacks can
+ * pair it with another. A call is given up once its key is used again or its task ends: after
+ * longjmp or an exception, or when the kernel skipped its return probe.
+ */
+#include "util/hit/calls.h"
+
+#include "util/base/array.h"
+#include "util/hit/open_calls.h"
+#include "util/hit/totals.h"
+
+enum {
+	/* As deep as the kernel nests user return probes, which bounds a cycle of tail calls. */
+	REPEAT_LIMIT = 64,
+	KERNEL_STACK_SIZE = 16 << 10, /* at the least, and aligned to it */
+	USER_STACK_REACH = 1 << 20, /* frames further apart may be on different stacks */
+};
+
+struct calls {
+	struct sink sink;
+	bool passes_calls;
+	struct open_calls open;
+	GArray *values; /* of the return at hand */
+};
+
+bool loss__is_of_returns(const char *reason)
+{
+	return strcmp(reason, LOST_RETURN) == 0 || strcmp(reason, LOST_UNFINISHED) == 0 ||
+	       strcmp(reason, LOST_TAIL_CALL) == 0;
+}
+
+static bool call__is_of(const struct call *call, const struct hit *hit)
+{
+	return call->event == hit->event && call->copy == hit->copy;
+}
+
+static uint64_t call__duration(const struct call *call, const struct hit *hit)
+{
+	return MAX(hit->origin.time_ns, call->time_ns + 1) - call->time_ns;
+}
+
+static bool call__may_be_in(const struct call *call, uint64_t function)
+{
+	for (size_t i = 0; i < call->position->next_count; i++)
+		if (call->position->next[i] == function)
+			return true;
+	return false;
+}
+
+/* Whether the stack seems to have shrunk past @call by the time of @hit, a new call. */
+static bool call__is_gone(const struct call *call, const struct hit *hit)
+{
+	const bool in_program = event__is_in_program(hit->event);
+
+	if (event__is_in_program(call->event) != in_program)
+		return in_program && !call->event->is_coupled;
+	if (call->key.frame >= hit->frame)
+		return false;
+	return in_program ? hit->frame - call->key.frame < USER_STACK_REACH
+			  : (hit->frame ^ call->key.frame) < KERNEL_STACK_SIZE;
+}
+
+/* Whether the call that @hit opens, with shared exits, can be a step of the older @call. */
+static bool call__leads_to(const struct call *call, const struct hit *hit)
+{
+	const uint64_t function = hit->site->shared->function;
+
+	/* Two events on one function open their calls side by side. */
+	if (call->position->function == function)
+		return call->position == call->site->shared && !call__is_of(call, hit);
+	return call__may_be_in(call, function) ||
+	       (call->position->may_escape && !call__is_of(call, hit));
+}
+
+static void give_up_replaced(struct calls *calls, const struct hit *hit)
+{
+	const bool is_shared = hit->site && hit->site->shared;
+	unsigned int repeats = 0;
+
+	for (struct call *call = open_calls__find(&calls->open, open_key__of(hit)), *earlier; call;
+	     call = earlier) {
+		earlier = call->earlier;
+		repeats += call__is_of(call, hit);
+		if ((is_shared && call->position && !call__leads_to(call, hit)) ||
+		    (hit->frame && call__is_of(call, hit) && repeats >= REPEAT_LIMIT))
+			open_calls__give_up(&calls->open, call);
+	}
+}
+
+/*
+ * An open call of the same event in the same frame was left by longjmp, or else leads back here by
+ * tail calls and will still return. Either way the new one takes its place in the tree.
+ */
+static uint32_t depth_of_call(const struct call *top, const struct hit *hit)
+{
+	for (const struct call *call = top; call && hit->frame && call->key.frame == hit->frame;
+	     call = call__below(call))
+		if (call__is_of(call, hit))
+			return call->depth;
+	return top ? top->depth + 1 : 0;
+}
+
+/* A shared exit has only the values that come after the call. */
+static const struct value *merge_values(struct calls *calls, const struct call *call,
+					const struct hit *hit)
+{
+	const struct event *event = call->event;
+	const struct value *later = hit->values;
+	struct value *values;
+
+	if (calls->values->len < event->argument_count)
+		g_array_set_size(calls->values, event->argument_count);
+	values = (struct value *)(void *)calls->values->data;
+	for (size_t i = 0; i < event->argument_count; i++) {
+		const bool at_entry = event->arguments[i].at_entry;
+
+		values[i] = call->values[i];
+		if (at_entry && hit->event->is_internal)
+			continue;
+		if (!at_entry || (values[i].state != VALUE_OK && later->state == VALUE_OK))
+			values[i] = *later;
+		later++;
+	}
+	return values;
+}
+
+static struct error *complete(struct calls *calls, struct call *call, const struct hit *hit)
+{
+	struct hit whole = *hit;
+	struct error *err;
+
+	/* Later calls in the same frame are tail calls or other events, whose returns are next. */
+	for (struct call *later = call__is_suspended(call) ? NULL : call__above(call), *next; later;
+	     later = next) {
+		next = call__above(later);
+		if (later->key.frame < hit->frame ||
+		    event__is_in_program(later->event) != event__is_in_program(hit->event))
+			open_calls__unwind(&calls->open, later);
+	}
+	whole.values = merge_values(calls, call, hit);
+	whole.duration_ns = call__duration(call, hit);
+	whole.depth = call->depth;
+	whole.entry_tid = call->key.thread || call->tid == hit->origin.tid ? 0 : call->tid;
+	/* Where it ends may be in another function or in the caller, so it is shown where it began.
+	 */
+	if (call->position) {
+		whole.event = call->event;
+		whole.site = call->site;
+		whole.role = SITE_EXIT;
+		whole.copy = call->copy;
+		whole.ip = call->ip;
+		whole.raw_stack = call->raw_stack;
+	}
+	err = sink__hit(calls->sink.next, &whole);
+	open_calls__remove(&calls->open, call);
+	return err;
+}
+
+static struct error *open_call(struct calls *calls, const struct hit *hit)
+{
+	const struct thread_id thread = thread_id__of(&hit->origin, hit->thread);
+	struct hit placed = *hit;
+	struct call *call;
+
+	give_up_replaced(calls, hit);
+	while ((call = open_calls__top(&calls->open, thread)) && call__is_gone(call, hit))
+		open_calls__unwind(&calls->open, call);
+	placed.depth = depth_of_call(call, hit);
+	call = open_calls__add(&calls->open, hit);
+	if (!call)
+		return NULL;
+	call->depth = placed.depth;
+	if (calls->passes_calls)
+		TRY(sink__hit(calls->sink.next, &placed));
+	return call->position && call->position->returns_at_once ? complete(calls, call, hit)
+								 : NULL;
+}
+
+/* Most hits of a shared site are of calls that are not probed. */
+static struct error *pass_shared_site(struct calls *calls, const struct hit *hit)
+{
+	const struct shared_exit *site = hit->site->shared;
+
+	for (struct call *call = open_calls__find(&calls->open, open_key__of(hit)), *earlier; call;
+	     call = earlier) {
+		earlier = call->earlier;
+		if (!call->position || call->position->group != site->group ||
+		    !(site->function ? call__may_be_in(call, site->function)
+				     : call->position->may_escape))
+			continue;
+		if (hit->role == SITE_TAIL_CALL)
+			call->position = site;
+		else
+			TRY(complete(calls, call, hit));
+	}
+	return NULL;
+}
+
+static struct error *calls__hit(struct sink *sink, const struct hit *hit)
+{
+	struct calls *calls = (struct calls *)sink;
+	const bool needs_call =
+		hit->event->is_paired && hit->role != SITE_PLAIN && !hit->duration_ns;
+	const struct call *top;
+	struct hit placed;
+
+	if (hit->role == SITE_CALL)
+		return open_call(calls, hit);
+	if (hit->site && hit->site->shared)
+		return pass_shared_site(calls, hit);
+	if (!needs_call && !calls->passes_calls)
+		return sink__hit(sink->next, hit);
+	/* A replayed return has its duration already, and still closes its call. */
+	for (struct call *call = needs_call || hit->duration_ns
+					 ? open_calls__find(&calls->open, open_key__of(hit))
+					 : NULL;
+	     call; call = call->earlier)
+		if (call__is_of(call, hit) &&
+		    (needs_call || call__duration(call, hit) == hit->duration_ns))
+			return complete(calls, call, hit);
+	/* Here it dropped the call. */
+	if (needs_call && hit->event->wrapper && !hit->event->spec->point.is_return)
+		return NULL;
+	top = open_calls__top(&calls->open, thread_id__of(&hit->origin, hit->thread));
+	placed = *hit;
+	placed.depth = top ? top->depth + 1 : 0;
+	return sink__hit(sink->next, &placed);
+}
+
+static struct error *calls__sideband(struct sink *sink, const struct sideband *sideband)
+{
+	struct calls *calls = (struct calls *)sink;
+	const struct perf_event_header *record = sideband->record;
+	const struct task_record *task = (const void *)record;
+	const struct comm_record *comm = (const void *)record;
+
+	if (record->type == PERF_RECORD_FORK)
+		open_calls__inherit(&calls->open, task);
+	else if (record->type == PERF_RECORD_EXIT)
+		open_calls__end_task(&calls->open, task->pid, task->tid, false);
+	else if (record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC))
+		open_calls__end_task(&calls->open, comm->pid, comm->tid, true);
+	return sink__sideband(sink->next, sideband);
+}
+
+/*
+ * Among lost hits may be a return and the next call in its frame, so open calls are in doubt. The
+ * kernel's misses are told only at the end, when no return is to come.
+ */
+static struct error *calls__lost(struct sink *sink, uint64_t count, const char *reason)
+{
+	struct calls *calls = (struct calls *)sink;
+
+	if (!loss__is_of_returns(reason) && strcmp(reason, LOST_TABLE_FULL) != 0 &&
+	    strcmp(reason, LOST_KERNEL) != 0)
+		open_calls__forget(&calls->open);
+	return sink__lost(sink->next, count, reason);
+}
+
+static struct error *report_missed(struct calls *calls, const char *reason)
+{
+	const uint64_t missed = calls->open.missed, escaped = calls->open.escaped;
+
+	calls->open.missed = calls->open.escaped = 0;
+	TRY(sink__lost(calls->sink.next, missed - escaped, reason));
+	return sink__lost(calls->sink.next, escaped, LOST_TAIL_CALL);
+}
+
+static struct error *calls__idle(struct sink *sink)
+{
+	TRY(report_missed((struct calls *)sink, LOST_RETURN));
+	return sink__idle(sink->next);
+}
+
+static struct error *calls__finish(struct sink *sink)
+{
+	struct calls *calls = (struct calls *)sink;
+
+	open_calls__end_all(&calls->open, true);
+	TRY(report_missed(calls, LOST_RETURN));
+	open_calls__end_all(&calls->open, false);
+	TRY(report_missed(calls, LOST_UNFINISHED));
+	return sink__finish(sink->next);
+}
+
+static void calls__free(struct sink *sink)
+{
+	struct calls *calls = (struct calls *)sink;
+
+	open_calls__exit(&calls->open);
+	g_array_unref(calls->values);
+	g_free(calls);
+}
+
+struct sink *calls_sink__new(bool passes_calls, struct sink *next)
+{
+	static const struct sink_ops ops = {
+		.hit = calls__hit,
+		.sideband = calls__sideband,
+		.lost = calls__lost,
+		.idle = calls__idle,
+		.finish = calls__finish,
+		.free = calls__free,
+	};
+	struct calls *calls = g_new0(struct calls, 1);
+
+	calls->sink = (struct sink){ &ops, next };
+	calls->passes_calls = passes_calls;
+	open_calls__init(&calls->open);
+	calls->values = array__new(struct value);
+	return &calls->sink;
+}

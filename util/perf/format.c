@@ -1,0 +1,254 @@
+#include "util/perf/format.h"
+
+#include <event-parse.h>
+#include <string.h>
+
+#include "util/perf/print_hints.h"
+
+#define PRINT_LINE "\nprint fmt: "
+
+enum storage {
+	STORAGE_NUMBER,
+	STORAGE_INLINE, /* bytes in the field itself */
+	STORAGE_DATA_LOC, /* the field holds a length << 16, plus an offset into the raw data */
+	STORAGE_REL_LOC, /* the same, with the offset counted from the field's end */
+};
+
+struct format_field {
+	enum storage storage;
+	uint16_t offset, size;
+};
+
+struct parser {
+	struct arena *arena;
+	const char *group;
+	const struct print_hints *hints;
+};
+
+static bool is_integer_size(unsigned int size)
+{
+	return size == 1 || size == 2 || size == 4 || size == 8;
+}
+
+static enum storage field__storage(const struct tep_format_field *field)
+{
+	if (field->flags & TEP_FIELD_IS_DYNAMIC && field->size == 4)
+		return field->flags & TEP_FIELD_IS_RELATIVE ? STORAGE_REL_LOC : STORAGE_DATA_LOC;
+	if (field->flags & TEP_FIELD_IS_ARRAY || !is_integer_size(field->size))
+		return STORAGE_INLINE;
+	return STORAGE_NUMBER;
+}
+
+/* The events of system calls declare each argument's C type, but store it as an unsigned long. */
+static void narrow_syscall_argument(const char *declared, struct type *type)
+{
+	static const char *const ints[] = { "int",     "pid_t", "clockid_t",
+					    "timer_t", "key_t", "key_serial_t",
+					    "mqd_t",   "__s32", NULL };
+	static const char *const longs[] = { "long", "off_t", "loff_t", NULL };
+
+	if (g_str_has_prefix(declared, "const "))
+		declared += strlen("const ");
+	if (g_strv_contains(ints, declared) || !strcmp(declared, "unsigned int"))
+		type->size = 4;
+	type->is_signed = g_strv_contains(ints, declared) || g_strv_contains(longs, declared);
+}
+
+static struct type *number_type(const struct parser *parser, const struct tep_format_field *field,
+				unsigned int size)
+{
+	struct type *type = arena__make(parser->arena, struct type, 1);
+	const bool of_syscall = g_str_has_suffix(parser->group, "syscalls");
+
+	type->size = size;
+	type->is_signed = field->flags & TEP_FIELD_IS_SIGNED;
+	type->may_be_errno = of_syscall && !strcmp(field->name, "ret");
+	if (field->flags & TEP_FIELD_IS_POINTER && size == 8)
+		type->kind = TYPE_POINTER;
+	else if (!strcmp(field->type, "bool"))
+		type->kind = TYPE_BOOL;
+	if (!strcmp(parser->group, "syscalls") && size == 8 && !(field->flags & TEP_FIELD_IS_ARRAY))
+		narrow_syscall_argument(field->type, type);
+	else
+		print_hints__refine(parser->hints, field->name, parser->arena, type);
+	return type;
+}
+
+/* libtraceevent takes any array of bytes for a string, even a MAC address. */
+static bool field__is_string(const struct tep_format_field *field)
+{
+	return field->flags & TEP_FIELD_IS_STRING && strstr(field->type, "char") &&
+	       !strstr(field->type, "unsigned") && !strchr(field->type, '*');
+}
+
+static const struct type *field__type(const struct parser *parser,
+				      const struct tep_format_field *field)
+{
+	const enum storage storage = field__storage(field);
+	struct type *type;
+
+	if (storage == STORAGE_NUMBER)
+		return number_type(parser, field, field->size);
+	type = arena__make(parser->arena, struct type, 1);
+	type->kind = field__is_string(field) ? TYPE_STRING : TYPE_ARRAY;
+	if (type->kind == TYPE_STRING)
+		return type;
+	type->element = number_type(parser, field,
+				    is_integer_size(field->elementsize) ? field->elementsize : 1);
+	type->is_open = type->is_exact = storage != STORAGE_INLINE;
+	type->count = (type->is_open ? UINT16_MAX : field->size) / type->element->size;
+	type->size = type->count * type->element->size;
+	return type;
+}
+
+/* Returns false for an argument. */
+static bool format__take_own_field(struct format *format, const struct tep_format_field *field)
+{
+	if (!g_str_has_prefix(field->name, "__probe_"))
+		return !strcmp(field->name, "__syscall_nr");
+	format->is_probe = true;
+	if (!strcmp(field->name, "__probe_ret_ip"))
+		format->event->is_return = true;
+	else if (field->size == 8 && !format->ip_offset)
+		format->ip_offset = field->offset;
+	return true;
+}
+
+/* After a damaged line, nr_fields is not the length of the list. */
+static size_t count_fields(const struct tep_format *source)
+{
+	size_t count = 0;
+
+	for (const struct tep_format_field *field = source->fields; field; field = field->next)
+		count++;
+	return count;
+}
+
+static struct error *format__read_fields(struct format *format, const struct parser *parser,
+					 const struct tep_format *source)
+{
+	const size_t room = count_fields(source);
+	struct argument *arguments = arena__make(parser->arena, struct argument, room);
+	struct format_field *fields = arena__make(parser->arena, struct format_field, room);
+	size_t count = 0;
+
+	for (const struct tep_format_field *field = source->fields; field; field = field->next) {
+		if (field->offset < 0 || field->size < 0 ||
+		    field->offset > UINT16_MAX - field->size)
+			return error__new(ERROR_DAMAGED, "A field of event %s:%s lies outside it.",
+					  parser->group, format->event->name);
+		format->fixed_size = MAX(format->fixed_size, (uint32_t)field->offset + field->size);
+		if (format__take_own_field(format, field))
+			continue;
+		fields[count] =
+			(struct format_field){ field__storage(field), field->offset, field->size };
+		arguments[count].name = arena__strdup(parser->arena, field->name);
+		arguments[count++].type = field__type(parser, field);
+	}
+	format->fields = fields;
+	format->event->arguments = arguments;
+	format->event->argument_count = count;
+	return NULL;
+}
+
+static struct error *format__build(struct plan *plan, const struct parser *parser,
+				   const struct tep_event *source, const struct format **ret)
+{
+	struct format *format = arena__make(plan->arena, struct format, 1);
+	struct plan_target *target = arena__make(plan->arena, struct plan_target, 1);
+
+	*target = (struct plan_target){ TARGET_KERNEL, arch__of_running_kernel(), "kernel", NULL };
+	format->id = source->id;
+	format->event = plan__add_event(plan, parser->group, source->name);
+	format->event->target = target;
+	*ret = format;
+	return format__read_fields(format, parser, &source->format);
+}
+
+/* libtraceevent crashes on any other byte between brackets. */
+static bool is_plain_text(const GString *text)
+{
+	for (size_t i = 0; i < text->len; i++)
+		if (!g_ascii_isprint(text->str[i]) && text->str[i] != '\t' && text->str[i] != '\n')
+			return false;
+	return true;
+}
+
+struct error *format__parse(struct plan *plan, const char *group, const char *text, size_t size,
+			    const struct format **ret)
+{
+	g_autoptr(GString) fields = g_string_new_len(text, size);
+	const char *print_line = strstr(fields->str, PRINT_LINE);
+	autofree(print_hints) hints =
+		print_hints__new(print_line ? print_line + strlen(PRINT_LINE) : "");
+	struct tep_handle *tep = tep_alloc();
+	struct tep_event *source = NULL;
+	struct error *err;
+
+	if (print_line) {
+		g_string_truncate(fields, print_line - fields->str);
+		g_string_append(fields, PRINT_LINE "\"\"\n");
+	}
+	tep_set_long_size(tep, 8);
+	if (!print_line || !is_plain_text(fields) ||
+	    tep_parse_format(tep, &source, fields->str, fields->len, "events"))
+		err = error__new(ERROR_DAMAGED, "The format of an event of %s is damaged.", group);
+	else
+		err = format__build(plan, &(struct parser){ plan->arena, group, hints }, source,
+				    ret);
+	tep_free(tep);
+	return err;
+}
+
+static inline uint64_t load_number(const uint8_t *bytes, size_t size)
+{
+	uint64_t wide;
+	uint32_t narrow;
+
+	if (size == 8)
+		return memcpy(&wide, bytes, 8), wide;
+	if (size == 4)
+		return memcpy(&narrow, bytes, 4), narrow;
+	return size == 2 ? bytes[0] | bytes[1] << 8 : bytes[0];
+}
+
+static struct value decode_bytes(const struct format_field *field, const struct type *type,
+				 const uint8_t *raw, size_t raw_size)
+{
+	size_t offset = field->offset, size = field->size;
+
+	if (field->storage != STORAGE_INLINE) {
+		uint32_t location = load_number(raw + offset, 4);
+
+		offset = (location & 0xffff) + (field->storage == STORAGE_REL_LOC ? offset + 4 : 0);
+		size = location >> 16;
+		if (offset + size > raw_size || (!size && type->kind == TYPE_STRING))
+			return (struct value){ .state = VALUE_FAULT };
+	}
+	if (type->kind == TYPE_STRING) /* with no size of its own, it ends the event */
+		size = strnlen((const char *)raw + offset, size ?: raw_size - offset);
+	return (struct value){ .bytes = raw + offset, .size = size };
+}
+
+bool format__decode(const struct format *format, const void *raw, size_t size, struct value *values,
+		    uint64_t *ip)
+{
+	const uint8_t *bytes = raw;
+
+	if (size < format->fixed_size)
+		return false;
+	if (format->ip_offset)
+		*ip = load_number(bytes + format->ip_offset, 8);
+	for (size_t i = 0; i < format->event->argument_count; i++) {
+		const struct format_field *field = &format->fields[i];
+		const struct type *type = format->event->arguments[i].type;
+
+		if (field->storage == STORAGE_NUMBER)
+			values[i] = (struct value){ .number = type__normalize(
+							    type, load_number(bytes + field->offset,
+									      field->size)) };
+		else
+			values[i] = decode_bytes(field, type, bytes, size);
+	}
+	return true;
+}

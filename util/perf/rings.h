@@ -1,0 +1,90 @@
+/*
+ * The live source of hits: one perf ring per CPU, into which every way of attaching delivers. So
+ * time order, loss accounting, task names and stacks are written once.
+ */
+#pragma once
+
+#include "util/base/log.h"
+#include "util/hit/followed.h"
+#include "util/hit/records.h"
+#include "util/perf/lanes.h"
+
+struct rings_options {
+	const struct followed *followed; /* it must outlive the rings */
+	bool stacks; /* sample call chains, user registers and user stacks */
+	bool mappings; /* pass on MMAP2 records, also for what is mapped already */
+	bool bpf_events; /* pass on the whole machine's KSYMBOL and BPF_EVENT records */
+	const struct log *log;
+};
+
+struct rings;
+
+must_check struct error *rings__new(const struct rings_options *options, struct rings **ret);
+/* Its feeds must have been freed. */
+void rings__free(struct rings *rings);
+DEFINE_AUTOFREE(rings)
+
+/* The attribute that all samples share. A feed adds its type and config. */
+struct perf_event_attr rings__attr(const struct rings *rings);
+
+/* Starts to follow tasks. Call it before any feed is enabled. */
+must_check struct error *rings__start(struct rings *rings, struct sink *sink);
+/* A descriptor that polls readable when a ring is filling up. */
+int rings__fd(const struct rings *rings);
+/* How long to wait for that before reading anyway. The newest records are held back as long. */
+int rings__pause_ms(const struct rings *rings);
+/* Passes to @sink, in time order, all records but the newest. */
+must_check struct error *rings__read(struct rings *rings, struct sink *sink);
+/* Once the feeds are disabled: passes on all that is left, and the last losses. */
+must_check struct error *rings__drain(struct rings *rings, struct sink *sink);
+
+/* Merges in records from outside perf, before the start. @fd polls readable when they pile up. */
+must_check struct error *rings__add_lane(struct rings *rings, struct lane *lane, int fd);
+void rings__remove_lane(struct rings *rings, struct lane *lane);
+/* Gives a hit of such a lane, which has its IDs, the rest of its origin and its comm. */
+void rings__identify(struct rings *rings, const struct lane *lane, struct hit *hit);
+/* @listener gets each sideband record too, in its place among the lanes' records. May be NULL. */
+void rings__set_listener(struct rings *rings, struct sink *listener);
+/* After the start: whether a full ring has cost a record of a fork, an exec or an exit. */
+bool rings__has_lost_sideband(const struct rings *rings);
+
+/* Turns samples into hits. It is the first member of its own state, or found by its offset. */
+struct decoder {
+	/*
+	 * @hit comes with its origin, comm and raw stack, and is otherwise zero. Fills in the rest
+	 * from the @size bytes of PERF_SAMPLE_RAW, which are only 4-aligned and last as long as the
+	 * hit does, and passes it to @sink: once as a rule, but it may be more often or never.
+	 */
+	struct error *(*decode)(struct decoder *decoder, const void *raw, size_t size,
+				struct hit *hit, struct sink *sink);
+};
+
+/* One perf event, opened as many times as it takes, that writes into the rings. */
+struct feed;
+
+enum feed_reach {
+	FEED_FOLLOWED, /* fires in the followed tasks alone */
+	FEED_SILENT, /* arms the event for the followed tasks, but needs no ring and no decoder */
+	FEED_EVERY_CPU, /* once per CPU, for all tasks: what a BPF program writes to */
+};
+
+/*
+ * Opens @attr, which came from rings__attr(), disabled. A failure of perf_event_open() is an
+ * ERROR_SYSTEM with its errno. Samples that find a ring full are counted and reported by the
+ * rings, those of bpf_perf_event_output() too.
+ */
+must_check struct error *feed__open(struct rings *rings, const struct perf_event_attr *attr,
+				    enum feed_reach reach, struct decoder *decoder,
+				    struct feed **ret);
+void feed__free(struct feed *feed);
+DEFINE_AUTOFREE(feed)
+
+/* The descriptor on @cpu, or on any CPU if that is -1. Returns -1 for a CPU that is offline. */
+int feed__fd(const struct feed *feed, int cpu);
+
+/* Puts a BPF program on the feed's trace event, where it runs for every task that hits it. */
+must_check struct error *feed__set_program(struct feed *feed, int program);
+
+/* A FEED_FOLLOWED of a command needs no enabling, and ignores it: the exec does that. */
+must_check struct error *feed__enable(struct feed *feed);
+void feed__disable(struct feed *feed);
