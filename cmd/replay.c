@@ -36,14 +36,14 @@ static bool event__matches(const struct event *event, const char *glob)
 /* -e leaves out the events that it does not name. */
 static struct error *select_events(const struct options *options, const struct plan *plan)
 {
-	ptr_array_for_each (struct event, event, plan->events)
-		event->is_left_out = options->events->len;
+	g_autofree bool *is_named = g_new0(bool, plan->events->len);
+
 	ptr_array_for_each (const char, glob, options->events) {
 		bool has_match = false;
 
 		ptr_array_for_each (struct event, event, plan->events) {
-			if (event__matches(event, glob)) {
-				event->is_left_out = false;
+			if (!event->is_left_out && event__matches(event, glob)) {
+				is_named[event->index] = true;
 				has_match = true;
 			}
 		}
@@ -52,6 +52,8 @@ static struct error *select_events(const struct options *options, const struct p
 					  "No event in %s matches '%s'. --count lists them.",
 					  options->replay, glob);
 	}
+	ptr_array_for_each (struct event, event, plan->events)
+		event->is_left_out |= options->events->len && !is_named[event->index];
 	return NULL;
 }
 
@@ -65,6 +67,7 @@ static struct error *find_couples(const struct options *options, struct plan *pl
 	if (options->report != REPORT_LATENCY && options->report != REPORT_GRAPH)
 		return NULL;
 	couples = couples__new(plan);
+	plan__qualify_events(plan);
 	if (!has_paired_event(plan))
 		return error__new(
 			ERROR_NOT_FOUND,
@@ -88,6 +91,9 @@ static struct error *report(const struct run *run, struct replay *replay, struct
 	TRY(find_couples(options, plan, &couples));
 	TRY(select_events(options, plan));
 	TRY(reports__open(run, plan, NULL, &chain));
+	if (options->folded ||
+	    (options->report != REPORT_COUNT && options->report != REPORT_LATENCY))
+		plan__note_inexact(plan, &options->log);
 	if (couples) {
 		couples__leave_out_whole(couples, plan);
 		chain = couples_sink__new(g_steal_pointer(&couples),

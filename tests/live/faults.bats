@@ -34,6 +34,7 @@ occupy_a_site() {
 		"$PROBE" -x "$BUSY" -a 'many_150*' -c --json --attach "$way" -o "$OUT" -- "$BUSY" many 2>"$ERR"
 		assert_matches "$(<"$ERR")" "^Left out 1 site that the kernel refused.*Attached 9 probes \($way\)"
 		assert_equal "$(sum_of count)" 18
+		assert_equal "$(grep -c . "$OUT")" 9
 	done
 }
 

@@ -38,7 +38,8 @@ struct attachment;
 
 /*
  * Puts every site in place, with nothing reported yet. A site that the kernel refuses fails the
- * call, with its name, unless it came from a glob.
+ * call, with its name, unless it came from a glob. Its event is then marked as left out, or as not
+ * exact.
  */
 must_check struct error *attachment__new(const struct attach_options *options,
 					 struct attachment **ret);

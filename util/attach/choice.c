@@ -207,6 +207,36 @@ static struct error *attachment__blame(const struct attachment *attachment, stru
 			   "Leave out --attach, and each probe takes the best way that can.");
 }
 
+/* Whether @event can be hit without the @missing sites. A call needs both of its ends. */
+static bool event__can_fire(const struct event *event, GHashTable *missing, bool *lacks_any)
+{
+	bool has_start = !event->is_paired, has_end = event__shares_exits(event);
+
+	array_for_each (const struct site, site, event->sites) {
+		if (g_hash_table_contains(missing, site))
+			*lacks_any = true;
+		else if (site->role == SITE_CALL)
+			has_start = true;
+		else
+			has_end = true;
+	}
+	return has_start && has_end;
+}
+
+/* No report may take what was not probed for what was not hit. */
+static void plan__mark_missing(const struct plan *plan, GHashTable *missing)
+{
+	ptr_array_for_each (struct event, event, plan->events) {
+		bool lacks_any = false;
+		const bool can_fire = !event->spec || event__can_fire(event, missing, &lacks_any);
+
+		if (lacks_any && can_fire)
+			event__mark_inexact(event, plan->arena, "some of its sites were left out");
+		else if (lacks_any)
+			event->is_left_out = true;
+	}
+}
+
 /* Only a glob goes on without a site, and only if the kernel refused it and took some other. */
 static struct error *attachment__judge_rest(const struct attachment *attachment)
 {
@@ -228,7 +258,7 @@ static struct error *attachment__judge_rest(const struct attachment *attachment)
 	return NULL;
 }
 
-static struct error *attachment__gather(struct attachment *attachment)
+static struct error *attachment__gather(struct attachment *attachment, GHashTable *missing)
 {
 	const struct log *log = attachment->options.log;
 	autofree(name_set) unsafe = hazards__new();
@@ -242,7 +272,10 @@ static struct error *attachment__gather(struct attachment *attachment)
 
 			if (!probe__is_hazard(&pending.probe, unsafe)) {
 				g_array_append_val(attachment->pending, pending);
-			} else if (probe__weight(&pending.probe)) {
+				continue;
+			}
+			g_hash_table_add(missing, (void *)site);
+			if (probe__weight(&pending.probe)) {
 				log__verbose(log, "Left out %s in %s", event->name, site->symbol);
 				hazards++;
 			}
@@ -261,13 +294,20 @@ static struct error *attachment__gather(struct attachment *attachment)
 struct error *attachment__place_probes(struct attachment *attachment)
 {
 	const struct attach_options *options = &attachment->options;
+	g_autoptr(GHashTable) missing = g_hash_table_new(NULL, NULL);
 
 	attachment->pending = pending__new_array();
-	TRY(attachment__gather(attachment));
+	TRY(attachment__gather(attachment, missing));
 	for (size_t i = 0; ways[i]; i++)
 		if (!attachment__is_forced(attachment) || !strcmp(ways[i]->name, options->way))
 			TRY(attachment__try(attachment, i));
 	if (options->is_cancelled && *options->is_cancelled)
 		return error__system(ECANCELED, "Attaching");
-	return attachment__judge_rest(attachment);
+	TRY(attachment__judge_rest(attachment));
+	array_for_each (const struct pending, pending, attachment->pending)
+		g_hash_table_add(missing, (void *)pending->probe.site);
+	plan__mark_missing(options->plan, missing);
+	if (options->need == NEED_HITS)
+		plan__note_inexact(options->plan, options->log);
+	return NULL;
 }

@@ -38,8 +38,14 @@ struct couples {
 	GHashTable *threads;
 };
 
-/* Returns the name of the event that opens the calls which @name ends, or NULL. */
-static char *entry_name(const struct event *event)
+/* Recorded events of different functions may have one name. */
+static char *make_key(const struct event *event, const char *name)
+{
+	return g_strdup_printf("%s:%s %s", event->group, name, event->function ?: "");
+}
+
+/* Returns the key of the event that opens the calls which @event ends, or NULL. */
+static char *entry_key(const struct event *event)
 {
 	g_autoptr(GString) name = g_string_new(event->name);
 
@@ -47,7 +53,7 @@ static char *entry_name(const struct event *event)
 	    !(g_str_has_prefix(name->str, "sys_exit") &&
 	      g_string_replace(name, "sys_exit", "sys_enter", 1)))
 		return NULL;
-	return g_strdup_printf("%s:%s", event->group, name->str);
+	return make_key(event, name->str);
 }
 
 /* perf's name for a result, arg1, says nothing. A name that both ends have gets a prefix. */
@@ -77,6 +83,7 @@ static void couples__join(struct couples *couples, struct plan *plan, struct eve
 				result_name(plan->arena, entry, exit, arguments[i].name);
 	}
 	paired->function = entry->function ?: paired->name;
+	paired->inexact_reason = entry->inexact_reason;
 	paired->target = entry->target;
 	paired->is_return = paired->is_paired = paired->is_coupled = true;
 	entry->is_internal = exit->is_internal = true;
@@ -113,12 +120,11 @@ struct couples *couples__new(struct plan *plan)
 		if (!is_loose(event))
 			continue;
 		g_ptr_array_add(events, event);
-		g_hash_table_insert(by_name, g_strdup_printf("%s:%s", event->group, event->name),
-				    event);
+		g_hash_table_insert(by_name, make_key(event, event->name), event);
 		most_arguments = MAX(most_arguments, event->argument_count);
 	}
 	ptr_array_for_each (struct event, exit, events) {
-		g_autofree char *name = entry_name(exit);
+		g_autofree char *name = entry_key(exit);
 		struct event *entry = name ? g_hash_table_lookup(by_name, name) : NULL;
 
 		if (entry && !entry->is_internal && !exit->is_internal)

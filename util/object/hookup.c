@@ -165,6 +165,7 @@ static struct error *hook__resolve(struct hook *hook, struct targets *targets,
 		return existing_set__match(hook->hookup->events, section->text, hook->tracepoints);
 	options.inlines = section->inlines ?: options.inlines;
 	options.needs_own_exits = section->spec.point.is_return;
+	options.joins_namesakes = true;
 	TRY(resolve__plan(targets, &section->spec, 1, &options, plan));
 	for (size_t i = first; i < plan->events->len; i++) {
 		struct event *event = plan->events->pdata[i];

@@ -21,6 +21,8 @@ static void write_event(json_object *root, struct type_writer *types, const stru
 	json__set_text(object, "group", event->group);
 	json__set_text(object, "name", event->name);
 	json__set_text(object, "function", event->function);
+	json__set_text(object, "point", event->shown_point);
+	json__set_text(object, "inexact", event->inexact_reason);
 	json__set_text(object, "target_kind", target_kinds[event->target->kind]);
 	json__set_text(object, "target", event->target->name);
 	json__set_number(object, "machine",
@@ -29,6 +31,7 @@ static void write_event(json_object *root, struct type_writer *types, const stru
 	json__set_flag(object, "paired", event->is_paired);
 	json__set_flag(object, "half", event->is_internal);
 	json__set_flag(object, "glob", event->from_glob);
+	json__set_flag(object, "left_out", event->is_left_out);
 	for (size_t i = 0; i < event->argument_count; i++) {
 		json_object *item = json__add_item(object, "arguments");
 
@@ -69,11 +72,14 @@ static void read_event(struct json_reader *reader, const json_object *object, st
 					      json_reader__name(reader, object, "name"));
 
 	event->function = arena__strdup(reader->arena, json__get_text(object, "function"));
+	event->shown_point = arena__strdup(reader->arena, json__get_text(object, "point"));
+	event->inexact_reason = arena__strdup(reader->arena, json__get_text(object, "inexact"));
 	event->target = read_target(reader, object);
 	event->is_return = json__get_number(object, "return");
 	event->is_paired = json__get_number(object, "paired");
 	event->is_internal = json__get_number(object, "half");
 	event->from_glob = json__get_number(object, "glob");
+	event->is_left_out = json__get_number(object, "left_out");
 	event->arguments = arguments;
 	event->argument_count = count;
 	reader->is_bad |= count > ARGUMENT_LIMIT;
@@ -103,5 +109,6 @@ struct error *description__read(const char *text, struct plan *plan)
 		read_event(&reader, json__get_item(root, "events", i), plan);
 	if (reader.is_bad)
 		return error__new(ERROR_DAMAGED, "the description of its events makes no sense.");
+	plan__qualify_events(plan);
 	return NULL;
 }

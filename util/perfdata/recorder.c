@@ -43,8 +43,24 @@ struct recorder {
 	struct build_ids *build_ids;
 	struct origin latest;
 	bool *is_bpf_output; /* by event */
-	bool has_failed;
+	bool is_described, has_failed;
 };
+
+/* The description is the first record. It waits until attaching has settled what is left out. */
+static struct error *recorder__describe(struct recorder *recorder)
+{
+	g_autofree char *text = NULL;
+	const size_t piece = 32 << 10;
+
+	if (recorder->is_described)
+		return NULL;
+	recorder->is_described = true;
+	text = description__write(recorder->options.plan);
+	for (size_t at = 0, size = strlen(text); at < size; at += piece)
+		TRY(writer__put_own(recorder->writer, OWN_DESCRIPTION, text + at,
+				    MIN(piece, size - at)));
+	return synthesize__kernel(&recorder->sink);
+}
 
 static struct error *recorder__put_sideband(struct recorder *recorder,
 					    const struct sideband *sideband)
@@ -149,6 +165,7 @@ static struct error *recorder__hit(struct sink *sink, const struct hit *hit)
 	struct recorder *recorder = (struct recorder *)sink;
 	const bool is_call = hit->role == SITE_CALL;
 
+	TRY(recorder__describe(recorder));
 	if (!recorder->has_failed && !hit->is_rejected &&
 	    (!is_call || recorder->options.keeps_calls))
 		TRY(recorder__explain(recorder, recorder__put_hit(recorder, hit)));
@@ -159,6 +176,7 @@ static struct error *recorder__sideband(struct sink *sink, const struct sideband
 {
 	struct recorder *recorder = (struct recorder *)sink;
 
+	TRY(recorder__describe(recorder));
 	if (!recorder->has_failed)
 		TRY(recorder__explain(recorder, recorder__put_sideband(recorder, sideband)));
 	return sink__sideband(sink->next, sideband);
@@ -184,6 +202,7 @@ static struct error *recorder__lost(struct sink *sink, uint64_t count, const cha
 {
 	struct recorder *recorder = (struct recorder *)sink;
 
+	TRY(recorder__describe(recorder));
 	if (count && !recorder->has_failed)
 		TRY(recorder__explain(recorder, recorder__put_lost(recorder, count, reason)));
 	return sink__lost(sink->next, count, reason);
@@ -191,6 +210,7 @@ static struct error *recorder__lost(struct sink *sink, uint64_t count, const cha
 
 static struct error *recorder__flush(struct recorder *recorder)
 {
+	TRY(recorder__describe(recorder));
 	writer__begin(recorder->writer);
 	return recorder->has_failed ? NULL
 				    : recorder__explain(recorder, writer__flush(recorder->writer));
@@ -282,17 +302,6 @@ static struct error *recorder__create(struct recorder *recorder)
 			      &recorder->writer);
 }
 
-static struct error *recorder__describe(struct recorder *recorder)
-{
-	g_autofree char *text = description__write(recorder->options.plan);
-	const size_t size = strlen(text), piece = 32 << 10;
-
-	for (size_t at = 0; at < size; at += piece)
-		TRY(writer__put_own(recorder->writer, OWN_DESCRIPTION, text + at,
-				    MIN(piece, size - at)));
-	return NULL;
-}
-
 struct error *recorder__new(const struct recorder_options *options, struct sink **ret)
 {
 	static const struct sink_ops ops = {
@@ -313,8 +322,6 @@ struct error *recorder__new(const struct recorder_options *options, struct sink 
 				       .is_bpf_output = g_new0(bool, options->plan->events->len) };
 	TRY(recorder__create(recorder));
 	recorder->stacks = stack_writer__new(recorder->writer);
-	TRY(recorder__describe(recorder));
-	TRY(synthesize__kernel(sink));
 	*ret = g_steal_pointer(&sink);
 	return NULL;
 }

@@ -48,6 +48,91 @@ size_t plan__count_sites(const struct plan *plan)
 	return count;
 }
 
+/* Events with one key, and whether they differ in some text. */
+struct lookalikes {
+	const char *text;
+	bool differ;
+};
+
+static const struct lookalikes *add_lookalike(GHashTable *all, char *key, const char *text)
+{
+	struct lookalikes *found = g_hash_table_lookup(all, key);
+
+	if (found) {
+		found->differ |= strcmp(found->text, text) != 0;
+		g_free(key);
+		return found;
+	}
+	found = g_memdup2(&(struct lookalikes){ text }, sizeof(*found));
+	g_hash_table_insert(all, key, found);
+	return found;
+}
+
+/* The number in f_1 says that the arguments differ from f's, and not which function it is. */
+static char *event__unnumbered_name(const struct event *event)
+{
+	const char *last = strrchr(event->name, '_');
+	const bool is_numbered = last && last[1] && !last[1 + strspn(last + 1, G_CSET_DIGITS)];
+
+	return g_strdup_printf(
+		"%s:%.*s", event->group,
+		(int)(is_numbered ? (size_t)(last - event->name) : strlen(event->name)),
+		event->name);
+}
+
+void plan__qualify_events(struct plan *plan)
+{
+	g_autoptr(GHashTable) all = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	g_autofree const struct lookalikes **functions =
+		g_new0(const struct lookalikes *, plan->events->len);
+	g_autofree const struct lookalikes **points =
+		g_new0(const struct lookalikes *, plan->events->len);
+
+	ptr_array_for_each (const struct event, event, plan->events) {
+		if (event->is_internal)
+			continue;
+		if (event->function)
+			functions[event->index] =
+				add_lookalike(all, event__unnumbered_name(event), event->function);
+		if (event->spec)
+			points[event->index] =
+				add_lookalike(all,
+					      g_strdup_printf("%s:%s %s", event->group, event->name,
+							      event->function ?: ""),
+					      event->spec->point.text);
+	}
+	ptr_array_for_each (struct event, event, plan->events) {
+		if (functions[event->index] && functions[event->index]->differ &&
+		    strcmp(event->function, event->name) != 0)
+			event->shown_function = event->function;
+		if (points[event->index] && points[event->index]->differ)
+			event->shown_point = event->spec->point.text;
+	}
+}
+
+void event__mark_inexact(struct event *event, struct arena *arena, const char *reason)
+{
+	event->inexact_reason = event->inexact_reason ? arena__printf(arena, "%s, and %s",
+								      event->inexact_reason, reason)
+						      : arena__strdup(arena, reason);
+}
+
+void plan__note_inexact(const struct plan *plan, const struct log *log)
+{
+	enum {
+		MOST_NOTES = 5
+	};
+	size_t count = 0;
+
+	ptr_array_for_each (const struct event, event, plan->events)
+		if (event->inexact_reason && !event->is_left_out && !event->is_internal)
+			log__write(log, count++ < MOST_NOTES ? LOG_LEVEL_NOTE : LOG_LEVEL_VERBOSE,
+				   "The hits of %s are not exact: %s.",
+				   event->function ?: event->name, event->inexact_reason);
+	if (count > MOST_NOTES)
+		log__note(log, "Nor are those of %zu more; -v names them.", count - MOST_NOTES);
+}
+
 int event__find_argument(const struct event *event, const char *name)
 {
 	for (size_t i = 0; i < event->argument_count; i++)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "util/base/log.h"
 #include "util/plan/fetch.h"
 #include "util/plan/type.h"
 #include "util/spec/spec.h"
@@ -84,7 +85,15 @@ struct wrapper;
 struct event {
 	uint32_t index; /* in the plan */
 	const char *group, *name;
-	const char *function; /* as a person names it, demangled; NULL if there is none */
+	/*
+	 * Live plans only; NULL if there is none. It is demangled, has its scopes, and has as much
+	 * more as tells it from the plan's other functions: ns::put(int), init@disk.c, libx.so:run.
+	 */
+	const char *function;
+	/* What a report adds to a name that other events have too. Either may be NULL. */
+	const char *shown_function, *shown_point;
+	/* Why its count may differ from the source's, as a clause; NULL if it is exact. */
+	const char *inexact_reason;
 	const struct spec *spec; /* NULL for an event that exists already, or was recorded */
 	const struct plan_target *target;
 	bool is_return;
@@ -92,7 +101,7 @@ struct event {
 	bool is_paired;
 	bool is_coupled; /* paired from two events that exist already, with made-up frames */
 	bool is_internal; /* its hits only serve other events: one of those two, or shared exits */
-	bool is_left_out; /* of a replay, by -e */
+	bool is_left_out; /* none of its sites was attached, or -e does not name it in a replay */
 	bool from_glob; /* the run goes on without the sites that the kernel refuses */
 	struct wrapper *wrapper; /* a user's BPF program that decides on its hits, or NULL */
 	const struct argument *arguments;
@@ -112,6 +121,14 @@ DEFINE_AUTOFREE(plan)
 /* Returns a new last event with no sites. The names are copied. */
 struct event *plan__add_event(struct plan *plan, const char *group, const char *name);
 size_t plan__count_sites(const struct plan *plan);
+
+/* Gives events that would look alike in a report their @shown_function and @shown_point. */
+void plan__qualify_events(struct plan *plan);
+
+/* Adds @reason, such as "it shares its code with g", to any that @event has. */
+void event__mark_inexact(struct event *event, struct arena *arena, const char *reason);
+/* Says which events are not exact, and why, where no table will. */
+void plan__note_inexact(const struct plan *plan, const struct log *log);
 
 /* Returns the index of the argument called @name, or -1. */
 int event__find_argument(const struct event *event, const char *name);

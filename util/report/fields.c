@@ -20,6 +20,35 @@ void event__print_name(const struct event *event, bool json, GString *out)
 	}
 }
 
+void event__print_label(const struct event *event, GString *out)
+{
+	event__print_name(event, false, out);
+	if (!event->shown_function && !event->shown_point)
+		return;
+	format__text(out, " (");
+	format__name(out, event->shown_function ?: "");
+	format__text(out, event->shown_function && event->shown_point ? " at " : "");
+	format__name(out, event->shown_point ?: "");
+	g_string_append_c(out, ')');
+}
+
+static void print_json_text(const char *key, const char *text, GString *out)
+{
+	if (!text)
+		return;
+	format__text(out, key);
+	format__json(out, text);
+}
+
+void event__print_json(const struct event *event, bool with_function, GString *out)
+{
+	format__text(out, ",\"event\":");
+	event__print_name(event, true, out);
+	print_json_text(",\"function\":", with_function ? event->function : event->shown_function,
+			out);
+	print_json_text(",\"point\":", event->shown_point, out);
+}
+
 void hit__print_task(const struct hit *hit, GString *out)
 {
 	format__name(out, hit->comm ?: "?");
@@ -70,16 +99,26 @@ static void print_side(const struct hit *hit, bool at_entry, const char *before,
 	}
 }
 
+static bool has_entry_argument(const struct event *event)
+{
+	for (size_t i = 0; i < event->argument_count; i++)
+		if (event->arguments[i].at_entry || !event->is_return)
+			return true;
+	return false;
+}
+
 void hit__print_call(const struct hit *hit, bool is_end, const struct report_options *options,
 		     GString *out)
 {
 	const struct event *event = hit->event;
+	const char *name = event->is_paired ? event->function : event->shown_function;
 
 	format__text(out, is_end ? "end of " : "");
 	output__colour(options->output, out, COLOUR_EVENT);
-	format__name(out, event->is_paired && event->function ? event->function : event->name);
+	format__name(out, name ?: event->name);
 	output__colour(options->output, out, COLOUR_PLAIN);
-	if (!is_end) {
+	/* An overload's name ends in its own parentheses. */
+	if (!is_end && !(name && g_str_has_suffix(name, ")") && !has_entry_argument(event))) {
 		g_string_append_c(out, '(');
 		print_side(hit, true, "", options, out);
 		g_string_append_c(out, ')');
@@ -124,8 +163,7 @@ void values__print_json(const struct argument *arguments, const struct value *va
 
 void hit__print_json(const struct hit *hit, const struct report_options *options, GString *out)
 {
-	format__text(out, ",\"event\":");
-	event__print_name(hit->event, true, out);
+	event__print_json(hit->event, true, out);
 	format__json_number(out, "time_ns", hit->origin.time_ns);
 	format__json_number(out, "cpu", hit->origin.cpu);
 	format__json_number(out, "pid", hit->origin.pid);

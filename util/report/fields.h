@@ -6,6 +6,10 @@
 
 /* GROUP:EVENT, safe for a terminal or as a JSON string. */
 void event__print_name(const struct event *event, bool json, GString *out);
+/* The same for a person, with the function or the point where other events have the name too. */
+void event__print_label(const struct event *event, GString *out);
+/* The JSON member `event` and those that qualify it, each after a comma. */
+void event__print_json(const struct event *event, bool with_function, GString *out);
 /* The command's name and its PID, or PID/TID in any thread but the first. */
 void hit__print_task(const struct hit *hit, GString *out);
 /* NAME=VALUE, in colour if something went wrong. With @is_bare, only the value. */

@@ -126,7 +126,7 @@ static void print_title(const struct row *row, const struct output *output, GStr
 {
 	g_string_append_c(out, '\n');
 	output__colour(output, out, COLOUR_HEADING);
-	event__print_name(row->event, false, out);
+	event__print_label(row->event, out);
 	for (const char *at = row->keys, *end; (end = strchr(at, '\t')); at = end + 1)
 		g_string_append_printf(out, "  %.*s", (int)(end - at), at);
 	output__colour(output, out, COLOUR_PLAIN);

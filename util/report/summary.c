@@ -71,9 +71,13 @@ static GPtrArray *list_rows(const struct summary *summary, struct arena *arena, 
 
 static void print_json(const struct summary *summary, const struct row *row, GString *out)
 {
-	g_string_append_printf(out, "{\"type\":\"%s\",\"event\":", summary->view->type);
-	event__print_name(row->event, true, out);
+	g_string_append_printf(out, "{\"type\":\"%s\"", summary->view->type);
+	event__print_json(row->event, false, out);
 	format__json_number(out, "count", row->count);
+	if (row->event->inexact_reason) {
+		format__text(out, ",\"exact\":false,\"reason\":");
+		format__json(out, row->event->inexact_reason);
+	}
 	format__text(out, row->keys);
 	if (summary->view->print_json)
 		summary->view->print_json(row, out);
@@ -93,6 +97,22 @@ static void print_losses(const struct summary *summary, GString *out)
 		loss__print(loss, &summary->options, out);
 }
 
+/* A line for each event that has a ~ in the table. */
+static void print_inexact(const GPtrArray *rows, GString *out)
+{
+	g_autoptr(GHashTable) told = g_hash_table_new(NULL, NULL);
+
+	ptr_array_for_each (const struct row, row, rows) {
+		if (!row->event->inexact_reason || !g_hash_table_add(told, (void *)row->event))
+			continue;
+		format__text(out, "~ ");
+		event__print_label(row->event, out);
+		format__text(out, " is not exact: ");
+		format__name(out, row->event->inexact_reason);
+		g_string_append_c(out, '\n');
+	}
+}
+
 static void print_text(const struct summary *summary, const GPtrArray *rows, size_t left_out,
 		       size_t limit, GString *out)
 {
@@ -110,6 +130,9 @@ static void print_text(const struct summary *summary, const GPtrArray *rows, siz
 		output__colour(output, out, COLOUR_PLAIN);
 		g_string_append_c(out, '\n');
 	}
+	/* A panel that is still being redrawn keeps its room for rows. */
+	if (limit == SIZE_MAX)
+		print_inexact(rows, out);
 	print_losses(summary, out);
 	if (summary->view->print_details)
 		summary->view->print_details(rows, &summary->options, out);

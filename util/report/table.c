@@ -20,7 +20,7 @@ static void load_cells(const struct table *table, const struct row *row)
 	GString *cells = g_string_truncate(table->cells, 0);
 
 	if (row) {
-		event__print_name(row->event, false, cells);
+		event__print_label(row->event, cells);
 		g_string_append_c(cells, '\t');
 		format__text(cells, row->keys);
 		return;
@@ -37,7 +37,7 @@ static void load_cells(const struct table *table, const struct row *row)
 static void measure(struct table *table, const struct row *row)
 {
 	size_t *width = table->widths;
-	unsigned int digits = 1;
+	unsigned int digits = 1 + (row && row->event->inexact_reason);
 
 	load_cells(table, row);
 	for (const char *at = table->cells->str, *end; (end = strchr(at, '\t'));
@@ -72,6 +72,15 @@ static void print_cells(const struct table *table, const struct row *row, GStrin
 	format__text(out, at);
 }
 
+static void print_count(const struct row *row, unsigned int width, GString *out)
+{
+	const size_t start = out->len;
+
+	format__padded(out, row->count, width, ' ');
+	if (row->event->inexact_reason)
+		out->str[start + strspn(out->str + start, " ") - 1] = '~';
+}
+
 void table__print(const GPtrArray *rows, size_t limit, const struct summary_view *view,
 		  const struct report_options *options, GString *out)
 {
@@ -89,7 +98,7 @@ void table__print(const GPtrArray *rows, size_t limit, const struct summary_view
 	for (size_t i = 0; i < count; i++) {
 		const struct row *row = rows->pdata[i];
 
-		format__padded(out, row->count, table.count_width, ' ');
+		print_count(row, table.count_width, out);
 		if (view->print_columns)
 			view->print_columns(row, out);
 		print_cells(&table, row, out);

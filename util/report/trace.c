@@ -58,7 +58,7 @@ static void print_label(struct trace *trace, const struct hit *hit, GString *out
 					 g_string_assign(label->text, " ") };
 		print_task(trace, hit, label->text);
 		output__colour(output, label->text, COLOUR_EVENT);
-		event__print_name(hit->event, false, label->text);
+		event__print_label(hit->event, label->text);
 		output__colour(output, label->text, COLOUR_PLAIN);
 	}
 	format__bytes(out, label->text->str, label->text->len);

@@ -2,13 +2,17 @@
 
 #include "util/resolve/event/draft.h"
 #include "util/resolve/event/shared_exits.h"
+#include "util/resolve/point/namesakes.h"
+#include "util/resolve/point/overlaps.h"
 #include "util/resolve/point/points.h"
+#include "util/resolve/point/shared_code.h"
 
 /* The definitions of one target. */
 struct batch {
 	struct resolver *resolver;
 	GPtrArray *specs;
 	GPtrArray *answers; /* a GArray of struct place for each spec */
+	GPtrArray *shares; /* what overlaps__settle() makes of them */
 	guint next; /* the first spec that has no events yet */
 };
 
@@ -27,6 +31,7 @@ static void batch__free(struct batch *batch)
 	resolver__free(batch->resolver);
 	g_ptr_array_unref(batch->specs);
 	g_ptr_array_unref(batch->answers);
+	g_clear_pointer(&batch->shares, g_ptr_array_unref);
 	g_free(batch);
 }
 
@@ -43,10 +48,58 @@ static struct error *check_count(const struct resolver *resolver, const struct s
 		limit, spec->point.text, count);
 }
 
-static struct error *add_events(struct batch *batch, const struct spec *spec, const GArray *places,
-				struct plan *plan)
+static struct error *batch__find_places(struct batch *batch)
 {
 	struct resolver *resolver = batch->resolver;
+
+	TRY(points__find(resolver, batch->specs, batch->answers));
+	if (!resolver->options->only_prints)
+		TRY(shared_code__find(resolver, batch->answers));
+	batch->shares = overlaps__settle(resolver, batch->specs, batch->answers);
+	return NULL;
+}
+
+/* A definition is as right or wrong as it would be alone. Its shares make the remarks. */
+static struct error *check_alone(struct resolver *resolver, const struct spec *spec,
+				 const GArray *places)
+{
+	const struct resolve_options *options = resolver->options;
+	struct shared_exits *exits = resolver->shared_exits;
+	struct resolve_options quiet = *options;
+	autofree(shared_exits) unused_exits = shared_exits__new();
+	g_autoptr(GArray) drafts = NULL;
+	struct error *err;
+
+	quiet.log = NULL;
+	resolver->options = &quiet;
+	resolver->shared_exits = unused_exits;
+	err = drafts__make(resolver, spec, places, &drafts)
+		      ?: drafts__check_arguments(resolver, spec, drafts);
+	resolver->options = options;
+	resolver->shared_exits = exits;
+	return err;
+}
+
+static struct error *add_share(struct resolver *resolver, const struct share *share,
+			       bool may_be_empty, struct plan *plan)
+{
+	g_autoptr(GArray) drafts = NULL;
+	struct error *err = drafts__make(resolver, share->spec, share->places, &drafts);
+
+	if (may_be_empty &&
+	    (error__dismiss(&err, ERROR_NO_POINT) || error__dismiss(&err, ERROR_NOT_FOUND)))
+		return NULL;
+	return err
+		       ?: drafts__add_events(resolver, share->spec, drafts,
+					     resolver__plan_target(resolver), plan);
+}
+
+static struct error *add_events(struct batch *batch, const struct spec *spec, struct plan *plan)
+{
+	struct resolver *resolver = batch->resolver;
+	const GArray *places = batch->answers->pdata[batch->next];
+	const GArray *shares = batch->shares->pdata[batch->next++];
+	const guint before = plan->events->len;
 	g_autoptr(GArray) drafts = NULL;
 	size_t count = 0;
 
@@ -54,9 +107,24 @@ static struct error *add_events(struct batch *batch, const struct spec *spec, co
 		count += !place->is_inlined ||
 			 !(spec->point.is_return || resolver->options->pair_calls);
 	TRY(check_count(resolver, spec, count));
-	TRY(drafts__make(resolver, spec, places, &drafts));
-	TRY(drafts__check_arguments(resolver, spec, drafts));
-	return drafts__add_events(resolver, spec, drafts, resolver__plan_target(resolver), plan);
+	if (!shares) {
+		TRY(drafts__make(resolver, spec, places, &drafts));
+		TRY(drafts__check_arguments(resolver, spec, drafts));
+		return drafts__add_events(resolver, spec, drafts, resolver__plan_target(resolver),
+					  plan);
+	}
+	if (spec->arg_count)
+		TRY(check_alone(resolver, spec, places));
+	array_for_each (const struct share, share, shares)
+		TRY(add_share(resolver, share, share->places->len < places->len, plan));
+	/* Without an event, it lost all its places to others, or none takes a probe. */
+	return plan->events->len == before && !spec->arg_count ? check_alone(resolver, spec, places)
+							       : NULL;
+}
+
+static void add_identities(void *target G_GNUC_UNUSED, void *batch, void *identities)
+{
+	g_ptr_array_extend(identities, ((struct batch *)batch)->resolver->identities, NULL, NULL);
 }
 
 struct error *resolve__plan(struct targets *targets, const struct spec *specs, size_t spec_count,
@@ -66,6 +134,7 @@ struct error *resolve__plan(struct targets *targets, const struct spec *specs, s
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)batch__free);
 	g_autofree struct batch **batch_of = g_new(struct batch *, spec_count);
 	autofree(shared_exits) shared_exits = shared_exits__new();
+	g_autoptr(GPtrArray) identities = g_ptr_array_new();
 
 	for (size_t i = 0; i < spec_count; i++) {
 		struct target *target;
@@ -85,11 +154,16 @@ struct error *resolve__plan(struct targets *targets, const struct spec *specs, s
 		struct error *err;
 
 		if (!batch->next)
-			TRY(points__find(batch->resolver, batch->specs, batch->answers));
-		err = add_events(batch, &specs[i], batch->answers->pdata[batch->next++], plan);
+			TRY(batch__find_places(batch));
+		err = add_events(batch, &specs[i], plan);
 		if (err)
 			return spec__blame(&specs[i], err);
 	}
 	shared_exits__add_events(shared_exits, plan);
+	if (!options->live)
+		return NULL;
+	g_hash_table_foreach(batches, add_identities, identities);
+	namesakes__name_events(identities);
+	plan__qualify_events(plan);
 	return NULL;
 }

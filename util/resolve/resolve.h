@@ -33,6 +33,7 @@ struct resolve_options {
 	 * machine is followed, and a probe in a library would slow every process down.
 	 */
 	const char *const *followed_files;
+	bool joins_namesakes; /* a live event may hold several functions, as a kept one does */
 	enum inlines inlines;
 	size_t max_sites; /* per definition; 0 for the default */
 	const char *source_root; /* -s, or NULL */
@@ -41,8 +42,9 @@ struct resolve_options {
 
 /*
  * Appends the events of all @specs to @plan, with one pass over each target. Events get the names
- * that they ask for, distinct within a definition; whether a name is free is not checked. @specs
- * must outlive @plan, and @targets need not.
+ * that they ask for; whether a name is free is not checked. Kept ones are distinct within a
+ * definition. A live event has one function, and a place that several definitions name is in only
+ * one event. @specs must outlive @plan, and @targets need not.
  */
 must_check struct error *resolve__plan(struct targets *targets, const struct spec *specs,
 				       size_t spec_count, const struct resolve_options *options,

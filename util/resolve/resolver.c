@@ -23,6 +23,7 @@ struct resolver *resolver__new(struct target *target, const struct resolve_optio
 		.in_kernel = identity->kind != TARGET_BINARY,
 		.is_offline = options->only_prints && !identity->is_running,
 		.bodies = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)body__free),
+		.identities = g_ptr_array_new_with_free_func(g_free),
 		.types = g_hash_table_new(NULL, NULL),
 		.definitions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
 	};
@@ -34,6 +35,7 @@ void resolver__free(struct resolver *resolver)
 	if (!resolver)
 		return;
 	g_hash_table_unref(resolver->bodies);
+	g_ptr_array_unref(resolver->identities);
 	g_hash_table_unref(resolver->types);
 	g_hash_table_unref(resolver->definitions);
 	g_clear_pointer(&resolver->btf_names, g_hash_table_unref);

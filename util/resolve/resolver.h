@@ -28,6 +28,7 @@ struct resolver {
 	GHashTable *types; /* the plan's types, by where they are described */
 	GHashTable *definitions; /* entries that took a search of all units, by name */
 	struct shared_exits *shared_exits; /* of the whole plan */
+	GPtrArray *identities; /* of the functions of a live plan's events; see namesakes.h */
 	/* Each is made on first use. */
 	const struct plan_target *plan_target;
 	GHashTable *btf_names;
@@ -67,6 +68,7 @@ struct place {
 	bool is_entry; /* of the function, be it inlined or not */
 	bool stands_for_call; /* and not for whatever instruction or line is at the entry */
 	bool is_inlined;
+	bool is_picked; /* by the IFUNC that is called @name */
 	bool has_dwarf;
 	bool is_unmangled; /* @function is known to have no linkage name */
 	/* @function's ranges miss the address, so only location lists can be trusted. */
@@ -75,6 +77,8 @@ struct place {
 	Dwarf_Die function; /* whose variables are in scope */
 	Dwarf_Die host; /* the out-of-line function that holds it */
 	const struct marker *marker;
+	/* The other functions whose calls run this code too: NULL, or names that end with NULL. */
+	const char *const *sharers;
 };
 
 /* The place at an address that no name led to, with its function if the debug data has one. */

@@ -44,6 +44,12 @@ const char *source_path__last_part(const char *path);
 /* Whether @path under @folder ends in @suffix, by characters, as a definition's SRC must. */
 bool source_path__matches(const char *folder, const char *path, const char *suffix);
 
+/*
+ * Returns the path in @die's DW_AT_decl_file, for the caller to free, or NULL. Unlike libdw, it
+ * does not decode the unit's rows to get it.
+ */
+char *target__declaration_file(struct target *target, Dwarf_Die *die);
+
 /* A statement in a line table. */
 struct picked_row {
 	uint64_t address;

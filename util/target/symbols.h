@@ -48,6 +48,19 @@ must_check struct error *target__for_each_symbol(struct target *target,
 /* Finds the symbol that covers @address; among aliases, the one that people know best. */
 bool target__symbol_at(struct target *target, uint64_t address, struct symbol *ret);
 
+/* Among aliases: malloc before __libc_malloc, free before the outdated cfree. */
+bool symbol__is_better_known(const struct symbol *a, const struct symbol *b);
+
+/* Appends a struct symbol for each function of some size that starts at @address. */
+void target__functions_starting_at(struct target *target, uint64_t address, GArray *symbols);
+/* Puts the addresses of up to @room symbols called @name in @addresses, and returns how many. */
+size_t target__find_symbols(struct target *target, const char *name, uint64_t *addresses,
+			    size_t room);
+/* The source file that the table names for a local @symbol, or NULL. */
+const char *target__symbol_file(struct target *target, const struct symbol *symbol);
+/* Whether the target's linker is one that can fold identical code. GNU ld cannot. */
+bool target__linker_can_fold(const struct target *target);
+
 /*
  * Returns a C++ or Rust name as people write it, or NULL if @name is not mangled. Rust's hash is
  * dropped. The caller frees the result.

@@ -3,6 +3,7 @@
 
 #include "util/resolve/event/draft.h"
 #include "util/resolve/event/naming.h"
+#include "util/resolve/point/namesakes.h"
 
 struct builder {
 	struct resolver *resolver;
@@ -11,6 +12,9 @@ struct builder {
 	struct plan *plan;
 	/* From an event, by group and name, to its first draft. NULL if there is only one. */
 	GHashTable *founders;
+	/* From "EVENT FUNCTION" to a GPtrArray of the struct function_identity that go by those. */
+	GHashTable *namesakes;
+	GHashTable *sharers; /* from an event to a GPtrArray of names */
 };
 
 /* A kept event simply lacks what its sites cannot read. */
@@ -101,7 +105,6 @@ static struct event *add_event(struct builder *builder, const struct draft *draf
 	struct argument *arguments =
 		arena__make(resolver->arena, struct argument, draft->readings->len);
 
-	event->function = naming__function(resolver, &draft->place);
 	event->spec = builder->spec;
 	event->target = builder->target;
 	event->is_return = builder->spec->point.is_return || draft->is_paired;
@@ -118,7 +121,7 @@ static struct event *add_event(struct builder *builder, const struct draft *draf
 	return event;
 }
 
-static struct event *find_event(struct builder *builder, const struct draft *draft)
+static struct event *find_named_event(struct builder *builder, const struct draft *draft)
 {
 	struct resolver *resolver = builder->resolver;
 	const char *group = naming__group(resolver, builder->spec, &draft->place);
@@ -139,6 +142,65 @@ static struct event *find_event(struct builder *builder, const struct draft *dra
 		if (may_join(resolver, founder, draft))
 			return event;
 	}
+}
+
+/* A report has to say which function ran, so each gets a live event of its own, under one name. */
+static struct event *find_event(struct builder *builder, const struct draft *draft)
+{
+	struct resolver *resolver = builder->resolver;
+	struct event *named = find_named_event(builder, draft);
+	struct function_identity identity;
+	GPtrArray *namesakes;
+	char *key;
+
+	if (!resolver->options->live || (resolver->options->joins_namesakes && named->sites->len))
+		return named;
+	identity = function_identity__of(resolver, &draft->place);
+	key = g_strdup_printf("%u %s", named->index, identity.name ?: "");
+	namesakes = g_hash_table_lookup(builder->namesakes, key);
+	if (namesakes)
+		g_free(key);
+	else
+		g_hash_table_insert(builder->namesakes, key, namesakes = g_ptr_array_new());
+	ptr_array_for_each (struct function_identity, other, namesakes)
+		if (function_identity__equal(other, &identity))
+			return other->event;
+	identity.event = named;
+	if (named->sites->len) {
+		identity.event = add_event(builder, draft, named->group, named->name);
+		/* These have the types that @draft cannot tell, if it lacks an argument. */
+		identity.event->arguments = named->arguments;
+	}
+	g_ptr_array_add(namesakes, g_memdup2(&identity, sizeof(identity)));
+	g_ptr_array_add(resolver->identities, namesakes->pdata[namesakes->len - 1]);
+	return identity.event;
+}
+
+static void add_sharers(struct builder *builder, struct event *event, const char *const *sharers)
+{
+	GPtrArray *names = g_hash_table_lookup(builder->sharers, event);
+
+	if (!names)
+		g_hash_table_insert(builder->sharers, event, names = g_ptr_array_new());
+	for (; *sharers; sharers++)
+		if (!g_ptr_array_find_with_equal_func(names, *sharers, g_str_equal, NULL))
+			g_ptr_array_add(names, (void *)*sharers);
+}
+
+static void mark_shared(void *event, void *sharers, void *arena)
+{
+	enum {
+		MOST_NAMES = 5
+	};
+	const GPtrArray *names = sharers;
+	g_autoptr(GString) reason = g_string_new("it shares its code with ");
+
+	for (guint i = 0; i < MIN(names->len, MOST_NAMES); i++)
+		g_string_append_printf(reason, "%s%s", i ? ", " : "",
+				       (const char *)names->pdata[i]);
+	if (names->len > MOST_NAMES)
+		g_string_append_printf(reason, " and %u more", names->len - MOST_NAMES);
+	event__mark_inexact(event, arena, reason->str);
 }
 
 /* Two copies may begin at one instruction. tracefs takes both only if they read differently. */
@@ -182,6 +244,8 @@ static struct error *add_draft(struct builder *builder, const struct draft *draf
 			ERROR_TOO_BIG,
 			"%s has %zu arguments, and the limit is %d. Name the ones that you need.",
 			event->name, event->argument_count, SPEC_ARG_LIMIT);
+	if (draft->place.sharers)
+		add_sharers(builder, event, draft->place.sharers);
 	for (struct site *site = draft->sites; site < draft->sites + draft->site_count; site++) {
 		site->copy = copy;
 		if (!builder->resolver->options->live)
@@ -206,7 +270,11 @@ struct error *drafts__add_events(struct resolver *resolver, const struct spec *s
 {
 	g_autoptr(GHashTable) founders =
 		drafts->len > 1 ? g_hash_table_new(event__hash, event__has_same_name) : NULL;
-	struct builder builder = { resolver, spec, target, plan, founders };
+	g_autoptr(GHashTable) namesakes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+								(GDestroyNotify)g_ptr_array_unref);
+	g_autoptr(GHashTable) sharers =
+		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+	struct builder builder = { resolver, spec, target, plan, founders, namesakes, sharers };
 
 	TRY(check_length("group", spec->group, ""));
 	TRY(check_length("event", spec->event, spec->point.is_return ? "__return" : ""));
@@ -215,5 +283,6 @@ struct error *drafts__add_events(struct resolver *resolver, const struct spec *s
 		array_for_each (const struct draft, draft, drafts)
 			if (draft->lacks_argument == lacks)
 				TRY(add_draft(&builder, draft));
+	g_hash_table_foreach(sharers, mark_shared, plan->arena);
 	return NULL;
 }

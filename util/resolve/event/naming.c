@@ -123,14 +123,3 @@ const char *naming__event(struct resolver *resolver, const struct spec *spec,
 		g_sprintf(end, "_%u", copy);
 	return identifier__make(resolver->arena, base + (*base == '~'), suffix, SPEC_NAME_LIMIT);
 }
-
-const char *naming__function(struct resolver *resolver, const struct place *place)
-{
-	const char *mangled = place->has_dwarf && !place->is_unmangled && !place->marker
-				      ? die__names(&place->function).linkage_name
-				      : NULL;
-	char *demangled = place->name ? symbol__demangle(mangled ?: place->name, false) : NULL;
-
-	return demangled ? arena__adopt(resolver->arena, demangled)
-			 : arena__strdup(resolver->arena, place->name);
-}

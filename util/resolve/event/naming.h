@@ -20,5 +20,3 @@ const char *naming__group(struct resolver *resolver, const struct spec *spec,
 /* @copy tells apart the events that one name would get; the first is 0. */
 const char *naming__event(struct resolver *resolver, const struct spec *spec,
 			  const struct place *place, unsigned int copy);
-/* The function of @place as a person would name it, or NULL. */
-const char *naming__function(struct resolver *resolver, const struct place *place);

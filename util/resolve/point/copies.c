@@ -269,11 +269,15 @@ static struct error *add_implementations(struct copies *copies, const struct sym
 {
 	g_autoptr(GArray) addresses = array__new(uint64_t);
 	uint64_t address = ifunc->address;
+	guint first;
 
 	remove_places(copies->query->places, is_entry_at, &address);
 	ifunc__list_implementations(copies->resolver, ifunc, addresses);
+	first = copies->query->places->len;
 	array_for_each (const uint64_t, implementation, addresses)
 		add_address(copies, *implementation, ifunc->name);
+	while (first < copies->query->places->len)
+		g_array_index(copies->query->places, struct place, first++).is_picked = true;
 	if (addresses->len || copies->is_glob)
 		return NULL;
 	return error__new(

@@ -179,3 +179,22 @@ GPtrArray *line_header__find_files(const struct line_header *header, const struc
 	}
 	return paths;
 }
+
+char *target__declaration_file(struct target *target, Dwarf_Die *die)
+{
+	const struct dwarf_file *file = &target__debug_info(target)->main;
+	g_autoptr(GPtrArray) paths = NULL;
+	Dwarf_Attribute attribute, folder;
+	struct line_header header;
+	Dwarf_Word index;
+	Dwarf_Die unit;
+
+	if (dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_file, &attribute), &index) ||
+	    dwarf_cu_getdwarf(attribute.cu) != file->dwarf ||
+	    !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL))
+		return NULL;
+	header = line_header__of(file, &unit);
+	paths = line_header__find_files(
+		&header, file, dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &folder)), "");
+	return paths && index < paths->len ? g_steal_pointer(&paths->pdata[index]) : NULL;
+}

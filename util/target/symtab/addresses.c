@@ -123,8 +123,7 @@ static bool is_outdated(const struct symbol *symbol)
 	return symbol->version[0] && symbol->version[1] != '@';
 }
 
-/* Among aliases: malloc before __libc_malloc, free before the outdated cfree. */
-static bool is_better_known(const struct symbol *a, const struct symbol *b)
+bool symbol__is_better_known(const struct symbol *a, const struct symbol *b)
 {
 	int order = COMPARE(a->kind == SYMBOL_DATA, b->kind == SYMBOL_DATA);
 
@@ -143,7 +142,7 @@ static void merge_alias(struct symbol *best, const struct symbol *alias, uint64_
 	const bool is_alike = (alias->kind == SYMBOL_DATA) == (best->kind == SYMBOL_DATA);
 	const uint64_t size = MAX(alias->size, best->size);
 
-	if (covers != best_covers ? covers : is_better_known(alias, best))
+	if (covers != best_covers ? covers : symbol__is_better_known(alias, best))
 		*best = *alias;
 	if (is_alike)
 		best->size = size;
@@ -249,4 +248,39 @@ bool target__symbol_at(struct target *target, uint64_t address, struct symbol *r
 	symtab->latest_address = address;
 	symtab->latest_symbol = *ret;
 	return true;
+}
+
+void target__functions_starting_at(struct target *target, uint64_t address, GArray *symbols)
+{
+	struct symtab *symtab = target__code_symtab(target);
+	const struct chains *chains = &symtab->by_address;
+	struct symbol symbol;
+	Elf64_Sym entry;
+
+	symtab__index_addresses(symtab);
+	for (uint32_t link = chains->heads[bucket_of(symtab, address)]; link;
+	     link = chains->next[link - 1])
+		if (symtab__entry(symtab, link - 1, &entry) && entry.st_value == address &&
+		    entry.st_size && symtab__symbol(symtab, link - 1, &symbol) &&
+		    symbol.kind == SYMBOL_FUNCTION)
+			g_array_append_val(symbols, symbol);
+}
+
+/* A file's local symbols follow its STT_FILE. */
+const char *target__symbol_file(struct target *target, const struct symbol *symbol)
+{
+	struct symtab *symtab = target__code_symtab(target);
+	const struct chains *chains = &symtab->by_address;
+	uint32_t link;
+
+	if (symbol->is_global || !target->file)
+		return NULL;
+	symtab__index_addresses(symtab);
+	link = chains->heads[bucket_of(symtab, symbol->address)];
+	while (link && symtab__name(symtab, link - 1) != symbol->name)
+		link = chains->next[link - 1];
+	while (link-- > symtab->tables[1].first)
+		if (ELF64_ST_TYPE(symtab__raw_entry(symtab, link).st_info) == STT_FILE)
+			return *symtab__name(symtab, link) ? symtab__name(symtab, link) : NULL;
+	return NULL;
 }

@@ -246,3 +246,9 @@ size_t symtab__find(struct symtab *symtab, const char *name, uint64_t *addresses
 		found += is_called(symtab, link - 1, name, &addresses[found]);
 	return found;
 }
+
+size_t target__find_symbols(struct target *target, const char *name, uint64_t *addresses,
+			    size_t room)
+{
+	return symtab__find(target__code_symtab(target), name, addresses, room);
+}

@@ -148,3 +148,15 @@ bool target__imports(struct target *target, const char *glob)
 	}
 	return false;
 }
+
+bool target__linker_can_fold(const struct target *target)
+{
+	const struct section *comment =
+		target->file ? elf_file__section(target->file, ".comment") : NULL;
+
+	if (comment && comment->data &&
+	    (memmem(comment->data, comment->size, "LLD ", strlen("LLD ")) ||
+	     memmem(comment->data, comment->size, "mold ", strlen("mold "))))
+		return true;
+	return target->file && elf_file__section(target->file, ".note.gnu.gold-version");
+}

@@ -1,0 +1,29 @@
+/*
+ * Which function of the source a place is in. Overrides, overloads, template instances and the
+ * static functions of different files have one name, while inlined copies and clones have several.
+ */
+#pragma once
+
+#include "util/resolve/resolver.h"
+
+struct function_identity {
+	const char *name; /* demangled, with its scopes; NULL if there is none */
+	struct resolver *resolver;
+	struct place place;
+	struct event *event;
+	/* The rest is worked out only once the name turns out not to be enough. */
+	bool is_complete, is_local;
+	const char *signature; /* with the types of the parameters */
+	const char *symbol; /* where there is no debug data */
+	const char *file;
+	unsigned int line;
+};
+
+struct function_identity function_identity__of(struct resolver *resolver,
+					       const struct place *place);
+/* For two that have the same name. */
+bool function_identity__equal(struct function_identity *a, struct function_identity *b);
+
+/* Sets the function of the event of each of @identities, so that different ones read differently.
+ */
+void namesakes__name_events(const GPtrArray *identities);

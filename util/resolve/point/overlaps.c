@@ -1,0 +1,194 @@
+#include "util/resolve/point/overlaps.h"
+
+#include <string.h>
+
+#include "util/resolve/event/naming.h"
+
+/* The first definition to ask for a place. */
+struct claim {
+	const struct place *place;
+	const struct spec *owner, *spec;
+	const struct resolve_options *options;
+};
+
+static guint claim__hash(const void *claim)
+{
+	return (guint)((const struct claim *)claim)->place->address;
+}
+
+static bool is_same_moment(const struct place *a, const struct place *b)
+{
+	if (a->address != b->address || a->is_inlined != b->is_inlined || a->line != b->line ||
+	    !a->marker != !b->marker)
+		return false;
+	return (a->is_entry && !a->is_inlined) ||
+	       (a->view == b->view && a->function.addr == b->function.addr);
+}
+
+static bool is_same_function(const struct place *a, const struct place *b)
+{
+	for (size_t i = 0; a->sharers && b->sharers && (a->sharers[i] || b->sharers[i]); i++)
+		if (g_strcmp0(a->sharers[i], b->sharers[i]))
+			return false;
+	return true;
+}
+
+static gboolean claim__equal(const void *left, const void *right)
+{
+	const struct claim *a = left, *b = right;
+	const struct spec *one = a->owner, *other = b->owner;
+
+	if (one == other || !is_same_moment(a->place, b->place))
+		return a == b;
+	/* Timed calls nest. So a tree, which adds results, takes only one for shared code too. */
+	if (a->options->pair_calls)
+		return a->options->add_result || is_same_function(a->place, b->place);
+	/* Events that were given names are wanted apart. A bare marker fetches all its operands. */
+	return one->point.is_return == other->point.is_return &&
+	       a->place->stands_for_call == b->place->stands_for_call &&
+	       is_same_function(a->place, b->place) && !g_strcmp0(one->event, other->event) &&
+	       !g_strcmp0(one->group, other->group) &&
+	       (!a->place->marker || !one->arg_count == !other->arg_count);
+}
+
+static bool has_text(const struct spec *spec, const char *text)
+{
+	for (size_t i = 0; i < spec->arg_count; i++)
+		if (!strcmp(spec->args[i].text, text))
+			return true;
+	return false;
+}
+
+static bool has_name(const struct spec *spec, const char *name)
+{
+	for (size_t i = 0; i < spec->arg_count; i++)
+		if (!g_strcmp0(spec->args[i].name, name))
+			return true;
+	return false;
+}
+
+/* Returns @spec, or a copy with the arguments that only @other has. */
+static const struct spec *add_arguments(struct arena *arena, const struct spec *spec,
+					const struct spec *other)
+{
+	struct spec merged = *spec;
+	struct arg_spec *args = NULL;
+
+	for (size_t i = 0; i < other->arg_count; i++) {
+		struct arg_spec arg = other->args[i];
+
+		if (has_text(spec, arg.text))
+			continue;
+		if (!args) {
+			args = arena__make(arena, struct arg_spec,
+					   spec->arg_count + other->arg_count);
+			for (size_t j = 0; j < spec->arg_count; j++)
+				args[j] = spec->args[j];
+			merged.args = args;
+		}
+		for (unsigned int copy = 1; arg.name && has_name(&merged, arg.name); copy++)
+			arg.name = arena__printf(arena, "%s_%u", other->args[i].name, copy);
+		args[merged.arg_count++] = arg;
+		/* A %return reads a global variable after the call. */
+		merged.point.is_return |= other->point.is_return && arg.kind == ARG_EXPRESSION;
+	}
+	return args ? arena__copy(arena, &merged, sizeof(merged)) : spec;
+}
+
+/* Fills in one of @own for each of @places. It has no spec if the place was taken. */
+static void make_claims(struct resolver *resolver, const struct spec *spec, const GArray *places,
+			GHashTable *claims, struct claim *own)
+{
+	g_autoptr(GHashTable) merged = g_hash_table_new(NULL, NULL);
+	bool has_told = spec__is_glob(spec);
+
+	array_for_each (const struct place, place, places) {
+		struct claim *claim = own++, *first;
+		const struct spec *both;
+
+		*claim = (struct claim){ place, spec, spec, resolver->options };
+		first = g_hash_table_lookup(claims, claim);
+		if (!first) {
+			g_hash_table_add(claims, claim);
+			continue;
+		}
+		both = g_hash_table_lookup(merged, first->spec)
+			       ?: add_arguments(resolver->arena, first->spec, spec);
+		g_hash_table_insert(merged, (void *)first->spec, (void *)both);
+		first->spec = both;
+		claim->spec = NULL;
+		if (has_told || (!g_strcmp0(first->owner->point.name, spec->point.name) &&
+				 !g_strcmp0(first->owner->event, spec->event)))
+			continue;
+		log__note(resolver->options->log,
+			  "%s is at the same place as %s, and is reported as that.", spec->text,
+			  first->owner->text);
+		has_told = true;
+	}
+}
+
+static void share__clear(void *share)
+{
+	g_array_unref(((struct share *)share)->places);
+}
+
+static GArray *list_shares(const struct claim *claims, size_t count)
+{
+	GArray *shares;
+	size_t untouched = 0;
+
+	while (untouched < count && claims[untouched].spec == claims[untouched].owner)
+		untouched++;
+	if (untouched == count)
+		return NULL;
+	shares = array__new(struct share);
+	g_array_set_clear_func(shares, share__clear);
+	for (const struct claim *claim = claims; claim < claims + count; claim++) {
+		guint i = 0;
+
+		if (!claim->spec)
+			continue;
+		while (i < shares->len &&
+		       g_array_index(shares, struct share, i).spec != claim->spec)
+			i++;
+		if (i == shares->len)
+			g_array_append_vals(
+				shares, &(struct share){ claim->spec, array__new(struct place) },
+				1);
+		g_array_append_vals(g_array_index(shares, struct share, i).places, claim->place, 1);
+	}
+	return shares;
+}
+
+static void shares__free(void *shares)
+{
+	if (shares)
+		g_array_unref(shares);
+}
+
+GPtrArray *overlaps__settle(struct resolver *resolver, const GPtrArray *specs,
+			    const GPtrArray *answers)
+{
+	GPtrArray *all = g_ptr_array_new_with_free_func(shares__free);
+	autofree(arena) arena = arena__new();
+	g_autoptr(GHashTable) claims = g_hash_table_new(claim__hash, claim__equal);
+	struct claim **own = arena__make(arena, struct claim *, specs->len);
+
+	g_ptr_array_set_size(all, (int)specs->len);
+	if (!resolver->options->live || specs->len < 2)
+		return all;
+	/* A name goes before a glob, since the run must fail if that function cannot be probed. */
+	for (int globs = 0; globs <= 1; globs++) {
+		for (guint i = 0; i < specs->len; i++) {
+			const GArray *places = answers->pdata[i];
+
+			if (spec__is_glob(specs->pdata[i]) != globs)
+				continue;
+			own[i] = arena__make(arena, struct claim, places->len);
+			make_claims(resolver, specs->pdata[i], places, claims, own[i]);
+		}
+	}
+	for (guint i = 0; i < specs->len; i++)
+		all->pdata[i] = list_shares(own[i], ((const GArray *)answers->pdata[i])->len);
+	return all;
+}

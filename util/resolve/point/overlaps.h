@@ -1,0 +1,20 @@
+/*
+ * Definitions of a live run that name the same place. Two probes there would count each hit twice,
+ * and make a function seem to call itself. So one definition gets the place, and fetches for all.
+ */
+#pragma once
+
+#include "util/resolve/resolver.h"
+
+/* Some places of a definition. @spec is its own, or a copy with the arguments of others too. */
+struct share {
+	const struct spec *spec;
+	GArray *places;
+};
+
+/*
+ * @answers has the places of each of @specs. Returns a GArray of struct share for each, which is
+ * NULL if the definition keeps all its places and gains no arguments.
+ */
+GPtrArray *overlaps__settle(struct resolver *resolver, const GPtrArray *specs,
+			    const GPtrArray *answers);
