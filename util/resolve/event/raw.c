@@ -1,5 +1,4 @@
 /* Arguments in tracefs's own syntax. */
-#include <inttypes.h>
 #include <string.h>
 
 #include "util/resolve/code/prologue.h"
@@ -7,36 +6,47 @@
 #include "util/resolve/value/convention.h"
 #include "util/resolve/value/result.h"
 
-static struct error *locate_register(struct resolver *resolver, const char *name,
-				     const struct location **ret)
+static int find_register(const struct resolver *resolver, const struct raw *raw)
 {
-	const int number = arch__find_register(resolver->arch, name, strlen(name));
+	return arch__find_register(resolver->arch, raw->text, strlen(raw->text));
+}
+
+/* Whether @arg has a meaning at a site with @role. */
+static struct error *check(const struct resolver *resolver, enum site_role role,
+			   const struct arg_spec *arg)
+{
+	const struct raw *start = raw__innermost(&arg->raw);
 	g_autoptr(GString) known = NULL;
 
-	if (number >= 0) {
-		*ret = location__value(resolver->arena,
-				       fetch__register(resolver->arena, (unsigned int)number));
+	if (start->kind == RAW_UNKNOWN || (start->kind == RAW_FILE_OFFSET && resolver->in_kernel))
+		return error__new(
+			ERROR_SPEC,
+			"%s is not an argument. Raw ones look like %%di, +8(%%si), @symbol, $retval, $arg1, $stack0, $comm or \\5.",
+			arg->value);
+	if (start->kind == RAW_RESULT && role == SITE_PLAIN)
+		return error__new(
+			ERROR_SPEC,
+			"$retval exists only at a return. Add %%return to the probe point.");
+	if (start->kind != RAW_REGISTER || find_register(resolver, start) >= 0)
 		return NULL;
-	}
 	known = g_string_new(NULL);
 	for (size_t i = 0; i < ARCH_REGISTER_LIMIT; i++)
 		if (resolver->arch->registers[i].name)
 			g_string_append_printf(known, " %%%s", resolver->arch->registers[i].name);
-	return error__new(ERROR_SPEC, "%%%s is not a register of %s. These are:%s", name,
+	return error__new(ERROR_SPEC, "%%%s is not a register of %s. These are:%s", start->text,
 			  resolver->arch->name, known->str);
 }
 
-static const struct location *locate_numbered(const struct moment *moment, int64_t number)
+static const struct fetch *read_numbered(const struct moment *moment, int64_t number)
 {
 	struct resolver *resolver = moment->resolver;
 	const struct place *place = moment->place;
 
 	if (!place->is_entry || place->is_inlined)
-		return location__nowhere(
+		return fetch__unavailable(
 			resolver->arena,
 			"$argN exists only at the entry of a function that is not inlined");
-	return location__value(resolver->arena, convention__integer(resolver, (size_t)number - 1,
-								    place__is_go(resolver, place)));
+	return convention__integer(resolver, (size_t)number - 1, place__is_go(resolver, place));
 }
 
 static const struct fetch *result_register(const struct resolver *resolver, enum site_role role)
@@ -58,58 +68,43 @@ GArray *moment__results(const struct moment *moment, enum site_role role)
 	return results;
 }
 
-static struct error *find_result(const struct moment *moment, enum site_role role, int64_t number,
-				 struct object *ret)
+static struct object find_result(const struct moment *moment, enum site_role role, guint number)
 {
 	struct arena *arena = moment->resolver->arena;
-	g_autoptr(GArray) results = NULL;
+	g_autoptr(GArray) results = moment__results(moment, role);
+	const char *why = "the function returns nothing";
 
-	if (role == SITE_PLAIN)
-		return error__new(
-			ERROR_SPEC,
-			"$retval exists only at a return. Add %%return to the probe point.");
-	results = moment__results(moment, role);
-	if (MAX(number, 1) <= results->len)
-		*ret = g_array_index(results, struct object, MAX(number, 1) - 1);
-	else
-		ret->location = location__nowhere(
-			arena, results->len
-				       ? arena__printf(arena,
-						       "the function has no result number %" PRId64
-						       " that is known",
-						       number)
-				       : "the function returns nothing");
-	return NULL;
+	if (number <= results->len)
+		return g_array_index(results, struct object, number - 1);
+	if (results->len)
+		why = arena__printf(arena, "the function is not known to have %u results", number);
+	return (struct object){ { .size = 8 }, location__nowhere(arena, why) };
 }
 
-static struct error *locate(const struct moment *moment, enum site_role role, const struct raw *raw,
-			    struct object *ret);
+static struct object locate(const struct moment *moment, enum site_role role,
+			    const struct raw *raw);
 
-static struct error *locate_memory(const struct moment *moment, enum site_role role,
-				   const struct raw *raw, const struct location **ret)
+static const struct fetch *read_base(const struct moment *moment, enum site_role role,
+				     const struct raw *base)
 {
-	struct arena *arena = moment->resolver->arena;
-	const struct fetch *address;
-	struct object base;
+	const struct location *location = locate(moment, role, base).location;
 
-	TRY(locate(moment, role, raw->base, &base));
 	/* Of a result in memory, the register has the address. */
-	if (raw->base->kind == RAW_RESULT && base.location->kind == LOCATION_MEMORY)
-		address = base.location->fetch;
-	else
-		address = location__read(arena, base.location, 0, 64, false, false);
-	*ret = location__memory(arena, fetch__offset(arena, address, raw->number),
-				raw->user && moment->resolver->in_kernel);
-	return NULL;
+	if (base->kind == RAW_RESULT && location->kind == LOCATION_MEMORY)
+		return location->fetch;
+	return location__read(moment->resolver->arena, location, 0, 64, false, false);
 }
 
-static const struct fetch *address_of(const struct moment *moment, const struct raw *raw)
+static const struct fetch *address_of(const struct moment *moment, enum site_role role,
+				      const struct raw *raw)
 {
 	struct resolver *resolver = moment->resolver;
 	struct arena *arena = resolver->arena;
 	uint64_t site_offset = 0;
 
 	switch (raw->kind) {
+	case RAW_MEMORY:
+		return fetch__offset(arena, read_base(moment, role, raw->base), raw->number);
 	case RAW_STACK_SLOT:
 		return fetch__offset(arena, fetch__register(arena, resolver->arch->stack_pointer),
 				     (int64_t)((uint64_t)raw->number * 8));
@@ -123,36 +118,34 @@ static const struct fetch *address_of(const struct moment *moment, const struct 
 	}
 }
 
-static struct error *locate(const struct moment *moment, enum site_role role, const struct raw *raw,
-			    struct object *ret)
+static struct object locate(const struct moment *moment, enum site_role role, const struct raw *raw)
 {
 	struct resolver *resolver = moment->resolver;
 	struct arena *arena = resolver->arena;
+	const struct fetch *value;
 
-	*ret = (struct object){ .type.size = 8 };
 	switch (raw->kind) {
-	case RAW_REGISTER:
-		return locate_register(resolver, raw->text, &ret->location);
 	case RAW_RESULT:
-		return find_result(moment, role, raw->number, ret);
+		return find_result(moment, role, (guint)MAX(raw->number, 1));
+	case RAW_REGISTER:
+		value = fetch__register(arena, (unsigned int)find_register(resolver, raw));
+		break;
 	case RAW_NUMBERED:
-		ret->location = locate_numbered(moment, raw->number);
-		return NULL;
+		value = read_numbered(moment, raw->number);
+		break;
 	case RAW_STACK:
-		ret->location = location__value(
-			arena, fetch__register(arena, resolver->arch->stack_pointer));
-		return NULL;
+		value = fetch__register(arena, resolver->arch->stack_pointer);
+		break;
 	case RAW_NUMBER:
-		ret->location = location__value(arena, fetch__constant(arena, raw->number));
-		return NULL;
+		value = fetch__constant(arena, raw->number);
+		break;
 	default:
 		/* In this syntax a string is at the address, not behind a pointer there. */
-		ret->type.kind = CTYPE_ARRAY;
-		if (raw->kind == RAW_MEMORY)
-			return locate_memory(moment, role, raw, &ret->location);
-		ret->location = location__memory(arena, address_of(moment, raw), false);
-		return NULL;
+		return (struct object){ { CTYPE_ARRAY, .size = 8 },
+					location__memory(arena, address_of(moment, role, raw),
+							 raw->user && resolver->in_kernel) };
 	}
+	return (struct object){ { .size = 8 }, location__value(arena, value) };
 }
 
 struct error *reading__of_result(struct resolver *resolver, const struct object *result,
@@ -191,8 +184,6 @@ struct error *reading__of_raw(const struct moment *moment, enum site_role role,
 {
 	struct resolver *resolver = moment->resolver;
 	const struct raw *raw = &arg->raw, *start = raw__innermost(raw);
-	const bool is_known = start->kind != RAW_UNKNOWN &&
-			      (start->kind != RAW_FILE_OFFSET || !resolver->in_kernel);
 	struct object object;
 	struct error *err;
 
@@ -208,20 +199,13 @@ struct error *reading__of_raw(const struct moment *moment, enum site_role role,
 					.text = arena__strdup(resolver->arena, raw->text) });
 		return NULL;
 	}
-	if (reading->is_verbatim &&
-	    (!is_known || (resolver->in_kernel && start->kind != RAW_REGISTER)))
-		return NULL;
-	if (!is_known)
-		return error__new(
-			ERROR_SPEC,
-			"%s is not an argument. Raw ones look like %%di, +8(%%si), @symbol, $retval, $arg1, $stack0, $comm or \\5.",
-			arg->value);
-	err = locate(moment, role, raw, &object);
-	if (err && reading->is_verbatim) {
+	err = check(resolver, role, arg);
+	if (reading->is_verbatim && (err || (resolver->in_kernel && start->kind != RAW_REGISTER))) {
 		error__free(err);
 		return NULL;
 	}
 	TRY(err);
+	object = locate(moment, role, raw);
 	if (raw->kind == RAW_RESULT)
 		return reading__of_result(resolver, &object, arg->cast, reading);
 	reading->after_call =
