@@ -71,6 +71,20 @@ static uint64_t expected_writes(const struct line *line)
 	return first | base;
 }
 
+/* The general registers among the operands. Only a store or a test reads the first. */
+static uint64_t named_sources(const struct line *line)
+{
+	uint64_t named = is_one_of(line, "ret") ? UINT64_C(1) << 30 : 0;
+
+	if (is_one_of(line,
+		      "st* cmp cmn tst ccm? cb* tb* br blr ret movk bf* cas* swp* ldadd* ldclr* "
+		      "ldeor* ldset*"))
+		named |= register_bit(line->operands);
+	for (const char *at = line->operands; (at = strchr(at, ',')); at++)
+		named |= register_bit(at);
+	return named & ~(UINT64_C(1) << arch_arm64.stack_pointer);
+}
+
 static void check(const struct line *line)
 {
 	const struct instruction *decoded = &line->decoded;
@@ -84,6 +98,9 @@ static void check(const struct line *line)
 	if (is_common)
 		is_right = is_right && decoded->written == writes &&
 			   decoded->writes_memory == is_one_of(line, "st*");
+	if (is_common && !is_one_of(line, "mov ldp"))
+		is_right = is_right && decoded->read == named_sources(line);
+	is_right = is_right && !(decoded->read & ~named_sources(line));
 	if (is_one_of(line, "st* cas* swp* ldadd*"))
 		is_right = is_right && decoded->writes_memory;
 	if (name && (decoded->flow != FLOW_NEXT || is_one_of(line, "adr adrp"))) {
@@ -93,8 +110,8 @@ static void check(const struct line *line)
 					       strtoull(name, NULL, 16);
 	}
 	if (!is_right)
-		fail_msg("%s\t%s: flow %d, written %#jx", line->text, line->operands, decoded->flow,
-			 (uintmax_t)decoded->written);
+		fail_msg("%s\t%s: flow %d, written %#jx, read %#jx", line->text, line->operands,
+			 decoded->flow, (uintmax_t)decoded->written, (uintmax_t)decoded->read);
 }
 
 static void the_c_library_decodes_as_objdump_reads_it(G_GNUC_UNUSED void **state)
