@@ -79,6 +79,10 @@ r_known\(\) = (\(unavailable\)|42)$'
 		'"shapes":["Dot",{"Pair":[1,-2]},{"Move":{"x":3,"y":4}},{"Tinted":"Green"}],"nested":["None",{"Some":"None"},{"Some":{"Some":true}}]'
 }
 
+@test "each instance of a generic function has its own enum" {
+	assert_equal "$(hits_of enums -a 'enums::generic *n' | cut -d' ' -f2)" $'n=Some(-1)\nn=Some(0.5)'
+}
+
 # rows_of PROGRAM DEFINITION KEY OPTION
 rows_of() {
 	"$PROBE" -x "./$1" -a "$2" --by "$3" "$4" --json -- "./$1" | jq -c "select(.by) | [.count, .by.$3]"

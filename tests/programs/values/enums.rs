@@ -26,6 +26,7 @@ struct All {
 
 #[inline(never)] fn show(all: &All) { hide(all); }
 #[inline(never)] fn pick(n: &Option<u32>) { hide(n); }
+#[inline(never)] fn generic<T>(n: &Option<T>) { hide(n); hide(std::any::type_name::<T>()); }
 
 #[inline(never)] fn r_number(n: i32) -> i32 { hide(n) - 5 }
 #[inline(never)] fn r_option(n: u32) -> Option<u32> { hide(n).checked_sub(1) }
@@ -56,6 +57,8 @@ fn main() {
         }
         pick(&slot);
     }
+    generic(hide(&Some(-1i32)));
+    generic(hide(&Some(0.5f32)));
     hide(r_number(hide(3)));
     hide(r_option(hide(5)));
     hide(r_option(hide(0)));

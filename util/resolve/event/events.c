@@ -1,9 +1,14 @@
 /* Sites with the same name and the same arguments make one event. */
+#include <inttypes.h>
 #include <string.h>
 
 #include "util/resolve/event/draft.h"
 #include "util/resolve/event/naming.h"
 #include "util/resolve/point/namesakes.h"
+
+enum {
+	LONGEST_DESCRIPTION = 1 << 16 /* of a type */
+};
 
 struct builder {
 	struct resolver *resolver;
@@ -29,9 +34,16 @@ static void describe_type(const struct type *type, GString *out)
 			       type->is_hex, type->may_be_errno, type->count);
 	if (type->element)
 		describe_type(type->element, out);
-	for (size_t i = 0; type->members && i < type->count; i++)
-		g_string_append_printf(out, ",%s@%d", type->members[i].name ?: "",
-				       (int)type->members[i].bit_offset);
+	for (size_t i = 0; type->members && i < type->count; i++) {
+		const struct member *member = &type->members[i];
+
+		g_string_append_printf(out, ",%s@%" PRIu64 ":%u=%" PRIu64 "{", member->name ?: "",
+				       member->bit_offset, member->bit_size, member->tag);
+		/* A damaged file's unions could take for ever. */
+		if (out->len < LONGEST_DESCRIPTION)
+			describe_type(member->type, out);
+		g_string_append_c(out, '}');
+	}
 	for (size_t i = 0; type->enumerators && i < type->count; i++)
 		g_string_append_printf(out, ",%s", type->enumerators[i].name);
 }
