@@ -1,7 +1,7 @@
 #include "util/target/image.h"
 
 #include "util/base/array.h"
-#include "util/target/file/bytes.h"
+#include "util/base/cursor.h"
 #include "util/target/internal.h"
 #include "util/target/symbols.h"
 

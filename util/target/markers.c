@@ -1,7 +1,7 @@
 /* Reads SDT notes, as <sys/sdt.h> writes them. */
 #include <gelf.h>
 
-#include "util/target/file/bytes.h"
+#include "util/base/cursor.h"
 #include "util/target/image.h"
 #include "util/target/internal.h"
 

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "util/hit/followed.h"
-#include "util/target/symtab/kallsyms.h"
+#include "util/target/procfs/kallsyms.h"
 
 enum {
 	CALL_SIZE = 64, /* about that of a rethook node */

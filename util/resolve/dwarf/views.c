@@ -4,7 +4,7 @@
 #include <gelf.h>
 #include <string.h>
 
-#include "util/target/file/bytes.h"
+#include "util/base/cursor.h"
 
 static bool names_lists(const char *name, Dwarf_Half version, uint8_t unit_type)
 {

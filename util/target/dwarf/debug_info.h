@@ -1,8 +1,8 @@
 /* A target's DWARF, opened for libdw, and the list of its units. */
 #pragma once
 
+#include "util/base/cursor.h"
 #include "util/target/debug.h"
-#include "util/target/file/bytes.h"
 #include "util/target/file/relocation.h"
 #include "util/target/internal.h"
 

@@ -6,7 +6,7 @@
 #include "util/target/dwarf/needles.h"
 
 #include "util/base/array.h"
-#include "util/target/file/bytes.h"
+#include "util/base/cursor.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>

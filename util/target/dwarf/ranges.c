@@ -2,8 +2,8 @@
 #include <dwarf.h>
 
 #include "util/base/array.h"
+#include "util/base/cursor.h"
 #include "util/target/dwarf/debug_info.h"
-#include "util/target/file/bytes.h"
 #include "util/target/image.h"
 
 struct unit_range {

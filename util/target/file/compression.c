@@ -9,7 +9,7 @@
 #include <zstd_errors.h>
 
 #include "util/base/array.h"
-#include "util/target/file/bytes.h"
+#include "util/base/cursor.h"
 #include "util/target/parallel.h"
 
 #define COMPRESS_ZSTD 2 /* ELFCOMPRESS_ZSTD, which older headers lack */

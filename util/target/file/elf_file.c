@@ -9,7 +9,7 @@
 
 #include "arch/arch.h"
 #include "util/base/array.h"
-#include "util/target/file/bytes.h"
+#include "util/base/cursor.h"
 #include "util/target/file/compression.h"
 
 /* Linkers and compilers give dropped code small addresses, so a module's start higher. */

@@ -1,7 +1,7 @@
 /* Says how to get a missing debug file. */
 #include "util/target/find/debuginfod.h"
-#include "util/target/find/running.h"
 #include "util/target/find/search.h"
+#include "util/target/procfs/running.h"
 
 struct distribution {
 	const char *id; /* in os-release */

@@ -1,9 +1,9 @@
 /* Finds the file that -x names: a path, a command, or a library's short name. */
 #include <errno.h>
 
+#include "util/base/cursor.h"
 #include "util/base/file.h"
 #include "util/base/glob.h"
-#include "util/target/file/bytes.h"
 #include "util/target/find/root.h"
 #include "util/target/internal.h"
 

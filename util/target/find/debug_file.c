@@ -1,8 +1,8 @@
 /* Finds a target's DWARF where distributions and objcopy put it. */
 #include <elfutils/libdwelf.h>
 
+#include "util/base/cursor.h"
 #include "util/target/debug.h"
-#include "util/target/file/bytes.h"
 #include "util/target/find/debuginfod.h"
 #include "util/target/find/search.h"
 

@@ -1,9 +1,9 @@
 /* Finds the module that -m names, by file or by name, loaded or not. */
+#include "util/base/cursor.h"
 #include "util/base/suggest.h"
-#include "util/target/file/bytes.h"
 #include "util/target/find/root.h"
-#include "util/target/find/running.h"
 #include "util/target/find/search.h"
+#include "util/target/procfs/running.h"
 
 #define THIS_MODULE ".gnu.linkonce.this_module"
 #define NAME_OFFSET 24 /* in struct module */

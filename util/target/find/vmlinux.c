@@ -1,6 +1,6 @@
 /* Finds the kernel's image. */
-#include "util/target/find/running.h"
 #include "util/target/find/search.h"
+#include "util/target/procfs/running.h"
 
 static struct elf_file *find_running_image(struct target *target)
 {

@@ -5,10 +5,10 @@
 #include <sys/mman.h>
 
 #include "util/target/debug.h"
-#include "util/target/find/running.h"
 #include "util/target/image.h"
 #include "util/target/internal.h"
 #include "util/target/kernel.h"
+#include "util/target/procfs/running.h"
 
 #define SYSFS_BTF "/sys/kernel/btf/"
 

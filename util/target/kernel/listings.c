@@ -1,8 +1,8 @@
 #include "util/target/kernel/listings.h"
 
-#include "util/target/find/running.h"
 #include "util/target/kernel.h"
-#include "util/target/kernel/listing_file.h"
+#include "util/target/procfs/running.h"
+#include "util/target/procfs/seq_file.h"
 #include "util/target/symtab/symtab.h"
 
 #define TWIN_LIMIT 256
@@ -20,10 +20,10 @@ static const char *own_name(const struct target *target, char *text)
 
 void listings__read_blacklist(struct target *target, GArray *addresses)
 {
-	autofree(listing_file) file = listing_file__open("/sys/kernel/debug/kprobes/blacklist");
+	autofree(seq_file) file = seq_file__open("/sys/kernel/debug/kprobes/blacklist");
 
 	/* "0xSTART-0xEND\tNAME [MODULE]", with addresses of 0 if they are hidden */
-	for (char *line; file && (line = listing_file__line(file));) {
+	for (char *line; file && (line = seq_file__line(file));) {
 		uint64_t runtime = strtoull(line, NULL, 16), address;
 		char *tab = strchr(line, '\t');
 		const char *name = tab ? own_name(target, tab + 1) : NULL;
@@ -37,17 +37,17 @@ void listings__read_blacklist(struct target *target, GArray *addresses)
 
 struct ftrace_listing {
 	struct target *target;
-	struct listing_file *file;
+	struct seq_file *file;
 	bool has_addresses;
 	GHashTable *functions; /* the addresses of those read so far */
 };
 
-static struct listing_file *open_in_tracefs(const char *name)
+static struct seq_file *open_in_tracefs(const char *name)
 {
 	g_autofree char *path = g_strconcat("/sys/kernel/tracing/", name, NULL);
 	g_autofree char *old_path = g_strconcat("/sys/kernel/debug/tracing/", name, NULL);
 
-	return listing_file__open(path) ?: listing_file__open(old_path);
+	return seq_file__open(path) ?: seq_file__open(old_path);
 }
 
 struct ftrace_listing *ftrace_listing__open(struct target *target)
@@ -69,7 +69,7 @@ void ftrace_listing__free(struct ftrace_listing *listing)
 {
 	if (!listing)
 		return;
-	listing_file__free(listing->file);
+	seq_file__free(listing->file);
 	g_hash_table_unref(listing->functions);
 	g_free(listing);
 }
@@ -77,7 +77,7 @@ void ftrace_listing__free(struct ftrace_listing *listing)
 /* Without an address, a line stands for every function of that name. */
 static void add_line(struct ftrace_listing *listing, char *line)
 {
-	uint64_t site = listing->has_addresses ? listing__take_address(&line) : 0;
+	uint64_t site = listing->has_addresses ? seq_file__take_address(&line) : 0;
 	const char *name = own_name(listing->target, line + (*line == ' '));
 	uint64_t addresses[TWIN_LIMIT];
 	struct symbol symbol;
@@ -95,7 +95,7 @@ static void add_line(struct ftrace_listing *listing, char *line)
 bool ftrace_listing__has(struct ftrace_listing *listing, uint64_t address)
 {
 	while (!g_hash_table_contains(listing->functions, GSIZE_TO_POINTER(address))) {
-		char *line = listing_file__line(listing->file);
+		char *line = seq_file__line(listing->file);
 
 		if (!line)
 			return false;

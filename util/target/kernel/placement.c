@@ -2,7 +2,7 @@
 #include "util/base/array.h"
 #include "util/target/image.h"
 #include "util/target/kernel.h"
-#include "util/target/symtab/kallsyms.h"
+#include "util/target/procfs/kallsyms.h"
 #include "util/target/symtab/symtab.h"
 
 struct piece {

@@ -1,6 +1,6 @@
 /* Foretells the kernel's checks on a kprobe: check_kprobe_address_safe(), within_notrace_func(). */
 #include "util/base/array.h"
-#include "util/target/file/bytes.h"
+#include "util/base/cursor.h"
 #include "util/target/image.h"
 #include "util/target/kernel.h"
 #include "util/target/kernel/listings.h"

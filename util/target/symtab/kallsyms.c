@@ -1,9 +1,9 @@
-#include "util/target/symtab/kallsyms.h"
+#include "util/target/procfs/kallsyms.h"
 
 #include <errno.h>
 
 #include "util/base/array.h"
-#include "util/target/kernel/listing_file.h"
+#include "util/target/procfs/seq_file.h"
 #include "util/target/symtab/symtab.h"
 
 #define KALLSYMS "/proc/kallsyms"
@@ -15,7 +15,7 @@ static bool parse_line(char *text, struct kallsyms_line *line)
 {
 	char *end;
 
-	line->address = listing__take_address(&text);
+	line->address = seq_file__take_address(&text);
 	if (text[0] != ' ' || !text[1] || text[2] != ' ')
 		return false;
 	line->type = text[1];
@@ -28,28 +28,28 @@ static bool parse_line(char *text, struct kallsyms_line *line)
 	return true;
 }
 
-static struct error *kallsyms__open(struct listing_file **ret)
+static struct error *kallsyms__open(struct seq_file **ret)
 {
-	*ret = listing_file__open(KALLSYMS);
+	*ret = seq_file__open(KALLSYMS);
 	if (!*ret)
 		return error__hint(error__system(errno, "Failed to open " KALLSYMS),
 				   "Without it, the kernel's symbols need a vmlinux: use -k.");
 	return NULL;
 }
 
-static inline void visit_lines(struct listing_file *file,
+static inline void visit_lines(struct seq_file *file,
 			       bool (*visit)(const struct kallsyms_line *, void *), void *context)
 {
 	struct kallsyms_line line;
 
-	for (char *text; (text = listing_file__line(file));)
+	for (char *text; (text = seq_file__line(file));)
 		if (parse_line(text, &line) && !visit(&line, context))
 			break;
 }
 
 struct error *kallsyms__read(bool (*visit)(const struct kallsyms_line *, void *), void *context)
 {
-	autofree(listing_file) file = NULL;
+	autofree(seq_file) file = NULL;
 
 	TRY(kallsyms__open(&file));
 	visit_lines(file, visit, context);
@@ -125,7 +125,7 @@ static void read_table(struct symtab *symtab)
 	symtab->unread_from = 0;
 	visit_lines(symtab->kallsyms, add_symbol, symtab);
 	if (!symtab->unread_from)
-		g_clear_pointer(&symtab->kallsyms, listing_file__free);
+		g_clear_pointer(&symtab->kallsyms, seq_file__free);
 	symtab->addresses_are_made_up =
 		entries->len && !g_array_index(entries, Elf64_Sym, entries->len - 1).st_value;
 	if (symtab->addresses_are_made_up)

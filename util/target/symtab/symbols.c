@@ -1,6 +1,6 @@
 /* Turns table entries into symbols, and finds them by name. */
 #include "util/base/array.h"
-#include "util/target/file/bytes.h"
+#include "util/base/cursor.h"
 #include "util/target/symtab/symtab.h"
 
 #define VERSION_HIDDEN 0x8000

@@ -31,7 +31,7 @@ struct symtab {
 	GHashTable *exported; /* the symbols of .dynsym, which the full table repeats */
 
 	struct elf_file *mini_debug_file;
-	struct listing_file *kallsyms; /* while some of it is unread */
+	struct seq_file *kallsyms; /* while some of it is unread */
 	uint64_t unread_from; /* the address, or 0 */
 	GArray *kallsyms_entries;
 	GString *kallsyms_names;

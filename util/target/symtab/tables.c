@@ -3,7 +3,7 @@
 
 #include "util/base/glob.h"
 #include "util/target/image.h"
-#include "util/target/kernel/listing_file.h"
+#include "util/target/procfs/seq_file.h"
 #include "util/target/symtab/symtab.h"
 
 static struct error *open_table(const struct elf_file *file, uint32_t type,
@@ -123,7 +123,7 @@ void symtab__free(struct symtab *symtab)
 	g_hash_table_unref(symtab->sizes);
 	g_clear_pointer(&symtab->exported, g_hash_table_unref);
 	elf_file__free(symtab->mini_debug_file);
-	listing_file__free(symtab->kallsyms);
+	seq_file__free(symtab->kallsyms);
 	g_clear_pointer(&symtab->kallsyms_entries, g_array_unref);
 	if (symtab->kallsyms_names)
 		g_string_free(symtab->kallsyms_names, true);

@@ -8,15 +8,15 @@
 
 #include "util/base/scope.h"
 
-struct listing_file;
+struct seq_file;
 
 /* Returns NULL and sets errno if it cannot be opened. */
-struct listing_file *listing_file__open(const char *path);
-void listing_file__free(struct listing_file *file);
-DEFINE_AUTOFREE(listing_file)
+struct seq_file *seq_file__open(const char *path);
+void seq_file__free(struct seq_file *file);
+DEFINE_AUTOFREE(seq_file)
 
 /* Returns the next line without its newline, valid until the next call, or NULL at the end. */
-char *listing_file__line(struct listing_file *file);
+char *seq_file__line(struct seq_file *file);
 
 /* Reads the lower-case hex digits at *@text, much quicker than strtoull(). */
-uint64_t listing__take_address(char **text);
+uint64_t seq_file__take_address(char **text);

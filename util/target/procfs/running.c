@@ -1,8 +1,8 @@
-#include "util/target/find/running.h"
+#include "util/target/procfs/running.h"
 
 #include <sys/utsname.h>
 
-#include "util/target/file/bytes.h"
+#include "util/base/cursor.h"
 #include "util/target/file/elf_file.h"
 
 char *running__release(void)

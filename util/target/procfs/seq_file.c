@@ -1,35 +1,35 @@
-#include "util/target/kernel/listing_file.h"
+#include "util/target/procfs/seq_file.h"
 
 #include <fcntl.h>
 #include <glib.h>
 #include <stdbool.h>
 #include <string.h>
 
-struct listing_file {
+struct seq_file {
 	int fd;
 	size_t start, end;
 	bool has_ended; /* each read past the end would make the kernel walk the whole list */
 	char buffer[8192]; /* the kernel gives a page at a time, and its names are much shorter */
 };
 
-struct listing_file *listing_file__open(const char *path)
+struct seq_file *seq_file__open(const char *path)
 {
 	const int fd = open(path, O_RDONLY | O_CLOEXEC);
-	struct listing_file *file = fd < 0 ? NULL : g_new0(struct listing_file, 1);
+	struct seq_file *file = fd < 0 ? NULL : g_new0(struct seq_file, 1);
 
 	if (file)
 		file->fd = fd;
 	return file;
 }
 
-void listing_file__free(struct listing_file *file)
+void seq_file__free(struct seq_file *file)
 {
 	if (file)
 		close(file->fd);
 	g_free(file);
 }
 
-static bool listing_file__refill(struct listing_file *file)
+static bool seq_file__refill(struct seq_file *file)
 {
 	ssize_t size;
 
@@ -45,7 +45,7 @@ static bool listing_file__refill(struct listing_file *file)
 	return !file->has_ended;
 }
 
-char *listing_file__line(struct listing_file *file)
+char *seq_file__line(struct seq_file *file)
 {
 	do {
 		char *line = file->buffer + file->start;
@@ -56,11 +56,11 @@ char *listing_file__line(struct listing_file *file)
 			file->start = newline + 1 - file->buffer;
 			return line;
 		}
-	} while (listing_file__refill(file));
+	} while (seq_file__refill(file));
 	return NULL;
 }
 
-uint64_t listing__take_address(char **text)
+uint64_t seq_file__take_address(char **text)
 {
 	uint64_t address = 0;
 	char *at = *text;
