@@ -22,8 +22,10 @@ struct cursor {
 	bool overran;
 };
 
-static inline struct cursor cursor__over(const uint8_t *bytes, size_t size)
+static inline struct cursor cursor__over(const void *start, size_t size)
 {
+	const uint8_t *bytes = start;
+
 	return (struct cursor){ .at = bytes, .end = bytes ? bytes + size : NULL };
 }
 
@@ -42,6 +44,14 @@ static inline bool cursor__skip(struct cursor *cursor, uint64_t size)
 	if (size)
 		cursor->at += size;
 	return true;
+}
+
+/* Steps over @size bytes and returns the first, or NULL if this read or an earlier one overran. */
+static inline const void *cursor__take(struct cursor *cursor, uint64_t size)
+{
+	const uint8_t *first = cursor->at;
+
+	return cursor__skip(cursor, size) && !cursor->overran ? first : NULL;
 }
 
 static inline uint64_t cursor__number(struct cursor *cursor, size_t size)

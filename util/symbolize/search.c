@@ -3,9 +3,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "util/base/array.h"
 #include "util/base/file.h"
 #include "util/hit/records.h"
 #include "util/target/kernel.h"
+#include "util/target/procfs/running.h"
 
 #define DELETED " (deleted)"
 
@@ -62,17 +64,11 @@ static struct error *open_live_file(const struct object_id *id, const struct obj
 /* Returns where the module @name is loaded now, or 0. */
 static uint64_t module_start(const char *name)
 {
-	g_autofree char *modules = NULL;
-	g_auto(GStrv) lines = NULL;
+	g_autoptr(GArray) modules = running__modules();
 
-	if (!g_file_get_contents("/proc/modules", &modules, NULL, NULL))
-		return 0;
-	lines = g_strsplit(modules, "\n", -1);
-	for (char **line = lines; *line; line++) {
-		if (g_str_has_prefix(*line, name) && (*line)[strlen(name)] == ' ' &&
-		    strstr(*line, " 0x"))
-			return g_ascii_strtoull(strstr(*line, " 0x"), NULL, 16);
-	}
+	array_for_each (const struct loaded_module, module, modules)
+		if (!strcmp(module->name, name))
+			return module->address;
 	return 0;
 }
 

@@ -1,6 +1,5 @@
 #include "util/target/file/elf_file.h"
 
-#include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <gelf.h>
@@ -10,6 +9,7 @@
 #include "arch/arch.h"
 #include "util/base/array.h"
 #include "util/base/cursor.h"
+#include "util/target/file/build_id.h"
 #include "util/target/file/compression.h"
 
 /* Linkers and compilers give dropped code small addresses, so a module's start higher. */
@@ -189,20 +189,8 @@ void elf_file__adopt_layout(struct elf_file *file, const struct elf_file *module
 	}
 }
 
-char *build_id__to_hex(const uint8_t *bytes, size_t size)
-{
-	GString *hex = g_string_new(NULL);
-
-	for (size_t i = 0; i < size; i++)
-		g_string_append_printf(hex, "%02x", bytes[i]);
-	return g_string_free(hex, false);
-}
-
 static struct error *read_headers(struct elf_file *file)
 {
-	const void *id;
-	ssize_t id_size;
-
 	TRY(read_header(file));
 	if (elf_kind(file->elf) != ELF_K_ELF)
 		return elf_file__damaged(file, "its header is invalid");
@@ -211,9 +199,7 @@ static struct error *read_headers(struct elf_file *file)
 	find_code(file);
 	if (file->header.e_type == ET_REL)
 		lay_out_module(file);
-	id_size = dwelf_elf_gnu_build_id(file->elf, &id);
-	if (id_size > 1)
-		file->build_id = build_id__to_hex(id, id_size);
+	file->build_id = build_id__of_elf(file->elf);
 	return NULL;
 }
 

@@ -57,6 +57,3 @@ void elf_file__release(const struct elf_file *file, const uint8_t *start, size_t
 const char *section__string(const struct section *strings, uint64_t offset);
 /* Whether @section takes up addresses. */
 bool section__is_loaded(const struct section *section);
-
-/* The caller frees the result. */
-char *build_id__to_hex(const uint8_t *bytes, size_t size);

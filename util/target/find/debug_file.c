@@ -3,6 +3,7 @@
 
 #include "util/base/cursor.h"
 #include "util/target/debug.h"
+#include "util/target/file/build_id.h"
 #include "util/target/find/debuginfod.h"
 #include "util/target/find/search.h"
 

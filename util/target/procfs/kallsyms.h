@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "util/base/error.h"
+#include "util/target/procfs/seq_file.h"
 
 struct kallsyms_line {
 	uint64_t address; /* 0 if hidden */
@@ -16,3 +17,8 @@ struct kallsyms_line {
 /* Reads until @visit returns false. */
 must_check struct error *kallsyms__read(bool (*visit)(const struct kallsyms_line *, void *),
 					void *context);
+
+/* The same in steps: each visit goes on where the last one stopped. */
+must_check struct error *kallsyms__open(struct seq_file **ret);
+void kallsyms__visit(struct seq_file *file, bool (*visit)(const struct kallsyms_line *, void *),
+		     void *context);

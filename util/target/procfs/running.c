@@ -1,33 +1,17 @@
 #include "util/target/procfs/running.h"
 
+#include <glib.h>
 #include <sys/utsname.h>
 
-#include "util/base/cursor.h"
-#include "util/target/file/elf_file.h"
+#include "util/base/array.h"
+#include "util/target/file/build_id.h"
+#include "util/target/procfs/seq_file.h"
 
 char *running__release(void)
 {
 	struct utsname names;
 
 	return g_strdup(uname(&names) ? "" : names.release);
-}
-
-static char *build_id_in_notes(struct cursor in)
-{
-	while (cursor__left(&in)) {
-		uint64_t name_size = cursor__number(&in, 4);
-		uint64_t size = cursor__number(&in, 4);
-		uint64_t type = cursor__number(&in, 4);
-		const uint8_t *name = in.at, *id;
-
-		cursor__skip(&in, (name_size + 3) & ~3UL);
-		id = in.at;
-		if (!cursor__skip(&in, (size + 3) & ~3UL) || in.overran)
-			break;
-		if (type == NT_GNU_BUILD_ID && name_size == 4 && !memcmp(name, "GNU", 4) && size)
-			return build_id__to_hex(id, size);
-	}
-	return NULL;
 }
 
 char *running__build_id(const char *module)
@@ -40,7 +24,7 @@ char *running__build_id(const char *module)
 
 	if (!g_file_get_contents(path, &notes, &size, NULL))
 		return NULL;
-	return build_id_in_notes(cursor__over((const uint8_t *)notes, size));
+	return build_id__in_notes(cursor__over((const uint8_t *)notes, size));
 }
 
 bool running__has_module(const char *module)
@@ -49,4 +33,24 @@ bool running__has_module(const char *module)
 	g_autofree char *path = g_strdup_printf("/sys/module/%s/initstate", module);
 
 	return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+GArray *running__modules(void)
+{
+	autofree(seq_file) file = seq_file__open("/proc/modules");
+	GArray *modules = array__new(struct loaded_module);
+
+	/* "NAME SIZE USERS DEPENDENTS STATE ADDRESS" */
+	for (const char *line; file && (line = seq_file__line(file));) {
+		g_auto(GStrv) words = g_strsplit(line, " ", 0);
+		struct loaded_module module;
+
+		if (g_strv_length(words) < 6)
+			continue;
+		g_strlcpy(module.name, words[0], sizeof(module.name));
+		module.size = g_ascii_strtoull(words[1], NULL, 10);
+		module.address = g_ascii_strtoull(words[5], NULL, 16);
+		g_array_append_val(modules, module);
+	}
+	return modules;
 }

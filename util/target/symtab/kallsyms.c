@@ -1,60 +1,10 @@
+/* Makes a symbol table of /proc/kallsyms, for a kernel or module without a file. */
 #include "util/target/procfs/kallsyms.h"
-
-#include <errno.h>
-
 #include "util/base/array.h"
-#include "util/target/procfs/seq_file.h"
 #include "util/target/symtab/symtab.h"
 
-#define KALLSYMS "/proc/kallsyms"
 /* Room for each symbol whose address is hidden, and the size of the last one of all. */
 #define ASSUMED_SIZE 0x10000
-
-/* "ffffffffc0a01010 t pcspkr_event\t[pcspkr]" */
-static bool parse_line(char *text, struct kallsyms_line *line)
-{
-	char *end;
-
-	line->address = seq_file__take_address(&text);
-	if (text[0] != ' ' || !text[1] || text[2] != ' ')
-		return false;
-	line->type = text[1];
-	line->name = text + 3;
-	end = strchrnul(line->name, '\t');
-	line->name_length = end - line->name;
-	text = *end && end[1] == '[' ? end + 2 : NULL;
-	line->module = text ? strsep(&text, "]") : NULL;
-	*end = '\0';
-	return true;
-}
-
-static struct error *kallsyms__open(struct seq_file **ret)
-{
-	*ret = seq_file__open(KALLSYMS);
-	if (!*ret)
-		return error__hint(error__system(errno, "Failed to open " KALLSYMS),
-				   "Without it, the kernel's symbols need a vmlinux: use -k.");
-	return NULL;
-}
-
-static inline void visit_lines(struct seq_file *file,
-			       bool (*visit)(const struct kallsyms_line *, void *), void *context)
-{
-	struct kallsyms_line line;
-
-	for (char *text; (text = seq_file__line(file));)
-		if (parse_line(text, &line) && !visit(&line, context))
-			break;
-}
-
-struct error *kallsyms__read(bool (*visit)(const struct kallsyms_line *, void *), void *context)
-{
-	autofree(seq_file) file = NULL;
-
-	TRY(kallsyms__open(&file));
-	visit_lines(file, visit, context);
-	return NULL;
-}
 
 /* The linker's marks for the bounds of the kernel's kinds of text are no functions. */
 static unsigned int type_of(const struct kallsyms_line *line)
@@ -123,7 +73,7 @@ static void read_table(struct symtab *symtab)
 	uint64_t made_up = 0;
 
 	symtab->unread_from = 0;
-	visit_lines(symtab->kallsyms, add_symbol, symtab);
+	kallsyms__visit(symtab->kallsyms, add_symbol, symtab);
 	if (!symtab->unread_from)
 		g_clear_pointer(&symtab->kallsyms, seq_file__free);
 	symtab->addresses_are_made_up =
