@@ -101,7 +101,7 @@ rows() {
 }
 
 @test "names: every report, a replay and a kept add give the other names once" {
-	local note='The hits of right are not exact: it shares its code with left.'
+	local note='The probe on right is not exact: it shares its code with left.'
 
 	report lld -a right --graph --record names.data
 	assert_equal "$(grep -c "$note" <<<"$stderr")" 1
@@ -118,6 +118,9 @@ rows() {
 		-a getppid --count --json -- "$NAMES/plain"
 	assert_equal "$(query 'map(select(.exact == false) | [.event, .reason])')" \
 		'[["probe_libc:memcpy","it shares its code with memmove"]]'
+	run -0 --separate-stderr "$PROBE" -x libc -a 'mem[cm][po][yv]*' --count --json -- "$NAMES/plain"
+	assert_equal "$(query 'map(select(.count > 0 and .exact == false).event) | sort')" \
+		'["probe_libc:memcpy","probe_libc:memmove"]'
 }
 
 @test "names: what a glob left out is not said to have had no hits" {

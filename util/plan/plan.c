@@ -127,10 +127,10 @@ void plan__note_inexact(const struct plan *plan, const struct log *log)
 	ptr_array_for_each (const struct event, event, plan->events)
 		if (event->inexact_reason && !event->is_left_out && !event->is_internal)
 			log__write(log, count++ < MOST_NOTES ? LOG_LEVEL_NOTE : LOG_LEVEL_VERBOSE,
-				   "The hits of %s are not exact: %s.",
+				   "The probe on %s is not exact: %s.",
 				   event->function ?: event->name, event->inexact_reason);
 	if (count > MOST_NOTES)
-		log__note(log, "Nor are those of %zu more; -v names them.", count - MOST_NOTES);
+		log__note(log, "Nor are those on %zu more; -v names them.", count - MOST_NOTES);
 }
 
 int event__find_argument(const struct event *event, const char *name)

@@ -265,19 +265,50 @@ static bool is_entry_at(const struct place *place, void *address)
 	return !place->is_inlined && place->address == *(const uint64_t *)address;
 }
 
+/* Whether a glob has matched the code at @address by a name of its own, and not by an IFUNC's. */
+static bool is_matched_directly(const struct copies *copies, uint64_t address)
+{
+	array_for_each (const struct place, place, copies->query->places)
+		if (is_entry_at(place, &address) && !place->is_picked)
+			return true;
+	return false;
+}
+
+/* IFUNCs that pick the same code each get it, but for a tree, where one would seem to call another.
+ */
+static void add_implementation(struct copies *copies, uint64_t address, const char *name)
+{
+	GArray *places = copies->query->places;
+	const guint first = places->len;
+
+	array_for_each (struct place, place, places) {
+		if (is_entry_at(place, &address) && !strcmp(place->name, name)) {
+			place->is_picked = true;
+			return;
+		}
+	}
+	if (!copies->resolver->options->add_result)
+		g_hash_table_remove(copies->seen, address_key(address));
+	add_address(copies, address, name);
+	if (places->len > first)
+		g_array_index(places, struct place, first).is_picked = true;
+}
+
 static struct error *add_implementations(struct copies *copies, const struct symbol *ifunc)
 {
 	g_autoptr(GArray) addresses = array__new(uint64_t);
 	uint64_t address = ifunc->address;
-	guint first;
+	bool is_covered = true;
 
 	remove_places(copies->query->places, is_entry_at, &address);
 	ifunc__list_implementations(copies->resolver, ifunc, addresses);
-	first = copies->query->places->len;
 	array_for_each (const uint64_t, implementation, addresses)
-		add_address(copies, *implementation, ifunc->name);
-	while (first < copies->query->places->len)
-		g_array_index(copies->query->places, struct place, first++).is_picked = true;
+		is_covered &= is_matched_directly(copies, *implementation);
+	/* An alias of an IFUNC that came before has the same resolver. */
+	for (const struct symbol *other = (void *)copies->resolvers->data; other < ifunc; other++)
+		is_covered |= other->address == ifunc->address;
+	for (guint i = 0; i < addresses->len && !is_covered; i++)
+		add_implementation(copies, g_array_index(addresses, uint64_t, i), ifunc->name);
 	if (addresses->len || copies->is_glob)
 		return NULL;
 	return error__new(
