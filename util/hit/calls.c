@@ -66,8 +66,8 @@ static bool call__leads_to(const struct call *call, const struct hit *hit)
 	const uint64_t function = hit->site->shared->function;
 
 	/* Two events on one function open their calls side by side. */
-	if (call->position->function == function)
-		return call->position == call->site->shared && !call__is_of(call, hit);
+	if (call->position == call->site->shared && call->position->function == function)
+		return !call__is_of(call, hit);
 	return call__may_be_in(call, function) ||
 	       (call->position->may_escape && !call__is_of(call, hit));
 }
