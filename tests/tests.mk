@@ -1,7 +1,7 @@
 # The targets that install what they lack: test, demo, lint and probe-arm64.
 # Each builds in a second make, which sees the newly installed libraries.
 
-.PHONY: test demo lint probe-arm64 lint-all lint-format lint-tidy lint-scripts lint-python
+.PHONY: test demo lint probe-arm64 lint-all lint-layers lint-format lint-tidy lint-scripts lint-python
 
 SUBMAKE_FLAGS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 ARM64_TESTS = $(shell grep -ls '^. guests:.*arm64' tests/live/*.bats </dev/null)
@@ -44,7 +44,10 @@ lint:
 	@tests/setup/install build test lint
 	@$(MAKE) $(SUBMAKE_FLAGS) --keep-going --output-sync lint-all
 
-lint-all: lint-man lint-format lint-scripts lint-python lint-tidy
+lint-all: lint-layers lint-man lint-format lint-scripts lint-python lint-tidy
+
+lint-layers:
+	@tests/lint-layers
 
 lint-format:
 	@$(if $(FORMAT_FILES),clang-format --dry-run -Werror $(FORMAT_FILES))
