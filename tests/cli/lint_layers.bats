@@ -19,13 +19,13 @@ include() {
 
 @test "lint-layers: includes that go down pass" {
 	run -0 "$LINT" "$TREE"
-	assert_output ''
+	assert_equal "$output" ''
 }
 
 @test "lint-layers: an include that goes up fails" {
 	include util/base/log.c util/report/output.h
 	run -1 "$LINT" "$TREE"
-	assert_output 'util/base/log.c:1: base is below report, but includes util/report/output.h'
+	assert_equal "$output" 'util/base/log.c:1: base is below report, but includes util/report/output.h'
 }
 
 @test "lint-layers: a circle through subfolders fails" {
@@ -33,11 +33,11 @@ include() {
 	run -0 "$LINT" "$TREE"
 	include util/target/file/elf_file.c util/target/dwarf/units.h
 	run -1 "$LINT" "$TREE"
-	assert_output --partial 'util/target/dwarf leads back to util/target/file'
+	[[ $output == *'util/target/dwarf leads back to util/target/file'* ]]
 }
 
 @test "lint-layers: a folder without a rank fails" {
 	include util/misc/misc.c util/base/log.h
 	run -1 "$LINT" "$TREE"
-	assert_output --partial 'util/misc: not a layer'
+	[[ $output == *'util/misc: not a layer'* ]]
 }
