@@ -1,9 +1,9 @@
 #include "cmd/reports.h"
 
 #include "util/base/array.h"
+#include "util/hit/aggregate.h"
 #include "util/hit/calls.h"
 #include "util/hit/condition.h"
-#include "util/hit/totals.h"
 #include "util/perfdata/recorder.h"
 #include "util/report/bpf.h"
 #include "util/symbolize/symbolizer.h"
@@ -136,12 +136,12 @@ struct error *reports__open(const struct run *run, const struct plan *plan,
 	const bool is_graph = options->report == REPORT_GRAPH;
 	struct symbolizer *symbolizer = new_symbolizer(run);
 	autofree(sink) chain = symbolizer__sink(symbolizer);
-	const struct condition *condition = NULL;
+	const struct expr *condition = NULL;
 
 	ptr_array_for_each (const char, name, options->by)
 		TRY(check_key(plan, name));
 	if (options->condition) {
-		TRY(condition__parse(options->arena, options->condition, &condition));
+		TRY(expr__parse_condition(options->arena, options->condition, &condition));
 		TRY(condition__check(condition, plan));
 	}
 	TRY(open_report(options, plan, object, symbolizer, &chain->next));

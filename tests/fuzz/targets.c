@@ -40,12 +40,12 @@ static struct error *plan_live(struct run *run)
 	const struct options *options = run->options;
 	struct resolve_options resolve_options = options->resolve_options;
 	struct plan *plan = run->plan;
-	const struct condition *condition;
+	const struct expr *condition;
 
 	resolve_options.live = resolve_options.lines = true;
 	resolve_options.pair_calls = resolve_options.add_result = options->report == REPORT_GRAPH;
 	if (options->condition)
-		TRY(condition__parse(plan->arena, options->condition, &condition));
+		TRY(expr__parse_condition(plan->arena, options->condition, &condition));
 	TRY(resolve__plan(run->targets, (const struct spec *)(void *)options->specs->data,
 			  options->specs->len, &resolve_options, plan));
 	return options->condition ? condition__check(condition, plan) : NULL;

@@ -7,9 +7,9 @@
 
 #include <cmocka.h>
 
+#include "util/hit/aggregate.h"
 #include "util/hit/calls.h"
 #include "util/hit/records.h"
-#include "util/hit/totals.h"
 
 struct listener {
 	struct sink sink;

@@ -47,7 +47,7 @@ static char *judge(const char *text)
 		     *second = plan__add_event(plan, "probe", "g");
 	const struct hit hit = { event, .origin = { 0, 1, 10, 11 }, .comm = "nginx",
 				 .values = values, .duration_ns = 1500000 };
-	const struct condition *parsed, *bound = NULL;
+	const struct expr *parsed, *bound = NULL;
 	struct error *err;
 	char *verdict;
 
@@ -60,7 +60,7 @@ static char *judge(const char *text)
 	event->is_paired = true;
 	second->arguments = &other;
 	second->argument_count = 1;
-	err = condition__parse(plan->arena, text, &parsed) ?: condition__check(parsed, plan) ?: condition__bind(plan->arena, parsed, event, &bound);
+	err = expr__parse_condition(plan->arena, text, &parsed) ?: condition__check(parsed, plan) ?: condition__bind(plan->arena, parsed, event, &bound);
 	verdict = g_strdup(err ? err->text : condition__holds(bound, &hit) ? "yes" : "no");
 	error__free(err);
 	return verdict;

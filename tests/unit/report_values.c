@@ -7,7 +7,7 @@
 #include <cmocka.h>
 #include <json.h>
 
-#include "util/hit/totals.h"
+#include "util/hit/aggregate.h"
 #include "util/report/format.h"
 #include "util/report/value.h"
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "util/hit/totals.h"
+#include "util/hit/aggregate.h"
 
 struct skips {
 	struct batch batch;

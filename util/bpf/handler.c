@@ -20,8 +20,8 @@ static struct error *decode(struct decoder *decoder, const void *raw, size_t siz
 	uint32_t number;
 
 	memcpy(&number, raw, sizeof(number));
-	if (number == (uint32_t)LEDGER_MARK)
-		return ledger__decode(handler->ledger, raw, size, sink);
+	if (number == (uint32_t)AGGREGATION_MARK)
+		return aggregation_map__decode(handler->aggregation, raw, size, sink);
 	if (number >= handler->probes->len ||
 	    !packet__decode(&g_array_index(handler->probes, struct probe, number), raw, size, hit,
 			    handler->values))
@@ -127,7 +127,7 @@ static struct error *pass_open_calls(struct handler *handler, struct sink *sink)
 	const int64_t unreturned = take(handler, COUNTER_CALLS) - take(handler, COUNTER_RETURNS);
 	struct open_call_counts open = { 0 };
 
-	if (handler->ledger)
+	if (handler->aggregation)
 		TRY(call_table__count_open(&handler->calls, &open));
 	TRY(sink__lost(sink, open.missed + MAX(unreturned, 0), LOST_RETURN));
 	return sink__lost(sink, open.unfinished, LOST_UNFINISHED);
@@ -137,8 +137,8 @@ static struct error *collect(struct batch *batch, bool is_last, struct sink *sin
 {
 	struct handler *handler = handler_of(batch);
 
-	if (handler->ledger)
-		TRY(ledger__collect(handler->ledger, sink));
+	if (handler->aggregation)
+		TRY(aggregation_map__collect(handler->aggregation, sink));
 	TRY(sink__lost(sink, take(handler, COUNTER_DROPPED_CALLS), LOST_RETURN));
 	TRY(sink__lost(sink, take(handler, COUNTER_UNSENT), "no buffer free"));
 	TRY(sink__lost(sink, take(handler, COUNTER_UNKNOWN_SITE), "unknown site"));
@@ -157,7 +157,7 @@ static void release(struct batch *batch)
 	fd__close(&handler->runs);
 	feed__free(handler->feed);
 	call_table__exit(&handler->calls);
-	ledger__free(handler->ledger);
+	aggregation_map__free(handler->aggregation);
 	shared_memory__exit(&handler->counters);
 	g_hash_table_unref(handler->pairs);
 	g_array_unref(handler->probes);
@@ -201,8 +201,9 @@ struct error *handler__add(struct attachment *attachment, const struct probe *pr
 	TRY(shared_memory__init(&handler->counters, COUNTER_KINDS * sizeof(uint64_t)));
 	if (handler->policy.need == NEED_HITS)
 		return NULL;
-	TRY(ledger__new(&handler->policy, probes, count, handler->probes, &handler->ledger));
-	if (!ledger__has_room(handler->ledger))
+	TRY(aggregation_map__new(&handler->policy, probes, count, handler->probes,
+				 &handler->aggregation));
+	if (!aggregation_map__has_room(handler->aggregation))
 		handler->policy.need = NEED_HITS;
 	return NULL;
 }

@@ -1,10 +1,10 @@
 /* What a handler shares with the code that writes its programs. */
 #pragma once
 
+#include "util/bpf/aggregation_map.h"
 #include "util/bpf/call_table.h"
 #include "util/bpf/gate.h"
 #include "util/bpf/handler.h"
-#include "util/bpf/ledger.h"
 
 /* What programs count themselves. */
 enum counter {
@@ -29,7 +29,7 @@ struct handler {
 	struct shared_memory counters;
 	int runs; /* a number per CPU; -1 until a program counts there */
 	uint64_t misses; /* the kernel's count at the start; after the stop, what it has added */
-	struct ledger *ledger; /* NULL if hits are wanted one by one */
+	struct aggregation_map *aggregation; /* NULL if hits are wanted one by one */
 	struct call_table calls;
 	struct feed *feed; /* NULL until a program sends something */
 	int outputs; /* the map of the feed's descriptors */

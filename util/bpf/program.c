@@ -83,7 +83,7 @@ static void close_call(const struct program *program, const struct site_code *si
 static void judge_hit(struct program *program, const struct site_code *site, struct label end)
 {
 	const struct treatment *treatment = site->treatment;
-	const struct ledger *ledger = program->handler->ledger;
+	const struct aggregation_map *aggregation = program->handler->aggregation;
 	const struct label fails = code__label(site->frame->code);
 
 	if (program->request->counts_returns && !treatment->event->is_paired)
@@ -93,8 +93,8 @@ static void judge_hit(struct program *program, const struct site_code *site, str
 	site_code__test(site, fails);
 	if (!treatment->is_summed) {
 		code__goto(site->frame->code, site->unsure);
-	} else if (ledger__needs_table(ledger, treatment->event)) {
-		ledger__emit_entry(ledger, site);
+	} else if (aggregation_map__needs_table(aggregation, treatment->event)) {
+		aggregation_map__emit_entry(aggregation, site);
 		give(program, VERDICT_ADD, end);
 	} else {
 		give(program, VERDICT_COUNT, end);
@@ -203,13 +203,13 @@ static void emit_send(const struct program *program, struct slot from)
 /* A full table loses nothing while the rings keep up: the entry goes through them. */
 static void emit_add(const struct program *program)
 {
-	const struct ledger *ledger = program->handler->ledger;
+	const struct aggregation_map *aggregation = program->handler->aggregation;
 	const struct label full = code__label(program->code);
 
-	ledger__emit_add(ledger, &program->frame, full);
+	aggregation_map__emit_add(aggregation, &program->frame, full);
 	code__return(program->code, 0);
 	code__place(program->code, full);
-	code__set(program->code, R5, ledger__entry_size(ledger));
+	code__set(program->code, R5, aggregation_map__entry_size(aggregation));
 	emit_send(program, program->frame.entry);
 }
 
@@ -292,7 +292,7 @@ static void emit_verdicts(const struct program *program)
 		if (!code__is_reachable(code))
 			continue;
 		if (i == VERDICT_COUNT)
-			ledger__emit_count(program->handler->ledger, &program->frame);
+			aggregation_map__emit_count(program->handler->aggregation, &program->frame);
 		else if (i == VERDICT_ADD)
 			emit_add(program);
 		else if (i == VERDICT_OPEN)
@@ -351,7 +351,7 @@ static void frame__init(struct frame *frame, struct code *code,
 	frame->buffer = code__reserve(code, MAX((int)SHORT_STRING_SIZE, (int)DISPATCH_BUFFER_SIZE));
 	frame->call_key = code__reserve(code, sizeof(struct call_key));
 	frame->saved = code__reserve(code, sizeof(struct saved));
-	frame->entry = code__reserve(code, sizeof(struct ledger_entry));
+	frame->entry = code__reserve(code, sizeof(struct aggregation_entry));
 }
 
 struct error *program__load(struct handler *handler, const struct program_request *request,

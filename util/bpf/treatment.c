@@ -16,7 +16,7 @@ struct error *policy__init(struct policy *policy, const struct attach_options *o
 	};
 	if (!options->condition)
 		return NULL;
-	return condition__parse(policy->arena, options->condition, &policy->condition);
+	return expr__parse_condition(policy->arena, options->condition, &policy->condition);
 }
 
 void policy__exit(struct policy *policy)
@@ -88,43 +88,43 @@ static bool can_use(const struct treatment *treatment, uint32_t index)
 	return true;
 }
 
-static bool can_load(const struct treatment *treatment, const struct condition *operand)
+static bool can_load(const struct treatment *treatment, const struct expr *operand)
 {
 	switch (operand->op) {
-	case CONDITION_MASK:
-		return operand->right->op != CONDITION_MASK && can_load(treatment, operand->left) &&
+	case EXPR_MASK:
+		return operand->right->op != EXPR_MASK && can_load(treatment, operand->left) &&
 		       can_load(treatment, operand->right);
-	case CONDITION_ARGUMENT:
+	case EXPR_ARGUMENT:
 		return can_use(treatment, operand->number);
-	case CONDITION_PID:
-	case CONDITION_TID:
+	case EXPR_PID:
+	case EXPR_TID:
 		return treatment->policy->knows_ids;
-	case CONDITION_STRING:
+	case EXPR_STRING:
 		return strlen(operand->text) + 2 <= SHORT_STRING_SIZE;
 	default:
 		return true;
 	}
 }
 
-bool treatment__can_compare(const struct treatment *treatment, const struct condition *comparison)
+bool treatment__can_compare(const struct treatment *treatment, const struct expr *comparison)
 {
-	const struct condition *left = comparison->left, *right = comparison->right;
+	const struct expr *left = comparison->left, *right = comparison->right;
 
-	if (comparison->domain == CONDITION_REALS || !can_load(treatment, left) ||
+	if (comparison->domain == EXPR_REALS || !can_load(treatment, left) ||
 	    !can_load(treatment, right))
 		return false;
-	if (comparison->domain == CONDITION_INTEGERS)
+	if (comparison->domain == EXPR_INTEGERS)
 		return true;
-	if (comparison->op == CONDITION_MATCHES || comparison->op == CONDITION_MISMATCHES)
-		return left->op != CONDITION_STRING && glob__plain_prefix(right->text) >= 0;
-	return (left->op == CONDITION_STRING) != (right->op == CONDITION_STRING);
+	if (comparison->op == EXPR_MATCHES || comparison->op == EXPR_MISMATCHES)
+		return left->op != EXPR_STRING && glob__plain_prefix(right->text) >= 0;
+	return (left->op == EXPR_STRING) != (right->op == EXPR_STRING);
 }
 
-static bool can_decide(const struct treatment *treatment, const struct condition *test)
+static bool can_decide(const struct treatment *treatment, const struct expr *test)
 {
-	if (!test || test->op == CONDITION_NEVER)
+	if (!test || test->op == EXPR_NEVER)
 		return true;
-	if (test->op == CONDITION_AND || test->op == CONDITION_OR)
+	if (test->op == EXPR_AND || test->op == EXPR_OR)
 		return can_decide(treatment, test->left) && can_decide(treatment, test->right);
 	return treatment__can_compare(treatment, test);
 }
@@ -137,9 +137,9 @@ static bool save_if_at_entry(struct treatment *treatment, uint32_t argument)
 	       save(treatment, argument);
 }
 
-static bool save_operands(struct treatment *treatment, const struct condition *test)
+static bool save_operands(struct treatment *treatment, const struct expr *test)
 {
-	if (test && test->op == CONDITION_ARGUMENT)
+	if (test && test->op == EXPR_ARGUMENT)
 		return save_if_at_entry(treatment, test->number);
 	return !test ||
 	       (save_operands(treatment, test->left) && save_operands(treatment, test->right));
@@ -160,7 +160,7 @@ static bool can_sum(struct treatment *treatment)
 	const struct policy *policy = treatment->policy;
 	size_t width = 0;
 
-	if (policy->need == NEED_HITS || policy__key_count(policy) > LEDGER_KEY_LIMIT)
+	if (policy->need == NEED_HITS || policy__key_count(policy) > AGGREGATION_KEY_LIMIT)
 		return false;
 	for (size_t i = 0; i < policy__key_count(policy); i++) {
 		treatment->keys[i] = key__find(treatment->event, policy->by->pdata[i]);
@@ -168,7 +168,7 @@ static bool can_sum(struct treatment *treatment)
 		if (!can_key(treatment, treatment->keys[i]))
 			return false;
 	}
-	return width <= LEDGER_KEY_BYTES && can_decide(treatment, treatment->test) &&
+	return width <= AGGREGATION_KEY_BYTES && can_decide(treatment, treatment->test) &&
 	       save_operands(treatment, treatment->test);
 }
 

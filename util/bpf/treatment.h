@@ -3,13 +3,13 @@
 
 #include "util/attach/way.h"
 #include "util/bpf/compile.h"
-#include "util/hit/totals.h"
-#include "util/spec/condition.h"
+#include "util/hit/aggregate.h"
+#include "util/spec/expr.h"
 
 /* What a program's small stack has room for. */
 enum {
-	LEDGER_KEY_LIMIT = 8,
-	LEDGER_KEY_BYTES = 152,
+	AGGREGATION_KEY_LIMIT = 8,
+	AGGREGATION_KEY_BYTES = 152,
 	SAVED_LIMIT = 4,
 	SHORT_STRING_SIZE = 128, /* of a key or an operand, with its NUL */
 };
@@ -18,7 +18,7 @@ enum {
 struct policy {
 	enum attach_need need;
 	const GPtrArray *by;
-	const struct condition *condition; /* as parsed, or NULL */
+	const struct expr *condition; /* as parsed, or NULL */
 	bool knows_ids; /* a program sees the process and thread IDs that reports show */
 	struct arena *arena;
 };
@@ -38,9 +38,9 @@ struct treatment {
 	const struct policy *policy;
 	const struct event *event;
 	const struct site *site;
-	const struct condition *test; /* bound, or NULL if no hit is to be dropped */
+	const struct expr *test; /* bound, or NULL if no hit is to be dropped */
 	bool is_summed; /* hits are added up, and only those that cannot be are passed on */
-	struct key keys[LEDGER_KEY_LIMIT];
+	struct key keys[AGGREGATION_KEY_LIMIT];
 	/* The arguments that a call keeps for its return: to add up, or strings to read again. */
 	uint32_t saved[SAVED_LIMIT];
 	size_t saved_count;
@@ -50,7 +50,7 @@ void treatment__init(struct treatment *treatment, const struct policy *policy,
 		     const struct probe *probe);
 
 /* Whether a program can decide @comparison just as the sinks do. */
-bool treatment__can_compare(const struct treatment *treatment, const struct condition *comparison);
+bool treatment__can_compare(const struct treatment *treatment, const struct expr *comparison);
 /* The index in @saved of an argument, or -1. */
 int treatment__find_saved(const struct treatment *treatment, uint32_t argument);
 

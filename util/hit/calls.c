@@ -6,8 +6,8 @@
 #include "util/hit/calls.h"
 
 #include "util/base/array.h"
+#include "util/hit/aggregate.h"
 #include "util/hit/open_calls.h"
-#include "util/hit/totals.h"
 
 enum {
 	/* As deep as the kernel nests user return probes, which bounds a cycle of tail calls. */

@@ -3,32 +3,32 @@
 #include <string.h>
 
 #include "util/base/glob.h"
-#include "util/hit/totals.h"
+#include "util/hit/aggregate.h"
 #include "util/hit/value.h"
 
-static struct value read_operand(const struct condition *operand, const struct hit *hit)
+static struct value read_operand(const struct expr *operand, const struct hit *hit)
 {
 	struct value left, right;
 
 	switch (operand->op) {
-	case CONDITION_ARGUMENT:
+	case EXPR_ARGUMENT:
 		return hit->values[operand->number];
-	case CONDITION_STRING:
+	case EXPR_STRING:
 		return (struct value){ .bytes = operand->text, .size = strlen(operand->text) };
-	case CONDITION_MASK:
+	case EXPR_MASK:
 		left = read_operand(operand->left, hit);
 		right = read_operand(operand->right, hit);
 		return (struct value){ MAX(left.state, right.state),
 				       .number = left.number & right.number };
-	case CONDITION_COMM:
+	case EXPR_COMM:
 		return key__read(&(struct key){ .kind = KEY_COMM }, hit);
-	case CONDITION_PID:
+	case EXPR_PID:
 		return (struct value){ .number = hit->origin.pid };
-	case CONDITION_TID:
+	case EXPR_TID:
 		return (struct value){ .number = hit->origin.tid };
-	case CONDITION_CPU:
+	case EXPR_CPU:
 		return (struct value){ .number = hit->origin.cpu };
-	case CONDITION_DURATION:
+	case EXPR_DURATION:
 		return (struct value){ hit->duration_ns ? VALUE_OK : VALUE_UNAVAILABLE,
 				       .number = hit->duration_ns };
 	default:
@@ -36,53 +36,52 @@ static struct value read_operand(const struct condition *operand, const struct h
 	}
 }
 
-static double as_real(const struct condition *operand, const struct value *value,
-		      const struct hit *hit)
+static double as_real(const struct expr *operand, const struct value *value, const struct hit *hit)
 {
-	if (operand->op == CONDITION_REAL)
+	if (operand->op == EXPR_REAL)
 		return operand->real;
-	if (operand->domain == CONDITION_REALS)
+	if (operand->domain == EXPR_REALS)
 		return value__real(value->number,
 				   hit->event->arguments[operand->number].type->size);
 	return operand->is_signed ? (double)(int64_t)value->number : (double)value->number;
 }
 
-static bool strings_hold(const struct condition *test, const struct value *left,
+static bool strings_hold(const struct expr *test, const struct value *left,
 			 const struct value *right)
 {
 	g_autofree char *text = NULL;
 
-	if (test->op == CONDITION_EQUAL || test->op == CONDITION_UNEQUAL) {
+	if (test->op == EXPR_EQUAL || test->op == EXPR_UNEQUAL) {
 		const bool is_same =
 			!left->is_cut && !right->is_cut && left->size == right->size &&
 			(!left->size || memcmp(left->bytes, right->bytes, left->size) == 0);
 
-		return is_same == (test->op == CONDITION_EQUAL);
+		return is_same == (test->op == EXPR_EQUAL);
 	}
 	text = g_strndup(left->size ? left->bytes : "", left->size);
-	return glob__match(test->right->text, text) == (test->op == CONDITION_MATCHES);
+	return glob__match(test->right->text, text) == (test->op == EXPR_MATCHES);
 }
 
 /* With a NaN, none of the three is true. */
-static bool order_holds(enum condition_op op, bool is_less, bool is_equal, bool is_greater)
+static bool order_holds(enum expr_op op, bool is_less, bool is_equal, bool is_greater)
 {
 	switch (op) {
-	case CONDITION_EQUAL:
+	case EXPR_EQUAL:
 		return is_equal;
-	case CONDITION_LESS:
+	case EXPR_LESS:
 		return is_less;
-	case CONDITION_AT_MOST:
+	case EXPR_AT_MOST:
 		return is_less || is_equal;
-	case CONDITION_GREATER:
+	case EXPR_GREATER:
 		return is_greater;
-	case CONDITION_AT_LEAST:
+	case EXPR_AT_LEAST:
 		return is_greater || is_equal;
 	default:
 		return !is_equal;
 	}
 }
 
-static bool comparison_holds(const struct condition *test, const struct hit *hit)
+static bool comparison_holds(const struct expr *test, const struct hit *hit)
 {
 	const struct value left = read_operand(test->left, hit),
 			   right = read_operand(test->right, hit);
@@ -92,9 +91,9 @@ static bool comparison_holds(const struct condition *test, const struct hit *hit
 
 	if (left.state != VALUE_OK || right.state != VALUE_OK)
 		return false;
-	if (test->domain == CONDITION_STRINGS)
+	if (test->domain == EXPR_STRINGS)
 		return strings_hold(test, &left, &right);
-	if (test->domain == CONDITION_REALS) {
+	if (test->domain == EXPR_REALS) {
 		const double x = as_real(test->left, &left, hit),
 			     y = as_real(test->right, &right, hit);
 
@@ -103,18 +102,18 @@ static bool comparison_holds(const struct condition *test, const struct hit *hit
 	return order_holds(test->op, (a < b), a == b, (a > b));
 }
 
-bool condition__holds(const struct condition *bound, const struct hit *hit)
+bool condition__holds(const struct expr *bound, const struct hit *hit)
 {
-	if (bound->op == CONDITION_AND)
+	if (bound->op == EXPR_AND)
 		return condition__holds(bound->left, hit) && condition__holds(bound->right, hit);
-	if (bound->op == CONDITION_OR)
+	if (bound->op == EXPR_OR)
 		return condition__holds(bound->left, hit) || condition__holds(bound->right, hit);
-	return bound->op != CONDITION_NEVER && comparison_holds(bound, hit);
+	return bound->op != EXPR_NEVER && comparison_holds(bound, hit);
 }
 
 struct condition_sink {
 	struct sink sink;
-	const struct condition *parsed;
+	const struct expr *parsed;
 	bool for_graph;
 	struct arena *arena;
 	GPtrArray *bound; /* by the event's index */
@@ -123,14 +122,14 @@ struct condition_sink {
 static struct error *condition_sink__hit(struct sink *sink, const struct hit *hit)
 {
 	struct condition_sink *filter = (struct condition_sink *)sink;
-	const struct condition **bound;
+	const struct expr **bound;
 	struct hit rejected;
 
 	if (hit->role == SITE_CALL)
 		return sink__hit(sink->next, hit);
 	if (hit->event->index >= filter->bound->len)
 		g_ptr_array_set_size(filter->bound, (int)hit->event->index + 1);
-	bound = (const struct condition **)&filter->bound->pdata[hit->event->index];
+	bound = (const struct expr **)&filter->bound->pdata[hit->event->index];
 	if (!*bound)
 		TRY(condition__bind(filter->arena, filter->parsed, hit->event, bound));
 	if (condition__holds(*bound, hit))
@@ -151,7 +150,7 @@ static void condition_sink__free(struct sink *sink)
 	g_free(filter);
 }
 
-struct sink *condition_sink__new(const struct condition *parsed, bool for_graph, struct sink *next)
+struct sink *condition_sink__new(const struct expr *parsed, bool for_graph, struct sink *next)
 {
 	static const struct sink_ops ops = { .hit = condition_sink__hit,
 					     .free = condition_sink__free };

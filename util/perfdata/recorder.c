@@ -4,8 +4,8 @@
 #include <time.h>
 
 #include "util/base/array.h"
+#include "util/hit/aggregate.h"
 #include "util/hit/calls.h"
-#include "util/hit/totals.h"
 #include "util/perf/bpf_output.h"
 #include "util/perf/synthesize.h"
 #include "util/perf/tasks.h"

@@ -1,7 +1,7 @@
 /* The table behind --count and --latency. A row is found by its event and its keys' values. */
 #pragma once
 
-#include "util/hit/totals.h"
+#include "util/hit/aggregate.h"
 #include "util/report/report.h"
 
 struct row {

@@ -1,26 +1,26 @@
 /* The BPF code that adds hits up. */
-#include "util/bpf/ledger_private.h"
+#include "util/bpf/aggregation_map_private.h"
 
 enum {
 	RAISE_ATTEMPTS = 4
 };
 
-#define ENTRY_SLOT(frame, member) SLOT_OF((frame)->entry, struct ledger_entry, member)
+#define ENTRY_SLOT(frame, member) SLOT_OF((frame)->entry, struct aggregation_entry, member)
 #define SUMS_SLOT(member) slot__at(REG_PACKET, offsetof(struct sums, member))
 
-void ledger__emit_count(const struct ledger *ledger, const struct frame *frame)
+void aggregation_map__emit_count(const struct aggregation_map *map, const struct frame *frame)
 {
 	struct code *code = frame->code;
 	const struct label done = code__label(code);
 
 	code__call(code, BPF_FUNC_get_smp_processor_id);
 	code__alu(code, R0, BPF_AND, STRIPES - 1);
-	code__alu(code, R0, BPF_MUL, ledger->stripe_length);
+	code__alu(code, R0, BPF_MUL, map->stripe_length);
 	tag_field__load(TAG_PROBE, code, R1);
-	code__if(code, R1, BPF_JGE, ledger->stripe_length, done);
+	code__if(code, R1, BPF_JGE, map->stripe_length, done);
 	code__alu_reg(code, R0, BPF_ADD, R1);
 	code__alu(code, R0, BPF_LSH, 3);
-	code__map_value(code, R1, ledger->counts.map, 0);
+	code__map_value(code, R1, map->counts.map, 0);
 	code__alu_reg(code, R1, BPF_ADD, R0);
 	code__set(code, R2, 1);
 	code__atomic(code, slot__at(R1, 0), BPF_ADD, R2);
@@ -60,16 +60,16 @@ static void emit_key(const struct site_code *site, struct key key, struct slot v
 	}
 }
 
-void ledger__emit_entry(const struct ledger *ledger, const struct site_code *site)
+void aggregation_map__emit_entry(const struct aggregation_map *map, const struct site_code *site)
 {
 	const struct frame *frame = site->frame;
 
-	code__zero(frame->code, frame->entry, ledger__entry_size(ledger));
-	if (ledger__times(ledger, site->treatment->event))
+	code__zero(frame->code, frame->entry, aggregation_map__entry_size(map));
+	if (aggregation_map__times(map, site->treatment->event))
 		code__store(frame->code, ENTRY_SLOT(frame, duration_ns), REG_DURATION, 8);
-	for (size_t i = 0; i < policy__key_count(ledger->policy); i++)
+	for (size_t i = 0; i < policy__key_count(map->policy); i++)
 		emit_key(site, site->treatment->keys[i],
-			 slot__plus(ENTRY_SLOT(frame, keys), ledger->key_offsets[i]),
+			 slot__plus(ENTRY_SLOT(frame, keys), map->key_offsets[i]),
 			 slot__plus(ENTRY_SLOT(frame, states), i));
 }
 
@@ -118,30 +118,31 @@ static void emit_time(struct code *code)
 	emit_raise(code, SUMS_SLOT(inverted_min_ns));
 }
 
-static void emit_find_sums(const struct ledger *ledger, const struct frame *frame,
+static void emit_find_sums(const struct aggregation_map *map, const struct frame *frame,
 			   struct label full)
 {
 	struct code *code = frame->code;
 	const struct label absent = code__label(code), found = code__label(code);
 	const struct slot key = slot__plus(frame->entry, KEY_START);
 
-	code__lookup(code, ledger->table, key, absent);
+	code__lookup(code, map->table, key, absent);
 	code__goto(code, found);
 	code__place(code, absent);
 	code__zero(code, frame->buffer, sizeof(struct sums));
-	code__update(code, ledger->table, key, frame->buffer, BPF_NOEXIST);
-	code__lookup(code, ledger->table, key, full);
+	code__update(code, map->table, key, frame->buffer, BPF_NOEXIST);
+	code__lookup(code, map->table, key, full);
 	code__place(code, found);
 	code__move(code, REG_PACKET, R0);
 }
 
 /* The count rises last, so that a reader who sees it has the times too. */
-void ledger__emit_add(const struct ledger *ledger, const struct frame *frame, struct label full)
+void aggregation_map__emit_add(const struct aggregation_map *map, const struct frame *frame,
+			       struct label full)
 {
-	const bool has_times = ledger->policy->need == NEED_LATENCIES;
+	const bool has_times = map->policy->need == NEED_LATENCIES;
 	struct code *code = frame->code;
 
-	code__store_number(code, ENTRY_SLOT(frame, mark), LEDGER_MARK, 4);
+	code__store_number(code, ENTRY_SLOT(frame, mark), AGGREGATION_MARK, 4);
 	tag_field__load(TAG_PROBE, code, R0);
 	code__store(code, ENTRY_SLOT(frame, probe), R0, 4);
 	if (has_times) {
@@ -149,7 +150,7 @@ void ledger__emit_add(const struct ledger *ledger, const struct frame *frame, st
 		emit_bucket(code);
 		code__store(code, ENTRY_SLOT(frame, bucket), R0, 4);
 	}
-	emit_find_sums(ledger, frame, full);
+	emit_find_sums(map, frame, full);
 	if (has_times)
 		emit_time(code);
 	code__set(code, R1, 1);

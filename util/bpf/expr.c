@@ -6,11 +6,11 @@
 
 #include "util/bpf/frame.h"
 
-static void load_operand(const struct site_code *site, const struct condition *operand,
+static void load_operand(const struct site_code *site, const struct expr *operand,
 			 struct slot spare, struct label fails);
 
 /* Leaves the left operand in R0 and the right one in R1. */
-static void load_both(const struct site_code *site, const struct condition *node, struct slot spare,
+static void load_both(const struct site_code *site, const struct expr *node, struct slot spare,
 		      struct label fails)
 {
 	struct code *code = site->frame->code;
@@ -22,29 +22,29 @@ static void load_both(const struct site_code *site, const struct condition *node
 	code__load(code, R0, spare, 8);
 }
 
-static void load_operand(const struct site_code *site, const struct condition *operand,
+static void load_operand(const struct site_code *site, const struct expr *operand,
 			 struct slot spare, struct label fails)
 {
 	struct code *code = site->frame->code;
 
 	switch (operand->op) {
-	case CONDITION_MASK:
+	case EXPR_MASK:
 		load_both(site, operand, spare, fails);
 		code__alu_reg(code, R0, BPF_AND, R1);
 		break;
-	case CONDITION_ARGUMENT:
+	case EXPR_ARGUMENT:
 		site_code__number(site, operand->number, fails);
 		break;
-	case CONDITION_PID:
+	case EXPR_PID:
 		frame__task_number(site->frame, KEY_PID);
 		break;
-	case CONDITION_TID:
+	case EXPR_TID:
 		frame__task_number(site->frame, KEY_TID);
 		break;
-	case CONDITION_CPU:
+	case EXPR_CPU:
 		frame__task_number(site->frame, KEY_CPU);
 		break;
-	case CONDITION_DURATION:
+	case EXPR_DURATION:
 		code__move(code, R0, REG_DURATION);
 		break;
 	default:
@@ -52,17 +52,14 @@ static void load_operand(const struct site_code *site, const struct condition *o
 	}
 }
 
-static void compare_integers(const struct site_code *site, const struct condition *comparison,
+static void compare_integers(const struct site_code *site, const struct expr *comparison,
 			     struct label fails)
 {
 	/* The jump for when each does not hold: unsigned, then signed. */
 	static const uint8_t opposites[][2] = {
-		[CONDITION_EQUAL] = { BPF_JNE, BPF_JNE },
-		[CONDITION_UNEQUAL] = { BPF_JEQ, BPF_JEQ },
-		[CONDITION_LESS] = { BPF_JGE, BPF_JSGE },
-		[CONDITION_AT_MOST] = { BPF_JGT, BPF_JSGT },
-		[CONDITION_GREATER] = { BPF_JLE, BPF_JSLE },
-		[CONDITION_AT_LEAST] = { BPF_JLT, BPF_JSLT },
+		[EXPR_EQUAL] = { BPF_JNE, BPF_JNE },	[EXPR_UNEQUAL] = { BPF_JEQ, BPF_JEQ },
+		[EXPR_LESS] = { BPF_JGE, BPF_JSGE },	[EXPR_AT_MOST] = { BPF_JGT, BPF_JSGT },
+		[EXPR_GREATER] = { BPF_JLE, BPF_JSLE }, [EXPR_AT_LEAST] = { BPF_JLT, BPF_JSLT },
 	};
 
 	load_both(site, comparison, site->frame->buffer, fails);
@@ -87,33 +84,31 @@ static void load_difference(struct code *code, struct slot string, const char *t
 }
 
 /* The start of a string is enough: a whole text is compared with its NUL, and a prefix without. */
-static void compare_strings(const struct site_code *site, const struct condition *comparison,
+static void compare_strings(const struct site_code *site, const struct expr *comparison,
 			    struct label fails)
 {
-	const bool text_is_left = comparison->left->op == CONDITION_STRING;
-	const struct condition *string = text_is_left ? comparison->right : comparison->left;
+	const bool text_is_left = comparison->left->op == EXPR_STRING;
+	const struct expr *string = text_is_left ? comparison->right : comparison->left;
 	const char *text = (text_is_left ? comparison->left : comparison->right)->text;
-	const enum condition_op op = comparison->op;
-	const bool is_glob = op == CONDITION_MATCHES || op == CONDITION_MISMATCHES;
+	const enum expr_op op = comparison->op;
+	const bool is_glob = op == EXPR_MATCHES || op == EXPR_MISMATCHES;
 	const size_t length = is_glob ? (size_t)glob__plain_prefix(text) : strlen(text);
 	const size_t size = text[length] ? length : length + 1;
 	const struct frame *frame = site->frame;
 
 	code__zero(frame->code, frame->buffer, size);
-	if (string->op == CONDITION_COMM)
+	if (string->op == EXPR_COMM)
 		frame__comm(frame, frame->buffer);
 	else
 		site_code__string(site, string->number, frame->buffer, size + 1, fails);
 	load_difference(frame->code, frame->buffer, text, size);
-	code__if(frame->code, R0,
-		 op == CONDITION_EQUAL || op == CONDITION_MATCHES ? BPF_JNE : BPF_JEQ, 0, fails);
+	code__if(frame->code, R0, op == EXPR_EQUAL || op == EXPR_MATCHES ? BPF_JNE : BPF_JEQ, 0,
+		 fails);
 }
 
-static void emit_test(const struct site_code *site, const struct condition *test,
-		      struct label fails);
+static void emit_test(const struct site_code *site, const struct expr *test, struct label fails);
 
-static void emit_either(const struct site_code *site, const struct condition *test,
-			struct label fails)
+static void emit_either(const struct site_code *site, const struct expr *test, struct label fails)
 {
 	struct code *code = site->frame->code;
 	const struct label second = code__label(code), holds = code__label(code);
@@ -125,18 +120,17 @@ static void emit_either(const struct site_code *site, const struct condition *te
 	code__place(code, holds);
 }
 
-static void emit_test(const struct site_code *site, const struct condition *test,
-		      struct label fails)
+static void emit_test(const struct site_code *site, const struct expr *test, struct label fails)
 {
-	if (test->op == CONDITION_NEVER) {
+	if (test->op == EXPR_NEVER) {
 		code__goto(site->frame->code, fails);
-	} else if (test->op == CONDITION_OR) {
+	} else if (test->op == EXPR_OR) {
 		emit_either(site, test, fails);
-	} else if (test->op == CONDITION_AND) {
+	} else if (test->op == EXPR_AND) {
 		emit_test(site, test->left, fails);
 		emit_test(site, test->right, fails);
 	} else if (treatment__can_compare(site->treatment, test)) {
-		if (test->domain == CONDITION_STRINGS)
+		if (test->domain == EXPR_STRINGS)
 			compare_strings(site, test, fails);
 		else
 			compare_integers(site, test, fails);

@@ -19,59 +19,59 @@
 #include "util/base/arena.h"
 #include "util/base/error.h"
 
-enum condition_op {
+enum expr_op {
 	/* Tests: */
-	CONDITION_NEVER, /* bound only */
-	CONDITION_NOT, /* !@left; unbound only, where any operand may also stand as a test */
-	CONDITION_AND,
-	CONDITION_OR,
+	EXPR_NEVER, /* bound only */
+	EXPR_NOT, /* !@left; unbound only, where any operand may also stand as a test */
+	EXPR_AND,
+	EXPR_OR,
 	/* @left OP @right, both numbers; or, for these two, both strings. */
-	CONDITION_EQUAL,
-	CONDITION_UNEQUAL,
-	CONDITION_LESS,
-	CONDITION_AT_MOST,
-	CONDITION_GREATER,
-	CONDITION_AT_LEAST,
-	/* `~` and `!~`: the string @left against the glob in @right, a CONDITION_STRING. */
-	CONDITION_MATCHES,
-	CONDITION_MISMATCHES,
+	EXPR_EQUAL,
+	EXPR_UNEQUAL,
+	EXPR_LESS,
+	EXPR_AT_MOST,
+	EXPR_GREATER,
+	EXPR_AT_LEAST,
+	/* `~` and `!~`: the string @left against the glob in @right, a EXPR_STRING. */
+	EXPR_MATCHES,
+	EXPR_MISMATCHES,
 
 	/* Operands: */
-	CONDITION_NAME, /* @text; unbound only */
-	CONDITION_NUMBER, /* @number; enum and errno names become these when bound */
-	CONDITION_REAL, /* @real */
-	CONDITION_STRING, /* @text */
-	CONDITION_MASK, /* @left & @right, which binds tighter than a comparison */
+	EXPR_NAME, /* @text; unbound only */
+	EXPR_NUMBER, /* @number; enum and errno names become these when bound */
+	EXPR_REAL, /* @real */
+	EXPR_STRING, /* @text */
+	EXPR_MASK, /* @left & @right, which binds tighter than a comparison */
 	/* Bound only. An argument hides any other meaning of its name. */
-	CONDITION_ARGUMENT, /* the event's argument with index @number: a scalar or a string */
-	CONDITION_COMM,
-	CONDITION_PID, /* as struct origin has it */
-	CONDITION_TID,
-	CONDITION_CPU,
-	CONDITION_DURATION, /* of a paired event's call, in nanoseconds */
+	EXPR_ARGUMENT, /* the event's argument with index @number: a scalar or a string */
+	EXPR_COMM,
+	EXPR_PID, /* as struct origin has it */
+	EXPR_TID,
+	EXPR_CPU,
+	EXPR_DURATION, /* of a paired event's call, in nanoseconds */
 };
 
 /* What a bound operand is, or what a bound comparison compares. */
-enum condition_domain {
-	CONDITION_INTEGERS,
-	CONDITION_REALS, /* as doubles; an integer operand is converted */
-	CONDITION_STRINGS,
+enum expr_domain {
+	EXPR_INTEGERS,
+	EXPR_REALS, /* as doubles; an integer operand is converted */
+	EXPR_STRINGS,
 };
 
 enum {
-	CONDITION_NODE_LIMIT = 256
+	EXPR_NODE_LIMIT = 256
 };
 
-struct condition {
-	enum condition_op op;
-	enum condition_domain domain;
+struct expr {
+	enum expr_op op;
+	enum expr_domain domain;
 	bool is_signed; /* of an integer operand or comparison; of a name, that it has a minus */
 	uint64_t number;
 	double real;
 	const char *text;
-	const struct condition *left, *right;
+	const struct expr *left, *right;
 };
 
 /* The tree lives in @arena. Bad syntax is an ERROR_USAGE that shows the place. */
-must_check struct error *condition__parse(struct arena *arena, const char *text,
-					  const struct condition **ret);
+must_check struct error *expr__parse_condition(struct arena *arena, const char *text,
+					       const struct expr **ret);

@@ -1,4 +1,4 @@
-#include "util/hit/totals.h"
+#include "util/hit/aggregate.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* A recursive descent over the text of --if. */
-#include "util/spec/condition.h"
+#include "util/spec/expr.h"
 
 #include <errno.h>
 #include <string.h>
@@ -12,7 +12,7 @@ struct parser {
 	unsigned int node_count;
 };
 
-typedef struct error *parse_fn(struct parser *parser, const struct condition **ret);
+typedef struct error *parse_fn(struct parser *parser, const struct expr **ret);
 
 static parse_fn parse_or;
 
@@ -44,20 +44,18 @@ static bool accept_token(struct parser *parser, const char *token)
 /* Parentheses count too, which bounds the recursion. */
 static struct error *count_node(struct parser *parser)
 {
-	if (++parser->node_count <= CONDITION_NODE_LIMIT)
+	if (++parser->node_count <= EXPR_NODE_LIMIT)
 		return NULL;
-	return error__new(ERROR_TOO_BIG, "--if: the test has more than %d parts.",
-			  CONDITION_NODE_LIMIT);
+	return error__new(ERROR_TOO_BIG, "--if: the test has more than %d parts.", EXPR_NODE_LIMIT);
 }
 
-static struct error *add_node(struct parser *parser, struct condition node,
-			      const struct condition **ret)
+static struct error *add_node(struct parser *parser, struct expr node, const struct expr **ret)
 {
 	*ret = arena__copy(parser->arena, &node, sizeof(node));
 	return count_node(parser);
 }
 
-static struct error *parse_quoted(struct parser *parser, const struct condition **ret)
+static struct error *parse_quoted(struct parser *parser, const struct expr **ret)
 {
 	const char quote = *parser->at, *const start = parser->at + 1, *end = start;
 	g_autoptr(GString) text = g_string_new(NULL);
@@ -83,10 +81,10 @@ static struct error *parse_quoted(struct parser *parser, const struct condition 
 	if (strlen(text->str) != text->len)
 		return fail(parser, "a string cannot hold a NUL.");
 	parser->at = end + 1;
-	return add_node(parser,
-			(struct condition){ .op = CONDITION_STRING,
-					    .text = arena__strdup(parser->arena, text->str) },
-			ret);
+	return add_node(
+		parser,
+		(struct expr){ .op = EXPR_STRING, .text = arena__strdup(parser->arena, text->str) },
+		ret);
 }
 
 /* Returns the nanoseconds in the unit of time that follows a number, or 0 if none does. */
@@ -104,10 +102,9 @@ static uint64_t accept_unit(struct parser *parser)
 	return 0;
 }
 
-static struct error *parse_number(struct parser *parser, bool is_negative,
-				  const struct condition **ret)
+static struct error *parse_number(struct parser *parser, bool is_negative, const struct expr **ret)
 {
-	struct condition node = { CONDITION_NUMBER, .is_signed = is_negative };
+	struct expr node = { EXPR_NUMBER, .is_signed = is_negative };
 	const struct parser start = *parser;
 	char *end, *real_end;
 	uint64_t scale;
@@ -122,7 +119,7 @@ static struct error *parse_number(struct parser *parser, bool is_negative,
 	if (g_ascii_isalnum(*parser->at) || *parser->at == '_')
 		return fail(&start, "this is not a number. Write one as in C, or a time as 10ms.");
 	if (is_real && !scale) {
-		node.op = CONDITION_REAL;
+		node.op = EXPR_REAL;
 		node.real *= is_negative ? -1 : 1;
 		return add_node(parser, node, ret);
 	}
@@ -138,7 +135,7 @@ static struct error *parse_number(struct parser *parser, bool is_negative,
 	return add_node(parser, node, ret);
 }
 
-static struct error *parse_word(struct parser *parser, const struct condition **ret)
+static struct error *parse_word(struct parser *parser, const struct expr **ret)
 {
 	const bool is_negative = accept_token(parser, "-");
 	size_t length;
@@ -156,20 +153,20 @@ static struct error *parse_word(struct parser *parser, const struct condition **
 			"a test takes only the names of arguments. Fetch the member in the definition, as NAME=EXPRESSION.");
 	return add_node(
 		parser,
-		(struct condition){ CONDITION_NAME, .is_signed = is_negative,
-				    .text = arena__adopt(parser->arena,
-							 g_strndup(parser->at - length, length)) },
+		(struct expr){ EXPR_NAME, .is_signed = is_negative,
+			       .text = arena__adopt(parser->arena,
+						    g_strndup(parser->at - length, length)) },
 		ret);
 }
 
-static struct error *parse_operand(struct parser *parser, const struct condition **ret)
+static struct error *parse_operand(struct parser *parser, const struct expr **ret)
 {
-	const struct condition *inner = NULL;
+	const struct expr *inner = NULL;
 
 	if (accept_token(parser, "!")) {
-		TRY(add_node(parser, (struct condition){ .op = CONDITION_NOT }, ret));
+		TRY(add_node(parser, (struct expr){ .op = EXPR_NOT }, ret));
 		TRY(parse_operand(parser, &inner));
-		((struct condition *)*ret)->left = inner;
+		((struct expr *)*ret)->left = inner;
 		return NULL;
 	}
 	if (accept_token(parser, "(")) {
@@ -182,17 +179,17 @@ static struct error *parse_operand(struct parser *parser, const struct condition
 							 : parse_word(parser, ret);
 }
 
-static struct error *add_binary(struct parser *parser, enum condition_op op, parse_fn *parse_right,
-				const struct condition **left)
+static struct error *add_binary(struct parser *parser, enum expr_op op, parse_fn *parse_right,
+				const struct expr **left)
 {
-	struct condition node = { op, .left = *left };
+	struct expr node = { op, .left = *left };
 
 	TRY(parse_right(parser, &node.right));
 	return add_node(parser, node, left);
 }
 
-static struct error *parse_chain(struct parser *parser, const char *token, enum condition_op op,
-				 parse_fn *parse_link, const struct condition **ret)
+static struct error *parse_chain(struct parser *parser, const char *token, enum expr_op op,
+				 parse_fn *parse_link, const struct expr **ret)
 {
 	TRY(parse_link(parser, ret));
 	while (accept_token(parser, token))
@@ -200,21 +197,20 @@ static struct error *parse_chain(struct parser *parser, const char *token, enum 
 	return NULL;
 }
 
-static struct error *parse_mask(struct parser *parser, const struct condition **ret)
+static struct error *parse_mask(struct parser *parser, const struct expr **ret)
 {
-	return parse_chain(parser, "&", CONDITION_MASK, parse_operand, ret);
+	return parse_chain(parser, "&", EXPR_MASK, parse_operand, ret);
 }
 
-static struct error *parse_comparison(struct parser *parser, const struct condition **ret)
+static struct error *parse_comparison(struct parser *parser, const struct expr **ret)
 {
 	static const struct {
 		const char *token;
-		enum condition_op op;
+		enum expr_op op;
 	} operators[] = {
-		{ "==", CONDITION_EQUAL },   { "!=", CONDITION_UNEQUAL },
-		{ "<=", CONDITION_AT_MOST }, { ">=", CONDITION_AT_LEAST },
-		{ "<", CONDITION_LESS },     { ">", CONDITION_GREATER },
-		{ "~", CONDITION_MATCHES },  { "!~", CONDITION_MISMATCHES },
+		{ "==", EXPR_EQUAL },	 { "!=", EXPR_UNEQUAL },    { "<=", EXPR_AT_MOST },
+		{ ">=", EXPR_AT_LEAST }, { "<", EXPR_LESS },	    { ">", EXPR_GREATER },
+		{ "~", EXPR_MATCHES },	 { "!~", EXPR_MISMATCHES },
 	};
 
 	TRY(parse_mask(parser, ret));
@@ -225,17 +221,17 @@ static struct error *parse_comparison(struct parser *parser, const struct condit
 	return *parser->at == '=' ? fail(parser, "write == to compare.") : NULL;
 }
 
-static struct error *parse_and(struct parser *parser, const struct condition **ret)
+static struct error *parse_and(struct parser *parser, const struct expr **ret)
 {
-	return parse_chain(parser, "&&", CONDITION_AND, parse_comparison, ret);
+	return parse_chain(parser, "&&", EXPR_AND, parse_comparison, ret);
 }
 
-static struct error *parse_or(struct parser *parser, const struct condition **ret)
+static struct error *parse_or(struct parser *parser, const struct expr **ret)
 {
-	return parse_chain(parser, "||", CONDITION_OR, parse_and, ret);
+	return parse_chain(parser, "||", EXPR_OR, parse_and, ret);
 }
 
-struct error *condition__parse(struct arena *arena, const char *text, const struct condition **ret)
+struct error *expr__parse_condition(struct arena *arena, const char *text, const struct expr **ret)
 {
 	struct parser parser = { arena, text, text, 0 };
 

@@ -1,11 +1,11 @@
 /* What the code that adds up and the code that reads the sums share. */
 #pragma once
 
-#include "util/bpf/ledger.h"
+#include "util/bpf/aggregation_map.h"
 #include "util/bpf/load.h"
 
 enum {
-	KEY_START = offsetof(struct ledger_entry, probe),
+	KEY_START = offsetof(struct aggregation_entry, probe),
 	/* CPUs share this many rows of counts, so that they seldom fight over a cache line. */
 	STRIPES = 16,
 };
@@ -15,11 +15,11 @@ struct sums {
 	uint64_t max_ns, inverted_min_ns; /* so both start at 0 and only rise */
 };
 
-struct ledger {
+struct aggregation_map {
 	const struct policy *policy;
 	const GArray *numbered;
 	/* Within an entry's keys. The last is their end. */
-	size_t key_offsets[LEDGER_KEY_LIMIT + 1];
+	size_t key_offsets[AGGREGATION_KEY_LIMIT + 1];
 	size_t key_size; /* of the table */
 	size_t stripe_length;
 	struct shared_memory counts;
@@ -29,7 +29,8 @@ struct ledger {
 	GHashTable *passed_sums; /* from a key's GBytes to its struct sums */
 };
 
-static inline bool ledger__times(const struct ledger *ledger, const struct event *event)
+static inline bool aggregation_map__times(const struct aggregation_map *map,
+					  const struct event *event)
 {
-	return ledger->policy->need == NEED_LATENCIES && event->is_paired;
+	return map->policy->need == NEED_LATENCIES && event->is_paired;
 }

@@ -1,0 +1,51 @@
+/*
+ * Hits added up in the kernel. Plain counts go to an array. With keys or durations, they go to a
+ * table with an entry for each probe, keys and latency bucket.
+ */
+#pragma once
+
+#include "util/bpf/frame.h"
+
+/* What a program holds in its frame's entry. It is sent as it is if the table is full. */
+struct aggregation_entry {
+	uint32_t mark; /* AGGREGATION_MARK, where a hit's packet has its probe */
+	uint32_t unused;
+	uint64_t duration_ns;
+	/* The table's key: */
+	uint32_t probe, bucket;
+	uint8_t states[AGGREGATION_KEY_LIMIT];
+	uint8_t keys[AGGREGATION_KEY_BYTES];
+};
+
+enum {
+	AGGREGATION_MARK = -1
+};
+
+struct aggregation_map;
+
+/* @numbered, of struct probe, will hold some of @probes in the order of their TAG_PROBE. */
+must_check struct error *aggregation_map__new(const struct policy *policy,
+					      const struct probe *probes, size_t count,
+					      const GArray *numbered, struct aggregation_map **ret);
+void aggregation_map__free(struct aggregation_map *map);
+DEFINE_AUTOFREE(aggregation_map)
+
+/* False if the keys of the run's events do not fit one table, although each one's would. */
+bool aggregation_map__has_room(const struct aggregation_map *map);
+bool aggregation_map__needs_table(const struct aggregation_map *map, const struct event *event);
+
+void aggregation_map__emit_count(const struct aggregation_map *map, const struct frame *frame);
+
+/* Fills the frame's entry. In a paired event, REG_DURATION holds the call's. */
+void aggregation_map__emit_entry(const struct aggregation_map *map, const struct site_code *site);
+/* Adds it to the table, or goes to @full. */
+void aggregation_map__emit_add(const struct aggregation_map *map, const struct frame *frame,
+			       struct label full);
+/* The part of an entry that is in use. */
+size_t aggregation_map__entry_size(const struct aggregation_map *map);
+
+/* Passes on what has been added since the last call. */
+must_check struct error *aggregation_map__collect(struct aggregation_map *map, struct sink *sink);
+/* Passes on an entry that a program sent. */
+must_check struct error *aggregation_map__decode(const struct aggregation_map *map, const void *raw,
+						 size_t size, struct sink *sink);
