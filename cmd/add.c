@@ -61,7 +61,7 @@ struct error *action__add(struct run *run)
 	TRY(plan__keep(plan, &keep));
 	if (cache)
 		store(run, plan, cache);
-	plan__note_inexact(plan, &options->log);
+	plan__note_inexact(plan, NULL, &options->log);
 	report(plan, options);
 	return NULL;
 }

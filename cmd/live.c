@@ -25,6 +25,7 @@ struct live {
 	struct ending *ending;
 	struct binaries *binaries;
 	struct plan *plan;
+	const struct query *query;
 	struct extras *extras;
 	struct sink *sink;
 	struct rings *rings;
@@ -85,37 +86,30 @@ static struct error *live__resolve(struct live *live)
 static struct error *live__open_reports(struct live *live)
 {
 	const enum report_kind report = live->options->report;
+	const struct query_options query = reports__query(live->options);
 	autofree(couples) couples =
 		live->options->events->len && (report == REPORT_LATENCY || report == REPORT_GRAPH)
 			? couples__new(live->plan)
 			: NULL;
 
-	TRY(reports__open(live->run, live->plan, extras__object(live->extras), &live->sink));
+	TRY(query__new(live->plan->arena, &query, live->plan, &live->query));
+	TRY(reports__open(live->run, live->plan, live->query, extras__object(live->extras),
+			  &live->sink));
 	if (couples)
 		live->sink = couples_sink__new(g_steal_pointer(&couples), live->sink);
 	return NULL;
-}
-
-static enum attach_need need_of(const struct options *options)
-{
-	if (!reports__take_totals(options))
-		return NEED_HITS;
-	return options->report == REPORT_LATENCY ? NEED_LATENCIES : NEED_COUNTS;
 }
 
 static struct error *live__attach(struct live *live)
 {
 	const struct options *options = live->options;
 	const struct followed *followed = &live->subjects->followed;
-	const bool stacks = reports__need_stacks(options);
+	const bool stacks = live->query->needs_stacks;
 	struct attach_options attach_options = {
 		.plan = live->plan,
 		.followed = followed,
 		.way = options->attach,
-		.need = need_of(options),
-		.by = options->by,
-		.condition = options->condition,
-		.stacks = stacks,
+		.query = live->query,
 		.progress = progress_line__init(&live->progress, options),
 		.is_cancelled = ending__defer(live->ending),
 		.log = &options->log,

@@ -1,7 +1,6 @@
 /* --replay: the reports of a live run, from a file. */
 #include "cmd/reports.h"
 #include "util/base/array.h"
-#include "util/base/glob.h"
 #include "util/hit/calls.h"
 #include "util/hit/couples.h"
 #include "util/report/dump.h"
@@ -24,37 +23,6 @@ static struct error *dump(const struct options *options, struct replay *replay,
 							      .plan = plan,
 							      .log = &options->log,
 							      .json = options->json });
-}
-
-static bool event__matches(const struct event *event, const char *glob)
-{
-	g_autofree char *name = g_strdup_printf("%s:%s", event->group, event->name);
-
-	return glob__match(glob, strchr(glob, ':') ? name : event->name);
-}
-
-/* -e leaves out the events that it does not name. */
-static struct error *select_events(const struct options *options, const struct plan *plan)
-{
-	g_autofree bool *is_named = g_new0(bool, plan->events->len);
-
-	ptr_array_for_each (const char, glob, options->events) {
-		bool has_match = false;
-
-		ptr_array_for_each (struct event, event, plan->events) {
-			if (!event->is_left_out && event__matches(event, glob)) {
-				is_named[event->index] = true;
-				has_match = true;
-			}
-		}
-		if (!has_match)
-			return error__new(ERROR_NOT_FOUND,
-					  "No event in %s matches '%s'. --count lists them.",
-					  options->replay, glob);
-	}
-	ptr_array_for_each (struct event, event, plan->events)
-		event->is_left_out |= options->events->len && !is_named[event->index];
-	return NULL;
 }
 
 /* Leaves *@ret NULL if the report times no calls, or all of them were paired while recording. */
@@ -83,21 +51,21 @@ static struct error *report(const struct run *run, struct replay *replay, struct
 {
 	const struct options *options = run->options;
 	struct replay_options wanted = { .calls = options->report == REPORT_GRAPH,
-					 .stacks = reports__need_stacks(options),
 					 .pids = options->pids };
 	autofree(couples) couples = NULL;
 	autofree(sink) chain = NULL;
+	const struct query_options asked = reports__query(options);
 
 	TRY(find_couples(options, plan, &couples));
-	TRY(select_events(options, plan));
-	TRY(reports__open(run, plan, NULL, &chain));
+	TRY(query__new(plan->arena, &asked, plan, &wanted.query));
+	TRY(reports__open(run, plan, wanted.query, NULL, &chain));
 	if (options->folded ||
 	    (options->report != REPORT_COUNT && options->report != REPORT_LATENCY))
-		plan__note_inexact(plan, &options->log);
+		plan__note_inexact(plan, wanted.query->is_selected, &options->log);
 	if (couples) {
-		couples__leave_out_whole(couples, plan);
-		chain = couples_sink__new(g_steal_pointer(&couples),
-					  calls_sink__new(wanted.calls || wanted.stacks, chain));
+		chain = couples_sink__new(
+			g_steal_pointer(&couples),
+			calls_sink__new(wanted.calls || wanted.query->needs_stacks, chain));
 		wanted.pairs_anew = true;
 	}
 	return replay__run(replay, &wanted, chain);

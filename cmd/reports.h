@@ -3,17 +3,21 @@
 
 #include "cmd/actions.h"
 #include "util/hit/hit.h"
+#include "util/query/query.h"
 
 struct user_object;
 
+/* What the options ask of the hits. */
+struct query_options reports__query(const struct options *options);
+
 /*
- * Checks the names in --by and --if against @plan, opens -o, and builds the chain:
+ * Opens -o, and builds the chain:
  *
  *	pairing of calls -> --if -> naming of stacks -> --record -> the report
  *
  * A replay gets no pairing, since a recording holds its calls paired. The maps of @object, unless
- * it is NULL, are printed after the report. Call it before attaching, once @plan has all its
- * events; the arguments must outlive the chain.
+ * it is NULL, are printed after the report. Call it before attaching. The arguments
+ * must outlive the chain.
  *
  * The source then sends hits and sideband in time order, calls sink__idle() whenever it has run
  * dry and at least every second, and ends with sink__finish() and sink__free(). The chain needs
@@ -21,10 +25,5 @@ struct user_object;
  * reads from /proc what came before them. A closed pipe is an ERROR_SYSTEM with EPIPE.
  */
 must_check struct error *reports__open(const struct run *run, const struct plan *plan,
-				       const struct user_object *object, struct sink **ret);
-
-/* Whether hits must bring their raw_stack: with -g, or --by stack. */
-bool reports__need_stacks(const struct options *options);
-
-/* Whether a source may send totals in place of hits. */
-bool reports__take_totals(const struct options *options);
+				       const struct query *query, const struct user_object *object,
+				       struct sink **ret);

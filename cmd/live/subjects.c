@@ -79,10 +79,12 @@ static struct error *check_command(const char *name)
 
 static bool needs_task_events(const struct options *options)
 {
+	const struct query_options query = reports__query(options);
+
 	array_for_each (const struct spec, spec, options->specs)
 		if (spec->target.kind == TARGET_BINARY)
 			return true;
-	return !reports__take_totals(options);
+	return query_options__need_hits(&query);
 }
 
 static struct error *subjects__hold_command(struct subjects *subjects,

@@ -1,11 +1,10 @@
 /* Most targets are command lines with the input in them. None touches the kernel. */
 #include <string.h>
 
-#include "cmd/actions.h"
+#include "cmd/reports.h"
 #include "tests/fuzz/fuzz.h"
 #include "util/base/array.h"
 #include "util/cache/cache.h"
-#include "util/hit/condition.h"
 #include "util/object/object.h"
 #include "util/object/setting.h"
 #include "util/perf/format.h"
@@ -40,15 +39,14 @@ static struct error *plan_live(struct run *run)
 	const struct options *options = run->options;
 	struct resolve_options resolve_options = options->resolve_options;
 	struct plan *plan = run->plan;
-	const struct expr *condition;
+	const struct query_options asked = reports__query(options);
+	const struct query *query;
 
 	resolve_options.live = resolve_options.lines = true;
 	resolve_options.pair_calls = resolve_options.add_result = options->report == REPORT_GRAPH;
-	if (options->condition)
-		TRY(expr__parse_condition(plan->arena, options->condition, &condition));
 	TRY(resolve__plan(run->targets, (const struct spec *)(void *)options->specs->data,
 			  options->specs->len, &resolve_options, plan));
-	return options->condition ? condition__check(condition, plan) : NULL;
+	return query__new(plan->arena, &asked, plan, &query);
 }
 
 static void fuzz_definition(const struct fuzz_input *input)

@@ -7,7 +7,6 @@
 
 #include <cmocka.h>
 
-#include "util/hit/aggregate.h"
 #include "util/hit/calls.h"
 #include "util/hit/records.h"
 

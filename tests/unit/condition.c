@@ -47,7 +47,8 @@ static char *judge(const char *text)
 		     *second = plan__add_event(plan, "probe", "g");
 	const struct hit hit = { event, .origin = { 0, 1, 10, 11 }, .comm = "nginx",
 				 .values = values, .duration_ns = 1500000 };
-	const struct expr *parsed, *bound = NULL;
+	g_autoptr(GPtrArray) keys = g_ptr_array_new();
+	const struct query *query = NULL;
 	struct error *err;
 	char *verdict;
 
@@ -60,8 +61,10 @@ static char *judge(const char *text)
 	event->is_paired = true;
 	second->arguments = &other;
 	second->argument_count = 1;
-	err = expr__parse_condition(plan->arena, text, &parsed) ?: condition__check(parsed, plan) ?: condition__bind(plan->arena, parsed, event, &bound);
-	verdict = g_strdup(err ? err->text : condition__holds(bound, &hit) ? "yes" : "no");
+	err = query__new(plan->arena, &(struct query_options){ text, .keys = keys }, plan, &query);
+	verdict = g_strdup(err							      ? err->text
+			   : expr__holds(query__event(query, event)->condition, &hit) ? "yes"
+										      : "no");
 	error__free(err);
 	return verdict;
 }

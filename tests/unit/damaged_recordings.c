@@ -45,13 +45,18 @@ static ssize_t replay_bytes(const char *bytes, size_t size)
 	struct printer printer = { .sink.ops = &ops };
 	autofree(plan) plan = plan__new();
 	autofree(replay) replay = NULL;
+	g_autoptr(GPtrArray) keys = g_ptr_array_new();
+	struct replay_options options = { .calls = true, .pids = pids };
 	struct error *err;
 
 	assert_int_equal(write(fd, bytes, size), size);
 	err = replay__open(path, plan, NULL, &replay);
 	if (!err)
-		err = replay__run(replay, &(struct replay_options){ true, true, pids },
-				  &printer.sink);
+		err = query__new(plan->arena,
+				 &(struct query_options){ .keys = keys, .stacks = true }, plan,
+				 &options.query);
+	if (!err)
+		err = replay__run(replay, &options, &printer.sink);
 	if (!err)
 		return printer.hit_count;
 	assert_true(err->kind == ERROR_DAMAGED || err->kind == ERROR_UNSUPPORTED);

@@ -13,6 +13,7 @@
 #include "util/attach/wrapper.h"
 #include "util/base/array.h"
 #include "util/base/file.h"
+#include "util/bpf/gate.h"
 #include "util/bpf/treatment.h"
 
 struct assistant {
@@ -139,11 +140,11 @@ static bool event__reads_memory(const struct event *event)
 	return false;
 }
 
-static bool gains(const struct policy *policy, const struct probe *probe)
+static bool gains(const struct query *query, const struct probe *probe)
 {
 	struct treatment treatment;
 
-	treatment__init(&treatment, policy, probe);
+	treatment__init(&treatment, query, probe, pids__are_the_kernels());
 	return treatment.is_summed || treatment.test ||
 	       (program_fetches(probe) &&
 		(treatment.saved_count || event__reads_memory(probe->event)));
@@ -152,13 +153,7 @@ static bool gains(const struct policy *policy, const struct probe *probe)
 static const char *obstacle(const struct attach_options *options, const struct probe *probe,
 			    bool is_forced G_GNUC_UNUSED)
 {
-	struct policy policy;
-	struct error *err = policy__init(&policy, options);
-	const bool is_useful = !err && !probe->event->wrapper && gains(&policy, probe);
-
-	error__free(err);
-	policy__exit(&policy);
-	if (!is_useful)
+	if (probe->event->wrapper || !gains(options->query, probe))
 		return "a BPF program has nothing to add";
 	return probe__in_kernel(probe) ? probe__address_obstacle(probe, options, false) : NULL;
 }

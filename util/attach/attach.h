@@ -5,13 +5,7 @@
 
 #include "util/base/log.h"
 #include "util/perf/rings.h"
-
-/* What the report keeps of the hits, which tells a way what it may add up in the kernel. */
-enum attach_need {
-	NEED_HITS,
-	NEED_COUNTS,
-	NEED_LATENCIES,
-};
+#include "util/query/query.h"
 
 /* How a slow step shows that it is getting on. */
 struct progress {
@@ -25,10 +19,7 @@ struct attach_options {
 	const struct followed *followed;
 	struct rings *rings;
 	const char *way; /* --attach; NULL or "auto" to choose */
-	enum attach_need need;
-	const GPtrArray *by; /* of char: the keys of --by; may be NULL */
-	const char *condition; /* --if, or NULL. The sinks test it too, so a way need not. */
-	bool stacks;
+	const struct query *query; /* the sinks test its condition too, so a way need not */
 	struct progress *progress; /* or NULL */
 	const atomic_bool *is_cancelled; /* set by another thread to end a slow attach; or NULL */
 	const struct log *log;

@@ -5,7 +5,6 @@
 #include "util/bpf/gate.h"
 #include "util/bpf/handler.h"
 #include "util/bpf/load.h"
-#include "util/hit/aggregate.h"
 
 enum {
 	FEW_EVENTS = 16

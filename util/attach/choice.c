@@ -307,7 +307,7 @@ struct error *attachment__place_probes(struct attachment *attachment)
 	array_for_each (const struct pending, pending, attachment->pending)
 		g_hash_table_add(missing, (void *)pending->probe.site);
 	plan__mark_missing(options->plan, missing);
-	if (options->need == NEED_HITS)
-		plan__note_inexact(options->plan, options->log);
+	if (options->query->needs_hits)
+		plan__note_inexact(options->plan, NULL, options->log);
 	return NULL;
 }

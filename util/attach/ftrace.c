@@ -280,7 +280,8 @@ static const char *obstacle(const struct attach_options *options, const struct p
 		return "the function tracer runs no BPF program";
 	if (!probe__in_kernel(probe) || !site->is_ftrace_entry || !site->symbol)
 		return "it is not the entry of a kernel function";
-	if (site->role != SITE_PLAIN || probe->event->argument_count || options->stacks)
+	if (site->role != SITE_PLAIN || probe->event->argument_count ||
+	    options->query->needs_stacks)
 		return "the function tracer gives no returns, arguments or stacks";
 	return site->address ? NULL : "its address is not known";
 }

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "util/hit/aggregate.h"
-
 struct skips {
 	struct batch batch;
 	const struct handler *handler;

@@ -8,7 +8,6 @@
 #include "util/attach/stack.h"
 #include "util/attach/wrapper.h"
 #include "util/base/array.h"
-#include "util/hit/aggregate.h"
 #include "util/tracefs/return_pool.h"
 
 enum {

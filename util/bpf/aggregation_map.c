@@ -1,34 +1,55 @@
-/* Makes the array and the table that programs add to, and reads them as totals. */
+/*
+ * Hits added up in the kernel. Counts without keys go to an mmapped array, striped by CPU. All else
+ * goes to a hash map with an entry for each probe, keys and histogram bucket. Entries are never
+ * reset, which would race with the programs: the reader passes on what each has gained instead.
+ *
+ * The first half of this file makes and reads the maps, and the second emits the code that adds.
+ */
+#include "util/bpf/aggregation_map.h"
+
 #include <string.h>
 
-#include "util/bpf/aggregation_map_private.h"
+#include "util/bpf/load.h"
+#include "util/hit/aggregate.h"
 
 enum {
 	TABLE_ENTRY_LIMIT = 65536,
 	TABLE_BYTE_LIMIT = 4 << 20,
 	ENTRY_OVERHEAD = 48, /* the kernel's, for each one */
 	COUNTS_IN_CACHE_LINE = 8,
+	KEY_START = offsetof(struct aggregation_entry, probe),
+	/* CPUs share this many rows of counts, so that they seldom fight over a cache line. */
+	STRIPES = 16,
+	RAISE_ATTEMPTS = 4,
 };
 
-static size_t key_count(const struct aggregation_map *map)
-{
-	return MIN(policy__key_count(map->policy), AGGREGATION_KEY_LIMIT);
-}
+struct sums {
+	uint64_t count, sum;
+	uint64_t max, inverted_min; /* so both start at 0 and only rise */
+};
 
-/* A name may mean a string in one event and a number in another. */
-static void lay_out_keys(struct aggregation_map *map, const struct probe *probes, size_t count)
-{
-	for (size_t k = 0; k < key_count(map); k++) {
-		const char *name = map->policy->by->pdata[k];
-		size_t width = 0;
+struct aggregation_map {
+	const struct query *query;
+	const GArray *numbered;
+	/* Within an entry's keys. The last is their end. */
+	size_t key_offsets[AGGREGATION_KEY_LIMIT + 1];
+	size_t key_size; /* of the table */
+	size_t stripe_length;
+	struct shared_memory counts;
+	int table;
+	/* What has been passed on: */
+	uint64_t *passed_counts;
+	GHashTable *passed_sums; /* from a key's GBytes to its struct sums */
+};
 
-		for (size_t i = 0; i < count; i++)
-			width = MAX(width, key__width(key__find(probes[i].event, name)));
-		map->key_offsets[k + 1] = map->key_offsets[k] + width;
-	}
-	map->key_size = key_count(map) ? offsetof(struct aggregation_entry, keys) +
-						 map->key_offsets[key_count(map)]
-				       : offsetof(struct aggregation_entry, states);
+static void lay_out_keys(struct aggregation_map *map)
+{
+	for (size_t k = 0; k < map->query->key_count; k++)
+		map->key_offsets[k + 1] =
+			map->key_offsets[k] + key__width(map->query->keys[k].widest);
+	map->key_size = map->query->key_count ? offsetof(struct aggregation_entry, keys) +
+							map->key_offsets[map->query->key_count]
+					      : offsetof(struct aggregation_entry, states);
 	map->key_size -= KEY_START;
 }
 
@@ -41,30 +62,30 @@ static size_t count_entries(const struct aggregation_map *map, const struct prob
 	for (size_t i = 0; i < count; i++)
 		if (aggregation_map__needs_table(map, probes[i].event) &&
 		    probes[i].site->role != SITE_CALL)
-			wanted += key_count(map) ? TABLE_ENTRY_LIMIT : LATENCY_BUCKETS;
+			wanted += map->query->key_count ? TABLE_ENTRY_LIMIT : LATENCY_BUCKETS;
 	return MIN(wanted, MIN(TABLE_ENTRY_LIMIT, TABLE_BYTE_LIMIT / entry_size));
 }
 
-struct error *aggregation_map__new(const struct policy *policy, const struct probe *probes,
+struct error *aggregation_map__new(const struct query *query, const struct probe *probes,
 				   size_t count, const GArray *numbered,
 				   struct aggregation_map **ret)
 {
 	autofree(aggregation_map) map = g_new0(struct aggregation_map, 1);
 	size_t entries;
 
-	map->policy = policy;
+	map->query = query;
 	map->numbered = numbered;
 	map->table = -1;
 	map->stripe_length = count + COUNTS_IN_CACHE_LINE;
 	map->passed_counts = g_new0(uint64_t, count);
 	map->passed_sums = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
 						 (GDestroyNotify)g_bytes_unref, g_free);
-	lay_out_keys(map, probes, count);
+	lay_out_keys(map);
 	entries = count_entries(map, probes, count);
-	if (!key_count(map))
+	if (!map->query->key_count)
 		TRY(shared_memory__init(&map->counts,
 					STRIPES * map->stripe_length * sizeof(uint64_t)));
-	if (entries && aggregation_map__has_room(map))
+	if (entries)
 		TRY(kernel_map__create(BPF_MAP_TYPE_HASH, map->key_size, sizeof(struct sums),
 				       entries, &map->table));
 	*ret = g_steal_pointer(&map);
@@ -82,14 +103,9 @@ void aggregation_map__free(struct aggregation_map *map)
 	g_free(map);
 }
 
-bool aggregation_map__has_room(const struct aggregation_map *map)
-{
-	return map->key_offsets[key_count(map)] <= AGGREGATION_KEY_BYTES;
-}
-
 bool aggregation_map__needs_table(const struct aggregation_map *map, const struct event *event)
 {
-	return key_count(map) || aggregation_map__times(map, event);
+	return map->query->key_count || query__event(map->query, event)->value;
 }
 
 size_t aggregation_map__entry_size(const struct aggregation_map *map)
@@ -102,13 +118,13 @@ static const struct event *event_of(const struct aggregation_map *map, size_t pr
 	return g_array_index(map->numbered, struct probe, probe).event;
 }
 
-static struct value decode_key(struct key key, const uint8_t *bytes, enum value_state state)
+static struct value decode_key(const struct expr *key, const uint8_t *bytes, enum value_state state)
 {
 	struct value value = { .state = state };
 
 	if (state != VALUE_OK)
 		return value;
-	if (key.type->kind == TYPE_STRING) {
+	if (key->domain == EXPR_STRINGS) {
 		value.bytes = bytes;
 		value.size = strnlen(value.bytes, key__width(key));
 	} else {
@@ -123,13 +139,14 @@ static struct error *pass_entry(const struct aggregation_map *map,
 {
 	struct value keys[AGGREGATION_KEY_LIMIT];
 	struct totals totals = { event_of(map, entry->probe), keys, sums->count, NULL };
+	const struct event_query *query = query__event(map->query, totals.event);
 	struct latency latency;
 
-	for (size_t k = 0; k < key_count(map); k++)
-		keys[k] = decode_key(key__find(totals.event, map->policy->by->pdata[k]),
-				     entry->keys + map->key_offsets[k], entry->states[k]);
-	if (aggregation_map__times(map, totals.event)) {
-		latency = (struct latency){ sums->sum_ns, ~sums->inverted_min_ns, sums->max_ns,
+	for (size_t k = 0; k < map->query->key_count; k++)
+		keys[k] = decode_key(&query->keys[k], entry->keys + map->key_offsets[k],
+				     entry->states[k]);
+	if (query->value) {
+		latency = (struct latency){ sums->sum, ~sums->inverted_min, sums->max,
 					    .buckets = { 0 } };
 		latency.buckets[entry->bucket] = sums->count;
 		totals.latency = &latency;
@@ -143,10 +160,8 @@ struct error *aggregation_map__decode(const struct aggregation_map *map, const v
 	struct aggregation_entry entry = { 0 };
 
 	memcpy(&entry, raw, MIN(size, aggregation_map__entry_size(map)));
-	return pass_entry(
-		map, &entry,
-		&(struct sums){ 1, entry.duration_ns, entry.duration_ns, ~entry.duration_ns },
-		sink);
+	return pass_entry(map, &entry, &(struct sums){ 1, entry.value, entry.value, ~entry.value },
+			  sink);
 }
 
 struct collection {
@@ -176,7 +191,7 @@ static struct error *collect_entry(void *context, const void *key, const void *v
 	if (news.count == passed->count)
 		return NULL;
 	news.count -= passed->count;
-	news.sum_ns -= passed->sum_ns;
+	news.sum -= passed->sum;
 	*passed = *(const struct sums *)value;
 	memcpy((char *)&entry + KEY_START, key, collection->aggregation->key_size);
 	return pass_entry(collection->aggregation, &entry, &news, collection->sink);
@@ -204,4 +219,161 @@ struct error *aggregation_map__collect(struct aggregation_map *map, struct sink 
 	for (size_t i = 0; map->counts.data && i < map->numbered->len; i++)
 		TRY(collect_count(map, i, sink));
 	return map->table >= 0 ? kernel_map__walk(map->table, &visitor) : NULL;
+}
+
+/* Once the entry is filled, the duration is no longer needed. */
+#define REG_VALUE REG_DURATION
+#define ENTRY_SLOT(frame, member) SLOT_OF((frame)->entry, struct aggregation_entry, member)
+#define SUMS_SLOT(member) slot__at(REG_PACKET, offsetof(struct sums, member))
+
+void aggregation_map__emit_count(const struct aggregation_map *map, const struct frame *frame)
+{
+	struct code *code = frame->code;
+	const struct label done = code__label(code);
+
+	code__call(code, BPF_FUNC_get_smp_processor_id);
+	code__alu(code, R0, BPF_AND, STRIPES - 1);
+	code__alu(code, R0, BPF_MUL, map->stripe_length);
+	tag_field__load(TAG_PROBE, code, R1);
+	code__if(code, R1, BPF_JGE, map->stripe_length, done);
+	code__alu_reg(code, R0, BPF_ADD, R1);
+	code__alu(code, R0, BPF_LSH, 3);
+	code__map_value(code, R1, map->counts.map, 0);
+	code__alu_reg(code, R1, BPF_ADD, R0);
+	code__set(code, R2, 1);
+	code__atomic(code, slot__at(R1, 0), BPF_ADD, R2);
+	code__place(code, done);
+}
+
+static void emit_string_key(const struct site_code *site, uint32_t index, struct slot value,
+			    struct slot state)
+{
+	const bool is_available = site->treatment->site->fetches[index]->op != FETCH_UNAVAILABLE;
+	struct code *code = site->frame->code;
+	const struct label absent = code__label(code);
+
+	code__store_number(code, state, is_available ? VALUE_FAULT : VALUE_UNAVAILABLE, 1);
+	site_code__string(site, index, value, SHORT_STRING_SIZE, absent);
+	code__if(code, R0, BPF_JEQ, SHORT_STRING_SIZE, site->unsure);
+	code__store_number(code, state, VALUE_OK, 1);
+	code__place(code, absent);
+}
+
+static void emit_key(const struct site_code *site, const struct expr *key, struct slot value,
+		     struct slot state)
+{
+	const struct frame *frame = site->frame;
+
+	if (key->op == EXPR_NEVER) {
+		code__store_number(frame->code, state, VALUE_UNAVAILABLE, 1);
+	} else if (key->op == EXPR_COMM) {
+		frame__comm(frame, value);
+	} else if (key->op != EXPR_ARGUMENT) {
+		site_code__evaluate(site, key, site->unsure);
+		code__store(frame->code, value, R0, 8);
+	} else if (key->domain == EXPR_STRINGS) {
+		emit_string_key(site, key->number, value, state);
+	} else {
+		site_code__store_number(site, key->number, value, state);
+	}
+}
+
+void aggregation_map__emit_entry(const struct aggregation_map *map, const struct site_code *site)
+{
+	const struct frame *frame = site->frame;
+	const struct event_query *query = site->treatment->query;
+
+	code__zero(frame->code, frame->entry, aggregation_map__entry_size(map));
+	if (query->value) {
+		site_code__evaluate(site, query->value, site->unsure);
+		code__store(frame->code, ENTRY_SLOT(frame, value), R0, 8);
+	}
+	for (size_t i = 0; i < map->query->key_count; i++)
+		emit_key(site, &query->keys[i],
+			 slot__plus(ENTRY_SLOT(frame, keys), map->key_offsets[i]),
+			 slot__plus(ENTRY_SLOT(frame, states), i));
+}
+
+/* latency__bucket() of REG_VALUE, in R0. The highest bit is found without a branch. */
+static void emit_bucket(struct code *code)
+{
+	const struct label done = code__label(code);
+
+	code__set(code, R0, 0);
+	code__move(code, R1, REG_VALUE);
+	for (int log = 5; log >= 0; log--) {
+		/* R2 becomes 2^log if R1 can lose that many bits and keep LATENCY_STEPS. */
+		code__set(code, R2, ((int64_t)LATENCY_STEPS << (1 << log)) - 1);
+		code__alu_reg(code, R2, BPF_SUB, R1);
+		code__alu(code, R2, BPF_RSH, 63);
+		code__alu(code, R2, BPF_LSH, log);
+		code__alu_reg(code, R1, BPF_RSH, R2);
+		code__alu_reg(code, R0, BPF_ADD, R2);
+	}
+	code__alu(code, R0, BPF_LSH, LATENCY_STEP_BITS);
+	code__alu_reg(code, R0, BPF_ADD, R1);
+	code__if(code, R0, BPF_JLT, LATENCY_BUCKETS, done);
+	code__set(code, R0, LATENCY_BUCKETS - 1);
+	code__place(code, done);
+}
+
+/* Makes @slot at least R1. An attempt fails only if another CPU raises it in that moment. */
+static void emit_raise(struct code *code, struct slot slot)
+{
+	const struct label done = code__label(code);
+
+	for (int i = 0; i < RAISE_ATTEMPTS; i++) {
+		code__load(code, R0, slot, 8);
+		code__if_reg(code, R0, BPF_JGE, R1, done);
+		code__atomic(code, slot, BPF_CMPXCHG, R1);
+	}
+	code__place(code, done);
+}
+
+static void emit_value(struct code *code)
+{
+	code__atomic(code, SUMS_SLOT(sum), BPF_ADD, REG_VALUE);
+	code__move(code, R1, REG_VALUE);
+	emit_raise(code, SUMS_SLOT(max));
+	code__alu(code, R1, BPF_XOR, -1);
+	emit_raise(code, SUMS_SLOT(inverted_min));
+}
+
+static void emit_find_sums(const struct aggregation_map *map, const struct frame *frame,
+			   struct label full)
+{
+	struct code *code = frame->code;
+	const struct label absent = code__label(code), found = code__label(code);
+	const struct slot key = slot__plus(frame->entry, KEY_START);
+
+	code__lookup(code, map->table, key, absent);
+	code__goto(code, found);
+	code__place(code, absent);
+	code__zero(code, frame->buffer, sizeof(struct sums));
+	code__update(code, map->table, key, frame->buffer, BPF_NOEXIST);
+	code__lookup(code, map->table, key, full);
+	code__place(code, found);
+	code__move(code, REG_PACKET, R0);
+}
+
+/* The count rises last, so that a reader who sees it has the sums too. */
+void aggregation_map__emit_add(const struct aggregation_map *map, const struct frame *frame,
+			       struct label full)
+{
+	const bool has_value = map->query->has_value;
+	struct code *code = frame->code;
+
+	code__store_number(code, ENTRY_SLOT(frame, mark), AGGREGATION_MARK, 4);
+	tag_field__load(TAG_PROBE, code, R0);
+	code__store(code, ENTRY_SLOT(frame, probe), R0, 4);
+	if (has_value) {
+		code__load(code, REG_VALUE, ENTRY_SLOT(frame, value), 8);
+		emit_bucket(code);
+		code__store(code, ENTRY_SLOT(frame, bucket), R0, 4);
+	}
+	emit_find_sums(map, frame, full);
+	if (has_value)
+		emit_value(code);
+	code__set(code, R1, 1);
+	code__atomic(code, SUMS_SLOT(count), BPF_ADD, R1);
 }

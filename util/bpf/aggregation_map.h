@@ -1,7 +1,4 @@
-/*
- * Hits added up in the kernel. Plain counts go to an array. With keys or durations, they go to a
- * table with an entry for each probe, keys and latency bucket.
- */
+/* The BPF maps in which programs add up hits by the query's keys, and the code that adds. */
 #pragma once
 
 #include "util/bpf/frame.h"
@@ -10,7 +7,7 @@
 struct aggregation_entry {
 	uint32_t mark; /* AGGREGATION_MARK, where a hit's packet has its probe */
 	uint32_t unused;
-	uint64_t duration_ns;
+	uint64_t value; /* the query's */
 	/* The table's key: */
 	uint32_t probe, bucket;
 	uint8_t states[AGGREGATION_KEY_LIMIT];
@@ -23,15 +20,16 @@ enum {
 
 struct aggregation_map;
 
-/* @numbered, of struct probe, will hold some of @probes in the order of their TAG_PROBE. */
-must_check struct error *aggregation_map__new(const struct policy *policy,
-					      const struct probe *probes, size_t count,
-					      const GArray *numbered, struct aggregation_map **ret);
+/*
+ * @query must pass query__fits_map(). @numbered, of struct probe, will hold some of @probes in the
+ * order of their TAG_PROBE.
+ */
+must_check struct error *aggregation_map__new(const struct query *query, const struct probe *probes,
+					      size_t count, const GArray *numbered,
+					      struct aggregation_map **ret);
 void aggregation_map__free(struct aggregation_map *map);
 DEFINE_AUTOFREE(aggregation_map)
 
-/* False if the keys of the run's events do not fit one table, although each one's would. */
-bool aggregation_map__has_room(const struct aggregation_map *map);
 bool aggregation_map__needs_table(const struct aggregation_map *map, const struct event *event);
 
 void aggregation_map__emit_count(const struct aggregation_map *map, const struct frame *frame);

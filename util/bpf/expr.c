@@ -1,6 +1,6 @@
 /*
- * --if in BPF. A bound test holds no negation, so taking a comparison that a program cannot make
- * for true only lets more hits through to the sinks.
+ * Compiles a query's bound expressions to BPF. A bound condition holds no negation, so taking a
+ * comparison that a program cannot make for true only lets more hits through to the sinks.
  */
 #include <string.h>
 
@@ -36,13 +36,12 @@ static void load_operand(const struct site_code *site, const struct expr *operan
 		site_code__number(site, operand->number, fails);
 		break;
 	case EXPR_PID:
-		frame__task_number(site->frame, KEY_PID);
-		break;
 	case EXPR_TID:
-		frame__task_number(site->frame, KEY_TID);
+		code__call(code, BPF_FUNC_get_current_pid_tgid);
+		code__extract(code, R0, operand->op == EXPR_PID ? 32 : 0, 32, false);
 		break;
 	case EXPR_CPU:
-		frame__task_number(site->frame, KEY_CPU);
+		code__call(code, BPF_FUNC_get_smp_processor_id);
 		break;
 	case EXPR_DURATION:
 		code__move(code, R0, REG_DURATION);
@@ -50,6 +49,12 @@ static void load_operand(const struct site_code *site, const struct expr *operan
 	default:
 		code__set(code, R0, operand->number);
 	}
+}
+
+void site_code__evaluate(const struct site_code *site, const struct expr *operand,
+			 struct label absent)
+{
+	load_operand(site, operand, site->frame->buffer, absent);
 }
 
 static void compare_integers(const struct site_code *site, const struct expr *comparison,

@@ -90,16 +90,6 @@ void frame__locate(const struct frame *frame, const struct site *site, struct la
 		code__set(frame->code, R0, 0);
 }
 
-void frame__task_number(const struct frame *frame, enum key_kind kind)
-{
-	if (kind == KEY_CPU) {
-		code__call(frame->code, BPF_FUNC_get_smp_processor_id);
-		return;
-	}
-	code__call(frame->code, BPF_FUNC_get_current_pid_tgid);
-	code__extract(frame->code, R0, kind == KEY_PID ? 32 : 0, 32, false);
-}
-
 void frame__comm(const struct frame *frame, struct slot to)
 {
 	code__address(frame->code, R1, to);

@@ -63,10 +63,11 @@ void site_code__string(const struct site_code *site, uint32_t index, struct slot
 
 /* Leaves the frame of a paired event's @site in R0. */
 void frame__locate(const struct frame *frame, const struct site *site, struct label fault);
-/* Leaves the current KEY_PID, KEY_TID or KEY_CPU in R0. */
-void frame__task_number(const struct frame *frame, enum key_kind kind);
 /* Stores COMM_SIZE bytes, padded with zeros. */
 void frame__comm(const struct frame *frame, struct slot to);
 
+/* Leaves the value of a bound integer @operand in R0, or goes to @absent. */
+void site_code__evaluate(const struct site_code *site, const struct expr *operand,
+			 struct label absent);
 /* Goes to @fails if the hit is known to fail the treatment's test. */
 void site_code__test(const struct site_code *site, struct label fails);

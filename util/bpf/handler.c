@@ -162,7 +162,6 @@ static void release(struct batch *batch)
 	g_hash_table_unref(handler->pairs);
 	g_array_unref(handler->probes);
 	dispatch__free(handler->dispatch);
-	policy__exit(&handler->policy);
 	g_free(handler->values);
 	g_free(handler);
 }
@@ -197,15 +196,13 @@ struct error *handler__add(struct attachment *attachment, const struct probe *pr
 	if (count >> TAG_PROBE.width)
 		return error__new(ERROR_TOO_BIG, "BPF cannot take more than a million sites.");
 	TRY(attachment__gate(attachment, &handler->gate));
-	TRY(policy__init(&handler->policy, options));
+	handler->query = options->query;
+	handler->knows_ids = pids__are_the_kernels();
 	TRY(shared_memory__init(&handler->counters, COUNTER_KINDS * sizeof(uint64_t)));
-	if (handler->policy.need == NEED_HITS)
+	if (!query__fits_map(handler->query))
 		return NULL;
-	TRY(aggregation_map__new(&handler->policy, probes, count, handler->probes,
-				 &handler->aggregation));
-	if (!aggregation_map__has_room(handler->aggregation))
-		handler->policy.need = NEED_HITS;
-	return NULL;
+	return aggregation_map__new(handler->query, probes, count, handler->probes,
+				    &handler->aggregation);
 }
 
 bool handler__only_counts(const struct handler *handler, const struct probe *probes, size_t count)
@@ -213,7 +210,7 @@ bool handler__only_counts(const struct handler *handler, const struct probe *pro
 	for (const struct probe *probe = probes; probe < probes + count; probe++) {
 		struct treatment treatment;
 
-		treatment__init(&treatment, &handler->policy, probe);
+		treatment__init(&treatment, handler->query, probe, handler->knows_ids);
 		if (!treatment.is_summed || treatment.test || probe->event->is_paired ||
 		    probe->event->argument_count)
 			return false;

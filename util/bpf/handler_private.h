@@ -21,7 +21,8 @@ struct handler {
 	struct decoder decoder;
 	struct rings *rings;
 	struct gate *gate;
-	struct policy policy;
+	const struct query *query;
+	bool knows_ids; /* see struct treatment */
 	struct dispatch *dispatch;
 	GArray *probes; /* of struct probe, by TAG_PROBE */
 	GHashTable *pairs; /* from an event and a copy to their TAG_PAIR */

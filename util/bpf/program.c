@@ -137,7 +137,7 @@ static struct error *write_site(struct program *program, const struct probe *pro
 	struct site_code site = { &program->draft, &treatment, code__label(program->draft.code) };
 	bool fills;
 
-	treatment__init(&treatment, &handler->policy, probe);
+	treatment__init(&treatment, handler->query, probe, handler->knows_ids);
 	if (probe->event->is_paired && (treatment.is_summed || treatment.saved_count) &&
 	    handler->calls.map < 0)
 		TRY(call_table__init(&handler->calls));

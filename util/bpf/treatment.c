@@ -3,32 +3,22 @@
 #include <string.h>
 
 #include "util/base/array.h"
-#include "util/bpf/gate.h"
-#include "util/hit/condition.h"
 
-struct error *policy__init(struct policy *policy, const struct attach_options *options)
+size_t key__width(const struct expr *key)
 {
-	*policy = (struct policy){
-		.need = options->stacks ? NEED_HITS : options->need,
-		.by = options->by,
-		.knows_ids = (options->by || options->condition) && pids__are_the_kernels(),
-		.arena = arena__new(),
-	};
-	if (!options->condition)
-		return NULL;
-	return expr__parse_condition(policy->arena, options->condition, &policy->condition);
-}
-
-void policy__exit(struct policy *policy)
-{
-	arena__free(policy->arena);
-}
-
-size_t key__width(struct key key)
-{
-	if (key.kind == KEY_COMM)
+	if (key->op == EXPR_COMM)
 		return COMM_SIZE;
-	return key.kind == KEY_ARGUMENT && key.type->kind == TYPE_STRING ? SHORT_STRING_SIZE : 8;
+	return key->domain == EXPR_STRINGS ? SHORT_STRING_SIZE : 8;
+}
+
+bool query__fits_map(const struct query *query)
+{
+	size_t width = 0;
+
+	for (size_t i = 0; i < query->key_count; i++)
+		width += key__width(query->keys[i].widest);
+	return !query->needs_hits && query->key_count <= AGGREGATION_KEY_LIMIT &&
+	       width <= AGGREGATION_KEY_BYTES;
 }
 
 int glob__plain_prefix(const char *glob)
@@ -98,7 +88,7 @@ static bool can_load(const struct treatment *treatment, const struct expr *opera
 		return can_use(treatment, operand->number);
 	case EXPR_PID:
 	case EXPR_TID:
-		return treatment->policy->knows_ids;
+		return treatment->knows_ids;
 	case EXPR_STRING:
 		return strlen(operand->text) + 2 <= SHORT_STRING_SIZE;
 	default:
@@ -145,31 +135,21 @@ static bool save_operands(struct treatment *treatment, const struct expr *test)
 	       (save_operands(treatment, test->left) && save_operands(treatment, test->right));
 }
 
-static bool can_key(struct treatment *treatment, struct key key)
+static bool can_keep(struct treatment *treatment, const struct expr *operand)
 {
-	if (key.kind == KEY_ARGUMENT)
-		return can_use(treatment, key.argument) &&
-		       save_if_at_entry(treatment, key.argument);
-	if (key.kind == KEY_PID || key.kind == KEY_TID)
-		return treatment->policy->knows_ids;
-	return key.kind != KEY_STACK;
+	return can_load(treatment, operand) && save_operands(treatment, operand);
 }
 
-static bool can_sum(struct treatment *treatment)
+static bool can_sum(struct treatment *treatment, size_t key_count)
 {
-	const struct policy *policy = treatment->policy;
-	size_t width = 0;
+	const struct event_query *query = treatment->query;
 
-	if (policy->need == NEED_HITS || policy__key_count(policy) > AGGREGATION_KEY_LIMIT)
-		return false;
-	for (size_t i = 0; i < policy__key_count(policy); i++) {
-		treatment->keys[i] = key__find(treatment->event, policy->by->pdata[i]);
-		width += key__width(treatment->keys[i]);
-		if (!can_key(treatment, treatment->keys[i]))
+	for (size_t i = 0; i < key_count; i++)
+		if (!can_keep(treatment, &query->keys[i]))
 			return false;
-	}
-	return width <= AGGREGATION_KEY_BYTES && can_decide(treatment, treatment->test) &&
-	       save_operands(treatment, treatment->test);
+	return (!query->value || can_keep(treatment, query->value)) &&
+	       can_decide(treatment, query->condition) &&
+	       save_operands(treatment, query->condition);
 }
 
 static void save_strings(struct treatment *treatment)
@@ -182,23 +162,17 @@ static void save_strings(struct treatment *treatment)
 			save(treatment, i);
 }
 
-void treatment__init(struct treatment *treatment, const struct policy *policy,
-		     const struct probe *probe)
+void treatment__init(struct treatment *treatment, const struct query *query,
+		     const struct probe *probe, bool knows_ids)
 {
-	struct error *err = NULL;
-
-	*treatment = (struct treatment){ policy, probe->event, probe->site, .test = NULL };
+	*treatment = (struct treatment){ query__event(query, probe->event), probe->event,
+					 probe->site, .knows_ids = knows_ids };
 	if (event__shares_exits(probe->event))
 		return;
-	if (policy->condition)
-		err = condition__bind(policy->arena, policy->condition, probe->event,
-				      &treatment->test);
-	/* The sinks have the last word on a test that does not fit. */
-	treatment->is_summed = !err && can_sum(treatment);
+	treatment->is_summed = query__fits_map(query) && can_sum(treatment, query->key_count);
+	/* If the sinks pair the calls, they need both sides of each. */
 	if (!treatment->is_summed && probe->event->is_paired)
 		save_strings(treatment);
-	/* The sinks pair the calls then, and need both sides of each. */
-	if (err || (!treatment->is_summed && probe->event->is_paired))
-		treatment->test = NULL;
-	error__free(err);
+	else
+		treatment->test = treatment->query->condition;
 }

@@ -3,8 +3,7 @@
 
 #include "util/attach/way.h"
 #include "util/bpf/compile.h"
-#include "util/hit/aggregate.h"
-#include "util/spec/expr.h"
+#include "util/query/query.h"
 
 /* What a program's small stack has room for. */
 enum {
@@ -14,40 +13,25 @@ enum {
 	SHORT_STRING_SIZE = 128, /* of a key or an operand, with its NUL */
 };
 
-/* What the run asks of every hit. */
-struct policy {
-	enum attach_need need;
-	const GPtrArray *by;
-	const struct expr *condition; /* as parsed, or NULL */
-	bool knows_ids; /* a program sees the process and thread IDs that reports show */
-	struct arena *arena;
-};
-
-must_check struct error *policy__init(struct policy *policy, const struct attach_options *options);
-void policy__exit(struct policy *policy);
-
-static inline size_t policy__key_count(const struct policy *policy)
-{
-	return policy->by ? policy->by->len : 0;
-}
-
-/* The bytes that @key takes in a table. */
-size_t key__width(struct key key);
+/* The bytes that a bound @key takes in an aggregation map. */
+size_t key__width(const struct expr *key);
+/* Whether @query lets the kernel add up hits, and its keys fit an aggregation map. */
+bool query__fits_map(const struct query *query);
 
 struct treatment {
-	const struct policy *policy;
+	const struct event_query *query;
 	const struct event *event;
 	const struct site *site;
+	bool knows_ids; /* a program sees the process and thread IDs that reports show */
 	const struct expr *test; /* bound, or NULL if no hit is to be dropped */
 	bool is_summed; /* hits are added up, and only those that cannot be are passed on */
-	struct key keys[AGGREGATION_KEY_LIMIT];
 	/* The arguments that a call keeps for its return: to add up, or strings to read again. */
 	uint32_t saved[SAVED_LIMIT];
 	size_t saved_count;
 };
 
-void treatment__init(struct treatment *treatment, const struct policy *policy,
-		     const struct probe *probe);
+void treatment__init(struct treatment *treatment, const struct query *query,
+		     const struct probe *probe, bool knows_ids);
 
 /* Whether a program can decide @comparison just as the sinks do. */
 bool treatment__can_compare(const struct treatment *treatment, const struct expr *comparison);

@@ -3,29 +3,6 @@
 
 #include "util/hit/hit.h"
 
-enum key_kind {
-	KEY_MISSING, /* the event has no such argument; its value is VALUE_UNAVAILABLE */
-	KEY_ARGUMENT,
-	KEY_COMM, /* a string */
-	KEY_PID,
-	KEY_TID,
-	KEY_CPU,
-	KEY_STACK, /* only hits bring it, never totals */
-};
-
-/* What a name in --by means in one event. An argument hides any other meaning of its name. */
-struct key {
-	enum key_kind kind;
-	uint32_t argument; /* its index */
-	const struct type *type; /* NULL for KEY_MISSING and KEY_STACK */
-};
-
-struct key key__find(const struct event *event, const char *name);
-struct value key__read(const struct key *key, const struct hit *hit);
-/* The error for a @name that no event has. @others, ended by NULL, are what @option also takes. */
-error_result struct error *key__unknown(const struct plan *plan, const char *option,
-					const char *name, const char *const *others);
-
 /*
  * Durations fall into eight buckets for each power of two, so a bucket's middle is within 6.25% of
  * all that it holds. The last one also takes everything above 73 minutes.
@@ -64,11 +41,6 @@ struct totals {
 	uint64_t count; /* of hits, or of completed calls; 0 adds nothing */
 	const struct latency *latency; /* with --latency, for a paired event; else NULL */
 };
-
-/* Reasons for sink__lost(). */
-#define LOST_TABLE_FULL "table full"
-#define LOST_KERNEL "missed by the kernel"
-#define LOST_RETURN "missed return"
 
 /* Adds @more, of at least one call, to @latency, which holds @count calls so far. */
 void latency__merge(struct latency *latency, uint64_t count, const struct latency *more);

@@ -6,7 +6,6 @@
 #include "util/hit/calls.h"
 
 #include "util/base/array.h"
-#include "util/hit/aggregate.h"
 #include "util/hit/open_calls.h"
 
 enum {

@@ -86,6 +86,7 @@ static void couples__join(struct couples *couples, struct plan *plan, struct eve
 	paired->inexact_reason = entry->inexact_reason;
 	paired->target = entry->target;
 	paired->is_return = paired->is_paired = paired->is_coupled = true;
+	entry->paired = exit->paired = paired;
 	entry->is_internal = exit->is_internal = true;
 	paired->arguments = arguments;
 	paired->argument_count = count;
@@ -132,19 +133,6 @@ struct couples *couples__new(struct plan *plan)
 	}
 	couples->values = g_new(struct value, 2 * most_arguments);
 	return couples;
-}
-
-void couples__leave_out_whole(const struct couples *couples, const struct plan *plan)
-{
-	struct event **events = (struct event **)plan->events->pdata;
-
-	for (size_t i = 0; i < couples->end_count; i++)
-		if (couples->ends[i].paired)
-			events[couples->ends[i].paired->index]->is_left_out &=
-				events[i]->is_left_out;
-	for (size_t i = 0; i < couples->end_count; i++)
-		if (couples->ends[i].paired)
-			events[i]->is_left_out = couples->ends[i].paired->is_left_out;
 }
 
 void couples__free(struct couples *couples)

@@ -14,8 +14,5 @@ struct couples *couples__new(struct plan *plan);
 void couples__free(struct couples *couples);
 DEFINE_AUTOFREE(couples)
 
-/* Leaves out a paired event and its two ends only if all three are left out. */
-void couples__leave_out_whole(const struct couples *couples, const struct plan *plan);
-
 /* Takes over @couples. The sink goes before the one that pairs calls. */
 struct sink *couples_sink__new(struct couples *couples, struct sink *next);

@@ -94,6 +94,11 @@ struct sink_ops {
 	void (*free)(struct sink *sink); /* itself alone */
 };
 
+/* Reasons for sink__lost(). */
+#define LOST_TABLE_FULL "table full"
+#define LOST_KERNEL "missed by the kernel"
+#define LOST_RETURN "missed return"
+
 must_check struct error *sink__hit(struct sink *sink, const struct hit *hit);
 must_check struct error *sink__sideband(struct sink *sink, const struct sideband *sideband);
 must_check struct error *sink__lost(struct sink *sink, uint64_t count, const char *reason);

@@ -4,7 +4,6 @@
 #include <time.h>
 
 #include "util/base/array.h"
-#include "util/hit/aggregate.h"
 #include "util/hit/calls.h"
 #include "util/perf/bpf_output.h"
 #include "util/perf/synthesize.h"

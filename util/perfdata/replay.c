@@ -112,13 +112,14 @@ struct error *replay__pass_hit(struct replay *replay, const struct perf_event_he
 {
 	struct hit hit;
 
-	if (replay->events[event].event && replay->events[event].event->is_left_out)
+	if (replay->events[event].event &&
+	    !replay->options->query->is_selected[replay->events[event].event->index])
 		return NULL;
 	if (!replay__make_hit(replay, record, event, &hit))
 		return replay__short_record();
 	if (!hit.event || !replay__follows(replay, hit.origin.pid))
 		return NULL;
-	if (replay->options->stacks && replay->is_own)
+	if (replay->options->query->needs_stacks && replay->is_own)
 		hit.stack = stack_reader__current(replay->stacks);
 	return sink__hit(replay->sink, &hit);
 }
@@ -155,7 +156,7 @@ struct error *replay__run(struct replay *replay, const struct replay_options *op
 {
 	replay->options = options;
 	replay->sink = sink;
-	if (options->stacks && !replay__has_stacks(replay))
+	if (options->query->needs_stacks && !replay__has_stacks(replay))
 		log__note(replay->log, "%s holds no stacks. Record with -g.", replay->path);
 	TRY(perf_file__blame(replay->path,
 			     replay->is_own ? replay__run_own(replay) : replay__run_perf(replay)));

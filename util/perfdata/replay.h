@@ -3,6 +3,7 @@
 
 #include "util/base/log.h"
 #include "util/hit/hit.h"
+#include "util/query/query.h"
 
 struct replay;
 
@@ -13,14 +14,14 @@ void replay__free(struct replay *replay);
 DEFINE_AUTOFREE(replay)
 
 struct replay_options {
+	const struct query *query;
 	bool calls; /* pass on the SITE_CALL hits of paired events, and not only their returns */
-	bool stacks;
 	const GArray *pids; /* of pid_t: if there are any, only their hits */
 	bool pairs_anew; /* the sinks pair those calls again, and count the missed returns */
 };
 
 /*
- * Passes everything on in time order, but for events that are left out, and finishes @sink. The
+ * Passes everything on in time order, but for events that are not selected, and finishes @sink. The
  * returns of paired events come complete, with their durations. A recording that was cut off ends
  * with a note and no error.
  */

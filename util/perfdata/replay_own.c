@@ -93,7 +93,9 @@ static struct error *replay__pass_own(struct replay *replay, const struct perf_e
 		return replay__pass_lost(replay, record__body(record));
 	case OWN_FRAME:
 	case OWN_STACK:
-		return replay->options->stacks ? stack_reader__take(replay->stacks, record) : NULL;
+		return replay->options->query->needs_stacks
+			       ? stack_reader__take(replay->stacks, record)
+			       : NULL;
 	default:
 		return NULL;
 	}

@@ -117,7 +117,7 @@ void event__mark_inexact(struct event *event, struct arena *arena, const char *r
 						      : arena__strdup(arena, reason);
 }
 
-void plan__note_inexact(const struct plan *plan, const struct log *log)
+void plan__note_inexact(const struct plan *plan, const bool *is_selected, const struct log *log)
 {
 	enum {
 		MOST_NOTES = 5
@@ -125,7 +125,8 @@ void plan__note_inexact(const struct plan *plan, const struct log *log)
 	size_t count = 0;
 
 	ptr_array_for_each (const struct event, event, plan->events)
-		if (event->inexact_reason && !event->is_left_out && !event->is_internal)
+		if (event->inexact_reason && !event->is_left_out && !event->is_internal &&
+		    (!is_selected || is_selected[event->index]))
 			log__write(log, count++ < MOST_NOTES ? LOG_LEVEL_NOTE : LOG_LEVEL_VERBOSE,
 				   "The probe on %s is not exact: %s.",
 				   event->function ?: event->name, event->inexact_reason);

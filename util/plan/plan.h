@@ -101,8 +101,9 @@ struct event {
 	bool is_paired;
 	bool is_coupled; /* paired from two events that exist already, with made-up frames */
 	bool is_internal; /* its hits only serve other events: one of those two, or shared exits */
-	bool is_left_out; /* none of its sites was attached, or -e does not name it in a replay */
+	bool is_left_out; /* none of its sites was attached */
 	bool from_glob; /* the run goes on without the sites that the kernel refuses */
+	const struct event *paired; /* of an entry or exit event: the one made of both; or NULL */
 	struct wrapper *wrapper; /* a user's BPF program that decides on its hits, or NULL */
 	const struct argument *arguments;
 	size_t argument_count;
@@ -127,8 +128,8 @@ void plan__qualify_events(struct plan *plan);
 
 /* Adds @reason, such as "it shares its code with g", to any that @event has. */
 void event__mark_inexact(struct event *event, struct arena *arena, const char *reason);
-/* Says which events are not exact, and why, where no table will. */
-void plan__note_inexact(const struct plan *plan, const struct log *log);
+/* Says which events are not exact, and why, where no table will. @is_selected may be NULL. */
+void plan__note_inexact(const struct plan *plan, const bool *is_selected, const struct log *log);
 
 /* Returns the index of the argument called @name, or -1. */
 int event__find_argument(const struct event *event, const char *name);

@@ -1,15 +1,42 @@
-/* Gives the names in --if their meaning in an event, and each comparison its kind. */
+/*
+ * Binding gives each name its meaning in an event: an argument first, then a built-in value, and in
+ * a condition also an enumerator or an errno. It copies the parsed tree, types each comparison, and
+ * pushes negations down. An event may lack a name, so long as some event of the plan has it.
+ */
+#include "util/query/query.h"
+
 #include <string.h>
 
 #include "util/base/array.h"
 #include "util/base/errno_name.h"
-#include "util/hit/aggregate.h"
-#include "util/hit/condition.h"
+#include "util/base/glob.h"
+#include "util/base/suggest.h"
+
+enum usage {
+	IN_CONDITION = 1,
+	AS_KEY = 2,
+};
+
+static const struct type string_type = { .kind = TYPE_STRING };
+static const struct type id_type = { .kind = TYPE_INTEGER, .size = sizeof(uint32_t) };
+
+static const struct builtin {
+	const char *name;
+	unsigned int usages;
+	struct expr bound;
+} builtins[] = {
+	{ "comm", IN_CONDITION | AS_KEY, { EXPR_COMM, EXPR_STRINGS, .type = &string_type } },
+	{ "pid", IN_CONDITION | AS_KEY, { EXPR_PID, .type = &id_type } },
+	{ "tid", IN_CONDITION | AS_KEY, { EXPR_TID, .type = &id_type } },
+	{ "cpu", IN_CONDITION | AS_KEY, { EXPR_CPU, .type = &id_type } },
+	{ "duration", IN_CONDITION, { .op = EXPR_DURATION } },
+	{ "stack", AS_KEY, { .op = EXPR_STACK } },
+};
 
 struct binder {
 	struct arena *arena;
 	const struct event *event;
-	GHashTable *known; /* takes each EXPR_NAME node that has a meaning, unless NULL */
+	GHashTable *known; /* takes each EXPR_NAME node that has a meaning */
 };
 
 static const struct expr never = { .op = EXPR_NEVER };
@@ -19,9 +46,41 @@ static const struct expr *keep(const struct binder *binder, struct expr node)
 	return arena__copy(binder->arena, &node, sizeof(node));
 }
 
-static const struct type *type_of(const struct binder *binder, const struct expr *operand)
+static struct expr find_builtin(const char *name, enum usage usage)
 {
-	return operand->op == EXPR_ARGUMENT ? binder->event->arguments[operand->number].type : NULL;
+	for (size_t i = 0; i < G_N_ELEMENTS(builtins); i++)
+		if (builtins[i].usages & usage && strcmp(name, builtins[i].name) == 0)
+			return builtins[i].bound;
+	return never;
+}
+
+/* Only a paired event has a duration. */
+static struct expr bind_builtin(const struct event *event, struct expr builtin)
+{
+	return builtin.op == EXPR_DURATION && !event->is_paired ? never : builtin;
+}
+
+static struct expr find_value(const struct event *event, const char *name, enum usage usage)
+{
+	int index = event__find_argument(event, name);
+	const struct type *type;
+
+	/* The result is written $retval in a definition, and so it may be here. */
+	if (index < 0 && *name == '$')
+		index = event__find_argument(event, name + 1);
+	if (index < 0)
+		return bind_builtin(event, find_builtin(name, usage));
+	type = event->arguments[index].type;
+	return (struct expr){ EXPR_ARGUMENT,
+			      type->kind == TYPE_STRING	 ? EXPR_STRINGS
+			      : type->kind == TYPE_FLOAT ? EXPR_REALS
+							 : EXPR_INTEGERS,
+			      type->is_signed, index, .type = type };
+}
+
+static const struct type *argument_type(const struct expr *operand)
+{
+	return operand->op == EXPR_ARGUMENT ? operand->type : NULL;
 }
 
 static bool find_enumerator(const struct event *event, const char *name, struct expr *ret)
@@ -55,49 +114,27 @@ static struct expr find_constant(const struct event *event, const struct expr *n
 	return node;
 }
 
-static bool is_string(const struct type *type)
-{
-	return type->kind == TYPE_STRING;
-}
-
 static struct error *bind_name(const struct binder *binder, const struct expr *name,
 			       struct expr *ret)
 {
-	static const enum expr_op ops[] = {
-		[KEY_ARGUMENT] = EXPR_ARGUMENT, [KEY_COMM] = EXPR_COMM, [KEY_PID] = EXPR_PID,
-		[KEY_TID] = EXPR_TID,		[KEY_CPU] = EXPR_CPU,
-	};
-	const struct key key = key__find(binder->event, name->text);
-
-	if (key.type && !type__is_scalar(key.type) && !is_string(key.type) &&
-	    binder->event->from_glob &&
-	    g_str_has_prefix(name->text + (*name->text == '$'), "retval")) {
-		/* Among many functions, one that returns a struct is no reason to give up. */
-		*ret = never;
-		if (binder->known)
-			g_hash_table_add(binder->known, (void *)name);
-		return NULL;
-	}
-	if (key.type && !type__is_scalar(key.type) && !is_string(key.type))
-		return error__new(
-			ERROR_SPEC,
-			"'%s' is an array or a struct. Fetch a member of it, or cast it to :string.",
-			name->text);
-	if (key.type)
-		*ret = (struct expr){ ops[key.kind],
-				      is_string(key.type)	     ? EXPR_STRINGS
-				      : key.type->kind == TYPE_FLOAT ? EXPR_REALS
-								     : EXPR_INTEGERS,
-				      key.type->is_signed, key.argument };
-	else if (strcmp(name->text, "duration") == 0 && binder->event->is_paired)
-		*ret = (struct expr){ .op = EXPR_DURATION };
-	else
+	*ret = find_value(binder->event, name->text, IN_CONDITION);
+	if (ret->op == EXPR_NEVER)
 		*ret = find_constant(binder->event, name);
+	if (ret->op != EXPR_NEVER)
+		g_hash_table_add(binder->known, (void *)name);
+	if (ret->type && !type__is_scalar(ret->type) && ret->domain != EXPR_STRINGS) {
+		/* Among many functions, one that returns a struct is no reason to give up. */
+		if (!binder->event->from_glob ||
+		    !g_str_has_prefix(name->text + (*name->text == '$'), "retval"))
+			return error__new(
+				ERROR_SPEC,
+				"'%s' is an array or a struct. Fetch a member of it, or cast it to :string.",
+				name->text);
+		*ret = never;
+	}
 	if (name->is_signed && ret->op != EXPR_NUMBER && ret->op != EXPR_NEVER)
 		return error__new(ERROR_SPEC, "'%s' cannot take a minus; only a constant can.",
 				  name->text);
-	if (binder->known && ret->op != EXPR_NEVER)
-		g_hash_table_add(binder->known, (void *)name);
 	ret->text = name->text;
 	return NULL;
 }
@@ -113,6 +150,9 @@ static struct error *bind_operand(const struct binder *binder, const struct expr
 	case EXPR_NAME:
 		return bind_name(binder, parsed, ret);
 	case EXPR_NUMBER:
+		return NULL;
+	case EXPR_DURATION:
+		*ret = bind_builtin(binder->event, *parsed);
 		return NULL;
 	case EXPR_REAL:
 	case EXPR_STRING:
@@ -152,10 +192,9 @@ static enum expr_op opposite(enum expr_op op)
 }
 
 /* Makes a constant @other mean what its writer did when it stands against @operand. */
-static void fit_constant(const struct binder *binder, struct expr *test, const struct expr *operand,
-			 struct expr *other)
+static void fit_constant(struct expr *test, const struct expr *operand, struct expr *other)
 {
-	const struct type *type = type_of(binder, operand);
+	const struct type *type = argument_type(operand);
 	const bool is_equality = test->op == EXPR_EQUAL || test->op == EXPR_UNEQUAL;
 
 	if (!type)
@@ -174,10 +213,9 @@ static void fit_constant(const struct binder *binder, struct expr *test, const s
 }
 
 /* `RESULT < 0` asks for failures, even if the result is a pointer or has no known type. */
-static void test_for_failure(const struct binder *binder, struct expr *test,
-			     const struct expr *left, struct expr *right)
+static void test_for_failure(struct expr *test, const struct expr *left, struct expr *right)
 {
-	const struct type *type = type_of(binder, left);
+	const struct type *type = argument_type(left);
 
 	if (!type || type->is_signed || right->op != EXPR_NUMBER || right->number ||
 	    (test->op != EXPR_LESS && test->op != EXPR_AT_LEAST))
@@ -216,13 +254,13 @@ static struct error *bind_comparison(const struct binder *binder, enum expr_op o
 	*ret = &never;
 	if (left.op == EXPR_NEVER || right.op == EXPR_NEVER)
 		return NULL;
-	fit_constant(binder, &test, &left, &right);
-	fit_constant(binder, &test, &right, &left);
+	fit_constant(&test, &left, &right);
+	fit_constant(&test, &right, &left);
 	test.domain = MAX(left.domain, right.domain);
 	test.is_signed = left.is_signed || right.is_signed;
 	if (test.domain == EXPR_STRINGS || op == EXPR_MATCHES || op == EXPR_MISMATCHES)
 		TRY(check_strings(op, &left, &right));
-	test_for_failure(binder, &test, &left, &right);
+	test_for_failure(&test, &left, &right);
 	test.left = keep(binder, left);
 	test.right = keep(binder, right);
 	*ret = keep(binder, test);
@@ -256,18 +294,36 @@ static struct error *bind_test(const struct binder *binder, const struct expr *p
 	return NULL;
 }
 
-static struct error *bind_event(const struct binder *binder, const struct expr *parsed,
-				const struct expr **ret)
+static error_result struct error *unknown_name(const struct plan *plan, const char *name,
+					       enum usage usage)
 {
-	struct error *err = bind_test(binder, parsed, false, ret);
+	autofree(suggestions) suggestions = suggestions__new(name);
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	g_autofree char *list = NULL;
 
-	return err ? error__prefix(err, "--if: in %s, ", binder->event->name) : NULL;
-}
+	ptr_array_for_each (const struct event, event, plan->events) {
+		for (size_t i = 0; i < event->argument_count; i++) {
+			char *known = (char *)event->arguments[i].name;
 
-struct error *condition__bind(struct arena *arena, const struct expr *parsed,
-			      const struct event *event, const struct expr **ret)
-{
-	return bind_event(&(struct binder){ arena, event, NULL }, parsed, ret);
+			suggestions__offer(suggestions, known);
+			if (names->len < 20 &&
+			    !g_ptr_array_find_with_equal_func(names, known, g_str_equal, NULL))
+				g_ptr_array_add(names, known);
+		}
+	}
+	for (size_t i = 0; i < G_N_ELEMENTS(builtins); i++) {
+		if (!(builtins[i].usages & usage) || builtins[i].bound.op == EXPR_DURATION)
+			continue;
+		suggestions__offer(suggestions, builtins[i].name);
+		g_ptr_array_add(names, (char *)builtins[i].name);
+	}
+	g_ptr_array_add(names, NULL);
+	list = g_strjoinv(", ", (char **)names->pdata);
+	return error__hint(
+		suggestions__hint(suggestions,
+				  error__new(ERROR_SPEC, "%s: no event has an argument '%s'.",
+					     usage == AS_KEY ? "--by" : "--if", name)),
+		"Add it to a definition, as in -a 'FUNCTION %s', or use one of: %s.", name, list);
 }
 
 static const struct expr *find_unknown(const struct expr *node, GHashTable *known)
@@ -277,24 +333,154 @@ static const struct expr *find_unknown(const struct expr *node, GHashTable *know
 	return find_unknown(node->left, known) ?: find_unknown(node->right, known);
 }
 
-struct error *condition__check(const struct expr *parsed, const struct plan *plan)
+static struct error *bind_condition(struct arena *arena, const char *text, const struct plan *plan,
+				    struct event_query *events)
 {
-	static const char *const others[] = { "comm", "pid", "tid", "cpu", NULL };
 	g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
-	const struct expr *node;
+	const struct expr *parsed, *unknown;
 
+	TRY(expr__parse_condition(arena, text, &parsed));
 	ptr_array_for_each (const struct event, event, plan->events) {
-		autofree(arena) arena = arena__new();
+		struct error *err = bind_test(&(struct binder){ arena, event, known }, parsed,
+					      false, &events[event->index].condition);
 
-		TRY(bind_event(&(struct binder){ arena, event, known }, parsed, &node));
+		if (err)
+			return error__prefix(err, "--if: in %s, ", event->name);
 	}
-	node = plan->events->len ? find_unknown(parsed, known) : NULL;
-	if (!node)
+	unknown = plan->events->len ? find_unknown(parsed, known) : NULL;
+	if (!unknown)
 		return NULL;
-	if (strcmp(node->text, "duration") == 0)
+	if (find_builtin(unknown->text, IN_CONDITION).op == EXPR_DURATION)
 		return error__new(
 			ERROR_SPEC,
 			"--if: no event is timed, so none has a duration. Add --latency or --graph.");
-	return error__hint(key__unknown(plan, "--if", node->text, others),
+	return error__hint(unknown_name(plan, unknown->text, IN_CONDITION),
 			   "If it is a string, put it in double quotes.");
+}
+
+static struct error *bind_value(struct arena *arena, const struct expr *parsed,
+				const struct plan *plan, struct event_query *events)
+{
+	g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+
+	ptr_array_for_each (const struct event, event, plan->events) {
+		const struct binder binder = { arena, event, known };
+		struct expr value;
+
+		TRY(bind_operand(&binder, parsed, &value));
+		events[event->index].value = value.op == EXPR_NEVER ? NULL : keep(&binder, value);
+	}
+	return NULL;
+}
+
+static bool is_stack(const char *key)
+{
+	return find_builtin(key, AS_KEY).op == EXPR_STACK;
+}
+
+static bool has_stack_key(const struct query_options *options)
+{
+	ptr_array_for_each (const char, name, options->keys)
+		if (is_stack(name))
+			return true;
+	return false;
+}
+
+bool query_options__need_stacks(const struct query_options *options)
+{
+	return options->stacks || has_stack_key(options);
+}
+
+bool query_options__need_hits(const struct query_options *options)
+{
+	return !options->is_aggregated || query_options__need_stacks(options);
+}
+
+static int width_rank(const struct expr *key)
+{
+	return (key->op != EXPR_NEVER) +
+	       (key->domain == EXPR_STRINGS) * (key->op == EXPR_COMM ? 1 : 2);
+}
+
+static struct error *bind_keys(struct arena *arena, const struct query_options *options,
+			       const struct plan *plan, struct query *query,
+			       struct event_query *events)
+{
+	const size_t count = options->keys->len + (options->stacks && !has_stack_key(options));
+	struct query_key *keys = arena__make(arena, struct query_key, count);
+	struct expr *bound = arena__make(arena, struct expr, count * plan->events->len);
+
+	for (size_t k = 0; k < count; k++) {
+		const char *name = k < options->keys->len ? options->keys->pdata[k] : "stack";
+
+		keys[k] = (struct query_key){ name, is_stack(name), &never };
+		for (size_t i = 0; i < plan->events->len; i++) {
+			struct expr *key = &bound[i * count + k];
+
+			*key = find_value(plan->events->pdata[i], name, AS_KEY);
+			if (width_rank(key) > width_rank(keys[k].widest))
+				keys[k].widest = key;
+			events[i].keys = &bound[i * count];
+		}
+		if (keys[k].widest == &never && find_builtin(name, AS_KEY).op == EXPR_NEVER)
+			return unknown_name(plan, name, AS_KEY);
+	}
+	query->keys = keys;
+	query->key_count = count;
+	return NULL;
+}
+
+static bool event__matches(const struct event *event, const char *glob)
+{
+	g_autofree char *name = g_strdup_printf("%s:%s", event->group, event->name);
+
+	return !event->is_left_out && glob__match(glob, strchr(glob, ':') ? name : event->name);
+}
+
+/* An entry event, its exit event and the paired event that is made of them go together. */
+static struct error *select_events(const struct query_options *options, const struct plan *plan,
+				   bool *is_selected)
+{
+	const bool takes_all = !options->selection || !options->selection->len;
+
+	for (size_t i = 0; !takes_all && i < options->selection->len; i++) {
+		const char *glob = options->selection->pdata[i];
+		bool has_match = false;
+
+		ptr_array_for_each (const struct event, event, plan->events)
+			if (event__matches(event, glob))
+				has_match = is_selected[(event->paired ?: event)->index] = true;
+		if (!has_match)
+			return error__new(ERROR_NOT_FOUND,
+					  "No event in %s matches '%s'. --count lists them.",
+					  options->source, glob);
+	}
+	ptr_array_for_each (const struct event, event, plan->events)
+		is_selected[event->index] =
+			takes_all || is_selected[(event->paired ?: event)->index];
+	return NULL;
+}
+
+struct error *query__new(struct arena *arena, const struct query_options *options,
+			 const struct plan *plan, const struct query **ret)
+{
+	struct event_query *events = arena__make(arena, struct event_query, plan->events->len);
+	bool *is_selected = arena__make(arena, bool, plan->events->len);
+	struct query query = {
+		.has_condition = options->condition,
+		.has_value = options->value,
+		.needs_stacks = query_options__need_stacks(options),
+		.needs_hits = query_options__need_hits(options),
+		.events = events,
+		.is_selected = is_selected,
+	};
+
+	TRY(select_events(options, plan, is_selected));
+	TRY(bind_keys(arena, options, plan, &query, events));
+	if (options->condition)
+		TRY(bind_condition(arena, options->condition, plan, events));
+	if (options->value)
+		TRY(bind_value(arena, options->value, plan, events));
+	*ret = arena__copy(arena, &query, sizeof(query));
+	return NULL;
 }

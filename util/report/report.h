@@ -3,6 +3,7 @@
 
 #include "util/base/log.h"
 #include "util/hit/hit.h"
+#include "util/query/query.h"
 #include "util/report/output.h"
 
 struct symbolizer;
@@ -11,14 +12,12 @@ struct symbolizer;
 struct report_options {
 	struct output *output;
 	const struct plan *plan;
+	const struct query *query;
 	struct symbolizer *symbolizer;
 	const struct log *log;
-	const char *const *by; /* the keys to split by */
-	size_t by_count;
 	bool json, folded;
 	bool is_live;
 	bool shares_terminal; /* a command may write there too */
-	bool is_filtered; /* by --if */
 };
 
 struct sink *trace_report__new(const struct report_options *options);

@@ -56,9 +56,11 @@ static GPtrArray *list_rows(const struct summary *summary, struct arena *arena, 
 	*left_out = 0;
 	ptr_array_for_each (const struct event, event, options->plan->events) {
 		if (tally__has_event(summary->tally, event) || event->is_left_out ||
-		    event->is_internal || (summary->view->with_latency && !event->is_paired))
+		    !options->query->is_selected[event->index] || event->is_internal ||
+		    (summary->view->with_latency && !event->is_paired))
 			continue;
-		if (options->folded || (options->json ? options->by_count : event->from_glob))
+		if (options->folded ||
+		    (options->json ? options->query->key_count : event->from_glob))
 			++*left_out;
 		else
 			g_ptr_array_add(rows,

@@ -26,10 +26,10 @@ static void load_cells(const struct table *table, const struct row *row)
 		return;
 	}
 	format__text(cells, "EVENT\t");
-	for (size_t i = 0; i < table->options->by_count; i++) {
-		if (strcmp(table->options->by[i], "stack") == 0)
+	for (size_t i = 0; i < table->options->query->key_count; i++) {
+		if (table->options->query->keys[i].is_stack)
 			continue;
-		format__name(cells, table->options->by[i]);
+		format__name(cells, table->options->query->keys[i].name);
 		g_string_append_c(cells, '\t');
 	}
 }
@@ -84,7 +84,7 @@ static void print_count(const struct row *row, unsigned int width, GString *out)
 void table__print(const GPtrArray *rows, size_t limit, const struct summary_view *view,
 		  const struct report_options *options, GString *out)
 {
-	g_autofree size_t *widths = g_new0(size_t, options->by_count + 1);
+	g_autofree size_t *widths = g_new0(size_t, options->query->key_count + 1);
 	g_autoptr(GString) cells = g_string_new(NULL);
 	struct table table = { options, strlen("COUNT"), widths, cells };
 	const size_t count = MIN(rows->len, limit);

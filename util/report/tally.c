@@ -2,6 +2,7 @@
 
 #include "util/base/array.h"
 #include "util/base/text.h"
+#include "util/hit/condition.h"
 #include "util/report/fields.h"
 #include "util/report/frames.h"
 
@@ -12,7 +13,7 @@ enum {
 
 /* An event's view of --by. */
 struct event_keys {
-	struct key *keys;
+	struct expr *keys;
 	struct argument *arguments; /* their names and types */
 	size_t count; /* without the stack */
 	bool has_stack;
@@ -57,7 +58,7 @@ struct tally *tally__new(const struct report_options *options, bool with_latency
 	tally->arena = arena__new();
 	tally->rows = g_hash_table_new(row__hash, row__equal);
 	tally->events = array__new(struct event_keys);
-	tally->values = arena__make(tally->arena, struct value, options->by_count);
+	tally->values = arena__make(tally->arena, struct value, options->query->key_count);
 	tally->identity = g_string_new(NULL);
 	tally->text = g_string_new(NULL);
 	return tally;
@@ -81,28 +82,28 @@ static struct event_keys *find_keys(struct tally *tally, const struct event *eve
 	if (event->index >= tally->events->len)
 		g_array_set_size(tally->events, event->index + 1);
 	found = &g_array_index(tally->events, struct event_keys, event->index);
-	if (found->keys || !options->by_count)
+	if (found->keys || !options->query->key_count)
 		return found;
-	found->keys = arena__make(tally->arena, struct key, options->by_count);
-	found->arguments = arena__make(tally->arena, struct argument, options->by_count);
-	for (size_t i = 0; i < options->by_count; i++) {
-		const struct key key = key__find(event, options->by[i]);
+	found->keys = arena__make(tally->arena, struct expr, options->query->key_count);
+	found->arguments = arena__make(tally->arena, struct argument, options->query->key_count);
+	for (size_t i = 0; i < options->query->key_count; i++) {
+		const struct expr key = query__event(options->query, event)->keys[i];
 
-		found->has_stack |= key.kind == KEY_STACK;
-		if (key.kind == KEY_STACK)
+		found->has_stack |= key.op == EXPR_STACK;
+		if (key.op == EXPR_STACK)
 			continue;
 		found->keys[found->count] = key;
 		found->arguments[found->count++] =
-			(struct argument){ .name = options->by[i], .type = key.type };
+			(struct argument){ .name = options->query->keys[i].name, .type = key.type };
 	}
 	return found;
 }
 
-static void print_key(const struct tally *tally, const struct key *key, const struct value *value)
+static void print_key(const struct tally *tally, const struct expr *key, const struct value *value)
 {
-	if (key->kind == KEY_MISSING) {
+	if (key->op == EXPR_NEVER) {
 		format__text(tally->text, "-");
-	} else if (key->kind == KEY_COMM && value->state == VALUE_OK) {
+	} else if (key->op == EXPR_COMM && value->state == VALUE_OK) {
 		text__append_safe(tally->text, value->bytes, value->size, "");
 	} else {
 		value__print(value, key->type,
@@ -154,7 +155,7 @@ static void print_keys(struct tally *tally, const struct event *event,
 	const struct report_options *options = tally->options;
 
 	g_string_truncate(tally->text, 0);
-	if (options->json && options->by_count) {
+	if (options->json && options->query->key_count) {
 		print_json(tally, keys, values, stack);
 	} else if (options->folded) {
 		print_folded(tally, event, keys, values, stack);
@@ -224,7 +225,7 @@ static struct row *find_row(struct tally *tally, const struct event *event, stru
 {
 	struct row *row;
 
-	if (keys->last_row && !tally->options->by_count)
+	if (keys->last_row && !tally->options->query->key_count)
 		return keys->last_row;
 	stack = keys->has_stack ? stack : NULL;
 	identify(tally, keys, values, stack);
@@ -245,7 +246,7 @@ bool tally__add_hit(struct tally *tally, const struct hit *hit)
 	struct row *row;
 
 	for (size_t i = 0; i < keys->count; i++)
-		tally->values[i] = key__read(&keys->keys[i], hit);
+		tally->values[i] = expr__evaluate(&keys->keys[i], hit);
 	row = find_row(tally, hit->event, keys, tally->values, hit->stack);
 	if (!row)
 		return false;

@@ -184,7 +184,7 @@ static void add_call(struct tree *tree, const struct hit *hit)
 					hit->origin.time_ns,
 					hit->frame,
 					hit->depth,
-					.is_wanted = !tree->options->is_filtered,
+					.is_wanted = !tree->options->query->has_condition,
 					.line = tree->lines->len };
 	struct line *line = add_line(tree, LINE_OPEN, tree->open->len);
 

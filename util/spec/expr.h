@@ -21,7 +21,7 @@
 
 enum expr_op {
 	/* Tests: */
-	EXPR_NEVER, /* bound only */
+	EXPR_NEVER, /* bound only; as an operand, a name that the event lacks */
 	EXPR_NOT, /* !@left; unbound only, where any operand may also stand as a test */
 	EXPR_AND,
 	EXPR_OR,
@@ -49,6 +49,7 @@ enum expr_op {
 	EXPR_TID,
 	EXPR_CPU,
 	EXPR_DURATION, /* of a paired event's call, in nanoseconds */
+	EXPR_STACK, /* only a key */
 };
 
 /* What a bound operand is, or what a bound comparison compares. */
@@ -62,6 +63,8 @@ enum {
 	EXPR_NODE_LIMIT = 256
 };
 
+struct type;
+
 struct expr {
 	enum expr_op op;
 	enum expr_domain domain;
@@ -69,6 +72,7 @@ struct expr {
 	uint64_t number;
 	double real;
 	const char *text;
+	const struct type *type; /* of a bound argument or built-in value, else NULL */
 	const struct expr *left, *right;
 };
 

@@ -1,0 +1,60 @@
+/*
+ * A query is what a run asks of its hits: which pass, how they are grouped, and what is added up.
+ * It is parsed and typed once, against the finished plan, and is plain data from then on. The
+ * sinks and the BPF programs evaluate the same bound expressions, and so give the same answers.
+ */
+#pragma once
+
+#include "util/plan/plan.h"
+#include "util/spec/expr.h"
+
+struct query_options {
+	const char *condition; /* --if, or NULL */
+	const GPtrArray *keys; /* of char: --by */
+	const struct expr *value; /* what is aggregated besides the count, or NULL */
+	bool is_aggregated; /* nothing needs the hits once they are added up */
+	bool stacks; /* hits bring their stacks, which are then a key too */
+	const GPtrArray *selection; /* of char: globs for the events to report; NULL for all */
+	const char *source; /* names what is selected from, in an error */
+};
+
+bool query_options__need_stacks(const struct query_options *options);
+/* Whether every hit must reach the sinks, so that the kernel may not add them up. */
+bool query_options__need_hits(const struct query_options *options);
+
+/* The query as it is bound to one event. */
+struct event_query {
+	const struct expr *condition; /* or NULL */
+	const struct expr *keys; /* one for each of the query's; EXPR_NEVER if the event lacks it */
+	const struct expr *value; /* NULL if the event's hits are only counted */
+};
+
+struct query_key {
+	const char *name;
+	bool is_stack;
+	/* Its binding that takes most room: a name may be a string in only one of the events. */
+	const struct expr *widest;
+};
+
+struct query {
+	const struct query_key *keys;
+	size_t key_count;
+	bool has_condition, has_value;
+	bool needs_stacks, needs_hits;
+	/* By the event's index: */
+	const struct event_query *events;
+	const bool *is_selected;
+};
+
+/*
+ * The query lives in @arena, and @plan must get no more events. Fails on bad syntax, on types that
+ * do not fit, and on a name or a glob that no event answers to.
+ */
+must_check struct error *query__new(struct arena *arena, const struct query_options *options,
+				    const struct plan *plan, const struct query **ret);
+
+static inline const struct event_query *query__event(const struct query *query,
+						     const struct event *event)
+{
+	return &query->events[event->index];
+}
