@@ -121,17 +121,17 @@ static void test_durations(void **state G_GNUC_UNUSED)
 
 static void test_buckets_and_percentiles(void **state G_GNUC_UNUSED)
 {
-	for (unsigned int i = 1; i < LATENCY_BUCKETS; i++) {
-		assert_int_equal(latency__bucket(latency__bucket_start(i)), i);
-		assert_int_equal(latency__bucket(latency__bucket_start(i) - 1), i - 1);
+	for (unsigned int i = 1; i < DISTRIBUTION_BUCKETS; i++) {
+		assert_int_equal(distribution__bucket(distribution__bucket_start(i)), i);
+		assert_int_equal(distribution__bucket(distribution__bucket_start(i) - 1), i - 1);
 	}
-	assert_int_equal(latency__bucket(UINT64_MAX), LATENCY_BUCKETS - 1);
+	assert_int_equal(distribution__bucket(UINT64_MAX), DISTRIBUTION_BUCKETS - 1);
 	for (uint64_t step = 1; step < 1000000000; step *= 7) {
-		struct latency latency = { 0 };
+		struct distribution distribution = { 0 };
 
 		for (uint64_t i = 0; i < 1000; i++)
 			latency__add(&latency, i, (1000 - i) * step);
-		assert_int_equal(latency.min_ns, step);
+		assert_int_equal(distribution.min_ns, step);
 		for (unsigned int percent = 1; percent <= 100; percent++)
 			assert_in_range(latency__percentile(&latency, 1000, percent) * 100,
 					percent * step * 930, percent * step * 1070);

@@ -62,7 +62,7 @@ static size_t count_entries(const struct aggregation_map *map, const struct prob
 	for (size_t i = 0; i < count; i++)
 		if (aggregation_map__needs_table(map, probes[i].event) &&
 		    probes[i].site->role != SITE_CALL)
-			wanted += map->query->key_count ? TABLE_ENTRY_LIMIT : LATENCY_BUCKETS;
+			wanted += map->query->key_count ? TABLE_ENTRY_LIMIT : DISTRIBUTION_BUCKETS;
 	return MIN(wanted, MIN(TABLE_ENTRY_LIMIT, TABLE_BYTE_LIMIT / entry_size));
 }
 
@@ -140,16 +140,16 @@ static struct error *pass_entry(const struct aggregation_map *map,
 	struct value keys[AGGREGATION_KEY_LIMIT];
 	struct totals totals = { event_of(map, entry->probe), keys, sums->count, NULL };
 	const struct event_query *query = query__event(map->query, totals.event);
-	struct latency latency;
+	struct distribution distribution;
 
 	for (size_t k = 0; k < map->query->key_count; k++)
 		keys[k] = decode_key(&query->keys[k], entry->keys + map->key_offsets[k],
 				     entry->states[k]);
 	if (query->value) {
-		latency = (struct latency){ sums->sum, ~sums->inverted_min, sums->max,
-					    .buckets = { 0 } };
-		latency.buckets[entry->bucket] = sums->count;
-		totals.latency = &latency;
+		distribution = (struct distribution){ sums->sum, ~sums->inverted_min, sums->max,
+						      .buckets = { 0 } };
+		distribution.buckets[entry->bucket] = sums->count;
+		totals.distribution = &distribution;
 	}
 	return sink__totals(sink, &totals);
 }
@@ -294,7 +294,7 @@ void aggregation_map__emit_entry(const struct aggregation_map *map, const struct
 			 slot__plus(ENTRY_SLOT(frame, states), i));
 }
 
-/* latency__bucket() of REG_VALUE, in R0. The highest bit is found without a branch. */
+/* distribution__bucket() of REG_VALUE, in R0. The highest bit is found without a branch. */
 static void emit_bucket(struct code *code)
 {
 	const struct label done = code__label(code);
@@ -302,18 +302,18 @@ static void emit_bucket(struct code *code)
 	code__set(code, R0, 0);
 	code__move(code, R1, REG_VALUE);
 	for (int log = 5; log >= 0; log--) {
-		/* R2 becomes 2^log if R1 can lose that many bits and keep LATENCY_STEPS. */
-		code__set(code, R2, ((int64_t)LATENCY_STEPS << (1 << log)) - 1);
+		/* R2 becomes 2^log if R1 can lose that many bits and keep DISTRIBUTION_STEPS. */
+		code__set(code, R2, ((int64_t)DISTRIBUTION_STEPS << (1 << log)) - 1);
 		code__alu_reg(code, R2, BPF_SUB, R1);
 		code__alu(code, R2, BPF_RSH, 63);
 		code__alu(code, R2, BPF_LSH, log);
 		code__alu_reg(code, R1, BPF_RSH, R2);
 		code__alu_reg(code, R0, BPF_ADD, R2);
 	}
-	code__alu(code, R0, BPF_LSH, LATENCY_STEP_BITS);
+	code__alu(code, R0, BPF_LSH, DISTRIBUTION_STEP_BITS);
 	code__alu_reg(code, R0, BPF_ADD, R1);
-	code__if(code, R0, BPF_JLT, LATENCY_BUCKETS, done);
-	code__set(code, R0, LATENCY_BUCKETS - 1);
+	code__if(code, R0, BPF_JLT, DISTRIBUTION_BUCKETS, done);
+	code__set(code, R0, DISTRIBUTION_BUCKETS - 1);
 	code__place(code, done);
 }
 

@@ -12,17 +12,17 @@ enum {
 
 static void print_columns(const struct row *row, GString *out)
 {
-	const struct latency *latency = row->latency;
+	const struct distribution *distribution = row->distribution;
 	const uint64_t times[] = {
-		latency ? latency->sum_ns : 0,
-		latency ? latency->sum_ns / row->count : 0,
-		latency ? latency__percentile(latency, row->count, 50) : 0,
-		latency ? latency__percentile(latency, row->count, 99) : 0,
-		latency ? latency->max_ns : 0,
+		distribution ? distribution->sum : 0,
+		distribution ? distribution->sum / row->count : 0,
+		distribution ? distribution__percentile(distribution, row->count, 50) : 0,
+		distribution ? distribution__percentile(distribution, row->count, 99) : 0,
+		distribution ? distribution->max : 0,
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(times); i++) {
-		if (latency)
+		if (distribution)
 			format__duration(out, times[i], DURATION_WIDTH + 2);
 		else
 			g_string_append_printf(out, "%*s", DURATION_WIDTH + 2, "-");
@@ -31,30 +31,30 @@ static void print_columns(const struct row *row, GString *out)
 
 static void print_json(const struct row *row, GString *out)
 {
-	const struct latency *latency = row->latency;
+	const struct distribution *distribution = row->distribution;
 	const char *separator = "";
 
-	if (!latency) {
+	if (!distribution) {
 		format__text(out,
 			     ",\"total_ns\":null,\"mean_ns\":null,\"min_ns\":null,\"p50_ns\":null,"
 			     "\"p90_ns\":null,\"p99_ns\":null,\"max_ns\":null,\"buckets\":[]");
 		return;
 	}
-	format__json_number(out, "total_ns", latency->sum_ns);
-	format__json_number(out, "mean_ns", latency->sum_ns / row->count);
-	format__json_number(out, "min_ns", latency->min_ns);
-	format__json_number(out, "p50_ns", latency__percentile(latency, row->count, 50));
-	format__json_number(out, "p90_ns", latency__percentile(latency, row->count, 90));
-	format__json_number(out, "p99_ns", latency__percentile(latency, row->count, 99));
-	format__json_number(out, "max_ns", latency->max_ns);
+	format__json_number(out, "total_ns", distribution->sum);
+	format__json_number(out, "mean_ns", distribution->sum / row->count);
+	format__json_number(out, "min_ns", distribution->min);
+	format__json_number(out, "p50_ns", distribution__percentile(distribution, row->count, 50));
+	format__json_number(out, "p90_ns", distribution__percentile(distribution, row->count, 90));
+	format__json_number(out, "p99_ns", distribution__percentile(distribution, row->count, 99));
+	format__json_number(out, "max_ns", distribution->max);
 	format__text(out, ",\"buckets\":[");
-	for (unsigned int i = 0; i < LATENCY_BUCKETS; i++) {
-		if (!latency->buckets[i])
+	for (unsigned int i = 0; i < DISTRIBUTION_BUCKETS; i++) {
+		if (!distribution->buckets[i])
 			continue;
 		g_string_append_printf(out, "%s{\"from_ns\":%" PRIu64, separator,
-				       latency__bucket_start(i));
-		format__json_number(out, "to_ns", latency__bucket_start(i + 1));
-		format__json_number(out, "count", latency->buckets[i]);
+				       distribution__bucket_start(i));
+		format__json_number(out, "to_ns", distribution__bucket_start(i + 1));
+		format__json_number(out, "count", distribution->buckets[i]);
 		g_string_append_c(out, '}');
 		separator = ",";
 	}
@@ -64,21 +64,21 @@ static void print_json(const struct row *row, GString *out)
 /* Bar i holds the @step buckets from i * @step on. */
 struct histogram {
 	unsigned int step, first, last;
-	uint64_t bars[LATENCY_BUCKETS];
+	uint64_t bars[DISTRIBUTION_BUCKETS];
 	uint64_t tallest;
 };
 
-static void histogram__init(struct histogram *histogram, const struct latency *latency)
+static void histogram__init(struct histogram *histogram, const struct distribution *distribution)
 {
-	const unsigned int first = latency__bucket(latency->min_ns),
-			   last = latency__bucket(latency->max_ns);
+	const unsigned int first = distribution__bucket(distribution->min),
+			   last = distribution__bucket(distribution->max);
 	unsigned int step = 1;
 
-	while (step < LATENCY_STEPS && last / step - first / step >= BAR_COUNT)
+	while (step < DISTRIBUTION_STEPS && last / step - first / step >= BAR_COUNT)
 		step *= 2;
 	*histogram = (struct histogram){ .step = step, .first = first / step, .last = last / step };
-	for (unsigned int i = 0; i < LATENCY_BUCKETS; i++) {
-		histogram->bars[i / step] += latency->buckets[i];
+	for (unsigned int i = 0; i < DISTRIBUTION_BUCKETS; i++) {
+		histogram->bars[i / step] += distribution->buckets[i];
 		histogram->tallest = MAX(histogram->tallest, histogram->bars[i / step]);
 	}
 }
@@ -103,15 +103,15 @@ static void print_histogram(const struct row *row, const struct output *output, 
 	struct histogram histogram;
 	int count_width, room;
 
-	histogram__init(&histogram, row->latency);
+	histogram__init(&histogram, row->distribution);
 	count_width = g_snprintf(NULL, 0, "%" PRIu64, histogram.tallest) + 2;
 	room = CLAMP((int)output->columns - 2 * DURATION_WIDTH - count_width - 8, 1,
 		     BAR_WIDTH_LIMIT);
 	for (unsigned int i = histogram.first; i <= histogram.last; i++) {
-		format__duration(out, latency__bucket_start(i * histogram.step),
+		format__duration(out, distribution__bucket_start(i * histogram.step),
 				 DURATION_WIDTH + 2);
 		format__text(out, " - ");
-		format__duration(out, latency__bucket_start((i + 1) * histogram.step),
+		format__duration(out, distribution__bucket_start((i + 1) * histogram.step),
 				 DURATION_WIDTH);
 		format__padded(out, histogram.bars[i], count_width, ' ');
 		if (histogram.bars[i])
@@ -139,7 +139,7 @@ static void print_histograms(const GPtrArray *rows, const struct report_options 
 	for (size_t i = 0; i < MIN(rows->len, HISTOGRAM_LIMIT); i++) {
 		const struct row *row = rows->pdata[i];
 
-		if (!row->latency)
+		if (!row->distribution)
 			continue;
 		print_title(row, options->output, out);
 		print_histogram(row, options->output, out);

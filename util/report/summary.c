@@ -90,7 +90,7 @@ static void print_json(const struct summary *summary, const struct row *row, GSt
 static void print_folded(const struct row *row, GString *out)
 {
 	g_string_append_printf(out, "%s %" PRIu64 "\n", row->keys,
-			       row->latency ? row->latency->sum_ns : row->count);
+			       row->distribution ? row->distribution->sum : row->count);
 }
 
 static void print_losses(const struct summary *summary, GString *out)

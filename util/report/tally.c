@@ -213,9 +213,9 @@ static struct row *add_row(struct tally *tally, const struct event *event)
 	row->identity = arena__copy(tally->arena, tally->identity->str, tally->identity->len + 1);
 	row->identity_size = tally->identity->len;
 	if (tally->with_latency && event->is_paired)
-		row->latency = arena__make(tally->arena, struct latency, 1);
+		row->distribution = arena__make(tally->arena, struct distribution, 1);
 	tally->memory += sizeof(*row) + ROW_OVERHEAD + tally->text->len + row->identity_size +
-			 (row->latency ? sizeof(*row->latency) : 0);
+			 (row->distribution ? sizeof(*row->distribution) : 0);
 	g_hash_table_add(tally->rows, row);
 	return row;
 }
@@ -250,8 +250,8 @@ bool tally__add_hit(struct tally *tally, const struct hit *hit)
 	row = find_row(tally, hit->event, keys, tally->values, hit->stack);
 	if (!row)
 		return false;
-	if (row->latency)
-		latency__add(row->latency, row->count, hit->duration_ns);
+	if (row->distribution)
+		distribution__add(row->distribution, row->count, hit->duration_ns);
 	row->count++;
 	return true;
 }
@@ -265,15 +265,15 @@ bool tally__add_totals(struct tally *tally, const struct totals *totals)
 	row = find_row(tally, totals->event, find_keys(tally, totals->event), totals->keys, NULL);
 	if (!row)
 		return false;
-	if (row->latency && totals->latency)
-		latency__merge(row->latency, row->count, totals->latency);
+	if (row->distribution && totals->distribution)
+		distribution__merge(row->distribution, row->count, totals->distribution);
 	row->count += totals->count;
 	return true;
 }
 
 static uint64_t row__time(const struct row *row)
 {
-	return row->latency ? row->latency->sum_ns : 0;
+	return row->distribution ? row->distribution->sum : 0;
 }
 
 static int row__compare(const void *left, const void *right)

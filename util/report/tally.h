@@ -14,7 +14,7 @@ struct row {
 	const char *identity; /* the values of the keys, as bytes */
 	size_t identity_size;
 	uint64_t count;
-	struct latency *latency; /* if the table keeps them and the calls were timed */
+	struct distribution *distribution; /* if the table keeps them and the calls were timed */
 };
 
 struct tally;
