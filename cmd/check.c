@@ -60,16 +60,16 @@ static struct error *check_kernel_data(const struct run *run, bool wants_dwarf)
 static struct error *check_rings(void)
 {
 	const pid_t own = getpid();
-	const struct followed followed = { FOLLOW_MACHINE, &own, 1 };
+	const struct traced_tasks traced = { TRACED_MACHINE, &own, 1 };
 	autofree(rings) rings = NULL;
-	autofree(feed) feed = NULL;
+	autofree(evsel) evsel = NULL;
 	struct perf_event_attr attr;
 
-	TRY(rings__new(&(struct rings_options){ .followed = &followed }, &rings));
+	TRY(rings__new(&(struct rings_options){ .traced = &traced }, &rings));
 	attr = rings__attr(rings);
 	attr.type = PERF_TYPE_SOFTWARE;
 	attr.config = PERF_COUNT_SW_DUMMY;
-	return feed__open(rings, &attr, FEED_EVERY_CPU, NULL, &feed);
+	return evsel__open(rings, &attr, EVSEL_EVERY_CPU, NULL, &evsel);
 }
 
 /* Of the ways that share a name, the last asks the least. Every way needs the rings. */

@@ -56,7 +56,7 @@ static void raise_descriptor_limit(void)
 static struct error *live__resolve(struct live *live)
 {
 	const struct options *options = live->options;
-	const struct followed *followed = &live->subjects->followed;
+	const struct traced_tasks *traced = &live->subjects->traced;
 	struct resolve_options resolve_options = options->resolve_options;
 	g_auto(GStrv) files = subjects__list_files(live->subjects);
 
@@ -66,7 +66,7 @@ static struct error *live__resolve(struct live *live)
 		options->report == REPORT_LATENCY || options->report == REPORT_GRAPH;
 	resolve_options.add_result |= options->report == REPORT_GRAPH;
 	live->binaries = binaries__new(live->run->targets,
-				       followed->kind == FOLLOW_PROCESSES ? followed->pids[0] : 0);
+				       traced->kind == TRACED_PROCESSES ? traced->pids[0] : 0);
 	array_for_each (struct spec, spec, options->specs)
 		binaries__watch(live->binaries, &spec->target);
 	if (options->specs->len)
@@ -103,11 +103,11 @@ static struct error *live__open_reports(struct live *live)
 static struct error *live__attach(struct live *live)
 {
 	const struct options *options = live->options;
-	const struct followed *followed = &live->subjects->followed;
+	const struct traced_tasks *traced = &live->subjects->traced;
 	const bool stacks = live->query->needs_stacks;
 	struct attach_options attach_options = {
 		.plan = live->plan,
-		.followed = followed,
+		.traced = traced,
 		.way = options->attach,
 		.query = live->query,
 		.progress = progress_line__init(&live->progress, options),
@@ -115,12 +115,12 @@ static struct error *live__attach(struct live *live)
 		.log = &options->log,
 	};
 
-	TRY(rings__new(&(struct rings_options){ followed, stacks,
+	TRY(rings__new(&(struct rings_options){ traced, stacks,
 						.mappings = stacks || options->record,
 						options->bpf_event, &options->log },
 		       &live->rings));
 	attach_options.rings = live->rings;
-	TRY(extras__open(live->extras, live->rings, followed));
+	TRY(extras__open(live->extras, live->rings, traced));
 	TRY(binaries__check_names(live->binaries));
 	TRY(attachment__new(&attach_options, &live->attachment));
 	extras__join(live->extras, live->attachment);
@@ -186,7 +186,7 @@ static int live__status(const struct live *live, struct end end)
 
 	if (status < 0)
 		log__note(&live->options->log, "%s goes on without the probes, as process %d.",
-			  live->subjects->name, live->subjects->followed.pids[0]);
+			  live->subjects->name, live->subjects->traced.pids[0]);
 	if (end.cause == END_OUTPUT)
 		return STATUS_SIGNALLED + SIGPIPE;
 	if (status < 0)

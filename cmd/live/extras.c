@@ -86,12 +86,12 @@ const struct user_object *extras__object(const struct extras *extras)
 }
 
 struct error *extras__open(struct extras *extras, struct rings *rings,
-			   const struct followed *followed)
+			   const struct traced_tasks *traced)
 {
 	if (extras->object)
 		TRY(user_object__load(extras->object));
-	TRY(existing_set__open(extras->events, rings, followed));
-	return extras->hookup ? hookup__prepare(extras->hookup, followed) : NULL;
+	TRY(existing_set__open(extras->events, rings, traced));
+	return extras->hookup ? hookup__prepare(extras->hookup, traced) : NULL;
 }
 
 void extras__join(struct extras *extras, struct attachment *attachment)

@@ -20,7 +20,7 @@ const struct user_object *extras__object(const struct extras *extras);
 
 /* Before the plan is attached. */
 must_check struct error *extras__open(struct extras *extras, struct rings *rings,
-				      const struct followed *followed);
+				      const struct traced_tasks *traced);
 /* From now on they start and stop with @attachment. */
 void extras__join(struct extras *extras, struct attachment *attachment);
 

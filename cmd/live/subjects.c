@@ -8,9 +8,10 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "cmd/live/output_readers.h"
 #include "cmd/reports.h"
 #include "util/base/array.h"
-#include "util/perf/carriers.h"
+#include "util/base/proc.h"
 #include "util/perf/ring.h"
 
 enum {
@@ -116,7 +117,7 @@ static void subjects__leave_out_own(struct subjects *subjects, const struct opti
 {
 	const bool prints_hits = options->report == REPORT_TRACE || options->report == REPORT_GRAPH;
 	g_autoptr(GArray) own =
-		carriers__find(prints_hits && !options->output ? STDOUT_FILENO : -1);
+		output_readers__find(prints_hits && !options->output ? STDOUT_FILENO : -1);
 
 	g_array_append_vals(subjects->pids, own->data, own->len);
 	for (size_t i = 1; i < own->len; i++)
@@ -134,16 +135,16 @@ struct error *subjects__new(const struct options *options, struct subjects **ret
 	/* If it were ignored, the status of each child would be thrown away. */
 	signal(SIGCHLD, SIG_DFL);
 	if (options->command) {
-		subjects->followed.kind = FOLLOW_COMMAND;
+		subjects->traced.kind = TRACED_COMMAND;
 		TRY(subjects__hold_command(subjects, options));
 	} else if (options->pids && options->pids->len) {
-		subjects->followed.kind = FOLLOW_PROCESSES;
+		subjects->traced.kind = TRACED_PROCESSES;
 		TRY(subjects__add_processes(subjects, options->pids));
 	} else {
 		subjects__leave_out_own(subjects, options);
 	}
-	subjects->followed.pids = &g_array_index(subjects->pids, pid_t, 0);
-	subjects->followed.pid_count = subjects->pids->len;
+	subjects->traced.pids = &g_array_index(subjects->pids, pid_t, 0);
+	subjects->traced.pid_count = subjects->pids->len;
 	*ret = g_steal_pointer(&subjects);
 	return NULL;
 }
@@ -174,7 +175,7 @@ char **subjects__list_files(const struct subjects *subjects)
 	g_autoptr(GStrvBuilder) files = g_strv_builder_new();
 	g_auto(GStrv) preloaded = g_strsplit_set(g_getenv("LD_PRELOAD") ?: "", ": ", 0);
 
-	if (subjects->followed.kind == FOLLOW_MACHINE)
+	if (subjects->traced.kind == TRACED_MACHINE)
 		return NULL;
 	if (subjects->name) {
 		g_autofree char *program = g_find_program_in_path(subjects->name);
@@ -230,7 +231,7 @@ int subjects__reap(struct subjects *subjects, int patience_ms)
 	if (!subjects->is_running)
 		return 0;
 	end.fd = g_array_index(subjects->pidfds, int, 0);
-	if (poll(&end, 1, patience_ms) <= 0 || waitpid(subjects->followed.pids[0], &status, 0) < 0)
+	if (poll(&end, 1, patience_ms) <= 0 || waitpid(subjects->traced.pids[0], &status, 0) < 0)
 		return -1;
 	subjects->is_running = false;
 	return WIFEXITED(status) ? WEXITSTATUS(status) : STATUS_SIGNALLED + WTERMSIG(status);

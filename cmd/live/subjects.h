@@ -2,14 +2,14 @@
 #pragma once
 
 #include "cmd/options.h"
-#include "util/hit/followed.h"
+#include "util/hit/traced_tasks.h"
 
 enum {
 	STATUS_SIGNALLED = 128 /* plus the signal, as a shell has it */
 };
 
 struct subjects {
-	struct followed followed;
+	struct traced_tasks traced;
 	GArray *pids;
 	GArray *pidfds; /* of int: each polls readable once its process has ended */
 

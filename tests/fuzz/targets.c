@@ -7,7 +7,7 @@
 #include "util/cache/cache.h"
 #include "util/object/object.h"
 #include "util/object/setting.h"
-#include "util/perf/format.h"
+#include "util/perf/event_format.h"
 #include "util/tracefs/tracefs.h"
 
 #define PROGRAM "build/fixtures/orders"
@@ -120,12 +120,12 @@ static void fuzz_format(const struct fuzz_input *input)
 {
 	const size_t length = strlen(input->bytes);
 	autofree(plan) plan = plan__new();
-	const struct format *format;
-	struct error *err = format__parse(plan, "probe", input->bytes, length, &format);
+	const struct event_format *format;
+	struct error *err = event_format__parse(plan, "probe", input->bytes, length, &format);
 	uint64_t ip;
 
 	if (!err)
-		format__decode(
+		event_format__decode(
 			format, input->bytes + length, input->size - length,
 			arena__make(plan->arena, struct value, format->event->argument_count), &ip);
 	error__free(err);

@@ -21,8 +21,8 @@ enum {
 };
 
 struct anchors {
-	const struct followed *followed;
-	struct feed *no_swap;
+	const struct traced_tasks *traced;
+	struct evsel *no_swap;
 
 	struct perf_event_attr attr; /* of the records of forks and exits */
 	GArray *ids, *rings, *fds, *watches;
@@ -58,7 +58,7 @@ static void anchors__read(struct anchors *anchors, struct ring *ring)
 		const struct task_record *task = (const void *)ring->record;
 
 		if (task->header.type == PERF_RECORD_FORK &&
-		    followed__may_hold(anchors->followed, task->pid))
+		    traced_tasks__may_include(anchors->traced, task->pid))
 			anchors__drop(anchors, task->tid);
 		else if (task->header.type == PERF_RECORD_EXIT)
 			g_hash_table_remove(anchors->by_tid, GINT_TO_POINTER(task->tid));
@@ -105,7 +105,7 @@ static struct error *anchors__watch_cpu(struct anchors *anchors, const GArray *t
 
 static struct error *anchors__watch(struct anchors *anchors)
 {
-	g_autoptr(GArray) tids = followed__threads(anchors->followed);
+	g_autoptr(GArray) tids = traced_tasks__threads(anchors->traced);
 	g_autoptr(GArray) cpus = cpus__present();
 
 	anchors->attr = (struct perf_event_attr){ PERF_TYPE_SOFTWARE, sizeof(anchors->attr),
@@ -130,20 +130,20 @@ static bool anchors__forbid_swaps(struct anchors *anchors, struct rings *rings)
 	attr.type = PERF_TYPE_SOFTWARE;
 	attr.config = PERF_COUNT_SW_DUMMY;
 	attr.sample_type |= PERF_SAMPLE_READ;
-	err = feed__open(rings, &attr, FEED_SILENT, NULL, &anchors->no_swap);
+	err = evsel__open(rings, &attr, EVSEL_SILENT, NULL, &anchors->no_swap);
 	error__free(err);
 	return anchors->no_swap;
 }
 
-struct error *anchors__new(struct rings *rings, const struct followed *followed, const GArray *ids,
-			   struct anchors **ret)
+struct error *anchors__new(struct rings *rings, const struct traced_tasks *traced,
+			   const GArray *ids, struct anchors **ret)
 {
 	autofree(anchors) anchors = NULL;
 
-	if (!ids->len || followed->kind == FOLLOW_MACHINE)
+	if (!ids->len || traced->kind == TRACED_MACHINE)
 		return NULL;
 	anchors = g_new0(struct anchors, 1);
-	anchors->followed = followed;
+	anchors->traced = traced;
 	anchors->ids = g_array_copy((GArray *)ids);
 	anchors->rings = array__new(struct ring);
 	g_array_set_clear_func(anchors->rings, (GDestroyNotify)ring__exit);
@@ -171,6 +171,6 @@ void anchors__free(struct anchors *anchors)
 	g_array_unref(anchors->fds);
 	g_array_unref(anchors->rings);
 	g_array_unref(anchors->ids);
-	feed__free(anchors->no_swap);
+	evsel__free(anchors->no_swap);
 	g_free(anchors);
 }

@@ -1,5 +1,5 @@
 /*
- * Keeps uprobes in all followed processes.
+ * Keeps uprobes in all traced processes.
  *
  * The kernel leaves a breakpoint in a process only while some event has one of its threads as the
  * target. But to switch between two tasks whose events were inherited alike, it just swaps their
@@ -12,7 +12,7 @@
 struct anchors;
 
 /* @ids, of uint32_t, are the uprobe events. Call it before a command runs. *@ret may stay NULL. */
-must_check struct error *anchors__new(struct rings *rings, const struct followed *followed,
+must_check struct error *anchors__new(struct rings *rings, const struct traced_tasks *traced,
 				      const GArray *ids, struct anchors **ret);
 void anchors__free(struct anchors *anchors);
 DEFINE_AUTOFREE(anchors)

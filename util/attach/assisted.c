@@ -13,6 +13,7 @@
 #include "util/attach/wrapper.h"
 #include "util/base/array.h"
 #include "util/base/file.h"
+#include "util/base/proc.h"
 #include "util/bpf/gate.h"
 #include "util/bpf/treatment.h"
 
@@ -28,7 +29,7 @@ struct assistant {
  */
 static bool is_confined(const struct assistant *assistant, const struct probe *probes, size_t count)
 {
-	if (attachment__options(assistant->attachment)->followed->kind != FOLLOW_COMMAND ||
+	if (attachment__options(assistant->attachment)->traced->kind != TRACED_COMMAND ||
 	    probe__in_kernel(probes) || probes->site->role == SITE_RETURN)
 		return false;
 	for (size_t i = 0; i < count; i++)
@@ -144,7 +145,7 @@ static bool gains(const struct query *query, const struct probe *probe)
 {
 	struct treatment treatment;
 
-	treatment__init(&treatment, query, probe, pids__are_the_kernels());
+	treatment__init(&treatment, query, probe, pid_namespace__is_initial());
 	return treatment.is_summed || treatment.test ||
 	       (program_fetches(probe) &&
 		(treatment.saved_count || event__reads_memory(probe->event)));

@@ -21,7 +21,7 @@ struct error *attachment__group(struct attachment *attachment, struct live_group
 struct error *attachment__gate(struct attachment *attachment, struct gate **ret)
 {
 	if (!attachment->gate)
-		TRY(gate__new(attachment->options.followed, &attachment->gate));
+		TRY(gate__new(attachment->options.traced, &attachment->gate));
 	*ret = attachment->gate;
 	return NULL;
 }

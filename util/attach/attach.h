@@ -16,7 +16,7 @@ struct progress {
 /* All that it points to must outlive the attachment. */
 struct attach_options {
 	const struct plan *plan; /* events without a spec exist already, and are left alone */
-	const struct followed *followed;
+	const struct traced_tasks *traced;
 	struct rings *rings;
 	const char *way; /* --attach; NULL or "auto" to choose */
 	const struct query *query; /* the sinks test its condition too, so a way need not */

@@ -13,9 +13,9 @@ struct bulk_call {
 	 * that own the probes to @fds, an fd_list. The program runs at once, and may for any task.
 	 */
 	struct error *(*open)(const struct tagged_probes *sites, int program,
-			      const struct followed *followed, GArray *fds);
-	/* Whether it places user sites in the followed processes alone. */
-	bool (*spares_others)(const struct followed *followed);
+			      const struct traced_tasks *traced, GArray *fds);
+	/* Whether it places user sites in the traced processes alone. */
+	bool (*spares_others)(const struct traced_tasks *traced);
 	/* How many hits the kernel has missed at such a descriptor. May be NULL. */
 	uint64_t (*count_missed)(int fd);
 };

@@ -2,6 +2,7 @@
 #include "util/attach/bulk.h"
 #include "util/attach/wrapper.h"
 #include "util/base/array.h"
+#include "util/base/proc.h"
 #include "util/bpf/gate.h"
 #include "util/bpf/handler.h"
 #include "util/bpf/load.h"
@@ -87,7 +88,7 @@ static struct error *bulk__open(struct bulk *bulk, const struct tagged_probes *s
 {
 	const size_t before = bulk->fds->len;
 
-	TRY(bulk->call->open(sites, program, attachment__options(bulk->attachment)->followed,
+	TRY(bulk->call->open(sites, program, attachment__options(bulk->attachment)->traced,
 			     bulk->fds));
 	if (bulk->call->count_missed && !are_paired_returns(sites->probes, sites->count))
 		g_array_append_vals(bulk->counted, &g_array_index(bulk->fds, int, before),
@@ -183,14 +184,14 @@ static bool has_kernel_pairs(const struct probe *probes, size_t count)
 }
 
 /* Such a call finds a process's memory through its first thread. */
-static struct error *check_first_threads(const struct followed *followed)
+static struct error *check_first_threads(const struct traced_tasks *traced)
 {
-	for (size_t i = 0; i < followed->pid_count; i++)
-		if (proc__field("Threads", "/proc/%d/status", followed->pids[i]) > 1 &&
-		    proc__field("VmSize", "/proc/%d/status", followed->pids[i]) < 0)
+	for (size_t i = 0; i < traced->pid_count; i++)
+		if (proc__field("Threads", "/proc/%d/status", traced->pids[i]) > 1 &&
+		    proc__field("VmSize", "/proc/%d/status", traced->pids[i]) < 0)
 			return error__new(ERROR_UNSUPPORTED,
 					  "The first thread of process %d has ended.",
-					  followed->pids[i]);
+					  traced->pids[i]);
 	return NULL;
 }
 
@@ -198,15 +199,15 @@ static struct error *attach(const struct bulk_call *call, struct attachment *att
 			    const struct probe *probes, size_t count)
 {
 	static const struct batch_ops ops = { bulk__start, bulk__stop, bulk__collect, bulk__free };
-	const struct followed *followed = attachment__options(attachment)->followed;
+	const struct traced_tasks *traced = attachment__options(attachment)->traced;
 	const bool needs_first_threads =
-		probes__include(probes, count, false) && call->spares_others(followed);
+		probes__include(probes, count, false) && call->spares_others(traced);
 	struct handler *handler;
 	struct gate *gate;
 	struct bulk *bulk;
 
 	if (needs_first_threads)
-		TRY(check_first_threads(followed));
+		TRY(check_first_threads(traced));
 	TRY(handler__add(attachment, probes, count, &handler));
 	bulk = g_new(struct bulk, 1);
 	*bulk = (struct bulk){ { &ops }, call, attachment, handler, .fds = fd_list__new() };
@@ -220,10 +221,10 @@ static struct error *attach(const struct bulk_call *call, struct attachment *att
 	return needs_first_threads ? gate__watch_thread_execs(gate) : NULL;
 }
 
-static const char *user_obstacle(const struct bulk_call *call, const struct followed *followed,
+static const char *user_obstacle(const struct bulk_call *call, const struct traced_tasks *traced,
 				 const struct probe *probe)
 {
-	if (followed->kind != FOLLOW_MACHINE && !call->spares_others(followed))
+	if (traced->kind != TRACED_MACHINE && !call->spares_others(traced))
 		return "it would slow down other processes that run the file";
 	return probe__reads_memory(probe) ? "BPF cannot read memory that is not paged in" : NULL;
 }
@@ -241,7 +242,7 @@ static const char *multi_obstacle(const struct attach_options *options, const st
 		return "it catches the returns of only a few calls at a time";
 	if (probe__in_kernel(probe))
 		return probe__address_obstacle(probe, options, is_forced);
-	return is_forced ? NULL : user_obstacle(&bulk_multi, options->followed, probe);
+	return is_forced ? NULL : user_obstacle(&bulk_multi, options->traced, probe);
 }
 
 static const char *link_obstacle(const struct attach_options *options, const struct probe *probe,
@@ -253,7 +254,7 @@ static const char *link_obstacle(const struct attach_options *options, const str
 		return probe->site->is_ftrace_entry
 			       ? probe__address_obstacle(probe, options, is_forced)
 			       : "it is not a function's entry";
-	return is_forced ? NULL : user_obstacle(&bulk_link, options->followed, probe);
+	return is_forced ? NULL : user_obstacle(&bulk_link, options->traced, probe);
 }
 
 static struct error *attach_multi(struct attachment *attachment, const struct probe *probes,

@@ -9,19 +9,19 @@
 #include "util/base/glob.h"
 #include "util/base/text.h"
 #include "util/perf/bpf_output.h"
-#include "util/perf/format.h"
+#include "util/perf/event_format.h"
 #include "util/tracefs/tracefs.h"
 
 struct existing {
-	struct decoder decoder;
+	struct sample_decoder decoder;
 	const char *name; /* GROUP:EVENT, or a counter's alias */
 	struct perf_event_attr attr; /* its type and config */
 	bool is_claimed;
 
 	const struct event *event; /* NULL for a counter */
-	const struct format *format; /* of a trace event */
+	const struct event_format *format; /* of a trace event */
 	struct value *values;
-	struct feed *feed;
+	struct evsel *evsel;
 	GArray *counter_fds;
 };
 
@@ -38,7 +38,7 @@ static void existing__free(void *data)
 {
 	struct existing *existing = data;
 
-	feed__free(existing->feed);
+	evsel__free(existing->evsel);
 	g_array_unref(existing->counter_fds);
 	g_free(existing);
 }
@@ -65,7 +65,7 @@ void existing_set__free(struct existing_set *set)
 	g_free(set);
 }
 
-static struct error *existing__decode(struct decoder *decoder, const void *raw, size_t size,
+static struct error *existing__decode(struct sample_decoder *decoder, const void *raw, size_t size,
 				      struct hit *hit, struct sink *sink)
 {
 	struct existing *existing = (struct existing *)decoder;
@@ -75,7 +75,7 @@ static struct error *existing__decode(struct decoder *decoder, const void *raw, 
 	hit->values = existing->values;
 	if (!existing->format)
 		*existing->values = (struct value){ .bytes = raw, .size = size };
-	else if (!format__decode(existing->format, raw, size, existing->values, &hit->ip))
+	else if (!event_format__decode(existing->format, raw, size, existing->values, &hit->ip))
 		return sink__lost(sink, 1, "damaged sample");
 	return sink__hit(sink, hit);
 }
@@ -102,11 +102,11 @@ static struct error *existing_set__add_trace_event(struct existing_set *set, con
 	struct existing *existing = g_hash_table_lookup(set->by_name, name);
 	g_autofree char *group = g_strndup(name, strcspn(name, ":"));
 	g_autoptr(GString) text = g_string_new(NULL);
-	const struct format *format;
+	const struct event_format *format;
 
 	if (!existing) {
 		TRY(tracefs__event_format(set->tracefs, group, name + strlen(group) + 1, text));
-		TRY(format__parse(set->plan, group, text->str, text->len, &format));
+		TRY(event_format__parse(set->plan, group, text->str, text->len, &format));
 		existing = existing_set__append(set, name, format->event);
 		existing->format = format;
 		existing->attr.type = PERF_TYPE_TRACEPOINT;
@@ -258,8 +258,8 @@ static struct error *existing__open(struct existing *existing, struct rings *rin
 		return counter__open(&existing->attr, existing->counter_fds);
 	attr.type = existing->attr.type;
 	attr.config = existing->attr.config;
-	err = feed__open(rings, &attr, existing->format ? FEED_FOLLOWED : FEED_EVERY_CPU,
-			 &existing->decoder, &existing->feed);
+	err = evsel__open(rings, &attr, existing->format ? EVSEL_TRACED_TASKS : EVSEL_EVERY_CPU,
+			  &existing->decoder, &existing->evsel);
 	if (err && err->errnum == EINTR)
 		return error__hint(
 			err, "A user probe cannot be followed while it is enabled in tracefs.");
@@ -267,7 +267,7 @@ static struct error *existing__open(struct existing *existing, struct rings *rin
 }
 
 static struct error *existing_set__anchor(struct existing_set *set, struct rings *rings,
-					  const struct followed *followed)
+					  const struct traced_tasks *traced)
 {
 	autofree(arena) arena = arena__new();
 	g_autoptr(GArray) probes = array__new(struct listed_probe);
@@ -283,11 +283,11 @@ static struct error *existing_set__anchor(struct existing_set *set, struct rings
 			g_array_append_val(ids, existing->format->id);
 		latest = existing;
 	}
-	return anchors__new(rings, followed, ids, &set->anchors);
+	return anchors__new(rings, traced, ids, &set->anchors);
 }
 
 struct error *existing_set__open(struct existing_set *set, struct rings *rings,
-				 const struct followed *followed)
+				 const struct traced_tasks *traced)
 {
 	bool has_probes = false;
 
@@ -298,35 +298,35 @@ struct error *existing_set__open(struct existing_set *set, struct rings *rings,
 			return error__prefix(err, "%s: ", existing->name);
 		has_probes |= existing->format && existing->format->is_probe;
 	}
-	return has_probes ? existing_set__anchor(set, rings, followed) : NULL;
+	return has_probes ? existing_set__anchor(set, rings, traced) : NULL;
 }
 
 struct error *existing_set__start(struct existing_set *set)
 {
 	ptr_array_for_each (struct existing, existing, set->all)
-		if (existing->feed)
-			TRY(feed__enable(existing->feed));
+		if (existing->evsel)
+			TRY(evsel__enable(existing->evsel));
 	return NULL;
 }
 
 void existing_set__stop(struct existing_set *set)
 {
 	ptr_array_for_each (struct existing, existing, set->all)
-		if (existing->feed)
-			feed__disable(existing->feed);
+		if (existing->evsel)
+			evsel__disable(existing->evsel);
 }
 
 struct error *existing__set_program(const struct existing *existing, int program)
 {
-	if (!existing->feed)
+	if (!existing->evsel)
 		return error__new(ERROR_UNSUPPORTED, "A counter cannot run a BPF program.");
-	return feed__set_program(existing->feed, program);
+	return evsel__set_program(existing->evsel, program);
 }
 
 int existing__fd(const struct existing *existing, int cpu)
 {
-	if (existing->feed)
-		return feed__fd(existing->feed, cpu);
+	if (existing->evsel)
+		return evsel__fd(existing->evsel, cpu);
 	return (size_t)cpu < existing->counter_fds->len
 		       ? g_array_index(existing->counter_fds, int, cpu)
 		       : -1;

@@ -33,11 +33,11 @@ must_check struct error *existing_set__check(const struct existing_set *set);
 size_t existing_set__count(const struct existing_set *set);
 
 must_check struct error *existing_set__open(struct existing_set *set, struct rings *rings,
-					    const struct followed *followed);
+					    const struct traced_tasks *traced);
 must_check struct error *existing_set__start(struct existing_set *set);
 void existing_set__stop(struct existing_set *set);
 
-/* Once it is open: see feed__set_program(). */
+/* Once it is open: see evsel__set_program(). */
 must_check struct error *existing__set_program(const struct existing *existing, int program);
 /* Once it is open: its descriptor on @cpu, or on any if that is -1; -1 if there is none. */
 int existing__fd(const struct existing *existing, int cpu);

@@ -1,17 +1,18 @@
 /*
  * The way through the function tracer, for many kernel function entries that fetch nothing. Where
  * a kernel has no links, it is the only one that does not wait out a grace period for each site.
- * It has buffers of its own, which join the rings as lanes.
+ * It has buffers of its own, which join the rings as queues.
  */
 #include <fcntl.h>
 #include <signal.h>
 
 #include "util/attach/instance.h"
 #include "util/attach/members.h"
-#include "util/attach/trace_lane.h"
+#include "util/attach/trace_pipe.h"
 #include "util/attach/way.h"
 #include "util/base/array.h"
-#include "util/perf/format.h"
+#include "util/base/proc.h"
+#include "util/perf/event_format.h"
 #include "util/perf/ring.h"
 
 enum {
@@ -33,14 +34,14 @@ struct common_fields {
 struct tracer {
 	struct batch batch;
 	struct sink listener;
-	const struct followed *followed;
+	const struct traced_tasks *traced;
 	struct rings *rings;
 	struct members *members;
 	struct instance *instance;
-	GPtrArray *lanes;
+	GPtrArray *queues;
 	GHashTable *probes; /* by address, a GSList of struct probe */
 	struct plan *scratch;
-	const struct format *format;
+	const struct event_format *format;
 	struct value *values;
 	uint64_t lost_reported;
 	uint64_t unknown_hits, late_threads; /* neither is reported yet */
@@ -55,18 +56,18 @@ static const GSList *tracer__find(const struct tracer *tracer, uint64_t ip)
 	return probes;
 }
 
-static struct error *tracer__pass_call(struct tracer *tracer, const struct lane *lane, uint32_t tid,
-				       struct sink *sink)
+static struct error *tracer__pass_call(struct tracer *tracer, const struct cpu_queue *queue,
+				       uint32_t tid, struct sink *sink)
 {
 	const GSList *probes = tracer__find(tracer, tracer->values[0].number);
-	struct hit hit = { .origin = { lane->time, .tid = tid }, .values = tracer->values };
+	struct hit hit = { .origin = { queue->time, .tid = tid }, .values = tracer->values };
 	const enum membership membership = members__find(tracer->members, &hit.origin);
 
 	if (membership == MEMBER_UNKNOWN)
 		tracer->unknown_hits += g_slist_length((GSList *)probes);
 	if (membership != MEMBER_FOLLOWED)
 		return NULL;
-	rings__identify(tracer->rings, lane, &hit);
+	rings__identify(tracer->rings, queue, &hit);
 	for (; probes; probes = probes->next) {
 		const struct probe *probe = probes->data;
 
@@ -78,29 +79,29 @@ static struct error *tracer__pass_call(struct tracer *tracer, const struct lane 
 	return NULL;
 }
 
-static struct error *tracer__pass_record(void *context, const struct lane *lane, const void *record,
-					 size_t size, struct sink *sink)
+static struct error *tracer__pass_record(void *context, const struct cpu_queue *queue,
+					 const void *record, size_t size, struct sink *sink)
 {
 	struct tracer *tracer = context;
 	struct common_fields common;
 
 	memcpy(&common, record, sizeof(common));
 	if (common.type != tracer->format->id ||
-	    !format__decode(tracer->format, record, size, tracer->values, &(uint64_t){ 0 }))
+	    !event_format__decode(tracer->format, record, size, tracer->values, &(uint64_t){ 0 }))
 		return NULL;
-	return tracer__pass_call(tracer, lane, common.tid, sink);
+	return tracer__pass_call(tracer, queue, common.tid, sink);
 }
 
-static struct error *tracer__add_lane(struct tracer *tracer, int cpu)
+static struct error *tracer__add_queue(struct tracer *tracer, int cpu)
 {
 	g_autofree char *file = g_strdup_printf("per_cpu/cpu%d/trace_pipe_raw", cpu);
-	struct lane *lane;
+	struct cpu_queue *queue;
 	int fd;
 
 	TRY(instance__open(tracer->instance, file, O_RDONLY | O_NONBLOCK, &fd));
-	lane = trace_lane__new(fd, cpu, tracer__pass_record, tracer);
-	g_ptr_array_add(tracer->lanes, lane);
-	return rings__add_lane(tracer->rings, lane, fd);
+	queue = trace_pipe__new(fd, cpu, tracer__pass_record, tracer);
+	g_ptr_array_add(tracer->queues, queue);
+	return rings__add_queue(tracer->rings, queue, fd);
 }
 
 /* The tracer takes new threads along by itself, but not those that io_uring makes. */
@@ -110,9 +111,9 @@ static struct error *tracer__listen(struct sink *listener, const struct sideband
 	const struct comm_record *comm = (const void *)sideband->record;
 
 	members__update(tracer->members, sideband);
-	if (tracer->followed->kind == FOLLOW_MACHINE || comm->header.type != PERF_RECORD_COMM ||
+	if (tracer->traced->kind == TRACED_MACHINE || comm->header.type != PERF_RECORD_COMM ||
 	    !g_str_has_prefix(comm->comm, "iou-") ||
-	    !followed__may_hold(tracer->followed, comm->pid))
+	    !traced_tasks__may_include(tracer->traced, comm->pid))
 		return NULL;
 	tracer->late_threads++;
 	return kill(comm->tid, 0) ? NULL : instance__add_thread(tracer->instance, comm->tid);
@@ -123,7 +124,7 @@ static struct error *tracer__start(struct batch *batch)
 	static const struct sink_ops ops = { .sideband = tracer__listen };
 	struct tracer *tracer = (struct tracer *)batch;
 
-	tracer->members = members__new(tracer->followed);
+	tracer->members = members__new(tracer->traced);
 	tracer->listener.ops = &ops;
 	rings__set_listener(tracer->rings, &tracer->listener);
 	return instance__write(tracer->instance, "tracing_on", "1");
@@ -146,8 +147,8 @@ static struct error *tracer__collect_overflows(struct tracer *tracer, struct sin
 	const uint64_t before = tracer->lost_reported;
 
 	tracer->lost_reported = 0;
-	ptr_array_for_each (const struct lane, lane, tracer->lanes) {
-		g_autofree char *file = g_strdup_printf("per_cpu/cpu%u/stats", lane->cpu);
+	ptr_array_for_each (const struct cpu_queue, queue, tracer->queues) {
+		g_autofree char *file = g_strdup_printf("per_cpu/cpu%u/stats", queue->cpu);
 		g_autoptr(GString) stats = g_string_new(NULL);
 
 		TRY(instance__read(tracer->instance, file, stats));
@@ -164,7 +165,7 @@ static struct error *tracer__collect(struct batch *batch, G_GNUC_UNUSED bool is_
 	struct tracer *tracer = (struct tracer *)batch;
 
 	if (tracer->unknown_hits &&
-	    (tracer->followed->kind == FOLLOW_COMMAND || rings__has_lost_sideband(tracer->rings)))
+	    (tracer->traced->kind == TRACED_COMMAND || rings__has_lost_sideband(tracer->rings)))
 		TRY(sink__lost(sink, tracer->unknown_hits, "unknown thread"));
 	TRY(sink__lost(sink, tracer->late_threads, "the start of an io_uring thread"));
 	tracer->unknown_hits = tracer->late_threads = 0;
@@ -177,9 +178,9 @@ static void tracer__free(struct batch *batch)
 
 	rings__set_listener(tracer->rings, NULL);
 	members__free(tracer->members);
-	ptr_array_for_each (struct lane, lane, tracer->lanes)
-		rings__remove_lane(tracer->rings, lane);
-	g_ptr_array_unref(tracer->lanes);
+	ptr_array_for_each (struct cpu_queue, queue, tracer->queues)
+		rings__remove_queue(tracer->rings, queue);
+	g_ptr_array_unref(tracer->queues);
 	instance__free(tracer->instance);
 	g_hash_table_unref(tracer->probes);
 	plan__free(tracer->scratch);
@@ -231,7 +232,7 @@ static struct error *tracer__read_format(struct tracer *tracer, struct tracefs *
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	TRY(tracefs__read(tracefs, "events/ftrace/function/format", text));
-	TRY(format__parse(tracer->scratch, "ftrace", text->str, text->len, &tracer->format));
+	TRY(event_format__parse(tracer->scratch, "ftrace", text->str, text->len, &tracer->format));
 	if (event__find_argument(tracer->format->event, "ip") != 0)
 		return error__new(ERROR_UNSUPPORTED, "The function tracer's records are unknown.");
 	tracer->values = arena__make(tracer->scratch->arena, struct value,
@@ -254,20 +255,20 @@ static struct error *attach(struct attachment *attachment, const struct probe *p
 	tracer = g_new(struct tracer, 1);
 	*tracer = (struct tracer){
 		.batch = { &ops },
-		.followed = options->followed,
+		.traced = options->traced,
 		.rings = options->rings,
-		.lanes = g_ptr_array_new_with_free_func((GDestroyNotify)trace_lane__free),
+		.queues = g_ptr_array_new_with_free_func((GDestroyNotify)trace_pipe__free),
 		.probes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_slist_free),
 		.scratch = plan__new(),
 	};
 	attachment__add(attachment, &tracer->batch);
 	TRY(tracer__read_format(tracer, group->tracefs));
 	TRY(instance__new(group, MAX(BUFFERS_BUDGET / cpus->len, BUFFER_MIN), &tracer->instance));
-	TRY(instance__follow(tracer->instance, options->followed));
+	TRY(instance__follow(tracer->instance, options->traced));
 	TRY(tracer__take(tracer, attachment, probes, count));
 	/* The tracer cannot be changed while its buffers are open. */
 	array_for_each (const int, cpu, cpus)
-		TRY(tracer__add_lane(tracer, *cpu));
+		TRY(tracer__add_queue(tracer, *cpu));
 	return NULL;
 }
 
@@ -298,7 +299,7 @@ static struct error *check(bool in_kernel)
 	if (!g_file_get_contents("/proc/sys/kernel/ftrace_enabled", &enabled, NULL, NULL) ||
 	    *enabled != '1')
 		return error__new(ERROR_UNSUPPORTED, "The function tracer is missing or off.");
-	if (!pids__are_the_kernels())
+	if (!pid_namespace__is_initial())
 		return error__new(ERROR_UNSUPPORTED,
 				  "The function tracer cannot name tasks in a PID namespace.");
 	TRY(tracefs__open(&tracefs));

@@ -82,16 +82,16 @@ void instance__free(struct instance *instance)
 }
 
 /* Threads that begin before their maker is listed are not taken along, so it looks again. */
-struct error *instance__follow(const struct instance *instance, const struct followed *followed)
+struct error *instance__follow(const struct instance *instance, const struct traced_tasks *traced)
 {
-	const struct followed listed = { FOLLOW_PROCESSES, followed->pids, followed->pid_count };
-	const bool leaves_out = followed->kind == FOLLOW_MACHINE;
+	const struct traced_tasks listed = { TRACED_PROCESSES, traced->pids, traced->pid_count };
+	const bool leaves_out = traced->kind == TRACED_MACHINE;
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 
 	if (leaves_out)
 		TRY(instance__write(instance, "options/function-fork", "0"));
 	for (int round = 0; round < THREAD_ROUNDS; round++) {
-		g_autoptr(GArray) tids = followed__new_threads(&listed, seen);
+		g_autoptr(GArray) tids = traced_tasks__new_threads(&listed, seen);
 		g_autoptr(GString) text = g_string_new(NULL);
 
 		array_for_each (const pid_t, tid, tids)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "util/attach/live_group.h"
-#include "util/hit/followed.h"
+#include "util/hit/traced_tasks.h"
 
 struct instance;
 
@@ -22,7 +22,7 @@ must_check struct error *instance__write(const struct instance *instance, const 
 
 /* With -p it traces their children too, and with a command, also before the exec. */
 must_check struct error *instance__follow(const struct instance *instance,
-					  const struct followed *followed);
+					  const struct traced_tasks *traced);
 must_check struct error *instance__add_thread(const struct instance *instance, pid_t tid);
 
 /*

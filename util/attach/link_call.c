@@ -133,22 +133,22 @@ static struct error *open_kernel_returns(const struct tagged_probes *sites, int 
 }
 
 /* A link patches one process or all of them. */
-static bool spares_others(const struct followed *followed)
+static bool spares_others(const struct traced_tasks *traced)
 {
-	return followed->kind == FOLLOW_PROCESSES;
+	return traced->kind == TRACED_PROCESSES;
 }
 
-static struct error *create_for_followed(struct link_attr *attr, const struct followed *followed,
-					 GArray *fds)
+static struct error *create_for_traced(struct link_attr *attr, const struct traced_tasks *traced,
+				       GArray *fds)
 {
 	const size_t before = fds->len;
 
-	if (!spares_others(followed))
+	if (!spares_others(traced))
 		return create(attr, fds);
-	for (size_t i = 0; i < followed->pid_count; i++) {
+	for (size_t i = 0; i < traced->pid_count; i++) {
 		struct error *err;
 
-		attr->user.pid = followed->pids[i];
+		attr->user.pid = traced->pids[i];
 		err = create(attr, fds);
 		if (err && err->errnum != ESRCH) {
 			g_array_set_size(fds, before);
@@ -160,7 +160,7 @@ static struct error *create_for_followed(struct link_attr *attr, const struct fo
 }
 
 static struct error *open_user(const struct tagged_probes *sites, int program,
-			       const struct followed *followed, GArray *fds)
+			       const struct traced_tasks *traced, GArray *fds)
 {
 	g_autofree uint64_t *offsets = g_new(uint64_t, sites->count);
 	g_autofree uint64_t *semaphores = g_new(uint64_t, sites->count);
@@ -176,14 +176,14 @@ static struct error *open_user(const struct tagged_probes *sites, int program,
 	attr.user.cookies = (uintptr_t)sites->tags;
 	attr.user.count = sites->count;
 	attr.user.flags = sites->probes->site->role == SITE_RETURN ? RETURN_FLAG : 0;
-	return create_for_followed(&attr, followed, fds);
+	return create_for_traced(&attr, traced, fds);
 }
 
 static struct error *open_link(const struct tagged_probes *sites, int program,
-			       const struct followed *followed, GArray *fds)
+			       const struct traced_tasks *traced, GArray *fds)
 {
 	if (!probe__in_kernel(sites->probes))
-		return open_user(sites, program, followed, fds);
+		return open_user(sites, program, traced, fds);
 	if (sites->probes->site->role == SITE_RETURN && bulk_link__returns_by_rethook())
 		return open_kernel_returns(sites, program, fds);
 	return open_kernel(sites, sites->count, program, fds);

@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 
 #include "util/base/array.h"
-#include "util/hit/followed.h"
+#include "util/base/proc.h"
 
 /* A group is named for its maker: this, with its PID namespace, and then its ID. */
 #define GROUP_PREFIX "live_%ju_"
@@ -140,7 +140,7 @@ struct error *live_group__new(struct live_group **ret)
 	autofree(live_group) group = g_new0(struct live_group, 1);
 
 	group->lifeline = -1;
-	group->name = g_strdup_printf(GROUP_PREFIX "%d", (uintmax_t)pids__namespace(), getpid());
+	group->name = g_strdup_printf(GROUP_PREFIX "%d", (uintmax_t)pid_namespace__id(), getpid());
 	TRY(tracefs__open(&group->tracefs));
 	sweep(group->tracefs, group->name);
 	TRY(live_group__post_guardian(group));

@@ -1,6 +1,7 @@
 #include "util/attach/members.h"
 
 #include "util/base/array.h"
+#include "util/base/proc.h"
 #include "util/hit/records.h"
 
 #define FOREVER UINT64_MAX
@@ -17,7 +18,7 @@ struct thread {
 };
 
 struct members {
-	const struct followed *followed;
+	const struct traced_tasks *traced;
 	bool awaits_exec;
 	GHashTable *by_tid;
 	size_t sweep_size;
@@ -32,18 +33,18 @@ static const struct thread *members__add(struct members *members, uint32_t tid,
 	return copy;
 }
 
-struct members *members__new(const struct followed *followed)
+struct members *members__new(const struct traced_tasks *traced)
 {
 	struct members *members = g_new(struct members, 1);
 
-	*members = (struct members){ followed, followed->kind == FOLLOW_COMMAND,
+	*members = (struct members){ traced, traced->kind == TRACED_COMMAND,
 				     g_hash_table_new_full(NULL, NULL, NULL, g_free),
 				     FEWEST_TO_SWEEP };
-	for (size_t i = 0; followed->kind == FOLLOW_PROCESSES && i < followed->pid_count; i++) {
-		g_autoptr(GArray) tids = proc__list("/proc/%d/task", followed->pids[i]);
+	for (size_t i = 0; traced->kind == TRACED_PROCESSES && i < traced->pid_count; i++) {
+		g_autoptr(GArray) tids = proc__list("/proc/%d/task", traced->pids[i]);
 
 		array_for_each (const pid_t, tid, tids)
-			members__add(members, *tid, (struct thread){ followed->pids[i], FOREVER });
+			members__add(members, *tid, (struct thread){ traced->pids[i], FOREVER });
 	}
 	return members;
 }
@@ -102,9 +103,9 @@ enum membership members__find(struct members *members, struct origin *origin)
 		return MEMBER_STRANGER;
 	if (!thread || thread->until_ns < origin->time_ns)
 		thread = members__meet(members, origin);
-	if (!thread->pid && members->followed->kind != FOLLOW_MACHINE)
+	if (!thread->pid && members->traced->kind != TRACED_MACHINE)
 		return MEMBER_UNKNOWN;
 	origin->pid = thread->pid ?: origin->tid;
-	return followed__may_hold(members->followed, origin->pid) ? MEMBER_FOLLOWED
-								  : MEMBER_STRANGER;
+	return traced_tasks__may_include(members->traced, origin->pid) ? MEMBER_FOLLOWED
+								       : MEMBER_STRANGER;
 }

@@ -1,11 +1,11 @@
 /*
- * Which threads are followed, and in which processes. The function tracer's records name only a
+ * Which threads are traced, and in which processes. The function tracer's records name only a
  * thread, and it also traces a command before its exec, and the children of the processes of -p.
  */
 #pragma once
 
-#include "util/hit/followed.h"
 #include "util/hit/hit.h"
+#include "util/hit/traced_tasks.h"
 
 enum membership {
 	MEMBER_FOLLOWED,
@@ -16,7 +16,7 @@ enum membership {
 struct members;
 
 /* Call it once sideband is being recorded. */
-struct members *members__new(const struct followed *followed);
+struct members *members__new(const struct traced_tasks *traced);
 void members__free(struct members *members);
 
 /* These two take all sideband and the tracer's records, in time order. */

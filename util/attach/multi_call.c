@@ -39,13 +39,13 @@ static int open_event(const struct perf_event_attr *attr, pid_t pid)
 }
 
 /* An event of one task patches its process alone. Two such would each see the other's returns. */
-static bool spares_others(const struct followed *followed)
+static bool spares_others(const struct traced_tasks *traced)
 {
-	return followed->kind == FOLLOW_PROCESSES && followed->pid_count == 1;
+	return traced->kind == TRACED_PROCESSES && traced->pid_count == 1;
 }
 
 static struct error *open_multi(const struct tagged_probes *sites, int program,
-				const struct followed *followed, GArray *fds)
+				const struct traced_tasks *traced, GArray *fds)
 {
 	const struct site *first = sites->probes->site;
 	const bool in_kernel = probe__in_kernel(sites->probes);
@@ -69,7 +69,7 @@ static struct error *open_multi(const struct tagged_probes *sites, int program,
 	attr.config1 = (uintptr_t)names;
 	attr.config2 = (uintptr_t)places;
 	attr.wakeup_events = sites->count;
-	event = open_event(&attr, !in_kernel && spares_others(followed) ? followed->pids[0] : -1);
+	event = open_event(&attr, !in_kernel && spares_others(traced) ? traced->pids[0] : -1);
 	if (event < 0)
 		return error__system(errno, "perf_event_open with probe_cnt failed");
 	if (ioctl(event, PERF_EVENT_IOC_SET_BPF, program))

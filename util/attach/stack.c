@@ -1,7 +1,7 @@
 #include "util/attach/stack.h"
 
 #include "util/base/array.h"
-#include "util/perf/format.h"
+#include "util/perf/event_format.h"
 
 void tally__add(struct tally *tally, size_t count)
 {
@@ -20,8 +20,8 @@ void tally__end(const struct tally *tally)
 		progress->show(progress, NULL, 0, 0);
 }
 
-static struct error *decode(struct decoder *decoder, const void *raw, size_t size, struct hit *hit,
-			    struct sink *sink)
+static struct error *decode(struct sample_decoder *decoder, const void *raw, size_t size,
+			    struct hit *hit, struct sink *sink)
 {
 	const struct stack_event *stack = (const struct stack_event *)decoder;
 	const struct slot_record record = { raw, size, stack->offsets };
@@ -74,7 +74,7 @@ void stack_event__free(struct stack_event *stack)
 {
 	if (!stack)
 		return;
-	feed__free(stack->feed);
+	evsel__free(stack->evsel);
 	ptr_array_for_each (const struct reading, reading, stack->readings) {
 		if (stack->kind == PROBE_KERNEL)
 			stack_event__delete_site(stack, &reading->probe);
@@ -118,11 +118,11 @@ static struct error *stack_event__read_format(struct stack_event *stack)
 	const struct live_group *group = stack->home->group;
 	g_autoptr(GString) text = g_string_new(NULL);
 	autofree(plan) scratch = plan__new();
-	const struct format *format;
+	const struct event_format *format;
 	size_t first_slot;
 
 	TRY(tracefs__event_format(group->tracefs, group->name, stack->name, text));
-	TRY(format__parse(scratch, group->name, text->str, text->len, &format));
+	TRY(event_format__parse(scratch, group->name, text->str, text->len, &format));
 	stack->id = format->id;
 	stack->fixed_size = format->fixed_size;
 	stack->ip_offset = format->ip_offset;
@@ -157,7 +157,7 @@ static struct error *stack_event__add_program(const struct stack_event *stack)
 		g_array_append_val(probes, reading->probe);
 	TRY(stacking->program(stacking->context, (const struct probe *)(void *)probes->data,
 			      probes->len, &program));
-	return program < 0 ? NULL : feed__set_program(stack->feed, program);
+	return program < 0 ? NULL : evsel__set_program(stack->evsel, program);
 }
 
 struct error *stack_event__open(struct stack_event *stack)
@@ -170,7 +170,7 @@ struct error *stack_event__open(struct stack_event *stack)
 	stack_event__make_room(stack);
 	attr.type = PERF_TYPE_TRACEPOINT;
 	attr.config = stack->id;
-	TRY(feed__open(rings, &attr, is_silent ? FEED_SILENT : FEED_FOLLOWED,
-		       is_silent ? NULL : &stack->decoder, &stack->feed));
+	TRY(evsel__open(rings, &attr, is_silent ? EVSEL_SILENT : EVSEL_TRACED_TASKS,
+			is_silent ? NULL : &stack->decoder, &stack->evsel));
 	return stack_event__add_program(stack);
 }

@@ -23,14 +23,14 @@ struct stack_home {
 };
 
 struct stack_event {
-	struct decoder decoder;
+	struct sample_decoder decoder;
 	struct stack_home *home;
 	enum probe_kind kind;
 	char *name;
 	struct layout layout;
 	GPtrArray *readings; /* of const struct reading, by site number */
 	uint32_t id;
-	struct feed *feed;
+	struct evsel *evsel;
 
 	/* How its records are decoded: */
 	uint32_t fixed_size, ip_offset, number_offset;

@@ -45,14 +45,14 @@ static struct error *stacks__start(struct batch *batch)
 	if (stacks->home.stacking.is_silent)
 		return NULL;
 	ptr_array_for_each (const struct stack_event, stack, stacks->events)
-		TRY(feed__enable(stack->feed));
+		TRY(evsel__enable(stack->evsel));
 	return NULL;
 }
 
 static void stacks__stop(struct batch *batch)
 {
 	ptr_array_for_each (const struct stack_event, stack, ((struct stacks *)batch)->events)
-		feed__disable(stack->feed);
+		evsel__disable(stack->evsel);
 }
 
 /* The rows of an event follow its sites. A pair's misses show as calls that never return. */
@@ -264,7 +264,7 @@ static struct error *stacks__anchor(struct stacks *stacks)
 	ptr_array_for_each (const struct stack_event, stack, stacks->events)
 		if (stack->kind == PROBE_USER)
 			g_array_append_val(ids, stack->id);
-	return anchors__new(options->rings, options->followed, ids, &stacks->anchors);
+	return anchors__new(options->rings, options->traced, ids, &stacks->anchors);
 }
 
 struct error *stacks__attach(struct attachment *attachment, const struct stacking *stacking,

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <signal.h>
 
+#include "util/base/proc.h"
 #include "util/bpf/gate.h"
 
 enum {
@@ -130,7 +131,7 @@ static struct error *count_call(void *context, const void *key, const void *valu
 
 struct error *call_table__count_open(const struct call_table *calls, struct open_call_counts *ret)
 {
-	struct census census = { .knows_ids = pids__are_the_kernels() };
+	struct census census = { .knows_ids = pid_namespace__is_initial() };
 	const struct map_visitor visitor = { sizeof(struct call_key), sizeof(struct saved),
 					     count_call, &census };
 

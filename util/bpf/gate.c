@@ -15,6 +15,7 @@
 #include <sys/sysmacros.h>
 
 #include "util/base/array.h"
+#include "util/base/proc.h"
 #include "util/bpf/load.h"
 
 enum {
@@ -27,7 +28,7 @@ struct state {
 	uint64_t is_open;
 	uint64_t unfollowed, thread_execs;
 	uint64_t first_task; /* a command's, while it lives: found without a lookup */
-	uint32_t ids[]; /* one for each followed pid; NO_PROCESS once it no longer applies */
+	uint32_t ids[]; /* one for each traced pid; NO_PROCESS once it no longer applies */
 };
 
 /* With @inode 0, the initial one. */
@@ -36,8 +37,8 @@ struct namespace_id {
 };
 
 struct gate {
-	const struct followed *followed;
-	struct namespace_id *namespaces; /* one for each followed pid */
+	const struct traced_tasks *traced;
+	struct namespace_id *namespaces; /* one for each traced pid */
 	struct shared_memory memory;
 	struct state *state;
 	int tasks; /* a command's */
@@ -68,10 +69,10 @@ static bool identify_innermost(pid_t pid, struct namespace_id *namespace, uint32
 
 static struct error *identify(struct gate *gate)
 {
-	const bool is_initial = pids__are_the_kernels();
+	const bool is_initial = pid_namespace__is_initial();
 
-	for (size_t i = 0; i < gate->followed->pid_count; i++) {
-		const pid_t pid = gate->followed->pids[i];
+	for (size_t i = 0; i < gate->traced->pid_count; i++) {
+		const pid_t pid = gate->traced->pids[i];
 
 		gate->state->ids[i] = pid;
 		if (!is_initial &&
@@ -107,7 +108,7 @@ static void emit_if_named(const struct gate *gate, struct code *code, struct lab
 {
 	const struct slot buffer = code__reserve(code, sizeof(struct bpf_pidns_info));
 
-	for (size_t i = 0; i < gate->followed->pid_count; i++) {
+	for (size_t i = 0; i < gate->traced->pid_count; i++) {
 		if (!i || gate->namespaces[i].inode != gate->namespaces[i - 1].inode) {
 			emit_process_id(code, gate->namespaces[i], buffer);
 			code__map_value(code, R1, gate->memory.map, 0);
@@ -148,15 +149,15 @@ void gate__emit(const struct gate *gate, struct code *code, struct label outside
 	const struct label inside = code__label(code);
 
 	gate__emit_switch(gate, code, outside);
-	switch (gate->followed->kind) {
-	case FOLLOW_MACHINE:
+	switch (gate->traced->kind) {
+	case TRACED_MACHINE:
 		emit_if_named(gate, code, outside);
 		break;
-	case FOLLOW_PROCESSES:
+	case TRACED_PROCESSES:
 		emit_if_named(gate, code, inside);
 		code__goto(code, outside);
 		break;
-	case FOLLOW_COMMAND:
+	case TRACED_COMMAND:
 		emit_unless_descendant(gate, code, outside);
 		break;
 	}
@@ -247,7 +248,7 @@ struct error *gate__learn_tasks(struct gate *gate)
 {
 	struct error *err;
 
-	if (gate->followed->kind != FOLLOW_COMMAND || gate->tasks >= 0)
+	if (gate->traced->kind != TRACED_COMMAND || gate->tasks >= 0)
 		return NULL;
 	err = hook_tasks(gate);
 	if (err) {
@@ -282,7 +283,7 @@ static void *watch(void *context)
 {
 	struct gate *gate = context;
 	struct pollfd *fds = (void *)gate->watched->data;
-	const size_t count = gate->followed->pid_count;
+	const size_t count = gate->traced->pid_count;
 
 	while (!fds[count].revents) {
 		poll(fds, count + 1, -1);
@@ -298,13 +299,13 @@ static void *watch(void *context)
 
 static struct error *start_watcher(struct gate *gate)
 {
-	const size_t count = gate->followed->pid_count;
+	const size_t count = gate->traced->pid_count;
 
 	for (size_t i = 0; i <= count; i++) {
 		struct pollfd entry = { .events = POLLIN };
 
-		entry.fd = i < count ? pidfd_open(gate->followed->pids[i], 0)
-				     : eventfd(0, EFD_CLOEXEC);
+		entry.fd =
+			i < count ? pidfd_open(gate->traced->pids[i], 0) : eventfd(0, EFD_CLOEXEC);
 		if (entry.fd < 0 && (i == count || errno != ESRCH))
 			return error__system(errno, "Cannot watch the processes");
 		if (entry.fd < 0)
@@ -315,20 +316,20 @@ static struct error *start_watcher(struct gate *gate)
 	return NULL;
 }
 
-struct error *gate__new(const struct followed *followed, struct gate **ret)
+struct error *gate__new(const struct traced_tasks *traced, struct gate **ret)
 {
 	autofree(gate) gate = g_new0(struct gate, 1);
 
-	gate->followed = followed;
-	gate->namespaces = g_new0(struct namespace_id, followed->pid_count);
+	gate->traced = traced;
+	gate->namespaces = g_new0(struct namespace_id, traced->pid_count);
 	gate->tasks = -1;
 	gate->hooks = fd_list__new();
 	gate->watched = array__new(struct pollfd);
 	TRY(shared_memory__init(&gate->memory,
-				sizeof(struct state) + followed->pid_count * sizeof(uint32_t)));
+				sizeof(struct state) + traced->pid_count * sizeof(uint32_t)));
 	gate->state = gate->memory.data;
 	TRY(identify(gate));
-	if (followed->kind == FOLLOW_PROCESSES && followed->pid_count > 1)
+	if (traced->kind == TRACED_PROCESSES && traced->pid_count > 1)
 		TRY(start_watcher(gate));
 	*ret = g_steal_pointer(&gate);
 	return NULL;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "util/base/array.h"
+#include "util/base/proc.h"
 #include "util/bpf/handler_private.h"
 #include "util/bpf/packet.h"
 #include "util/hit/calls.h"
@@ -13,8 +14,8 @@ static struct handler *handler_of(struct batch *batch)
 	return (struct handler *)batch;
 }
 
-static struct error *decode(struct decoder *decoder, const void *raw, size_t size, struct hit *hit,
-			    struct sink *sink)
+static struct error *decode(struct sample_decoder *decoder, const void *raw, size_t size,
+			    struct hit *hit, struct sink *sink)
 {
 	struct handler *handler = (void *)((char *)decoder - offsetof(struct handler, decoder));
 	uint32_t number;
@@ -34,16 +35,17 @@ struct error *handler__open_outputs(struct handler *handler)
 	struct perf_event_attr attr = rings__attr(handler->rings);
 	int cpus;
 
-	if (handler->feed)
+	if (handler->evsel)
 		return NULL;
 	cpus = libbpf_num_possible_cpus();
 	attr.type = PERF_TYPE_SOFTWARE;
 	attr.config = PERF_COUNT_SW_BPF_OUTPUT;
 	TRY(kernel_map__create(BPF_MAP_TYPE_PERF_EVENT_ARRAY, sizeof(int), sizeof(int), cpus,
 			       &handler->outputs));
-	TRY(feed__open(handler->rings, &attr, FEED_EVERY_CPU, &handler->decoder, &handler->feed));
+	TRY(evsel__open(handler->rings, &attr, EVSEL_EVERY_CPU, &handler->decoder,
+			&handler->evsel));
 	for (int cpu = 0; cpu < cpus; cpu++) {
-		const int fd = feed__fd(handler->feed, cpu);
+		const int fd = evsel__fd(handler->evsel, cpu);
 
 		if (fd >= 0 && bpf_map_update_elem(handler->outputs, &cpu, &fd, BPF_ANY))
 			return error__system(errno, "Cannot connect BPF to the ring of CPU %d",
@@ -101,7 +103,7 @@ static struct error *start(struct batch *batch)
 	struct handler *handler = handler_of(batch);
 
 	handler->misses = count_misses(handler);
-	return handler->feed ? feed__enable(handler->feed) : NULL;
+	return handler->evsel ? evsel__enable(handler->evsel) : NULL;
 }
 
 static void stop(struct batch *batch)
@@ -155,7 +157,7 @@ static void release(struct batch *batch)
 	g_array_unref(handler->programs);
 	fd__close(&handler->outputs);
 	fd__close(&handler->runs);
-	feed__free(handler->feed);
+	evsel__free(handler->evsel);
 	call_table__exit(&handler->calls);
 	aggregation_map__free(handler->aggregation);
 	shared_memory__exit(&handler->counters);
@@ -197,7 +199,7 @@ struct error *handler__add(struct attachment *attachment, const struct probe *pr
 		return error__new(ERROR_TOO_BIG, "BPF cannot take more than a million sites.");
 	TRY(attachment__gate(attachment, &handler->gate));
 	handler->query = options->query;
-	handler->knows_ids = pids__are_the_kernels();
+	handler->knows_ids = pid_namespace__is_initial();
 	TRY(shared_memory__init(&handler->counters, COUNTER_KINDS * sizeof(uint64_t)));
 	if (!query__fits_map(handler->query))
 		return NULL;

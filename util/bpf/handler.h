@@ -22,7 +22,7 @@ struct program_request {
 	int attach_type;
 	/* A hit that is not dropped or added up is left to the perf event, which fetches itself. */
 	bool event_emits;
-	bool is_confined; /* the kernel runs it for followed tasks alone */
+	bool is_confined; /* the kernel runs it for traced tasks alone */
 	bool lacks_stack_pointer; /* at a return; both sides of a pair must say so */
 	bool counts_runs; /* in the kernel alone: see handler__count_runs() */
 	bool counts_returns; /* of events that are not paired */

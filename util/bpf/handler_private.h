@@ -18,7 +18,7 @@ enum counter {
 
 struct handler {
 	struct batch batch;
-	struct decoder decoder;
+	struct sample_decoder decoder;
 	struct rings *rings;
 	struct gate *gate;
 	const struct query *query;
@@ -32,8 +32,8 @@ struct handler {
 	uint64_t misses; /* the kernel's count at the start; after the stop, what it has added */
 	struct aggregation_map *aggregation; /* NULL if hits are wanted one by one */
 	struct call_table calls;
-	struct feed *feed; /* NULL until a program sends something */
-	int outputs; /* the map of the feed's descriptors */
+	struct evsel *evsel; /* NULL until a program sends something */
+	int outputs; /* the map of the evsel's descriptors */
 	struct value *values;
 };
 

@@ -211,13 +211,13 @@ static struct error *hook__attach_tracepoints(const struct hook *hook)
 	return NULL;
 }
 
-struct error *hookup__prepare(struct hookup *hookup, const struct followed *followed)
+struct error *hookup__prepare(struct hookup *hookup, const struct traced_tasks *traced)
 {
 	array_for_each (const struct setting, setting, hookup->settings)
 		TRY(setting__apply(setting));
 	if (!hookup->hooks->len)
 		return NULL;
-	TRY(gate__new(followed, &hookup->gate));
+	TRY(gate__new(traced, &hookup->gate));
 	TRY(gate__learn_tasks(hookup->gate));
 	hookup->context.gate = hookup->gate;
 	if (hookup->needs_calls)

@@ -16,7 +16,7 @@ must_check struct error *hookup__resolve(struct hookup *hookup, struct targets *
 					 const struct resolve_options *options, struct plan *plan);
 
 /* Once the events are open and the object is loaded, and before the plan is attached. */
-must_check struct error *hookup__prepare(struct hookup *hookup, const struct followed *followed);
+must_check struct error *hookup__prepare(struct hookup *hookup, const struct traced_tasks *traced);
 
 /* The programs run only between these two. */
 must_check struct error *hookup__start(struct hookup *hookup);

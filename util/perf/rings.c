@@ -4,9 +4,9 @@
 #include <time.h>
 
 #include "util/base/array.h"
+#include "util/perf/comm_table.h"
 #include "util/perf/rings_private.h"
 #include "util/perf/synthesize.h"
-#include "util/perf/tasks.h"
 
 enum {
 	USER_STACK_SIZE = 16 << 10,
@@ -81,10 +81,10 @@ struct error *rings__new(const struct rings_options *options, struct rings **ret
 		rings->attr.read_format = 0;
 	rings->cpus = array__new(struct ring);
 	g_array_set_clear_func(rings->cpus, (GDestroyNotify)ring__exit);
-	rings->lanes = g_ptr_array_new();
-	rings->feeds = g_ptr_array_new();
-	rings->feeds_by_id = g_hash_table_new(NULL, NULL);
-	rings->tasks = tasks__new(true);
+	rings->queues = g_ptr_array_new();
+	rings->evsels = g_ptr_array_new();
+	rings->evsels_by_id = g_hash_table_new(NULL, NULL);
+	rings->comms = comm_table__new(true);
 	rings->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	if (rings->epoll_fd < 0)
 		return error__system(errno, "Cannot watch the ring buffers");
@@ -96,14 +96,14 @@ void rings__free(struct rings *rings)
 {
 	if (!rings)
 		return;
-	feed__free(rings->sideband);
-	feed__free(rings->code_sideband);
+	evsel__free(rings->sideband);
+	evsel__free(rings->code_sideband);
 	g_array_unref(rings->cpus);
-	g_free(rings->own_lanes);
-	g_ptr_array_unref(rings->lanes);
-	g_ptr_array_unref(rings->feeds);
-	g_hash_table_unref(rings->feeds_by_id);
-	tasks__free(rings->tasks);
+	g_free(rings->own_queues);
+	g_ptr_array_unref(rings->queues);
+	g_ptr_array_unref(rings->evsels);
+	g_hash_table_unref(rings->evsels_by_id);
+	comm_table__free(rings->comms);
 	fd__close(&rings->epoll_fd);
 	g_free(rings);
 }
@@ -127,18 +127,18 @@ static size_t rings__size_each(const struct rings *rings, size_t cpu_count)
 	return rings->options.stacks ? size * STACKS_FACTOR : size;
 }
 
-struct error *rings__add_lane(struct rings *rings, struct lane *lane, int fd)
+struct error *rings__add_queue(struct rings *rings, struct cpu_queue *queue, int fd)
 {
 	if (epoll_ctl(rings->epoll_fd, EPOLL_CTL_ADD, fd,
 		      &(struct epoll_event){ .events = EPOLLIN | EPOLLET }))
 		return error__system(errno, "Cannot watch the ring buffers");
-	g_ptr_array_add(rings->lanes, lane);
+	g_ptr_array_add(rings->queues, queue);
 	return NULL;
 }
 
-void rings__remove_lane(struct rings *rings, struct lane *lane)
+void rings__remove_queue(struct rings *rings, struct cpu_queue *queue)
 {
-	g_ptr_array_remove(rings->lanes, lane);
+	g_ptr_array_remove(rings->queues, queue);
 }
 
 void rings__set_listener(struct rings *rings, struct sink *listener)
@@ -176,17 +176,17 @@ struct error *rings__map(struct rings *rings)
 /* Names are read now, since a thread may be gone by the time that its hits are. */
 static struct error *rings__meet_tasks(struct rings *rings, struct sink *sink)
 {
-	const struct followed *followed = rings->options.followed;
-	g_autoptr(GArray) tids = followed__threads(followed);
+	const struct traced_tasks *traced = rings->options.traced;
+	g_autoptr(GArray) tids = traced_tasks__threads(traced);
 
 	array_for_each (const pid_t, tid, tids)
-		tasks__comm(rings->tasks, *tid);
-	if (!rings->options.mappings || followed->kind == FOLLOW_COMMAND)
+		comm_table__lookup(rings->comms, *tid);
+	if (!rings->options.mappings || traced->kind == TRACED_COMMAND)
 		return NULL;
-	if (followed->kind == FOLLOW_MACHINE)
+	if (traced->kind == TRACED_MACHINE)
 		return synthesize__all_processes(sink);
-	for (size_t i = 0; i < followed->pid_count; i++)
-		TRY(synthesize__process(sink, followed->pids[i]));
+	for (size_t i = 0; i < traced->pid_count; i++)
+		TRY(synthesize__process(sink, traced->pids[i]));
 	return NULL;
 }
 
@@ -212,12 +212,12 @@ static struct error *rings__follow_code(struct rings *rings, struct sink *sink)
 
 	attr.ksymbol = 1;
 	attr.bpf_event = rings->options.bpf_events;
-	while ((err = feed__open(rings, &attr, FEED_EVERY_CPU, NULL, &rings->code_sideband))) {
+	while ((err = evsel__open(rings, &attr, EVSEL_EVERY_CPU, NULL, &rings->code_sideband))) {
 		if (err->errnum != EINVAL || !rings__ask_for_less(rings, &attr))
 			return err;
 		error__free(err);
 	}
-	TRY(feed__enable(rings->code_sideband));
+	TRY(evsel__enable(rings->code_sideband));
 	return rings->options.bpf_events ? synthesize__bpf_programs(sink) : NULL;
 }
 
@@ -226,16 +226,16 @@ struct error *rings__start(struct rings *rings, struct sink *sink)
 	struct perf_event_attr attr = dummy_attr(rings);
 
 	/* Totals from the kernel need no rings. */
-	if (!rings->feeds->len && !rings->lanes->len && !rings->options.bpf_events)
+	if (!rings->evsels->len && !rings->queues->len && !rings->options.bpf_events)
 		return NULL;
 	rings->started_us = g_get_monotonic_time();
 	attr.task = attr.comm = attr.comm_exec = 1;
 	attr.mmap = attr.mmap2 = rings->options.mappings;
 
-	TRY(feed__open(rings, &attr, FEED_FOLLOWED, NULL, &rings->sideband));
-	TRY(feed__enable(rings->sideband));
+	TRY(evsel__open(rings, &attr, EVSEL_TRACED_TASKS, NULL, &rings->sideband));
+	TRY(evsel__enable(rings->sideband));
 	if (rings->options.bpf_events || rings->options.stacks)
 		TRY(rings__follow_code(rings, sink));
-	TRY(rings__add_own_lanes(rings));
+	TRY(rings__add_own_queues(rings));
 	return rings__meet_tasks(rings, sink);
 }

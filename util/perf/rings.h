@@ -5,12 +5,12 @@
 #pragma once
 
 #include "util/base/log.h"
-#include "util/hit/followed.h"
 #include "util/hit/records.h"
-#include "util/perf/lanes.h"
+#include "util/hit/traced_tasks.h"
+#include "util/perf/cpu_queue.h"
 
 struct rings_options {
-	const struct followed *followed; /* it must outlive the rings */
+	const struct traced_tasks *traced; /* it must outlive the rings */
 	bool stacks; /* sample call chains, user registers and user stacks */
 	bool mappings; /* pass on MMAP2 records, also for what is mapped already */
 	bool bpf_events; /* pass on the whole machine's KSYMBOL and BPF_EVENT records */
@@ -20,14 +20,14 @@ struct rings_options {
 struct rings;
 
 must_check struct error *rings__new(const struct rings_options *options, struct rings **ret);
-/* Its feeds must have been freed. */
+/* Its evsels must have been freed. */
 void rings__free(struct rings *rings);
 DEFINE_AUTOFREE(rings)
 
-/* The attribute that all samples share. A feed adds its type and config. */
+/* The attribute that all samples share. An evsel adds its type and config. */
 struct perf_event_attr rings__attr(const struct rings *rings);
 
-/* Starts to follow tasks. Call it before any feed is enabled. */
+/* Starts to follow tasks. Call it before any evsel is enabled. */
 must_check struct error *rings__start(struct rings *rings, struct sink *sink);
 /* A descriptor that polls readable when a ring is filling up. */
 int rings__fd(const struct rings *rings);
@@ -35,37 +35,37 @@ int rings__fd(const struct rings *rings);
 int rings__pause_ms(const struct rings *rings);
 /* Passes to @sink, in time order, all records but the newest. */
 must_check struct error *rings__read(struct rings *rings, struct sink *sink);
-/* Once the feeds are disabled: passes on all that is left, and the last losses. */
+/* Once the evsels are disabled: passes on all that is left, and the last losses. */
 must_check struct error *rings__drain(struct rings *rings, struct sink *sink);
 
 /* Merges in records from outside perf, before the start. @fd polls readable when they pile up. */
-must_check struct error *rings__add_lane(struct rings *rings, struct lane *lane, int fd);
-void rings__remove_lane(struct rings *rings, struct lane *lane);
-/* Gives a hit of such a lane, which has its IDs, the rest of its origin and its comm. */
-void rings__identify(struct rings *rings, const struct lane *lane, struct hit *hit);
-/* @listener gets each sideband record too, in its place among the lanes' records. May be NULL. */
+must_check struct error *rings__add_queue(struct rings *rings, struct cpu_queue *queue, int fd);
+void rings__remove_queue(struct rings *rings, struct cpu_queue *queue);
+/* Gives a hit of such a queue, which has its IDs, the rest of its origin and its comm. */
+void rings__identify(struct rings *rings, const struct cpu_queue *queue, struct hit *hit);
+/* @listener gets each sideband record too, in its place among the queues' records. May be NULL. */
 void rings__set_listener(struct rings *rings, struct sink *listener);
 /* After the start: whether a full ring has cost a record of a fork, an exec or an exit. */
 bool rings__has_lost_sideband(const struct rings *rings);
 
 /* Turns samples into hits. It is the first member of its own state, or found by its offset. */
-struct decoder {
+struct sample_decoder {
 	/*
 	 * @hit comes with its origin, comm and raw stack, and is otherwise zero. Fills in the rest
 	 * from the @size bytes of PERF_SAMPLE_RAW, which are only 4-aligned and last as long as the
 	 * hit does, and passes it to @sink: once as a rule, but it may be more often or never.
 	 */
-	struct error *(*decode)(struct decoder *decoder, const void *raw, size_t size,
+	struct error *(*decode)(struct sample_decoder *decoder, const void *raw, size_t size,
 				struct hit *hit, struct sink *sink);
 };
 
 /* One perf event, opened as many times as it takes, that writes into the rings. */
-struct feed;
+struct evsel;
 
-enum feed_reach {
-	FEED_FOLLOWED, /* fires in the followed tasks alone */
-	FEED_SILENT, /* arms the event for the followed tasks, but needs no ring and no decoder */
-	FEED_EVERY_CPU, /* once per CPU, for all tasks: what a BPF program writes to */
+enum evsel_scope {
+	EVSEL_TRACED_TASKS, /* fires in the traced tasks alone */
+	EVSEL_SILENT, /* arms the event for the traced tasks, but needs no ring and no decoder */
+	EVSEL_EVERY_CPU, /* once per CPU, for all tasks: what a BPF program writes to */
 };
 
 /*
@@ -73,18 +73,18 @@ enum feed_reach {
  * ERROR_SYSTEM with its errno. Samples that find a ring full are counted and reported by the
  * rings, those of bpf_perf_event_output() too.
  */
-must_check struct error *feed__open(struct rings *rings, const struct perf_event_attr *attr,
-				    enum feed_reach reach, struct decoder *decoder,
-				    struct feed **ret);
-void feed__free(struct feed *feed);
-DEFINE_AUTOFREE(feed)
+must_check struct error *evsel__open(struct rings *rings, const struct perf_event_attr *attr,
+				     enum evsel_scope scope, struct sample_decoder *decoder,
+				     struct evsel **ret);
+void evsel__free(struct evsel *evsel);
+DEFINE_AUTOFREE(evsel)
 
 /* The descriptor on @cpu, or on any CPU if that is -1. Returns -1 for a CPU that is offline. */
-int feed__fd(const struct feed *feed, int cpu);
+int evsel__fd(const struct evsel *evsel, int cpu);
 
-/* Puts a BPF program on the feed's trace event, where it runs for every task that hits it. */
-must_check struct error *feed__set_program(struct feed *feed, int program);
+/* Puts a BPF program on the evsel's trace event, where it runs for every task that hits it. */
+must_check struct error *evsel__set_program(struct evsel *evsel, int program);
 
-/* A FEED_FOLLOWED of a command needs no enabling, and ignores it: the exec does that. */
-must_check struct error *feed__enable(struct feed *feed);
-void feed__disable(struct feed *feed);
+/* An EVSEL_TRACED_TASKS of a command needs no enabling, and ignores it: the exec does that. */
+must_check struct error *evsel__enable(struct evsel *evsel);
+void evsel__disable(struct evsel *evsel);

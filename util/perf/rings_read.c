@@ -2,69 +2,69 @@
 #include <sys/epoll.h>
 
 #include "util/base/array.h"
+#include "util/perf/comm_table.h"
 #include "util/perf/rings_private.h"
 #include "util/perf/sample.h"
-#include "util/perf/tasks.h"
 
 enum {
 	LONGEST_PAUSE_MS = 50,
 	PAUSE_SHARE = 8,
 };
 
-struct ring_lane {
-	struct lane lane;
+struct ring_queue {
+	struct cpu_queue queue;
 	struct rings *rings;
 	struct ring *ring;
 };
 
 /* An interrupt, or a CPU that stalled for long, can bring a record whose time has passed. */
-static void rings__place(struct rings *rings, const struct lane *lane, struct origin *origin)
+static void rings__place(struct rings *rings, const struct cpu_queue *queue, struct origin *origin)
 {
-	rings->time = MAX(rings->time, lane->time);
+	rings->time = MAX(rings->time, queue->time);
 	origin->time_ns = rings->time;
-	origin->cpu = lane->cpu;
+	origin->cpu = queue->cpu;
 }
 
-void rings__identify(struct rings *rings, const struct lane *lane, struct hit *hit)
+void rings__identify(struct rings *rings, const struct cpu_queue *queue, struct hit *hit)
 {
-	rings__place(rings, lane, &hit->origin);
-	hit->comm = tasks__comm(rings->tasks, hit->origin.tid);
+	rings__place(rings, queue, &hit->origin);
+	hit->comm = comm_table__lookup(rings->comms, hit->origin.tid);
 }
 
 bool rings__has_lost_sideband(const struct rings *rings)
 {
-	return rings->attr.read_format ? feed__count_lost(rings->sideband) : rings->lost_reported;
+	return rings->attr.read_format ? evsel__count_lost(rings->sideband) : rings->lost_reported;
 }
 
-static struct error *rings__pass_sample(struct rings *rings, const struct ring_lane *own,
+static struct error *rings__pass_sample(struct rings *rings, const struct ring_queue *own,
 					struct sink *sink)
 {
-	struct decoder *decoder;
+	struct sample_decoder *decoder;
 	struct sample sample;
 	struct hit hit;
 
 	if (!sample__parse(&rings->attr, own->ring->record, &sample))
 		return sink__lost(sink, 1, "damaged sample");
-	rings__place(rings, &own->lane, &sample.origin);
+	rings__place(rings, &own->queue, &sample.origin);
 	decoder = rings__route(rings, sample.id, &sample.origin);
 	if (!decoder)
 		return NULL;
 	hit = (struct hit){ .origin = sample.origin,
-			    .comm = tasks__comm(rings->tasks, sample.origin.tid),
+			    .comm = comm_table__lookup(rings->comms, sample.origin.tid),
 			    .ip = sample.ip,
 			    .raw_stack = sample.stack };
 	return decoder->decode(decoder, sample.raw, sample.raw_size, &hit, sink);
 }
 
-static struct error *rings__pass_sideband(struct rings *rings, const struct ring_lane *own,
+static struct error *rings__pass_sideband(struct rings *rings, const struct ring_queue *own,
 					  struct sink *sink)
 {
 	struct sideband sideband;
 
 	if (!sideband__parse(&rings->attr, own->ring->record, &sideband))
 		return NULL;
-	rings__place(rings, &own->lane, &sideband.origin);
-	tasks__update(rings->tasks, &sideband);
+	rings__place(rings, &own->queue, &sideband.origin);
+	comm_table__update(rings->comms, &sideband);
 	if (sideband.record->type == PERF_RECORD_EXIT)
 		rings__forget_thread(rings, sideband.origin.tid);
 	TRY(sink__sideband(rings->listener, &sideband));
@@ -73,7 +73,7 @@ static struct error *rings__pass_sideband(struct rings *rings, const struct ring
 
 /*
  * A LOST record says where the gap is, but it counts sideband too, and none comes after the last
- * gap. So the number is the feeds' own, of which at most @limit belong here.
+ * gap. So the number is the evsels' own, of which at most @limit belong here.
  */
 static struct error *rings__pass_lost(struct rings *rings, uint64_t limit, struct sink *sink)
 {
@@ -82,8 +82,8 @@ static struct error *rings__pass_lost(struct rings *rings, uint64_t limit, struc
 	if (rings->attr.read_format) {
 		if (rings->lost - rings->lost_reported < limit) {
 			rings->lost = 0;
-			ptr_array_for_each (const struct feed, feed, rings->feeds)
-				rings->lost += feed__count_lost(feed);
+			ptr_array_for_each (const struct evsel, evsel, rings->evsels)
+				rings->lost += evsel__count_lost(evsel);
 		}
 		count = MIN(limit, rings->lost - rings->lost_reported);
 	}
@@ -91,7 +91,7 @@ static struct error *rings__pass_lost(struct rings *rings, uint64_t limit, struc
 	return sink__lost(sink, count, LOST_RING_FULL);
 }
 
-static struct error *rings__pass(struct rings *rings, const struct ring_lane *own,
+static struct error *rings__pass(struct rings *rings, const struct ring_queue *own,
 				 struct sink *sink)
 {
 	if (own->ring->record->type == PERF_RECORD_SAMPLE)
@@ -103,42 +103,42 @@ static struct error *rings__pass(struct rings *rings, const struct ring_lane *ow
 						      : NULL;
 }
 
-static void ring_lane__update(struct ring_lane *own)
+static void ring_queue__update(struct ring_queue *own)
 {
-	own->lane.has_record = own->ring->record;
-	own->lane.time = own->ring->time;
-	own->lane.is_crowded = ring__backlog(own->ring) > own->ring->size / RING_WAKE_SHARE;
+	own->queue.has_record = own->ring->record;
+	own->queue.time = own->ring->time;
+	own->queue.is_crowded = ring__backlog(own->ring) > own->ring->size / RING_WAKE_SHARE;
 }
 
-static void ring_lane__refresh(struct lane *lane)
+static void ring_queue__refresh(struct cpu_queue *queue)
 {
-	struct ring_lane *own = (struct ring_lane *)lane;
+	struct ring_queue *own = (struct ring_queue *)queue;
 
 	ring__refresh(own->ring, &own->rings->attr);
-	ring_lane__update(own);
+	ring_queue__update(own);
 }
 
-static struct error *ring_lane__pass(struct lane *lane, struct sink *sink)
+static struct error *ring_queue__pass(struct cpu_queue *queue, struct sink *sink)
 {
-	struct ring_lane *own = (struct ring_lane *)lane;
+	struct ring_queue *own = (struct ring_queue *)queue;
 
 	TRY(rings__pass(own->rings, own, sink));
 	ring__advance(own->ring, &own->rings->attr);
-	ring_lane__update(own);
+	ring_queue__update(own);
 	return NULL;
 }
 
-struct error *rings__add_own_lanes(struct rings *rings)
+struct error *rings__add_own_queues(struct rings *rings)
 {
-	static const struct lane_ops ops = { ring_lane__refresh, ring_lane__pass };
+	static const struct cpu_queue_ops ops = { ring_queue__refresh, ring_queue__pass };
 
-	rings->own_lanes = g_new(struct ring_lane, rings->cpus->len);
+	rings->own_queues = g_new(struct ring_queue, rings->cpus->len);
 	for (uint32_t cpu = 0; cpu < rings->cpus->len; cpu++) {
 		struct ring *ring = &g_array_index(rings->cpus, struct ring, cpu);
 
-		rings->own_lanes[cpu] = (struct ring_lane){ { &ops, .cpu = cpu }, rings, ring };
+		rings->own_queues[cpu] = (struct ring_queue){ { &ops, .cpu = cpu }, rings, ring };
 		if (ring->fd >= 0)
-			TRY(rings__add_lane(rings, &rings->own_lanes[cpu].lane, ring->fd));
+			TRY(rings__add_queue(rings, &rings->own_queues[cpu].queue, ring->fd));
 	}
 	return NULL;
 }
@@ -156,13 +156,13 @@ struct error *rings__read(struct rings *rings, struct sink *sink)
 	struct epoll_event woken[64];
 
 	epoll_wait(rings->epoll_fd, woken, G_N_ELEMENTS(woken), 0);
-	return lanes__merge(rings->lanes, rings__pause_ms(rings) * UINT64_C(1000000), sink);
+	return cpu_queues__merge(rings->queues, rings__pause_ms(rings) * UINT64_C(1000000), sink);
 }
 
 struct error *rings__drain(struct rings *rings, struct sink *sink)
 {
 	if (rings->sideband)
-		feed__disable(rings->sideband);
-	TRY(lanes__merge(rings->lanes, 0, sink));
+		evsel__disable(rings->sideband);
+	TRY(cpu_queues__merge(rings->queues, 0, sink));
 	return rings->attr.read_format ? rings__pass_lost(rings, UINT64_MAX, sink) : NULL;
 }

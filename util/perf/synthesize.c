@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 
 #include "util/base/array.h"
-#include "util/hit/followed.h"
+#include "util/base/proc.h"
 #include "util/hit/records.h"
 
 enum {

@@ -6,8 +6,8 @@
 #include "util/base/array.h"
 #include "util/hit/calls.h"
 #include "util/perf/bpf_output.h"
+#include "util/perf/comm_table.h"
 #include "util/perf/synthesize.h"
-#include "util/perf/tasks.h"
 #include "util/perfdata/build_ids.h"
 #include "util/perfdata/bytes.h"
 #include "util/perfdata/description.h"
@@ -37,7 +37,7 @@ struct recorder {
 	struct sink sink;
 	struct recorder_options options;
 	struct writer *writer;
-	struct tasks *tasks; /* as a reader of the file will know them */
+	struct comm_table *comms; /* as a reader of the file will know them */
 	struct stack_writer *stacks;
 	struct build_ids *build_ids;
 	struct origin latest;
@@ -76,7 +76,7 @@ static struct error *recorder__put_sideband(struct recorder *recorder,
 	record->size = sideband->size + sizeof(trailer);
 	if (record->type == PERF_RECORD_MMAP2)
 		build_ids__fill_in(recorder->build_ids, (struct mmap2_record *)record);
-	tasks__update(recorder->tasks, sideband);
+	comm_table__update(recorder->comms, sideband);
 	return writer__commit(recorder->writer);
 }
 
@@ -88,7 +88,7 @@ static struct error *recorder__name_task(struct recorder *recorder, const struct
 		char bytes[sizeof(struct comm_record) + 16];
 	} named = { .bytes = "" };
 
-	if (!strcmp(tasks__comm(recorder->tasks, hit->origin.tid), hit->comm))
+	if (!strcmp(comm_table__lookup(recorder->comms, hit->origin.tid), hit->comm))
 		return NULL;
 	named.record.header.type = PERF_RECORD_COMM;
 	named.record.pid = hit->origin.pid;
@@ -244,7 +244,7 @@ static void recorder__free(struct sink *sink)
 	if (recorder->latest.time_ns)
 		error__free(recorder__flush(recorder));
 	writer__free(recorder->writer);
-	tasks__free(recorder->tasks);
+	comm_table__free(recorder->comms);
 	stack_writer__free(recorder->stacks);
 	build_ids__free(recorder->build_ids);
 	g_free(recorder->is_bpf_output);
@@ -316,7 +316,7 @@ struct error *recorder__new(const struct recorder_options *options, struct sink 
 
 	*recorder = (struct recorder){ .sink.ops = &ops,
 				       .options = *options,
-				       .tasks = tasks__new(false),
+				       .comms = comm_table__new(false),
 				       .build_ids = build_ids__new(),
 				       .is_bpf_output = g_new0(bool, options->plan->events->len) };
 	TRY(recorder__create(recorder));

@@ -1,6 +1,6 @@
 #include "util/base/array.h"
+#include "util/perf/comm_table.h"
 #include "util/perf/sample.h"
-#include "util/perf/tasks.h"
 #include "util/perfdata/payload.h"
 #include "util/perfdata/replay_private.h"
 #include "util/perfdata/stacks.h"
@@ -28,7 +28,7 @@ struct error *replay__open(const char *path, struct plan *plan, const struct log
 
 	replay->path = path;
 	replay->log = log;
-	replay->tasks = tasks__new(false);
+	replay->comms = comm_table__new(false);
 	replay->stacks = stack_reader__new();
 	TRY(perf_file__blame(path, replay__read_events(replay, plan)));
 	*ret = g_steal_pointer(&replay);
@@ -40,7 +40,7 @@ void replay__free(struct replay *replay)
 	if (!replay)
 		return;
 	perf_file__free(replay->file);
-	tasks__free(replay->tasks);
+	comm_table__free(replay->comms);
 	stack_reader__free(replay->stacks);
 	g_free(replay->events);
 	g_free(replay->values);
@@ -57,8 +57,8 @@ static bool replay__decode_values(const struct replay *replay,
 		return true;
 	}
 	if (recorded->format)
-		return format__decode(recorded->format, sample->raw, sample->raw_size,
-				      replay->values, &hit->ip);
+		return event_format__decode(recorded->format, sample->raw, sample->raw_size,
+					    replay->values, &hit->ip);
 	if (!recorded->is_bpf_output)
 		return payload__decode(sample->raw, sample->raw_size, hit, replay->values);
 	*replay->values = (struct value){ .bytes = sample->raw, .size = sample->raw_size };
@@ -75,7 +75,7 @@ static bool replay__make_hit(struct replay *replay, const struct perf_event_head
 		return false;
 	*hit = (struct hit){ .event = recorded->event,
 			     .origin = sample.origin,
-			     .comm = tasks__comm(replay->tasks, sample.origin.tid),
+			     .comm = comm_table__lookup(replay->comms, sample.origin.tid),
 			     .ip = sample.ip,
 			     .values = replay->values,
 			     .raw_stack = sample.stack };
@@ -101,8 +101,8 @@ struct error *replay__decode(struct replay *replay, const struct perf_event_head
 
 static bool replay__follows(const struct replay *replay, uint32_t pid)
 {
-	array_for_each (const pid_t, followed, replay->options->pids)
-		if ((uint32_t)*followed == pid)
+	array_for_each (const pid_t, traced, replay->options->pids)
+		if ((uint32_t)*traced == pid)
 			return true;
 	return !replay->options->pids->len;
 }
@@ -131,7 +131,7 @@ struct error *replay__pass_sideband(struct replay *replay, const struct perf_eve
 
 	if (!sideband__parse(&perf_file__event(replay->file, event)->attr, record, &sideband))
 		return replay__short_record();
-	tasks__update(replay->tasks, &sideband);
+	comm_table__update(replay->comms, &sideband);
 	return sink__sideband(replay->sink, &sideband);
 }
 

@@ -21,9 +21,9 @@ static struct error *read_formats(const struct perf_file *file, struct plan *pla
 				  "which it does last.");
 	TRY(tracing_data__read(file->tracing_data, texts));
 	array_for_each (const struct format_text, text, texts) {
-		const struct format *format;
+		const struct event_format *format;
 		struct error *err =
-			format__parse(plan, text->group, text->text, text->size, &format);
+			event_format__parse(plan, text->group, text->text, text->size, &format);
 
 		if (error__dismiss(&err, ERROR_DAMAGED))
 			return error__new(ERROR_DAMAGED, "the format of an event makes no sense.");

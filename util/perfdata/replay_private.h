@@ -1,14 +1,15 @@
 /* What the readers of the two kinds of recording share. */
 #pragma once
 
-#include "util/perf/format.h"
+#include "util/perf/event_format.h"
 #include "util/perfdata/perf_file.h"
 #include "util/perfdata/replay.h"
 
 /* What the samples of one attribute mean. */
 struct recorded_event {
 	struct event *event; /* NULL if they are not hits */
-	const struct format *format; /* NULL for a payload of probe's own, and for bpf-output */
+	const struct event_format
+		*format; /* NULL for a payload of probe's own, and for bpf-output */
 	bool is_bpf_output;
 };
 
@@ -20,7 +21,7 @@ struct replay {
 	bool has_passed_calls;
 	struct recorded_event *events; /* one per attribute */
 	struct value *values;
-	struct tasks *tasks;
+	struct comm_table *comms;
 	struct stack_reader *stacks;
 	const struct replay_options *options;
 	struct sink *sink;

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "util/hit/followed.h"
+#include "util/base/proc.h"
 #include "util/target/procfs/kallsyms.h"
 
 enum {

@@ -3,15 +3,15 @@
 
 #include "util/hit/hit.h"
 
-struct tasks;
+struct comm_table;
 
 /* With @is_live, a thread that no record has named is looked up in /proc. */
-struct tasks *tasks__new(bool is_live);
-void tasks__free(struct tasks *tasks);
-DEFINE_AUTOFREE(tasks)
+struct comm_table *comm_table__new(bool is_live);
+void comm_table__free(struct comm_table *comms);
+DEFINE_AUTOFREE(comm_table)
 
 /* Takes any sideband record, in time order. */
-void tasks__update(struct tasks *tasks, const struct sideband *sideband);
+void comm_table__update(struct comm_table *comms, const struct sideband *sideband);
 
 /* Returns ":TID" for an unknown thread, as perf does. The name lasts until the next update. */
-const char *tasks__comm(struct tasks *tasks, uint32_t tid);
+const char *comm_table__lookup(struct comm_table *comms, uint32_t tid);

@@ -5,7 +5,7 @@
 
 struct format_field;
 
-struct format {
+struct event_format {
 	uint32_t id; /* what perf_event_attr.config takes */
 	struct event *event; /* without sites; an argument per field, apart from the kernel's own */
 	bool is_probe; /* a kernel or user probe, and not a tracepoint */
@@ -18,12 +18,12 @@ struct format {
  * Adds the event that @text describes to @plan, where the result lives too. Text that is no format
  * is an ERROR_DAMAGED.
  */
-must_check struct error *format__parse(struct plan *plan, const char *group, const char *text,
-				       size_t size, const struct format **ret);
+must_check struct error *event_format__parse(struct plan *plan, const char *group, const char *text,
+					     size_t size, const struct event_format **ret);
 
 /*
  * Fills a value per argument from a sample's @raw data, into which they point. A probe also sets
  * *@ip. Returns false if the data is too short for the format.
  */
-bool format__decode(const struct format *format, const void *raw, size_t size, struct value *values,
-		    uint64_t *ip);
+bool event_format__decode(const struct event_format *format, const void *raw, size_t size,
+			  struct value *values, uint64_t *ip);

@@ -1,4 +1,4 @@
-#include "util/perf/carriers.h"
+#include "cmd/live/output_readers.h"
 
 #include <fcntl.h>
 #include <linux/major.h>
@@ -8,12 +8,12 @@
 #include <unistd.h>
 
 #include "util/base/array.h"
-#include "util/hit/followed.h"
+#include "util/base/proc.h"
 
 #define PTMX makedev(TTYAUX_MAJOR, 2)
 
 enum {
-	CARRIER_LIMIT = 32
+	READER_LIMIT = 32
 };
 
 /* With cached attributes, so that a file of a dead network mount cannot block it. */
@@ -45,16 +45,16 @@ static bool reads(pid_t pid, int fd, const struct statx *output)
 	       (proc__field("flags", "/proc/%d/fdinfo/%d", pid, fd) & O_ACCMODE) != O_WRONLY;
 }
 
-static void carriers__add(GArray *carriers, pid_t pid)
+static void readers__add(GArray *readers, pid_t pid)
 {
-	array_for_each (const pid_t, known, carriers)
+	array_for_each (const pid_t, known, readers)
 		if (*known == pid)
 			return;
-	if (pid > 0 && carriers->len < CARRIER_LIMIT)
-		g_array_append_val(carriers, pid);
+	if (pid > 0 && readers->len < READER_LIMIT)
+		g_array_append_val(readers, pid);
 }
 
-static void carriers__add_readers(GArray *carriers, pid_t writer, int output_fd)
+static void readers__add_all_of(GArray *readers, pid_t writer, int output_fd)
 {
 	g_autoptr(GArray) pids = NULL;
 	struct statx output;
@@ -68,20 +68,20 @@ static void carriers__add_readers(GArray *carriers, pid_t writer, int output_fd)
 
 		array_for_each (const pid_t, fd, fds)
 			if (reads(*pid, *fd, &output))
-				carriers__add(carriers, *pid);
+				readers__add(readers, *pid);
 	}
 }
 
-GArray *carriers__find(int fd)
+GArray *output_readers__find(int fd)
 {
-	GArray *carriers = array__new(pid_t);
+	GArray *readers = array__new(pid_t);
 	struct ucred peer;
 
-	carriers__add(carriers, getpid());
+	readers__add(readers, getpid());
 	if (!getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) }))
-		carriers__add(carriers, peer.pid);
-	for (size_t i = 0; i < carriers->len; i++)
-		carriers__add_readers(carriers, g_array_index(carriers, pid_t, i),
-				      i ? STDOUT_FILENO : fd);
-	return carriers;
+		readers__add(readers, peer.pid);
+	for (size_t i = 0; i < readers->len; i++)
+		readers__add_all_of(readers, g_array_index(readers, pid_t, i),
+				    i ? STDOUT_FILENO : fd);
+	return readers;
 }

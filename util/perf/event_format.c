@@ -1,4 +1,4 @@
-#include "util/perf/format.h"
+#include "util/perf/event_format.h"
 
 #include <event-parse.h>
 #include <string.h>
@@ -102,7 +102,8 @@ static const struct type *field__type(const struct parser *parser,
 }
 
 /* Returns false for an argument. */
-static bool format__take_own_field(struct format *format, const struct tep_format_field *field)
+static bool format__take_own_field(struct event_format *format,
+				   const struct tep_format_field *field)
 {
 	if (!g_str_has_prefix(field->name, "__probe_"))
 		return !strcmp(field->name, "__syscall_nr");
@@ -124,7 +125,7 @@ static size_t count_fields(const struct tep_format *source)
 	return count;
 }
 
-static struct error *format__read_fields(struct format *format, const struct parser *parser,
+static struct error *format__read_fields(struct event_format *format, const struct parser *parser,
 					 const struct tep_format *source)
 {
 	const size_t room = count_fields(source);
@@ -152,9 +153,9 @@ static struct error *format__read_fields(struct format *format, const struct par
 }
 
 static struct error *format__build(struct plan *plan, const struct parser *parser,
-				   const struct tep_event *source, const struct format **ret)
+				   const struct tep_event *source, const struct event_format **ret)
 {
-	struct format *format = arena__make(plan->arena, struct format, 1);
+	struct event_format *format = arena__make(plan->arena, struct event_format, 1);
 	struct plan_target *target = arena__make(plan->arena, struct plan_target, 1);
 
 	*target = (struct plan_target){ TARGET_KERNEL, arch__of_running_kernel(), "kernel", NULL };
@@ -174,8 +175,8 @@ static bool is_plain_text(const GString *text)
 	return true;
 }
 
-struct error *format__parse(struct plan *plan, const char *group, const char *text, size_t size,
-			    const struct format **ret)
+struct error *event_format__parse(struct plan *plan, const char *group, const char *text,
+				  size_t size, const struct event_format **ret)
 {
 	g_autoptr(GString) fields = g_string_new_len(text, size);
 	const char *print_line = strstr(fields->str, PRINT_LINE);
@@ -230,8 +231,8 @@ static struct value decode_bytes(const struct format_field *field, const struct 
 	return (struct value){ .bytes = raw + offset, .size = size };
 }
 
-bool format__decode(const struct format *format, const void *raw, size_t size, struct value *values,
-		    uint64_t *ip)
+bool event_format__decode(const struct event_format *format, const void *raw, size_t size,
+			  struct value *values, uint64_t *ip)
 {
 	const uint8_t *bytes = raw;
 

@@ -1,4 +1,4 @@
-/* The processes that carry probe's output away. Their hits would make more output, without end. */
+/* The processes that read probe's output. Their hits would make more output, without end. */
 #pragma once
 
 #include <glib.h>
@@ -7,4 +7,4 @@
  * Returns, as pid_t, probe itself and then those that read the pipe, socket or terminal at @fd,
  * those that read what they print, and so on.
  */
-GArray *carriers__find(int fd);
+GArray *output_readers__find(int fd);

@@ -1,0 +1,17 @@
+/* Readers of /proc. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* The numbered entries of a folder in /proc, as pid_t: processes, threads or descriptors. */
+GArray *proc__list(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* The number on the line "@key:" of a file in /proc, or -1. A leading 0 makes it octal. */
+long proc__field(const char *key, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Names probe's PID namespace. It is 0 if that is not known. */
+ino_t pid_namespace__id(void);
+/* Whether that is the initial one, whose IDs trace events hold. */
+bool pid_namespace__is_initial(void);

@@ -1,0 +1,125 @@
+#include "util/perf/comm_table.h"
+
+#include <string.h>
+
+#include "util/hit/records.h"
+
+enum {
+	/* A thread still hits probes after its EXIT record, so this many of the dead are kept. */
+	GRAVE_COUNT = 1024,
+};
+
+struct task {
+	uint32_t tid;
+	bool has_ended;
+	char comm[COMM_SIZE];
+};
+
+struct comm_table {
+	GHashTable *by_tid;
+	const struct task *latest;
+	bool is_live;
+	uint32_t graves[GRAVE_COUNT];
+	size_t next_grave;
+};
+
+struct comm_table *comm_table__new(bool is_live)
+{
+	struct comm_table *comms = g_new0(struct comm_table, 1);
+
+	comms->by_tid = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	comms->is_live = is_live;
+	return comms;
+}
+
+void comm_table__free(struct comm_table *comms)
+{
+	if (comms)
+		g_hash_table_unref(comms->by_tid);
+	g_free(comms);
+}
+
+static struct task *comm_table__find(const struct comm_table *comms, uint32_t tid)
+{
+	return g_hash_table_lookup(comms->by_tid, GUINT_TO_POINTER(tid));
+}
+
+static const struct task *comm_table__name(struct comm_table *comms, uint32_t tid, const char *comm)
+{
+	struct task *task = g_new0(struct task, 1);
+
+	task->tid = tid;
+	g_strlcpy(task->comm, comm, sizeof(task->comm));
+	g_hash_table_insert(comms->by_tid, GUINT_TO_POINTER(tid), task);
+	comms->latest = task;
+	return task;
+}
+
+static char *read_comm(uint32_t tid)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%u/comm", tid);
+	char *comm;
+	size_t size;
+
+	if (!g_file_get_contents(path, &comm, &size, NULL))
+		return NULL;
+	if (size)
+		comm[size - 1] = '\0';
+	return comm;
+}
+
+static const struct task *comm_table__meet(struct comm_table *comms, uint32_t tid)
+{
+	g_autofree char *comm = tid && comms->is_live ? read_comm(tid) : NULL;
+
+	if (!comm)
+		comm = tid ? g_strdup_printf(":%d", (int)tid) : g_strdup("swapper");
+	return comm_table__name(comms, tid, comm);
+}
+
+const char *comm_table__lookup(struct comm_table *comms, uint32_t tid)
+{
+	if (!comms->latest || comms->latest->tid != tid)
+		comms->latest = comm_table__find(comms, tid) ?: comm_table__meet(comms, tid);
+	return comms->latest->comm;
+}
+
+static void comm_table__fork(struct comm_table *comms, const struct task_record *fork)
+{
+	const char *comm = comm_table__lookup(comms, fork->ptid);
+	g_autofree char *unknown = g_strdup_printf(":%d", (int)fork->ptid);
+
+	comms->latest = NULL;
+	if (fork->ptid && strcmp(comm, unknown) != 0)
+		comm_table__name(comms, fork->tid, comm);
+	else
+		g_hash_table_remove(comms->by_tid, GUINT_TO_POINTER(fork->tid));
+}
+
+static void comm_table__bury(struct comm_table *comms, uint32_t tid)
+{
+	uint32_t *grave = &comms->graves[comms->next_grave++ % GRAVE_COUNT];
+	const struct task *oldest = comm_table__find(comms, *grave);
+	struct task *task;
+
+	if (oldest && oldest->has_ended)
+		g_hash_table_remove(comms->by_tid, GUINT_TO_POINTER(*grave));
+	comms->latest = NULL;
+	*grave = tid;
+	task = comm_table__find(comms, tid);
+	if (task)
+		task->has_ended = true;
+}
+
+void comm_table__update(struct comm_table *comms, const struct sideband *sideband)
+{
+	const struct comm_record *comm = (const void *)sideband->record;
+	const struct task_record *task = (const void *)sideband->record;
+
+	if (sideband->record->type == PERF_RECORD_COMM)
+		comm_table__name(comms, comm->tid, comm->comm);
+	else if (sideband->record->type == PERF_RECORD_FORK)
+		comm_table__fork(comms, task);
+	else if (sideband->record->type == PERF_RECORD_EXIT)
+		comm_table__bury(comms, task->tid);
+}
