@@ -29,22 +29,23 @@ static struct error *decode(struct sample_decoder *decoder, const void *raw, siz
 
 	if (size >= stack->fixed_size && !stack->home->stacking.one_per_site)
 		memcpy(&number, record.raw + stack->number_offset, sizeof(number));
-	if (size < stack->fixed_size || number >= stack->readings->len)
+	if (size < stack->fixed_size || number >= stack->layouts->len)
 		return sink__lost(sink, 1, "damaged sample");
 	memcpy(&hit->ip, record.raw + stack->ip_offset, sizeof(hit->ip));
-	reading__decode(stack->readings->pdata[number], &record, stack->values, stack->bytes, hit);
+	fetch_layout__decode(stack->layouts->pdata[number], &record, stack->values, stack->bytes,
+			     hit);
 	return sink__hit(sink, hit);
 }
 
-struct stack_event *stack_event__new(struct stack_home *home, const struct layout *layout)
+struct stack_event *stack_event__new(struct stack_home *home, const struct slot_set *slots)
 {
 	const struct stack_event stack = {
 		.decoder = { decode },
 		.home = home,
-		.kind = layout->in_kernel ? PROBE_KERNEL : PROBE_USER,
+		.kind = slots->in_kernel ? PROBE_KERNEL : PROBE_USER,
 		.name = live_group__name_event(home->group),
-		.layout = *layout,
-		.readings = g_ptr_array_new(),
+		.slots = *slots,
+		.layouts = g_ptr_array_new(),
 	};
 
 	return g_memdup2(&stack, sizeof(stack));
@@ -75,24 +76,24 @@ void stack_event__free(struct stack_event *stack)
 	if (!stack)
 		return;
 	evsel__free(stack->evsel);
-	ptr_array_for_each (const struct reading, reading, stack->readings) {
+	ptr_array_for_each (const struct fetch_layout, layout, stack->layouts) {
 		if (stack->kind == PROBE_KERNEL)
-			stack_event__delete_site(stack, &reading->probe);
+			stack_event__delete_site(stack, &layout->probe);
 		tally__add(&stack->home->tally, 1);
 	}
 	live_group__delete(stack->home->group, stack->kind, stack->name);
-	g_ptr_array_unref(stack->readings);
+	g_ptr_array_unref(stack->layouts);
 	g_free(stack->values);
 	g_free(stack->bytes);
 	g_free(stack->name);
 	g_free(stack);
 }
 
-struct error *stack_event__add(struct stack_event *stack, const struct reading *reading,
+struct error *stack_event__add(struct stack_event *stack, const struct fetch_layout *layout,
 			       unsigned int max_active)
 {
 	struct tracefs *tracefs = stack->home->group->tracefs;
-	const struct probe *probe = &reading->probe;
+	const struct probe *probe = &layout->probe;
 	g_autoptr(GString) line = g_string_new(probe->site->role == SITE_RETURN ? "r" : "p");
 	const char *path = "";
 
@@ -104,11 +105,11 @@ struct error *stack_event__add(struct stack_event *stack, const struct reading *
 	g_string_append(line, path);
 	site__print_place(probe->site, probe->event->target, line);
 	if (!stack->home->stacking.one_per_site && !stack->home->stacking.is_silent)
-		g_string_append_printf(line, " site=\\%u:u32", stack->readings->len);
-	layout__print(&stack->layout, reading->fillings, reading->filling_count, line);
+		g_string_append_printf(line, " site=\\%u:u32", stack->layouts->len);
+	slot_set__print(&stack->slots, layout->fillings, layout->filling_count, line);
 	log__debug(stack->home->tally.options->log, "Writing event: %s", line->str);
 	TRY(tracefs__write(tracefs, stack->kind, line->str));
-	g_ptr_array_add(stack->readings, (void *)reading);
+	g_ptr_array_add(stack->layouts, (void *)layout);
 	return NULL;
 }
 
@@ -126,10 +127,10 @@ static struct error *stack_event__read_format(struct stack_event *stack)
 	stack->id = format->id;
 	stack->fixed_size = format->fixed_size;
 	stack->ip_offset = format->ip_offset;
-	first_slot = format->fixed_size - layout__offset(&stack->layout, SLOT_KINDS);
+	first_slot = format->fixed_size - slot_set__offset(&stack->slots, SLOT_KINDS);
 	stack->number_offset = first_slot - sizeof(uint32_t);
 	for (size_t kind = 0; kind < SLOT_KINDS; kind++)
-		stack->offsets[kind] = first_slot + layout__offset(&stack->layout, kind);
+		stack->offsets[kind] = first_slot + slot_set__offset(&stack->slots, kind);
 	return NULL;
 }
 
@@ -137,9 +138,9 @@ static void stack_event__make_room(struct stack_event *stack)
 {
 	size_t value_count = 1, byte_count = 1;
 
-	ptr_array_for_each (const struct reading, reading, stack->readings) {
-		value_count = MAX(value_count, reading->probe.event->argument_count);
-		byte_count = MAX(byte_count, reading->byte_count);
+	ptr_array_for_each (const struct fetch_layout, layout, stack->layouts) {
+		value_count = MAX(value_count, layout->probe.event->argument_count);
+		byte_count = MAX(byte_count, layout->byte_count);
 	}
 	stack->values = g_new(struct value, value_count);
 	stack->bytes = g_malloc(byte_count);
@@ -153,8 +154,8 @@ static struct error *stack_event__add_program(const struct stack_event *stack)
 
 	if (!stacking->program)
 		return NULL;
-	ptr_array_for_each (const struct reading, reading, stack->readings)
-		g_array_append_val(probes, reading->probe);
+	ptr_array_for_each (const struct fetch_layout, layout, stack->layouts)
+		g_array_append_val(probes, layout->probe);
 	TRY(stacking->program(stacking->context, (const struct probe *)(void *)probes->data,
 			      probes->len, &program));
 	return program < 0 ? NULL : evsel__set_program(stack->evsel, program);

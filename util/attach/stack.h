@@ -1,8 +1,8 @@
 /* One tracefs event with many sites, opened once per CPU. */
 #pragma once
 
+#include "util/attach/fetch_layout.h"
 #include "util/attach/live_group.h"
-#include "util/attach/reading.h"
 
 /* Counts the sites of a slow step. */
 struct tally {
@@ -27,8 +27,8 @@ struct stack_event {
 	struct stack_home *home;
 	enum probe_kind kind;
 	char *name;
-	struct layout layout;
-	GPtrArray *readings; /* of const struct reading, by site number */
+	struct slot_set slots;
+	GPtrArray *layouts; /* of const struct fetch_layout, by site number */
 	uint32_t id;
 	struct evsel *evsel;
 
@@ -40,13 +40,14 @@ struct stack_event {
 };
 
 /* The sites of a stack are all in the kernel or all not, and all SITE_RETURN or all not. */
-struct stack_event *stack_event__new(struct stack_home *home, const struct layout *layout);
+struct stack_event *stack_event__new(struct stack_home *home, const struct slot_set *slots);
 /* Closes and deletes the event. */
 void stack_event__free(struct stack_event *stack);
 DEFINE_AUTOFREE(stack_event)
 
 /* Writes a site. A return probe in the kernel gets room for @max_active calls in flight. */
-must_check struct error *stack_event__add(struct stack_event *stack, const struct reading *reading,
+must_check struct error *stack_event__add(struct stack_event *stack,
+					  const struct fetch_layout *layout,
 					  unsigned int max_active);
 /* Arms all the sites. */
 must_check struct error *stack_event__open(struct stack_event *stack);

@@ -24,7 +24,7 @@ struct stacks {
 	struct stack_home home;
 	struct arena *arena;
 	GPtrArray *events; /* of struct stack_event */
-	GHashTable *readings; /* by site */
+	GHashTable *layouts; /* by site */
 	unsigned int max_active;
 	struct anchors *anchors;
 };
@@ -33,7 +33,7 @@ struct stacks {
 struct pile {
 	struct stacks *stacks;
 	bool is_return;
-	struct layout layout;
+	struct slot_set slots;
 	size_t least_size; /* of the slots that one of its sites fills */
 	GArray *probes;
 };
@@ -61,14 +61,14 @@ static uint64_t stack_event__count_missed(const struct stack_event *stack, const
 	g_autofree char *label = g_strdup_printf(" %s ", stack->name);
 	uint64_t missed = 0;
 
-	ptr_array_for_each (const struct reading, reading, stack->readings) {
+	ptr_array_for_each (const struct fetch_layout, layout, stack->layouts) {
 		char *end;
 
 		profile = strstr(profile, label);
 		if (!profile)
 			break;
 		strtoull(profile + strlen(label), &end, 10);
-		if (!reading->probe.event->is_paired || reading->probe.site->role == SITE_CALL)
+		if (!layout->probe.event->is_paired || layout->probe.site->role == SITE_CALL)
 			missed += strtoull(end, NULL, 10);
 		profile = end;
 	}
@@ -98,11 +98,11 @@ static void stacks__free(struct batch *batch)
 
 	*tally = (struct tally){ tally->options, .verb = "Removing" };
 	ptr_array_for_each (const struct stack_event, stack, stacks->events)
-		tally->total += stack->readings->len;
+		tally->total += stack->layouts->len;
 	anchors__free(stacks->anchors);
 	g_ptr_array_unref(stacks->events);
 	tally__end(tally);
-	g_hash_table_unref(stacks->readings);
+	g_hash_table_unref(stacks->layouts);
 	arena__free(stacks->arena);
 	g_free(stacks);
 }
@@ -124,51 +124,53 @@ static bool blames_site(const struct error *err)
 
 /*
  * The kernel names a site that it refuses to define, but not one that it then fails to arm. Sites
- * that were refused once have no reading any more.
+ * that were refused once have no layout any more.
  */
 static struct error *pile__attempt(void *context, const struct probe *probes, size_t count)
 {
 	const struct pile *pile = context;
 	struct stacks *stacks = pile->stacks;
-	autofree(stack_event) stack = stack_event__new(&stacks->home, &pile->layout);
+	autofree(stack_event) stack = stack_event__new(&stacks->home, &pile->slots);
 
 	for (const struct probe *probe = probes; probe < probes + count; probe++) {
-		const struct reading *reading = g_hash_table_lookup(stacks->readings, probe->site);
+		const struct fetch_layout *layout =
+			g_hash_table_lookup(stacks->layouts, probe->site);
 		struct error *err;
 
 		TRY(stacks__check_cancelled(stacks));
-		err = reading ? stack_event__add(stack, reading, stacks->max_active) : NULL;
+		err = layout ? stack_event__add(stack, layout, stacks->max_active) : NULL;
 		if (err && !blames_site(err))
 			return err;
 		if (err) {
 			attachment__refuse(stacks->home.attachment, probe, err);
-			g_hash_table_remove(stacks->readings, probe->site);
+			g_hash_table_remove(stacks->layouts, probe->site);
 		}
 		tally__add(&stacks->home.tally, 1);
 	}
-	if (!stack->readings->len)
+	if (!stack->layouts->len)
 		return NULL;
 	TRY(stack_event__open(stack));
 	g_ptr_array_add(stacks->events, g_steal_pointer(&stack));
 	return NULL;
 }
 
-static bool pile__take(struct pile *pile, const struct reading *reading)
+static bool pile__take(struct pile *pile, const struct fetch_layout *layout)
 {
 	const size_t least_size =
-		MIN(pile->least_size, layout__offset(&reading->layout, SLOT_KINDS));
-	struct layout merged;
+		MIN(pile->least_size, slot_set__offset(&layout->slots, SLOT_KINDS));
+	struct slot_set merged;
 
-	if (pile->layout.in_kernel != reading->layout.in_kernel ||
-	    pile->is_return != (reading->probe.site->role == SITE_RETURN))
+	if (pile->slots.in_kernel != layout->slots.in_kernel ||
+	    pile->is_return != (layout->probe.site->role == SITE_RETURN))
 		return false;
-	merged = layout__merge(&pile->layout, &reading->layout);
-	if (pile->probes->len && (!layout__fits(&merged) ||
-				  layout__offset(&merged, SLOT_KINDS) > least_size + PADDING_LIMIT))
+	merged = slot_set__merge(&pile->slots, &layout->slots);
+	if (pile->probes->len &&
+	    (!slot_set__fits(&merged) ||
+	     slot_set__offset(&merged, SLOT_KINDS) > least_size + PADDING_LIMIT))
 		return false;
-	pile->layout = merged;
+	pile->slots = merged;
 	pile->least_size = least_size;
-	g_array_append_val(pile->probes, reading->probe);
+	g_array_append_val(pile->probes, layout->probe);
 	return true;
 }
 
@@ -177,17 +179,17 @@ static void pile__clear(void *pile)
 	g_array_unref(((struct pile *)pile)->probes);
 }
 
-static void stacks__pile_up(struct stacks *stacks, GArray *piles, const struct reading *reading)
+static void stacks__pile_up(struct stacks *stacks, GArray *piles, const struct fetch_layout *layout)
 {
-	struct pile pile = { stacks, reading->probe.site->role == SITE_RETURN, reading->layout,
+	struct pile pile = { stacks, layout->probe.site->role == SITE_RETURN, layout->slots,
 			     .least_size = SIZE_MAX };
 
 	if (!stacks->home.stacking.one_per_site)
 		array_for_each (struct pile, known, piles)
-			if (pile__take(known, reading))
+			if (pile__take(known, layout))
 				return;
 	pile.probes = array__new(struct probe);
-	pile__take(&pile, reading);
+	pile__take(&pile, layout);
 	g_array_append_val(piles, pile);
 }
 
@@ -210,19 +212,20 @@ static bool knows_symstr(struct tracefs *tracefs)
 
 static GArray *stacks__sort_out(struct stacks *stacks, const struct probe *probes, size_t count)
 {
-	const struct reading_options options = { stacks->home.stacking.is_silent,
-						 knows_symstr(stacks->home.group->tracefs),
-						 panics_on_warning() };
+	const struct fetch_layout_options options = { stacks->home.stacking.is_silent,
+						      knows_symstr(stacks->home.group->tracefs),
+						      panics_on_warning() };
 	GArray *piles = array__new(struct pile);
 	const struct event *crowded = NULL;
 
 	g_array_set_clear_func(piles, pile__clear);
 	for (const struct probe *probe = probes; probe < probes + count; probe++) {
-		const struct reading *reading = reading__new(stacks->arena, probe, &options);
+		const struct fetch_layout *layout =
+			fetch_layout__new(stacks->arena, probe, &options);
 
-		g_hash_table_insert(stacks->readings, (void *)probe->site, (void *)reading);
-		stacks__pile_up(stacks, piles, reading);
-		crowded = reading->crowded_out ? probe->event : crowded;
+		g_hash_table_insert(stacks->layouts, (void *)probe->site, (void *)layout);
+		stacks__pile_up(stacks, piles, layout);
+		crowded = layout->dropped_count ? probe->event : crowded;
 	}
 	if (crowded)
 		log__note(stacks->home.tally.options->log,
@@ -248,7 +251,7 @@ static struct error *stacks__attach_piles(struct stacks *stacks, const GArray *p
 		const struct bisection bisection = { pile__attempt, blames_site, pile };
 
 		TRY(tracefs__require(stacks->home.group->tracefs,
-				     pile->layout.in_kernel ? PROBE_KERNEL : PROBE_USER));
+				     pile->slots.in_kernel ? PROBE_KERNEL : PROBE_USER));
 		TRY(attachment__bisect(stacks->home.attachment, &bisection,
 				       (const struct probe *)(void *)pile->probes->data,
 				       pile->probes->len));
@@ -283,7 +286,7 @@ struct error *stacks__attach(struct attachment *attachment, const struct stackin
 		.home = { attachment, group, *stacking, tally },
 		.arena = arena__new(),
 		.events = g_ptr_array_new_with_free_func((GDestroyNotify)stack_event__free),
-		.readings = g_hash_table_new(NULL, NULL),
+		.layouts = g_hash_table_new(NULL, NULL),
 	};
 	attachment__add(attachment, &stacks->batch);
 	piles = stacks__sort_out(stacks, probes, count);
