@@ -1,5 +1,15 @@
+/*
+ * All sites of a tracefs event must have arguments of the same names and types, and tracefs does no
+ * arithmetic. So the arguments are generic slots. A site's fetches are split into the leaves that
+ * tracefs can say, which go in slots, and the rest is worked out from each record.
+ *
+ * tracefs does not report that the read of a number failed: the slot holds 0 or, in some kernels,
+ * what an earlier record left there. A string that fails does show, as one of no length. So each
+ * read that can fault has a canary: the same memory, fetched as a string.
+ */
 #include "util/attach/fetch_layout.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "util/base/array.h"
@@ -11,69 +21,109 @@ enum {
 	LINE_LIMIT = 4094 - 700,
 	FETCH_TEXT_LIMIT = 63,
 	DEPTH_LIMIT = 13,
+	ARRAY_LIMIT = 64,
+	KERNEL_STRING_LIMIT = 4096, /* with the NUL */
 };
 
-size_t slot_kind__size(enum slot_kind kind)
+enum {
+	/* The kernel gives up on a program's string of over a page, so its head is fetched too. */
+	STRING_HEAD_SIZE = 128,
+	CHUNK_SIZE = ARRAY_LIMIT * 8,
+	/* Memory this near the stack pointer, or below the frame pointer, needs no canary. */
+	FRAME_REACH = 16 << 10,
+	/* Single bytes this near each other share a canary: the kernel warns of too much text. */
+	CANARY_REACH = 64,
+	NULL_PAGE_SIZE = 4096,
+};
+
+/* In the order that they have in a record. */
+enum slot_kind {
+	SLOT_NUMBER, /* plus 0 to 3: a number of 1, 2, 4 or 8 bytes */
+	SLOT_WORD = SLOT_NUMBER + 3,
+	SLOT_BYTES, /* plus 0 to 6: 1 to 7 bytes */
+	SLOT_WORDS = SLOT_BYTES + 7, /* plus 0 to 63: 1 to 64 words of 8 bytes */
+	/* The rest are strings, which share the record's room in this order. */
+	SLOT_CANARY = SLOT_WORDS + ARRAY_LIMIT,
+	SLOT_STRING,
+	SLOT_USER_STRING,
+	SLOT_BYTE_CANARY, /* often in a long text, and must not take the room of the values */
+	SLOT_END, /* the task's name, so that every other string has one after it */
+};
+
+static_assert(SLOT_END + 1 == SLOT_KINDS, "the header counts the kinds");
+
+struct slot_ref {
+	uint8_t kind, index;
+};
+
+/* What one site puts in a slot. */
+struct slot_text {
+	struct slot_ref slot;
+	const char *text;
+};
+
+/* A node of a fetch, with the slots that hold it. */
+struct slot_fetch {
+	const struct fetch *fetch;
+	struct slot_ref slot;
+	/*
+	 * The operands. A FETCH_BYTES goes on in @right. A program's string has its head in @left,
+	 * and in @right its pointer, if that is in memory. Any other has its first word in @right.
+	 */
+	const struct slot_fetch *left, *right;
+
+	/* For a read that can fault, and else NULL: */
+	const struct slot_fetch *base; /* the address, less the offset */
+	const struct slot_fetch *guard; /* the read whose canary it goes by; as a rule, itself */
+	struct slot_ref canary;
+	struct slot_ref word; /* at a kernel site, the 8 bytes at the canary */
+};
+
+static size_t slot_kind__size(enum slot_kind kind)
 {
-	if (kind >= SLOT_TEXTS)
+	if (kind >= SLOT_CANARY)
 		return sizeof(uint32_t);
 	if (kind >= SLOT_WORDS)
 		return (kind - SLOT_WORDS + 1) * sizeof(uint64_t);
 	return kind >= SLOT_BYTES ? kind - SLOT_BYTES + 1 : 1U << (kind - SLOT_NUMBER);
 }
 
-struct type_name {
+struct slot_type {
 	char text[sizeof("x64[64]")];
 };
 
-static struct type_name slot_kind__type(enum slot_kind kind, bool in_kernel)
+static struct slot_type slot_kind__type(enum slot_kind kind)
 {
 	const unsigned int size = slot_kind__size(kind);
-	struct type_name name = { "string" };
+	struct slot_type type = { "string" };
 
-	if (kind == SLOT_USER_STRING || (kind == SLOT_WITNESS && in_kernel))
-		return (struct type_name){ "ustring" };
-	if (kind == SLOT_SYMBOL_WITNESS)
-		return (struct type_name){ "symstr" };
+	if (kind == SLOT_USER_STRING)
+		return (struct slot_type){ "ustring" };
 	if (kind < SLOT_BYTES)
-		g_snprintf(name.text, sizeof(name), "x%u", size * 8);
+		g_snprintf(type.text, sizeof(type), "x%u", size * 8);
 	else if (kind < SLOT_WORDS)
-		g_snprintf(name.text, sizeof(name), "x8[%u]", size);
-	else if (kind < SLOT_TEXTS)
-		g_snprintf(name.text, sizeof(name), "x64[%u]", size / 8);
-	return name;
+		g_snprintf(type.text, sizeof(type), "x8[%u]", size);
+	else if (kind < SLOT_CANARY)
+		g_snprintf(type.text, sizeof(type), "x64[%u]", size / 8);
+	return type;
 }
 
 /* The cheapest fetch of each type: one that takes no page fault. */
-static const char *slot_kind__padding(enum slot_kind kind, bool in_kernel)
+static const char *slot_kind__padding(enum slot_kind kind)
 {
-	if (kind < SLOT_TEXTS)
+	if (kind < SLOT_CANARY)
 		return kind < SLOT_BYTES ? "\\0" : "+0($stack)";
-	if (kind == SLOT_SYMBOL_WITNESS)
-		return "%sp";
-	return slot_kind__type(kind, in_kernel).text[0] == 'u' ? "+0(\\-1)" : "$comm";
+	return kind == SLOT_USER_STRING ? "+0(\\-1)" : "$comm";
 }
 
-bool slot_kind__takes(enum slot_kind kind, const char *text)
+static bool slot_kind__takes(enum slot_kind kind, const char *text)
 {
 	size_t depth = 0;
 
 	for (const char *at = text; *at; at++)
 		depth += *at == '(' || *at == '@';
 	return depth <= DEPTH_LIMIT &&
-	       strlen(text) + 1 + strlen(slot_kind__type(kind, true).text) <= FETCH_TEXT_LIMIT;
-}
-
-struct slot_ref slot_set__add(struct slot_set *slots, enum slot_kind kind, const char *text)
-{
-	const size_t padding = strlen(slot_kind__padding(kind, slots->in_kernel));
-	const struct slot_ref slot = { kind, slots->counts[kind] };
-
-	slots->counts[kind] += slots->counts[kind] <= SLOT_LIMIT;
-	slots->extra_text += MAX(strlen(text), padding) - padding;
-	if (kind >= SLOT_TEXTS)
-		slots->counts[SLOT_END] = 1;
-	return slot;
+	       strlen(text) + 1 + strlen(slot_kind__type(kind).text) <= FETCH_TEXT_LIMIT;
 }
 
 struct slot_set slot_set__merge(const struct slot_set *a, const struct slot_set *b)
@@ -85,6 +135,15 @@ struct slot_set slot_set__merge(const struct slot_set *a, const struct slot_set 
 	return merged;
 }
 
+size_t slot_set__size(const struct slot_set *slots)
+{
+	size_t size = 0;
+
+	for (size_t kind = 0; kind < SLOT_KINDS; kind++)
+		size += slots->counts[kind] * slot_kind__size(kind);
+	return size;
+}
+
 bool slot_set__fits(const struct slot_set *slots)
 {
 	size_t count = 0, line = slots->extra_text;
@@ -94,117 +153,82 @@ bool slot_set__fits(const struct slot_set *slots)
 			continue;
 		count += slots->counts[kind];
 		line += slots->counts[kind] *
-			(strlen(" a127=:") + strlen(slot_kind__padding(kind, slots->in_kernel)) +
-			 strlen(slot_kind__type(kind, slots->in_kernel).text));
+			(strlen(" a127=:") + strlen(slot_kind__padding(kind)) +
+			 strlen(slot_kind__type(kind).text));
 	}
-	return count <= SLOT_LIMIT && line <= LINE_LIMIT &&
-	       slot_set__offset(slots, SLOT_KINDS) <= DATA_LIMIT;
+	return count <= SLOT_LIMIT && line <= LINE_LIMIT && slot_set__size(slots) <= DATA_LIMIT;
 }
 
-size_t slot_set__offset(const struct slot_set *slots, enum slot_kind kind)
+size_t slot_set__place(struct slot_set *slots, size_t end)
 {
-	size_t offset = 0;
-
-	for (size_t before = 0; before < kind; before++)
-		offset += slots->counts[before] * slot_kind__size(before);
-	return offset;
+	for (size_t kind = SLOT_KINDS; kind--;) {
+		end -= slots->counts[kind] * slot_kind__size(kind);
+		slots->offsets[kind] = end;
+	}
+	return end;
 }
 
-static const char *find_text(const struct filling *fillings, size_t count, size_t kind,
-			     size_t index)
-{
-	for (size_t i = 0; i < count; i++)
-		if (fillings[i].slot.kind == kind && fillings[i].slot.index == index)
-			return fillings[i].text;
-	return NULL;
-}
-
-void slot_set__print(const struct slot_set *slots, const struct filling *fillings, size_t count,
-		     GString *out)
-{
-	size_t number = 0;
-
-	for (size_t kind = 0; kind < SLOT_KINDS; kind++)
-		for (size_t i = 0; i < slots->counts[kind]; i++)
-			g_string_append_printf(
-				out, " a%zu=%s:%s", number++,
-				find_text(fillings, count, kind, i)
-					?: slot_kind__padding(kind, slots->in_kernel),
-				slot_kind__type(kind, slots->in_kernel).text);
-}
-
-#define FAR_OFF "-2000000000(%s)"
-
-enum {
-	/* The kernel gives up on a program's string of over a page, so its head is fetched too. */
-	STRING_HEAD_SIZE = 128,
-	CHUNK_SIZE = SLOT_ARRAY_LIMIT * 8,
-	/* Memory this near the stack pointer, or below the frame pointer, needs no witness. */
-	FRAME_REACH = 16 << 10,
-	/* Reads this near each other share a scout, since the kernel warns of too much text. */
-	SCOUT_REACH = 64,
-};
+/* Splitting fetches into slots */
 
 struct splitter {
 	struct arena *arena;
-	const struct fetch_layout_options *options;
+	bool short_strings;
 	struct fetch_site site;
-	struct slot_set slots;
-	GArray *fillings;
-	const struct read_step *scout; /* the latest */
+	struct fetch_layout *layout;
+	GArray *texts;
+	size_t byte_count;
+	const struct slot_fetch *byte_guard; /* the latest single byte with a canary of its own */
 };
 
-static struct read_step *splitter__step(const struct splitter *splitter, struct read_step step)
+/* Puts @fetch in a slot, or finds it in one. Returns false if tracefs cannot say it. */
+static bool splitter__fill(struct splitter *splitter, enum slot_kind kind,
+			   const struct fetch *fetch, struct slot_ref *ret)
 {
-	return arena__copy(splitter->arena, &step, sizeof(step));
-}
+	struct slot_set *slots = &splitter->layout->slots;
+	const size_t padding = strlen(slot_kind__padding(kind));
+	g_autoptr(GString) text = g_string_new(NULL);
 
-static bool splitter__fill(struct splitter *splitter, enum slot_kind kind, const char *text,
-			   struct slot_ref *ret)
-{
-	struct filling filling;
-
-	if (!text || !slot_kind__takes(kind, text))
+	if (!fetch__print(fetch, &splitter->site, text) || !slot_kind__takes(kind, text->str))
 		return false;
-	array_for_each (const struct filling, known, splitter->fillings) {
-		if (known->slot.kind == kind && !strcmp(known->text, text)) {
+	array_for_each (const struct slot_text, known, splitter->texts) {
+		if (known->slot.kind == kind && !strcmp(known->text, text->str)) {
 			*ret = known->slot;
 			return true;
 		}
 	}
-	filling = (struct filling){ slot_set__add(&splitter->slots, kind, text), text };
-	g_array_append_val(splitter->fillings, filling);
-	*ret = filling.slot;
+	*ret = (struct slot_ref){ kind, slots->counts[kind] };
+	slots->counts[kind] += slots->counts[kind] <= SLOT_LIMIT;
+	slots->extra_text += MAX(text->len, padding) - padding;
+	if (kind >= SLOT_CANARY)
+		slots->counts[SLOT_END] = 1;
+	g_array_append_vals(splitter->texts,
+			    &(struct slot_text){ *ret, arena__strdup(splitter->arena, text->str) },
+			    1);
 	return true;
 }
 
-/* Returns NULL if tracefs cannot say it. */
-static const char *splitter__print(const struct splitter *splitter, const struct fetch *fetch)
-{
-	g_autoptr(GString) text = g_string_new(NULL);
-
-	if (!fetch__print(fetch, &splitter->site, text))
-		return NULL;
-	return arena__strdup(splitter->arena, text->str);
-}
-
 /*
- * The text for the memory @distance bytes into what @read reads. The kernel takes no array or
- * symbol that is marked as user memory, but tells that by the address anyway.
+ * The same for the memory @distance bytes into what @read reads. The kernel takes no array that is
+ * marked as user memory, but tells that by the address anyway.
  */
-static const char *splitter__print_at(const struct splitter *splitter, const struct fetch *read,
-				      int64_t distance)
+static bool splitter__fill_at(struct splitter *splitter, enum slot_kind kind,
+			      const struct fetch *read, uint64_t distance, struct slot_ref *ret)
 {
 	struct fetch moved = *read;
 
-	moved.number = (int64_t)((uint64_t)moved.number + (uint64_t)distance);
+	moved.number = (int64_t)((uint64_t)moved.number + distance);
 	moved.user = false;
-	return splitter__print(splitter, &moved);
+	return splitter__fill(splitter, kind, &moved, ret);
 }
 
-static bool splitter__can_fault(const struct splitter *splitter, const struct fetch *read)
+static struct slot_fetch *splitter__node(const struct splitter *splitter, const struct fetch *fetch)
 {
-	const struct arch *arch = splitter->site.arch;
+	return arena__copy(splitter->arena, &(struct slot_fetch){ .fetch = fetch },
+			   sizeof(struct slot_fetch));
+}
+
+static bool can_fault(const struct arch *arch, const struct fetch *read)
+{
 	const struct fetch *base = read->left;
 
 	if (base->op != FETCH_REGISTER || read->number < -FRAME_REACH || read->number > FRAME_REACH)
@@ -213,505 +237,414 @@ static bool splitter__can_fault(const struct splitter *splitter, const struct fe
 	       (base->number != arch->frame_pointer || read->number >= 0);
 }
 
-static const struct read_step *splitter__split(struct splitter *splitter,
-					       const struct fetch *fetch);
-
-static enum witness splitter__choose_witness(const struct splitter *splitter,
-					     const struct fetch *read)
-{
-	if (!splitter__can_fault(splitter, read))
-		return WITNESS_NONE;
-	if (splitter->site.in_kernel)
-		return splitter->options->has_symstr ? WITNESS_SYMBOL : WITNESS_POINTER;
-	return read->size == 1 || splitter->options->short_strings ? WITNESS_POINTER : WITNESS_TAIL;
-}
-
-static bool splitter__add_witness(struct splitter *splitter, struct read_step *step,
-				  int64_t distance)
-{
-	const char *text = splitter__print_at(splitter, step->fetch, distance);
-
-	if (text && step->witness == WITNESS_POINTER)
-		text = arena__printf(splitter->arena, FAR_OFF, text);
-	return splitter__fill(splitter,
-			      step->witness == WITNESS_SYMBOL ? SLOT_SYMBOL_WITNESS : SLOT_WITNESS,
-			      text, &step->witnesses[step->witness_count++]);
-}
-
 static bool is_near(const struct fetch *a, const struct fetch *b)
 {
-	return (uint64_t)a->number - (uint64_t)b->number + SCOUT_REACH < 2 * SCOUT_REACH &&
+	return (uint64_t)a->number - (uint64_t)b->number + CANARY_REACH < 2 * CANARY_REACH &&
 	       fetch__equal(a->left, b->left);
 }
 
-/* Makes the first byte of @read the latest scout. @string is the slot of the text there. */
-static void splitter__post_scout(struct splitter *splitter, const struct fetch *read,
-				 struct slot_ref string)
+static const struct slot_fetch *splitter__split(struct splitter *splitter,
+						const struct fetch *fetch);
+
+/* In a program the canary starts at the value's last byte, which is mostly 0 and so ends it. */
+static bool splitter__guard(struct splitter *splitter, struct slot_fetch *node)
 {
-	struct read_step scout = { READ_NUMBER, read, .witness = WITNESS_TAIL, .witness_count = 1,
-				   .witnesses = { string } };
+	const struct fetch *read = node->fetch;
+	const bool in_kernel = splitter->site.in_kernel, is_byte = read->size == 1;
 
-	if (splitter__fill(splitter, SLOT_NUMBER, splitter__print(splitter, read), &scout.slot))
-		splitter->scout = splitter__step(splitter, scout);
-}
-
-/* A new scout's text may be long and starve the values, so its slot is after theirs. */
-static const struct read_step *splitter__scout(struct splitter *splitter, const struct fetch *read)
-{
-	struct slot_ref string;
-
-	if (splitter->scout && is_near(splitter->scout->fetch, read))
-		return splitter->scout;
-	splitter->scout = NULL;
-	if (!splitter->options->short_strings &&
-	    splitter__fill(splitter, SLOT_SCOUT, splitter__print_at(splitter, read, 0), &string))
-		splitter__post_scout(splitter, read, string);
-	return splitter->scout;
-}
-
-/* A value of other than 8 bytes needs a witness of 8 at its start and one at its end. */
-static bool splitter__add_witnesses(struct splitter *splitter, struct read_step *step)
-{
-	const int64_t size = step->fetch->size;
-
-	step->witness = splitter__choose_witness(splitter, step->fetch);
-	if (!step->witness)
+	if (!can_fault(splitter->site.arch, read))
 		return true;
-	step->base = splitter__split(splitter, step->fetch->left);
-	if (step->witness == WITNESS_TAIL)
-		return splitter__add_witness(splitter, step, size - 1);
-	if (step->witness == WITNESS_SYMBOL || !splitter->site.in_kernel)
-		step->scout = splitter__scout(splitter, step->fetch);
-	return splitter__add_witness(splitter, step, 0) &&
-	       (size == 8 || splitter__add_witness(splitter, step, size - 8));
+	node->base = splitter__split(splitter, read->left);
+	if (splitter->short_strings)
+		return true;
+	if (is_byte && splitter->byte_guard && is_near(splitter->byte_guard->fetch, read)) {
+		node->guard = splitter->byte_guard;
+		return true;
+	}
+	node->guard = node;
+	if (is_byte)
+		splitter->byte_guard = node;
+	return splitter__fill_at(splitter, is_byte ? SLOT_BYTE_CANARY : SLOT_CANARY, read,
+				 in_kernel ? 0 : read->size - 1, &node->canary) &&
+	       (!in_kernel || splitter__fill_at(splitter, SLOT_WORD, read, 0, &node->word));
 }
 
-static const struct read_step *splitter__leaf(struct splitter *splitter, const struct fetch *fetch)
-{
-	const bool is_memory = fetch->op == FETCH_MEMORY;
-	struct read_step step = { READ_NUMBER, .fetch = fetch };
-
-	if (!splitter__fill(splitter, SLOT_NUMBER + __builtin_ctz(is_memory ? fetch->size : 8),
-			    splitter__print(splitter, fetch), &step.slot) ||
-	    (is_memory && !splitter__add_witnesses(splitter, &step)))
-		return NULL;
-	return splitter__step(splitter, step);
-}
-
-static struct read_step *splitter__chunks(struct splitter *splitter, const struct fetch *read,
-					  size_t from, size_t to)
+static struct slot_fetch *splitter__chunks(struct splitter *splitter, const struct fetch *read,
+					   size_t from, size_t to)
 {
 	const size_t size = to - from < 8 ? to - from : MIN((to - from) / 8 * 8, CHUNK_SIZE);
 	const enum slot_kind kind = size < 8 ? SLOT_BYTES + size - 1 : SLOT_WORDS + size / 8 - 1;
-	struct read_step step = { READ_BYTES, .fetch = read };
+	struct slot_fetch *node = splitter__node(splitter, read);
 
-	if (!size || !slot_set__fits(&splitter->slots) ||
-	    !splitter__fill(splitter, kind, splitter__print_at(splitter, read, from), &step.slot))
+	if (!size || !slot_set__fits(&splitter->layout->slots) ||
+	    !splitter__fill_at(splitter, kind, read, from, &node->slot))
 		return NULL;
-	if (from + size < to) {
-		step.right = splitter__chunks(splitter, read, from + size, to);
-		if (!step.right)
-			return NULL;
+	if (from + size == to)
+		return node;
+	node->right = splitter__chunks(splitter, read, from + size, to);
+	return node->right ? node : NULL;
+}
+
+static bool splitter__user_string(struct splitter *splitter, struct slot_fetch *node)
+{
+	const struct fetch *fetch = node->fetch;
+	struct slot_fetch *head = splitter__chunks(
+		splitter, fetch, 0, splitter->short_strings ? CHUNK_SIZE : STRING_HEAD_SIZE);
+
+	node->left = head;
+	if (!head || splitter->short_strings)
+		return head && splitter__guard(splitter, head);
+	if (fetch->left->op == FETCH_MEMORY)
+		node->right = splitter__split(splitter, fetch->left);
+	return splitter__fill(splitter, SLOT_STRING, fetch, &node->slot);
+}
+
+/* The string is the canary of its own first word. */
+static bool splitter__kernel_string(struct splitter *splitter, struct slot_fetch *node)
+{
+	struct slot_fetch *first = splitter__node(splitter, node->fetch);
+
+	node->right = first->guard = first;
+	if (can_fault(splitter->site.arch, node->fetch))
+		first->base = splitter__split(splitter, node->fetch->left);
+	if (!splitter__fill(splitter, node->fetch->user ? SLOT_USER_STRING : SLOT_STRING,
+			    node->fetch, &node->slot) ||
+	    !splitter__fill_at(splitter, SLOT_WORD, node->fetch, 0, &first->word))
+		return false;
+	first->canary = node->slot;
+	first->slot = first->word;
+	return true;
+}
+
+static bool splitter__operands(struct splitter *splitter, struct slot_fetch *node)
+{
+	node->left = splitter__split(splitter, node->fetch->left);
+	if (node->fetch->right)
+		node->right = splitter__split(splitter, node->fetch->right);
+	return node->left && (node->right || !node->fetch->right);
+}
+
+/* For any node but FETCH_BYTES. */
+static bool splitter__assign(struct splitter *splitter, struct slot_fetch *node)
+{
+	const struct fetch *fetch = node->fetch;
+
+	switch (fetch->op) {
+	case FETCH_UNAVAILABLE:
+		return false;
+	case FETCH_TEXT:
+	case FETCH_CONSTANT:
+		return true;
+	case FETCH_STATIC:
+		return !splitter->site.in_kernel || fetch->address;
+	case FETCH_REGISTER:
+	case FETCH_RESULT:
+		return splitter__fill(splitter, SLOT_WORD, fetch, &node->slot);
+	case FETCH_MEMORY:
+		return splitter__fill(splitter, SLOT_NUMBER + __builtin_ctz(fetch->size), fetch,
+				      &node->slot) &&
+		       splitter__guard(splitter, node);
+	case FETCH_STRING:
+		return splitter->site.in_kernel ? splitter__kernel_string(splitter, node)
+						: splitter__user_string(splitter, node);
+	case FETCH_COMM:
+		return splitter__fill(splitter, SLOT_STRING, fetch, &node->slot);
+	default:
+		return splitter__operands(splitter, node);
 	}
-	return splitter__step(splitter, step);
-}
-
-static const struct read_step *splitter__bytes(struct splitter *splitter, const struct fetch *fetch)
-{
-	struct read_step *step = splitter__chunks(splitter, fetch, 0, fetch->size);
-
-	return step && splitter__add_witnesses(splitter, step) ? step : NULL;
-}
-
-static const struct read_step *splitter__kernel_string(struct splitter *splitter,
-						       const struct fetch *fetch)
-{
-	struct read_step step = { READ_STRING, .fetch = fetch, .is_whole = true };
-	struct fetch first = *fetch;
-
-	first.op = FETCH_MEMORY;
-	first.size = 1;
-	if (!splitter__fill(splitter, fetch->user ? SLOT_USER_STRING : SLOT_STRING,
-			    splitter__print(splitter, fetch), &step.slot))
-		return NULL;
-	splitter__post_scout(splitter, fetch, step.slot);
-	step.right = splitter__leaf(splitter, fetch__new(splitter->arena, first));
-	return splitter__step(splitter, step);
-}
-
-static const struct read_step *splitter__user_string(struct splitter *splitter,
-						     const struct fetch *fetch)
-{
-	struct fetch *first = arena__copy(splitter->arena, fetch, sizeof(*fetch));
-	struct read_step step = { READ_STRING, fetch,
-				  .is_whole = !splitter->options->short_strings };
-	struct read_step *head;
-
-	first->size = 1;
-	step.left = head =
-		splitter__chunks(splitter, first, 0, step.is_whole ? STRING_HEAD_SIZE : CHUNK_SIZE);
-	if (!head || !(step.is_whole ? splitter__fill(splitter, SLOT_STRING,
-						      splitter__print(splitter, fetch), &step.slot)
-				     : splitter__add_witnesses(splitter, head)))
-		return NULL;
-	if (step.is_whole && fetch->left->op == FETCH_MEMORY)
-		step.right = splitter__leaf(splitter, fetch->left);
-	return splitter__step(splitter, step);
-}
-
-static const struct read_step *splitter__comm(struct splitter *splitter, const struct fetch *fetch)
-{
-	struct read_step step = { READ_STRING, .fetch = fetch, .is_whole = true };
-
-	return splitter__fill(splitter, SLOT_STRING, splitter__print(splitter, fetch), &step.slot)
-		       ? splitter__step(splitter, step)
-		       : NULL;
-}
-
-static const struct read_step *splitter__branch(struct splitter *splitter, enum step_op op,
-						const struct fetch *fetch)
-{
-	struct read_step step = { op, fetch, .left = splitter__split(splitter, fetch->left) };
-
-	if (fetch->right)
-		step.right = splitter__split(splitter, fetch->right);
-	return step.left && (step.right || !fetch->right) ? splitter__step(splitter, step) : NULL;
-}
-
-static const struct read_step *splitter__known(const struct splitter *splitter, enum step_op op,
-					       const struct fetch *fetch, uint64_t number)
-{
-	return splitter__step(splitter, (struct read_step){ op, fetch, .number = number });
 }
 
 /* Returns NULL for what cannot be had, such as memory at a computed address. */
-static const struct read_step *splitter__split(struct splitter *splitter, const struct fetch *fetch)
+static const struct slot_fetch *splitter__split(struct splitter *splitter,
+						const struct fetch *fetch)
 {
-	switch (fetch->op) {
-	case FETCH_UNAVAILABLE:
-		return NULL;
-	case FETCH_TEXT:
-		return splitter__known(splitter, READ_TEXT, fetch, 0);
-	case FETCH_CONSTANT:
-		return splitter__known(splitter, READ_CONSTANT, fetch, fetch->number);
-	case FETCH_STATIC:
-		if (!splitter->site.in_kernel)
-			return splitter__known(splitter, READ_FROM_SITE, fetch, fetch->number);
-		return fetch->address
-			       ? splitter__known(splitter, READ_CONSTANT, fetch, fetch->address)
-			       : NULL;
-	case FETCH_REGISTER:
-	case FETCH_RESULT:
-	case FETCH_MEMORY:
-		return splitter__leaf(splitter, fetch);
-	case FETCH_STRING:
-		return splitter->site.in_kernel ? splitter__kernel_string(splitter, fetch)
-						: splitter__user_string(splitter, fetch);
-	case FETCH_COMM:
-		return splitter__comm(splitter, fetch);
-	case FETCH_BYTES:
-		return splitter__bytes(splitter, fetch);
-	case FETCH_PIECES:
-		return splitter__branch(splitter, READ_PIECES, fetch);
-	default:
-		return splitter__branch(splitter, READ_APPLY, fetch);
-	}
-}
+	struct slot_fetch *node;
 
-static size_t read_step__byte_count(const struct read_step *step)
-{
-	if (!step || (step->op != READ_BYTES && step->op != READ_PIECES))
-		return 0;
-	return step->fetch->size +
-	       (step->op == READ_PIECES ? read_step__byte_count(step->right) : 0);
+	if (fetch->op == FETCH_BYTES || fetch->op == FETCH_PIECES)
+		splitter->byte_count += fetch->size;
+	if (fetch->op == FETCH_BYTES) {
+		node = splitter__chunks(splitter, fetch, 0, fetch->size);
+		return node && splitter__guard(splitter, node) ? node : NULL;
+	}
+	node = splitter__node(splitter, fetch);
+	return splitter__assign(splitter, node) ? node : NULL;
 }
 
 /* A value that cannot be had whole takes no slots. */
-static const struct read_step *
-fetch_layout__add(struct fetch_layout *layout, struct splitter *splitter, const struct fetch *fetch)
+static const struct slot_fetch *splitter__add(struct splitter *splitter, const struct fetch *fetch)
 {
-	const struct slot_set slots = splitter->slots;
-	const size_t filling_count = splitter->fillings->len;
-	const struct read_step *step = fetch ? splitter__split(splitter, fetch) : NULL;
+	struct fetch_layout *layout = splitter->layout;
+	const struct splitter before = *splitter;
+	const struct slot_set slots = layout->slots;
+	const size_t text_count = splitter->texts->len;
+	const struct slot_fetch *node = fetch ? splitter__split(splitter, fetch) : NULL;
 
-	if (splitter->fillings->len > filling_count && !slot_set__fits(&splitter->slots)) {
+	if (splitter->texts->len > text_count && !slot_set__fits(&layout->slots)) {
 		layout->dropped_count++;
-		step = NULL;
+		node = NULL;
 	}
-	if (!step) {
-		splitter->slots = slots;
-		splitter->scout = NULL;
-		g_array_set_size(splitter->fillings, filling_count);
+	if (!node) {
+		*splitter = before;
+		layout->slots = slots;
+		g_array_set_size(splitter->texts, text_count);
 	}
-	layout->byte_count += MAX(read_step__byte_count(step), sizeof(uint64_t));
-	return step;
+	splitter->byte_count += sizeof(uint64_t); /* a small struct may come as a number */
+	return node;
 }
 
 const struct fetch_layout *fetch_layout__new(struct arena *arena, const struct probe *probe,
 					     const struct fetch_layout_options *options)
 {
 	const struct site *site = probe->site;
+	const struct event *event = probe->event;
 	const bool in_kernel = probe__in_kernel(probe);
-	g_autoptr(GArray) fillings = array__new(struct filling);
-	struct splitter splitter = { arena,
-				     options,
-				     { probe->event->target->arch, in_kernel, site->place },
-				     { .in_kernel = in_kernel },
-				     .fillings = fillings };
+	g_autoptr(GArray) texts = array__new(struct slot_text);
 	struct fetch_layout *layout = arena__make(arena, struct fetch_layout, 1);
+	struct splitter splitter = { arena,
+				     options->short_strings && !in_kernel,
+				     { event->target->arch, in_kernel, site->place },
+				     layout,
+				     .texts = texts };
 
 	layout->probe = *probe;
-	layout->arguments =
-		arena__make(arena, const struct read_step *, probe->event->argument_count);
-	if (!options->is_silent) {
-		layout->frame = fetch_layout__add(layout, &splitter, site->frame);
-		layout->thread = fetch_layout__add(layout, &splitter, site->thread);
-		layout->fingerprint = fetch_layout__add(layout, &splitter, site->fingerprint);
-		for (size_t i = 0; i < probe->event->argument_count; i++)
-			if (event__fetches_at(probe->event, site, i))
-				layout->arguments[i] =
-					fetch_layout__add(layout, &splitter, site->fetches[i]);
-	}
-	layout->slots = splitter.slots;
-	layout->filling_count = fillings->len;
-	if (fillings->len)
-		layout->fillings =
-			arena__copy(arena, fillings->data, fillings->len * sizeof(struct filling));
+	layout->slots.in_kernel = in_kernel;
+	layout->arguments = arena__make(arena, const struct slot_fetch *, event->argument_count);
+	layout->values = arena__make(arena, struct value, event->argument_count);
+	if (options->is_silent)
+		return layout;
+	layout->frame = splitter__add(&splitter, site->frame);
+	layout->thread = splitter__add(&splitter, site->thread);
+	layout->fingerprint = splitter__add(&splitter, site->fingerprint);
+	for (size_t i = 0; i < event->argument_count; i++)
+		if (event__fetches_at(event, site, i))
+			layout->arguments[i] = splitter__add(&splitter, site->fetches[i]);
+	layout->bytes = arena__make(arena, uint8_t, splitter.byte_count);
+	layout->text_count = texts->len;
+	if (texts->len)
+		layout->texts =
+			arena__copy(arena, texts->data, texts->len * sizeof(*layout->texts));
 	return layout;
 }
 
-enum {
-	KERNEL_STRING_LIMIT = 4096, /* with the NUL */
-	LEAST_PAGE_SIZE = 4096,
-};
+static const char *fetch_layout__text(const struct fetch_layout *layout, size_t kind, size_t index)
+{
+	for (size_t i = 0; i < layout->text_count; i++)
+		if (layout->texts[i].slot.kind == kind && layout->texts[i].slot.index == index)
+			return layout->texts[i].text;
+	return slot_kind__padding(kind);
+}
 
-struct source {
-	const struct slot_record *record;
+void fetch_layout__print(const struct fetch_layout *layout, const struct slot_set *slots,
+			 GString *out)
+{
+	size_t number = 0;
+
+	for (size_t kind = 0; kind < SLOT_KINDS; kind++)
+		for (size_t i = 0; i < slots->counts[kind]; i++)
+			g_string_append_printf(out, " a%zu=%s:%s", number++,
+					       fetch_layout__text(layout, kind, i),
+					       slot_kind__type(kind).text);
+}
+
+/* Decoding a record */
+
+struct slot_record {
+	const struct slot_set *slots;
+	const uint8_t *raw;
+	size_t size;
 	uint64_t ip;
 };
 
 /* What the slot of a string holds. */
-struct text_place {
+struct data_loc {
 	uint16_t offset, length;
 };
+
+static const struct value fault = { .state = VALUE_FAULT };
 
 static const uint8_t *slot_record__at(const struct slot_record *record, struct slot_ref slot)
 {
 	const size_t skipped = slot.index ? slot.index * slot_kind__size(slot.kind) : 0;
 
-	return record->raw + record->offsets[slot.kind] + skipped;
+	return record->raw + record->slots->offsets[slot.kind] + skipped;
 }
 
-static uint64_t load_number(const uint8_t *at, enum slot_kind kind)
+static uint64_t slot_record__number(const struct slot_record *record, struct slot_ref slot)
 {
 	uint64_t number = 0;
 
-	if (kind == SLOT_NUMBER + 3)
-		memcpy(&number, at, sizeof(number));
+	if (slot.kind == SLOT_WORD)
+		memcpy(&number, slot_record__at(record, slot), sizeof(number));
 	else
-		memcpy(&number, at, slot_kind__size(kind));
+		memcpy(&number, slot_record__at(record, slot), slot_kind__size(slot.kind));
 	return number;
 }
 
-static struct text_place load_place(const uint8_t *at)
+/*
+ * Where a pointer on the way to a string cannot be read, some kernels leave the slot offering all
+ * the room, in which the next string then starts. That too is returned as no length.
+ */
+static struct data_loc slot_record__string(const struct slot_record *record, struct slot_ref slot)
 {
-	struct text_place place;
+	struct data_loc locs[2];
 
-	memcpy(&place, at, sizeof(place));
-	return place;
-}
-
-/* Whether a string's slot still offers its room, which the next string then starts in. */
-static bool is_untouched(const uint8_t *at)
-{
-	const struct text_place own = load_place(at), next = load_place(at + sizeof(own));
-
-	return own.length && own.offset == next.offset;
+	memcpy(locs, slot_record__at(record, slot), sizeof(locs));
+	if (locs[0].offset == locs[1].offset || locs[0].offset + locs[0].length > record->size)
+		locs[0].length = 0;
+	return locs[0];
 }
 
 /* Whether a string found no room, or took the last, after one that was too long to measure. */
-static bool is_starved(const struct slot_record *record, struct text_place place)
+static bool slot_record__ran_out(const struct slot_record *record, struct data_loc loc)
 {
-	const struct text_place end = load_place(record->raw + record->offsets[SLOT_END]);
+	struct data_loc end;
 
-	return !end.length && place.offset + place.length == end.offset;
+	memcpy(&end, record->raw + record->slots->offsets[SLOT_END], sizeof(end));
+	return !end.length && loc.offset + loc.length == end.offset;
 }
 
-static bool is_lengthless(const struct slot_record *record, struct slot_ref slot)
+static uint8_t last_byte(const struct slot_fetch *node, const struct slot_record *record)
 {
-	const struct text_place place = load_place(slot_record__at(record, slot));
-
-	return !place.length && !is_starved(record, place);
+	while (node->right)
+		node = node->right;
+	return slot_record__at(record, node->slot)[slot_kind__size(node->slot.kind) - 1];
 }
 
-static uint8_t read_step__last_byte(const struct read_step *step, const struct slot_record *record)
+static bool is_all_zero(const struct slot_fetch *node, const struct slot_record *record)
 {
-	while (step->right)
-		step = step->right;
-	return slot_record__at(record, step->slot)[slot_kind__size(step->slot.kind) - 1];
-}
-
-static bool read_number(const struct read_step *step, const struct source *source, uint64_t *ret);
-
-/* A failed read gives zeros. Other bytes may just run on into a hole. */
-static bool read_step__tail_faulted(const struct read_step *step, const struct slot_record *record)
-{
-	return (is_untouched(slot_record__at(record, step->witnesses[0])) ||
-		is_lengthless(record, step->witnesses[0])) &&
-	       !read_step__last_byte(step, record);
-}
-
-/*
- * A symbol has no length only where it was made from zeros. Nothing shows that in a program, so
- * there the scout speaks for its own page alone.
- */
-static bool read_step__scout_faulted(const struct read_step *step, const struct slot_record *record,
-				     uint64_t base)
-{
-	if (!step->scout || !read_step__tail_faulted(step->scout, record))
-		return false;
-	if (step->witness == WITNESS_SYMBOL)
-		return is_lengthless(record, step->witnesses[0]) &&
-		       is_lengthless(record, step->witnesses[step->witness_count - 1]);
-	return !read_step__last_byte(step, record) &&
-	       ((base + step->fetch->number) ^ (base + step->scout->fetch->number)) <
-		       LEAST_PAGE_SIZE;
-}
-
-static bool read_step__faulted(const struct read_step *step, const struct source *source)
-{
-	size_t faults = 0;
-	uint64_t base = 0;
-
-	if (!step->witness)
-		return false;
-	if (step->base && (!read_number(step->base, source, &base) ||
-			   base + step->fetch->number < LEAST_PAGE_SIZE))
-		return true;
-	if (step->witness == WITNESS_TAIL)
-		return read_step__tail_faulted(step, source->record);
-	for (size_t i = 0; i < step->witness_count; i++)
-		faults += is_untouched(slot_record__at(source->record, step->witnesses[i]));
-	/* A witness of a small value also reads what lies beside it, so one of the two will do. */
-	return faults > (step->fetch->size < 8) ||
-	       read_step__scout_faulted(step, source->record, base);
-}
-
-static bool read_number(const struct read_step *step, const struct source *source, uint64_t *ret)
-{
-	uint64_t left, right = 0;
-
-	if (step->op == READ_NUMBER) {
-		*ret = load_number(slot_record__at(source->record, step->slot), step->slot.kind);
-		return !read_step__faulted(step, source);
-	}
-	if (step->op != READ_APPLY) {
-		*ret = step->number + (step->op == READ_FROM_SITE ? source->ip : 0);
-		return true;
-	}
-	if (!read_number(step->left, source, &left) ||
-	    (step->right && !read_number(step->right, source, &right)))
-		return false;
-	*ret = fetch__apply(step->fetch, left, right);
+	for (; node; node = node->right)
+		for (size_t i = 0; i < slot_kind__size(node->slot.kind); i++)
+			if (slot_record__at(record, node->slot)[i])
+				return false;
 	return true;
 }
 
-static struct value read_bytes(const struct read_step *step, const struct source *source,
-			       uint8_t *room)
+static bool decode_number(const struct slot_fetch *node, const struct slot_record *record,
+			  uint64_t *ret);
+
+static bool has_faulted(const struct slot_fetch *node, const struct slot_record *record)
+{
+	struct data_loc canary;
+	uint64_t base, word;
+
+	if (node->base && (!decode_number(node->base, record, &base) ||
+			   base + node->fetch->number < NULL_PAGE_SIZE))
+		return true;
+	if (!node->guard)
+		return false;
+	canary = slot_record__string(record, node->guard->canary);
+	if (canary.length || slot_record__ran_out(record, canary))
+		return false;
+	/* A program's failed read gives zeros. After other bytes, the canary ran on into a hole. */
+	if (!record->slots->in_kernel)
+		return !last_byte(node, record) && !last_byte(node->guard, record);
+	/* A kprobe also gives no length to an empty string in user memory: a 0 before other bytes.
+	 */
+	word = slot_record__number(record, node->guard->word);
+	return word ? (uint8_t)word : is_all_zero(node, record);
+}
+
+static bool decode_number(const struct slot_fetch *node, const struct slot_record *record,
+			  uint64_t *ret)
+{
+	const struct fetch *fetch = node->fetch;
+	uint64_t left, right = 0;
+
+	if (node->left) {
+		if (!decode_number(node->left, record, &left) ||
+		    (node->right && !decode_number(node->right, record, &right)))
+			return false;
+		*ret = fetch__apply(fetch, left, right);
+	} else if (fetch->op == FETCH_CONSTANT) {
+		*ret = fetch->number;
+	} else if (fetch->op == FETCH_STATIC) {
+		*ret = record->slots->in_kernel ? fetch->address : record->ip + fetch->number;
+	} else {
+		*ret = slot_record__number(record, node->slot);
+	}
+	return !has_faulted(node, record);
+}
+
+static struct value decode_bytes(const struct slot_fetch *node, const struct slot_record *record,
+				 uint8_t *room)
 {
 	uint8_t *end = room;
 
-	if (read_step__faulted(step, source))
-		return (struct value){ .state = VALUE_FAULT };
-	for (; step; step = step->right)
-		end = mempcpy(end, slot_record__at(source->record, step->slot),
-			      slot_kind__size(step->slot.kind));
+	if (has_faulted(node, record))
+		return fault;
+	for (; node; node = node->right)
+		end = mempcpy(end, slot_record__at(record, node->slot),
+			      slot_kind__size(node->slot.kind));
 	return (struct value){ .bytes = room, .size = end - room };
 }
 
-static struct value read_pieces(const struct read_step *step, const struct source *source,
-				uint8_t *room)
+static struct value decode_pieces(const struct slot_fetch *node, const struct slot_record *record,
+				  uint8_t *room)
 {
 	uint8_t *end = room;
 	uint64_t number;
 
-	for (; step; step = step->right) {
-		if (!read_number(step->left, source, &number))
-			return (struct value){ .state = VALUE_FAULT };
-		end = mempcpy(end, &number, MIN(step->fetch->size, sizeof(number)));
+	for (; node; node = node->right) {
+		if (!decode_number(node->left, record, &number))
+			return fault;
+		end = mempcpy(end, &number, MIN(node->fetch->size, sizeof(number)));
 	}
 	return (struct value){ .bytes = room, .size = end - room };
 }
 
-static struct value read_head(const struct read_step *head, const struct source *source)
+static struct value decode_head(const struct slot_fetch *head, const struct slot_record *record)
 {
-	const char *text = (const char *)slot_record__at(source->record, head->slot);
+	const char *text = (const char *)slot_record__at(record, head->slot);
 	const size_t room = slot_kind__size(head->slot.kind), size = strnlen(text, room);
 
-	if (read_step__faulted(head, source))
-		return (struct value){ .state = VALUE_FAULT };
+	if (has_faulted(head, record))
+		return fault;
 	return (struct value){ .bytes = text, .size = size, .is_cut = size == room };
 }
 
-/*
- * A program's string of over a page is given no room, and takes what was meant for those after it.
- * They all have their heads, unless the pointer to one could not be read.
- */
-static struct value read_starved(const struct read_step *step, const struct source *source,
-				 struct text_place place)
+static struct value decode_string(const struct slot_fetch *node, const struct slot_record *record)
 {
-	const struct value head = read_head(step->left, source);
+	const struct data_loc loc = slot_record__string(record, node->slot);
+	const char *text = (const char *)record->raw + loc.offset;
 
-	if (step->right && read_step__faulted(step->right, source))
-		return (struct value){ .state = VALUE_FAULT };
-	return place.length || head.size ? head : (struct value){ .state = VALUE_FAULT };
-}
+	/*
+	 * A program's string of over a page is given no room, and takes what was meant for those
+	 * after it. They all have their heads, unless the pointer to one could not be read.
+	 */
+	if (node->left && slot_record__ran_out(record, loc)) {
+		const struct value head = decode_head(node->left, record);
 
-/* Kernel probes give an empty string in user memory no length, just as they do a fault. */
-static struct value read_lengthless(const struct read_step *step, const struct source *source)
-{
-	uint64_t first;
-
-	if (!step->left && step->right && read_number(step->right, source, &first) && !first)
-		return (struct value){ .bytes = "" };
-	return (struct value){ .state = VALUE_FAULT };
-}
-
-static struct value read_string(const struct read_step *step, const struct source *source)
-{
-	const uint8_t *at = slot_record__at(source->record, step->slot);
-	const struct text_place place = load_place(at);
-	const char *text = (const char *)source->record->raw + place.offset;
-
-	if (is_untouched(at) || place.offset + place.length > source->record->size)
-		return (struct value){ .state = VALUE_FAULT };
-	if (step->left && is_starved(source->record, place))
-		return read_starved(step, source, place);
-	if (!place.length)
-		return read_lengthless(step, source);
+		if (node->right && has_faulted(node->right, record))
+			return fault;
+		return loc.length || head.size ? head : fault;
+	}
+	if (!loc.length && (node->left || !node->right || has_faulted(node->right, record)))
+		return fault;
 	return (struct value){ .bytes = text,
-			       .size = strnlen(text, place.length),
-			       .is_cut = place.length >= KERNEL_STRING_LIMIT };
+			       .size = strnlen(text, loc.length),
+			       .is_cut = loc.length >= KERNEL_STRING_LIMIT };
 }
 
-static struct value read_value(const struct read_step *step, const struct type *type,
-			       const struct source *source, uint8_t *room)
+static struct value decode_value(const struct slot_fetch *node, const struct type *type,
+				 const struct slot_record *record, uint8_t *room)
 {
 	uint64_t number;
 
-	switch (step->op) {
-	case READ_TEXT:
-		return (struct value){ .bytes = step->fetch->text,
-				       .size = strlen(step->fetch->text) };
-	case READ_STRING:
-		return step->is_whole ? read_string(step, source) : read_head(step->left, source);
-	case READ_BYTES:
-		return read_bytes(step, source, room);
-	case READ_PIECES:
-		return read_pieces(step, source, room);
+	switch (node->fetch->op) {
+	case FETCH_TEXT:
+		return (struct value){ .bytes = node->fetch->text,
+				       .size = strlen(node->fetch->text) };
+	case FETCH_STRING:
+	case FETCH_COMM:
+		return node->slot.kind ? decode_string(node, record)
+				       : decode_head(node->left, record);
+	case FETCH_BYTES:
+		return decode_bytes(node, record, room);
+	case FETCH_PIECES:
+		return decode_pieces(node, record, room);
 	default:
-		if (!read_number(step, source, &number))
-			return (struct value){ .state = VALUE_FAULT };
+		if (!decode_number(node, record, &number))
+			return fault;
 		if (type__is_scalar(type))
 			return (struct value){ .number = type__normalize(type, number) };
 		return (struct value){ .bytes = memcpy(room, &number, sizeof(number)),
@@ -719,30 +652,32 @@ static struct value read_value(const struct read_step *step, const struct type *
 	}
 }
 
-void fetch_layout__decode(const struct fetch_layout *layout, const struct slot_record *record,
-			  struct value *values, uint8_t *bytes, struct hit *hit)
+void fetch_layout__decode(const struct fetch_layout *layout, const struct slot_set *slots,
+			  const void *raw, size_t size, struct hit *hit)
 {
 	const struct event *event = layout->probe.event;
-	const struct source source = { record, hit->ip };
+	const struct slot_record record = { slots, raw, size, hit->ip };
+	uint8_t *room = layout->bytes;
 
 	for (size_t i = 0; i < event->argument_count; i++) {
-		const struct read_step *step = layout->arguments[i];
+		const struct slot_fetch *node = layout->arguments[i];
+		struct value *value = &layout->values[i];
 
-		values[i] = step ? read_value(step, event->arguments[i].type, &source, bytes)
-				 : (struct value){ .state = VALUE_UNAVAILABLE };
-		if (values[i].bytes == bytes)
-			bytes += values[i].size;
+		*value = node ? decode_value(node, event->arguments[i].type, &record, room)
+			      : (struct value){ .state = VALUE_UNAVAILABLE };
+		if (node && value->bytes == room)
+			room += value->size;
 	}
 	hit->event = event;
 	hit->site = layout->probe.site;
 	hit->role = hit->site->role;
 	hit->copy = hit->site->copy;
-	hit->values = values;
+	hit->values = layout->values;
 	hit->thread = hit->origin.tid;
 	if (layout->frame)
-		read_number(layout->frame, &source, &hit->frame);
+		decode_number(layout->frame, &record, &hit->frame);
 	if (layout->thread)
-		read_number(layout->thread, &source, &hit->thread);
+		decode_number(layout->thread, &record, &hit->thread);
 	if (layout->fingerprint)
-		read_number(layout->fingerprint, &source, &hit->fingerprint);
+		decode_number(layout->fingerprint, &record, &hit->fingerprint);
 }

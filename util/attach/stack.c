@@ -24,16 +24,14 @@ static struct error *decode(struct sample_decoder *decoder, const void *raw, siz
 			    struct hit *hit, struct sink *sink)
 {
 	const struct stack_event *stack = (const struct stack_event *)decoder;
-	const struct slot_record record = { raw, size, stack->offsets };
 	uint32_t number = 0;
 
 	if (size >= stack->fixed_size && !stack->home->stacking.one_per_site)
-		memcpy(&number, record.raw + stack->number_offset, sizeof(number));
+		memcpy(&number, (const char *)raw + stack->number_offset, sizeof(number));
 	if (size < stack->fixed_size || number >= stack->layouts->len)
 		return sink__lost(sink, 1, "damaged sample");
-	memcpy(&hit->ip, record.raw + stack->ip_offset, sizeof(hit->ip));
-	fetch_layout__decode(stack->layouts->pdata[number], &record, stack->values, stack->bytes,
-			     hit);
+	memcpy(&hit->ip, (const char *)raw + stack->ip_offset, sizeof(hit->ip));
+	fetch_layout__decode(stack->layouts->pdata[number], &stack->slots, raw, size, hit);
 	return sink__hit(sink, hit);
 }
 
@@ -83,8 +81,6 @@ void stack_event__free(struct stack_event *stack)
 	}
 	live_group__delete(stack->home->group, stack->kind, stack->name);
 	g_ptr_array_unref(stack->layouts);
-	g_free(stack->values);
-	g_free(stack->bytes);
 	g_free(stack->name);
 	g_free(stack);
 }
@@ -106,7 +102,7 @@ struct error *stack_event__add(struct stack_event *stack, const struct fetch_lay
 	site__print_place(probe->site, probe->event->target, line);
 	if (!stack->home->stacking.one_per_site && !stack->home->stacking.is_silent)
 		g_string_append_printf(line, " site=\\%u:u32", stack->layouts->len);
-	slot_set__print(&stack->slots, layout->fillings, layout->filling_count, line);
+	fetch_layout__print(layout, &stack->slots, line);
 	log__debug(stack->home->tally.options->log, "Writing event: %s", line->str);
 	TRY(tracefs__write(tracefs, stack->kind, line->str));
 	g_ptr_array_add(stack->layouts, (void *)layout);
@@ -120,30 +116,15 @@ static struct error *stack_event__read_format(struct stack_event *stack)
 	g_autoptr(GString) text = g_string_new(NULL);
 	autofree(plan) scratch = plan__new();
 	const struct event_format *format;
-	size_t first_slot;
 
 	TRY(tracefs__event_format(group->tracefs, group->name, stack->name, text));
 	TRY(event_format__parse(scratch, group->name, text->str, text->len, &format));
 	stack->id = format->id;
 	stack->fixed_size = format->fixed_size;
 	stack->ip_offset = format->ip_offset;
-	first_slot = format->fixed_size - slot_set__offset(&stack->slots, SLOT_KINDS);
-	stack->number_offset = first_slot - sizeof(uint32_t);
-	for (size_t kind = 0; kind < SLOT_KINDS; kind++)
-		stack->offsets[kind] = first_slot + slot_set__offset(&stack->slots, kind);
+	stack->number_offset =
+		slot_set__place(&stack->slots, format->fixed_size) - sizeof(uint32_t);
 	return NULL;
-}
-
-static void stack_event__make_room(struct stack_event *stack)
-{
-	size_t value_count = 1, byte_count = 1;
-
-	ptr_array_for_each (const struct fetch_layout, layout, stack->layouts) {
-		value_count = MAX(value_count, layout->probe.event->argument_count);
-		byte_count = MAX(byte_count, layout->byte_count);
-	}
-	stack->values = g_new(struct value, value_count);
-	stack->bytes = g_malloc(byte_count);
 }
 
 static struct error *stack_event__add_program(const struct stack_event *stack)
@@ -168,7 +149,6 @@ struct error *stack_event__open(struct stack_event *stack)
 	struct perf_event_attr attr = rings__attr(rings);
 
 	TRY(stack_event__read_format(stack));
-	stack_event__make_room(stack);
 	attr.type = PERF_TYPE_TRACEPOINT;
 	attr.config = stack->id;
 	TRY(evsel__open(rings, &attr, is_silent ? EVSEL_SILENT : EVSEL_TRACED_TASKS,

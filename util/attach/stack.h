@@ -34,9 +34,6 @@ struct stack_event {
 
 	/* How its records are decoded: */
 	uint32_t fixed_size, ip_offset, number_offset;
-	uint16_t offsets[SLOT_KINDS];
-	struct value *values;
-	uint8_t *bytes;
 };
 
 /* The sites of a stack are all in the kernel or all not, and all SITE_RETURN or all not. */

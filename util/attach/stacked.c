@@ -156,8 +156,7 @@ static struct error *pile__attempt(void *context, const struct probe *probes, si
 
 static bool pile__take(struct pile *pile, const struct fetch_layout *layout)
 {
-	const size_t least_size =
-		MIN(pile->least_size, slot_set__offset(&layout->slots, SLOT_KINDS));
+	const size_t least_size = MIN(pile->least_size, slot_set__size(&layout->slots));
 	struct slot_set merged;
 
 	if (pile->slots.in_kernel != layout->slots.in_kernel ||
@@ -165,8 +164,7 @@ static bool pile__take(struct pile *pile, const struct fetch_layout *layout)
 		return false;
 	merged = slot_set__merge(&pile->slots, &layout->slots);
 	if (pile->probes->len &&
-	    (!slot_set__fits(&merged) ||
-	     slot_set__offset(&merged, SLOT_KINDS) > least_size + PADDING_LIMIT))
+	    (!slot_set__fits(&merged) || slot_set__size(&merged) > least_size + PADDING_LIMIT))
 		return false;
 	pile->slots = merged;
 	pile->least_size = least_size;
@@ -202,18 +200,10 @@ static bool panics_on_warning(void)
 	       *text != '0';
 }
 
-static bool knows_symstr(struct tracefs *tracefs)
-{
-	g_autoptr(GString) manual = g_string_new(NULL);
-
-	error__free(tracefs__read(tracefs, "README", manual));
-	return strstr(manual->str, "symstr");
-}
-
 static GArray *stacks__sort_out(struct stacks *stacks, const struct probe *probes, size_t count)
 {
 	const struct fetch_layout_options options = { stacks->home.stacking.is_silent,
-						      knows_symstr(stacks->home.group->tracefs),
+
 						      panics_on_warning() };
 	GArray *piles = array__new(struct pile);
 	const struct event *crowded = NULL;
