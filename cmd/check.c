@@ -4,7 +4,7 @@
 
 #include "cmd/actions.h"
 #include "cmd/json.h"
-#include "util/attach/way.h"
+#include "util/attach/backend.h"
 #include "util/base/text.h"
 #include "util/target/debug.h"
 

@@ -1,14 +1,14 @@
 #include "cmd/live/extras.h"
 
-#include "util/attach/way.h"
+#include "util/attach/backend.h"
+#include "util/attach/binding.h"
 #include "util/base/array.h"
-#include "util/object/hookup.h"
 
 struct extras {
 	struct batch batch;
 	struct existing_set *events;
 	struct user_object *object;
-	struct hookup *hookup;
+	struct binding *binding;
 };
 
 DEFINE_AUTOFREE(extras)
@@ -18,7 +18,7 @@ static struct error *extras__start(struct batch *batch)
 	const struct extras *extras = (const struct extras *)batch;
 
 	TRY(existing_set__start(extras->events));
-	return extras->hookup ? hookup__start(extras->hookup) : NULL;
+	return extras->binding ? binding__start(extras->binding) : NULL;
 }
 
 static void extras__stop(struct batch *batch)
@@ -26,8 +26,8 @@ static void extras__stop(struct batch *batch)
 	const struct extras *extras = (const struct extras *)batch;
 
 	existing_set__stop(extras->events);
-	if (extras->hookup)
-		hookup__stop(extras->hookup);
+	if (extras->binding)
+		binding__stop(extras->binding);
 }
 
 /* The probes' programs use the object's maps, so it outlives the attachment. */
@@ -48,9 +48,9 @@ static struct error *extras__plan_object(struct extras *extras, const struct run
 	TRY(user_object__open(options->bpf_object, &target, &options->log, &extras->object));
 	array_for_each (struct object_program, program, extras->object->programs)
 		binaries__watch(binaries, &program->section.spec.target);
-	extras->hookup = hookup__new(extras->object, extras->events);
-	TRY(hookup__configure(extras->hookup, options->settings));
-	return hookup__resolve(extras->hookup, run->targets, resolve_options, plan);
+	extras->binding = binding__new(extras->object, extras->events);
+	TRY(binding__configure(extras->binding, options->settings));
+	return binding__resolve(extras->binding, run->targets, resolve_options, plan);
 }
 
 struct error *extras__new(const struct run *run, const struct resolve_options *options,
@@ -75,7 +75,7 @@ void extras__free(struct extras *extras)
 	if (!extras)
 		return;
 	existing_set__free(extras->events);
-	hookup__free(extras->hookup);
+	binding__free(extras->binding);
 	user_object__free(extras->object);
 	g_free(extras);
 }
@@ -91,7 +91,7 @@ struct error *extras__open(struct extras *extras, struct rings *rings,
 	if (extras->object)
 		TRY(user_object__load(extras->object));
 	TRY(existing_set__open(extras->events, rings, traced));
-	return extras->hookup ? hookup__prepare(extras->hookup, traced) : NULL;
+	return extras->binding ? binding__prepare(extras->binding, traced) : NULL;
 }
 
 void extras__join(struct extras *extras, struct attachment *attachment)

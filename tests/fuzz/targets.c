@@ -3,10 +3,10 @@
 
 #include "cmd/reports.h"
 #include "tests/fuzz/fuzz.h"
+#include "util/attach/map_setting.h"
 #include "util/base/array.h"
+#include "util/bpf/object/object.h"
 #include "util/cache/cache.h"
-#include "util/object/object.h"
-#include "util/object/setting.h"
 #include "util/perf/event_format.h"
 #include "util/tracefs/tracefs.h"
 

@@ -8,14 +8,14 @@
  * that the program passes on, since only the event can wait for a page. The exception is memory
  * at a computed address, such as array[i], which tracefs has no way to say.
  */
-#include "util/attach/bulk.h"
+#include "util/attach/multi_attach.h"
 #include "util/attach/skips.h"
 #include "util/attach/wrapper.h"
 #include "util/base/array.h"
 #include "util/base/file.h"
 #include "util/base/proc.h"
-#include "util/bpf/gate.h"
-#include "util/bpf/treatment.h"
+#include "util/bpf/offload.h"
+#include "util/bpf/task_filter.h"
 
 struct assistant {
 	struct attachment *attachment;
@@ -61,19 +61,19 @@ static struct error *load_program(void *context, const struct probe *probes, siz
 	const bool in_kernel = probe__in_kernel(probes);
 	const struct program_request request = { probes,
 						 count,
-						 CLUE_PLACE,
+						 SITE_KEY_OFFSET,
 						 .event_emits = !program_fetches(probes),
 						 .is_confined =
 							 is_confined(assistant, probes, count),
 						 .counts_runs = in_kernel };
 	struct wrapper *wrapper = probes->event->wrapper;
-	g_autofree uint64_t *tags = g_new0(uint64_t, count);
+	g_autofree uint64_t *cookies = g_new0(uint64_t, count);
 
 	if (wrapper)
-		return wrapper->wrap(wrapper,
-				     &(struct tagged_probes){ probes, tags, count, CLUE_PLACE }, 0,
-				     ret);
-	return handler__load(assistant->handler, &request, tags, ret);
+		return wrapper->wrap(
+			wrapper, &(struct probe_list){ probes, cookies, count, SITE_KEY_OFFSET }, 0,
+			ret);
+	return handler__load(assistant->handler, &request, cookies, ret);
 }
 
 static struct error *attach_group(void *context, const struct probe *probes, size_t count)
@@ -94,7 +94,7 @@ static struct error *attach_group(void *context, const struct probe *probes, siz
 static struct error *attach_groups(struct assistant assistant, const struct probe *probes,
 				   size_t count)
 {
-	static const struct bulk_call stack = { .clue = CLUE_PLACE };
+	static const struct multi_attach stack = { .site_key = SITE_KEY_OFFSET };
 	const struct group_visitor visitor = { attach_group, &assistant };
 
 	for (int by_program = 0; by_program <= 1; by_program++) {
@@ -104,8 +104,8 @@ static struct error *attach_groups(struct assistant assistant, const struct prob
 			if (program_fetches(&probes[i]) == by_program)
 				g_array_append_val(part, probes[i]);
 		if (part->len)
-			TRY(bulk_call__for_each_group(&stack, (const struct probe *)part->data,
-						      part->len, &visitor));
+			TRY(multi_attach__for_each_group(&stack, (const struct probe *)part->data,
+							 part->len, &visitor));
 	}
 	return NULL;
 }
@@ -143,12 +143,12 @@ static bool event__reads_memory(const struct event *event)
 
 static bool gains(const struct query *query, const struct probe *probe)
 {
-	struct treatment treatment;
+	struct offload offload;
 
-	treatment__init(&treatment, query, probe, pid_namespace__is_initial());
-	return treatment.is_summed || treatment.test ||
+	offload__init(&offload, query, probe, pid_namespace__is_initial());
+	return offload.is_aggregated || offload.test ||
 	       (program_fetches(probe) &&
-		(treatment.saved_count || event__reads_memory(probe->event)));
+		(offload.saved_count || event__reads_memory(probe->event)));
 }
 
 static const char *obstacle(const struct attach_options *options, const struct probe *probe,

@@ -1,9 +1,9 @@
 #include <string.h>
 
 #include "util/attach/attach_private.h"
-#include "util/attach/live_group.h"
 #include "util/base/array.h"
-#include "util/bpf/gate.h"
+#include "util/bpf/task_filter.h"
+#include "util/tracefs/live_group.h"
 
 const struct attach_options *attachment__options(const struct attachment *attachment)
 {
@@ -18,11 +18,11 @@ struct error *attachment__group(struct attachment *attachment, struct live_group
 	return NULL;
 }
 
-struct error *attachment__gate(struct attachment *attachment, struct gate **ret)
+struct error *attachment__task_filter(struct attachment *attachment, struct task_filter **ret)
 {
-	if (!attachment->gate)
-		TRY(gate__new(attachment->options.traced, &attachment->gate));
-	*ret = attachment->gate;
+	if (!attachment->task_filter)
+		TRY(task_filter__new(attachment->options.traced, &attachment->task_filter));
+	*ret = attachment->task_filter;
 	return NULL;
 }
 
@@ -68,7 +68,7 @@ void attachment__free(struct attachment *attachment)
 	if (!attachment)
 		return;
 	attachment__free_batches(attachment, 0);
-	gate__free(attachment->gate);
+	task_filter__free(attachment->task_filter);
 	live_group__free(attachment->group);
 	g_ptr_array_unref(attachment->batches);
 	g_array_unref(attachment->pending);
@@ -101,15 +101,15 @@ struct error *attachment__start(struct attachment *attachment)
 	ptr_array_for_each (struct batch, batch, attachment->batches)
 		if (batch->ops->start)
 			TRY(batch->ops->start(batch));
-	if (attachment->gate)
-		gate__set_open(attachment->gate, true);
+	if (attachment->task_filter)
+		task_filter__set_open(attachment->task_filter, true);
 	return NULL;
 }
 
 void attachment__stop(struct attachment *attachment)
 {
-	if (attachment->gate)
-		gate__set_open(attachment->gate, false);
+	if (attachment->task_filter)
+		task_filter__set_open(attachment->task_filter, false);
 	for (size_t i = attachment->batches->len; i--;) {
 		struct batch *batch = attachment->batches->pdata[i];
 
@@ -123,5 +123,5 @@ struct error *attachment__collect(struct attachment *attachment, bool is_last, s
 	ptr_array_for_each (struct batch, batch, attachment->batches)
 		if (batch->ops->collect)
 			TRY(batch->ops->collect(batch, is_last, sink));
-	return attachment->gate ? gate__collect(attachment->gate, sink) : NULL;
+	return attachment->task_filter ? task_filter__collect(attachment->task_filter, sink) : NULL;
 }

@@ -1,7 +1,7 @@
 /* What an attachment shares with the code that chooses its ways. */
 #pragma once
 
-#include "util/attach/way.h"
+#include "util/attach/backend.h"
 
 struct attachment {
 	struct attach_options options;
@@ -10,7 +10,7 @@ struct attachment {
 	GArray *pending;
 	size_t served[WAY_LIMIT];
 	struct live_group *group;
-	struct gate *gate;
+	struct task_filter *task_filter;
 };
 
 /* Sets @pending, which the attachment then owns, and @served. */

@@ -1,7 +1,7 @@
 /* Finding the sites that make a whole batch fail. */
 #include <errno.h>
 
-#include "util/attach/way.h"
+#include "util/attach/backend.h"
 
 bool error__may_blame_site(const struct error *err)
 {

@@ -1,11 +1,11 @@
 /* The `multi` and `link` ways: a handler's programs, put on their sites by bulk calls. */
-#include "util/attach/bulk.h"
+#include "util/attach/multi_attach.h"
 #include "util/attach/wrapper.h"
 #include "util/base/array.h"
 #include "util/base/proc.h"
-#include "util/bpf/gate.h"
 #include "util/bpf/handler.h"
 #include "util/bpf/load.h"
+#include "util/bpf/task_filter.h"
 
 enum {
 	FEW_EVENTS = 16
@@ -13,7 +13,7 @@ enum {
 
 struct bulk {
 	struct batch batch;
-	const struct bulk_call *call;
+	const struct multi_attach *call;
 	struct attachment *attachment;
 	struct handler *handler;
 	bool lacks_stack_pointer; /* at kernel returns */
@@ -26,7 +26,7 @@ struct bulk {
 struct group {
 	struct bulk *bulk;
 	struct program_request request;
-	uint64_t *tags;
+	uint64_t *cookies;
 	int program;
 };
 
@@ -84,7 +84,7 @@ static bool are_paired_returns(const struct probe *probes, size_t count)
 	return true;
 }
 
-static struct error *bulk__open(struct bulk *bulk, const struct tagged_probes *sites, int program)
+static struct error *bulk__open(struct bulk *bulk, const struct probe_list *sites, int program)
 {
 	const size_t before = bulk->fds->len;
 
@@ -101,7 +101,7 @@ static struct error *bulk__count_calls(struct bulk *bulk, const struct probe *pr
 {
 	g_autofree struct site *sites = g_new(struct site, count);
 	g_autofree struct probe *entries = g_new(struct probe, count);
-	struct tagged_probes tagged = { entries, .clue = bulk->call->clue };
+	struct probe_list tagged = { entries, .site_key = bulk->call->site_key };
 	int program;
 
 	for (size_t i = 0; i < count; i++) {
@@ -119,8 +119,8 @@ static struct error *bulk__count_calls(struct bulk *bulk, const struct probe *pr
 static struct error *group__attempt(void *context, const struct probe *probes, size_t count)
 {
 	const struct group *group = context;
-	const struct tagged_probes sites = { probes, group->tags + (probes - group->request.probes),
-					     count, group->request.clue };
+	const struct probe_list sites = { probes, group->cookies + (probes - group->request.probes),
+					  count, group->request.site_key };
 	GArray *fds = group->bulk->fds;
 	const size_t before = fds->len;
 	struct error *err;
@@ -140,7 +140,7 @@ static struct program_request bulk__request(const struct bulk *bulk, const struc
 	return (struct program_request){
 		.probes = probes,
 		.count = count,
-		.clue = bulk->call->clue,
+		.site_key = bulk->call->site_key,
 		.attach_type =
 			in_kernel ? bulk->call->kernel_attach_type : bulk->call->user_attach_type,
 		.lacks_stack_pointer = in_kernel && bulk->lacks_stack_pointer,
@@ -151,16 +151,17 @@ static struct program_request bulk__request(const struct bulk *bulk, const struc
 
 static struct error *bulk__attach_group(void *context, const struct probe *probes, size_t count)
 {
-	g_autofree uint64_t *tags = g_new(uint64_t, count);
+	g_autofree uint64_t *cookies = g_new(uint64_t, count);
 	struct bulk *bulk = context;
 	struct wrapper *wrapper = probes->event->wrapper;
-	struct group group = { bulk, bulk__request(bulk, probes, count), tags, -1 };
+	struct group group = { bulk, bulk__request(bulk, probes, count), cookies, -1 };
 	const struct bisection bisection = { group__attempt, error__may_blame_site, &group };
-	struct error *err = handler__load(bulk->handler, &group.request, tags, &group.program);
+	struct error *err = handler__load(bulk->handler, &group.request, cookies, &group.program);
 
 	if (!err && wrapper)
 		err = wrapper->wrap(
-			wrapper, &(struct tagged_probes){ probes, tags, count, group.request.clue },
+			wrapper,
+			&(struct probe_list){ probes, cookies, count, group.request.site_key },
 			group.request.attach_type, &group.program);
 	if (!err)
 		return attachment__bisect(bulk->attachment, &bisection, probes, count);
@@ -195,7 +196,7 @@ static struct error *check_first_threads(const struct traced_tasks *traced)
 	return NULL;
 }
 
-static struct error *attach(const struct bulk_call *call, struct attachment *attachment,
+static struct error *attach(const struct multi_attach *call, struct attachment *attachment,
 			    const struct probe *probes, size_t count)
 {
 	static const struct batch_ops ops = { bulk__start, bulk__stop, bulk__collect, bulk__free };
@@ -203,7 +204,7 @@ static struct error *attach(const struct bulk_call *call, struct attachment *att
 	const bool needs_first_threads =
 		probes__include(probes, count, false) && call->spares_others(traced);
 	struct handler *handler;
-	struct gate *gate;
+	struct task_filter *task_filter;
 	struct bulk *bulk;
 
 	if (needs_first_threads)
@@ -212,16 +213,16 @@ static struct error *attach(const struct bulk_call *call, struct attachment *att
 	bulk = g_new(struct bulk, 1);
 	*bulk = (struct bulk){ { &ops }, call, attachment, handler, .fds = fd_list__new() };
 	bulk->counted = array__new(int);
-	bulk->lacks_stack_pointer = call == &bulk_link && has_kernel_pairs(probes, count) &&
-				    !bulk_link__returns_by_rethook();
+	bulk->lacks_stack_pointer = call == &link_attach && has_kernel_pairs(probes, count) &&
+				    !link_attach__returns_by_rethook();
 	attachment__add(attachment, &bulk->batch);
-	TRY(bulk_call__for_each_group(call, probes, count,
-				      &(struct group_visitor){ bulk__attach_group, bulk }));
-	TRY(attachment__gate(attachment, &gate));
-	return needs_first_threads ? gate__watch_thread_execs(gate) : NULL;
+	TRY(multi_attach__for_each_group(call, probes, count,
+					 &(struct group_visitor){ bulk__attach_group, bulk }));
+	TRY(attachment__task_filter(attachment, &task_filter));
+	return needs_first_threads ? task_filter__watch_thread_execs(task_filter) : NULL;
 }
 
-static const char *user_obstacle(const struct bulk_call *call, const struct traced_tasks *traced,
+static const char *user_obstacle(const struct multi_attach *call, const struct traced_tasks *traced,
 				 const struct probe *probe)
 {
 	if (traced->kind != TRACED_MACHINE && !call->spares_others(traced))
@@ -242,7 +243,7 @@ static const char *multi_obstacle(const struct attach_options *options, const st
 		return "it catches the returns of only a few calls at a time";
 	if (probe__in_kernel(probe))
 		return probe__address_obstacle(probe, options, is_forced);
-	return is_forced ? NULL : user_obstacle(&bulk_multi, options->traced, probe);
+	return is_forced ? NULL : user_obstacle(&probe_cnt_attach, options->traced, probe);
 }
 
 static const char *link_obstacle(const struct attach_options *options, const struct probe *probe,
@@ -254,20 +255,20 @@ static const char *link_obstacle(const struct attach_options *options, const str
 		return probe->site->is_ftrace_entry
 			       ? probe__address_obstacle(probe, options, is_forced)
 			       : "it is not a function's entry";
-	return is_forced ? NULL : user_obstacle(&bulk_link, options->traced, probe);
+	return is_forced ? NULL : user_obstacle(&link_attach, options->traced, probe);
 }
 
 static struct error *attach_multi(struct attachment *attachment, const struct probe *probes,
 				  size_t count)
 {
-	return attach(&bulk_multi, attachment, probes, count);
+	return attach(&probe_cnt_attach, attachment, probes, count);
 }
 
 static struct error *attach_link(struct attachment *attachment, const struct probe *probes,
 				 size_t count)
 {
-	return attach(&bulk_link, attachment, probes, count);
+	return attach(&link_attach, attachment, probes, count);
 }
 
-const struct way way_multi = { "multi", bulk_multi__check, multi_obstacle, attach_multi };
-const struct way way_link = { "link", bulk_link__check, link_obstacle, attach_link };
+const struct way way_multi = { "multi", probe_cnt_attach__check, multi_obstacle, attach_multi };
+const struct way way_link = { "link", link_attach__check, link_obstacle, attach_link };

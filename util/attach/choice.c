@@ -1,9 +1,9 @@
-/* Offers the probes to each way in turn, and judges those that none has taken. */
+/* Offers the probes to each way in turn, and classifiers those that none has taken. */
 #include <errno.h>
 #include <string.h>
 
 #include "util/attach/attach_private.h"
-#include "util/attach/hazards.h"
+#include "util/attach/unsafe_functions.h"
 #include "util/base/array.h"
 
 /* A probe that no way has taken yet. */
@@ -238,7 +238,7 @@ static void plan__mark_missing(const struct plan *plan, GHashTable *missing)
 }
 
 /* Only a glob goes on without a site, and only if the kernel refused it and took some other. */
-static struct error *attachment__judge_rest(const struct attachment *attachment)
+static struct error *attachment__classifier_rest(const struct attachment *attachment)
 {
 	const struct log *log = attachment->options.log;
 	const size_t count = attachment__weigh_pending(attachment);
@@ -303,7 +303,7 @@ struct error *attachment__place_probes(struct attachment *attachment)
 			TRY(attachment__try(attachment, i));
 	if (options->is_cancelled && *options->is_cancelled)
 		return error__system(ECANCELED, "Attaching");
-	TRY(attachment__judge_rest(attachment));
+	TRY(attachment__classifier_rest(attachment));
 	array_for_each (const struct pending, pending, attachment->pending)
 		g_hash_table_add(missing, (void *)pending->probe.site);
 	plan__mark_missing(options->plan, missing);

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
-#include "util/attach/anchors.h"
 #include "util/attach/counters.h"
+#include "util/attach/keepalive.h"
 #include "util/base/array.h"
 #include "util/base/glob.h"
 #include "util/base/text.h"
@@ -31,7 +31,7 @@ struct existing_set {
 	GHashTable *by_name;
 	struct tracefs *tracefs;
 	GStrv available; /* each "GROUP:EVENT" */
-	struct anchors *anchors;
+	struct keepalive *keepalive;
 };
 
 static void existing__free(void *data)
@@ -57,7 +57,7 @@ void existing_set__free(struct existing_set *set)
 {
 	if (!set)
 		return;
-	anchors__free(set->anchors);
+	keepalive__free(set->keepalive);
 	g_ptr_array_unref(set->all);
 	g_hash_table_unref(set->by_name);
 	tracefs__free(set->tracefs);
@@ -283,7 +283,7 @@ static struct error *existing_set__anchor(struct existing_set *set, struct rings
 			g_array_append_val(ids, existing->format->id);
 		latest = existing;
 	}
-	return anchors__new(rings, traced, ids, &set->anchors);
+	return keepalive__new(rings, traced, ids, &set->keepalive);
 }
 
 struct error *existing_set__open(struct existing_set *set, struct rings *rings,

@@ -1,7 +1,7 @@
 /* Which tracefs arguments ("slots") a site needs, and how its values are decoded from them. */
 #pragma once
 
-#include "util/attach/way.h"
+#include "util/attach/backend.h"
 
 enum {
 	SLOT_KINDS = 80 /* the types that a slot can have */

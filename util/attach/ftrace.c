@@ -6,10 +6,10 @@
 #include <fcntl.h>
 #include <signal.h>
 
-#include "util/attach/instance.h"
-#include "util/attach/members.h"
+#include "util/attach/backend.h"
+#include "util/attach/ftrace_instance.h"
+#include "util/attach/ftrace_tasks.h"
 #include "util/attach/trace_pipe.h"
-#include "util/attach/way.h"
 #include "util/base/array.h"
 #include "util/base/proc.h"
 #include "util/perf/event_format.h"
@@ -36,8 +36,8 @@ struct tracer {
 	struct sink listener;
 	const struct traced_tasks *traced;
 	struct rings *rings;
-	struct members *members;
-	struct instance *instance;
+	struct ftrace_tasks *ftrace_tasks;
+	struct ftrace_instance *instance;
 	GPtrArray *queues;
 	GHashTable *probes; /* by address, a GSList of struct probe */
 	struct plan *scratch;
@@ -61,11 +61,11 @@ static struct error *tracer__pass_call(struct tracer *tracer, const struct cpu_q
 {
 	const GSList *probes = tracer__find(tracer, tracer->values[0].number);
 	struct hit hit = { .origin = { queue->time, .tid = tid }, .values = tracer->values };
-	const enum membership membership = members__find(tracer->members, &hit.origin);
+	const enum task_state task_state = ftrace_tasks__find(tracer->ftrace_tasks, &hit.origin);
 
-	if (membership == MEMBER_UNKNOWN)
+	if (task_state == TASK_UNKNOWN)
 		tracer->unknown_hits += g_slist_length((GSList *)probes);
-	if (membership != MEMBER_FOLLOWED)
+	if (task_state != TASK_FOLLOWED)
 		return NULL;
 	rings__identify(tracer->rings, queue, &hit);
 	for (; probes; probes = probes->next) {
@@ -98,7 +98,7 @@ static struct error *tracer__add_queue(struct tracer *tracer, int cpu)
 	struct cpu_queue *queue;
 	int fd;
 
-	TRY(instance__open(tracer->instance, file, O_RDONLY | O_NONBLOCK, &fd));
+	TRY(ftrace_instance__open(tracer->instance, file, O_RDONLY | O_NONBLOCK, &fd));
 	queue = trace_pipe__new(fd, cpu, tracer__pass_record, tracer);
 	g_ptr_array_add(tracer->queues, queue);
 	return rings__add_queue(tracer->rings, queue, fd);
@@ -110,13 +110,13 @@ static struct error *tracer__listen(struct sink *listener, const struct sideband
 	struct tracer *tracer = (void *)((char *)listener - offsetof(struct tracer, listener));
 	const struct comm_record *comm = (const void *)sideband->record;
 
-	members__update(tracer->members, sideband);
+	ftrace_tasks__update(tracer->ftrace_tasks, sideband);
 	if (tracer->traced->kind == TRACED_MACHINE || comm->header.type != PERF_RECORD_COMM ||
 	    !g_str_has_prefix(comm->comm, "iou-") ||
 	    !traced_tasks__may_include(tracer->traced, comm->pid))
 		return NULL;
 	tracer->late_threads++;
-	return kill(comm->tid, 0) ? NULL : instance__add_thread(tracer->instance, comm->tid);
+	return kill(comm->tid, 0) ? NULL : ftrace_instance__add_thread(tracer->instance, comm->tid);
 }
 
 static struct error *tracer__start(struct batch *batch)
@@ -124,15 +124,15 @@ static struct error *tracer__start(struct batch *batch)
 	static const struct sink_ops ops = { .sideband = tracer__listen };
 	struct tracer *tracer = (struct tracer *)batch;
 
-	tracer->members = members__new(tracer->traced);
+	tracer->ftrace_tasks = ftrace_tasks__new(tracer->traced);
 	tracer->listener.ops = &ops;
 	rings__set_listener(tracer->rings, &tracer->listener);
-	return instance__write(tracer->instance, "tracing_on", "1");
+	return ftrace_instance__write(tracer->instance, "tracing_on", "1");
 }
 
 static void tracer__stop(struct batch *batch)
 {
-	error__free(instance__write(((struct tracer *)batch)->instance, "tracing_on", "0"));
+	error__free(ftrace_instance__write(((struct tracer *)batch)->instance, "tracing_on", "0"));
 }
 
 static uint64_t number_after(const char *text, const char *label)
@@ -151,7 +151,7 @@ static struct error *tracer__collect_overflows(struct tracer *tracer, struct sin
 		g_autofree char *file = g_strdup_printf("per_cpu/cpu%u/stats", queue->cpu);
 		g_autoptr(GString) stats = g_string_new(NULL);
 
-		TRY(instance__read(tracer->instance, file, stats));
+		TRY(ftrace_instance__read(tracer->instance, file, stats));
 		tracer->lost_reported += number_after(stats->str, "dropped events:") +
 					 number_after(stats->str, "commit overrun:");
 	}
@@ -177,11 +177,11 @@ static void tracer__free(struct batch *batch)
 	struct tracer *tracer = (struct tracer *)batch;
 
 	rings__set_listener(tracer->rings, NULL);
-	members__free(tracer->members);
+	ftrace_tasks__free(tracer->ftrace_tasks);
 	ptr_array_for_each (struct cpu_queue, queue, tracer->queues)
 		rings__remove_queue(tracer->rings, queue);
 	g_ptr_array_unref(tracer->queues);
-	instance__free(tracer->instance);
+	ftrace_instance__free(tracer->instance);
 	g_hash_table_unref(tracer->probes);
 	plan__free(tracer->scratch);
 	g_free(tracer);
@@ -213,7 +213,7 @@ static struct error *tracer__take(struct tracer *tracer, struct attachment *atta
 
 	for (size_t i = 0; i < count; i++)
 		g_hash_table_add(names, probe__listed_name(&probes[i]));
-	TRY(instance__trace(tracer->instance, names));
+	TRY(ftrace_instance__trace(tracer->instance, names));
 	for (size_t i = 0; i < count; i++) {
 		g_autofree char *name = probe__listed_name(&probes[i]);
 
@@ -263,8 +263,9 @@ static struct error *attach(struct attachment *attachment, const struct probe *p
 	};
 	attachment__add(attachment, &tracer->batch);
 	TRY(tracer__read_format(tracer, group->tracefs));
-	TRY(instance__new(group, MAX(BUFFERS_BUDGET / cpus->len, BUFFER_MIN), &tracer->instance));
-	TRY(instance__follow(tracer->instance, options->traced));
+	TRY(ftrace_instance__new(group, MAX(BUFFERS_BUDGET / cpus->len, BUFFER_MIN),
+				 &tracer->instance));
+	TRY(ftrace_instance__follow(tracer->instance, options->traced));
 	TRY(tracer__take(tracer, attachment, probes, count));
 	/* The tracer cannot be changed while its buffers are open. */
 	array_for_each (const int, cpu, cpus)

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "util/attach/live_group.h"
 #include "util/bpf/handler.h"
+#include "util/tracefs/live_group.h"
 
 /* Reports them for @group's events from number @first on, which run @handler's programs. */
 void skips__add(struct attachment *attachment, const struct handler *handler,

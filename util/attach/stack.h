@@ -2,7 +2,7 @@
 #pragma once
 
 #include "util/attach/fetch_layout.h"
-#include "util/attach/live_group.h"
+#include "util/tracefs/live_group.h"
 
 /* Counts the sites of a slow step. */
 struct tally {

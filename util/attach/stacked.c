@@ -4,7 +4,7 @@
  */
 #include <errno.h>
 
-#include "util/attach/anchors.h"
+#include "util/attach/keepalive.h"
 #include "util/attach/stack.h"
 #include "util/attach/wrapper.h"
 #include "util/base/array.h"
@@ -26,7 +26,7 @@ struct stacks {
 	GPtrArray *events; /* of struct stack_event */
 	GHashTable *layouts; /* by site */
 	unsigned int max_active;
-	struct anchors *anchors;
+	struct keepalive *keepalive;
 };
 
 /* The sites that are to share an event. */
@@ -99,7 +99,7 @@ static void stacks__free(struct batch *batch)
 	*tally = (struct tally){ tally->options, .verb = "Removing" };
 	ptr_array_for_each (const struct stack_event, stack, stacks->events)
 		tally->total += stack->layouts->len;
-	anchors__free(stacks->anchors);
+	keepalive__free(stacks->keepalive);
 	g_ptr_array_unref(stacks->events);
 	tally__end(tally);
 	g_hash_table_unref(stacks->layouts);
@@ -257,7 +257,7 @@ static struct error *stacks__anchor(struct stacks *stacks)
 	ptr_array_for_each (const struct stack_event, stack, stacks->events)
 		if (stack->kind == PROBE_USER)
 			g_array_append_val(ids, stack->id);
-	return anchors__new(options->rings, options->traced, ids, &stacks->anchors);
+	return keepalive__new(options->rings, options->traced, ids, &stacks->keepalive);
 }
 
 struct error *stacks__attach(struct attachment *attachment, const struct stacking *stacking,

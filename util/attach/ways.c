@@ -1,4 +1,4 @@
-#include "util/attach/way.h"
+#include "util/attach/backend.h"
 
 const struct way *const ways[] = {
 	&way_multi,	      &way_link,   &way_ftrace, &way_assisted_stacked, &way_stacked,

@@ -9,7 +9,7 @@ struct wrapper {
 	 * Replaces *@program with one that goes on in it for the hits that pass, or that returns 1
 	 * for them if it is -1. The new descriptor stays the wrapper's.
 	 */
-	struct error *(*wrap)(struct wrapper *wrapper, const struct tagged_probes *sites,
+	struct error *(*wrap)(struct wrapper *wrapper, const struct probe_list *sites,
 			      int attach_type, int *program);
 };
 

@@ -223,18 +223,18 @@ struct error *aggregation_map__collect(struct aggregation_map *map, struct sink 
 
 /* Once the entry is filled, the duration is no longer needed. */
 #define REG_VALUE REG_DURATION
-#define ENTRY_SLOT(frame, member) SLOT_OF((frame)->entry, struct aggregation_entry, member)
-#define SUMS_SLOT(member) slot__at(REG_PACKET, offsetof(struct sums, member))
+#define ENTRY_SLOT(locals, member) SLOT_OF((locals)->entry, struct aggregation_entry, member)
+#define SUMS_SLOT(member) slot__at(REG_RECORD, offsetof(struct sums, member))
 
-void aggregation_map__emit_count(const struct aggregation_map *map, const struct frame *frame)
+void aggregation_map__emit_count(const struct aggregation_map *map, const struct locals *locals)
 {
-	struct code *code = frame->code;
+	struct code *code = locals->code;
 	const struct label done = code__label(code);
 
 	code__call(code, BPF_FUNC_get_smp_processor_id);
 	code__alu(code, R0, BPF_AND, STRIPES - 1);
 	code__alu(code, R0, BPF_MUL, map->stripe_length);
-	tag_field__load(TAG_PROBE, code, R1);
+	cookie_field__load(COOKIE_PROBE, code, R1);
 	code__if(code, R1, BPF_JGE, map->stripe_length, done);
 	code__alu_reg(code, R0, BPF_ADD, R1);
 	code__alu(code, R0, BPF_LSH, 3);
@@ -248,8 +248,8 @@ void aggregation_map__emit_count(const struct aggregation_map *map, const struct
 static void emit_string_key(const struct site_code *site, uint32_t index, struct slot value,
 			    struct slot state)
 {
-	const bool is_available = site->treatment->site->fetches[index]->op != FETCH_UNAVAILABLE;
-	struct code *code = site->frame->code;
+	const bool is_available = site->offload->site->fetches[index]->op != FETCH_UNAVAILABLE;
+	struct code *code = site->locals->code;
 	const struct label absent = code__label(code);
 
 	code__store_number(code, state, is_available ? VALUE_FAULT : VALUE_UNAVAILABLE, 1);
@@ -262,15 +262,15 @@ static void emit_string_key(const struct site_code *site, uint32_t index, struct
 static void emit_key(const struct site_code *site, const struct expr *key, struct slot value,
 		     struct slot state)
 {
-	const struct frame *frame = site->frame;
+	const struct locals *locals = site->locals;
 
 	if (key->op == EXPR_NEVER) {
-		code__store_number(frame->code, state, VALUE_UNAVAILABLE, 1);
+		code__store_number(locals->code, state, VALUE_UNAVAILABLE, 1);
 	} else if (key->op == EXPR_COMM) {
-		frame__comm(frame, value);
+		locals__comm(locals, value);
 	} else if (key->op != EXPR_ARGUMENT) {
 		site_code__evaluate(site, key, site->unsure);
-		code__store(frame->code, value, R0, 8);
+		code__store(locals->code, value, R0, 8);
 	} else if (key->domain == EXPR_STRINGS) {
 		emit_string_key(site, key->number, value, state);
 	} else {
@@ -280,18 +280,18 @@ static void emit_key(const struct site_code *site, const struct expr *key, struc
 
 void aggregation_map__emit_entry(const struct aggregation_map *map, const struct site_code *site)
 {
-	const struct frame *frame = site->frame;
-	const struct event_query *query = site->treatment->query;
+	const struct locals *locals = site->locals;
+	const struct event_query *query = site->offload->query;
 
-	code__zero(frame->code, frame->entry, aggregation_map__entry_size(map));
+	code__zero(locals->code, locals->entry, aggregation_map__entry_size(map));
 	if (query->value) {
 		site_code__evaluate(site, query->value, site->unsure);
-		code__store(frame->code, ENTRY_SLOT(frame, value), R0, 8);
+		code__store(locals->code, ENTRY_SLOT(locals, value), R0, 8);
 	}
 	for (size_t i = 0; i < map->query->key_count; i++)
 		emit_key(site, &query->keys[i],
-			 slot__plus(ENTRY_SLOT(frame, keys), map->key_offsets[i]),
-			 slot__plus(ENTRY_SLOT(frame, states), i));
+			 slot__plus(ENTRY_SLOT(locals, keys), map->key_offsets[i]),
+			 slot__plus(ENTRY_SLOT(locals, states), i));
 }
 
 /* distribution__bucket() of REG_VALUE, in R0. The highest bit is found without a branch. */
@@ -339,39 +339,39 @@ static void emit_value(struct code *code)
 	emit_raise(code, SUMS_SLOT(inverted_min));
 }
 
-static void emit_find_sums(const struct aggregation_map *map, const struct frame *frame,
+static void emit_find_sums(const struct aggregation_map *map, const struct locals *locals,
 			   struct label full)
 {
-	struct code *code = frame->code;
+	struct code *code = locals->code;
 	const struct label absent = code__label(code), found = code__label(code);
-	const struct slot key = slot__plus(frame->entry, KEY_START);
+	const struct slot key = slot__plus(locals->entry, KEY_START);
 
 	code__lookup(code, map->table, key, absent);
 	code__goto(code, found);
 	code__place(code, absent);
-	code__zero(code, frame->buffer, sizeof(struct sums));
-	code__update(code, map->table, key, frame->buffer, BPF_NOEXIST);
+	code__zero(code, locals->buffer, sizeof(struct sums));
+	code__update(code, map->table, key, locals->buffer, BPF_NOEXIST);
 	code__lookup(code, map->table, key, full);
 	code__place(code, found);
-	code__move(code, REG_PACKET, R0);
+	code__move(code, REG_RECORD, R0);
 }
 
 /* The count rises last, so that a reader who sees it has the sums too. */
-void aggregation_map__emit_add(const struct aggregation_map *map, const struct frame *frame,
+void aggregation_map__emit_add(const struct aggregation_map *map, const struct locals *locals,
 			       struct label full)
 {
 	const bool has_value = map->query->has_value;
-	struct code *code = frame->code;
+	struct code *code = locals->code;
 
-	code__store_number(code, ENTRY_SLOT(frame, mark), AGGREGATION_MARK, 4);
-	tag_field__load(TAG_PROBE, code, R0);
-	code__store(code, ENTRY_SLOT(frame, probe), R0, 4);
+	code__store_number(code, ENTRY_SLOT(locals, mark), AGGREGATION_MARK, 4);
+	cookie_field__load(COOKIE_PROBE, code, R0);
+	code__store(code, ENTRY_SLOT(locals, probe), R0, 4);
 	if (has_value) {
-		code__load(code, REG_VALUE, ENTRY_SLOT(frame, value), 8);
+		code__load(code, REG_VALUE, ENTRY_SLOT(locals, value), 8);
 		emit_bucket(code);
-		code__store(code, ENTRY_SLOT(frame, bucket), R0, 4);
+		code__store(code, ENTRY_SLOT(locals, bucket), R0, 4);
 	}
-	emit_find_sums(map, frame, full);
+	emit_find_sums(map, locals, full);
 	if (has_value)
 		emit_value(code);
 	code__set(code, R1, 1);

@@ -1,8 +1,8 @@
 /* The calls that are under way, and what each has saved for its return. */
 #pragma once
 
-#include "util/bpf/frame.h"
 #include "util/bpf/load.h"
+#include "util/bpf/locals.h"
 
 struct call_key {
 	uint32_t pair, process;
@@ -22,10 +22,10 @@ void call_table__exit(struct call_table *calls);
 void site_code__call_key(const struct site_code *site, struct label fault);
 
 /* The rest use that key. This stores the frame's saved values, and leaves 0 or -errno in R0. */
-void call_table__emit_store(const struct call_table *calls, const struct frame *frame);
-void call_table__emit_forget(const struct call_table *calls, const struct frame *frame);
+void call_table__emit_store(const struct call_table *calls, const struct locals *locals);
+void call_table__emit_forget(const struct call_table *calls, const struct locals *locals);
 /* Moves what the call saved into the frame, or goes to @unknown. */
-void call_table__emit_take(const struct call_table *calls, const struct frame *frame,
+void call_table__emit_take(const struct call_table *calls, const struct locals *locals,
 			   struct label unknown);
 
 /*
@@ -33,9 +33,9 @@ void call_table__emit_take(const struct call_table *calls, const struct frame *f
  * will still return. So these two set it aside for as long as the new one lasts. The first goes to
  * @dropped if it cannot, and the second follows call_table__emit_take().
  */
-void call_table__emit_push(const struct call_table *calls, const struct frame *frame,
+void call_table__emit_push(const struct call_table *calls, const struct locals *locals,
 			   struct label dropped);
-void call_table__emit_pop(const struct call_table *calls, const struct frame *frame);
+void call_table__emit_pop(const struct call_table *calls, const struct locals *locals);
 
 /* The timed calls that are still open. */
 struct open_call_counts {

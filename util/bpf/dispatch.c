@@ -122,7 +122,7 @@ static struct site_key key_of(const struct probe *probe, uint64_t place)
 	return key;
 }
 
-uint32_t *dispatch__layers(const struct probe *probes, size_t count, enum site_clue clue)
+uint32_t *dispatch__layers(const struct probe *probes, size_t count, enum site_key_kind site_key)
 {
 	g_autoptr(GHashTable) depths = g_hash_table_new(NULL, NULL);
 	uint32_t *layers = g_new0(uint32_t, count);
@@ -132,7 +132,7 @@ uint32_t *dispatch__layers(const struct probe *probes, size_t count, enum site_c
 		const size_t place_count = places_of(&probes[i], places);
 
 		/* Paths whose hashes collide merely cost a layer. */
-		if (clue == CLUE_PLACE_AND_PATH && !probe__in_kernel(&probes[i])) {
+		if (site_key == SITE_KEY_OFFSET_AND_PATH && !probe__in_kernel(&probes[i])) {
 			const struct site_key key = key_of(&probes[i], 0);
 
 			file = (uint64_t)g_str_hash(key.path) << 32;
@@ -149,16 +149,16 @@ uint32_t *dispatch__layers(const struct probe *probes, size_t count, enum site_c
 	return layers;
 }
 
-static bool needs_paths(const struct tagged_probes *sites)
+static bool needs_paths(const struct probe_list *sites)
 {
-	for (size_t i = 0; i < sites->count && sites->clue == CLUE_PLACE_AND_PATH; i++)
+	for (size_t i = 0; i < sites->count && sites->site_key == SITE_KEY_OFFSET_AND_PATH; i++)
 		if (!probe__in_kernel(&sites->probes[i]) &&
 		    sites->probes[i].event->target != sites->probes[0].event->target)
 			return true;
 	return false;
 }
 
-static bool differ_within_page(const struct tagged_probes *sites)
+static bool differ_within_page(const struct probe_list *sites)
 {
 	bool is_taken[SMALLEST_PAGE] = { false };
 
@@ -174,11 +174,11 @@ static bool differ_within_page(const struct tagged_probes *sites)
 	return true;
 }
 
-static struct error *make_table(const struct tagged_probes *sites, size_t key_size, uint64_t mask,
+static struct error *make_table(const struct probe_list *sites, size_t key_size, uint64_t mask,
 				int *ret)
 {
 	g_autoptr(GArray) keys = g_array_new(FALSE, FALSE, key_size);
-	g_autoptr(GArray) tags = array__new(uint64_t);
+	g_autoptr(GArray) cookies = array__new(uint64_t);
 
 	for (size_t i = 0; i < sites->count; i++) {
 		uint64_t places[2];
@@ -187,11 +187,11 @@ static struct error *make_table(const struct tagged_probes *sites, size_t key_si
 			const struct site_key key = key_of(&sites->probes[i], places[j] & mask);
 
 			g_array_append_val(keys, key);
-			g_array_append_val(tags, sites->tags[i]);
+			g_array_append_val(cookies, sites->cookies[i]);
 		}
 	}
 	TRY(kernel_map__create(BPF_MAP_TYPE_HASH, key_size, sizeof(uint64_t), keys->len, ret));
-	if (bpf_map_update_batch(*ret, keys->data, tags->data, &(uint32_t){ keys->len }, NULL))
+	if (bpf_map_update_batch(*ret, keys->data, cookies->data, &(uint32_t){ keys->len }, NULL))
 		return error__system(errno, "Cannot fill a BPF map");
 	return NULL;
 }
@@ -259,7 +259,7 @@ static void emit_user_key(const struct compiler *compiler, const int *offsets, s
 	code__store(code, key, R0, 8);
 }
 
-static struct error *emit_lookup(struct dispatch *dispatch, const struct tagged_probes *sites,
+static struct error *emit_lookup(struct dispatch *dispatch, const struct probe_list *sites,
 				 const struct compiler *compiler, struct slot key,
 				 struct label unknown)
 {
@@ -283,14 +283,15 @@ static struct error *emit_lookup(struct dispatch *dispatch, const struct tagged_
 	return NULL;
 }
 
-struct error *dispatch__emit(struct dispatch *dispatch, const struct tagged_probes *sites,
+struct error *dispatch__emit(struct dispatch *dispatch, const struct probe_list *sites,
 			     const struct compiler *compiler, bool wants_address,
 			     struct slot buffer, struct label unknown)
 {
 	const bool is_return = sites->probes->site->role == SITE_RETURN;
 
 	wants_address &= !compiler->in_kernel;
-	if (sites->clue != CLUE_COOKIE && (sites->count > 1 || (wants_address && is_return)))
+	if (sites->site_key != SITE_KEY_COOKIE &&
+	    (sites->count > 1 || (wants_address && is_return)))
 		return emit_lookup(dispatch, sites, compiler, buffer, unknown);
 	if (wants_address) {
 		if (is_return)
@@ -302,6 +303,6 @@ struct error *dispatch__emit(struct dispatch *dispatch, const struct tagged_prob
 	if (sites->count > 1)
 		call_on_context(compiler, BPF_FUNC_get_attach_cookie);
 	else
-		code__set(compiler->code, R0, sites->tags[0]);
+		code__set(compiler->code, R0, sites->cookies[0]);
 	return NULL;
 }

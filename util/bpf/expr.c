@@ -4,7 +4,7 @@
  */
 #include <string.h>
 
-#include "util/bpf/frame.h"
+#include "util/bpf/locals.h"
 
 static void load_operand(const struct site_code *site, const struct expr *operand,
 			 struct slot spare, struct label fails);
@@ -13,7 +13,7 @@ static void load_operand(const struct site_code *site, const struct expr *operan
 static void load_both(const struct site_code *site, const struct expr *node, struct slot spare,
 		      struct label fails)
 {
-	struct code *code = site->frame->code;
+	struct code *code = site->locals->code;
 
 	load_operand(site, node->left, spare, fails);
 	code__store(code, spare, R0, 8);
@@ -25,7 +25,7 @@ static void load_both(const struct site_code *site, const struct expr *node, str
 static void load_operand(const struct site_code *site, const struct expr *operand,
 			 struct slot spare, struct label fails)
 {
-	struct code *code = site->frame->code;
+	struct code *code = site->locals->code;
 
 	switch (operand->op) {
 	case EXPR_MASK:
@@ -54,7 +54,7 @@ static void load_operand(const struct site_code *site, const struct expr *operan
 void site_code__evaluate(const struct site_code *site, const struct expr *operand,
 			 struct label absent)
 {
-	load_operand(site, operand, site->frame->buffer, absent);
+	load_operand(site, operand, site->locals->buffer, absent);
 }
 
 static void compare_integers(const struct site_code *site, const struct expr *comparison,
@@ -67,8 +67,8 @@ static void compare_integers(const struct site_code *site, const struct expr *co
 		[EXPR_GREATER] = { BPF_JLE, BPF_JSLE }, [EXPR_AT_LEAST] = { BPF_JLT, BPF_JSLT },
 	};
 
-	load_both(site, comparison, site->frame->buffer, fails);
-	code__if_reg(site->frame->code, R0, opposites[comparison->op][comparison->is_signed], R1,
+	load_both(site, comparison, site->locals->buffer, fails);
+	code__if_reg(site->locals->code, R0, opposites[comparison->op][comparison->is_signed], R1,
 		     fails);
 }
 
@@ -99,15 +99,15 @@ static void compare_strings(const struct site_code *site, const struct expr *com
 	const bool is_glob = op == EXPR_MATCHES || op == EXPR_MISMATCHES;
 	const size_t length = is_glob ? (size_t)glob__plain_prefix(text) : strlen(text);
 	const size_t size = text[length] ? length : length + 1;
-	const struct frame *frame = site->frame;
+	const struct locals *locals = site->locals;
 
-	code__zero(frame->code, frame->buffer, size);
+	code__zero(locals->code, locals->buffer, size);
 	if (string->op == EXPR_COMM)
-		frame__comm(frame, frame->buffer);
+		locals__comm(locals, locals->buffer);
 	else
-		site_code__string(site, string->number, frame->buffer, size + 1, fails);
-	load_difference(frame->code, frame->buffer, text, size);
-	code__if(frame->code, R0, op == EXPR_EQUAL || op == EXPR_MATCHES ? BPF_JNE : BPF_JEQ, 0,
+		site_code__string(site, string->number, locals->buffer, size + 1, fails);
+	load_difference(locals->code, locals->buffer, text, size);
+	code__if(locals->code, R0, op == EXPR_EQUAL || op == EXPR_MATCHES ? BPF_JNE : BPF_JEQ, 0,
 		 fails);
 }
 
@@ -115,7 +115,7 @@ static void emit_test(const struct site_code *site, const struct expr *test, str
 
 static void emit_either(const struct site_code *site, const struct expr *test, struct label fails)
 {
-	struct code *code = site->frame->code;
+	struct code *code = site->locals->code;
 	const struct label second = code__label(code), holds = code__label(code);
 
 	emit_test(site, test->left, second);
@@ -128,13 +128,13 @@ static void emit_either(const struct site_code *site, const struct expr *test, s
 static void emit_test(const struct site_code *site, const struct expr *test, struct label fails)
 {
 	if (test->op == EXPR_NEVER) {
-		code__goto(site->frame->code, fails);
+		code__goto(site->locals->code, fails);
 	} else if (test->op == EXPR_OR) {
 		emit_either(site, test, fails);
 	} else if (test->op == EXPR_AND) {
 		emit_test(site, test->left, fails);
 		emit_test(site, test->right, fails);
-	} else if (treatment__can_compare(site->treatment, test)) {
+	} else if (offload__can_compare(site->offload, test)) {
 		if (test->domain == EXPR_STRINGS)
 			compare_strings(site, test, fails);
 		else
@@ -144,6 +144,6 @@ static void emit_test(const struct site_code *site, const struct expr *test, str
 
 void site_code__test(const struct site_code *site, struct label fails)
 {
-	if (site->treatment->test)
-		emit_test(site, site->treatment->test, fails);
+	if (site->offload->test)
+		emit_test(site, site->offload->test, fails);
 }

@@ -6,7 +6,7 @@
 #include "util/base/array.h"
 #include "util/base/proc.h"
 #include "util/bpf/handler_private.h"
-#include "util/bpf/packet.h"
+#include "util/bpf/record.h"
 #include "util/hit/calls.h"
 
 static struct handler *handler_of(struct batch *batch)
@@ -24,7 +24,7 @@ static struct error *decode(struct sample_decoder *decoder, const void *raw, siz
 	if (number == (uint32_t)AGGREGATION_MARK)
 		return aggregation_map__decode(handler->aggregation, raw, size, sink);
 	if (number >= handler->probes->len ||
-	    !packet__decode(&g_array_index(handler->probes, struct probe, number), raw, size, hit,
+	    !record__decode(&g_array_index(handler->probes, struct probe, number), raw, size, hit,
 			    handler->values))
 		return error__new(ERROR_DAMAGED, "A BPF program sent a damaged packet.");
 	return sink__hit(sink, hit);
@@ -69,16 +69,16 @@ static uint64_t count_misses(const struct handler *handler)
 }
 
 /* Programs at kernel sites do not nest, so the sum need not be atomic. */
-struct error *handler__emit_count_run(struct handler *handler, const struct frame *frame)
+struct error *handler__emit_count_run(struct handler *handler, const struct locals *locals)
 {
-	struct code *code = frame->code;
+	struct code *code = locals->code;
 	const struct label done = code__label(code);
 
 	if (handler->runs < 0)
 		TRY(kernel_map__create(BPF_MAP_TYPE_PERCPU_ARRAY, sizeof(uint32_t),
 				       sizeof(uint64_t), 1, &handler->runs));
-	code__zero(code, frame->buffer, 8);
-	code__lookup(code, handler->runs, frame->buffer, done);
+	code__zero(code, locals->buffer, 8);
+	code__lookup(code, handler->runs, locals->buffer, done);
 	code__load(code, R1, slot__at(R0, 0), 8);
 	code__alu(code, R1, BPF_ADD, 1);
 	code__store(code, slot__at(R0, 0), R1, 8);
@@ -195,9 +195,9 @@ struct error *handler__add(struct attachment *attachment, const struct probe *pr
 	struct handler *handler = *ret = handler__new(options->rings, probes, count);
 
 	attachment__add(attachment, &handler->batch);
-	if (count >> TAG_PROBE.width)
+	if (count >> COOKIE_PROBE.width)
 		return error__new(ERROR_TOO_BIG, "BPF cannot take more than a million sites.");
-	TRY(attachment__gate(attachment, &handler->gate));
+	TRY(attachment__task_filter(attachment, &handler->task_filter));
 	handler->query = options->query;
 	handler->knows_ids = pid_namespace__is_initial();
 	TRY(shared_memory__init(&handler->counters, COUNTER_KINDS * sizeof(uint64_t)));
@@ -210,10 +210,10 @@ struct error *handler__add(struct attachment *attachment, const struct probe *pr
 bool handler__only_counts(const struct handler *handler, const struct probe *probes, size_t count)
 {
 	for (const struct probe *probe = probes; probe < probes + count; probe++) {
-		struct treatment treatment;
+		struct offload offload;
 
-		treatment__init(&treatment, handler->query, probe, handler->knows_ids);
-		if (!treatment.is_summed || treatment.test || probe->event->is_paired ||
+		offload__init(&offload, handler->query, probe, handler->knows_ids);
+		if (!offload.is_aggregated || offload.test || probe->event->is_paired ||
 		    probe->event->argument_count)
 			return false;
 	}
@@ -231,12 +231,12 @@ static uint64_t pair_of(struct handler *handler, const struct probe *probe)
 }
 
 struct error *handler__load(struct handler *handler, const struct program_request *request,
-			    uint64_t *tags, int *ret)
+			    uint64_t *cookies, int *ret)
 {
 	for (size_t i = 0; i < request->count; i++)
-		tags[i] = (handler->probes->len + i) << TAG_PROBE.shift |
-			  pair_of(handler, &request->probes[i]) << TAG_PAIR.shift;
-	TRY(program__load(handler, request, tags, ret));
+		cookies[i] = (handler->probes->len + i) << COOKIE_PROBE.shift |
+			     pair_of(handler, &request->probes[i]) << COOKIE_PAIR.shift;
+	TRY(program__load(handler, request, cookies, ret));
 	g_array_append_val(handler->programs, *ret);
 	g_array_append_vals(handler->probes, request->probes, request->count);
 	return NULL;
@@ -247,8 +247,8 @@ struct error *handler__load_call_counter(struct handler *handler, int *ret)
 	autofree(code) code = code__new();
 	const struct label done = code__label(code);
 
-	TRY(gate__learn_tasks(handler->gate));
-	gate__emit(handler->gate, code, done);
+	TRY(task_filter__learn_tasks(handler->task_filter));
+	task_filter__emit(handler->task_filter, code, done);
 	handler__emit_count(handler, code, COUNTER_CALLS);
 	code__place(code, done);
 	code__return(code, 0);

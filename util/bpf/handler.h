@@ -16,9 +16,9 @@ must_check struct error *handler__add(struct attachment *attachment, const struc
 bool handler__only_counts(const struct handler *handler, const struct probe *probes, size_t count);
 
 struct program_request {
-	const struct probe *probes; /* one layer of a kind: see struct tagged_probes */
+	const struct probe *probes; /* one layer of a kind: see struct probe_list */
 	size_t count;
-	enum site_clue clue;
+	enum site_key_kind site_key;
 	int attach_type;
 	/* A hit that is not dropped or added up is left to the perf event, which fetches itself. */
 	bool event_emits;
@@ -29,11 +29,11 @@ struct program_request {
 };
 
 /*
- * Loads a program, which stays the handler's, and sets a tag for each probe in @tags. After an
- * ERROR_TOO_BIG, fewer probes may do.
+ * Loads a program, which stays the handler's, and sets a cookie for each probe in @cookies. After
+ * an ERROR_TOO_BIG, fewer probes may do.
  */
 must_check struct error *handler__load(struct handler *handler,
-				       const struct program_request *request, uint64_t *tags,
+				       const struct program_request *request, uint64_t *cookies,
 				       int *ret);
 
 /*

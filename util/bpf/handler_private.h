@@ -3,8 +3,8 @@
 
 #include "util/bpf/aggregation_map.h"
 #include "util/bpf/call_table.h"
-#include "util/bpf/gate.h"
 #include "util/bpf/handler.h"
+#include "util/bpf/task_filter.h"
 
 /* What programs count themselves. */
 enum counter {
@@ -20,12 +20,12 @@ struct handler {
 	struct batch batch;
 	struct sample_decoder decoder;
 	struct rings *rings;
-	struct gate *gate;
+	struct task_filter *task_filter;
 	const struct query *query;
-	bool knows_ids; /* see struct treatment */
+	bool knows_ids; /* see struct offload */
 	struct dispatch *dispatch;
-	GArray *probes; /* of struct probe, by TAG_PROBE */
-	GHashTable *pairs; /* from an event and a copy to their TAG_PAIR */
+	GArray *probes; /* of struct probe, by COOKIE_PROBE */
+	GHashTable *pairs; /* from an event and a copy to their COOKIE_PAIR */
 	GArray *programs; /* an fd_list */
 	struct shared_memory counters;
 	int runs; /* a number per CPU; -1 until a program counts there */
@@ -40,12 +40,12 @@ struct handler {
 void handler__emit_count(const struct handler *handler, struct code *code, enum counter counter);
 
 must_check struct error *handler__emit_count_run(struct handler *handler,
-						 const struct frame *frame);
+						 const struct locals *locals);
 
 /* Sets the handler's outputs. */
 must_check struct error *handler__open_outputs(struct handler *handler);
 
-/* Adds TAG_JUDGE and TAG_FILLER to @tags. */
+/* Adds COOKIE_CLASSIFIER and COOKIE_FETCHER to @cookies. */
 must_check struct error *program__load(struct handler *handler,
-				       const struct program_request *request, uint64_t *tags,
+				       const struct program_request *request, uint64_t *cookies,
 				       int *ret);

@@ -1,16 +1,16 @@
 /*
  * Writes the program of a handler:
  *
- *	gate, dispatch, the site's judge, and by its verdict one of
- *		drop | count | add to the table | open a call | the site's filler, and send
+ *	task filter, dispatch, the site's classifier, and by its verdict one of
+ *		drop | count | add to the table | open a call | the site's fetcher, and send
  *
- * Only judges and fillers differ between sites. The rest is there once, if any site needs it.
+ * Only classifiers and fetchers differ between sites. The rest is there once, if any site needs it.
  */
 #include <errno.h>
 
+#include "util/bpf/cases.h"
 #include "util/bpf/handler_private.h"
-#include "util/bpf/packet.h"
-#include "util/bpf/shapes.h"
+#include "util/bpf/record.h"
 
 enum verdict {
 	VERDICT_DROP,
@@ -21,9 +21,9 @@ enum verdict {
 	VERDICT_KINDS
 };
 
-/* A program at a user site can be preempted, so a CPU has several packets to take turns on. */
+/* A program at a user site can be preempted, so a CPU has several records to take turns on. */
 enum {
-	USER_PACKETS = 8,
+	USER_RECORDS = 8,
 	CLAIM_SIZE = 8,
 };
 
@@ -31,16 +31,16 @@ struct program {
 	struct handler *handler;
 	const struct program_request *request;
 	struct code *code;
-	struct frame frame;
-	struct frame draft; /* the same stack, with the code of one site at a time */
-	struct shapes judges, fillers;
+	struct locals locals;
+	struct locals draft; /* the same stack, with the code of one site at a time */
+	struct cases classifiers, fetchers;
 	bool gives[VERDICT_KINDS];
 	bool wants_address;
-	size_t packet_capacity;
-	int packets;
+	size_t record_capacity;
+	int records;
 };
 
-/* A judge ends with its verdict in R0. */
+/* A classifier ends with its verdict in R0. */
 static void give(struct program *program, enum verdict verdict, struct label end)
 {
 	program->gives[verdict] |= code__is_reachable(program->draft.code);
@@ -48,73 +48,73 @@ static void give(struct program *program, enum verdict verdict, struct label end
 	code__goto(program->draft.code, end);
 }
 
-static void judge_call(struct program *program, const struct site_code *site, struct label end)
+static void classifier_call(struct program *program, const struct site_code *site, struct label end)
 {
-	const struct frame *frame = site->frame;
-	const struct site_code keyed = { frame, site->treatment, code__label(frame->code) };
+	const struct locals *locals = site->locals;
+	const struct site_code keyed = { locals, site->offload, code__label(locals->code) };
 
 	site_code__call_key(site, site->unsure);
-	code__zero(frame->code, frame->saved, sizeof(struct saved));
-	for (size_t i = 0; i < site->treatment->saved_count; i++)
+	code__zero(locals->code, locals->saved, sizeof(struct saved));
+	for (size_t i = 0; i < site->offload->saved_count; i++)
 		site_code__store_number(
-			&keyed, site->treatment->saved[i],
-			slot__plus(SLOT_OF(frame->saved, struct saved, values), 8 * i),
-			slot__plus(SLOT_OF(frame->saved, struct saved, states), i));
+			&keyed, site->offload->saved[i],
+			slot__plus(SLOT_OF(locals->saved, struct saved, values), 8 * i),
+			slot__plus(SLOT_OF(locals->saved, struct saved, states), i));
 	give(program, VERDICT_OPEN, end);
-	code__place(frame->code, keyed.unsure);
-	call_table__emit_forget(&program->handler->calls, frame);
-	code__goto(frame->code, site->unsure);
+	code__place(locals->code, keyed.unsure);
+	call_table__emit_forget(&program->handler->calls, locals);
+	code__goto(locals->code, site->unsure);
 }
 
 /* A return that finds no call goes to the sinks, which may have been given the call. */
 static void close_call(const struct program *program, const struct site_code *site)
 {
-	const struct frame *frame = site->frame;
+	const struct locals *locals = site->locals;
 
-	code__call(frame->code, BPF_FUNC_ktime_get_ns);
-	code__move(frame->code, REG_DURATION, R0);
+	code__call(locals->code, BPF_FUNC_ktime_get_ns);
+	code__move(locals->code, REG_DURATION, R0);
 	site_code__call_key(site, site->unsure);
-	call_table__emit_take(&program->handler->calls, frame, site->unsure);
-	call_table__emit_pop(&program->handler->calls, frame);
-	code__load(frame->code, R0, SLOT_OF(frame->saved, struct saved, time_ns), 8);
-	code__alu_reg(frame->code, REG_DURATION, BPF_SUB, R0);
+	call_table__emit_take(&program->handler->calls, locals, site->unsure);
+	call_table__emit_pop(&program->handler->calls, locals);
+	code__load(locals->code, R0, SLOT_OF(locals->saved, struct saved, time_ns), 8);
+	code__alu_reg(locals->code, REG_DURATION, BPF_SUB, R0);
 }
 
-static void judge_hit(struct program *program, const struct site_code *site, struct label end)
+static void classifier_hit(struct program *program, const struct site_code *site, struct label end)
 {
-	const struct treatment *treatment = site->treatment;
+	const struct offload *offload = site->offload;
 	const struct aggregation_map *aggregation = program->handler->aggregation;
-	const struct label fails = code__label(site->frame->code);
+	const struct label fails = code__label(site->locals->code);
 
-	if (program->request->counts_returns && !treatment->event->is_paired)
-		handler__emit_count(program->handler, site->frame->code, COUNTER_RETURNS);
-	if (treatment->is_summed && treatment->event->is_paired)
+	if (program->request->counts_returns && !offload->event->is_paired)
+		handler__emit_count(program->handler, site->locals->code, COUNTER_RETURNS);
+	if (offload->is_aggregated && offload->event->is_paired)
 		close_call(program, site);
 	site_code__test(site, fails);
-	if (!treatment->is_summed) {
-		code__goto(site->frame->code, site->unsure);
-	} else if (aggregation_map__needs_table(aggregation, treatment->event)) {
+	if (!offload->is_aggregated) {
+		code__goto(site->locals->code, site->unsure);
+	} else if (aggregation_map__needs_table(aggregation, offload->event)) {
 		aggregation_map__emit_entry(aggregation, site);
 		give(program, VERDICT_ADD, end);
 	} else {
 		give(program, VERDICT_COUNT, end);
 	}
-	code__place(site->frame->code, fails);
+	code__place(site->locals->code, fails);
 	give(program, VERDICT_DROP, end);
 }
 
 /* Returns whether the hit may be passed on. */
-static bool write_judge(struct program *program, const struct site_code *site)
+static bool write_classifier(struct program *program, const struct site_code *site)
 {
-	struct code *code = site->frame->code;
+	struct code *code = site->locals->code;
 	const struct label end = code__label(code);
-	const bool opens = site->treatment->is_summed && site->treatment->site->role == SITE_CALL;
+	const bool opens = site->offload->is_aggregated && site->offload->site->role == SITE_CALL;
 	bool passes;
 
 	if (opens)
-		judge_call(program, site, end);
+		classifier_call(program, site, end);
 	else
-		judge_hit(program, site, end);
+		classifier_hit(program, site, end);
 	code__place(code, site->unsure);
 	passes = opens || code__is_reachable(code);
 	give(program, VERDICT_PASS, end);
@@ -130,28 +130,29 @@ static bool uses_static_data(const struct probe *probe)
 	return false;
 }
 
-static struct error *write_site(struct program *program, const struct probe *probe, uint64_t *tag)
+static struct error *write_site(struct program *program, const struct probe *probe,
+				uint64_t *cookie)
 {
 	struct handler *handler = program->handler;
-	struct treatment treatment;
-	struct site_code site = { &program->draft, &treatment, code__label(program->draft.code) };
+	struct offload offload;
+	struct site_code site = { &program->draft, &offload, code__label(program->draft.code) };
 	bool fills;
 
-	treatment__init(&treatment, handler->query, probe, handler->knows_ids);
-	if (probe->event->is_paired && (treatment.is_summed || treatment.saved_count) &&
+	offload__init(&offload, handler->query, probe, handler->knows_ids);
+	if (probe->event->is_paired && (offload.is_aggregated || offload.saved_count) &&
 	    handler->calls.map < 0)
 		TRY(call_table__init(&handler->calls));
-	fills = write_judge(program, &site) && !program->request->event_emits;
+	fills = write_classifier(program, &site) && !program->request->event_emits;
 	program->wants_address |= fills || uses_static_data(probe);
-	TRY(shapes__add(&program->judges, program->draft.code, tag));
+	TRY(cases__add(&program->classifiers, program->draft.code, cookie));
 	if (!fills)
 		return NULL;
-	program->packet_capacity = MAX(program->packet_capacity, packet__capacity(&treatment));
-	if (program->packet_capacity > PACKET_LIMIT)
+	program->record_capacity = MAX(program->record_capacity, record__capacity(&offload));
+	if (program->record_capacity > RECORD_LIMIT)
 		return error__new(ERROR_TOO_BIG, "The values take more than %d bytes.",
-				  PACKET_LIMIT);
-	packet__emit_fill(&site, &handler->calls);
-	return shapes__add(&program->fillers, program->draft.code, tag);
+				  RECORD_LIMIT);
+	record__emit_fill(&site, &handler->calls);
+	return cases__add(&program->fetchers, program->draft.code, cookie);
 }
 
 /* Without values to fetch or a call to pair, a site's code depends on nothing but its role. */
@@ -160,7 +161,7 @@ static bool is_bare(const struct probe *probe)
 	return !probe->event->argument_count && !probe->event->is_paired;
 }
 
-static struct error *write_sites(struct program *program, uint64_t *tags)
+static struct error *write_sites(struct program *program, uint64_t *cookies)
 {
 	const struct program_request *request = program->request;
 	uint64_t shape = 0;
@@ -173,7 +174,7 @@ static struct error *write_sites(struct program *program, uint64_t *tags)
 			shape = 0;
 			TRY(write_site(program, probe, &shape));
 		}
-		tags[i] |= shape;
+		cookies[i] |= shape;
 	}
 	return NULL;
 }
@@ -206,47 +207,47 @@ static void emit_add(const struct program *program)
 	const struct aggregation_map *aggregation = program->handler->aggregation;
 	const struct label full = code__label(program->code);
 
-	aggregation_map__emit_add(aggregation, &program->frame, full);
+	aggregation_map__emit_add(aggregation, &program->locals, full);
 	code__return(program->code, 0);
 	code__place(program->code, full);
 	code__set(program->code, R5, aggregation_map__entry_size(aggregation));
-	emit_send(program, program->frame.entry);
+	emit_send(program, program->locals.entry);
 }
 
 /* A call that finds the table full goes to the sinks, and so will its return. */
 static void emit_open(const struct program *program, struct label pass)
 {
 	const struct call_table *calls = &program->handler->calls;
-	const struct frame *frame = &program->frame;
+	const struct locals *locals = &program->locals;
 	struct code *code = program->code;
 	const struct label dropped = code__label(code), store = code__label(code);
 
-	call_table__emit_push(calls, frame, dropped);
+	call_table__emit_push(calls, locals, dropped);
 	code__goto(code, store);
 	code__place(code, dropped);
 	emit_count(program, COUNTER_DROPPED_CALLS);
 	code__place(code, store);
 	code__call(code, BPF_FUNC_ktime_get_ns);
-	code__store(code, SLOT_OF(frame->saved, struct saved, time_ns), R0, 8);
-	call_table__emit_store(calls, frame);
+	code__store(code, SLOT_OF(locals->saved, struct saved, time_ns), R0, 8);
+	call_table__emit_store(calls, locals);
 	code__if(code, R0, BPF_JNE, 0, pass);
 }
 
-static int packet_count(const struct program *program)
+static int record_count(const struct program *program)
 {
-	return program->frame.compiler.in_kernel ? 1 : USER_PACKETS;
+	return program->locals.compiler.in_kernel ? 1 : USER_RECORDS;
 }
 
-/* Points REG_PACKET at a free packet of this CPU, which the word before it marks as taken. */
+/* Points REG_RECORD at a free record of this CPU, which the word before it marks as taken. */
 static void emit_claim(const struct program *program, struct label none)
 {
 	struct code *code = program->code;
 	const struct label claimed = code__label(code);
 
-	for (int i = 0; i < packet_count(program); i++) {
-		code__store_number(code, program->frame.buffer, i, sizeof(uint32_t));
-		code__lookup(code, program->packets, program->frame.buffer, none);
-		code__address(code, REG_PACKET, slot__at(R0, CLAIM_SIZE));
+	for (int i = 0; i < record_count(program); i++) {
+		code__store_number(code, program->locals.buffer, i, sizeof(uint32_t));
+		code__lookup(code, program->records, program->locals.buffer, none);
+		code__address(code, REG_RECORD, slot__at(R0, CLAIM_SIZE));
 		code__set(code, R1, 1);
 		code__atomic(code, slot__at(R0, 0), BPF_XCHG, R1);
 		code__if(code, R1, BPF_JEQ, 0, claimed);
@@ -265,12 +266,12 @@ static void emit_pass(const struct program *program)
 		return;
 	}
 	emit_claim(program, none);
-	shapes__emit(&program->fillers, code);
-	code__load(code, R5, slot__at(REG_PACKET, offsetof(struct packet_header, size)), 4);
-	code__if(code, R5, BPF_JGT, program->packet_capacity, release);
-	emit_send(program, slot__at(REG_PACKET, 0));
+	cases__emit(&program->fetchers, code);
+	code__load(code, R5, slot__at(REG_RECORD, offsetof(struct record_header, size)), 4);
+	code__if(code, R5, BPF_JGT, program->record_capacity, release);
+	emit_send(program, slot__at(REG_RECORD, 0));
 	code__place(code, release);
-	code__zero(code, slot__at(REG_PACKET, -CLAIM_SIZE), CLAIM_SIZE);
+	code__zero(code, slot__at(REG_RECORD, -CLAIM_SIZE), CLAIM_SIZE);
 	code__return(code, 0);
 	code__place(code, none);
 	emit_count(program, COUNTER_UNSENT);
@@ -292,7 +293,8 @@ static void emit_verdicts(const struct program *program)
 		if (!code__is_reachable(code))
 			continue;
 		if (i == VERDICT_COUNT)
-			aggregation_map__emit_count(program->handler->aggregation, &program->frame);
+			aggregation_map__emit_count(program->handler->aggregation,
+						    &program->locals);
 		else if (i == VERDICT_ADD)
 			emit_add(program);
 		else if (i == VERDICT_OPEN)
@@ -302,34 +304,35 @@ static void emit_verdicts(const struct program *program)
 	}
 }
 
-static struct error *write_and_load(struct program *program, uint64_t *tags, int *ret)
+static struct error *write_and_load(struct program *program, uint64_t *cookies, int *ret)
 {
 	const struct program_request *request = program->request;
-	const struct tagged_probes sites = { request->probes, tags, request->count, request->clue };
+	const struct probe_list sites = { request->probes, cookies, request->count,
+					  request->site_key };
 	struct handler *handler = program->handler;
 	struct code *code = program->code;
 	const struct label unknown = code__label(code), done = code__label(code);
 
-	TRY(write_sites(program, tags));
-	if (program->packet_capacity || program->gives[VERDICT_ADD])
+	TRY(write_sites(program, cookies));
+	if (program->record_capacity || program->gives[VERDICT_ADD])
 		TRY(handler__open_outputs(handler));
-	if (program->packet_capacity)
+	if (program->record_capacity)
 		TRY(kernel_map__create(BPF_MAP_TYPE_PERCPU_ARRAY, sizeof(uint32_t),
-				       CLAIM_SIZE + program->packet_capacity, packet_count(program),
-				       &program->packets));
+				       CLAIM_SIZE + program->record_capacity, record_count(program),
+				       &program->records));
 	code__move(code, REG_CONTEXT, R1);
 	if (request->counts_runs)
-		TRY(handler__emit_count_run(handler, &program->frame));
+		TRY(handler__emit_count_run(handler, &program->locals));
 	if (request->is_confined) {
-		gate__emit_switch(handler->gate, code, done);
+		task_filter__emit_switch(handler->task_filter, code, done);
 	} else {
-		TRY(gate__learn_tasks(handler->gate));
-		gate__emit(handler->gate, code, done);
+		TRY(task_filter__learn_tasks(handler->task_filter));
+		task_filter__emit(handler->task_filter, code, done);
 	}
-	TRY(dispatch__emit(handler->dispatch, &sites, &program->frame.compiler,
-			   program->wants_address, program->frame.buffer, unknown));
-	code__move(code, REG_TAG, R0);
-	shapes__emit(&program->judges, code);
+	TRY(dispatch__emit(handler->dispatch, &sites, &program->locals.compiler,
+			   program->wants_address, program->locals.buffer, unknown));
+	code__move(code, REG_COOKIE, R0);
+	cases__emit(&program->classifiers, code);
 	emit_verdicts(program);
 	code__return(code, 0);
 	code__place(code, unknown);
@@ -339,36 +342,37 @@ static struct error *write_and_load(struct program *program, uint64_t *tags, int
 	return code__load_program(code, BPF_PROG_TYPE_KPROBE, request->attach_type, ret);
 }
 
-static void frame__init(struct frame *frame, struct code *code,
-			const struct program_request *request)
+static void locals__init(struct locals *locals, struct code *code,
+			 const struct program_request *request)
 {
 	const struct probe *probe = request->probes;
 
-	frame->code = code;
-	frame->lacks_stack_pointer = request->lacks_stack_pointer;
-	compiler__init(&frame->compiler, code, probe->event->target->arch, probe__in_kernel(probe),
+	locals->code = code;
+	locals->lacks_stack_pointer = request->lacks_stack_pointer;
+	compiler__init(&locals->compiler, code, probe->event->target->arch, probe__in_kernel(probe),
 		       REG_CONTEXT);
-	frame->buffer = code__reserve(code, MAX((int)SHORT_STRING_SIZE, (int)DISPATCH_BUFFER_SIZE));
-	frame->call_key = code__reserve(code, sizeof(struct call_key));
-	frame->saved = code__reserve(code, sizeof(struct saved));
-	frame->entry = code__reserve(code, sizeof(struct aggregation_entry));
+	locals->buffer =
+		code__reserve(code, MAX((int)SHORT_STRING_SIZE, (int)DISPATCH_BUFFER_SIZE));
+	locals->call_key = code__reserve(code, sizeof(struct call_key));
+	locals->saved = code__reserve(code, sizeof(struct saved));
+	locals->entry = code__reserve(code, sizeof(struct aggregation_entry));
 }
 
 struct error *program__load(struct handler *handler, const struct program_request *request,
-			    uint64_t *tags, int *ret)
+			    uint64_t *cookies, int *ret)
 {
 	autofree(code) code = code__new();
 	autofree(code) draft = code__new();
-	struct program program = { handler, request, code, .packets = -1 };
+	struct program program = { handler, request, code, .records = -1 };
 	struct error *err;
 
-	frame__init(&program.frame, code, request);
-	frame__init(&program.draft, draft, request);
-	shapes__init(&program.judges, TAG_JUDGE);
-	shapes__init(&program.fillers, TAG_FILLER);
-	err = write_and_load(&program, tags, ret);
-	shapes__exit(&program.judges);
-	shapes__exit(&program.fillers);
-	fd__close(&program.packets);
+	locals__init(&program.locals, code, request);
+	locals__init(&program.draft, draft, request);
+	cases__init(&program.classifiers, COOKIE_CLASSIFIER);
+	cases__init(&program.fetchers, COOKIE_FETCHER);
+	err = write_and_load(&program, cookies, ret);
+	cases__exit(&program.classifiers);
+	cases__exit(&program.fetchers);
+	fd__close(&program.records);
 	return err;
 }

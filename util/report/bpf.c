@@ -1,7 +1,7 @@
 #include "util/report/bpf.h"
 
+#include "util/bpf/object/contents.h"
 #include "util/hit/records.h"
-#include "util/object/contents.h"
 #include "util/perf/describe.h"
 #include "util/report/value.h"
 

@@ -1,7 +1,7 @@
 /* Sinks that add lines about BPF to the report that comes after them, whose output they borrow. */
 #pragma once
 
-#include "util/object/object.h"
+#include "util/bpf/object/object.h"
 #include "util/report/report.h"
 
 /* After the report, prints what the maps of @object hold. */
