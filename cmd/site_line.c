@@ -86,7 +86,8 @@ static char *typed_arguments(const struct event *event)
 
 	for (size_t i = 0; i < event->spec->arg_count; i++) {
 		const struct arg_spec *arg = &event->spec->args[i];
-		const char *name = arg->step_count && !arg->name ? given_name(event, i) : NULL;
+		const char *name =
+			arg_spec__has_steps(arg) && !arg->name ? given_name(event, i) : NULL;
 
 		g_string_append_printf(text, " %s%s%s", name ? name : "", name ? "=" : "",
 				       arg->text);

@@ -130,10 +130,11 @@ static void test_buckets_and_percentiles(void **state G_GNUC_UNUSED)
 		struct distribution distribution = { 0 };
 
 		for (uint64_t i = 0; i < 1000; i++)
-			latency__add(&latency, i, (1000 - i) * step);
-		assert_int_equal(distribution.min_ns, step);
+			distribution__add(&distribution, i, (1000 - i) * step);
+		assert_int_equal(distribution.min, step);
 		for (unsigned int percent = 1; percent <= 100; percent++)
-			assert_in_range(latency__percentile(&latency, 1000, percent) * 100,
+			assert_in_range(distribution__percentile(&distribution, 1000, percent) *
+						100,
 					percent * step * 930, percent * step * 1070);
 	}
 }

@@ -33,21 +33,28 @@ static void print_point(const struct point *point, GString *out)
 		g_string_append_printf(out, ";%s", point->pattern);
 }
 
+static void print_expr(const struct expr *expr, GString *out)
+{
+	if (expr->op == EXPR_DEREFERENCE)
+		g_string_append_c(out, '*');
+	if (expr->left)
+		print_expr(expr->left, out);
+	if (expr->op == EXPR_INDEX)
+		g_string_append_printf(out, "[%" PRId64 "]", (int64_t)expr->number);
+	if (expr->op == EXPR_DOT || expr->op == EXPR_ARROW)
+		g_string_append(out, expr->op == EXPR_DOT ? "." : "->");
+	g_string_append(out, expr->text ?: "");
+}
+
 static void print_arg(const struct arg_spec *arg, GString *out)
 {
 	g_string_append_printf(out, " %s%s", arg->name ? arg->name : "", arg->name ? "=" : "");
-	for (unsigned int i = 0; i < arg->stars; i++)
-		g_string_append_c(out, '*');
-	g_string_append(out, arg->kind == ARG_EXPRESSION ? arg->variable : arg->value);
-	for (const struct step *step = arg->steps; step != arg->steps + arg->step_count; step++) {
-		if (step->kind == STEP_INDEX)
-			g_string_append_printf(out, "[%" PRId64 "]", step->index);
-		else
-			g_string_append_printf(out, "%s%s", step->kind == STEP_DOT ? "." : "->",
-					       step->member);
-	}
-	g_string_append_printf(out, "%s%s%s", arg->cast ? ":" : "", arg->cast ? arg->cast : "",
-			       arg->user ? "@user" : "");
+	if (arg->kind == ARG_EXPRESSION)
+		print_expr(arg->expr, out);
+	else
+		g_string_append(out, arg->value);
+	g_string_append_printf(out, "%s%s%s", arg->cast ? ":" : "",
+			       arg->cast ? arg->cast->text : "", arg->user ? "@user" : "");
 }
 
 /* Prints from the parts alone, so that nothing passes by way of the typed text. */

@@ -1,7 +1,7 @@
 #include "util/plan/type.h"
 
-#include <stdlib.h>
-#include <string.h>
+const struct type type__x64 = { .size = 8, .is_hex = true };
+const struct type type__string = { .kind = TYPE_STRING };
 
 uint64_t type__normalize(const struct type *type, uint64_t bits)
 {
@@ -11,49 +11,21 @@ uint64_t type__normalize(const struct type *type, uint64_t bits)
 	return type->is_signed ? (uint64_t)((int64_t)bits >> spare) : bits >> spare;
 }
 
-static const struct type *find_basic(const char *name, size_t length)
+const struct type *type__from_cast(struct arena *arena, const struct cast *cast)
 {
-	static const struct {
-		const char *name;
-		struct type type;
-	} basics[] = {
-		{ "u8", { .size = 1 } },
-		{ "u16", { .size = 2 } },
-		{ "u32", { .size = 4 } },
-		{ "u64", { .size = 8 } },
-		{ "s8", { .size = 1, .is_signed = true } },
-		{ "s16", { .size = 2, .is_signed = true } },
-		{ "s32", { .size = 4, .is_signed = true } },
-		{ "s64", { .size = 8, .is_signed = true } },
-		{ "x8", { .size = 1, .is_hex = true } },
-		{ "x16", { .size = 2, .is_hex = true } },
-		{ "x32", { .size = 4, .is_hex = true } },
-		{ "x64", { .size = 8, .is_hex = true } },
-		{ "char", { .kind = TYPE_CHAR, .size = 1 } },
-		{ "symbol", { .kind = TYPE_SYMBOL, .size = 8 } },
-		{ "symstr", { .kind = TYPE_SYMBOL, .size = 8 } },
-		{ "string", { .kind = TYPE_STRING } },
-		{ "ustring", { .kind = TYPE_STRING } },
+	static const enum type_kind kinds[] = {
+		[CAST_INTEGER] = TYPE_INTEGER, [CAST_BITFIELD] = TYPE_INTEGER,
+		[CAST_CHAR] = TYPE_CHAR,       [CAST_SYMBOL] = TYPE_SYMBOL,
+		[CAST_STRING] = TYPE_STRING,
 	};
+	struct type type = { kinds[cast->kind], cast->size, cast->is_signed,
+			     .is_hex = cast->is_hex };
 
-	for (size_t i = 0; i < G_N_ELEMENTS(basics); i++)
-		if (strlen(basics[i].name) == length && !memcmp(basics[i].name, name, length))
-			return &basics[i].type;
-	return NULL;
-}
-
-const struct type *type__from_tracefs(struct arena *arena, const char *name)
-{
-	const size_t length = strcspn(name, "[");
-	struct type array = { .kind = TYPE_ARRAY, .element = find_basic(name, length) };
-	char *end;
-
-	if (!array.element || !name[length])
-		return array.element;
-	array.count = strtoul(name + length + 1, &end, 0);
-	if (strcmp(end, "]") != 0 || !array.count || array.count > TYPE_ARRAY_LIMIT ||
-	    !type__is_scalar(array.element))
+	if (cast->kind == CAST_UNKNOWN || cast->count > TYPE_ARRAY_LIMIT)
 		return NULL;
-	array.size = (uint32_t)array.count * array.element->size;
-	return arena__copy(arena, &array, sizeof(array));
+	if (cast->count)
+		type = (struct type){ TYPE_ARRAY, (uint32_t)cast->count * cast->size,
+				      .count = cast->count,
+				      .element = arena__copy(arena, &type, sizeof(type)) };
+	return arena__copy(arena, &type, sizeof(type));
 }

@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "util/base/arena.h"
+#include "util/spec/spec.h"
 
 enum type_kind {
 	TYPE_INTEGER,
@@ -75,5 +75,7 @@ static inline bool type__has_variants(const struct type *type)
 /* Cuts @bits to the size of the scalar @type, and extends the sign if it has one. */
 uint64_t type__normalize(const struct type *type, uint64_t bits);
 
-/* Reads a tracefs type: u8, s32, x64, char, string, ustring, symbol, x8[4]. NULL if unknown. */
-const struct type *type__from_tracefs(struct arena *arena, const char *name);
+/* Returns NULL for a type that is not known, or an array that is too long. */
+const struct type *type__from_cast(struct arena *arena, const struct cast *cast);
+
+extern const struct type type__x64, type__string;

@@ -17,7 +17,6 @@ enum usage {
 	AS_KEY = 2,
 };
 
-static const struct type string_type = { .kind = TYPE_STRING };
 static const struct type id_type = { .kind = TYPE_INTEGER, .size = sizeof(uint32_t) };
 
 static const struct builtin {
@@ -25,7 +24,7 @@ static const struct builtin {
 	unsigned int usages;
 	struct expr bound;
 } builtins[] = {
-	{ "comm", IN_CONDITION | AS_KEY, { EXPR_COMM, EXPR_STRINGS, .type = &string_type } },
+	{ "comm", IN_CONDITION | AS_KEY, { EXPR_COMM, EXPR_STRINGS, .type = &type__string } },
 	{ "pid", IN_CONDITION | AS_KEY, { EXPR_PID, .type = &id_type } },
 	{ "tid", IN_CONDITION | AS_KEY, { EXPR_TID, .type = &id_type } },
 	{ "cpu", IN_CONDITION | AS_KEY, { EXPR_CPU, .type = &id_type } },
@@ -75,7 +74,7 @@ static struct expr find_value(const struct event *event, const char *name, enum 
 			      type->kind == TYPE_STRING	 ? EXPR_STRINGS
 			      : type->kind == TYPE_FLOAT ? EXPR_REALS
 							 : EXPR_INTEGERS,
-			      type->is_signed, index, .type = type };
+			      type->is_signed, .number = index, .type = type };
 }
 
 static const struct type *argument_type(const struct expr *operand)
@@ -412,12 +411,13 @@ static struct error *bind_keys(struct arena *arena, const struct query_options *
 
 	for (size_t k = 0; k < count; k++) {
 		const char *name = k < options->keys->len ? options->keys->pdata[k] : "stack";
+		const struct expr *parsed = expr__parse_key(arena, name);
 
 		keys[k] = (struct query_key){ name, is_stack(name), &never };
 		for (size_t i = 0; i < plan->events->len; i++) {
 			struct expr *key = &bound[i * count + k];
 
-			*key = find_value(plan->events->pdata[i], name, AS_KEY);
+			*key = find_value(plan->events->pdata[i], parsed->text, AS_KEY);
 			if (width_rank(key) > width_rank(keys[k].widest))
 				keys[k].widest = key;
 			events[i].keys = &bound[i * count];

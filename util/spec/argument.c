@@ -1,77 +1,62 @@
 /* [NAME=]VALUE[:TYPE][@user]: a word after the point. */
+#include <stdlib.h>
 #include <string.h>
 
-#include "util/base/array.h"
 #include "util/base/text.h"
 #include "util/spec/name.h"
 
-static bool starts_name(char c)
+static struct cast find_basic_cast(const char *name, size_t length)
 {
-	return g_ascii_isalpha(c) || c == '_' || (unsigned char)c >= 0x80;
+	static const struct cast casts[] = {
+		{ "char", CAST_CHAR, .size = 1 },	  { "symbol", CAST_SYMBOL, .size = 8 },
+		{ "symstr", CAST_SYMBOL, .size = 8 },	  { "string", .kind = CAST_STRING },
+		{ "ustring", CAST_STRING, .user = true },
+	};
+	static const char *const widths[] = { "", "8", "16", "32", "64" };
+	g_autofree char *word = g_strndup(name, length);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(casts); i++)
+		if (!strcmp(word, casts[i].text))
+			return casts[i];
+	for (size_t i = 0; length && strchr("sux", *word) && i < G_N_ELEMENTS(widths); i++)
+		if (!strcmp(word + 1, widths[i]))
+			return (struct cast){ NULL, CAST_INTEGER, (1U << i) / 2, *word == 's',
+					      .is_hex = *word == 'x' };
+	return (struct cast){ 0 };
 }
 
-/* Returns NULL if no name starts at *@at. */
-static const char *scan_name(struct arena *arena, const char **at)
+/* After the b. */
+static struct cast parse_bitfield(const char *text)
 {
-	const char *start = *at;
+	g_auto(GStrv) parts = g_strsplit_set(text, "@/", 0);
+	g_autofree char *container =
+		g_strv_length(parts) == 3 ? g_strconcat("u", parts[2], NULL) : NULL;
+	struct cast cast =
+		container ? find_basic_cast(container, strlen(container)) : (struct cast){ 0 };
 
-	if (!starts_name(*start))
-		return NULL;
-	while (starts_name(**at) || g_ascii_isdigit(**at) || **at == '$' ||
-	       g_str_has_prefix(*at, "::"))
-		*at += **at == ':' ? 2 : 1;
-	return arena__adopt(arena, g_strndup(start, (size_t)(*at - start)));
+	if (cast.kind != CAST_INTEGER ||
+	    !g_ascii_string_to_unsigned(parts[0], 10, 1, 64, &cast.bit_width, NULL) ||
+	    !g_ascii_string_to_unsigned(parts[1], 10, 0, 63, &cast.bit_shift, NULL) ||
+	    cast.bit_shift + cast.bit_width > cast.size * 8ULL)
+		return (struct cast){ 0 };
+	cast.kind = CAST_BITFIELD;
+	return cast;
 }
 
-static bool scan_index(const char **at, int64_t *ret)
+static const struct cast *parse_cast(struct arena *arena, const char *text)
 {
-	const bool is_negative = **at == '-';
-	uint64_t number;
+	const char *bracket = strchrnul(text, '[');
+	struct cast cast =
+		*text == 'b' ? parse_bitfield(text + 1) : find_basic_cast(text, bracket - text);
+	char *end;
 
-	*at += is_negative;
-	if (!number__scan(at, INT32_MAX, &number) || **at != ']')
-		return false;
-	++*at;
-	*ret = is_negative ? -(int64_t)number : (int64_t)number;
-	return true;
-}
-
-static struct error *parse_step(struct arena *arena, const char **at, const char *word,
-				struct step *step)
-{
-	if (**at == '[') {
-		++*at;
-		step->kind = STEP_INDEX;
-		if (!scan_index(at, &step->index))
-			return semantic_error("Array index must be a number, in %s", word);
-		return NULL;
+	if (*bracket) {
+		cast.count = strtoul(bracket + 1, &end, 0);
+		if (strcmp(end, "]") != 0 || !cast.count || !cast.size)
+			cast = (struct cast){ 0 };
 	}
-	if (**at != '.' && !g_str_has_prefix(*at, "->"))
-		return semantic_error(
-			"Argument parse error: only ., -> or [N] can stand at %s in %s", *at, word);
-	step->kind = **at == '.' ? STEP_DOT : STEP_ARROW;
-	*at += step->kind == STEP_DOT ? 1 : 2;
-	step->member = scan_name(arena, at);
-	return step->member ? NULL : semantic_error("A member's name is missing in %s", word);
-}
-
-static struct error *parse_expression(struct arena *arena, struct arg_spec *arg)
-{
-	struct step steps[SPEC_STEP_LIMIT + 1] = { 0 };
-	const char *at = arg->value + strspn(arg->value, "*");
-
-	arg->stars = (unsigned int)(at - arg->value);
-	arg->variable = scan_name(arena, &at);
-	if (!arg->variable)
-		return semantic_error("A variable must follow the * in %s", arg->text);
-	while (*at && arg->step_count <= SPEC_STEP_LIMIT)
-		TRY(parse_step(arena, &at, arg->text, &steps[arg->step_count++]));
-	if (arg->step_count + arg->stars > SPEC_STEP_LIMIT)
-		return error__new(ERROR_TOO_BIG,
-				  "An argument can have %d members, indexes and stars at most.",
-				  SPEC_STEP_LIMIT);
-	arg->steps = arena__copy(arena, steps, arg->step_count * sizeof(*steps));
-	return NULL;
+	cast.text = text;
+	return arena__copy(arena, &cast, sizeof(cast));
 }
 
 /* Each of the next three cuts its part off the word @value. */
@@ -100,23 +85,23 @@ static void cut_user(char *value, struct arg_spec *arg)
 	arg->user = true;
 }
 
-static void cut_cast(char *value, struct arg_spec *arg)
+static void cut_cast(struct arena *arena, char *value, struct arg_spec *arg)
 {
 	char *colon = strrchr(value, ':');
 
 	if (!colon || strchr(colon, '"') || (colon > value && colon[-1] == ':'))
 		return;
 	*colon = '\0';
-	arg->cast = colon + 1;
+	arg->cast = parse_cast(arena, colon + 1);
 }
 
-static enum arg_kind kind_of(const char *value)
+static enum arg_kind kind_of(const char *value, const struct expr *expr)
 {
 	if (!strcmp(value, "$params"))
 		return ARG_PARAMS;
 	if (!strcmp(value, "$vars"))
 		return ARG_VARS;
-	return starts_name(*value) || *value == '*' ? ARG_EXPRESSION : ARG_RAW;
+	return expr__leaf(expr)->op == EXPR_NAME ? ARG_EXPRESSION : ARG_RAW;
 }
 
 struct error *arg_spec__parse(struct arena *arena, const char *word, struct arg_spec *ret)
@@ -128,25 +113,46 @@ struct error *arg_spec__parse(struct arena *arena, const char *word, struct arg_
 		return semantic_error("The kernel would take the # in %s for a comment.", word);
 	TRY(cut_name(&value, ret));
 	cut_user(value, ret);
-	cut_cast(value, ret);
+	cut_cast(arena, value, ret);
 	cut_user(value, ret);
-	if (!*value || (ret->cast && !*ret->cast))
+	if (!*value || (ret->cast && !*ret->cast->text))
 		return semantic_error("%s is not of the form [NAME=]VALUE[:TYPE].", word);
 	ret->value = value;
-	ret->kind = kind_of(value);
+	TRY(expr__parse_argument(arena, value, word, &ret->expr));
+	ret->kind = kind_of(value, ret->expr);
 	if ((ret->kind == ARG_PARAMS || ret->kind == ARG_VARS) && (ret->name || ret->cast))
 		return semantic_error("%s stands for many arguments, so it takes no name or type.",
 				      value);
-	if (ret->kind == ARG_RAW)
-		ret->raw = raw__parse(arena, value);
-	return ret->kind == ARG_EXPRESSION ? parse_expression(arena, ret) : NULL;
+	return NULL;
+}
+
+bool arg_spec__reads_numbered(const struct arg_spec *arg)
+{
+	return expr__leaf(arg->expr)->op == EXPR_PARAMETER;
+}
+
+bool arg_spec__reads_registers(const struct arg_spec *arg)
+{
+	const enum expr_op op = expr__leaf(arg->expr)->op;
+
+	return op == EXPR_REGISTER || op == EXPR_STACK_POINTER || op == EXPR_STACK_SLOT ||
+	       op == EXPR_PARAMETER;
+}
+
+bool arg_spec__has_steps(const struct arg_spec *arg)
+{
+	const struct expr *expr = arg->expr;
+
+	while (expr->op == EXPR_DEREFERENCE)
+		expr = expr->left;
+	return arg->kind == ARG_EXPRESSION && expr->op != EXPR_NAME;
 }
 
 const char *arg_spec__last_name(const struct arg_spec *arg)
 {
-	const char *name = arg->variable;
+	const struct expr *expr = arg->expr;
 
-	for (size_t i = 0; i < arg->step_count; i++)
-		name = arg->steps[i].member ?: name;
-	return name;
+	while (expr->left && !expr->text)
+		expr = expr->left;
+	return arg->kind == ARG_EXPRESSION ? expr->text : NULL;
 }

@@ -1,13 +1,15 @@
 /*
- * The test of --if. It is parsed once and then bound to each event. A bound tree has one meaning,
- * whoever evaluates it:
+ * The one expression tree: of a definition's arguments, of --if and of --by. `resolve` turns an
+ * argument's tree into a fetch at each site, and `query` binds the others to each event.
+ *
+ * A bound condition has one meaning, whoever evaluates it:
  *
  * - It holds no negation: `!` has been pushed down into the comparisons.
  * - A comparison is false if an operand faulted or is unavailable, or if the event lacks the name.
  *   So `!(n > 1)` means `n <= 1`, and neither holds for such a hit.
  * - Numbers are compared as 64 bits, arguments after type__normalize(), as @is_signed says.
  * - Strings are compared by their bytes. One that was cut equals no other, but may match a glob.
- * - In a paired event the test applies to the completed call, with the values of both its sides.
+ * - In a paired event it applies to the completed call, with the values of both its sides.
  *
  * The chain of sinks tests every hit. So a source may drop early any hits that it knows to fail,
  * and need drop none; but totals must count only hits that pass.
@@ -32,24 +34,41 @@ enum expr_op {
 	EXPR_AT_MOST,
 	EXPR_GREATER,
 	EXPR_AT_LEAST,
-	/* `~` and `!~`: the string @left against the glob in @right, a EXPR_STRING. */
+	/* `~` and `!~`: the string @left against the glob in @right, an EXPR_STRING. */
 	EXPR_MATCHES,
 	EXPR_MISMATCHES,
 
-	/* Operands: */
+	/* Operands, as in C: */
 	EXPR_NAME, /* @text; unbound only */
 	EXPR_NUMBER, /* @number; enum and errno names become these when bound */
 	EXPR_REAL, /* @real */
 	EXPR_STRING, /* @text */
 	EXPR_MASK, /* @left & @right, which binds tighter than a comparison */
-	/* Bound only. An argument hides any other meaning of its name. */
-	EXPR_ARGUMENT, /* the event's argument with index @number: a scalar or a string */
+	EXPR_DOT, /* @left.@text */
+	EXPR_ARROW, /* @left->@text */
+	EXPR_INDEX, /* @left[@number] */
+	EXPR_DEREFERENCE, /* *@left */
+
+	/* Fetch arguments in tracefs's syntax, which also has \NUMBER, \"STRING" and $comm: */
+	EXPR_UNKNOWN, /* only the kernel may know it */
+	EXPR_REGISTER, /* %TEXT */
+	EXPR_RESULT, /* $retval, or $retvalNUMBER for one of several */
+	EXPR_PARAMETER, /* $argNUMBER */
+	EXPR_STACK_POINTER, /* $stack */
+	EXPR_STACK_SLOT, /* $stackNUMBER */
+	EXPR_ADDRESS, /* @NUMBER */
+	EXPR_FILE_OFFSET, /* @+NUMBER */
+	EXPR_SYMBOL, /* @TEXT+NUMBER */
+	EXPR_MEMORY, /* +NUMBER(LEFT), or +uNUMBER(LEFT) if @user */
+
+	/* What names are bound to. An argument hides any other meaning of its name. */
+	EXPR_ARGUMENT, /* the event's argument with index @number */
 	EXPR_COMM,
 	EXPR_PID, /* as struct origin has it */
 	EXPR_TID,
 	EXPR_CPU,
 	EXPR_DURATION, /* of a paired event's call, in nanoseconds */
-	EXPR_STACK, /* only a key */
+	EXPR_STACK, /* the call stack, which is only a key */
 };
 
 /* What a bound operand is, or what a bound comparison compares. */
@@ -59,23 +78,28 @@ enum expr_domain {
 	EXPR_STRINGS,
 };
 
-enum {
-	EXPR_NODE_LIMIT = 256
-};
-
 struct type;
 
 struct expr {
 	enum expr_op op;
 	enum expr_domain domain;
 	bool is_signed; /* of an integer operand or comparison; of a name, that it has a minus */
-	uint64_t number;
+	bool user;
+	uint64_t number; /* an index or an offset is in two's complement */
 	double real;
 	const char *text;
 	const struct type *type; /* of a bound argument or built-in value, else NULL */
 	const struct expr *left, *right;
 };
 
-/* The tree lives in @arena. Bad syntax is an ERROR_USAGE that shows the place. */
+/* Each tree lives in @arena. Here bad syntax is an ERROR_USAGE that shows the place. */
 must_check struct error *expr__parse_condition(struct arena *arena, const char *text,
 					       const struct expr **ret);
+/* @text is the VALUE in @word, which an ERROR_SPEC quotes. */
+must_check struct error *expr__parse_argument(struct arena *arena, const char *text,
+					      const char *word, const struct expr **ret);
+/* A key is one name, whatever its characters. */
+const struct expr *expr__parse_key(struct arena *arena, const char *text);
+
+/* The leftmost leaf: the variable or the register that an argument starts from. */
+const struct expr *expr__leaf(const struct expr *expr);

@@ -1,4 +1,4 @@
-/* Reads the function or file name in a point. For util/spec alone. */
+/* What the parsers of util/spec share. */
 #pragma once
 
 #include "util/spec/spec.h"
@@ -27,4 +27,3 @@ must_check struct error *spec__check_text(const char *text);
 must_check struct error *point__parse(struct arena *arena, const char **at, struct spec *spec);
 must_check struct error *arg_spec__parse(struct arena *arena, const char *word,
 					 struct arg_spec *ret);
-struct raw raw__parse(struct arena *arena, const char *text);

@@ -4,8 +4,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "util/base/arena.h"
-#include "util/base/error.h"
+#include "util/spec/expr.h"
 
 enum {
 	SPEC_LENGTH_LIMIT = 65536, /* bytes in a definition; C++ names get long */
@@ -53,47 +52,28 @@ static inline bool point__names_lines(const struct point *point)
 	return point->line || point->pattern;
 }
 
-enum step_kind {
-	STEP_DOT,
-	STEP_ARROW,
-	STEP_INDEX
+enum cast_kind {
+	CAST_UNKNOWN, /* only the kernel may know it */
+	CAST_INTEGER,
+	CAST_BITFIELD, /* bWIDTH@SHIFT/BITS */
+	CAST_CHAR,
+	CAST_SYMBOL,
+	CAST_STRING,
 };
 
-struct step {
-	enum step_kind kind;
-	const char *member;
-	int64_t index;
-};
-
-enum raw_kind {
-	RAW_UNKNOWN, /* only the kernel may know it */
-	RAW_REGISTER, /* %TEXT */
-	RAW_RESULT, /* $retval, or $retvalNUMBER for one of several */
-	RAW_STACK, /* $stack */
-	RAW_STACK_SLOT, /* $stackNUMBER */
-	RAW_NUMBERED, /* $argNUMBER */
-	RAW_COMM, /* $comm */
-	RAW_TEXT, /* \"TEXT" */
-	RAW_NUMBER, /* \NUMBER */
-	RAW_ADDRESS, /* @NUMBER */
-	RAW_FILE_OFFSET, /* @+NUMBER */
-	RAW_SYMBOL, /* @TEXT+NUMBER */
-	RAW_MEMORY, /* +NUMBER(BASE), or +uNUMBER(BASE) if @user */
-};
-
-struct raw {
-	enum raw_kind kind;
-	bool user;
-	int64_t number;
+/* An argument's :TYPE. */
+struct cast {
 	const char *text;
-	const struct raw *base;
+	enum cast_kind kind;
+	uint32_t size; /* in bytes; 0 for a string, and for a bare s, u or x */
+	bool is_signed, is_hex;
+	bool user; /* ustring */
+	uint64_t count; /* of TYPE[COUNT], or 0 */
+	uint64_t bit_width, bit_shift;
 };
-
-/* What stands within all of the brackets. */
-const struct raw *raw__innermost(const struct raw *raw);
 
 enum arg_kind {
-	ARG_EXPRESSION, /* [*...]VARIABLE followed by steps */
+	ARG_EXPRESSION, /* starts from a variable */
 	ARG_RAW, /* tracefs's own syntax: %di, $retval, +8(%si), @sym, \5 */
 	ARG_PARAMS,
 	ARG_VARS,
@@ -103,17 +83,10 @@ struct arg_spec {
 	enum arg_kind kind;
 	const char *text; /* the whole word, as typed */
 	const char *name; /* NAME=, or NULL */
-	const char *value; /* the word without NAME=, :TYPE and @user */
-	const char *cast; /* :TYPE, or NULL */
+	const char *value; /* for messages: the word without NAME=, :TYPE and @user */
+	const struct expr *expr; /* that, parsed; EXPR_UNKNOWN for $params and $vars */
+	const struct cast *cast; /* or NULL */
 	bool user; /* @user */
-
-	/* For ARG_EXPRESSION: */
-	const char *variable;
-	const struct step *steps;
-	size_t step_count;
-	unsigned int stars; /* leading dereferences, which apply after the steps */
-
-	struct raw raw; /* RAW_UNKNOWN unless it is an ARG_RAW */
 };
 
 /* Whether it starts from a register, $stack or $argN, all of which a prologue may change. */
@@ -121,7 +94,9 @@ bool arg_spec__reads_registers(const struct arg_spec *arg);
 /* Whether it starts from $argN. */
 bool arg_spec__reads_numbered(const struct arg_spec *arg);
 
-/* An expression's last member, or else its variable. */
+/* Whether it has a member or an index. */
+bool arg_spec__has_steps(const struct arg_spec *arg);
+/* Its last member, or else its variable; NULL if it is no ARG_EXPRESSION. */
 const char *arg_spec__last_name(const struct arg_spec *arg);
 
 struct spec {

@@ -1,10 +1,5 @@
 /* From an object and a cast to a fetch and a type. */
-#include <stdio.h>
-#include <string.h>
-
 #include "util/resolve/event/reading.h"
-
-static const struct type string_type = { TYPE_STRING };
 
 static const struct fetch *read_block(struct arena *arena, const struct object *object,
 				      enum fetch_op op, uint32_t size)
@@ -41,7 +36,7 @@ static struct error *read_string(struct resolver *resolver, struct object object
 	}
 	if (object.type.kind != CTYPE_ARRAY)
 		object__dereference(resolver, &object, reading->arg && reading->arg->user);
-	reading->type = &string_type;
+	reading->type = &type__string;
 	reading->fetch =
 		read_block(resolver->arena, &object, FETCH_STRING, 0)
 			?: fetch__unavailable(resolver->arena, "the text is not in memory");
@@ -159,42 +154,31 @@ static void read_number(struct resolver *resolver, const struct object *object,
 }
 
 /* The type of a cast that leaves the size open: s, u, x, or perf's default for a kept event. */
-static const struct type *integer_type(struct arena *arena, const struct ctype *ctype, char sign)
+static const struct type *integer_type(struct arena *arena, const struct ctype *ctype,
+				       bool is_signed, bool is_hex)
 {
-	const uint64_t size = ctype->size >= 8 || !ctype->size ? 8
+	const uint32_t size = ctype->size >= 8 || !ctype->size ? 8
 			      : ctype->size >= 4	       ? 4
 			      : ctype->size >= 2	       ? 2
 							       : 1;
 
-	return type__from_tracefs(arena, arena__printf(arena, "%c%d", sign, (int)size * 8));
+	return type__from_cast(
+		arena, &(struct cast){ NULL, CAST_INTEGER, size, is_signed, .is_hex = is_hex });
 }
 
-/* Applies a cast such as b3@5/32. */
-static bool cast_to_bits(struct resolver *resolver, const struct object *object, const char *cast,
+static void cast_to_bits(struct arena *arena, const struct object *object, const struct cast *cast,
 			 struct reading *reading)
 {
-	g_auto(GStrv) parts = *cast == 'b' ? g_strsplit_set(cast + 1, "@/", 0) : NULL;
-	uint64_t width, shift;
-
-	if (!parts || g_strv_length(parts) != 3 ||
-	    !g_ascii_string_to_unsigned(parts[0], 10, 1, 64, &width, NULL) ||
-	    !g_ascii_string_to_unsigned(parts[1], 10, 0, 63, &shift, NULL))
-		return false;
-	reading->type = type__from_tracefs(resolver->arena,
-					   arena__printf(resolver->arena, "u%s", parts[2]));
-	if (!reading->type || !type__is_scalar(reading->type) ||
-	    shift + width > reading->type->size * 8ULL)
-		return false;
+	reading->type = type__from_cast(arena, cast);
 	reading->fetch =
-		fetch__bits(resolver->arena,
-			    location__read(resolver->arena, object->location, object->bit_offset,
-					   reading->type->size * 8, false, false),
-			    (unsigned int)shift, (unsigned int)width, false);
-	return true;
+		fetch__bits(arena,
+			    location__read(arena, object->location, object->bit_offset,
+					   cast->size * 8, false, false),
+			    (unsigned int)cast->bit_shift, (unsigned int)cast->bit_width, false);
 }
 
 struct error *reading__of_object(struct resolver *resolver, const struct object *given,
-				 const char *cast, struct reading *reading)
+				 const struct cast *cast, struct reading *reading)
 {
 	struct arena *arena = resolver->arena;
 	struct object object = *given;
@@ -204,27 +188,27 @@ struct error *reading__of_object(struct resolver *resolver, const struct object 
 	if (!cast && resolver->options->live && is_typed) {
 		ctype__complete(resolver, &object.type);
 		type = ctype__to_plan(resolver, &object.type);
-	} else if (!cast || (strchr("sux", *cast) && *cast && !cast[1])) {
-		type = integer_type(arena, &object.type,
-				    cast		    ? *cast
-				    : object.type.is_signed ? 's'
-				    : is_typed		    ? 'x'
-							    : 'u');
-	} else if (cast_to_bits(resolver, &object, cast, reading)) {
+	} else if (!cast) {
+		type = integer_type(arena, &object.type, object.type.is_signed,
+				    is_typed && !object.type.is_signed);
+	} else if (cast->kind == CAST_INTEGER && !cast->size) {
+		type = integer_type(arena, &object.type, cast->is_signed, cast->is_hex);
+	} else if (cast->kind == CAST_BITFIELD) {
+		cast_to_bits(arena, &object, cast, reading);
 		return NULL;
 	} else {
-		reading->cast = cast;
-		type = type__from_tracefs(arena, cast);
+		reading->cast = cast->text;
+		type = type__from_cast(arena, cast);
 	}
-	if (!type && resolver->options->live)
+	if (cast && !type && resolver->options->live)
 		return error__new(
 			ERROR_SPEC,
 			"%s is not a type. Use u8 to u64, s8 to s64, x8 to x64, char, string, ustring, symbol, bWIDTH@SHIFT/BITS, or an array of up to %d such as x8[16].",
-			cast, TYPE_ARRAY_LIMIT);
+			cast->text, TYPE_ARRAY_LIMIT);
 	/* Newer kernels have types of their own. */
-	type = type ?: integer_type(arena, &object.type, 'x');
+	type = type ?: integer_type(arena, &object.type, false, true);
 	if (type->kind == TYPE_STRING)
-		return read_string(resolver, object, !g_strcmp0(cast, "ustring"), reading);
+		return read_string(resolver, object, cast && cast->user, reading);
 	if (cast && type->kind == TYPE_ARRAY && object.type.kind == CTYPE_POINTER)
 		object__dereference(resolver, &object, reading->arg && reading->arg->user);
 	if (type__is_scalar(type))

@@ -60,7 +60,7 @@ static char *name_better_lines(struct resolver *resolver, const struct place *pl
 
 static bool is_result(const struct arg_spec *arg)
 {
-	return raw__innermost(&arg->raw)->kind == RAW_RESULT;
+	return expr__leaf(arg->expr)->op == EXPR_RESULT;
 }
 
 static struct error *explain(struct resolver *resolver, const struct draft *draft,
@@ -84,7 +84,8 @@ static struct error *explain(struct resolver *resolver, const struct draft *draf
 		err = error__new(
 			ERROR_NOT_FOUND,
 			"Failed to find the location of the '%s' variable at this address.\nAt %s, %s is unavailable because %s.",
-			reading->arg->variable ?: reading->arg->value,
+			reading->arg->kind == ARG_EXPRESSION ? expr__leaf(reading->arg->expr)->text
+							     : reading->arg->value,
 			resolver__name_address(resolver, draft->place.address), reading->arg->value,
 			reading->fetch->text);
 		if (!*lines)

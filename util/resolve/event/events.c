@@ -125,11 +125,9 @@ static struct event *add_event(struct builder *builder, const struct draft *draf
 	event->arguments = arguments;
 	array_for_each (const struct reading, reading, draft->readings)
 		if (is_listed(resolver, reading))
-			arguments[event->argument_count++] = (struct argument){
-				reading->name,
-				reading->type ?: type__from_tracefs(resolver->arena, "x64"),
-				draft->is_paired && !reading->after_call
-			};
+			arguments[event->argument_count++] =
+				(struct argument){ reading->name, reading->type ?: &type__x64,
+						   draft->is_paired && !reading->after_call };
 	return event;
 }
 

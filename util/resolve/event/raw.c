@@ -6,7 +6,9 @@
 #include "util/resolve/value/convention.h"
 #include "util/resolve/value/result.h"
 
-static int find_register(const struct resolver *resolver, const struct raw *raw)
+static const struct cast x64 = { "x64", CAST_INTEGER, 8, .is_hex = true };
+
+static int find_register(const struct resolver *resolver, const struct expr *raw)
 {
 	return arch__find_register(resolver->arch, raw->text, strlen(raw->text));
 }
@@ -15,19 +17,19 @@ static int find_register(const struct resolver *resolver, const struct raw *raw)
 static struct error *check(const struct resolver *resolver, enum site_role role,
 			   const struct arg_spec *arg)
 {
-	const struct raw *start = raw__innermost(&arg->raw);
+	const struct expr *start = expr__leaf(arg->expr);
 	g_autoptr(GString) known = NULL;
 
-	if (start->kind == RAW_UNKNOWN || (start->kind == RAW_FILE_OFFSET && resolver->in_kernel))
+	if (start->op == EXPR_UNKNOWN || (start->op == EXPR_FILE_OFFSET && resolver->in_kernel))
 		return error__new(
 			ERROR_SPEC,
 			"%s is not an argument. Raw ones look like %%di, +8(%%si), @symbol, $retval, $arg1, $stack0, $comm or \\5.",
 			arg->value);
-	if (start->kind == RAW_RESULT && role == SITE_PLAIN)
+	if (start->op == EXPR_RESULT && role == SITE_PLAIN)
 		return error__new(
 			ERROR_SPEC,
 			"$retval exists only at a return. Add %%return to the probe point.");
-	if (start->kind != RAW_REGISTER || find_register(resolver, start) >= 0)
+	if (start->op != EXPR_REGISTER || find_register(resolver, start) >= 0)
 		return NULL;
 	known = g_string_new(NULL);
 	for (size_t i = 0; i < ARCH_REGISTER_LIMIT; i++)
@@ -37,7 +39,7 @@ static struct error *check(const struct resolver *resolver, enum site_role role,
 			  resolver->arch->name, known->str);
 }
 
-static const struct fetch *read_numbered(const struct moment *moment, int64_t number)
+static const struct fetch *read_numbered(const struct moment *moment, uint64_t number)
 {
 	struct resolver *resolver = moment->resolver;
 	const struct place *place = moment->place;
@@ -46,7 +48,7 @@ static const struct fetch *read_numbered(const struct moment *moment, int64_t nu
 		return fetch__unavailable(
 			resolver->arena,
 			"$argN exists only at the entry of a function that is not inlined");
-	return convention__integer(resolver, (size_t)number - 1, place__is_go(resolver, place));
+	return convention__integer(resolver, number - 1, place__is_go(resolver, place));
 }
 
 static const struct fetch *result_register(const struct resolver *resolver, enum site_role role)
@@ -82,61 +84,62 @@ static struct object find_result(const struct moment *moment, enum site_role rol
 }
 
 static struct object locate(const struct moment *moment, enum site_role role,
-			    const struct raw *raw);
+			    const struct expr *raw);
 
 static const struct fetch *read_base(const struct moment *moment, enum site_role role,
-				     const struct raw *base)
+				     const struct expr *base)
 {
 	const struct location *location = locate(moment, role, base).location;
 
 	/* Of a result in memory, the register has the address. */
-	if (base->kind == RAW_RESULT && location->kind == LOCATION_MEMORY)
+	if (base->op == EXPR_RESULT && location->kind == LOCATION_MEMORY)
 		return location->fetch;
 	return location__read(moment->resolver->arena, location, 0, 64, false, false);
 }
 
 static const struct fetch *address_of(const struct moment *moment, enum site_role role,
-				      const struct raw *raw)
+				      const struct expr *raw)
 {
 	struct resolver *resolver = moment->resolver;
 	struct arena *arena = resolver->arena;
 	uint64_t site_offset = 0;
 
-	switch (raw->kind) {
-	case RAW_MEMORY:
-		return fetch__offset(arena, read_base(moment, role, raw->base), raw->number);
-	case RAW_STACK_SLOT:
+	switch (raw->op) {
+	case EXPR_MEMORY:
+		return fetch__offset(arena, read_base(moment, role, raw->left), raw->number);
+	case EXPR_STACK_SLOT:
 		return fetch__offset(arena, fetch__register(arena, resolver->arch->stack_pointer),
-				     (int64_t)((uint64_t)raw->number * 8));
-	case RAW_SYMBOL:
+				     (int64_t)(raw->number * 8));
+	case EXPR_SYMBOL:
 		return fetch__offset(arena, moment__symbol(moment, raw->text), raw->number);
-	case RAW_FILE_OFFSET:
+	case EXPR_FILE_OFFSET:
 		target__file_offset(resolver->target, moment->site, &site_offset);
-		return moment__static(moment, moment->site + (uint64_t)raw->number - site_offset);
+		return moment__static(moment, moment->site + raw->number - site_offset);
 	default:
 		return fetch__constant(arena, raw->number);
 	}
 }
 
-static struct object locate(const struct moment *moment, enum site_role role, const struct raw *raw)
+static struct object locate(const struct moment *moment, enum site_role role,
+			    const struct expr *raw)
 {
 	struct resolver *resolver = moment->resolver;
 	struct arena *arena = resolver->arena;
 	const struct fetch *value;
 
-	switch (raw->kind) {
-	case RAW_RESULT:
+	switch (raw->op) {
+	case EXPR_RESULT:
 		return find_result(moment, role, (guint)MAX(raw->number, 1));
-	case RAW_REGISTER:
+	case EXPR_REGISTER:
 		value = fetch__register(arena, (unsigned int)find_register(resolver, raw));
 		break;
-	case RAW_NUMBERED:
+	case EXPR_PARAMETER:
 		value = read_numbered(moment, raw->number);
 		break;
-	case RAW_STACK:
+	case EXPR_STACK_POINTER:
 		value = fetch__register(arena, resolver->arch->stack_pointer);
 		break;
-	case RAW_NUMBER:
+	case EXPR_NUMBER:
 		value = fetch__constant(arena, raw->number);
 		break;
 	default:
@@ -149,7 +152,7 @@ static struct object locate(const struct moment *moment, enum site_role role, co
 }
 
 struct error *reading__of_result(struct resolver *resolver, const struct object *result,
-				 const char *cast, struct reading *reading)
+				 const struct cast *cast, struct reading *reading)
 {
 	struct object object = *result;
 	struct type type;
@@ -160,7 +163,7 @@ struct error *reading__of_result(struct resolver *resolver, const struct object 
 		if (ctype__is_number(&object.type))
 			object.type = (struct ctype){ CTYPE_INTEGER, object.type.is_signed,
 						      .size = object.type.size };
-		return reading__of_object(resolver, &object, cast ?: "x64", reading);
+		return reading__of_object(resolver, &object, cast ?: &x64, reading);
 	}
 	TRY(reading__of_object(resolver, &object, NULL, reading));
 	type = *reading->type;
@@ -173,17 +176,17 @@ struct error *reading__of_result(struct resolver *resolver, const struct object 
 
 /* Whether the kernel would not understand the text, or not at this site. */
 static bool needs_translation(const struct resolver *resolver, enum site_role role,
-			      const struct raw *start)
+			      const struct expr *start)
 {
-	return !resolver->in_kernel && (start->kind == RAW_SYMBOL || start->kind == RAW_NUMBERED ||
-					(start->kind == RAW_RESULT && role == SITE_EXIT));
+	return !resolver->in_kernel && (start->op == EXPR_SYMBOL || start->op == EXPR_PARAMETER ||
+					(start->op == EXPR_RESULT && role == SITE_EXIT));
 }
 
 struct error *reading__of_raw(const struct moment *moment, enum site_role role,
 			      const struct arg_spec *arg, struct reading *reading)
 {
 	struct resolver *resolver = moment->resolver;
-	const struct raw *raw = &arg->raw, *start = raw__innermost(raw);
+	const struct expr *raw = arg->expr, *start = expr__leaf(raw);
 	struct object object;
 	struct error *err;
 
@@ -191,24 +194,24 @@ struct error *reading__of_raw(const struct moment *moment, enum site_role role,
 	reading->is_verbatim =
 		!resolver->options->live && !needs_translation(resolver, role, start);
 	reading->fetch = fetch__constant(resolver->arena, 0);
-	if (raw->kind == RAW_COMM || raw->kind == RAW_TEXT) {
-		reading->type = type__from_tracefs(resolver->arena, "string");
+	if (raw->op == EXPR_COMM || raw->op == EXPR_STRING) {
+		reading->type = &type__string;
 		reading->fetch = fetch__new(
 			resolver->arena,
-			(struct fetch){ raw->kind == RAW_COMM ? FETCH_COMM : FETCH_TEXT,
+			(struct fetch){ raw->op == EXPR_COMM ? FETCH_COMM : FETCH_TEXT,
 					.text = arena__strdup(resolver->arena, raw->text) });
 		return NULL;
 	}
 	err = check(resolver, role, arg);
-	if (reading->is_verbatim && (err || (resolver->in_kernel && start->kind != RAW_REGISTER))) {
+	if (reading->is_verbatim && (err || (resolver->in_kernel && start->op != EXPR_REGISTER))) {
 		error__free(err);
 		return NULL;
 	}
 	TRY(err);
 	object = locate(moment, role, raw);
-	if (raw->kind == RAW_RESULT)
+	if (raw->op == EXPR_RESULT)
 		return reading__of_result(resolver, &object, arg->cast, reading);
 	reading->after_call =
-		start->kind == RAW_RESULT || (reading->after_call && start->kind != RAW_NUMBERED);
-	return reading__of_object(resolver, &object, arg->cast ?: "x64", reading);
+		start->op == EXPR_RESULT || (reading->after_call && start->op != EXPR_PARAMETER);
+	return reading__of_object(resolver, &object, arg->cast ?: &x64, reading);
 }

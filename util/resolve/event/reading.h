@@ -25,13 +25,13 @@ struct reading {
 
 /* Fills in @reading's type and fetch from @object, as @cast (which may be NULL) shows it. */
 must_check struct error *reading__of_object(struct resolver *resolver, const struct object *object,
-					    const char *cast, struct reading *reading);
+					    const struct cast *cast, struct reading *reading);
 /* The same, for tracefs's own syntax. @role says what $retval is. */
 must_check struct error *reading__of_raw(const struct moment *moment, enum site_role role,
 					 const struct arg_spec *arg, struct reading *reading);
 /* The same, for one of moment__results(). */
 must_check struct error *reading__of_result(struct resolver *resolver, const struct object *result,
-					    const char *cast, struct reading *reading);
+					    const struct cast *cast, struct reading *reading);
 /* Returns what $retval, $retval2 and so on are, as struct object, for the caller to release. */
 GArray *moment__results(const struct moment *moment, enum site_role role);
 

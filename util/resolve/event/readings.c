@@ -57,12 +57,12 @@ static const char *name_argument(const struct collector *collector, const struct
 
 	if (arg->name)
 		return arena__strdup(resolver->arena, arg->name);
-	if (resolver->options->live && arg->raw.kind == RAW_RESULT)
-		wanted = name_result(resolver->arena, (unsigned int)arg->raw.number);
+	if (resolver->options->live && arg->expr->op == EXPR_RESULT)
+		wanted = name_result(resolver->arena, (unsigned int)arg->expr->number);
 	else if (arg->kind == ARG_RAW)
 		wanted = arena__printf(resolver->arena, "arg%u", collector->readings->len + 1);
-	else if (arg->cast && !arg->step_count && !resolver->options->live)
-		wanted = arena__printf(resolver->arena, "%s_%s", arg->variable, arg->cast);
+	else if (arg->cast && !arg_spec__has_steps(arg) && !resolver->options->live)
+		wanted = arena__printf(resolver->arena, "%s_%s", wanted, arg->cast->text);
 	return make_name(collector, wanted);
 }
 
@@ -72,10 +72,10 @@ static const struct object *find_operand(const struct collector *collector,
 {
 	uint64_t number;
 
-	if (!collector->operands || arg->step_count || arg->stars ||
-	    !g_str_has_prefix(arg->variable, "arg") ||
-	    !g_ascii_string_to_unsigned(arg->variable + 3, 10, 0, collector->operands->len, &number,
-					NULL) ||
+	if (!collector->operands || arg->expr->op != EXPR_NAME ||
+	    !g_str_has_prefix(arg->expr->text, "arg") ||
+	    !g_ascii_string_to_unsigned(arg->expr->text + 3, 10, 0, collector->operands->len,
+					&number, NULL) ||
 	    !number)
 		return NULL;
 	return &g_array_index(collector->operands, struct object, number - 1);
@@ -169,8 +169,8 @@ static struct error *add_operands(struct collector *collector)
 static bool names_result(const struct spec *spec, unsigned int index)
 {
 	for (size_t i = 0; i < spec->arg_count; i++)
-		if (spec->args[i].raw.kind == RAW_RESULT &&
-		    MAX(spec->args[i].raw.number, 1) == index + 1)
+		if (spec->args[i].expr->op == EXPR_RESULT &&
+		    MAX(spec->args[i].expr->number, 1) == index + 1)
 			return true;
 	return false;
 }

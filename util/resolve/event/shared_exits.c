@@ -116,7 +116,7 @@ static struct group *find_group(struct shared_exits *exits, const struct shared_
 		if (has_static_data(kept.fetch))
 			wanted.home = resolver->target;
 		kept.fetch = move(resolver->arena, kept.fetch, request->read_at.address);
-		kept.type = kept.type ?: type__from_tracefs(resolver->arena, "x64");
+		kept.type = kept.type ?: &type__x64;
 		g_array_append_val(readings, kept);
 	}
 	array_for_each (struct group, group, exits->groups)

@@ -154,9 +154,6 @@ static struct error *enter_element(struct resolver *resolver, const char *owner,
 	return NULL;
 }
 
-/* *p is p[0]. */
-static const struct step star = { STEP_INDEX };
-
 struct walk {
 	struct resolver *resolver;
 	const char *owner; /* the last name passed */
@@ -164,30 +161,31 @@ struct walk {
 	bool follows_pointers; /* before a member or an array's index, as Go and Rust do */
 };
 
-static struct error *take_step(struct walk *walk, const struct step *step, struct object *object)
+static struct error *take_step(struct walk *walk, const struct expr *step, struct object *object)
 {
 	const bool is_pointer = object->type.kind == CTYPE_POINTER;
 	const char *owner = walk->owner;
 
-	if (step->kind == STEP_INDEX && step != &star && is_pointer && walk->follows_pointers &&
+	if (step->op == EXPR_INDEX && is_pointer && walk->follows_pointers &&
 	    ctype__inner(&object->type).kind == CTYPE_ARRAY)
 		object__dereference(walk->resolver, object, walk->user);
-	if (step->kind == STEP_INDEX)
-		return enter_element(walk->resolver, owner, step->index, walk->user, object);
-	if (is_pointer && step->kind == STEP_DOT && !walk->follows_pointers)
+	if (step->op == EXPR_INDEX || step->op == EXPR_DEREFERENCE) /* *p is p[0]. */
+		return enter_element(walk->resolver, owner, (int64_t)step->number, walk->user,
+				     object);
+	if (is_pointer && step->op == EXPR_DOT && !walk->follows_pointers)
 		return error__new(ERROR_SPEC, "Semantic error: %s must be referred by '->'",
-				  step->member);
-	if (object->type.kind == CTYPE_STRUCT && step->kind == STEP_ARROW)
+				  step->text);
+	if (object->type.kind == CTYPE_STRUCT && step->op == EXPR_ARROW)
 		return error__new(ERROR_SPEC, "Semantic error: %s must be referred by '.'",
-				  step->member);
+				  step->text);
 	if (is_pointer)
 		object__dereference(walk->resolver, object, walk->user);
-	else if (object->type.kind == CTYPE_ARRAY && step->kind == STEP_ARROW)
+	else if (object->type.kind == CTYPE_ARRAY && step->op == EXPR_ARROW)
 		object->type = ctype__inner(&object->type);
 	if (object->type.kind != CTYPE_STRUCT)
 		return error__new(ERROR_SPEC, "%s is not a data structure nor a union.", owner);
-	walk->owner = step->member;
-	return enter_member(walk->resolver, owner, step->member, object);
+	walk->owner = step->text;
+	return enter_member(walk->resolver, owner, step->text, object);
 }
 
 /* In a C++ method, a member needs no "this->", and hides a global of its name. */
@@ -202,7 +200,7 @@ static bool find_in_this(const struct moment *moment, const GArray *variables, c
 	if (!this)
 		return false;
 	*ret = object__of_variable(moment, this);
-	err = take_step(&walk, &(struct step){ STEP_ARROW, name }, ret);
+	err = take_step(&walk, &(struct expr){ EXPR_ARROW, .text = name }, ret);
 	is_member = !err;
 	error__free(err);
 	return is_member;
@@ -262,20 +260,28 @@ static struct error *find_start(const struct moment *moment, const GArray *varia
 		"The variables here are", names);
 }
 
+static struct error *follow(const struct moment *moment, const GArray *variables, struct walk *walk,
+			    const struct expr *expr, struct object *ret)
+{
+	if (expr->op == EXPR_NAME) {
+		walk->owner = expr->text;
+		TRY(find_start(moment, variables, expr->text, ret));
+	} else {
+		TRY(follow(moment, variables, walk, expr->left, ret));
+		TRY(take_step(walk, expr, ret));
+	}
+	follow_reference(walk->resolver, ret, walk->user);
+	return NULL;
+}
+
 struct error *expression__follow(const struct moment *moment, const GArray *variables,
 				 const struct arg_spec *arg, struct object *ret)
 {
 	Dwarf_Die function = moment->place->function;
 	const enum language language =
 		moment->place->has_dwarf ? die__language(&function) : LANGUAGE_C;
-	struct walk walk = { moment->resolver, arg->variable, arg->user,
+	struct walk walk = { moment->resolver, NULL, arg->user,
 			     language == LANGUAGE_GO || language == LANGUAGE_RUST };
 
-	TRY(find_start(moment, variables, arg->variable, ret));
-	for (size_t i = 0; i < arg->step_count + arg->stars; i++) {
-		follow_reference(walk.resolver, ret, arg->user);
-		TRY(take_step(&walk, i < arg->step_count ? &arg->steps[i] : &star, ret));
-	}
-	follow_reference(walk.resolver, ret, arg->user);
-	return NULL;
+	return follow(moment, variables, &walk, arg->expr, ret);
 }
