@@ -1,4 +1,29 @@
+/*
+ * The aggregation table is a hash table of rows, found by their event and the bytes of their keys.
+ * A row's label is printed once, when the row is made, since a hit's values do not outlast it.
+ */
 #include "util/hit/aggregate.h"
+
+#include <string.h>
+
+#include "util/base/array.h"
+#include "util/hit/condition.h"
+
+enum {
+	MEMORY_LIMIT = 128 << 20,
+	ROW_OVERHEAD = 32, /* in the hash table */
+};
+
+struct aggregation {
+	const struct query *query;
+	struct key_printer printer;
+	struct arena *arena;
+	size_t memory;
+	GHashTable *rows;
+	struct aggregation_row **last_rows; /* by the event's index; NULL before its first hit */
+	struct value *keys; /* room for one hit's */
+	GString *identity;
+};
 
 uint64_t distribution__bucket_start(unsigned int bucket)
 {
@@ -14,8 +39,8 @@ static void widen(struct distribution *distribution, uint64_t count, uint64_t mi
 	distribution->max = MAX(distribution->max, max);
 }
 
-void distribution__merge(struct distribution *distribution, uint64_t count,
-			 const struct distribution *more)
+static void distribution__merge(struct distribution *distribution, uint64_t count,
+				const struct distribution *more)
 {
 	widen(distribution, count, more->min, more->max);
 	distribution->sum += more->sum;
@@ -47,4 +72,180 @@ uint64_t distribution__percentile(const struct distribution *distribution, uint6
 			return CLAMP(middle, distribution->min, distribution->max);
 	}
 	return distribution->max;
+}
+
+static guint row__hash(const void *data)
+{
+	const struct aggregation_row *row = data;
+	guint hash = row->event->index;
+
+	for (size_t i = 0; i < row->identity_size; i++)
+		hash = (hash + (uint8_t)row->identity[i]) * 0x9e3779b1U;
+	return hash;
+}
+
+static gboolean row__equal(const void *left, const void *right)
+{
+	const struct aggregation_row *a = left, *b = right;
+
+	return a->event == b->event && a->identity_size == b->identity_size &&
+	       !memcmp(a->identity, b->identity, a->identity_size);
+}
+
+struct aggregation *aggregation__new(const struct query *query, const struct key_printer *printer)
+{
+	struct aggregation *table = g_new(struct aggregation, 1);
+	struct arena *arena = arena__new();
+
+	*table = (struct aggregation){
+		query,
+		*printer,
+		arena,
+		.rows = g_hash_table_new(row__hash, row__equal),
+		.last_rows = arena__make(arena, struct aggregation_row *, query->event_count),
+		.keys = arena__make(arena, struct value, query->key_count),
+		.identity = g_string_new(NULL),
+	};
+	return table;
+}
+
+void aggregation__free(struct aggregation *table)
+{
+	g_string_free(table->identity, true);
+	g_hash_table_unref(table->rows);
+	arena__free(table->arena);
+	g_free(table);
+}
+
+static void identify_value(const struct aggregation *table, const struct value *value,
+			   const struct type *type)
+{
+	GString *out = table->identity;
+
+	g_string_append_c(out, (char)value->state);
+	if (!type || value->state != VALUE_OK)
+		return;
+	if (type__is_scalar(type)) {
+		g_string_append_len(out, (const char *)&value->number, sizeof(value->number));
+	} else if (type->kind == TYPE_STRING) {
+		g_string_append_c(out, value->is_cut);
+		g_string_append_len(out, (const char *)&value->size, sizeof(value->size));
+		g_string_append_len(out, value->bytes ?: "", value->size);
+	} else {
+		/* Padding and inactive variants are no part of a value, and text has all else. */
+		table->printer.print_value(value, type, out);
+		g_string_append_c(out, '\0');
+	}
+}
+
+static struct aggregation_row *add_row(struct aggregation *table, const struct event *event,
+				       const struct value *keys, const struct stack *stack)
+{
+	struct aggregation_row *row = arena__make(table->arena, struct aggregation_row, 1);
+	g_autoptr(GString) label = g_string_new(NULL);
+
+	table->printer.print_label(table->printer.context, event, keys, stack, label);
+	row->event = event;
+	row->label = arena__strdup(table->arena, label->str);
+	row->identity = arena__copy(table->arena, table->identity->str, table->identity->len + 1);
+	row->identity_size = table->identity->len;
+	if (query__event(table->query, event)->value)
+		row->distribution = arena__make(table->arena, struct distribution, 1);
+	table->memory += sizeof(*row) + ROW_OVERHEAD + label->len + row->identity_size +
+			 (row->distribution ? sizeof(*row->distribution) : 0);
+	g_hash_table_add(table->rows, row);
+	return row;
+}
+
+/* Returns NULL if the table is full, in which each event may still have one row. */
+static struct aggregation_row *find_row(struct aggregation *table, const struct event *event,
+					const struct value *keys, const struct stack *stack)
+{
+	const struct expr *bound = query__event(table->query, event)->keys;
+	struct aggregation_row **last = &table->last_rows[event->index], *row;
+	const struct stack *stack_key = NULL;
+
+	if (*last && !table->query->key_count)
+		return *last;
+	g_string_truncate(table->identity, 0);
+	for (size_t i = 0; i < table->query->key_count; i++) {
+		identify_value(table, &keys[i], bound[i].type);
+		if (bound[i].op == EXPR_STACK)
+			stack_key = stack;
+	}
+	if (stack_key)
+		table->printer.print_stack(table->printer.context, stack_key, table->identity);
+	row = g_hash_table_lookup(
+		table->rows, &(struct aggregation_row){ event, .identity = table->identity->str,
+							.identity_size = table->identity->len });
+	if (!row && *last && table->memory >= MEMORY_LIMIT)
+		return NULL;
+	return *last = row ?: add_row(table, event, keys, stack_key);
+}
+
+const char *aggregation__add_hit(struct aggregation *table, const struct hit *hit)
+{
+	const struct event_query *query = query__event(table->query, hit->event);
+	const struct value value =
+		query->value ? expr__evaluate(query->value, hit) : (struct value){ VALUE_OK };
+	struct aggregation_row *row;
+
+	if (value.state != VALUE_OK)
+		return "missed entry"; /* which leaves a return without its duration */
+	for (size_t i = 0; i < table->query->key_count; i++)
+		table->keys[i] = expr__evaluate(&query->keys[i], hit);
+	row = find_row(table, hit->event, table->keys, hit->stack);
+	if (!row)
+		return LOST_TABLE_FULL;
+	if (row->distribution)
+		distribution__add(row->distribution, row->count, value.number);
+	row->count++;
+	return NULL;
+}
+
+const char *aggregation__add_totals(struct aggregation *table, const struct totals *totals)
+{
+	struct aggregation_row *row;
+
+	if (!totals->count)
+		return NULL;
+	row = find_row(table, totals->event, totals->keys, NULL);
+	if (!row)
+		return LOST_TABLE_FULL;
+	if (row->distribution && totals->distribution)
+		distribution__merge(row->distribution, row->count, totals->distribution);
+	row->count += totals->count;
+	return NULL;
+}
+
+static uint64_t row__sum(const struct aggregation_row *row)
+{
+	return row->distribution ? row->distribution->sum : 0;
+}
+
+static int row__compare(const void *left, const void *right)
+{
+	const struct aggregation_row *a = *(const struct aggregation_row *const *)left,
+				     *b = *(const struct aggregation_row *const *)right;
+
+	return COMPARE(row__sum(b), row__sum(a)) ?: COMPARE(b->count, a->count) ?:
+	       COMPARE(a->event->index, b->event->index) ?: strverscmp(a->label, b->label);
+}
+
+GPtrArray *aggregation__list(const struct aggregation *table)
+{
+	GPtrArray *rows = g_ptr_array_sized_new(g_hash_table_size(table->rows));
+	GHashTableIter iterator;
+	void *row;
+
+	g_hash_table_iter_init(&iterator, table->rows);
+	while (g_hash_table_iter_next(&iterator, &row, NULL))
+		g_ptr_array_add(rows, row);
+	g_ptr_array_sort(rows, row__compare);
+	return rows;
+}
+
+bool aggregation__has_event(const struct aggregation *table, const struct event *event)
+{
+	return table->last_rows[event->index];
 }

@@ -467,6 +467,7 @@ struct error *query__new(struct arena *arena, const struct query_options *option
 	struct event_query *events = arena__make(arena, struct event_query, plan->events->len);
 	bool *is_selected = arena__make(arena, bool, plan->events->len);
 	struct query query = {
+		.event_count = plan->events->len,
 		.has_condition = options->condition,
 		.has_value = options->value,
 		.needs_stacks = query_options__need_stacks(options),

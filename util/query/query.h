@@ -38,7 +38,7 @@ struct query_key {
 
 struct query {
 	const struct query_key *keys;
-	size_t key_count;
+	size_t key_count, event_count;
 	bool has_condition, has_value;
 	bool needs_stacks, needs_hits;
 	/* By the event's index: */

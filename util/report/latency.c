@@ -10,7 +10,7 @@ enum {
 	BAR_WIDTH_LIMIT = 70,
 };
 
-static void print_columns(const struct row *row, GString *out)
+static void print_columns(const struct aggregation_row *row, GString *out)
 {
 	const struct distribution *distribution = row->distribution;
 	const uint64_t times[] = {
@@ -29,7 +29,7 @@ static void print_columns(const struct row *row, GString *out)
 	}
 }
 
-static void print_json(const struct row *row, GString *out)
+static void print_json(const struct aggregation_row *row, GString *out)
 {
 	const struct distribution *distribution = row->distribution;
 	const char *separator = "";
@@ -98,7 +98,8 @@ static void print_bar(const struct output *output, double length, GString *out)
 	output__colour(output, out, COLOUR_PLAIN);
 }
 
-static void print_histogram(const struct row *row, const struct output *output, GString *out)
+static void print_histogram(const struct aggregation_row *row, const struct output *output,
+			    GString *out)
 {
 	struct histogram histogram;
 	int count_width, room;
@@ -122,12 +123,13 @@ static void print_histogram(const struct row *row, const struct output *output, 
 	}
 }
 
-static void print_title(const struct row *row, const struct output *output, GString *out)
+static void print_title(const struct aggregation_row *row, const struct output *output,
+			GString *out)
 {
 	g_string_append_c(out, '\n');
 	output__colour(output, out, COLOUR_HEADING);
 	event__print_label(row->event, out);
-	for (const char *at = row->keys, *end; (end = strchr(at, '\t')); at = end + 1)
+	for (const char *at = row->label, *end; (end = strchr(at, '\t')); at = end + 1)
 		g_string_append_printf(out, "  %.*s", (int)(end - at), at);
 	output__colour(output, out, COLOUR_PLAIN);
 	g_string_append_c(out, '\n');
@@ -137,7 +139,7 @@ static void print_histograms(const GPtrArray *rows, const struct report_options 
 			     GString *out)
 {
 	for (size_t i = 0; i < MIN(rows->len, HISTOGRAM_LIMIT); i++) {
-		const struct row *row = rows->pdata[i];
+		const struct aggregation_row *row = rows->pdata[i];
 
 		if (!row->distribution)
 			continue;
@@ -150,7 +152,6 @@ struct sink *latency_report__new(const struct report_options *options)
 {
 	static const struct summary_view view = {
 		.type = "latency",
-		.with_latency = true,
 		.headings = "    TOTAL     MEAN      P50      P99      MAX",
 		.print_columns = print_columns,
 		.print_json = print_json,
