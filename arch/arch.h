@@ -117,14 +117,52 @@ enum result_class {
 	RESULT_IN_MEMORY, /* at an address that the function need not keep */
 };
 
-enum result_class x86_64__classify_result(const struct aggregate *aggregate);
-enum result_class arm64__classify_result(const struct aggregate *aggregate);
+/* A relocation that a module's tables or debug data use. */
+struct data_relocation {
+	uint8_t size; /* of the field; 0 for a type that data does not use */
+	bool is_relative;
+};
+
+/* The linker symbols around some of the kernel's text. */
+struct text_bounds {
+	const char *start, *end;
+};
+
+enum ftrace_evidence {
+	FTRACE_UNCLEAR, /* a tracer or a probe may have changed the code */
+	FTRACE_SITE,
+	FTRACE_NO_SITE,
+};
+
+enum {
+	ARCH_BLACKLISTED_TEXTS = 3,
+	ARCH_OPENING_SIZE = 20, /* an entry mark, and the longest instruction */
+	ARCH_KPROBE_LOOK_BACK = 128,
+};
+
+/* How Linux's kprobes and ftrace differ on this CPU. */
+struct kernel_traits {
+	struct text_bounds blacklisted_texts[ARCH_BLACKLISTED_TEXTS]; /* besides the common ones */
+	const char *ftrace_section; /* that a module may have in place of __mcount_loc, or NULL */
+	uint8_t ftrace_site_lead; /* how far before its function a listed ftrace site may point */
+	bool refuses_extable; /* an instruction that may fault takes no kprobe */
+	bool has_optprobes;
+	/* Either may be NULL. The first is for the instruction at @code + @at, in its function. */
+	bool (*refuses_kprobe)(const uint8_t *code, size_t at, size_t size);
+	/* From a running function's first bytes. With a *@callee, a tracer may be what it calls. */
+	enum ftrace_evidence (*ftrace_evidence)(const uint8_t code[ARCH_OPENING_SIZE],
+						uint64_t address, uint64_t *callee);
+};
 
 struct arch {
 	const char *name;
 	const char *uname_machine;
+	const char *triplet; /* that names the folders of libraries */
+	uint16_t ld_cache_flags; /* of its libraries in /etc/ld.so.cache */
 	uint16_t elf_machine;
 	uint16_t irelative; /* the relocation that calls an IFUNC's resolver */
+	const struct data_relocation *data_relocations; /* by type */
+	size_t data_relocation_count;
 	struct arch_register registers[ARCH_REGISTER_LIMIT];
 	uint8_t stack_pointer, frame_pointer, program_counter, result, second_result;
 	uint8_t pushed_by_call; /* bytes between the stack pointer at an entry and the caller's */
@@ -132,10 +170,15 @@ struct arch {
 	uint8_t kprobe_skew; /* how far past a kprobe its handler finds the program counter */
 	uint8_t entry_mark_size; /* of a mark at a function's entry, past which a kprobe is moved */
 	struct register_list arguments;
+	uint8_t vector_arguments; /* how many go in floating-point registers */
+	uint8_t largest_in_registers; /* the size of a struct that is passed or returned so */
 	struct register_list go_arguments;
+	uint8_t go_float_registers;
 	uint8_t goroutine; /* the register in which Go keeps its g */
 	bool large_structs_on_stack; /* and a large result takes the first argument register */
 	uint64_t callee_saved; /* a bit for each register that a call keeps */
+	uint64_t signature_bits; /* of a return address, which may hold a signature */
+	struct kernel_traits kernel;
 
 	enum result_class (*classify_result)(const struct aggregate *aggregate);
 	/* Each returns false for input that it does not know. */
@@ -150,9 +193,19 @@ struct arch {
 
 extern const struct arch arch_x86_64, arch_arm64;
 
+#define ARCH_NAMES "x86-64 and arm64"
+
 /* Each returns NULL for a CPU without a table. */
 const struct arch *arch__for_elf(unsigned int elf_machine);
 const struct arch *arch__of_running_kernel(void);
+
+/* A system call is a FLOW_CALL too, but leaves no return address. */
+static inline bool arch__is_function_call(const struct arch *arch, const struct instruction *call)
+{
+	return call->flow == FLOW_CALL &&
+	       call->written >> (arch->pushed_by_call ? arch->stack_pointer : arch->link_register) &
+		       1;
+}
 
 /* Returns the register that tracefs calls @name, or -1. */
 int arch__find_register(const struct arch *arch, const char *name, size_t length);

@@ -1,3 +1,4 @@
+/* arm64, with AAPCS64. Only as much of an instruction is decoded as struct instruction holds. */
 #include <elf.h>
 #include <glib.h>
 #include <stdlib.h>
@@ -394,11 +395,58 @@ static enum stack_write stack_write(const uint8_t *code, size_t size)
 	return (word & 0xffe003ff) == 0xcb2003ff ? STACK_GROWN : STACK_KEPT; /* SUB SP, SP, Xm */
 }
 
+/* AAPCS64: only a homogeneous floating-point aggregate (HFA) goes in vector registers. */
+static enum result_class classify_result(const struct aggregate *aggregate)
+{
+	enum {
+		MOST_HFA_MEMBERS = 4
+	};
+	const uint64_t sizes = aggregate->float_sizes;
+
+	if (!aggregate->integer_bytes && sizes && !(sizes & (sizes - 1)) &&
+	    aggregate->size <= MOST_HFA_MEMBERS * sizes)
+		return RESULT_IN_VECTORS;
+	return aggregate->size > arch_arm64.largest_in_registers ? RESULT_IN_MEMORY
+								 : RESULT_IN_REGISTERS;
+}
+
+/*
+ * arm_kprobe_decode_insn(): an instruction that it cannot step, or one shortly after a load that it
+ * takes for exclusive, as it does a load-acquire, with no such store between.
+ */
+static bool refuses_kprobe(const uint8_t *code, size_t at, size_t size)
+{
+	struct instruction instruction;
+	uint32_t word;
+
+	if (size < at + sizeof(word))
+		return false;
+	if (decode(code + at, sizeof(word), 0, &instruction) && !instruction.takes_uprobe)
+		return true;
+	for (; at >= sizeof(word); at -= sizeof(word)) {
+		memcpy(&word, code + at - sizeof(word), sizeof(word));
+		if ((word & 0x3f000000) == 0x08000000)
+			return word & 0x00400000;
+	}
+	return false;
+}
+
+static const struct data_relocation data_relocations[] = {
+	[R_AARCH64_ABS64] = { 8 },
+	[R_AARCH64_ABS32] = { 4 },
+	[R_AARCH64_PREL64] = { 8, true },
+	[R_AARCH64_PREL32] = { 4, true },
+};
+
 const struct arch arch_arm64 = {
 	.name = "arm64",
 	.uname_machine = "aarch64",
+	.triplet = "aarch64-linux-gnu",
+	.ld_cache_flags = 0xa03,
 	.elf_machine = EM_AARCH64,
 	.irelative = R_AARCH64_IRELATIVE,
+	.data_relocations = data_relocations,
+	.data_relocation_count = G_N_ELEMENTS(data_relocations),
 	.registers = {
 		X(0), X(1), X(2), X(3), X(4), X(5), X(6), X(7), X(8), X(9), X(10), X(11), X(12),
 		X(13), X(14), X(15), X(16), X(17), X(18), X(19), X(20), X(21), X(22), X(23), X(24),
@@ -413,10 +461,23 @@ const struct arch arch_arm64 = {
 	.pushed_by_call = 0,
 	.link_register = LR,
 	.arguments = { 8, { 0, 1, 2, 3, 4, 5, 6, 7 } },
+	.vector_arguments = 8,
+	.largest_in_registers = 16,
 	.go_arguments = { 16, { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 } },
+	.go_float_registers = 16,
 	.goroutine = GOROUTINE,
 	.callee_saved = BIT(LR) - BIT(19),
-	.classify_result = arm64__classify_result,
+	.signature_bits = UINT64_MAX << 48,
+	.kernel = {
+		.blacklisted_texts = { { "__irqentry_text_start", "__irqentry_text_end" },
+				       { "__hyp_text_start", "__hyp_text_end" },
+				       { "__hyp_idmap_text_start", "__hyp_idmap_text_end" } },
+		.ftrace_section = "__patchable_function_entries",
+		.ftrace_site_lead = 8,
+		.refuses_extable = true,
+		.refuses_kprobe = refuses_kprobe,
+	},
+	.classify_result = classify_result,
 	.decode = decode,
 	.parse_operand = parse_operand,
 	.scan_references = scan_references,

@@ -1,3 +1,4 @@
+/* x86-64, with the System V ABI. Zydis decodes the instructions. */
 #include <Zydis/Zydis.h>
 #include <elf.h>
 #include <glib.h>
@@ -332,11 +333,64 @@ static bool parse_operand(const char *text, struct operand *ret)
 	return *text && parse_displacement(&text, ret) && (!*text || parse_address(text, ret));
 }
 
+/* System V: each eightbyte goes in a general register if any of it is an integer. */
+static enum result_class classify_result(const struct aggregate *aggregate)
+{
+	enum {
+		LOW_WORD = 0xff,
+		HIGH_WORD = 0xff00
+	};
+	const uint64_t integers = aggregate->integer_bytes, floats = aggregate->float_bytes;
+
+	if (aggregate->size > arch_x86_64.largest_in_registers || aggregate->is_unaligned)
+		return RESULT_AT_REGISTER;
+	if (((floats & LOW_WORD) && !(integers & LOW_WORD)) ||
+	    ((floats & HIGH_WORD) && !(integers & HIGH_WORD)))
+		return RESULT_IN_VECTORS;
+	/* Compilers disagree on a first eightbyte that is all padding. */
+	return integers & LOW_WORD ? RESULT_IN_REGISTERS : RESULT_UNKNOWN;
+}
+
+/*
+ * An ftrace site is a function's first instruction after any mark: a 5-byte no-op while nothing
+ * traces it. A few functions without a site open with a test that was patched to the same no-op,
+ * and the kernel then refuses them.
+ */
+static enum ftrace_evidence ftrace_evidence(const uint8_t code[ARCH_OPENING_SIZE], uint64_t address,
+					    uint64_t *callee)
+{
+	enum {
+		SITE_SIZE = 5,
+		FINEIBT_BHI_MARK = 0xf5, /* some kernels turn the mark into `cmc` and a no-op */
+	};
+	const size_t mark = arch_x86_64.entry_mark_size;
+	struct instruction first;
+
+	if (!decode(code, ARCH_OPENING_SIZE, address, &first) ||
+	    (((first.is_padding && first.length == mark) || *code == FINEIBT_BHI_MARK) &&
+	     !decode(code + mark, ARCH_OPENING_SIZE - mark, address + mark, &first)))
+		return FTRACE_NO_SITE;
+	if (first.length != SITE_SIZE)
+		return first.flow == FLOW_TRAP && first.length == 1 ? FTRACE_UNCLEAR
+								    : FTRACE_NO_SITE;
+	*callee = first.destination;
+	return first.is_padding ? FTRACE_SITE : FTRACE_NO_SITE;
+}
+
+static const struct data_relocation data_relocations[] = {
+	[R_X86_64_64] = { 8 },	       [R_X86_64_32] = { 4 },	      [R_X86_64_32S] = { 4 },
+	[R_X86_64_PC64] = { 8, true }, [R_X86_64_PC32] = { 4, true },
+};
+
 const struct arch arch_x86_64 = {
 	.name = "x86-64",
 	.uname_machine = "x86_64",
+	.triplet = "x86_64-linux-gnu",
+	.ld_cache_flags = 0x303,
 	.elf_machine = EM_X86_64,
 	.irelative = R_X86_64_IRELATIVE,
+	.data_relocations = data_relocations,
+	.data_relocation_count = G_N_ELEMENTS(data_relocations),
 	.registers = {
 		[AX] = { "ax", 80, 0 }, [DX] = { "dx", 96, 3 }, [CX] = { "cx", 88, 2 },
 		[BX] = { "bx", 40, 1 }, [SI] = { "si", 104, 4 }, [DI] = { "di", 112, 5 },
@@ -354,11 +408,15 @@ const struct arch arch_x86_64 = {
 	.kprobe_skew = 1,
 	.entry_mark_size = 4,
 	.arguments = { 6, { DI, SI, DX, CX, R8, R9 } },
+	.vector_arguments = 8,
+	.largest_in_registers = 16,
 	.go_arguments = { 9, { AX, BX, CX, DI, SI, R8, R9, R10, R11 } },
+	.go_float_registers = 15,
 	.goroutine = R14,
 	.large_structs_on_stack = true,
 	.callee_saved = BIT(BX) | BIT(BP) | BIT(R12) | BIT(R13) | BIT(R14) | BIT(R15),
-	.classify_result = x86_64__classify_result,
+	.kernel = { .has_optprobes = true, .ftrace_evidence = ftrace_evidence },
+	.classify_result = classify_result,
 	.decode = decode,
 	.parse_operand = parse_operand,
 	.scan_references = scan_references,

@@ -33,11 +33,11 @@ include() {
 	run -0 "$LINT" "$TREE"
 	include util/target/file/elf_file.c util/target/dwarf/units.h
 	run -1 "$LINT" "$TREE"
-	[[ $output == *'util/target/dwarf leads back to util/target/file'* ]]
+	assert_contains "$output" 'util/target/dwarf leads back to util/target/file'
 }
 
 @test "lint-layers: a folder without a rank fails" {
 	include util/misc/misc.c util/base/log.h
 	run -1 "$LINT" "$TREE"
-	[[ $output == *'util/misc: not a layer'* ]]
+	assert_contains "$output" 'util/misc: not a layer'
 }

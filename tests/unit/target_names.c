@@ -6,10 +6,12 @@
 
 #include <cmocka.h>
 
+#include "arch/multisearch.h"
 #include "util/base/array.h"
 #include "util/base/glob.h"
-#include "util/target/dwarf/needles.h"
 #include "util/target/name_set.h"
+
+DEFINE_AUTOFREE(needles)
 
 static char *draw_text(GRand *random, const char *const *pieces, int count)
 {

@@ -5,8 +5,6 @@
 #include <stdint.h>
 #include <string.h>
 
-#define CACHE_LINE 64
-
 /* @size is at most 8. */
 static inline uint64_t bytes__number(const uint8_t *bytes, size_t size)
 {

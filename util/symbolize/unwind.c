@@ -8,8 +8,6 @@
 
 enum {
 	DEPTH_LIMIT = 8,
-	/* Above these bits, arm64 may keep a signature in a return address. */
-	ADDRESS_BITS = 48,
 };
 
 #define BIT(number) (1ULL << (number))
@@ -190,8 +188,7 @@ static bool step_from_entry(struct unwinder *unwinder, struct unwinder *caller)
 		     stack_pointer + unwinder->arch->pushed_by_call);
 	if (unwinder->arch->pushed_by_call)
 		return read_word(unwinder, stack_pointer, &caller->pc);
-	/* The link register follows the frame pointer. */
-	return get_register(unwinder, unwinder->arch->frame_pointer + 1, &caller->pc);
+	return get_register(unwinder, unwinder->arch->link_register, &caller->pc);
 }
 
 static bool step_by_frame_pointer(struct unwinder *unwinder, struct unwinder *caller)
@@ -225,8 +222,7 @@ bool unwinder__step(struct unwinder *unwinder, const struct place *place)
 	    (caller.is_return && unwinder__stack_pointer(&caller) <
 					 unwinder__stack_pointer(unwinder) + unwinder->is_return))
 		return false;
-	if (!caller.arch->pushed_by_call)
-		caller.pc &= BIT(ADDRESS_BITS) - 1;
+	caller.pc &= ~caller.arch->signature_bits;
 	set_register(&caller, caller.arch->program_counter, caller.pc);
 	*unwinder = caller;
 	return true;

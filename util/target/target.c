@@ -79,7 +79,7 @@ void target__set_file(struct target *target, struct elf_file *file)
 {
 	target->file = file;
 	target->build_id = file->build_id;
-	target->identity.arch = arch__for_elf(file->header.e_machine);
+	target->identity.arch = file->arch;
 }
 
 static struct error *target__open(struct target *target, const struct target_spec *spec)
@@ -92,7 +92,7 @@ static struct error *target__open(struct target *target, const struct target_spe
 		target->identity.arch = arch__of_running_kernel();
 	if (!target->identity.arch)
 		return error__new(ERROR_UNSUPPORTED, "The running kernel is for another CPU. "
-						     "Only x86-64 and arm64 are supported.");
+						     "Only " ARCH_NAMES " are supported.");
 	return NULL;
 }
 

@@ -316,9 +316,6 @@ static void search__run(struct search *search)
  * stopped. */
 static uint64_t search_indirect(struct search *search, struct resolver *resolver, uint64_t address)
 {
-	const struct arch *arch = resolver->arch;
-	/* A system call leaves no return address. */
-	const unsigned int link = arch->pushed_by_call ? arch->stack_pointer : arch->link_register;
 	const struct body *body = body__around(resolver, address);
 	const bool is_reliable = body__is_reliable(resolver, body);
 	int i = body__find(body, address);
@@ -332,8 +329,7 @@ static uint64_t search_indirect(struct search *search, struct resolver *resolver
 		if (!is_reliable || call->destination || call->flow == FLOW_NEXT ||
 		    imports__slot(resolver, body, i))
 			continue;
-		if (call->flow == FLOW_CALL && call->written >> link & 1 &&
-		    body__falls_into(body, i + 1))
+		if (arch__is_function_call(resolver->arch, call) && body__falls_into(body, i + 1))
 			add_resume(resolver, call, search->resumes);
 		else if (body__is_tail_call(resolver, body, i))
 			add_callee(search, resolver, body);

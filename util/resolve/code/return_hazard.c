@@ -51,16 +51,12 @@ static bool stays_in_libc(struct resolver *file, const struct body *body)
 	       matches_any(symbol.name, globs) && file__is_libc(file);
 }
 
-/* A system call is a FLOW_CALL too, but leaves no return address. */
 static bool leaves_body(struct resolver *resolver, const struct body *body, int index)
 {
-	const struct arch *arch = resolver->arch;
 	const struct instruction *instruction = body__at(body, index);
 
 	if (instruction->flow == FLOW_CALL)
-		return instruction->written >>
-			       (arch->pushed_by_call ? arch->stack_pointer : arch->link_register) &
-		       1;
+		return arch__is_function_call(resolver->arch, instruction);
 	if (instruction__jumps(instruction) && instruction->destination)
 		return body__find(body, instruction->destination) < 0;
 	return body__is_tail_call(resolver, body, index) &&

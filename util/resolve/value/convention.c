@@ -4,8 +4,6 @@
 
 enum {
 	WORD = 8,
-	LARGEST_IN_REGISTERS = 2 * WORD,
-	VECTOR_ARGUMENTS = 8,
 	NESTING_LIMIT = 6
 };
 
@@ -39,7 +37,7 @@ static enum passing classify(const struct arch *arch, const struct ctype *type, 
 		return type->kind == CTYPE_FLOAT ? PASSED_AS_FLOAT : PASSED_AS_INTEGERS;
 	if (type->kind != CTYPE_STRUCT || is_cxx || !type->size || !holds_only_integers(type, 0))
 		return PASSED_UNKNOWN;
-	if (type->size <= LARGEST_IN_REGISTERS)
+	if (type->size <= arch->largest_in_registers)
 		return PASSED_AS_INTEGERS;
 	return arch->large_structs_on_stack ? PASSED_ON_STACK : PASSED_UNKNOWN;
 }
@@ -77,7 +75,7 @@ static const struct location *take(struct resolver *resolver, const struct ctype
 
 	if (passing == PASSED_UNKNOWN)
 		return NULL;
-	if (passing == PASSED_AS_FLOAT && used->vectors++ < VECTOR_ARGUMENTS)
+	if (passing == PASSED_AS_FLOAT && used->vectors++ < arch->vector_arguments)
 		return location__nowhere(resolver->arena, LOCATION_IN_VECTOR_REGISTER);
 	if (passing == PASSED_AS_INTEGERS && used->registers + words <= arch->arguments.count) {
 		low = take_register(resolver, used);
@@ -101,10 +99,10 @@ const struct location *convention__locate(struct resolver *resolver, const struc
 
 	/* A struct that is returned through memory has its address passed first. */
 	if (result.kind == CTYPE_STRUCT && resolver->arch->large_structs_on_stack) {
-		if (result.size <= LARGEST_IN_REGISTERS &&
+		if (result.size <= resolver->arch->largest_in_registers &&
 		    (is_cxx || !holds_only_integers(&result, 0)))
 			return NULL;
-		used.registers = result.size > LARGEST_IN_REGISTERS;
+		used.registers = result.size > resolver->arch->largest_in_registers;
 	}
 	if (index >= parameters->len)
 		return NULL;

@@ -11,8 +11,7 @@
 #include "util/resolve/value/result_use.h"
 
 enum {
-	NESTING_LIMIT = 32,
-	GO_FLOAT_REGISTERS = 15 /* on x86-64; arm64 has one more */
+	NESTING_LIMIT = 32
 };
 
 #define ON_GO_STACK "Go returns it on the stack"
@@ -60,7 +59,7 @@ static bool go_assign(struct go_assignment *used, const struct ctype *type, uint
 		return false;
 	}
 	g_array_append_val(used->words, word);
-	return used->floats <= GO_FLOAT_REGISTERS;
+	return used->floats <= used->resolver->arch->go_float_registers;
 }
 
 static const struct location *go_locate(struct go_assignment *used, const struct ctype *type)

@@ -2,8 +2,8 @@
 
 #include <dwarf.h>
 
+#include "arch/multisearch.h"
 #include "util/base/array.h"
-#include "util/target/dwarf/needles.h"
 #include "util/target/parallel.h"
 
 #define PATTERN_LIMIT 48
@@ -15,6 +15,8 @@
 #define STRINGS_PER_STEP (1 << 20)
 /* Each occurrence is tried from every start in its string, which long strings make slow. */
 #define LOOK_BACK_LIMIT 4096
+
+DEFINE_AUTOFREE(needles)
 
 struct sieve {
 	const struct dwarf_file *file;

@@ -2,6 +2,8 @@
 
 #include <dwarf.h>
 
+#include "arch/multisearch.h"
+
 #define DEPTH_LIMIT 256
 #define GLANCE_SIBLING 0x80 /* the rest is where the sibling is named, and not the entry's size */
 

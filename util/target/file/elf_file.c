@@ -6,7 +6,6 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#include "arch/arch.h"
 #include "util/base/array.h"
 #include "util/base/cursor.h"
 #include "util/target/file/build_id.h"
@@ -45,13 +44,13 @@ static struct error *read_header(struct elf_file *file)
 		return elf_file__damaged(file, "it is cut off");
 	memcpy(header, file->bytes, sizeof(*header));
 	if (header->e_ident[EI_CLASS] == ELFCLASS32)
-		return error__new(
-			ERROR_UNSUPPORTED,
-			"%s is a 32-bit file. Only 64-bit x86-64 and arm64 are supported.",
-			file->path);
-	if (header->e_ident[EI_DATA] == ELFDATA2MSB || !arch__for_elf(header->e_machine))
 		return error__new(ERROR_UNSUPPORTED,
-				  "%s is for another CPU. Only x86-64 and arm64 are supported.",
+				  "%s is a 32-bit file. Only 64-bit " ARCH_NAMES " are supported.",
+				  file->path);
+	file->arch = arch__for_elf(header->e_machine);
+	if (header->e_ident[EI_DATA] == ELFDATA2MSB || !file->arch)
+		return error__new(ERROR_UNSUPPORTED,
+				  "%s is for another CPU. Only " ARCH_NAMES " are supported.",
 				  file->path);
 	if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_ident[EI_DATA] != ELFDATA2LSB)
 		return elf_file__damaged(file, "its header is invalid");

@@ -4,6 +4,7 @@
 #include <libelf.h>
 #include <stdint.h>
 
+#include "arch/arch.h"
 #include "util/base/error.h"
 #include "util/base/scope.h"
 
@@ -23,6 +24,7 @@ struct elf_file {
 	uint8_t *bytes;
 	size_t size;
 	Elf64_Ehdr header;
+	const struct arch *arch;
 	GArray *sections; /* struct section, by index */
 	const struct section *code; /* the largest section of code, or NULL */
 	GArray *segments; /* Elf64_Phdr, the loaded ones */

@@ -70,34 +70,14 @@ struct relocations relocations__between(const struct relocations *relocations, u
 	return part;
 }
 
-/* Returns the size of the field, or 0 for a type that data does not use. */
-static size_t field_size(uint32_t type, bool *is_relative)
-{
-	*is_relative = type == R_X86_64_PC32 || type == R_X86_64_PC64 || type == R_AARCH64_PREL32 ||
-		       type == R_AARCH64_PREL64;
-	switch (type) {
-	case R_X86_64_64:
-	case R_X86_64_PC64:
-	case R_AARCH64_ABS64:
-	case R_AARCH64_PREL64:
-		return 8;
-	case R_X86_64_32:
-	case R_X86_64_32S:
-	case R_X86_64_PC32:
-	case R_AARCH64_ABS32:
-	case R_AARCH64_PREL32:
-		return 4;
-	default:
-		return 0;
-	}
-}
-
 /* Returns the section that the entry points into, or NULL if it points out of the module. */
 static const struct section *apply(const struct relocations *relocations, const Elf64_Rela *entry)
 {
 	const struct section *section = relocations->section, *home;
-	bool is_relative;
-	size_t size = field_size(ELF64_R_TYPE(entry->r_info), &is_relative);
+	const struct arch *arch = relocations->file->arch;
+	const uint32_t type = ELF64_R_TYPE(entry->r_info);
+	const size_t size =
+		type < arch->data_relocation_count ? arch->data_relocations[type].size : 0;
 	Elf64_Sym symbol;
 	uint64_t value;
 
@@ -108,7 +88,7 @@ static const struct section *apply(const struct relocations *relocations, const 
 	if (!home || symbol.st_shndx == SHN_UNDEF)
 		return NULL;
 	value = home->header.sh_addr + symbol.st_value + entry->r_addend;
-	if (is_relative)
+	if (arch->data_relocations[type].is_relative)
 		value -= section->header.sh_addr + entry->r_offset;
 	if (size == 4)
 		memcpy(section->data + entry->r_offset, &value, 4);

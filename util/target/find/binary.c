@@ -9,17 +9,7 @@
 
 #define STANDARD_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 #define CACHE_MAGIC "glibc-ld.so.cache1.1"
-
-enum {
-	CACHE_HEADER_SIZE = 48,
-	CACHE_FLAGS_X86_64 = 0x303,
-	CACHE_FLAGS_ARM64 = 0xa03,
-};
-
-static bool is_arm64_host(void)
-{
-	return arch__of_running_kernel() == arch__for_elf(EM_AARCH64);
-}
+#define CACHE_HEADER_SIZE 48
 
 static bool passes(const char *root, const char *path, GFileTest test)
 {
@@ -59,7 +49,7 @@ static bool names_library(const char *name, const char *file_name)
 static char *search_loader_cache(const char *cache, size_t size, const char *name)
 {
 	struct cursor in = cursor__over((const uint8_t *)cache, size);
-	uint32_t wanted_flags = is_arm64_host() ? CACHE_FLAGS_ARM64 : CACHE_FLAGS_X86_64;
+	const struct arch *arch = arch__of_running_kernel();
 	uint32_t count;
 
 	cursor__skip(&in, strlen(CACHE_MAGIC));
@@ -71,7 +61,7 @@ static char *search_loader_cache(const char *cache, size_t size, const char *nam
 		uint32_t path = cursor__number(&in, 4);
 
 		cursor__skip(&in, 12);
-		if (flags == wanted_flags && key < size && path < size &&
+		if (arch && flags == arch->ld_cache_flags && key < size && path < size &&
 		    names_library(name, cache + key))
 			return g_strdup(cache + path);
 	}
@@ -111,15 +101,10 @@ static char *find_library_in(const char *root, const char *folder, const char *n
 
 static char *find_library(const char *root, const char *name)
 {
-	const char *folders[] = {
-		is_arm64_host() ? "/usr/lib/aarch64-linux-gnu" : "/usr/lib/x86_64-linux-gnu",
-		is_arm64_host() ? "/lib/aarch64-linux-gnu" : "/lib/x86_64-linux-gnu",
-		"/usr/lib64",
-		"/lib64",
-		"/usr/lib",
-		"/lib",
-		"/usr/local/lib",
-	};
+	const struct arch *arch = arch__of_running_kernel();
+	g_autofree char *own = g_strconcat("/usr/lib/", arch ? arch->triplet : "", NULL);
+	const char *folders[] = { own,	  own + strlen("/usr"), "/usr/lib64", "/lib64", "/usr/lib",
+				  "/lib", "/usr/local/lib" };
 	char *path = find_cached_library(root, name);
 
 	for (size_t i = 0; !path && i < G_N_ELEMENTS(folders); i++)

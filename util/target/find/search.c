@@ -17,7 +17,7 @@ static struct error *check(const struct search *search, const struct elf_file *f
 {
 	const struct elf_file *own = search->target->file;
 
-	if (!is_of_build(search, file) || (own && own->header.e_machine != file->header.e_machine))
+	if (!is_of_build(search, file) || (own && own->arch != file->arch))
 		return error__new(ERROR_NOT_FOUND, "%s is from another build.", file->path);
 	return NULL;
 }

@@ -1,9 +1,4 @@
-/*
- * tracefs's list of ftrace sites takes longer to read than all else in a lookup together. On x86-64
- * a site is a function's first instruction after any mark: a 5-byte no-op while nothing traces it.
- * A few functions without a site open with a test that was patched to the same no-op, and the
- * kernel then refuses them.
- */
+/* tracefs's list of ftrace sites takes longer to read than all else in a lookup together. */
 #include "util/target/kernel/live_code.h"
 
 #include <fcntl.h>
@@ -11,12 +6,6 @@
 
 #include "util/base/array.h"
 #include "util/target/symbols.h"
-
-enum {
-	SITE_SIZE = 5,
-	FINEIBT_BHI_MARK = 0xf5, /* some kernels turn the mark into `cmc` and a no-op */
-	OPENING_SIZE = 20, /* a mark, and the longest instruction */
-};
 
 struct live_code {
 	struct target *target;
@@ -39,7 +28,7 @@ struct live_code *live_code__open(struct target *target)
 {
 	struct live_code code = { target };
 
-	if (target->identity.arch->elf_machine != EM_X86_64)
+	if (!target->identity.arch->kernel.ftrace_evidence)
 		return NULL;
 	code.fd = open("/proc/kcore", O_RDONLY | O_CLOEXEC);
 	if (code.fd < 0)
@@ -63,9 +52,9 @@ static bool live_code__read_opening(const struct live_code *code, uint64_t addre
 {
 	array_for_each (const GElf_Phdr, segment, code->segments)
 		if (address - segment->p_vaddr < segment->p_filesz)
-			return pread(code->fd, bytes, OPENING_SIZE,
+			return pread(code->fd, bytes, ARCH_OPENING_SIZE,
 				     (off_t)(segment->p_offset + address - segment->p_vaddr)) ==
-				       OPENING_SIZE &&
+				       ARCH_OPENING_SIZE &&
 			       *bytes;
 	return false;
 }
@@ -82,29 +71,14 @@ static bool is_ordinary_function(struct target *target, uint64_t address)
 	       !g_strv_contains(tracers, symbol.name);
 }
 
-static bool is_breakpoint(const struct instruction *instruction)
-{
-	return instruction->flow == FLOW_TRAP && instruction->length == 1;
-}
-
 enum ftrace_evidence live_code__ftrace_evidence(const struct live_code *code, uint64_t address)
 {
-	const struct arch *arch = code->target->identity.arch;
-	const size_t mark = arch->entry_mark_size;
-	uint8_t bytes[OPENING_SIZE];
-	struct instruction first;
+	uint8_t bytes[ARCH_OPENING_SIZE];
+	enum ftrace_evidence evidence;
+	uint64_t callee = 0;
 
 	if (!live_code__read_opening(code, address, bytes))
 		return FTRACE_UNCLEAR;
-	if (!arch->decode(bytes, sizeof(bytes), address, &first) ||
-	    (((first.is_padding && first.length == mark) || *bytes == FINEIBT_BHI_MARK) &&
-	     !arch->decode(bytes + mark, sizeof(bytes) - mark, address + mark, &first)))
-		return FTRACE_NO_SITE;
-	if (first.length != SITE_SIZE)
-		return is_breakpoint(&first) ? FTRACE_UNCLEAR : FTRACE_NO_SITE;
-	if (first.is_padding)
-		return FTRACE_SITE;
-	return first.destination && !is_ordinary_function(code->target, first.destination)
-		       ? FTRACE_UNCLEAR
-		       : FTRACE_NO_SITE;
+	evidence = code->target->identity.arch->kernel.ftrace_evidence(bytes, address, &callee);
+	return callee && !is_ordinary_function(code->target, callee) ? FTRACE_UNCLEAR : evidence;
 }

@@ -9,11 +9,5 @@ struct live_code;
 struct live_code *live_code__open(struct target *target);
 void live_code__free(struct live_code *code);
 
-enum ftrace_evidence {
-	FTRACE_UNCLEAR, /* a tracer or a probe may have changed the code */
-	FTRACE_SITE,
-	FTRACE_NO_SITE,
-};
-
 /* Whether the function at the run-time @address opens with an ftrace site. */
 enum ftrace_evidence live_code__ftrace_evidence(const struct live_code *code, uint64_t address);

@@ -6,9 +6,6 @@
 #include "util/target/image.h"
 #include "util/target/symtab/symtab.h"
 
-/* arm64's sites point up to 8 bytes before their function, which has two no-ops of its own. */
-#define ARM64_FTRACE_SHIFT 8
-
 struct table_format {
 	const char *start, *stop; /* marks in vmlinux */
 	const char *section; /* in a module */
@@ -155,7 +152,7 @@ static void read_distances(struct target *target, const struct table *table,
 static bool read_table(struct target *target, struct span span, enum kernel_table kind,
 		       GArray *addresses)
 {
-	bool is_arm64 = target->identity.arch->elf_machine == EM_AARCH64;
+	const uint64_t lead = target->identity.arch->kernel.ftrace_site_lead;
 	struct table table = { .address = span.start };
 
 	table.bytes = target__bytes(target, span.start, &table.size);
@@ -165,8 +162,7 @@ static bool read_table(struct target *target, struct span span, enum kernel_tabl
 	if (formats[kind].entry_sizes[0])
 		read_distances(target, &table, &formats[kind], addresses);
 	else
-		read_pointers(target, &table,
-			      is_arm64 && kind == TABLE_FTRACE ? ARM64_FTRACE_SHIFT : 0, addresses);
+		read_pointers(target, &table, kind == TABLE_FTRACE ? lead : 0, addresses);
 	return true;
 }
 
@@ -191,15 +187,15 @@ bool kernel_table__read(struct target *target, const struct linker_marks *marks,
 			enum kernel_table table, GArray *addresses)
 {
 	const struct table_format *format = &formats[table];
+	const char *ftrace_section = target->identity.arch->kernel.ftrace_section;
 
 	if (!target->file)
 		return false;
 	if (target->identity.kind == TARGET_KERNEL)
 		return read_table(target, linker_marks__span(marks, format->start, format->stop),
 				  table, addresses);
-	/* On x86-64 that section lists the padding before functions instead. */
-	if (table == TABLE_FTRACE && target->identity.arch->elf_machine == EM_AARCH64 &&
-	    read_sections(target, "__patchable_function_entries", table, addresses))
+	if (table == TABLE_FTRACE && ftrace_section &&
+	    read_sections(target, ftrace_section, table, addresses))
 		return true;
 	return read_sections(target, format->section, table, addresses);
 }

@@ -1,6 +1,5 @@
 /* Foretells the kernel's checks on a kprobe: check_kprobe_address_safe(), within_notrace_func(). */
 #include "util/base/array.h"
-#include "util/base/cursor.h"
 #include "util/target/image.h"
 #include "util/target/kernel.h"
 #include "util/target/kernel/listings.h"
@@ -13,17 +12,13 @@
 #define SEARCHES_BEFORE_SORTING 64
 #define ALIAS_LIMIT 2 /* as a system call has */
 
-static const struct {
-	const char *start, *end;
-	bool only_on_arm64;
-} barred_texts[] = {
+static const struct text_bounds barred_texts[] = {
 	{ "__kprobes_text_start", "__kprobes_text_end" },
 	{ "__noinstr_text_start", "__noinstr_text_end" },
 	{ "__entry_text_start", "__entry_text_end" },
-	{ "__irqentry_text_start", "__irqentry_text_end", true },
-	{ "__hyp_text_start", "__hyp_text_end", true },
-	{ "__hyp_idmap_text_start", "__hyp_idmap_text_end", true },
 };
+
+#define BARRED_TEXTS (G_N_ELEMENTS(barred_texts) + ARCH_BLACKLISTED_TEXTS)
 
 struct address_set {
 	GArray *addresses;
@@ -31,7 +26,7 @@ struct address_set {
 };
 
 struct probe_rules {
-	struct span text, barred_text[G_N_ELEMENTS(barred_texts)];
+	struct span text, barred_text[BARRED_TEXTS];
 	struct address_set ftrace_sites, blacklist, patched;
 	struct ftrace_listing *ftrace_listing; /* in place of @ftrace_sites, or NULL */
 	struct live_code *live_code; /* spares reading most of that listing; or NULL */
@@ -81,19 +76,17 @@ static bool address_set__meets(struct address_set *set, uint64_t start, uint64_t
 	return low < set->addresses->len && all[low] - start < size;
 }
 
-static bool is_arm64(const struct target *target)
-{
-	return target->identity.arch->elf_machine == EM_AARCH64;
-}
-
 static void read_spans(const struct target *target, const struct linker_marks *marks,
 		       struct probe_rules *rules)
 {
+	const struct text_bounds *own = target->identity.arch->kernel.blacklisted_texts;
+	struct span *next = rules->barred_text;
+
 	rules->text = linker_marks__span(marks, "_stext", "_etext");
 	for (size_t i = 0; i < G_N_ELEMENTS(barred_texts); i++)
-		if (!barred_texts[i].only_on_arm64 || is_arm64(target))
-			rules->barred_text[i] = linker_marks__span(marks, barred_texts[i].start,
-								   barred_texts[i].end);
+		*next++ = linker_marks__span(marks, barred_texts[i].start, barred_texts[i].end);
+	for (size_t i = 0; i < ARCH_BLACKLISTED_TEXTS && own[i].start; i++)
+		*next++ = linker_marks__span(marks, own[i].start, own[i].end);
 }
 
 static void read_tables(struct target *target, const struct linker_marks *marks,
@@ -116,8 +109,7 @@ static void read_tables(struct target *target, const struct linker_marks *marks,
 	kernel_table__read(target, marks, TABLE_JUMP_LABELS, rules->patched.addresses);
 	kernel_table__read(target, marks, TABLE_STATIC_CALLS, rules->patched.addresses);
 	kernel_table__read(target, marks, TABLE_BUGS, rules->patched.addresses);
-	/* x86-64 can step an instruction that may fault. */
-	if (is_arm64(target))
+	if (target->identity.arch->kernel.refuses_extable)
 		kernel_table__read(target, marks, TABLE_EXCEPTIONS, rules->patched.addresses);
 }
 
@@ -176,7 +168,7 @@ static bool is_in_barred_text(struct target *target, uint64_t address)
 
 	if (target->identity.kind == TARGET_MODULE)
 		return !g_strcmp0(section, ".kprobes.text") || !g_strcmp0(section, ".noinstr.text");
-	for (size_t i = 0; i < G_N_ELEMENTS(barred_texts); i++)
+	for (size_t i = 0; i < BARRED_TEXTS; i++)
 		if (span__holds(rules_of(target)->barred_text[i], address))
 			return true;
 	return false;
@@ -241,32 +233,14 @@ static bool find_whole(struct target *target, const struct symbol *part, struct 
 	return count && target__symbol_at(target, first, whole);
 }
 
-/*
- * arm_kprobe_decode_insn(): an instruction that it cannot step, or one shortly after a load that it
- * takes for exclusive, as it does a load-acquire, with no such store between.
- */
-static bool arm64_refuses(struct target *target, const struct symbol *function, uint64_t address)
+static bool cpu_refuses(struct target *target, const struct symbol *function, uint64_t address)
 {
-	enum {
-		LOOK_BACK = 128
-	};
-	const size_t before = MIN(address - function->address, LOOK_BACK);
+	const struct kernel_traits *kernel = &target->identity.arch->kernel;
+	const size_t before = MIN(address - function->address, ARCH_KPROBE_LOOK_BACK);
 	size_t size;
 	const uint8_t *code = target__bytes(target, address - before, &size);
-	struct instruction instruction;
 
-	if (!code || size < before + 4)
-		return false;
-	if (target->identity.arch->decode(code + before, 4, address, &instruction) &&
-	    !instruction.takes_uprobe)
-		return true;
-	for (size_t at = before; at >= 4; at -= 4) {
-		const uint64_t word = bytes__number(code + at - 4, 4);
-
-		if ((word & 0x3f000000) == 0x08000000)
-			return word & 0x00400000;
-	}
-	return false;
+	return code && kernel->refuses_kprobe && kernel->refuses_kprobe(code, before, size);
 }
 
 /* A kprobe at an ftrace site, or moved there from the entry, is never optimised. */
@@ -274,7 +248,8 @@ bool target__kprobe_oopses(struct target *target, uint64_t address)
 {
 	struct symbol function;
 
-	if (target->identity.kind != TARGET_MODULE || !target->file || is_arm64(target) ||
+	if (target->identity.kind != TARGET_MODULE || !target->file ||
+	    !target->identity.arch->kernel.has_optprobes ||
 	    !target__symbol_at(target, address, &function) ||
 	    !module_text__is_overrun(target, &function))
 		return false;
@@ -306,7 +281,7 @@ enum kernel_verdict target__judge(struct target *target, uint64_t address)
 	if (target__kprobe_oopses(target, address))
 		return KERNEL_OOPSES;
 	if (address_set__meets(&rules_of(target)->patched, address, 1) ||
-	    (is_arm64(target) && arm64_refuses(target, &function, address)))
+	    cpu_refuses(target, &function, address))
 		return KERNEL_PATCHED;
 	return KERNEL_TAKES_PROBE;
 }

@@ -3,10 +3,9 @@
  * each half of each of a needle's first bytes, a table of 16 says which groups allow that value.
  * One shuffle instruction looks up 32 bytes, and only places that pass all are compared.
  */
-#include "util/target/dwarf/needles.h"
+#include "arch/multisearch.h"
 
-#include "util/base/array.h"
-#include "util/base/cursor.h"
+#include <string.h>
 
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -36,7 +35,7 @@ struct needles *needles__new(void)
 	struct needles *needles = g_new0(struct needles, 1);
 
 	for (size_t i = 0; i < NEEDLE_GROUPS; i++)
-		needles->groups[i] = array__new(struct needle);
+		needles->groups[i] = g_array_new(false, false, sizeof(struct needle));
 #ifdef __x86_64__
 	needles->has_avx2 = CPU_FEATURE_ACTIVE(AVX2);
 #endif
@@ -46,8 +45,8 @@ struct needles *needles__new(void)
 void needles__free(struct needles *needles)
 {
 	for (size_t i = 0; needles && i < NEEDLE_GROUPS; i++) {
-		array_for_each (struct needle, needle, needles->groups[i])
-			g_free(needle->bytes);
+		for (guint at = 0; at < needles->groups[i]->len; at++)
+			g_free(g_array_index(needles->groups[i], struct needle, at).bytes);
 		g_array_unref(needles->groups[i]);
 	}
 	g_free(needles);
@@ -72,8 +71,7 @@ void needles__add(struct needles *needles, unsigned int group, const void *bytes
 	}
 	for (size_t i = 0; i < 2; i++, needles->pair_count++)
 		for (size_t lane = 0; lane < G_N_ELEMENTS(needles->pairs[0]); lane++)
-			needles->pairs[needles->pair_count][lane] =
-				bytes__number(needle.bytes + i, 2);
+			memcpy(&needles->pairs[needles->pair_count][lane], needle.bytes + i, 2);
 }
 
 static bool starts_at(const struct needles *needles, const uint8_t *at, const uint8_t *end)
@@ -83,11 +81,15 @@ static bool starts_at(const struct needles *needles, const uint8_t *at, const ui
 
 	for (size_t i = 0; i < MIN(WINDOW, left) && groups; i++)
 		groups &= needles->low[i][at[i] % 16] & needles->high[i][at[i] / 16];
-	for (; groups; groups &= groups - 1)
-		array_for_each (const struct needle, needle, needles->groups[__builtin_ctz(groups)])
+	for (; groups; groups &= groups - 1) {
+		const GArray *group = needles->groups[__builtin_ctz(groups)];
+		const struct needle *needle = (const void *)group->data;
+
+		for (const struct needle *last = needle + group->len; needle < last; needle++)
 			if (needle->size <= left && needle->bytes[0] == *at &&
 			    !memcmp(at, needle->bytes, needle->size))
 				return true;
+	}
 	return false;
 }
 

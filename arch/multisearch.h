@@ -5,17 +5,15 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "util/base/scope.h"
-
 enum {
-	NEEDLE_GROUPS = 8
+	NEEDLE_GROUPS = 8,
+	CACHE_LINE = 64
 };
 
 struct needles;
 
 struct needles *needles__new(void);
 void needles__free(struct needles *needles);
-DEFINE_AUTOFREE(needles)
 
 /* Copies @size bytes, at least 1. The fewer and the more alike a @group's are, the faster. */
 void needles__add(struct needles *needles, unsigned int group, const void *bytes, size_t size);
