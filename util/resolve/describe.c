@@ -1,5 +1,5 @@
 /* From an address back to the source, for -l. */
-#include "util/resolve/code/lead_in.h"
+#include "util/resolve/core/srcloc.h"
 #include "util/resolve/dwarf/rows.h"
 #include "util/resolve/point/declaration.h"
 

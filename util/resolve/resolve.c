@@ -1,6 +1,6 @@
 #include "util/resolve/resolve.h"
 
-#include "util/resolve/event/draft.h"
+#include "util/resolve/event/candidate.h"
 #include "util/resolve/event/shared_exits.h"
 #include "util/resolve/point/namesakes.h"
 #include "util/resolve/point/overlaps.h"

@@ -1,12 +1,12 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "util/resolve/code/lead_in.h"
 #include "util/resolve/code/loop.h"
 #include "util/resolve/code/prologue.h"
+#include "util/resolve/core/srcloc.h"
 #include "util/resolve/dwarf/die.h"
 #include "util/resolve/dwarf/views.h"
-#include "util/resolve/event/draft.h"
+#include "util/resolve/event/candidate.h"
 #include "util/resolve/point/points.h"
 #include "util/resolve/survey.h"
 

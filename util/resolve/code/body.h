@@ -1,7 +1,7 @@
 /* The instructions of one function, and the jumps between them. */
 #pragma once
 
-#include "util/resolve/resolver.h"
+#include "util/resolve/core/resolver.h"
 
 struct body {
 	GArray *instructions; /* of struct instruction, by address */

@@ -1,7 +1,7 @@
 /* The instructions at which a function returns, for a kept event that must not use a uretprobe. */
 #pragma once
 
-#include "util/resolve/resolver.h"
+#include "util/resolve/core/resolver.h"
 
 /*
  * Appends a struct place for each exit. Returns NULL, or why they cannot all be probed. With

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "util/resolve/code/spot.h"
+#include "util/resolve/code/probe_addr.h"
 
 /* Whether the function, or the inlined copy, that begins at @entry comes back there by itself. */
 bool loop__opens(struct resolver *resolver, const struct place *entry);

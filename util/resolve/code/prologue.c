@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "util/resolve/code/body.h"
-#include "util/resolve/code/lead_in.h"
+#include "util/resolve/core/srcloc.h"
 #include "util/resolve/dwarf/rows.h"
 #include "util/resolve/value/ctype.h"
 

@@ -1,7 +1,7 @@
 /* What happens between a function's first instruction and its first statement. */
 #pragma once
 
-#include "util/resolve/resolver.h"
+#include "util/resolve/core/resolver.h"
 
 /* Whether @function was compiled so that its variables always live in its frame. */
 bool function__is_unoptimised(Dwarf_Die *function);

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "util/resolve/resolver.h"
+#include "util/resolve/core/resolver.h"
 
 /* Anything within the function's reach. It decides for a kept event. */
 const char *return_hazard__find(struct resolver *resolver, const struct place *entry);

@@ -3,7 +3,7 @@
 
 #include "util/resolve/code/loop.h"
 #include "util/resolve/dwarf/die.h"
-#include "util/resolve/event/draft.h"
+#include "util/resolve/event/candidate.h"
 #include "util/resolve/event/naming.h"
 #include "util/resolve/point/lines.h"
 

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "util/resolve/event/draft.h"
+#include "util/resolve/event/candidate.h"
 #include "util/resolve/event/naming.h"
 #include "util/resolve/point/namesakes.h"
 

@@ -1,7 +1,7 @@
 /* The names of groups, events and arguments: C identifiers within the kernel's limits. */
 #pragma once
 
-#include "util/resolve/resolver.h"
+#include "util/resolve/core/resolver.h"
 
 enum {
 	ARGUMENT_NAME_LIMIT = 32

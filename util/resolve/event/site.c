@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "util/resolve/code/probe_addr.h"
 #include "util/resolve/code/prologue.h"
-#include "util/resolve/code/spot.h"
 #include "util/resolve/dwarf/rows.h"
 #include "util/resolve/value/frame.h"
 #include "util/target/kernel.h"

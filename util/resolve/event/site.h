@@ -1,7 +1,7 @@
 /* One probe: where it goes, and what it reads there. */
 #pragma once
 
-#include "util/resolve/code/spot.h"
+#include "util/resolve/code/probe_addr.h"
 #include "util/resolve/code/tail_calls.h"
 #include "util/resolve/event/reading.h"
 

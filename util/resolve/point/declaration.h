@@ -1,7 +1,7 @@
 /* Where a function is declared, which is what FUNC:LINE counts from. */
 #pragma once
 
-#include "util/resolve/resolver.h"
+#include "util/resolve/core/resolver.h"
 
 struct declaration {
 	const char *file; /* NULL if it is not known */

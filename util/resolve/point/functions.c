@@ -5,7 +5,7 @@
 #include "util/base/glob.h"
 #include "util/base/suggest.h"
 #include "util/resolve/dwarf/die.h"
-#include "util/resolve/point/copies.h"
+#include "util/resolve/point/instances.h"
 #include "util/resolve/point/names.h"
 #include "util/resolve/point/repeats.h"
 

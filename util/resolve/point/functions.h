@@ -1,7 +1,7 @@
 /* From function names to the places where their calls begin, each call at exactly one. */
 #pragma once
 
-#include "util/resolve/resolver.h"
+#include "util/resolve/core/resolver.h"
 
 struct function_query {
 	const struct point *point; /* its name and file count */

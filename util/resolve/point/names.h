@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "util/resolve/resolver.h"
+#include "util/resolve/core/resolver.h"
 
 /* Whether @glob has a scope or a parameter list. */
 bool name__is_qualified(const char *glob);

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "util/resolve/resolver.h"
+#include "util/resolve/core/resolver.h"
 
 struct function_identity {
 	const char *name; /* demangled, with its scopes; NULL if there is none */

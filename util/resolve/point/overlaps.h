@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "util/resolve/resolver.h"
+#include "util/resolve/core/resolver.h"
 
 /* Some places of a definition. @spec is its own, or a copy with the arguments of others too. */
 struct share {

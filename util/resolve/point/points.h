@@ -1,7 +1,7 @@
 /* From the points of definitions to places, with one pass over the target for all of them. */
 #pragma once
 
-#include "util/resolve/resolver.h"
+#include "util/resolve/core/resolver.h"
 
 /* @specs holds pointers to struct spec. @answers gets a GArray of struct place for each. */
 must_check struct error *points__find(struct resolver *resolver, const GPtrArray *specs,

@@ -11,7 +11,7 @@
 #include "util/resolve/code/body.h"
 #include "util/resolve/code/ifunc.h"
 #include "util/resolve/dwarf/die.h"
-#include "util/resolve/point/copies.h"
+#include "util/resolve/point/instances.h"
 #include "util/resolve/point/names.h"
 
 /* The out-of-line code that holds some of the places. */

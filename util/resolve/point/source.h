@@ -1,7 +1,7 @@
 /* Finding and reading the source files that debug data names. */
 #pragma once
 
-#include "util/resolve/resolver.h"
+#include "util/resolve/core/resolver.h"
 
 struct source {
 	char *path; /* where it was found */

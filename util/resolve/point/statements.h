@@ -1,7 +1,7 @@
 /* The statements of a source file: which line starts where, and in which copy of which function. */
 #pragma once
 
-#include "util/resolve/resolver.h"
+#include "util/resolve/core/resolver.h"
 
 struct statement {
 	struct place place;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "util/resolve/dwarf/globals.h"
+#include "util/resolve/value/globals.h"
 
 enum {
 	NESTING_LIMIT = 32

@@ -1,7 +1,7 @@
 /* A source-level type, from DWARF or from BTF, with its typedefs and qualifiers peeled off. */
 #pragma once
 
-#include "util/resolve/resolver.h"
+#include "util/resolve/core/resolver.h"
 
 enum ctype_kind {
 	CTYPE_VOID, /* or unknown */

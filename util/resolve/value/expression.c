@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "util/base/suggest.h"
-#include "util/resolve/dwarf/globals.h"
+#include "util/resolve/value/globals.h"
 
 enum {
 	NESTING_LIMIT = 16,

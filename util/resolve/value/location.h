@@ -1,7 +1,7 @@
 /* Where an object is at one moment, in terms of fetches. */
 #pragma once
 
-#include "util/resolve/resolver.h"
+#include "util/resolve/core/resolver.h"
 
 /* A place, as seen by a probe at @site. */
 struct moment {

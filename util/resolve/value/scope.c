@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "util/resolve/dwarf/globals.h"
 #include "util/resolve/dwarf/rows.h"
+#include "util/resolve/value/globals.h"
 
 const struct variable *scope__find(const GArray *variables, const char *name)
 {

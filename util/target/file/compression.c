@@ -10,7 +10,7 @@
 
 #include "util/base/array.h"
 #include "util/base/cursor.h"
-#include "util/target/parallel.h"
+#include "util/base/parallel.h"
 
 #define COMPRESS_ZSTD 2 /* ELFCOMPRESS_ZSTD, which older headers lack */
 #define UNPACKED_FILE_LIMIT (2UL << 30)

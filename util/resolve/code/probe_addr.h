@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "util/resolve/resolver.h"
+#include "util/resolve/core/resolver.h"
 
 struct spot {
 	uint64_t address;

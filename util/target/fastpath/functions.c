@@ -2,7 +2,7 @@
 #include <dwarf.h>
 
 #include "util/base/array.h"
-#include "util/target/dwarf/narrow.h"
+#include "util/target/fastpath/narrow.h"
 
 #define DEPTH_LIMIT 1024
 

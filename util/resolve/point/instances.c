@@ -1,11 +1,11 @@
-#include "util/resolve/point/copies.h"
+#include "util/resolve/point/instances.h"
 
 #include <string.h>
 
 #include "util/base/glob.h"
 #include "util/resolve/code/body.h"
 #include "util/resolve/code/ifunc.h"
-#include "util/resolve/code/lead_in.h"
+#include "util/resolve/core/srcloc.h"
 #include "util/resolve/dwarf/rows.h"
 #include "util/resolve/point/declaration.h"
 

@@ -1,4 +1,4 @@
-#include "util/resolve/code/spot.h"
+#include "util/resolve/code/probe_addr.h"
 
 #include "util/resolve/code/body.h"
 #include "util/resolve/code/prologue.h"

@@ -1,10 +1,10 @@
-#include "util/target/dwarf/sieve.h"
+#include "util/target/fastpath/prefilter.h"
 
 #include <dwarf.h>
 
 #include "arch/multisearch.h"
 #include "util/base/array.h"
-#include "util/target/parallel.h"
+#include "util/base/parallel.h"
 
 #define PATTERN_LIMIT 48
 #define OFFSET_LIMIT 96

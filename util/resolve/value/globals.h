@@ -1,8 +1,8 @@
 /* Entries outside any function: global variables, and the definitions of declared types. */
 #pragma once
 
+#include "util/resolve/core/resolver.h"
 #include "util/resolve/dwarf/die.h"
-#include "util/resolve/resolver.h"
 
 /* Appends the variables of the unit that holds @die, those in namespaces too. */
 void globals__list(Dwarf_Die *die, GArray *variables);

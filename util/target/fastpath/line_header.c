@@ -1,4 +1,4 @@
-#include "util/target/dwarf/line_header.h"
+#include "util/target/fastpath/line_header.h"
 
 #include <dwarf.h>
 

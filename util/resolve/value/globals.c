@@ -1,4 +1,4 @@
-#include "util/resolve/dwarf/globals.h"
+#include "util/resolve/value/globals.h"
 
 #include <string.h>
 

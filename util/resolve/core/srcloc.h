@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "util/resolve/resolver.h"
+#include "util/resolve/core/resolver.h"
 
 /* If @address is the start of such no-ops, returns their end. Otherwise returns @address. */
 uint64_t lead_in__skip(struct target *target, uint64_t address);

@@ -1,4 +1,4 @@
-#include "util/resolve/code/lead_in.h"
+#include "util/resolve/core/srcloc.h"
 
 #include "util/resolve/dwarf/die.h"
 

@@ -1,11 +1,11 @@
-#include "util/resolve/resolver.h"
+#include "util/resolve/core/resolver.h"
 
 #include <inttypes.h>
 
 #include "util/base/glob.h"
 #include "util/resolve/code/body.h"
 #include "util/resolve/code/callers.h"
-#include "util/resolve/code/lead_in.h"
+#include "util/resolve/core/srcloc.h"
 #include "util/resolve/dwarf/die.h"
 
 struct resolver *resolver__new(struct target *target, const struct resolve_options *options,

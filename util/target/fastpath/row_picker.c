@@ -5,8 +5,8 @@
 #include <dwarf.h>
 
 #include "util/base/array.h"
-#include "util/target/dwarf/line_header.h"
-#include "util/target/parallel.h"
+#include "util/base/parallel.h"
+#include "util/target/fastpath/line_header.h"
 
 enum {
 	BYTES_PER_THREAD = 256 << 10

@@ -1,4 +1,4 @@
-#include "util/target/parallel.h"
+#include "util/base/parallel.h"
 
 #include <glib.h>
 #include <sched.h>

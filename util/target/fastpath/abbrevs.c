@@ -1,4 +1,4 @@
-#include "util/target/dwarf/abbrevs.h"
+#include "util/target/fastpath/abbrevs.h"
 
 #include <dwarf.h>
 

@@ -4,7 +4,7 @@
 #include "util/resolve/code/loop.h"
 #include "util/resolve/code/prologue.h"
 #include "util/resolve/code/return_hazard.h"
-#include "util/resolve/event/draft.h"
+#include "util/resolve/event/candidate.h"
 #include "util/resolve/event/naming.h"
 #include "util/resolve/event/shared_exits.h"
 #include "util/resolve/value/frame.h"

@@ -2,7 +2,7 @@
 #include <dwarf.h>
 
 #include "util/base/array.h"
-#include "util/target/dwarf/line_header.h"
+#include "util/target/fastpath/line_header.h"
 
 const char *source_path__last_part(const char *path)
 {

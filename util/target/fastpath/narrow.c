@@ -3,14 +3,14 @@
  * entries with a wanted name and for those that take their name from one. With LTO or dwz, a unit
  * can hold a copy of a function without naming it, so further rounds sift for references.
  */
-#include "util/target/dwarf/narrow.h"
+#include "util/target/fastpath/narrow.h"
 
 #include <dwarf.h>
 #include <stdatomic.h>
 
 #include "util/base/array.h"
-#include "util/target/dwarf/sieve.h"
-#include "util/target/parallel.h"
+#include "util/base/parallel.h"
+#include "util/target/fastpath/prefilter.h"
 #include "util/target/symtab/symtab.h"
 
 #define BATCH_SIZE (6 << 20)

@@ -1,7 +1,7 @@
 /* Narrows a search for functions down to a few entries, so that libdw need not read the rest. */
 #pragma once
 
-#include "util/target/dwarf/skim.h"
+#include "util/target/fastpath/die_scanner.h"
 
 /*
  * Fills @candidates, in the file's order, with a struct function_entry for every copy of a function

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "util/target/dwarf/abbrevs.h"
-#include "util/target/dwarf/sieve.h"
+#include "util/target/fastpath/abbrevs.h"
+#include "util/target/fastpath/prefilter.h"
 
 struct function_entry {
 	struct unit *unit;

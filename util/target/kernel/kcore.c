@@ -1,5 +1,5 @@
 /* tracefs's list of ftrace sites takes longer to read than all else in a lookup together. */
-#include "util/target/kernel/live_code.h"
+#include "util/target/kernel/kcore.h"
 
 #include <fcntl.h>
 #include <gelf.h>

@@ -1,8 +1,8 @@
 /* Visits the units that may hold a name, for what the skimmer does not find: variables and types.
  */
 #include "util/base/glob.h"
-#include "util/target/dwarf/abbrevs.h"
-#include "util/target/dwarf/sieve.h"
+#include "util/target/fastpath/abbrevs.h"
+#include "util/target/fastpath/prefilter.h"
 
 /* Returns NULL if any unit may hold it, as when entries take their names from other units. */
 static struct sieve *sieve_for(const struct target *target, const char *name)

@@ -1,4 +1,4 @@
-#include "util/target/dwarf/skim.h"
+#include "util/target/fastpath/die_scanner.h"
 
 #include <dwarf.h>
 
