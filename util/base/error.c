@@ -35,6 +35,13 @@ struct error *error__system(int errnum, const char *format, ...)
 	return err;
 }
 
+struct error *error__copy(const struct error *err)
+{
+	return err ? g_memdup2(&(struct error){ err->kind, err->errnum, g_strdup(err->text) },
+			       sizeof(*err))
+		   : NULL;
+}
+
 void error__free(struct error *err)
 {
 	if (err)

@@ -2,6 +2,7 @@
 #include "util/resolve/core/srcloc.h"
 #include "util/resolve/dwarf/rows.h"
 #include "util/resolve/point/declaration.h"
+#include "util/resolve/resolve.h"
 
 /* Whether @line has a statement that starts at @address. */
 static bool starts_line(const struct rows *rows, uint64_t address, struct row *ret)

@@ -16,25 +16,6 @@ struct batch {
 	guint next; /* the first spec that has no events yet */
 };
 
-static struct batch *batch__new(struct target *target, const struct resolve_options *options,
-				struct arena *arena)
-{
-	struct batch *batch = g_new(struct batch, 1);
-
-	*batch = (struct batch){ resolver__new(target, options, arena), g_ptr_array_new(),
-				 g_ptr_array_new() };
-	return batch;
-}
-
-static void batch__free(struct batch *batch)
-{
-	resolver__free(batch->resolver);
-	g_ptr_array_unref(batch->specs);
-	g_ptr_array_unref(batch->answers);
-	g_clear_pointer(&batch->shares, g_ptr_array_unref);
-	g_free(batch);
-}
-
 static struct error *check_count(const struct resolver *resolver, const struct spec *spec,
 				 size_t count)
 {
@@ -55,7 +36,8 @@ static struct error *batch__find_places(struct batch *batch)
 	TRY(points__find(resolver, batch->specs, batch->answers));
 	if (!resolver->options->only_prints)
 		TRY(shared_code__find(resolver, batch->answers));
-	batch->shares = overlaps__settle(resolver, batch->specs, batch->answers);
+	batch->shares = arena__own(resolver->scratch, g_ptr_array_unref,
+				   overlaps__settle(resolver, batch->specs, batch->answers));
 	return NULL;
 }
 
@@ -66,13 +48,12 @@ static struct error *check_alone(struct resolver *resolver, const struct spec *s
 	const struct resolve_options *options = resolver->options;
 	struct shared_exits *exits = resolver->shared_exits;
 	struct resolve_options quiet = *options;
-	autofree(shared_exits) unused_exits = shared_exits__new();
 	g_autoptr(GArray) drafts = NULL;
 	struct error *err;
 
 	quiet.log = NULL;
 	resolver->options = &quiet;
-	resolver->shared_exits = unused_exits;
+	resolver->shared_exits = shared_exits__new(resolver->scratch);
 	err = drafts__make(resolver, spec, places, &drafts)
 		      ?: drafts__check_arguments(resolver, spec, drafts);
 	resolver->options = options;
@@ -122,19 +103,14 @@ static struct error *add_events(struct batch *batch, const struct spec *spec, st
 							       : NULL;
 }
 
-static void add_identities(void *target G_GNUC_UNUSED, void *batch, void *identities)
-{
-	g_ptr_array_extend(identities, ((struct batch *)batch)->resolver->identities, NULL, NULL);
-}
-
 struct error *resolve__plan(struct targets *targets, const struct spec *specs, size_t spec_count,
 			    const struct resolve_options *options, struct plan *plan)
 {
-	g_autoptr(GHashTable) batches =
-		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)batch__free);
-	g_autofree struct batch **batch_of = g_new(struct batch *, spec_count);
-	autofree(shared_exits) shared_exits = shared_exits__new();
-	g_autoptr(GPtrArray) identities = g_ptr_array_new();
+	autofree(arena) arena = arena__new();
+	GHashTable *batches = arena__table(arena);
+	struct batch **batch_of = arena__make(arena, struct batch *, spec_count);
+	struct shared_exits *shared_exits = shared_exits__new(arena);
+	GPtrArray *identities = arena__ptr_array(arena);
 
 	for (size_t i = 0; i < spec_count; i++) {
 		struct target *target;
@@ -142,9 +118,13 @@ struct error *resolve__plan(struct targets *targets, const struct spec *specs, s
 		TRY(targets__get(targets, &specs[i].target, &target));
 		batch_of[i] = g_hash_table_lookup(batches, target);
 		if (!batch_of[i]) {
-			batch_of[i] = batch__new(target, options, plan->arena);
-			batch_of[i]->resolver->namespace_pid = specs[i].target.namespace_pid;
-			batch_of[i]->resolver->shared_exits = shared_exits;
+			struct resolver *resolver = arena__own(
+				arena, resolver__free, resolver__new(target, options, plan->arena));
+
+			resolver->shared_exits = shared_exits;
+			resolver->identities = identities;
+			batch_of[i] = arena__struct(arena, batch, resolver, arena__ptr_array(arena),
+						    arena__ptr_array(arena));
 			g_hash_table_insert(batches, target, batch_of[i]);
 		}
 		g_ptr_array_add(batch_of[i]->specs, (void *)&specs[i]);
@@ -162,7 +142,6 @@ struct error *resolve__plan(struct targets *targets, const struct spec *specs, s
 	shared_exits__add_events(shared_exits, plan);
 	if (!options->live)
 		return NULL;
-	g_hash_table_foreach(batches, add_identities, identities);
 	namesakes__name_events(identities);
 	plan__qualify_events(plan);
 	return NULL;

@@ -1,14 +1,204 @@
+/*
+ * An object is opened at the first address that is asked of it, and only if it is the very build
+ * that was mapped. Each address is then worked out once: its symbol, line, inlined frames and CFI.
+ */
 #include "util/symbolize/object.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <time.h>
 
+#include "util/base/array.h"
+#include "util/base/file.h"
 #include "util/base/text.h"
-#include "util/symbolize/search.h"
-#include "util/symbolize/source.h"
+#include "util/hit/records.h"
+#include "util/hit/stack.h"
+#include "util/resolve/dwarf/die.h"
+#include "util/target/debug.h"
 #include "util/target/image.h"
 #include "util/target/kernel.h"
+#include "util/target/procfs/running.h"
 #include "util/target/symbols.h"
+#include "util/target/target.h"
+
+struct object_search {
+	struct targets *targets;
+	bool is_live;
+	time_t start; /* of a live run */
+};
+
+#define DELETED " (deleted)"
+
+/* Returns @pid if it sees other files than we do, and else 0. */
+static pid_t foreign_pid(pid_t pid)
+{
+	return process__has_other_mounts(pid) ? pid : 0;
+}
+
+/* Returns the link in /proc to a file that @pid maps but that was deleted, or NULL. */
+static char *find_deleted(pid_t pid, const char *name)
+{
+	g_autofree char *folder = g_strdup_printf("/proc/%d/map_files", pid);
+	g_autofree char *wanted =
+		g_strconcat(name, g_str_has_suffix(name, DELETED) ? "" : DELETED, NULL);
+	g_autoptr(GDir) links = g_dir_open(folder, 0, NULL);
+
+	for (const char *entry; links && (entry = g_dir_read_name(links));) {
+		g_autofree char *link = g_build_filename(folder, entry, NULL);
+		g_autofree char *path = g_file_read_link(link, NULL);
+
+		if (g_strcmp0(path, wanted) == 0)
+			return g_steal_pointer(&link);
+	}
+	return NULL;
+}
+
+/* On a layered file system, even the right file may show another inode than its mapping did. */
+static bool was_replaced(const struct object_id *id, const struct object_search *search,
+			 const char *path)
+{
+	struct stat status;
+
+	return id->inode && !stat(path, &status) && status.st_ino != id->inode &&
+	       status.st_ctime >= search->start;
+}
+
+static struct error *open_live_file(const struct object_id *id, const struct object_search *search,
+				    pid_t pid, struct target **ret)
+{
+	const struct target_spec spec = { TARGET_BINARY, id->name, foreign_pid(pid) };
+	struct error *err = targets__get(search->targets, &spec, ret);
+	g_autofree char *link = NULL;
+
+	if (!err && !was_replaced(id, search, target__identity(*ret)->path))
+		return NULL;
+	link = find_deleted(pid, id->name);
+	if (!link)
+		return err ?: error__new(ERROR_NOT_FOUND, "it has been replaced.");
+	error__free(err);
+	return targets__get(search->targets, &(struct target_spec){ TARGET_BINARY, link, 0 }, ret);
+}
+
+/* Returns where the module @name is loaded now, or 0. */
+static uint64_t module_start(const char *name)
+{
+	g_autoptr(GArray) modules = running__modules();
+
+	array_for_each (const struct loaded_module, module, modules)
+		if (!strcmp(module->name, name))
+			return module->address;
+	return 0;
+}
+
+static struct error *open_module(const struct object_id *id, struct targets *targets,
+				 struct target **ret, uint64_t *slide)
+{
+	g_autofree char *name = g_strndup(id->name + 1, strcspn(id->name + 1, "]"));
+	const uint64_t start = module_start(name);
+
+	if (!start)
+		return error__new(ERROR_NOT_FOUND, "the module is not loaded.");
+	*slide = start - id->start;
+	return targets__get(targets, &(struct target_spec){ TARGET_MODULE, name, 0 }, ret);
+}
+
+static struct error *open_kernel(const struct object_id *id, struct targets *targets,
+				 struct target **ret, uint64_t *slide)
+{
+	const char *anchor = id->name + strlen(KERNEL_MAPPING_PREFIX);
+
+	TRY(targets__get(targets, &(struct target_spec){ .kind = TARGET_KERNEL }, ret));
+	if (!id->start || !target__address_of_anchor(*ret, anchor, -id->start, slide))
+		return error__new(ERROR_NOT_FOUND, "its addresses are hidden.");
+	return NULL;
+}
+
+/* Recorded IDs may be padded with zeros, or cut to 20 bytes. */
+static bool is_same_build(const char *wanted, const char *found)
+{
+	return found && strncmp(found, wanted, MIN(strlen(found), strlen(wanted))) == 0;
+}
+
+/*
+ * A live file is found through @pid, which maps it. @slide leads from the addresses in the hits to
+ * those of the kernel's target, or to where a module is loaded now.
+ */
+static struct error *object_id__open(const struct object_id *id, const struct object_search *search,
+				     pid_t pid, struct target **ret, uint64_t *slide)
+{
+	if (id->kind == OBJECT_KERNEL)
+		TRY(open_kernel(id, search->targets, ret, slide));
+	else if (id->kind == OBJECT_MODULE)
+		TRY(open_module(id, search->targets, ret, slide));
+	else if (search->is_live)
+		TRY(open_live_file(id, search, pid, ret));
+	else
+		TRY(targets__get(search->targets,
+				 &(struct target_spec){ TARGET_BINARY, id->name, 0 }, ret));
+	if (id->build_id && !is_same_build(id->build_id, target__build_id(*ret)))
+		return error__new(ERROR_NOT_FOUND, "the one here is not the build that ran, %s.",
+				  id->build_id);
+	return NULL;
+}
+
+static const char *function_name(Dwarf_Die *die, struct arena *arena)
+{
+	const char *linkage_name = die__names(die).linkage_name;
+
+	return (linkage_name ? arena__adopt(arena, symbol__demangle(linkage_name, false)) : NULL)
+		       ?: dwarf_diename(die);
+}
+
+/* Whether @symbol is the compiler's own copy or part of @name, such as NAME.isra.0 or NAME.cold. */
+static bool is_clone_of(const char *symbol, const char *name)
+{
+	return name && g_str_has_prefix(symbol, name) && symbol[strlen(name)] == '.';
+}
+
+/* Each function's line is where the next one is inlined, and the last has the address's own. */
+static void add_inlined(Dwarf_Die scope, uint64_t address, struct arena *arena, struct frame *frame,
+			GArray *inlined)
+{
+	struct frame inner = *frame;
+
+	inner.is_inlined = true;
+	for (Dwarf_Die copy; die__inlined_at(&scope, address, &copy); scope = copy) {
+		frame->file = die__file(&copy, DW_AT_call_file);
+		frame->line = die__number(&copy, DW_AT_call_line);
+		inner.function = function_name(&copy, arena);
+		g_array_prepend_val(inlined, inner);
+		frame = &g_array_index(inlined, struct frame, 0);
+	}
+}
+
+/*
+ * Gives @frame, that of the function around @address, its line, and fills the empty @inlined with a
+ * struct frame for each inlined function there, innermost first. New names live in @arena.
+ */
+static void add_source(struct target *target, uint64_t address, struct arena *arena,
+		       struct frame *frame, GArray *inlined)
+{
+	struct error *err = target__need_dwarf(target);
+	Dwarf_Die unit, host;
+	Dwarf_Line *line;
+	int number = 0;
+
+	if (err || !target__unit_at(target, address, &unit)) {
+		error__free(err);
+		return;
+	}
+	line = dwarf_getsrc_die(&unit, address);
+	if (line && dwarf_lineno(line, &number) == 0 && number > 0) {
+		frame->file = dwarf_linesrc(line, NULL, NULL);
+		frame->line = number;
+	}
+	if (!target__function_in(target, &unit, address, &host))
+		return;
+	if (!frame->function || is_clone_of(frame->function, dwarf_diename(&host)))
+		frame->function = function_name(&host, arena);
+	add_inlined(host, address, arena, frame, inlined);
+}
 
 enum {
 	/* Only code that a JIT keeps making has this many addresses on stacks. */
@@ -44,19 +234,6 @@ static gboolean object_id__equal(const void *left, const void *right)
 	       strcmp(a->name, b->name) == 0 && g_strcmp0(a->build_id, b->build_id) == 0;
 }
 
-static void object__exit(void *data)
-{
-	const struct object *object = data;
-
-	g_hash_table_unref(object->places[false]);
-	g_hash_table_unref(object->places[true]);
-}
-
-static void place__exit(void *place)
-{
-	free(((struct place *)place)->rules);
-}
-
 struct objects *objects__new(struct targets *targets, bool is_live, const struct log *log)
 {
 	struct objects *objects = g_new(struct objects, 1);
@@ -64,8 +241,7 @@ struct objects *objects__new(struct targets *targets, bool is_live, const struct
 	*objects = (struct objects){ { targets, is_live, time(NULL) },
 				     log,
 				     arena__new(),
-				     g_hash_table_new_full(object_id__hash, object_id__equal,
-							   object__exit, NULL) };
+				     g_hash_table_new(object_id__hash, object_id__equal) };
 	return objects;
 }
 
@@ -87,8 +263,8 @@ struct object *objects__get(struct objects *objects, const struct object_id *id)
 	object->id.name = arena__strdup(objects->arena, id->name);
 	object->id.build_id = arena__strdup(objects->arena, id->build_id);
 	object->objects = objects;
-	object->places[false] = g_hash_table_new_full(NULL, NULL, NULL, place__exit);
-	object->places[true] = g_hash_table_new_full(NULL, NULL, NULL, place__exit);
+	object->places[false] = arena__table(objects->arena);
+	object->places[true] = arena__table(objects->arena);
 	g_hash_table_add(objects->all, object);
 	return object;
 }
@@ -178,8 +354,11 @@ static struct place *add_place(struct object *object, uint64_t address, bool is_
 			frame.offset = inside + is_return - symbol.address;
 			place->is_entry = !frame.offset;
 		}
-		source__locate(object->target, inside, arena, &frame, frames);
-		place->rules = frame.in_kernel ? NULL : target__frame_at(object->target, inside);
+		add_source(object->target, inside, arena, &frame, frames);
+		place->rules =
+			frame.in_kernel
+				? NULL
+				: arena__own(arena, free, target__frame_at(object->target, inside));
 	}
 	if (is_signal_frame(place->rules))
 		frame = (struct frame){ "<signal>", frame.object, .address = address };

@@ -7,6 +7,7 @@
 
 #include <elfutils/libdw.h>
 
+#include "util/base/source_path.h"
 #include "util/target/name_set.h"
 #include "util/target/target.h"
 
@@ -37,12 +38,6 @@ struct function_match {
 must_check struct error *target__match_functions(struct target *target,
 						 const struct name_set *names, Dwarf_Die *home,
 						 GArray *matches);
-
-/* Puts the build @folder, which may be NULL, before a relative @path. Free the result. */
-char *source_path__join(const char *folder, const char *path);
-const char *source_path__last_part(const char *path);
-/* Whether @path under @folder ends in @suffix, by characters, as a definition's SRC must. */
-bool source_path__matches(const char *folder, const char *path, const char *suffix);
 
 /*
  * Returns the path in @die's DW_AT_decl_file, for the caller to free, or NULL. Unlike libdw, it

@@ -39,6 +39,20 @@ bool target__is_code(struct target *target, uint64_t address)
 	return section && section->header.sh_flags & SHF_EXECINSTR;
 }
 
+uint64_t target__skip_padding(struct target *target, const struct symbol *function, size_t limit)
+{
+	size_t size, at = 0;
+	const uint8_t *code = target__bytes(target, function->address, &size);
+	struct instruction instruction;
+
+	while (code && at < MIN(function->size, limit) &&
+	       target->identity.arch->decode(code + at, size - at, function->address + at,
+					     &instruction) &&
+	       instruction.is_padding)
+		at += instruction.length;
+	return function->address + (at < function->size ? at : 0);
+}
+
 bool target__has_section(struct target *target, const char *name)
 {
 	return target->file && elf_file__section(target->file, name);

@@ -10,6 +10,11 @@
 const uint8_t *target__bytes(struct target *target, uint64_t address, size_t *size);
 /* Returns the name of the section that holds @address, or NULL. */
 const char *target__section_at(struct target *target, uint64_t address);
+struct symbol;
+/* The end of the no-ops in the first @limit bytes of @function, or its start if it has no other
+ * code. */
+uint64_t target__skip_padding(struct target *target, const struct symbol *function, size_t limit);
+
 /* Whether @address is in executable code. The linker points dropped functions elsewhere. */
 bool target__is_code(struct target *target, uint64_t address);
 bool target__has_section(struct target *target, const char *name);
@@ -55,6 +60,11 @@ bool target__list_needed(struct target *target, GPtrArray *libraries);
 struct address_range {
 	uint64_t start, end;
 };
+
+static inline bool address_range__holds(struct address_range range, uint64_t address)
+{
+	return address >= range.start && address < range.end;
+}
 
 /* Finds the code that one FDE of .eh_frame covers: a function, even in a stripped file. */
 bool target__fde_range(struct target *target, uint64_t address, struct address_range *ret);

@@ -18,7 +18,7 @@ struct target {
 	bool sought_debug_file;
 	GString *passed_over; /* a line for each file that was found and could not be used */
 
-	/* Each is made when first needed. */
+	/* Each is made when first needed, and @arena owns it. */
 	struct symtab *symtab;
 	struct debug_info *debug_info;
 	struct frames *frames;
@@ -41,9 +41,3 @@ struct elf_file *target__debug_file(struct target *target);
 
 /* Returns a field of a module's .modinfo, or NULL. */
 const char *module_file__info(const struct elf_file *file, const char *key);
-
-void symtab__free(struct symtab *symtab);
-void debug_info__free(struct debug_info *info);
-void frames__free(struct frames *frames);
-void placement__free(struct placement *placement);
-void probe_rules__free(struct probe_rules *rules);

@@ -65,7 +65,7 @@ const GArray *target__got_slots(struct target *target)
 {
 	if (target->slots)
 		return target->slots;
-	target->slots = array__new(struct got_slot);
+	target->slots = arena__array(target->arena, struct got_slot);
 	if (target->file) {
 		add_slots(target, ".rela.dyn");
 		add_slots(target, ".rela.plt");

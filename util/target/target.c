@@ -1,4 +1,3 @@
-#include <bpf/btf.h>
 #include <sys/stat.h>
 
 #include "util/target/internal.h"
@@ -26,16 +25,6 @@ static void target__free(struct target *target)
 {
 	if (!target)
 		return;
-	btf__free(target->btf);
-	btf__free(target->base_btf);
-	probe_rules__free(target->probe_rules);
-	placement__free(target->placement);
-	frames__free(target->frames);
-	g_clear_pointer(&target->slots, g_array_unref);
-	debug_info__free(target->debug_info);
-	symtab__free(target->symtab);
-	elf_file__free(target->separate_debug_file);
-	elf_file__free(target->file);
 	g_string_free(target->passed_over, true);
 	arena__free(target->arena);
 	g_free(target);
@@ -77,7 +66,7 @@ void targets__free(struct targets *targets)
 
 void target__set_file(struct target *target, struct elf_file *file)
 {
-	target->file = file;
+	target->file = arena__own(target->arena, elf_file__free, file);
 	target->build_id = file->build_id;
 	target->identity.arch = file->arch;
 }

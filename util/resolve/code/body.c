@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "util/resolve/dwarf/die.h"
-#include "util/resolve/value/frame.h"
 
 bool instruction__decode(struct resolver *resolver, uint64_t address, struct instruction *ret)
 {
@@ -73,13 +72,13 @@ static int instruction__compare(const void *left, const void *right)
 		       ((const struct instruction *)right)->address);
 }
 
-static void link_jumps(struct body *body)
+static void link_jumps(struct arena *arena, struct body *body)
 {
 	const int count = (int)body->instructions->len;
 
 	g_array_sort(body->instructions, instruction__compare);
-	body->first_jumper = g_new(int, count);
-	body->next_jumper = g_new(int, count);
+	body->first_jumper = arena__make(arena, int, count);
+	body->next_jumper = arena__make(arena, int, count);
 	for (int i = 0; i < count; i++)
 		body->first_jumper[i] = -1;
 	for (int i = 0; i < count; i++) {
@@ -109,8 +108,8 @@ const struct body *body__of(struct resolver *resolver, const struct place *place
 
 	if (body)
 		return body;
-	body = g_new(struct body, 1);
-	*body = (struct body){ array__new(struct instruction), .is_whole = true };
+	body = arena__struct(resolver->scratch, body,
+			     arena__array(resolver->scratch, struct instruction), .is_whole = true);
 	if (place->has_dwarf) {
 		die__entry(&host, &body->entry);
 		for (ptrdiff_t at = 0; (at = dwarf_ranges(&host, at, &base, &start, &end)) > 0;)
@@ -124,7 +123,7 @@ const struct body *body__of(struct resolver *resolver, const struct place *place
 	} else {
 		decode_unwind_range(resolver, place->address, body);
 	}
-	link_jumps(body);
+	link_jumps(resolver->scratch, body);
 	g_hash_table_insert(resolver->bodies, key, body);
 	return body;
 }
@@ -139,16 +138,6 @@ bool body__is_reliable(struct resolver *resolver, const struct body *body)
 	return body->is_whole && body->instructions->len &&
 	       (frame__has_rules(resolver, body->entry) ||
 		target__has_section(resolver->target, ".gopclntab"));
-}
-
-void body__free(struct body *body)
-{
-	if (!body)
-		return;
-	g_array_unref(body->instructions);
-	g_free(body->first_jumper);
-	g_free(body->next_jumper);
-	g_free(body);
 }
 
 static int compare_with_address(const void *address, const void *element)
@@ -268,4 +257,20 @@ bool body__is_tail_call(struct resolver *resolver, const struct body *body, int 
 	return instruction__jumps(jump) && body__find(body, jump->destination) < 0 &&
 	       frame__is_bare(resolver, jump->address) &&
 	       !(body__may_switch(resolver, body, index) && is_only_indirect_jump(body, jump));
+}
+
+struct frame_registers frame__registers(struct resolver *resolver, const struct body *body)
+{
+	struct frame_registers found = { 0 };
+
+	array_for_each (const struct instruction, instruction, body->instructions) {
+		uint64_t left = instruction->written & resolver->arch->callee_saved &
+				~(found.saved | found.clobbered);
+
+		for (; left; left &= left - 1)
+			*(frame__saves(resolver, instruction->address, __builtin_ctzll(left))
+				  ? &found.saved
+				  : &found.clobbered) |= left & -left;
+	}
+	return found;
 }

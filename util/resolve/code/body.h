@@ -1,7 +1,7 @@
 /* The instructions of one function, and the jumps between them. */
 #pragma once
 
-#include "util/resolve/core/resolver.h"
+#include "util/resolve/code/cfi.h"
 
 struct body {
 	GArray *instructions; /* of struct instruction, by address */
@@ -15,7 +15,6 @@ struct body {
 const struct body *body__of(struct resolver *resolver, const struct place *place);
 /* The same by symbols and FDEs alone, which is quicker. */
 const struct body *body__around(struct resolver *resolver, uint64_t address);
-void body__free(struct body *body);
 
 static inline const struct instruction *body__at(const struct body *body, int index)
 {
@@ -49,3 +48,11 @@ static inline bool instruction__jumps(const struct instruction *instruction)
 {
 	return instruction->flow == FLOW_JUMP || instruction->flow == FLOW_BRANCH;
 }
+
+/* A bit for each callee-saved register that a function changes. */
+struct frame_registers {
+	uint64_t saved; /* and restores, by its unwind rules */
+	uint64_t clobbered; /* against the ABI */
+};
+
+struct frame_registers frame__registers(struct resolver *resolver, const struct body *body);

@@ -29,16 +29,6 @@ struct references {
 	size_t indirect_limit;
 };
 
-void references__free(struct references *references)
-{
-	if (!references)
-		return;
-	g_array_unref(references->all);
-	g_array_unref(references->sections);
-	g_array_unref(references->indirect_resumes);
-	g_free(references);
-}
-
 static bool is_short(const struct reference *reference)
 {
 	return reference->flow == FLOW_JUMP &&
@@ -84,10 +74,11 @@ static struct references *references__of(struct resolver *resolver)
 
 	if (references)
 		return references;
-	code.context = references = resolver->references = g_new0(struct references, 1);
-	references->all = array__new(struct indexed_reference);
-	references->indirect_resumes = array__new(struct code_address);
-	references->sections = array__new(struct loaded_bytes);
+	code.context = references = resolver->references =
+		arena__make(resolver->scratch, struct references, 1);
+	references->all = arena__array(resolver->scratch, struct indexed_reference);
+	references->indirect_resumes = arena__array(resolver->scratch, struct code_address);
+	references->sections = arena__array(resolver->scratch, struct loaded_bytes);
 	target__list_loaded(resolver->target, references->sections);
 	array_for_each (const struct loaded_bytes, section, references->sections) {
 		if (section->is_code) {

@@ -17,5 +17,3 @@ bool callers__find_resumes(struct resolver *resolver, const struct body *body,
 /* Whether a neighbour jumps into the middle of @body, as hand-written functions do to share code.
  */
 bool callers__enter_midway(struct resolver *resolver, const struct body *body);
-
-void references__free(struct references *references);

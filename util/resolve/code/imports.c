@@ -7,7 +7,6 @@ enum {
 };
 
 struct link_map {
-	struct resolver *owner;
 	GPtrArray *files;
 	bool is_whole;
 };
@@ -16,9 +15,9 @@ static struct link_map *link_map__new(struct resolver *owner)
 {
 	const char *const *names = owner->options->followed_files;
 	g_autoptr(GPtrArray) targets = g_ptr_array_new();
-	struct link_map *map = g_new(struct link_map, 1);
+	struct link_map *map =
+		arena__struct(owner->scratch, link_map, arena__ptr_array(owner->scratch), true);
 
-	*map = (struct link_map){ owner, g_ptr_array_new(), true };
 	g_ptr_array_add(targets, owner->target);
 	for (; names && *names; names++) {
 		struct target *target = target__open_beside(owner->target, *names);
@@ -27,8 +26,10 @@ static struct link_map *link_map__new(struct resolver *owner)
 			g_ptr_array_add(targets, target);
 	}
 	for (guint i = 0; i < targets->len; i++) {
-		struct resolver *file =
-			i ? resolver__new(targets->pdata[i], owner->options, owner->arena) : owner;
+		struct resolver *file = i ? arena__own(owner->scratch, resolver__free,
+						       resolver__new(targets->pdata[i],
+								     owner->options, owner->arena))
+					  : owner;
 
 		map->is_whole &= target__list_needed(file->target, targets);
 		file->link_map = map;
@@ -44,19 +45,6 @@ const GPtrArray *link_map__files(struct resolver *resolver, bool *is_whole)
 	if (is_whole)
 		*is_whole = map->is_whole;
 	return map->files;
-}
-
-void link_map__release(struct resolver *resolver)
-{
-	struct link_map *map = resolver->link_map;
-
-	if (!map || map->owner != resolver)
-		return;
-	ptr_array_for_each (struct resolver, file, map->files)
-		if (file != resolver)
-			resolver__free(file);
-	g_ptr_array_unref(map->files);
-	g_free(map);
 }
 
 bool imports__is_stub(struct resolver *resolver, uint64_t address)

@@ -16,8 +16,6 @@ struct code_address {
  * NULL, says whether each needed one was found. They last as long as @resolver.
  */
 const GPtrArray *link_map__files(struct resolver *resolver, bool *is_whole);
-/* For resolver__free(). */
-void link_map__release(struct resolver *resolver);
 
 bool imports__is_stub(struct resolver *resolver, uint64_t address);
 /* The GOT slot through which the call or jump at @index goes, by a PLT stub or not; or NULL. */

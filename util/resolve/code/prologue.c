@@ -5,18 +5,19 @@
 #include "util/resolve/code/body.h"
 #include "util/resolve/core/srcloc.h"
 #include "util/resolve/dwarf/rows.h"
-#include "util/resolve/value/ctype.h"
 
 static bool keeps_variables_in_frame(Dwarf_Die *function)
 {
 	die_for_each_child (child, function) {
 		Dwarf_Attribute location;
+		Dwarf_Die type;
 		Dwarf_Op *ops;
 		size_t count;
 
 		/* A class may be passed by its address, which stays in a register. */
 		if (!dwarf_attr(child, DW_AT_location, &location) ||
-		    ctype__of_die(child).kind == CTYPE_STRUCT)
+		    (die__reference(child, DW_AT_type, &type) && !dwarf_peel_type(&type, &type) &&
+		     die__is_struct(&type)))
 			continue;
 		if (dwarf_getlocation(&location, &ops, &count) ||
 		    (count && ops->atom >= DW_OP_reg0 && ops->atom <= DW_OP_reg31))

@@ -7,7 +7,6 @@
 
 #include "util/resolve/code/callers.h"
 #include "util/resolve/dwarf/die.h"
-#include "util/resolve/value/frame.h"
 
 enum {
 	MOST_FUNCTIONS_FOLLOWED = 256,
@@ -38,37 +37,21 @@ struct node {
 	GArray *edges; /* NULL until they are needed */
 };
 
-static void node__free(void *data)
-{
-	struct node *node = data;
-
-	if (node->edges) {
-		array_for_each (struct edge, edge, node->edges)
-			g_ptr_array_unref(edge->to);
-		g_array_unref(node->edges);
-	}
-	g_free(node);
-}
-
 static struct node *node__of(struct resolver *resolver, const struct body *body)
 {
-	struct node *node;
+	struct node *node = g_hash_table_lookup(resolver->tail_nodes, body);
 
-	if (!resolver->tail_nodes)
-		resolver->tail_nodes = g_hash_table_new_full(NULL, NULL, NULL, node__free);
-	node = g_hash_table_lookup(resolver->tail_nodes, body);
 	if (node)
 		return node;
-	node = g_new(struct node, 1);
-	*node = (struct node){ resolver, body,
-			       (uint64_t)resolver->identity->number << FILE_SHIFT | body->entry };
+	node = arena__struct(resolver->scratch, node, resolver, body,
+			     (uint64_t)resolver->identity->number << FILE_SHIFT | body->entry);
 	g_hash_table_insert(resolver->tail_nodes, (void *)body, node);
 	return node;
 }
 
 static struct edge *add_edge(struct node *node, uint64_t address, int kind)
 {
-	const struct edge edge = { address, kind, g_ptr_array_new() };
+	const struct edge edge = { address, kind, arena__ptr_array(node->resolver->scratch) };
 
 	return &g_array_index(g_array_append_val(node->edges, edge), struct edge,
 			      node->edges->len - 1);
@@ -178,7 +161,7 @@ static const GArray *node__edges(struct node *node)
 
 	if (node->edges)
 		return node->edges;
-	node->edges = array__new(struct edge);
+	node->edges = arena__array(node->resolver->scratch, struct edge);
 	is_reliable = body__is_reliable(node->resolver, body);
 	if (!is_reliable)
 		is_reached = find_reached(body, &is_sure);

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <elfutils/libdw.h>
-#include <limits.h>
 
-#include "util/base/array.h"
-#include "util/resolve/resolve.h"
+#include "util/plan/plan.h"
+#include "util/resolve/core/options.h"
+#include "util/resolve/core/srcloc.h"
 #include "util/target/debug.h"
 #include "util/target/image.h"
 #include "util/target/symbols.h"
@@ -16,15 +16,16 @@ struct resolver {
 	const struct arch *arch;
 	const struct resolve_options *options;
 	struct arena *arena; /* holds the results */
+	struct arena *scratch; /* holds the resolver, and all that it remembers */
 	bool in_kernel;
 	bool is_offline; /* a kernel file that is only looked at: keep what a kernel would refuse */
 	bool lists_variables; /* for -V */
-	pid_t namespace_pid; /* where the binary's libraries are, or 0 */
 	int unwinding; /* an enum unwinding, or 0 until it is known */
 	const char *group; /* of a binary's events; made on first use */
 	const Dwarf_CU *latest_unit; /* whose language was asked for */
 	bool latest_unit_is_go;
 	GHashTable *bodies; /* decoded functions, by their entry */
+	GHashTable *tail_nodes; /* by body; see tail_calls.c */
 	GHashTable *types; /* the plan's types, by where they are described */
 	GHashTable *definitions; /* entries that took a search of all units, by name */
 	struct shared_exits *shared_exits; /* of the whole plan */
@@ -34,7 +35,6 @@ struct resolver {
 	GHashTable *btf_names;
 	struct link_map *link_map; /* shared with the resolvers of its other files */
 	struct references *references;
-	GHashTable *tail_nodes; /* see tail_calls.h */
 };
 
 struct resolver *resolver__new(struct target *target, const struct resolve_options *options,
@@ -55,32 +55,4 @@ error_result struct error *resolver__no_point(const struct resolver *resolver,
 /* Returns "SYMBOL+OFFSET", or the address in hex. */
 const char *resolver__name_address(struct resolver *resolver, uint64_t address);
 
-/* The state after everything that the compiler says happens at an address without any code. */
-#define VIEW_LAST UINT_MAX
-
-/* A moment in the program that a definition asks for. A site is where the probe then goes. */
-struct place {
-	uint64_t address;
-	/* gcc numbers the statements that share an address, since variables change between them. */
-	unsigned int view;
-	unsigned int line; /* the source line that was asked for, or 0 */
-	const char *name; /* of the function, or of the marker */
-	bool is_entry; /* of the function, be it inlined or not */
-	bool stands_for_call; /* and not for whatever instruction or line is at the entry */
-	bool is_inlined;
-	bool is_picked; /* by the IFUNC that is called @name */
-	bool has_dwarf;
-	bool is_unmangled; /* @function is known to have no linkage name */
-	/* @function's ranges miss the address, so only location lists can be trusted. */
-	bool is_loose;
-	bool sees_callers; /* the functions that @function is inlined into are in scope too */
-	Dwarf_Die function; /* whose variables are in scope */
-	Dwarf_Die host; /* the out-of-line function that holds it */
-	const struct marker *marker;
-	/* The other functions whose calls run this code too: NULL, or names that end with NULL. */
-	const char *const *sharers;
-};
-
-/* The place at an address that no name led to, with its function if the debug data has one. */
-struct place place__at(struct resolver *resolver, uint64_t address);
-void places__sort(GArray *places);
+bool spec__is_glob(const struct spec *spec);

@@ -1,24 +1,11 @@
 #include "util/resolve/core/srcloc.h"
 
+#include "util/resolve/core/resolver.h"
 #include "util/resolve/dwarf/die.h"
 
 enum {
 	LONGEST_LEAD_IN = 256
 };
-
-static uint64_t skip_padding(struct target *target, const struct symbol *symbol)
-{
-	const struct arch *arch = target__identity(target)->arch;
-	size_t size, at = 0;
-	const uint8_t *code = target__bytes(target, symbol->address, &size);
-	struct instruction instruction;
-
-	while (code && at < MIN(symbol->size, LONGEST_LEAD_IN) &&
-	       arch->decode(code + at, size - at, symbol->address + at, &instruction) &&
-	       instruction.is_padding)
-		at += instruction.length;
-	return symbol->address + at;
-}
 
 uint64_t lead_in__skip(struct target *target, uint64_t address)
 {
@@ -28,9 +15,9 @@ uint64_t lead_in__skip(struct target *target, uint64_t address)
 
 	if (!target__symbol_at(target, address, &symbol) || symbol.address != address)
 		return address;
-	end = skip_padding(target, &symbol);
-	if (end == address || end - address >= symbol.size ||
-	    !target__function_at(target, end, &host) || !die__entry(&host, &entry))
+	end = target__skip_padding(target, &symbol, LONGEST_LEAD_IN);
+	if (end == address || !target__function_at(target, end, &host) ||
+	    !die__entry(&host, &entry))
 		return address;
 	return entry > address && entry <= end ? entry : address;
 }
@@ -45,4 +32,42 @@ uint64_t place__start(struct resolver *resolver, const struct place *place)
 	    lead_in__skip(resolver->target, symbol.address) == place->address)
 		return symbol.address;
 	return place->address;
+}
+
+struct place place__at(struct resolver *resolver, uint64_t address)
+{
+	struct place place = { .address = address, .view = VIEW_LAST };
+	struct symbol symbol;
+	uint64_t entry;
+
+	if (target__symbol_at(resolver->target, address, &symbol)) {
+		place.name = symbol.name;
+		place.is_entry = symbol.address == address;
+	}
+	place.has_dwarf = target__function_at(resolver->target, address, &place.host);
+	if (!place.has_dwarf) {
+		entry = lead_in__skip(resolver->target, address);
+		return entry == address ? place : place__at(resolver, entry);
+	}
+	place.function = place.host;
+	place.is_entry = die__entry(&place.host, &entry) && entry == address;
+	if (place.is_entry)
+		place.view = 0;
+	else
+		while (die__inlined_at(&place.function, address, &place.function))
+			place.is_inlined = true;
+	return place;
+}
+
+static int place__compare(const void *left, const void *right)
+{
+	const struct place *a = left, *b = right;
+
+	return a->address != b->address ? COMPARE(a->address, b->address)
+					: COMPARE(a->view, b->view);
+}
+
+void places__sort(GArray *places)
+{
+	g_array_sort(places, place__compare);
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "util/resolve/dwarf/die.h"
-#include "util/resolve/dwarf/path.h"
 
 struct rows {
 	Dwarf_Lines *lines;

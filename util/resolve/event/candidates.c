@@ -7,7 +7,7 @@
 #include "util/resolve/event/candidate.h"
 #include "util/resolve/event/naming.h"
 #include "util/resolve/event/shared_exits.h"
-#include "util/resolve/value/frame.h"
+#include "util/resolve/value/evaluate.h"
 
 struct drafter {
 	struct resolver *resolver;

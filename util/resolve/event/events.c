@@ -181,7 +181,7 @@ static struct event *find_event(struct builder *builder, const struct draft *dra
 		/* These have the types that @draft cannot tell, if it lacks an argument. */
 		identity.event->arguments = named->arguments;
 	}
-	g_ptr_array_add(namesakes, g_memdup2(&identity, sizeof(identity)));
+	g_ptr_array_add(namesakes, arena__copy(resolver->scratch, &identity, sizeof(identity)));
 	g_ptr_array_add(resolver->identities, namesakes->pdata[namesakes->len - 1]);
 	return identity.event;
 }

@@ -52,11 +52,6 @@ bool argument_name__is_reserved(const char *name)
 	return g_strv_contains(reserved, name);
 }
 
-bool spec__is_glob(const struct spec *spec)
-{
-	return spec->point.name && glob__is_wild(spec->point.name);
-}
-
 static const char *name_group(struct arena *arena, const char *kind, const char *name,
 			      size_t length)
 {

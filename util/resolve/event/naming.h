@@ -13,8 +13,6 @@ const char *identifier__make(struct arena *arena, const char *wanted, const char
 
 bool argument_name__is_reserved(const char *name);
 
-bool spec__is_glob(const struct spec *spec);
-
 const char *naming__group(struct resolver *resolver, const struct spec *spec,
 			  const struct place *place);
 /* @copy tells apart the events that one name would get; the first is 0. */

@@ -23,6 +23,7 @@ struct known_site {
 };
 
 struct shared_exits {
+	struct arena *arena;
 	GArray *groups;
 };
 
@@ -36,31 +37,9 @@ static gboolean known_site__equal(const void *a, const void *b)
 	return !memcmp(a, b, sizeof(struct known_site));
 }
 
-static void group__exit(void *data)
+struct shared_exits *shared_exits__new(struct arena *arena)
 {
-	const struct group *group = data;
-
-	array_for_each (const struct file_sites, file, group->files)
-		g_array_unref(file->sites);
-	g_array_unref(group->files);
-	g_array_unref(group->readings);
-	g_hash_table_unref(group->known);
-}
-
-struct shared_exits *shared_exits__new(void)
-{
-	struct shared_exits *exits = g_new(struct shared_exits, 1);
-
-	exits->groups = array__new(struct group);
-	g_array_set_clear_func(exits->groups, group__exit);
-	return exits;
-}
-
-void shared_exits__free(struct shared_exits *exits)
-{
-	if (exits)
-		g_array_unref(exits->groups);
-	g_free(exits);
+	return arena__struct(arena, shared_exits, arena, arena__array(arena, struct group));
 }
 
 static bool has_static_data(const struct fetch *fetch)
@@ -122,9 +101,11 @@ static struct group *find_group(struct shared_exits *exits, const struct shared_
 	array_for_each (struct group, group, exits->groups)
 		if (group__matches(group, &wanted))
 			return group;
-	wanted.readings = g_steal_pointer(&readings);
-	wanted.files = array__new(struct file_sites);
-	wanted.known = g_hash_table_new_full(known_site__hash, known_site__equal, g_free, NULL);
+	wanted.readings = arena__own(exits->arena, g_array_unref, g_steal_pointer(&readings));
+	wanted.files = arena__array(exits->arena, struct file_sites);
+	wanted.known = arena__own(
+		exits->arena, g_hash_table_unref,
+		g_hash_table_new_full(known_site__hash, known_site__equal, g_free, NULL));
 	g_array_append_val(exits->groups, wanted);
 	return &g_array_index(exits->groups, struct group, exits->groups->len - 1);
 }
@@ -134,8 +115,9 @@ static GArray *group__sites_in(struct group *group, struct resolver *resolver)
 	array_for_each (const struct file_sites, file, group->files)
 		if (file->resolver->target == resolver->target)
 			return file->sites;
-	g_array_append_vals(group->files, &(struct file_sites){ resolver, array__new(struct site) },
-			    1);
+	g_array_append_vals(
+		group->files,
+		&(struct file_sites){ resolver, arena__array(resolver->scratch, struct site) }, 1);
 	return group__sites_in(group, resolver);
 }
 

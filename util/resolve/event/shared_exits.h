@@ -7,9 +7,7 @@
 
 #include "util/resolve/event/site.h"
 
-struct shared_exits *shared_exits__new(void);
-void shared_exits__free(struct shared_exits *exits);
-DEFINE_AUTOFREE(shared_exits)
+struct shared_exits *shared_exits__new(struct arena *arena);
 
 struct shared_request {
 	const struct spec *spec;

@@ -5,7 +5,7 @@
 #include "util/resolve/code/probe_addr.h"
 #include "util/resolve/code/prologue.h"
 #include "util/resolve/dwarf/rows.h"
-#include "util/resolve/value/frame.h"
+#include "util/resolve/value/evaluate.h"
 #include "util/target/kernel.h"
 
 static struct error *locate_in_kernel(struct resolver *resolver, uint64_t address,

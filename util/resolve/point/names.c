@@ -142,3 +142,24 @@ bool name__matches_function(const char *glob, Dwarf_Die *function)
 	name = die__qualified_name(function);
 	return matches_name(glob, name);
 }
+
+bool symbol__is_part(const char *name)
+{
+	const char *marks = strchr(name, '.');
+
+	return marks && (strstr(marks, ".part.") || g_str_has_suffix(marks, ".cold") ||
+			 strstr(marks, ".cold."));
+}
+
+bool symbol__is_clone(const char *name)
+{
+	static const char *const marks[] = {
+		".isra.",   ".constprop.",   ".lto_priv.", ".llvm.",
+		".__uniq.", ".specialized.", ".argelim",   ".argprom"
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
+		if (strstr(name, marks[i]))
+			return !symbol__is_part(name);
+	return false;
+}

@@ -15,3 +15,8 @@ char *name__mangled_glob(const char *last_word);
 
 bool name__matches_symbol(const char *glob, const char *mangled);
 bool name__matches_function(const char *glob, Dwarf_Die *function);
+
+/* Whether @name is that of a piece that the compiler split off: f.part.0, f.cold. */
+bool symbol__is_part(const char *name);
+/* Whether @name is that of a whole copy, made for some callers: f.isra.0, f.constprop.1. */
+bool symbol__is_clone(const char *name);

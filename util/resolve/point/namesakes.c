@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "util/resolve/dwarf/rows.h"
-#include "util/resolve/point/instances.h"
 #include "util/resolve/point/names.h"
 
 /* A place that a symbol led to may have the debug data of an alias, or of what an IFUNC picks. */

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "util/resolve/event/naming.h"
-
 /* The first definition to ask for a place. */
 struct claim {
 	const struct place *place;

@@ -11,7 +11,6 @@
 #include "util/resolve/code/body.h"
 #include "util/resolve/code/ifunc.h"
 #include "util/resolve/dwarf/die.h"
-#include "util/resolve/point/instances.h"
 #include "util/resolve/point/names.h"
 
 /* The out-of-line code that holds some of the places. */
@@ -30,25 +29,6 @@ struct finder {
 	GHashTable *merged; /* by address, the names of those that gcc sent there */
 	struct name_set *doubtful; /* names that only a search of all units can settle */
 };
-
-static void code__free(void *data)
-{
-	struct code *code = data;
-
-	g_array_unref(code->symbols);
-	g_ptr_array_unref(code->functions);
-	g_ptr_array_unref(code->ifuncs);
-	g_free(code);
-}
-
-static void finder__exit(struct finder *finder)
-{
-	g_hash_table_unref(finder->codes);
-	g_hash_table_unref(finder->units);
-	g_hash_table_unref(finder->merged);
-	name_set__free(finder->doubtful);
-	arena__free(finder->arena);
-}
 
 static void add_name(GPtrArray *names, const char *name)
 {
@@ -102,7 +82,7 @@ static void note_merged(struct finder *finder, uint64_t address, Dwarf_Die *func
 
 	if (!merged)
 		g_hash_table_insert(finder->merged, GSIZE_TO_POINTER(address),
-				    merged = g_ptr_array_new());
+				    merged = arena__ptr_array(finder->arena));
 	add_name(merged, source_name(finder->arena, names.linkage_name ?: names.name));
 }
 
@@ -154,7 +134,7 @@ static bool have_same_types(Dwarf_Die a, Dwarf_Die b)
 /* Returns the unit's definitions that have neither code nor a symbol. */
 static GArray *list_merged(struct finder *finder, Dwarf_Die *unit)
 {
-	GArray *vanished = array__new(Dwarf_Die);
+	GArray *vanished = arena__array(finder->arena, Dwarf_Die);
 
 	die_for_each_child (child, unit)
 		if (lacks_code(child) && !follow_symbols(finder, child))
@@ -405,9 +385,9 @@ static struct code *find_code(struct finder *finder, struct place *place, bool i
 	code = g_hash_table_lookup(finder->codes, GSIZE_TO_POINTER(symbol.address));
 	if (code)
 		return code;
-	code = g_new(struct code, 1);
-	*code = (struct code){ symbol.address, array__new(struct symbol), g_ptr_array_new(),
-			       g_ptr_array_new() };
+	code = arena__struct(finder->arena, code, symbol.address,
+			     arena__array(finder->arena, struct symbol),
+			     arena__ptr_array(finder->arena), arena__ptr_array(finder->arena));
 	g_hash_table_insert(finder->codes, GSIZE_TO_POINTER(code->address), code);
 	examine(finder, code, place, is_among_few);
 	return code;
@@ -418,13 +398,11 @@ struct error *shared_code__find(struct resolver *resolver, const GPtrArray *answ
 	enum {
 		FEW_FUNCTIONS = 32
 	};
-	__attribute__((cleanup(finder__exit))) struct finder finder = {
-		resolver,
-		arena__new(),
-		g_hash_table_new_full(NULL, NULL, NULL, code__free),
-		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
-		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
-		name_set__new(),
+	autofree(arena) arena = arena__new();
+	autofree(name_set) doubtful = name_set__new();
+	struct finder finder = {
+		resolver, arena, arena__table(arena), arena__table(arena), arena__table(arena),
+		doubtful
 	};
 	g_autoptr(GPtrArray) codes = g_ptr_array_new();
 	bool has_ifuncs = false;

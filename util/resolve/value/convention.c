@@ -1,6 +1,6 @@
 #include "util/resolve/value/convention.h"
 
-#include "util/resolve/value/frame.h"
+#include "util/resolve/value/evaluate.h"
 
 enum {
 	WORD = 8,

@@ -100,7 +100,8 @@ bool ctype__find_in_btf(struct resolver *resolver, enum ctype_kind kind, const c
 	if (!btf)
 		return false;
 	if (!resolver->btf_names)
-		resolver->btf_names = index_names(btf);
+		resolver->btf_names =
+			arena__own(resolver->scratch, g_hash_table_unref, index_names(btf));
 	id = GPOINTER_TO_UINT(g_hash_table_lookup(resolver->btf_names, key));
 	/* A module's BTF leaves out the structs that the kernel's has. */
 	if (!id && kind == CTYPE_STRUCT && btf__base_btf(btf)) {

@@ -1,10 +1,363 @@
+/*
+ * DWARF's stack machine, run on fetches instead of numbers, so that the result is a recipe that a
+ * probe can follow. A branch runs both ways and selects by arithmetic. In order: the operators, the
+ * frame base, the operands, and the machine.
+ */
 #include "util/resolve/value/evaluate.h"
 
+#include <dwarf.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/plan/fetch.h"
+#include "util/resolve/code/body.h"
 #include "util/resolve/dwarf/die.h"
-#include "util/resolve/value/arithmetic.h"
-#include "util/resolve/value/frame.h"
-#include "util/resolve/value/operand.h"
-#include "util/resolve/value/variable.h"
+#include "util/resolve/dwarf/views.h"
+#include "util/resolve/value/ctype.h"
+#include "util/resolve/value/location.h"
+
+/* A number on the stack. A narrow one is kept extended to 64 bits. */
+struct term {
+	const struct fetch *fetch;
+	unsigned int width; /* in bits; 0 for the untyped word */
+	bool is_signed;
+};
+
+#define APPLY(op, left, right) fetch__binary(arena, FETCH_##op, left, right)
+#define NUMBER(number) fetch__constant(arena, number)
+
+/* Gives @fetch the type of @like. */
+static struct term term__as(struct arena *arena, const struct fetch *fetch, struct term like)
+{
+	like.fetch = like.width ? fetch__bits(arena, fetch, 0, like.width, like.is_signed) : fetch;
+	return like;
+}
+
+static const struct fetch *arithmetic__select(struct arena *arena, const struct fetch *test,
+					      const struct fetch *if_set,
+					      const struct fetch *if_zero)
+{
+	const struct fetch *is_zero = APPLY(EQUAL, test, NUMBER(0));
+
+	return APPLY(ADD, APPLY(MULTIPLY, is_zero, if_zero),
+		     APPLY(MULTIPLY, APPLY(XOR, is_zero, NUMBER(1)), if_set));
+}
+
+/* Negates @value if @sign_from is negative. */
+static const struct fetch *with_sign(struct arena *arena, const struct fetch *value,
+				     const struct fetch *sign_from)
+{
+	return APPLY(MULTIPLY, value,
+		     APPLY(OR, APPLY(SHIFT_SIGNED, sign_from, NUMBER(63)), NUMBER(1)));
+}
+
+static const struct fetch *divide(struct arena *arena, const struct fetch *a, const struct fetch *b,
+				  bool is_signed)
+{
+	if (!is_signed)
+		return APPLY(DIVIDE, a, b);
+	return with_sign(arena, APPLY(DIVIDE, with_sign(arena, a, a), with_sign(arena, b, b)),
+			 APPLY(XOR, a, b));
+}
+
+static const struct fetch *less(struct arena *arena, const struct fetch *a, const struct fetch *b,
+				bool is_signed)
+{
+	if (is_signed)
+		return APPLY(LESS, a, b);
+	return APPLY(LESS, APPLY(XOR, a, NUMBER(INT64_MIN)), APPLY(XOR, b, NUMBER(INT64_MIN)));
+}
+
+/* Each returns NULL if @op is not an operator with that many operands. */
+static const struct fetch *arithmetic__unary(struct arena *arena, unsigned int op, struct term a)
+{
+	switch (op) {
+	case DW_OP_neg:
+		return APPLY(SUBTRACT, NUMBER(0), a.fetch);
+	case DW_OP_not:
+		return APPLY(XOR, a.fetch, NUMBER(-1));
+	case DW_OP_abs:
+		return with_sign(arena, a.fetch, a.fetch);
+	default:
+		return NULL;
+	}
+}
+
+static const struct fetch *reinterpret(struct arena *arena, struct term term, bool is_signed)
+{
+	term.is_signed = is_signed;
+	return term__as(arena, term.fetch, term).fetch;
+}
+
+static const struct fetch *arithmetic__binary(struct arena *arena, unsigned int op, struct term a,
+					      struct term b)
+{
+	/* The untyped word is signed in comparisons and divisions, and unsigned in a remainder. */
+	const bool is_signed = a.is_signed || !a.width;
+	const struct fetch *x = a.fetch, *y = b.fetch;
+
+	switch (op) {
+	case DW_OP_plus:
+		return APPLY(ADD, x, y);
+	case DW_OP_minus:
+		return APPLY(SUBTRACT, x, y);
+	case DW_OP_mul:
+		return APPLY(MULTIPLY, x, y);
+	case DW_OP_div:
+		return divide(arena, x, y, is_signed);
+	case DW_OP_mod:
+		return APPLY(SUBTRACT, x, APPLY(MULTIPLY, divide(arena, x, y, a.is_signed), y));
+	case DW_OP_and:
+		return APPLY(AND, x, y);
+	case DW_OP_or:
+		return APPLY(OR, x, y);
+	case DW_OP_xor:
+		return APPLY(XOR, x, y);
+	case DW_OP_shl:
+		return APPLY(SHIFT_LEFT, x, y);
+	case DW_OP_shr:
+		return APPLY(SHIFT_RIGHT, reinterpret(arena, a, false), y);
+	case DW_OP_shra:
+		return APPLY(SHIFT_SIGNED, reinterpret(arena, a, true), y);
+	case DW_OP_eq:
+		return APPLY(EQUAL, x, y);
+	case DW_OP_ne:
+		return APPLY(XOR, APPLY(EQUAL, x, y), NUMBER(1));
+	case DW_OP_lt:
+		return less(arena, x, y, is_signed);
+	case DW_OP_gt:
+		return less(arena, y, x, is_signed);
+	case DW_OP_le:
+		return APPLY(XOR, less(arena, y, x, is_signed), NUMBER(1));
+	case DW_OP_ge:
+		return APPLY(XOR, less(arena, x, y, is_signed), NUMBER(1));
+	default:
+		return NULL;
+	}
+}
+
+const struct fetch *frame__return_address(struct resolver *resolver, const struct fetch *frame)
+{
+	const struct arch *arch = resolver->arch;
+
+	if (!arch->pushed_by_call)
+		return fetch__register(resolver->arena, arch->link_register);
+	return fetch__read(resolver->arena, FETCH_MEMORY,
+			   fetch__offset(resolver->arena, frame, -arch->pushed_by_call),
+			   arch->pushed_by_call, false);
+}
+
+const struct fetch *frame__bare_address(struct resolver *resolver)
+{
+	return fetch__offset(resolver->arena,
+			     fetch__register(resolver->arena, resolver->arch->stack_pointer),
+			     resolver->arch->pushed_by_call);
+}
+
+static const struct fetch *evaluate__number(const struct moment *moment, Dwarf_Attribute *attribute,
+					    const Dwarf_Op *ops, size_t count);
+
+const struct fetch *frame__address(const struct moment *moment)
+{
+	struct resolver *resolver = moment->resolver;
+	const struct place *place = moment->place;
+	g_autoptr(Dwarf_Frame) frame = NULL;
+	Dwarf_Op *ops;
+	size_t count;
+
+	if (place->is_entry && !place->is_inlined)
+		return frame__bare_address(resolver);
+	frame = target__frame_at(resolver->target, place->address);
+	if (!frame || dwarf_frame_cfa(frame, &ops, &count) || !count)
+		return fetch__unavailable(resolver->arena,
+					  "the file has no unwind rules for this address");
+	return evaluate__number(moment, NULL, ops, count);
+}
+
+/* The rule once the frame is built: at the first instruction in it that does not build it. */
+static struct rule built_rule(struct resolver *resolver, const struct place *place)
+{
+	const struct arch *arch = resolver->arch;
+	const uint64_t builders = 1ULL << arch->stack_pointer | 1ULL << arch->frame_pointer;
+	const struct body *body = body__of(resolver, place);
+
+	array_for_each (const struct instruction, instruction, body->instructions)
+		if ((instruction->flow == FLOW_CALL || !(instruction->written & builders)) &&
+		    !frame__is_bare(resolver, instruction->address))
+			return rule_at(resolver, instruction->address);
+	return entry_rule(arch);
+}
+
+/*
+ * LLVM names a register as the base, and means its value once the frame is built. In a prologue or
+ * an epilogue, or while arguments are pushed, the register is elsewhere.
+ */
+static const struct fetch *register_base(const struct moment *moment, const struct fetch *base)
+{
+	struct resolver *resolver = moment->resolver;
+	const struct rule built = built_rule(resolver, moment->place);
+
+	if (rule__equal(rule_at(resolver, moment->place->address), built))
+		return base;
+	if (built.base != (uint64_t)base->number)
+		return fetch__unavailable(resolver->arena,
+					  "the function's frame is not set up here");
+	return fetch__offset(resolver->arena, frame__address(moment), -built.offset);
+}
+
+/* What DW_OP_fbreg counts from. */
+static const struct fetch *frame__base(const struct moment *moment)
+{
+	struct arena *arena = moment->resolver->arena;
+	Dwarf_Die host = moment->place->host;
+	const struct fetch *base;
+	Dwarf_Attribute attribute;
+	Dwarf_Op *ops;
+	size_t count;
+
+	if (dwarf_getlocation_addr(dwarf_attr(&host, DW_AT_frame_base, &attribute),
+				   moment->place->address, &ops, &count, 1) != 1)
+		return fetch__unavailable(arena, "the function has no frame base here");
+	base = evaluate__number(moment, &attribute, ops, count);
+	return base->op == FETCH_REGISTER && ops->atom >= DW_OP_reg0 && ops->atom <= DW_OP_reg31
+		       ? register_base(moment, base)
+		       : base;
+}
+
+static const struct fetch *operand__register(const struct moment *moment, uint64_t number)
+{
+	const struct resolver *resolver = moment->resolver;
+
+	if (number < ARCH_REGISTER_LIMIT && resolver->arch->registers[number].name &&
+	    number != resolver->arch->program_counter)
+		return fetch__register(resolver->arena, (unsigned int)number);
+	return fetch__unavailable(resolver->arena, LOCATION_IN_VECTOR_REGISTER);
+}
+
+/* An object whose bytes are in the debug data. */
+static const struct location *operand__bytes(struct arena *arena, const uint8_t *bytes, size_t size)
+{
+	enum {
+		LONGEST = 2048
+	};
+	const struct location *whole = NULL;
+
+	size = MIN(size, LONGEST);
+	for (size_t words = (size + 7) / 8; words--;) {
+		const size_t length = MIN(size - words * 8, sizeof(uint64_t));
+		const struct location *part;
+		uint64_t word = 0;
+
+		memcpy(&word, bytes + words * 8, length);
+		part = location__value(arena,
+				       fetch__constant(arena, (int64_t)GUINT64_FROM_LE(word)));
+		whole = size <= sizeof(word) ? part
+					     : location__join(arena, part, length * 8, whole);
+	}
+	return whole ?: location__nowhere(arena, "it is optimised out");
+}
+
+/* The number or the address that @op has in a table or a block of its own, or NULL. */
+static const struct fetch *operand__read_indirect(const struct moment *moment,
+						  Dwarf_Attribute *attribute, const Dwarf_Op *op)
+{
+	struct arena *arena = moment->resolver->arena;
+	Dwarf_Attribute value;
+	Dwarf_Block block;
+	Dwarf_Word number;
+
+	if (dwarf_getlocation_attr(attribute, op, &value))
+		return NULL;
+	if (!dwarf_formaddr(&value, &number))
+		return moment__static(moment, number);
+	if (!dwarf_formudata(&value, &number))
+		return fetch__constant(arena, (int64_t)number);
+	return dwarf_formblock(&value, &block)
+		       ? NULL
+		       : operand__bytes(arena, block.data, block.length)->fetch;
+}
+
+/* Whether straight code leads from the function's entry to here, and leaves @number alone. */
+static bool keeps_entry_value(const struct moment *moment, int64_t number)
+{
+	Dwarf_Die host = moment->place->host;
+	const struct body *body;
+	uint64_t entry;
+
+	if (!die__entry(&host, &entry))
+		return false;
+	if (entry == moment->place->address)
+		return true;
+	body = body__of(moment->resolver, moment->place);
+	for (int index = body__find(body, moment->place->address);
+	     body__falls_into(body, index) && body->first_jumper[index] < 0;) {
+		const struct instruction *before = body__at(body, --index);
+
+		if (before->flow == FLOW_CALL || before->written >> number & 1)
+			return false;
+		if (before->address == entry)
+			return body->first_jumper[index] < 0;
+	}
+	return false;
+}
+
+static const struct fetch *read_entry_value(const struct moment *moment, Dwarf_Attribute *attribute,
+					    const Dwarf_Op *op)
+{
+	const struct fetch *value = NULL;
+	Dwarf_Attribute inner;
+	Dwarf_Op *ops;
+	size_t count;
+
+	if (!dwarf_getlocation_attr(attribute, op, &inner) &&
+	    !dwarf_getlocation(&inner, &ops, &count) && count == 1 && ops->atom >= DW_OP_reg0 &&
+	    ops->atom <= DW_OP_reg31)
+		value = operand__register(moment, ops->atom - DW_OP_reg0);
+	if (value && value->op == FETCH_REGISTER && keeps_entry_value(moment, value->number))
+		return value;
+	return fetch__unavailable(moment->resolver->arena,
+				  "its register has been reused since the function's entry");
+}
+
+/* Returns what @op pushes, or NULL if it is not such an operation. */
+static const struct fetch *operand__read(const struct moment *moment, Dwarf_Attribute *attribute,
+					 const Dwarf_Op *op)
+{
+	struct arena *arena = moment->resolver->arena;
+
+	switch (op->atom) {
+	case DW_OP_lit0 ... DW_OP_lit31:
+		return fetch__constant(arena, op->atom - DW_OP_lit0);
+	case DW_OP_const1u ... DW_OP_consts:
+		return fetch__constant(arena, (int64_t)op->number);
+	case DW_OP_breg0 ... DW_OP_breg31:
+		return fetch__offset(arena, operand__register(moment, op->atom - DW_OP_breg0),
+				     (int64_t)op->number);
+	case DW_OP_bregx:
+		return fetch__offset(arena, operand__register(moment, op->number),
+				     (int64_t)op->number2);
+	case DW_OP_call_frame_cfa:
+		return attribute ? frame__address(moment) : NULL;
+	case DW_OP_addr:
+		return moment__static(moment, op->number);
+	case DW_OP_addrx:
+	case DW_OP_GNU_addr_index:
+	case DW_OP_constx:
+	case DW_OP_GNU_const_index:
+		return operand__read_indirect(moment, attribute, op);
+	case DW_OP_entry_value:
+	case DW_OP_GNU_entry_value:
+		return read_entry_value(moment, attribute, op);
+	case DW_OP_GNU_parameter_ref:
+		return fetch__unavailable(
+			arena, "the optimiser stopped passing it to this copy of the function");
+	case DW_OP_form_tls_address:
+	case DW_OP_GNU_push_tls_address:
+		return fetch__unavailable(arena, "it is thread-local");
+	default:
+		return NULL;
+	}
+}
 
 enum {
 	STACK_LIMIT = 32,
@@ -283,8 +636,10 @@ static bool ends_piece(const Dwarf_Op *op)
 	return op->atom == DW_OP_piece || op->atom == DW_OP_bit_piece;
 }
 
-const struct location *evaluate__location(const struct moment *moment, Dwarf_Attribute *attribute,
-					  const Dwarf_Op *ops, size_t count)
+/* @attribute is where the expression came from, or NULL for an unwind rule. */
+static const struct location *evaluate__location(const struct moment *moment,
+						 Dwarf_Attribute *attribute, const Dwarf_Op *ops,
+						 size_t count)
 {
 	struct arena *arena = moment->resolver->arena;
 	const struct location *whole = NULL;
@@ -311,9 +666,58 @@ const struct location *evaluate__location(const struct moment *moment, Dwarf_Att
 	return whole;
 }
 
-const struct fetch *evaluate__number(const struct moment *moment, Dwarf_Attribute *attribute,
-				     const Dwarf_Op *ops, size_t count)
+/* For an expression that gives one number, and refers to no frame base. */
+static const struct fetch *evaluate__number(const struct moment *moment, Dwarf_Attribute *attribute,
+					    const Dwarf_Op *ops, size_t count)
 {
 	return run_piece(moment, attribute, ops, count, false)->fetch
 		       ?: fetch__unavailable(moment->resolver->arena, not_understood);
+}
+
+static const struct location *read_constant(struct arena *arena, Dwarf_Attribute *value)
+{
+	const char *text = dwarf_formstring(value);
+	Dwarf_Block block;
+	Dwarf_Word number;
+
+	/* gcc writes a negative number as signed, and any other in the fewest bytes. */
+	if (!dwarf_formudata(value, &number))
+		return location__value(arena, fetch__constant(arena, (int64_t)number));
+	if (text)
+		return operand__bytes(arena, (const uint8_t *)text, strlen(text) + 1);
+	if (!dwarf_formblock(value, &block))
+		return operand__bytes(arena, block.data, block.length);
+	return location__nowhere(arena, "its constant value has an unknown form");
+}
+
+static bool is_static(const Dwarf_Op *ops, size_t count)
+{
+	return count == 1 && (ops->atom == DW_OP_addr || ops->atom == DW_OP_addrx ||
+			      ops->atom == DW_OP_GNU_addr_index);
+}
+
+const struct location *variable__read_location(const struct moment *moment, Dwarf_Die *die)
+{
+	static const char adrift[] =
+		"the debug data does not tie this address to one copy of the function";
+	struct arena *arena = moment->resolver->arena;
+	const struct place *place = moment->place;
+	Dwarf_Attribute attribute;
+	Dwarf_Op *ops;
+	size_t count;
+
+	if (!dwarf_attr(die, DW_AT_location, &attribute) &&
+	    dwarf_attr_integrate(die, DW_AT_const_value, &attribute))
+		return place->is_loose ? location__nowhere(arena, adrift)
+				       : read_constant(arena, &attribute);
+	if (!dwarf_attr_integrate(die, DW_AT_location, &attribute))
+		return location__nowhere(arena, "it is optimised out");
+	if (!dwarf_getlocation(&attribute, &ops, &count)) {
+		if (place->is_loose && !is_static(ops, count))
+			return location__nowhere(arena, adrift);
+	} else if (!views__find_location(die, &attribute, place->address, place->view, &ops,
+					 &count)) {
+		return location__nowhere(arena, "it is optimised out at this address");
+	}
+	return evaluate__location(moment, &attribute, ops, count);
 }

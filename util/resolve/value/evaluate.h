@@ -3,9 +3,13 @@
 
 #include "util/resolve/value/location.h"
 
-/* @attribute is where the expression came from, or NULL for an unwind rule. */
-const struct location *evaluate__location(const struct moment *moment, Dwarf_Attribute *attribute,
-					  const Dwarf_Op *ops, size_t count);
-/* For an expression that gives one number, and refers to no frame base. */
-const struct fetch *evaluate__number(const struct moment *moment, Dwarf_Attribute *attribute,
-				     const Dwarf_Op *ops, size_t count);
+/* What the debug data says of @die, taken at its word. */
+const struct location *variable__read_location(const struct moment *moment, Dwarf_Die *die);
+
+/* The stack pointer as it was before the call: DWARF's canonical frame address. */
+const struct fetch *frame__address(const struct moment *moment);
+/* The same where the function has no frame: at its entry, and at an instruction that returns. */
+const struct fetch *frame__bare_address(struct resolver *resolver);
+
+/* The return address of the call whose frame address is @frame, where that frame is bare. */
+const struct fetch *frame__return_address(struct resolver *resolver, const struct fetch *frame);

@@ -94,8 +94,8 @@ static bool check_unit(Dwarf_Die *unit, void *search)
 
 static bool search_all_units(struct resolver *resolver, struct search *search)
 {
-	char *key = g_strconcat(search->qualified_name ? "type " : "",
-				search->qualified_name ?: search->name, NULL);
+	char *key = arena__printf(resolver->scratch, "%s%s", search->qualified_name ? "type " : "",
+				  search->qualified_name ?: search->name);
 	const Dwarf_Die *known = g_hash_table_lookup(resolver->definitions, key);
 
 	if (known)
@@ -104,7 +104,7 @@ static bool search_all_units(struct resolver *resolver, struct search *search)
 		 !search->found.addr)
 		search->found = search->declaration;
 	g_hash_table_replace(resolver->definitions, key,
-			     g_memdup2(&search->found, sizeof(search->found)));
+			     arena__copy(resolver->scratch, &search->found, sizeof(search->found)));
 	return search->found.addr;
 }
 

@@ -3,10 +3,8 @@
 #include <string.h>
 
 #include "util/resolve/code/prologue.h"
-#include "util/resolve/dwarf/views.h"
+#include "util/resolve/dwarf/die.h"
 #include "util/resolve/value/convention.h"
-#include "util/resolve/value/evaluate.h"
-#include "util/resolve/value/operand.h"
 
 struct ctype variable__type(const struct variable *variable)
 {
@@ -17,54 +15,6 @@ struct ctype variable__type(const struct variable *variable)
 		return ctype__of_die(&die);
 	parameters = ctype__fields(&variable->function);
 	return g_array_index(parameters, struct field, variable->index).type;
-}
-
-static const struct location *read_constant(struct arena *arena, Dwarf_Attribute *value)
-{
-	const char *text = dwarf_formstring(value);
-	Dwarf_Block block;
-	Dwarf_Word number;
-
-	/* gcc writes a negative number as signed, and any other in the fewest bytes. */
-	if (!dwarf_formudata(value, &number))
-		return location__value(arena, fetch__constant(arena, (int64_t)number));
-	if (text)
-		return operand__bytes(arena, (const uint8_t *)text, strlen(text) + 1);
-	if (!dwarf_formblock(value, &block))
-		return operand__bytes(arena, block.data, block.length);
-	return location__nowhere(arena, "its constant value has an unknown form");
-}
-
-static bool is_static(const Dwarf_Op *ops, size_t count)
-{
-	return count == 1 && (ops->atom == DW_OP_addr || ops->atom == DW_OP_addrx ||
-			      ops->atom == DW_OP_GNU_addr_index);
-}
-
-const struct location *variable__read_location(const struct moment *moment, Dwarf_Die *die)
-{
-	static const char adrift[] =
-		"the debug data does not tie this address to one copy of the function";
-	struct arena *arena = moment->resolver->arena;
-	const struct place *place = moment->place;
-	Dwarf_Attribute attribute;
-	Dwarf_Op *ops;
-	size_t count;
-
-	if (!dwarf_attr(die, DW_AT_location, &attribute) &&
-	    dwarf_attr_integrate(die, DW_AT_const_value, &attribute))
-		return place->is_loose ? location__nowhere(arena, adrift)
-				       : read_constant(arena, &attribute);
-	if (!dwarf_attr_integrate(die, DW_AT_location, &attribute))
-		return location__nowhere(arena, "it is optimised out");
-	if (!dwarf_getlocation(&attribute, &ops, &count)) {
-		if (place->is_loose && !is_static(ops, count))
-			return location__nowhere(arena, adrift);
-	} else if (!views__find_location(die, &attribute, place->address, place->view, &ops,
-					 &count)) {
-		return location__nowhere(arena, "it is optimised out at this address");
-	}
-	return evaluate__location(moment, &attribute, ops, count);
 }
 
 /* Whether @location is a slot of the function's own, which holds nothing when it is entered. */

@@ -4,7 +4,7 @@
 #include <dwarf.h>
 
 #include "util/base/array.h"
-#include "util/target/file/compression.h"
+#include "util/target/file/elf_file.h"
 #include "util/target/find/search.h"
 
 struct error *dwarf_file__damaged(const struct dwarf_file *file)
@@ -48,13 +48,14 @@ static struct section section_or_empty(const struct elf_file *file, const char *
 	return section ? *section : (struct section){ 0 };
 }
 
-static struct error *dwarf_file__open(struct dwarf_file *dwarf, struct elf_file *file)
+static struct error *dwarf_file__open(struct dwarf_file *dwarf, struct arena *arena,
+				      struct elf_file *file)
 {
 	g_autoptr(GPtrArray) sections = needed_sections(file);
 	const struct section *info = elf_file__debug_section(file, "info");
 
 	dwarf->file = file;
-	dwarf->units = g_ptr_array_new_with_free_func(g_free);
+	dwarf->units = arena__own(arena, g_ptr_array_unref, g_ptr_array_new_with_free_func(g_free));
 	TRY(elf_file__inflate(file, sections));
 	hide_compressed_sections(file);
 	dwarf->info = section_or_empty(file, "info");
@@ -74,14 +75,8 @@ static struct error *dwarf_file__open(struct dwarf_file *dwarf, struct elf_file 
 	if (info)
 		dwarf->relocations = relocations__of(file, info);
 	dwarf_file__relocate_headers(dwarf);
-	dwarf->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	dwarf->dwarf = arena__own(arena, dwarf_end, dwarf_begin_elf(file->elf, DWARF_C_READ, NULL));
 	return dwarf->dwarf ? NULL : dwarf_file__damaged(dwarf);
-}
-
-static void dwarf_file__close(struct dwarf_file *dwarf)
-{
-	dwarf_end(dwarf->dwarf);
-	g_clear_pointer(&dwarf->units, g_ptr_array_unref);
 }
 
 static const char *string_of(Dwarf_Die *die, unsigned int name)
@@ -181,41 +176,25 @@ static struct error *debug_info__open(struct debug_info *info, struct target *ta
 	if (!file)
 		return target__no_debug_file(target);
 	TRY(target__open_supplement(target, file, &supplement));
-	if (supplement)
-		TRY(dwarf_file__open(&info->supplement, supplement));
-	TRY(dwarf_file__open(&info->main, file));
+	if (arena__own(target->arena, elf_file__free, supplement))
+		TRY(dwarf_file__open(&info->supplement, target->arena, supplement));
+	TRY(dwarf_file__open(&info->main, target->arena, file));
 	if (supplement)
 		dwarf_setalt(info->main.dwarf, info->supplement.dwarf);
 	return need_readable_unit(target, &info->main);
 }
 
-void debug_info__free(struct debug_info *info)
-{
-	if (!info)
-		return;
-	error__free(info->failure);
-	dwarf_file__close(&info->main);
-	dwarf_file__close(&info->supplement);
-	elf_file__free(info->supplement.file);
-	g_clear_pointer(&info->listed_ranges, g_array_unref);
-	g_clear_pointer(&info->other_ranges, g_array_unref);
-	g_clear_pointer(&info->host_indexes, g_hash_table_unref);
-	g_free(info);
-}
-
 struct debug_info *target__debug_info(struct target *target)
 {
 	if (!target->debug_info) {
-		target->debug_info = g_new0(struct debug_info, 1);
-		target->debug_info->failure = debug_info__open(target->debug_info, target);
+		target->debug_info = arena__make(target->arena, struct debug_info, 1);
+		target->debug_info->failure = arena__own(
+			target->arena, error__free, debug_info__open(target->debug_info, target));
 	}
 	return target->debug_info->failure ? NULL : target->debug_info;
 }
 
 struct error *target__need_dwarf(struct target *target)
 {
-	if (target__debug_info(target))
-		return NULL;
-	return error__new(target->debug_info->failure->kind, "%s",
-			  target->debug_info->failure->text);
+	return target__debug_info(target) ? NULL : error__copy(target->debug_info->failure);
 }

@@ -12,30 +12,10 @@
 #define COMMON_RECORD UINT32_MAX
 #define SECTION_NAME ".debug_frame"
 
-struct excerpt {
-	GByteArray *bytes;
-	Elf *elf;
-	Dwarf *dwarf;
-};
-
 struct frames {
 	Dwarf_CFI *eh_frame; /* or NULL */
-	struct excerpt excerpts[EXCERPT_LIMIT]; /* the rules that were handed out point into them */
-	size_t excerpt_count, search_count;
+	size_t search_count;
 };
-
-void frames__free(struct frames *frames)
-{
-	if (!frames)
-		return;
-	dwarf_cfi_end(frames->eh_frame);
-	for (size_t i = 0; i < frames->excerpt_count; i++) {
-		dwarf_end(frames->excerpts[i].dwarf);
-		elf_end(frames->excerpts[i].elf);
-		g_byte_array_unref(frames->excerpts[i].bytes);
-	}
-	g_free(frames);
-}
 
 /* Returns the bytes of the record at @in, with its length, and steps over it. */
 static struct cursor next_record(struct cursor *in)
@@ -102,15 +82,13 @@ static GByteArray *make_file(const struct elf_file *model, struct cursor common,
 	return bytes;
 }
 
-static Dwarf_CFI *make_excerpt(struct frames *frames, const struct elf_file *file,
+static Dwarf_CFI *make_excerpt(struct arena *arena, const struct elf_file *file,
 			       struct cursor common, struct cursor own)
 {
-	struct excerpt *excerpt = &frames->excerpts[frames->excerpt_count++];
+	GByteArray *bytes = arena__own(arena, g_byte_array_unref, make_file(file, common, own));
+	Elf *elf = arena__own(arena, elf_end, elf_memory((char *)bytes->data, bytes->len));
 
-	excerpt->bytes = make_file(file, common, own);
-	excerpt->elf = elf_memory((char *)excerpt->bytes->data, excerpt->bytes->len);
-	excerpt->dwarf = dwarf_begin_elf(excerpt->elf, DWARF_C_READ, NULL);
-	return dwarf_getcfi(excerpt->dwarf);
+	return dwarf_getcfi(arena__own(arena, dwarf_end, dwarf_begin_elf(elf, DWARF_C_READ, NULL)));
 }
 
 static Dwarf_Frame *look_up(Dwarf_CFI *rules, uint64_t address)
@@ -125,16 +103,15 @@ static Dwarf_Frame *look_in_debug_frame(struct target *target, uint64_t address)
 	const struct debug_info *info = target__debug_info(target);
 	const struct section *section =
 		info ? elf_file__debug_section(info->main.file, "frame") : NULL;
-	struct frames *frames = target->frames;
 	struct cursor common, own;
 
 	if (!section)
 		return NULL;
-	if (target->options->plain_walk || frames->search_count++ >= EXCERPT_LIMIT)
+	if (target->options->plain_walk || target->frames->search_count++ >= EXCERPT_LIMIT)
 		return look_up(dwarf_getcfi(info->main.dwarf), address);
 	switch (find_records(section, address, &common, &own)) {
 	case RECORDS_FOUND:
-		return look_up(make_excerpt(frames, info->main.file, common, own), address);
+		return look_up(make_excerpt(target->arena, info->main.file, common, own), address);
 	case RECORDS_UNUSUAL:
 		return look_up(dwarf_getcfi(info->main.dwarf), address);
 	default:
@@ -150,21 +127,11 @@ static Dwarf_Frame *look_everywhere(struct target *target, uint64_t address)
 /* gcc starts a function's rules only after the no-ops that it leaves there for patching. */
 static uint64_t after_patch_area(struct target *target, uint64_t address)
 {
-	const uint64_t start = address;
-	struct instruction instruction;
 	struct symbol function;
-	const uint8_t *code;
-	size_t size;
 
-	if (!target__symbol_at(target, address, &function))
-		return start;
-	address = function.address;
-	while (address - function.address < MIN(function.size, PATCH_AREA_LIMIT) &&
-	       (code = target__bytes(target, address, &size)) &&
-	       target->identity.arch->decode(code, size, address, &instruction) &&
-	       instruction.is_padding)
-		address += instruction.length;
-	return address - function.address < function.size ? MAX(address, start) : start;
+	return target__symbol_at(target, address, &function)
+		       ? MAX(address, target__skip_padding(target, &function, PATCH_AREA_LIMIT))
+		       : address;
 }
 
 Dwarf_Frame *target__frame_at(struct target *target, uint64_t address)
@@ -175,10 +142,11 @@ Dwarf_Frame *target__frame_at(struct target *target, uint64_t address)
 	if (!target->file)
 		return NULL;
 	if (!target->frames) {
-		target->frames = g_new0(struct frames, 1);
+		target->frames = arena__make(target->arena, struct frames, 1);
 		/* libdw would take a module's .eh_frame as it is, unrelocated. */
 		if (target->file->header.e_type != ET_REL)
-			target->frames->eh_frame = dwarf_getcfi_elf(target->file->elf);
+			target->frames->eh_frame = arena__own(target->arena, dwarf_cfi_end,
+							      dwarf_getcfi_elf(target->file->elf));
 	}
 	frame = look_everywhere(target, address);
 	body = frame ? address : after_patch_area(target, address);

@@ -114,11 +114,14 @@ bool target__unit_at(struct target *target, uint64_t address, Dwarf_Die *ret)
 	if (!info || !target__is_code(target, address))
 		return false;
 	if (!info->listed_ranges)
-		info->listed_ranges = target->options->plain_walk ? array__new(struct unit_range)
-								  : read_aranges(&info->main);
+		info->listed_ranges =
+			arena__own(target->arena, g_array_unref,
+				   target->options->plain_walk ? array__new(struct unit_range)
+							       : read_aranges(&info->main));
 	range = find_range(info->listed_ranges, address);
 	if (!range && !info->other_ranges)
-		info->other_ranges = read_other_units(&info->main, info->listed_ranges);
+		info->other_ranges = arena__own(target->arena, g_array_unref,
+						read_other_units(&info->main, info->listed_ranges));
 	if (!range)
 		range = find_range(info->other_ranges, address);
 	unit = range ? dwarf_file__unit_at_offset(&info->main, range->unit_offset) : NULL;

@@ -18,12 +18,6 @@ struct host_index {
 	bool is_deep; /* it has those in namespaces, classes and other functions too */
 };
 
-static void host_index__free(void *index)
-{
-	g_array_unref(((struct host_index *)index)->hosts);
-	g_free(index);
-}
-
 static bool may_hold_functions(int tag)
 {
 	return tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_class_type ||
@@ -91,12 +85,12 @@ bool target__function_in(struct target *target, Dwarf_Die *near, uint64_t addres
 	if (!info || !dwarf_diecu(near, &unit, NULL, NULL))
 		return false;
 	if (!info->host_indexes)
-		info->host_indexes = g_hash_table_new_full(NULL, NULL, NULL, host_index__free);
+		info->host_indexes = arena__table(target->arena);
 	index = g_hash_table_lookup(info->host_indexes, unit.addr);
 	/* Most functions are at the top level, which is much quicker to read. */
 	if (!index) {
-		index = g_new(struct host_index, 1);
-		index->hosts = array__new(struct host);
+		index = arena__struct(target->arena, host_index,
+				      arena__array(target->arena, struct host));
 		host_index__fill(index, &unit, false);
 		g_hash_table_insert(info->host_indexes, unit.addr, index);
 	}

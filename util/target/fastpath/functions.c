@@ -1,8 +1,226 @@
-/* Finds the copies of functions by name. libdw has the last word on each entry. */
+/*
+ * Finds the instances of functions by name, so that libdw need read only those DIEs. It has the
+ * last word on each, and walks all units where the debug data is too unusual.
+ *
+ * Threads take batches of units. The sieve drops most units unread, and the others are skimmed for
+ * entries with a wanted name and for those that take their name from one. With LTO or dwz, a unit
+ * can hold a copy of a function without naming it, so further rounds sift for references.
+ */
 #include <dwarf.h>
+#include <stdatomic.h>
 
 #include "util/base/array.h"
-#include "util/target/fastpath/narrow.h"
+#include "util/base/glob.h"
+#include "util/base/parallel.h"
+#include "util/target/fastpath/abbrevs.h"
+#include "util/target/fastpath/die_scanner.h"
+#include "util/target/fastpath/prefilter.h"
+#include "util/target/symtab.h"
+
+#define BATCH_SIZE (6 << 20)
+
+struct narrowing {
+	const struct debug_info *info;
+	const struct name_set *names;
+	struct dwarf_file *file;
+	const struct sieve *sieve; /* or NULL */
+	bool has_far_origins;
+	atomic_bool failed;
+	_Atomic(struct symtab *) unindexed; /* until a thread takes it */
+
+	GMutex lock; /* over what follows, and the file's list of units */
+	size_t next_unit;
+	GArray *entries; /* struct function_entry, in no order */
+};
+
+static bool can_be_origin(const struct function_entry *function)
+{
+	return !function->is_inlined || !function->host;
+}
+
+/* Marks the entries from @first on whose origins lead to a wanted one. */
+static void follow_origins(GArray *entries, size_t first)
+{
+	struct function_entry *all = (struct function_entry *)(void *)entries->data;
+	g_autoptr(GHashTable) wanted = NULL;
+	bool grew = true;
+
+	for (size_t i = first; i < entries->len; i++) {
+		if (all[i].is_wanted && can_be_origin(&all[i])) {
+			wanted = wanted ?: g_hash_table_new(NULL, NULL);
+			g_hash_table_add(wanted, (void *)all[i].entry);
+		}
+	}
+	for (int round = 0; wanted && grew && round <= ORIGIN_LIMIT; round++) {
+		grew = false;
+		for (size_t i = first; i < entries->len; i++) {
+			if (all[i].is_wanted || !g_hash_table_contains(wanted, all[i].origin))
+				continue;
+			all[i].is_wanted = true;
+			if (can_be_origin(&all[i]))
+				grew |= g_hash_table_add(wanted, (void *)all[i].entry);
+		}
+	}
+}
+
+static void keep_wanted_code(GArray *entries, size_t first)
+{
+	struct function_entry *all = (struct function_entry *)(void *)entries->data;
+	size_t kept = first;
+
+	follow_origins(entries, first);
+	for (size_t i = first; i < entries->len; i++)
+		if (!all[i].entry || (all[i].is_wanted && all[i].host))
+			all[kept++] = all[i];
+	g_array_set_size(entries, kept);
+}
+
+static void narrow_unit(struct narrowing *narrowing, struct skimmer *skimmer, struct unit *unit,
+			GArray *entries)
+{
+	size_t first = entries->len;
+	struct relocations relocations;
+
+	if (unit->last_search == narrowing->info->search_count ||
+	    !sieve__passes(narrowing->sieve, unit))
+		return;
+	unit->last_search = narrowing->info->search_count;
+	if (unit->type == DW_UT_skeleton) {
+		g_array_append_vals(entries, &(struct function_entry){ .unit = unit }, 1);
+		return;
+	}
+	relocations = unit__relocations(narrowing->file, unit);
+	relocations__apply(&relocations);
+	if (!skimmer__read_unit(skimmer, unit, entries))
+		narrowing->failed = true;
+	if (!narrowing->has_far_origins)
+		keep_wanted_code(entries, first);
+}
+
+/* Hands in the @entries of the last batch, and fills @units with the next. */
+static bool exchange_batch(struct narrowing *narrowing, GArray *entries, GPtrArray *units)
+{
+	struct unit *unit;
+	size_t size = 0;
+
+	g_ptr_array_set_size(units, 0);
+	g_mutex_lock(&narrowing->lock);
+	g_array_append_vals(narrowing->entries, entries->data, entries->len);
+	while (size < BATCH_SIZE &&
+	       (unit = dwarf_file__unit(narrowing->file, narrowing->next_unit))) {
+		g_ptr_array_add(units, unit);
+		size += unit->end - unit->offset;
+		narrowing->next_unit++;
+	}
+	g_mutex_unlock(&narrowing->lock);
+	g_array_set_size(entries, 0);
+	return units->len && !narrowing->failed;
+}
+
+static void narrow_batches(void *context)
+{
+	struct narrowing *narrowing = context;
+	struct skimmer skimmer = { .info = narrowing->info,
+				   .file = narrowing->file,
+				   .names = narrowing->names,
+				   .sieve = narrowing->sieve };
+	g_autoptr(GArray) entries = g_array_new(false, false, sizeof(struct function_entry));
+	g_autoptr(GPtrArray) units = g_ptr_array_new();
+	struct symtab *symtab = sieve__drops_units(narrowing->sieve)
+					? NULL
+					: atomic_exchange(&narrowing->unindexed, NULL);
+
+	/* Its many sites will need the indexes, and later no other thread would be at work. */
+	if (symtab)
+		symtab__index(symtab);
+	while (exchange_batch(narrowing, entries, units)) {
+		ptr_array_for_each (struct unit, unit, units)
+			narrow_unit(narrowing, &skimmer, unit, entries);
+		dwarf_file__release_units(narrowing->file, (struct unit **)units->pdata,
+					  units->len);
+	}
+	abbrevs__exit(&skimmer.abbrevs);
+}
+
+/* Skims the units that pass @sieve, which it frees. Returns whether any may be left. */
+static bool run_round(struct narrowing *narrowing, struct dwarf_file *file, struct sieve *sieve)
+{
+	bool is_sifted = sieve__drops_units(sieve);
+
+	narrowing->file = file;
+	narrowing->sieve = sieve;
+	narrowing->next_unit = 0;
+	parallel__run(file->info.size / BATCH_SIZE + 1, narrow_batches, narrowing);
+	sieve__free(sieve);
+	if (file->is_damaged)
+		narrowing->failed = true;
+	return is_sifted && !narrowing->failed;
+}
+
+static uint32_t offset_of(const struct debug_info *info, const uint8_t *entry)
+{
+	uintptr_t offset = (uintptr_t)entry - (uintptr_t)info->main.info.data;
+
+	return offset < info->main.info.size ? offset
+					     : (uintptr_t)(entry - info->supplement.info.data);
+}
+
+/* Fills @offsets with those of the wanted entries whose users have not been sought yet. */
+static bool find_new_origins(const struct narrowing *narrowing, GArray *offsets)
+{
+	g_array_set_size(offsets, 0);
+	follow_origins(narrowing->entries, 0);
+	array_for_each (struct function_entry, function, narrowing->entries) {
+		if (function->is_wanted && can_be_origin(function) && !function->was_sought) {
+			uint32_t offset = offset_of(narrowing->info, function->entry);
+
+			g_array_append_val(offsets, offset);
+			function->was_sought = true;
+		}
+	}
+	return offsets->len;
+}
+
+static int in_file_order(const void *first, const void *second)
+{
+	const struct function_entry *a = first, *b = second;
+
+	return COMPARE(a->unit->offset, b->unit->offset) ?: COMPARE(a->entry, b->entry);
+}
+
+/*
+ * Fills @candidates, in the file's order, with a struct function_entry for every copy of a function
+ * that may have one of @names. One without an entry stands for a whole unit, whose entries are in a
+ * .dwo file. Returns false if the debug data is too unusual, and then only a plain walk will do.
+ */
+static bool target__narrow(struct target *target, const struct name_set *names, GArray *candidates)
+{
+	struct debug_info *info = target->debug_info;
+	g_autoptr(GArray) offsets = array__new(uint32_t);
+	struct narrowing narrowing = {
+		.info = info,
+		.names = names,
+		.has_far_origins = debug_info__has_far_origins(info),
+		.entries = candidates,
+	};
+	bool has_units_left;
+
+	info->search_count++;
+	if (info->supplement.file)
+		run_round(&narrowing, &info->supplement, NULL);
+	/* The supplement only lends names; it describes no code of this file. */
+	array_for_each (struct function_entry, function, candidates)
+		function->host = NULL;
+	narrowing.unindexed = target__symtab(target);
+	has_units_left = run_round(&narrowing, &info->main, sieve__new(info, names));
+	while (narrowing.has_far_origins && has_units_left && find_new_origins(&narrowing, offsets))
+		has_units_left = run_round(&narrowing, &info->main,
+					   sieve__for_references(&info->main, offsets));
+	if (narrowing.has_far_origins)
+		keep_wanted_code(candidates, 0);
+	g_array_sort(candidates, in_file_order);
+	return !narrowing.failed;
+}
 
 #define DEPTH_LIMIT 1024
 
@@ -131,4 +349,32 @@ struct error *target__match_functions(struct target *target, const struct name_s
 	if (!match_all(&matcher, target, home) || file->is_damaged)
 		return dwarf_file__damaged(file);
 	return NULL;
+}
+
+/* Returns NULL if any unit may hold it, as when entries take their names from other units. */
+static struct sieve *sieve_for(const struct target *target, const char *name)
+{
+	const struct debug_info *info = target->debug_info;
+	autofree(name_set) names = name_set__new();
+	g_autofree char *glob = name ? glob__escape(name) : NULL;
+
+	if (!name || debug_info__has_far_origins(info))
+		return NULL;
+	name_set__add(names, glob);
+	return sieve__new(info, names);
+}
+
+bool target__search_units(struct target *target, const char *name,
+			  bool (*visit)(Dwarf_Die *unit, void *), void *context)
+{
+	struct debug_info *info = target__debug_info(target);
+	autofree(sieve) sieve = info ? sieve_for(target, name) : NULL;
+	struct unit *unit;
+	Dwarf_Die top;
+
+	for (size_t i = 0; info && (unit = dwarf_file__skim_unit(&info->main, i)); i++)
+		if (sieve__passes(sieve, unit) && target__open_unit(target, unit, &top) &&
+		    visit(&top, context))
+			return true;
+	return false;
 }

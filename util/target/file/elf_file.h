@@ -59,3 +59,7 @@ void elf_file__release(const struct elf_file *file, const uint8_t *start, size_t
 const char *section__string(const struct section *strings, uint64_t offset);
 /* Whether @section takes up addresses. */
 bool section__is_loaded(const struct section *section);
+
+bool section__is_compressed(const struct section *section);
+/* Inflates the compressed ones among @sections side by side; libelf then sees them as plain. */
+must_check struct error *elf_file__inflate(struct elf_file *file, GPtrArray *sections);

@@ -19,26 +19,26 @@ static struct error *absent(const struct target *target)
 								 : target->identity.name);
 }
 
-static struct btf *parse_quietly(const char *path, struct btf *base)
+static struct btf *parse_quietly(const struct target *target, const char *path, struct btf *base)
 {
 	libbpf_print_fn_t print = libbpf_set_print(NULL);
 	struct btf *btf = btf__parse_raw_split(path, base);
 
 	libbpf_set_print(print);
-	return btf;
+	return arena__own(target->arena, btf__free, btf);
 }
 
 /* libbpf 1.1 reads split BTF only from a path. */
-static struct error *parse_section(const struct elf_file *file, const struct section *section,
+static struct error *parse_section(const struct target *target, const struct section *section,
 				   struct btf *base, struct btf **ret)
 {
 	autoclose int fd = memfd_create("btf", MFD_CLOEXEC);
 	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
 
 	if (fd < 0 || write(fd, section->data, section->size) != (ssize_t)section->size)
-		return error__system(errno, "Failed to copy the BTF of %s", file->path);
-	*ret = parse_quietly(path, base);
-	return *ret ? NULL : elf_file__damaged(file, "its BTF is invalid");
+		return error__system(errno, "Failed to copy the BTF of %s", target->file->path);
+	*ret = parse_quietly(target, path, base);
+	return *ret ? NULL : elf_file__damaged(target->file, "its BTF is invalid");
 }
 
 static struct error *parse_sysfs(const struct target *target, const char *name, struct btf *base,
@@ -48,7 +48,7 @@ static struct error *parse_sysfs(const struct target *target, const char *name, 
 
 	if (access(path, R_OK))
 		return absent(target);
-	*ret = parse_quietly(path, base);
+	*ret = parse_quietly(target, path, base);
 	if (*ret)
 		return NULL;
 	return error__new(ERROR_ABSENT, "%s is in a format that this libbpf cannot read.", path);
@@ -70,7 +70,7 @@ static struct error *load(struct target *target, struct btf *base)
 	/* With .BTF.base, the types count from a base that only the kernel can map to its own. */
 	if (!section || !section->data || target__has_section(target, ".BTF.base"))
 		return absent(target);
-	return parse_section(target->file, section, base, &target->btf);
+	return parse_section(target, section, base, &target->btf);
 }
 
 /* The first word of a module's vermagic is its kernel's release. */

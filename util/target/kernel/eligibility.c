@@ -2,11 +2,9 @@
 #include "util/base/array.h"
 #include "util/target/image.h"
 #include "util/target/kernel.h"
-#include "util/target/kernel/kcore.h"
 #include "util/target/kernel/listings.h"
-#include "util/target/kernel/module_text.h"
 #include "util/target/kernel/tables.h"
-#include "util/target/symtab/symtab.h"
+#include "util/target/symtab.h"
 
 /* Sorting a table costs about as much as this many passes over it. */
 #define SEARCHES_BEFORE_SORTING 64
@@ -26,10 +24,9 @@ struct address_set {
 };
 
 struct probe_rules {
-	struct span text, barred_text[BARRED_TEXTS];
+	struct address_range text, barred_text[BARRED_TEXTS];
 	struct address_set ftrace_sites, blacklist, patched;
 	struct ftrace_listing *ftrace_listing; /* in place of @ftrace_sites, or NULL */
-	struct live_code *live_code; /* spares reading most of that listing; or NULL */
 	bool knows_ftrace_sites;
 	int allows_notrace; /* -1 until known */
 };
@@ -76,11 +73,10 @@ static bool address_set__meets(struct address_set *set, uint64_t start, uint64_t
 	return low < set->addresses->len && all[low] - start < size;
 }
 
-static void read_spans(const struct target *target, const struct linker_marks *marks,
-		       struct probe_rules *rules)
+static void read_spans(const struct target *target, GHashTable *marks, struct probe_rules *rules)
 {
 	const struct text_bounds *own = target->identity.arch->kernel.blacklisted_texts;
-	struct span *next = rules->barred_text;
+	struct address_range *next = rules->barred_text;
 
 	rules->text = linker_marks__span(marks, "_stext", "_etext");
 	for (size_t i = 0; i < G_N_ELEMENTS(barred_texts); i++)
@@ -89,8 +85,7 @@ static void read_spans(const struct target *target, const struct linker_marks *m
 		*next++ = linker_marks__span(marks, own[i].start, own[i].end);
 }
 
-static void read_tables(struct target *target, const struct linker_marks *marks,
-			struct probe_rules *rules)
+static void read_tables(struct target *target, GHashTable *marks, struct probe_rules *rules)
 {
 	bool is_running = target->identity.is_running;
 
@@ -99,9 +94,6 @@ static void read_tables(struct target *target, const struct linker_marks *marks,
 	if (!rules->knows_ftrace_sites && is_running) {
 		rules->ftrace_listing = ftrace_listing__open(target);
 		rules->knows_ftrace_sites = rules->ftrace_listing;
-		if (rules->ftrace_listing && !target->file && target->options->is_live &&
-		    !target__code_symtab(target)->addresses_are_made_up)
-			rules->live_code = live_code__open(target);
 	}
 	if (!kernel_table__read(target, marks, TABLE_BLACKLIST, rules->blacklist.addresses) &&
 	    is_running && !rules->ftrace_sites.addresses->len)
@@ -116,37 +108,19 @@ static void read_tables(struct target *target, const struct linker_marks *marks,
 static struct probe_rules *rules_of(struct target *target)
 {
 	struct probe_rules *rules = target->probe_rules;
-	struct linker_marks *marks;
+	g_autoptr(GHashTable) marks = NULL;
 
 	if (rules)
 		return rules;
-	rules = target->probe_rules = g_new0(struct probe_rules, 1);
-	rules->ftrace_sites.addresses = array__new(uint64_t);
-	rules->blacklist.addresses = array__new(uint64_t);
-	rules->patched.addresses = array__new(uint64_t);
+	rules = target->probe_rules = arena__make(target->arena, struct probe_rules, 1);
+	rules->ftrace_sites.addresses = arena__array(target->arena, uint64_t);
+	rules->blacklist.addresses = arena__array(target->arena, uint64_t);
+	rules->patched.addresses = arena__array(target->arena, uint64_t);
 	rules->allows_notrace = -1;
 	marks = linker_marks__read(target);
 	read_spans(target, marks, rules);
 	read_tables(target, marks, rules);
-	linker_marks__free(marks);
 	return rules;
-}
-
-void probe_rules__free(struct probe_rules *rules)
-{
-	if (!rules)
-		return;
-	g_array_unref(rules->ftrace_sites.addresses);
-	g_array_unref(rules->blacklist.addresses);
-	g_array_unref(rules->patched.addresses);
-	ftrace_listing__free(rules->ftrace_listing);
-	live_code__free(rules->live_code);
-	g_free(rules);
-}
-
-static bool span__holds(struct span span, uint64_t address)
-{
-	return address >= span.start && address < span.end;
 }
 
 static bool is_lasting_text(struct target *target, uint64_t address)
@@ -159,7 +133,7 @@ static bool is_lasting_text(struct target *target, uint64_t address)
 	if (target->identity.kind == TARGET_MODULE)
 		return !target->identity.is_running || !section ||
 		       !g_str_has_prefix(section, ".init");
-	return !rules_of(target)->text.end || span__holds(rules_of(target)->text, address);
+	return !rules_of(target)->text.end || address_range__holds(rules_of(target)->text, address);
 }
 
 static bool is_in_barred_text(struct target *target, uint64_t address)
@@ -169,7 +143,7 @@ static bool is_in_barred_text(struct target *target, uint64_t address)
 	if (target->identity.kind == TARGET_MODULE)
 		return !g_strcmp0(section, ".kprobes.text") || !g_strcmp0(section, ".noinstr.text");
 	for (size_t i = 0; i < BARRED_TEXTS; i++)
-		if (span__holds(rules_of(target)->barred_text[i], address))
+		if (address_range__holds(rules_of(target)->barred_text[i], address))
 			return true;
 	return false;
 }
@@ -183,12 +157,7 @@ static bool is_blacklisted(struct target *target, const struct symbol *function)
 static bool is_traceable(struct target *target, const struct symbol *function)
 {
 	struct probe_rules *rules = rules_of(target);
-	const enum ftrace_evidence evidence =
-		rules->live_code ? live_code__ftrace_evidence(rules->live_code, function->address)
-				 : FTRACE_UNCLEAR;
 
-	if (evidence != FTRACE_UNCLEAR)
-		return evidence == FTRACE_SITE;
 	if (rules->ftrace_listing)
 		return ftrace_listing__has(rules->ftrace_listing, function->address);
 	return address_set__meets(&rules->ftrace_sites, function->address, function->size);
@@ -241,6 +210,88 @@ static bool cpu_refuses(struct target *target, const struct symbol *function, ui
 	const uint8_t *code = target__bytes(target, address - before, &size);
 
 	return code && kernel->refuses_kprobe && kernel->refuses_kprobe(code, before, size);
+}
+
+enum {
+	TEXT_PAGE_SIZE = 4096
+};
+
+/* Until 6.4, a module's data followed its text in one mapping. */
+static bool has_guard_page(const struct elf_file *file)
+{
+	return strverscmp(module_file__info(file, "vermagic") ?: "", "6.4") >= 0;
+}
+
+static bool is_init(const struct section *section)
+{
+	return g_str_has_prefix(section->name, ".init");
+}
+
+static bool is_laid_out_with(const struct section *section, const struct section *home)
+{
+	return section->header.sh_flags & SHF_EXECINSTR && section__is_loaded(section) &&
+	       section->data && is_init(section) == is_init(home);
+}
+
+/* Whether a symbol of any type lies after @address, in its section or a later one of that text. */
+static bool has_later_symbol(struct target *target, const struct section *home, uint64_t address)
+{
+	const struct symtab *symtab = target__code_symtab(target);
+
+	for (uint32_t number = 0; number < symtab->count; number++) {
+		const struct section *section;
+		Elf64_Sym entry;
+
+		if (!symtab__entry(symtab, number, &entry) || entry.st_value <= address)
+			continue;
+		section = elf_file__section_at(target->file, entry.st_value);
+		if (section && section >= home && is_laid_out_with(section, home) &&
+		    *symtab__name(symtab, number) && *symtab__name(symtab, number) != '.')
+			return true;
+	}
+	return false;
+}
+
+static void pad(GByteArray *text, uint64_t alignment)
+{
+	while (text->len % CLAMP(alignment, 1, TEXT_PAGE_SIZE))
+		g_byte_array_append(text, (const uint8_t[]){ 0 }, 1);
+}
+
+/*
+ * Before x86 Linux turns a kprobe into a jump, can_optimize() decodes the function up to the next
+ * symbol. For the last one of a module's init or core text, that is up to the end of the page,
+ * through the zeros that fill it. An instruction that straddles that end takes the decoder into the
+ * guard page, and the kernel oopses.
+ */
+static bool module_text__is_overrun(struct target *target, const struct symbol *function)
+{
+	const struct section *home = elf_file__section_at(target->file, function->address);
+	g_autoptr(GByteArray) text = g_byte_array_new();
+	struct instruction instruction;
+	size_t at = 0;
+
+	/* Most functions are plainly not the last. */
+	if (!home ||
+	    function->address + function->size + TEXT_PAGE_SIZE < home->header.sh_addr + home->size)
+		return false;
+	if (!has_guard_page(target->file) || has_later_symbol(target, home, function->address))
+		return false;
+	/* As the kernel's layout_sections() does. */
+	array_for_each (const struct section, section, target->file->sections) {
+		if (!is_laid_out_with(section, home))
+			continue;
+		pad(text, section->header.sh_addralign);
+		if (section == home)
+			at = text->len + function->address - home->header.sh_addr;
+		g_byte_array_append(text, section->data, section->size);
+	}
+	pad(text, TEXT_PAGE_SIZE);
+	for (; at < text->len; at += instruction.length)
+		if (!target->identity.arch->decode(text->data + at, text->len - at, 0,
+						   &instruction))
+			return true;
+	return false;
 }
 
 /* A kprobe at an ftrace site, or moved there from the entry, is never optimised. */

@@ -1,9 +1,12 @@
 #include "util/target/kernel/listings.h"
 
+#include <fcntl.h>
+#include <gelf.h>
+
 #include "util/target/kernel.h"
 #include "util/target/procfs/running.h"
 #include "util/target/procfs/seq_file.h"
-#include "util/target/symtab/symtab.h"
+#include "util/target/symtab.h"
 
 #define TWIN_LIMIT 256
 
@@ -40,7 +43,60 @@ struct ftrace_listing {
 	struct seq_file *file;
 	bool has_addresses;
 	GHashTable *functions; /* the addresses of those read so far */
+	/* The list takes longer than all else in a lookup together, so a live run looks at the
+	 * code. */
+	int kcore;
+	GArray *segments; /* of GElf_Phdr */
 };
+
+static void open_kcore(struct ftrace_listing *listing)
+{
+	Elf *elf;
+	GElf_Phdr segment;
+
+	listing->kcore = open("/proc/kcore", O_RDONLY | O_CLOEXEC);
+	elf = elf_version(EV_CURRENT) ? elf_begin(listing->kcore, ELF_C_READ, NULL) : NULL;
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
+		if (segment.p_type == PT_LOAD)
+			g_array_append_val(listing->segments, segment);
+	elf_end(elf);
+}
+
+/* The kernel gives zeros for memory that it cannot read. */
+static bool read_opening(const struct ftrace_listing *listing, uint64_t address, uint8_t *bytes)
+{
+	array_for_each (const GElf_Phdr, segment, listing->segments)
+		if (address - segment->p_vaddr < segment->p_filesz)
+			return pread(listing->kcore, bytes, ARCH_OPENING_SIZE,
+				     (off_t)(segment->p_offset + address - segment->p_vaddr)) ==
+				       ARCH_OPENING_SIZE &&
+			       *bytes;
+	return false;
+}
+
+/* A module's last symbol seems to cover whatever follows it, such as a tracer's trampoline. */
+static bool is_ordinary_function(struct target *target, uint64_t address)
+{
+	static const char *const tracers[] = { "ftrace_caller", "ftrace_regs_caller", "__fentry__",
+					       NULL };
+	struct symbol symbol;
+
+	return target->identity.kind == TARGET_KERNEL &&
+	       target__symbol_at(target, address, &symbol) &&
+	       !g_strv_contains(tracers, symbol.name);
+}
+
+static enum ftrace_evidence evidence_in_code(const struct ftrace_listing *listing, uint64_t address)
+{
+	uint8_t bytes[ARCH_OPENING_SIZE];
+	enum ftrace_evidence evidence;
+	uint64_t callee = 0;
+
+	if (!read_opening(listing, address, bytes))
+		return FTRACE_UNCLEAR;
+	evidence = listing->target->identity.arch->kernel.ftrace_evidence(bytes, address, &callee);
+	return callee && !is_ordinary_function(listing->target, callee) ? FTRACE_UNCLEAR : evidence;
+}
 
 static struct seq_file *open_in_tracefs(const char *name)
 {
@@ -50,28 +106,30 @@ static struct seq_file *open_in_tracefs(const char *name)
 	return seq_file__open(path) ?: seq_file__open(old_path);
 }
 
-struct ftrace_listing *ftrace_listing__open(struct target *target)
+static void ftrace_listing__close(struct ftrace_listing *listing)
 {
-	struct ftrace_listing listing = { .target = target };
-
-	if (!target->file && !target__code_symtab(target)->addresses_are_made_up)
-		listing.file = open_in_tracefs("available_filter_functions_addrs");
-	listing.has_addresses = listing.file;
-	if (!listing.file)
-		listing.file = open_in_tracefs("available_filter_functions");
-	if (!listing.file)
-		return NULL;
-	listing.functions = g_hash_table_new(NULL, NULL);
-	return g_memdup2(&listing, sizeof(listing));
+	seq_file__free(listing->file);
+	fd__close(&listing->kcore);
 }
 
-void ftrace_listing__free(struct ftrace_listing *listing)
+struct ftrace_listing *ftrace_listing__open(struct target *target)
 {
-	if (!listing)
-		return;
-	seq_file__free(listing->file);
-	g_hash_table_unref(listing->functions);
-	g_free(listing);
+	const bool has_addresses =
+		!target->file && !target__code_symtab(target)->addresses_are_made_up;
+	struct ftrace_listing *listing =
+		arena__struct(target->arena, ftrace_listing, target, .kcore = -1);
+
+	if (has_addresses)
+		listing->file = open_in_tracefs("available_filter_functions_addrs");
+	listing->has_addresses = listing->file;
+	if (!listing->file && !(listing->file = open_in_tracefs("available_filter_functions")))
+		return NULL;
+	listing->functions = arena__table(target->arena);
+	listing->segments = arena__array(target->arena, GElf_Phdr);
+	if (has_addresses && target->options->is_live &&
+	    target->identity.arch->kernel.ftrace_evidence)
+		open_kcore(listing);
+	return arena__own(target->arena, ftrace_listing__close, listing);
 }
 
 /* Without an address, a line stands for every function of that name. */
@@ -94,6 +152,10 @@ static void add_line(struct ftrace_listing *listing, char *line)
 
 bool ftrace_listing__has(struct ftrace_listing *listing, uint64_t address)
 {
+	const enum ftrace_evidence evidence = evidence_in_code(listing, address);
+
+	if (evidence != FTRACE_UNCLEAR)
+		return evidence == FTRACE_SITE;
 	while (!g_hash_table_contains(listing->functions, GSIZE_TO_POINTER(address))) {
 		char *line = seq_file__line(listing->file);
 

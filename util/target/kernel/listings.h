@@ -9,9 +9,8 @@ void listings__read_blacklist(struct target *target, GArray *addresses);
 /* tracefs's list of ftrace sites. It is slow, so it is read only as far as needed. */
 struct ftrace_listing;
 
-/* Returns NULL if the list cannot be read. */
+/* Returns NULL if the list cannot be read. @target owns it. */
 struct ftrace_listing *ftrace_listing__open(struct target *target);
-void ftrace_listing__free(struct ftrace_listing *listing);
 
 /* Whether the function that starts at @address is in the list. */
 bool ftrace_listing__has(struct ftrace_listing *listing, uint64_t address);

@@ -3,7 +3,7 @@
 #include "util/target/image.h"
 #include "util/target/kernel.h"
 #include "util/target/procfs/kallsyms.h"
-#include "util/target/symtab/symtab.h"
+#include "util/target/symtab.h"
 
 struct piece {
 	uint64_t address, runtime, size;
@@ -15,15 +15,6 @@ struct placement {
 	uint64_t base, runtime_base;
 	GHashTable *hidden; /* the names that a module shares with others; made on first use */
 };
-
-void placement__free(struct placement *placement)
-{
-	if (!placement)
-		return;
-	g_array_unref(placement->pieces);
-	g_clear_pointer(&placement->hidden, g_hash_table_unref);
-	g_free(placement);
-}
 
 /* Some arm64 kernels have no _text in kallsyms. It comes before _stext, or at the same address. */
 static bool note_base(const struct kallsyms_line *line, void *context)
@@ -87,8 +78,8 @@ static struct placement *placement_of(struct target *target)
 {
 	if (target->placement)
 		return target->placement;
-	target->placement = g_new0(struct placement, 1);
-	target->placement->pieces = array__new(struct piece);
+	target->placement =
+		arena__struct(target->arena, placement, arena__array(target->arena, struct piece));
 	if (target->identity.is_running && target->identity.kind == TARGET_KERNEL)
 		place_kernel(target, target->placement);
 	else if (target->identity.is_running && target->file)
@@ -207,7 +198,8 @@ static bool note_hidden(const struct kallsyms_line *line, void *context)
 
 	if (g_strcmp0(line->module, target->identity.name) &&
 	    symtab__find(target__symtab(target), line->name, &address, 1))
-		g_hash_table_add(target->placement->hidden, g_strdup(line->name));
+		g_hash_table_add(target->placement->hidden,
+				 arena__strdup(target->arena, line->name));
 	return true;
 }
 
@@ -220,7 +212,7 @@ static bool is_hidden(struct target *target, const char *name)
 		return false;
 	placement = placement_of(target);
 	if (!placement->hidden) {
-		placement->hidden = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+		placement->hidden = arena__text_table(target->arena);
 		error__free(kallsyms__read(note_hidden, target));
 	}
 	return g_hash_table_contains(placement->hidden, name);

@@ -4,7 +4,7 @@
 #include "util/base/cursor.h"
 #include "util/target/file/relocation.h"
 #include "util/target/image.h"
-#include "util/target/symtab/symtab.h"
+#include "util/target/symtab.h"
 
 struct table_format {
 	const char *start, *stop; /* marks in vmlinux */
@@ -31,23 +31,18 @@ static const struct table_format formats[] = {
 	[TABLE_EXCEPTIONS] = { "__start___ex_table", "__stop___ex_table", "__ex_table", { 12 } },
 };
 
-struct linker_marks {
-	GHashTable *addresses;
-};
-
 static bool is_mark(const char *name)
 {
 	return name[0] == '_' && (g_str_has_prefix(name, "__start_") ||
 				  g_str_has_prefix(name, "__stop_") || strstr(name, "text"));
 }
 
-struct linker_marks *linker_marks__read(struct target *target)
+GHashTable *linker_marks__read(struct target *target)
 {
 	const struct symtab *symtab = target__code_symtab(target);
 	const struct symbol_table *full = &symtab->tables[1];
-	struct linker_marks *marks = g_new(struct linker_marks, 1);
+	GHashTable *marks = g_hash_table_new(g_str_hash, g_str_equal);
 
-	marks->addresses = g_hash_table_new(g_str_hash, g_str_equal);
 	for (uint32_t number = full->first + full->local_count; number < symtab->count; number++) {
 		const char *name;
 		Elf64_Sym entry;
@@ -58,24 +53,17 @@ struct linker_marks *linker_marks__read(struct target *target)
 			continue;
 		name = symtab__name(symtab, number);
 		if (is_mark(name))
-			g_hash_table_insert(marks->addresses, (char *)name,
-					    GSIZE_TO_POINTER(entry.st_value));
+			g_hash_table_insert(marks, (char *)name, GSIZE_TO_POINTER(entry.st_value));
 	}
 	return marks;
 }
 
-void linker_marks__free(struct linker_marks *marks)
+struct address_range linker_marks__span(GHashTable *marks, const char *start, const char *end)
 {
-	g_hash_table_unref(marks->addresses);
-	g_free(marks);
-}
+	struct address_range span = { GPOINTER_TO_SIZE(g_hash_table_lookup(marks, start)),
+				      GPOINTER_TO_SIZE(g_hash_table_lookup(marks, end)) };
 
-struct span linker_marks__span(const struct linker_marks *marks, const char *start, const char *end)
-{
-	struct span span = { GPOINTER_TO_SIZE(g_hash_table_lookup(marks->addresses, start)),
-			     GPOINTER_TO_SIZE(g_hash_table_lookup(marks->addresses, end)) };
-
-	return span.start && span.start <= span.end ? span : (struct span){ 0 };
+	return span.start && span.start <= span.end ? span : (struct address_range){ 0 };
 }
 
 struct table {
@@ -149,7 +137,7 @@ static void read_distances(struct target *target, const struct table *table,
 	}
 }
 
-static bool read_table(struct target *target, struct span span, enum kernel_table kind,
+static bool read_table(struct target *target, struct address_range span, enum kernel_table kind,
 		       GArray *addresses)
 {
 	const uint64_t lead = target->identity.arch->kernel.ftrace_site_lead;
@@ -172,8 +160,8 @@ static bool read_sections(struct target *target, const char *name, enum kernel_t
 	bool found = false;
 
 	array_for_each (const struct section, section, target->file->sections) {
-		struct span span = { section->header.sh_addr,
-				     section->header.sh_addr + section->size };
+		struct address_range span = { section->header.sh_addr,
+					      section->header.sh_addr + section->size };
 
 		if (strcmp(section->name, name) || !section->data)
 			continue;
@@ -183,8 +171,8 @@ static bool read_sections(struct target *target, const char *name, enum kernel_t
 	return found;
 }
 
-bool kernel_table__read(struct target *target, const struct linker_marks *marks,
-			enum kernel_table table, GArray *addresses)
+bool kernel_table__read(struct target *target, GHashTable *marks, enum kernel_table table,
+			GArray *addresses)
 {
 	const struct table_format *format = &formats[table];
 	const char *ftrace_section = target->identity.arch->kernel.ftrace_section;

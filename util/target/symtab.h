@@ -4,8 +4,6 @@
 #include "util/target/internal.h"
 #include "util/target/symbols.h"
 
-#define SEARCHES_BEFORE_INDEX 4
-
 struct symbol_table {
 	const struct elf_file *file; /* NULL for kallsyms */
 	const uint8_t *entries; /* Elf64_Sym */
@@ -49,10 +47,6 @@ struct symtab {
 struct symtab *target__symtab(struct target *target);
 /* The same, but in a live run it may end with the kernel's lasting code. */
 struct symtab *target__code_symtab(struct target *target);
-
-/* Reads as far as target__code_symtab() needs. */
-must_check struct error *symtab__read_kallsyms(struct symtab *symtab);
-void symtab__read_rest(struct symtab *symtab);
 
 static inline const struct symbol_table *symtab__table_of(const struct symtab *symtab,
 							  uint32_t number)
@@ -102,15 +96,8 @@ static inline const char *symtab__name(const struct symtab *symtab, uint32_t num
 /* False for what assemblers leave behind: labels, mapping symbols and padding. */
 bool symtab__is_real_name(const char *name);
 
-/* Fills in @ret but for a missing size. False if the symbol is not one that callers see. */
-bool symtab__symbol(struct symtab *symtab, uint32_t number, struct symbol *ret);
-
 /* Makes the indexes that many searches need. Otherwise they are made after the first few. */
 void symtab__index(struct symtab *symtab);
-void symtab__index_addresses(struct symtab *symtab);
-
-/* Gives a symbol that has no size the room up to the next one. */
-void symtab__complete_size(struct symtab *symtab, struct symbol *symbol);
 
 /* Puts the addresses of up to @room symbols called @name in @addresses, and returns how many. */
 size_t symtab__find(struct symtab *symtab, const char *name, uint64_t *addresses, size_t room);
