@@ -125,9 +125,9 @@ static struct error *offer_values(struct request *request, enum completion compl
 	case COMPLETE_PID:
 		offer_pids(request);
 		return NULL;
-	case COMPLETE_WAY:
-		for (const char *const *way = attach_way_names; *way; way++)
-			offer(request, *way);
+	case COMPLETE_BACKEND:
+		for (const char *const *name = backend_names; *name; name++)
+			offer(request, *name);
 		return NULL;
 	default:
 		return NULL;

@@ -111,12 +111,13 @@ static struct error *take_max_probes(struct option_parser *parser, const char *v
 	return NULL;
 }
 
-const char *const attach_way_names[] = { "auto",    "multi",  "link", "ftrace",
-					 "stacked", "single", NULL };
+const char *const backend_names[] = {
+	"auto", "multi", "link", "ftrace", "stacked", "single", NULL
+};
 
-static struct error *take_way(struct option_parser *parser, const char *value)
+static struct error *take_backend(struct option_parser *parser, const char *value)
 {
-	if (!g_strv_contains(attach_way_names, value))
+	if (!g_strv_contains(backend_names, value))
 		return bad_value(parser, "auto, multi, link, ftrace, stacked or single", value);
 	return take_text(parser, value);
 }
@@ -282,7 +283,7 @@ const struct option_entry option_table[] = {
 	{ 'o', "output", "FILE", "write the report there", SECTION_LIVE_MODIFIERS,
 	  COMPLETE_FILE, TEXT(output) },
 	{ 0, "attach", "WAY", "auto, multi, link, ftrace, stacked or single", SECTION_LIVE_MODIFIERS,
-	  COMPLETE_WAY, INTO(take_way, attach) },
+	  COMPLETE_BACKEND, INTO(take_backend, attach) },
 	{ 0, "set", "TERM", "configure the BPF object", SECTION_LIVE_MODIFIERS,
 	  INTO(take_item, settings) },
 	{ 0, "bpf-event", NULL, "record BPF program loads and unloads too", SECTION_LIVE_MODIFIERS,

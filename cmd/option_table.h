@@ -21,7 +21,7 @@ enum completion {
 	COMPLETE_EVENT,
 	COMPLETE_MODULE,
 	COMPLETE_PID,
-	COMPLETE_WAY,
+	COMPLETE_BACKEND,
 };
 
 /* The state of one pass over the command line. */
@@ -55,7 +55,7 @@ struct option_entry {
 /* The last entry has no name. */
 extern const struct option_entry option_table[];
 /* What --attach takes, and NULL. */
-extern const char *const attach_way_names[];
+extern const char *const backend_names[];
 
 bool option_entry__is_negatable(const struct option_entry *entry);
 

@@ -37,7 +37,7 @@ static const struct {
 };
 
 /* Returns "yes", "no", or the error's text. A second event has only the argument `other`. */
-static char *judge(const char *text)
+static char *evaluate(const char *text)
 {
 	const struct argument other = { .name = "other", .type = fields[0].type };
 	struct argument arguments[G_N_ELEMENTS(fields)];
@@ -50,7 +50,7 @@ static char *judge(const char *text)
 	g_autoptr(GPtrArray) keys = g_ptr_array_new();
 	const struct query *query = NULL;
 	struct error *err;
-	char *verdict;
+	char *result;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
 		arguments[i] = (struct argument){ .name = fields[i].name, .type = fields[i].type };
@@ -62,19 +62,19 @@ static char *judge(const char *text)
 	second->arguments = &other;
 	second->argument_count = 1;
 	err = query__new(plan->arena, &(struct query_options){ text, .keys = keys }, plan, &query);
-	verdict = g_strdup(err							      ? err->text
-			   : expr__holds(query__event(query, event)->condition, &hit) ? "yes"
-										      : "no");
+	result = g_strdup(err							     ? err->text
+			  : expr__holds(query__event(query, event)->condition, &hit) ? "yes"
+										     : "no");
 	error__free(err);
-	return verdict;
+	return result;
 }
 
 static void expect(const char *text, const char *part)
 {
-	g_autofree char *verdict = judge(text);
+	g_autofree char *result = evaluate(text);
 
-	if (strlen(part) <= strlen("yes") ? strcmp(verdict, part) != 0 : !strstr(verdict, part))
-		fail_msg("%s: expected \"%s\" but got \"%s\"", text, part, verdict);
+	if (strlen(part) <= strlen("yes") ? strcmp(result, part) != 0 : !strstr(result, part))
+		fail_msg("%s: expected \"%s\" but got \"%s\"", text, part, result);
 }
 
 static void expect_and_negate(const char *text)

@@ -5,7 +5,7 @@
 #include "util/report/losses.h"
 
 /* The task and the event as text. They are mostly those of the line before. */
-struct label {
+struct line_prefix {
 	const struct event *event;
 	uint32_t pid, tid;
 	GString *comm, *text;
@@ -18,7 +18,7 @@ struct trace {
 	bool has_started;
 	uint64_t start_ns;
 	size_t task_width; /* the widest so far */
-	struct label label;
+	struct line_prefix prefix;
 };
 
 static void print_time(struct trace *trace, uint64_t time_ns, GString *out)
@@ -45,23 +45,23 @@ static void print_task(struct trace *trace, const struct hit *hit, GString *out)
 	format__spaces(out, (ssize_t)(trace->task_width - width + 1));
 }
 
-static void print_label(struct trace *trace, const struct hit *hit, GString *out)
+static void print_prefix(struct trace *trace, const struct hit *hit, GString *out)
 {
 	const struct output *output = trace->options.output;
 	const char *comm = hit->comm ?: "?";
-	struct label *label = &trace->label;
+	struct line_prefix *prefix = &trace->prefix;
 
-	if (label->event != hit->event || label->tid != hit->origin.tid ||
-	    label->pid != hit->origin.pid || strcmp(label->comm->str, comm) != 0) {
-		*label = (struct label){ hit->event, hit->origin.pid, hit->origin.tid,
-					 g_string_assign(label->comm, comm),
-					 g_string_assign(label->text, " ") };
-		print_task(trace, hit, label->text);
-		output__colour(output, label->text, COLOUR_EVENT);
-		event__print_label(hit->event, label->text);
-		output__colour(output, label->text, COLOUR_PLAIN);
+	if (prefix->event != hit->event || prefix->tid != hit->origin.tid ||
+	    prefix->pid != hit->origin.pid || strcmp(prefix->comm->str, comm) != 0) {
+		*prefix = (struct line_prefix){ hit->event, hit->origin.pid, hit->origin.tid,
+						g_string_assign(prefix->comm, comm),
+						g_string_assign(prefix->text, " ") };
+		print_task(trace, hit, prefix->text);
+		output__colour(output, prefix->text, COLOUR_EVENT);
+		event__print_label(hit->event, prefix->text);
+		output__colour(output, prefix->text, COLOUR_PLAIN);
 	}
-	format__bytes(out, label->text->str, label->text->len);
+	format__bytes(out, prefix->text->str, prefix->text->len);
 }
 
 static void print_text(struct trace *trace, const struct hit *hit, GString *out)
@@ -71,7 +71,7 @@ static void print_text(struct trace *trace, const struct hit *hit, GString *out)
 	output__colour(output, out, COLOUR_QUIET);
 	print_time(trace, hit->origin.time_ns, out);
 	output__colour(output, out, COLOUR_PLAIN);
-	print_label(trace, hit, out);
+	print_prefix(trace, hit, out);
 	for (size_t i = 0; i < hit->event->argument_count; i++) {
 		g_string_append_c(out, ' ');
 		hit__print_argument(hit, i, false, &trace->options, out);
@@ -136,8 +136,8 @@ static void trace__free(struct sink *sink)
 	error__free(output__flush(trace->options.output));
 	output__free(trace->options.output);
 	g_array_unref(trace->losses);
-	g_string_free(trace->label.comm, true);
-	g_string_free(trace->label.text, true);
+	g_string_free(trace->prefix.comm, true);
+	g_string_free(trace->prefix.text, true);
 	g_free(trace);
 }
 
@@ -155,7 +155,7 @@ struct sink *trace_report__new(const struct report_options *options)
 	*trace = (struct trace){ { .ops = &ops },
 				 *options,
 				 .losses = array__new(struct loss),
-				 .label = { .comm = g_string_new(NULL),
-					    .text = g_string_new(NULL) } };
+				 .prefix = { .comm = g_string_new(NULL),
+					     .text = g_string_new(NULL) } };
 	return &trace->sink;
 }

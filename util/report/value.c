@@ -7,13 +7,14 @@
 #include "util/report/format.h"
 #include "util/symbolize/symbolizer.h"
 
-struct printer {
+struct value_printer {
 	GString *out;
 	bool json;
 	struct symbolizer *symbolizer;
 };
 
-static void print_integer(const struct printer *printer, const struct type *type, uint64_t number)
+static void print_integer(const struct value_printer *printer, const struct type *type,
+			  uint64_t number)
 {
 	if (type->is_hex && !printer->json)
 		format__hex(printer->out, number);
@@ -23,12 +24,12 @@ static void print_integer(const struct printer *printer, const struct type *type
 		format__unsigned(printer->out, number);
 }
 
-static void print_word(const struct printer *printer, const char *word)
+static void print_word(const struct value_printer *printer, const char *word)
 {
 	(printer->json ? format__json : format__name)(printer->out, word);
 }
 
-static void print_pointer(const struct printer *printer, uint64_t address)
+static void print_pointer(const struct value_printer *printer, uint64_t address)
 {
 	if (printer->json)
 		g_string_append_c(printer->out, '"');
@@ -37,7 +38,7 @@ static void print_pointer(const struct printer *printer, uint64_t address)
 		g_string_append_c(printer->out, '"');
 }
 
-static void print_symbol(const struct printer *printer, uint64_t address)
+static void print_symbol(const struct value_printer *printer, uint64_t address)
 {
 	g_autofree char *text = NULL;
 	const char *name;
@@ -52,7 +53,8 @@ static void print_symbol(const struct printer *printer, uint64_t address)
 	print_word(printer, text ?: name);
 }
 
-static void print_enum(const struct printer *printer, const struct type *type, uint64_t number)
+static void print_enum(const struct value_printer *printer, const struct type *type,
+		       uint64_t number)
 {
 	for (size_t i = 0; i < type->count; i++) {
 		if (type__normalize(type, type->enumerators[i].value) == number) {
@@ -64,7 +66,7 @@ static void print_enum(const struct printer *printer, const struct type *type, u
 }
 
 /* With the fewest digits that read back as the same number. */
-static void print_real(const struct printer *printer, double real, bool is_single)
+static void print_real(const struct value_printer *printer, double real, bool is_single)
 {
 	char text[G_ASCII_DTOSTR_BUF_SIZE];
 
@@ -86,7 +88,8 @@ static void print_real(const struct printer *printer, double real, bool is_singl
 	format__text(printer->out, text);
 }
 
-static void print_scalar(const struct printer *printer, const struct type *type, uint64_t number)
+static void print_scalar(const struct value_printer *printer, const struct type *type,
+			 uint64_t number)
 {
 	if (type->kind == TYPE_BOOL && number <= 1)
 		format__text(printer->out, number ? "true" : "false");
@@ -105,21 +108,21 @@ static void print_scalar(const struct printer *printer, const struct type *type,
 		print_integer(printer, type, number);
 }
 
-static void print_string(const struct printer *printer, const char *bytes, size_t size)
+static void print_string(const struct value_printer *printer, const char *bytes, size_t size)
 {
 	(printer->json ? format__json_bytes : format__quoted)(printer->out, bytes, size);
 }
 
 /* The bytes of an array or a struct, of which a hit may hold only the first. */
-struct object {
+struct value_bytes {
 	const uint8_t *bytes;
 	uint64_t bit_count;
 };
 
-static void print_part(const struct printer *printer, const struct object *object,
+static void print_part(const struct value_printer *printer, const struct value_bytes *whole,
 		       const struct member *part);
 
-static void print_separator(const struct printer *printer, bool *is_first)
+static void print_separator(const struct value_printer *printer, bool *is_first)
 {
 	if (!*is_first)
 		format__text(printer->out, printer->json ? "," : ", ");
@@ -127,10 +130,10 @@ static void print_separator(const struct printer *printer, bool *is_first)
 }
 
 /* Whether the hit ends before @offset. If it does, text says so. */
-static bool ends_before(const struct printer *printer, const struct object *object, uint64_t offset,
-			bool *is_first)
+static bool ends_before(const struct value_printer *printer, const struct value_bytes *whole,
+			uint64_t offset, bool *is_first)
 {
-	if (offset < object->bit_count)
+	if (offset < whole->bit_count)
 		return false;
 	if (!printer->json) {
 		print_separator(printer, is_first);
@@ -154,33 +157,33 @@ static bool is_text(const char *bytes, size_t size)
 	return true;
 }
 
-static void print_array(const struct printer *printer, const struct object *object,
+static void print_array(const struct value_printer *printer, const struct value_bytes *whole,
 			const struct type *type, uint64_t offset)
 {
 	struct member element = { .type = type->element, .bit_offset = offset };
 	bool is_first = true;
 
 	if (type->element->kind == TYPE_CHAR && type->element->size == 1 &&
-	    offset < object->bit_count) {
-		const char *text = (const char *)object->bytes + offset / 8;
-		const size_t size = MIN(type->count, (object->bit_count - offset) / 8);
+	    offset < whole->bit_count) {
+		const char *text = (const char *)whole->bytes + offset / 8;
+		const size_t size = MIN(type->count, (whole->bit_count - offset) / 8);
 
 		print_string(printer, text, is_text(text, size) ? strnlen(text, size) : size);
 		return;
 	}
 	g_string_append_c(printer->out, '[');
 	for (size_t i = 0; i < type->count && type->element->size; i++) {
-		if (ends_before(printer, object, element.bit_offset, &is_first))
+		if (ends_before(printer, whole, element.bit_offset, &is_first))
 			break;
 		print_separator(printer, &is_first);
-		print_part(printer, object, &element);
+		print_part(printer, whole, &element);
 		element.bit_offset += 8ULL * type->element->size;
 	}
 	g_string_append_c(printer->out, ']');
 }
 
 /* The members of an anonymous struct or union stand among those around it, as in C. */
-static void print_members(const struct printer *printer, const struct object *object,
+static void print_members(const struct value_printer *printer, const struct value_bytes *whole,
 			  const struct type *type, uint64_t offset, bool *is_first)
 {
 	for (size_t i = 0; i < type->count; i++) {
@@ -188,15 +191,15 @@ static void print_members(const struct printer *printer, const struct object *ob
 
 		member.bit_offset += offset;
 		if (!member.name && member.type->kind == TYPE_STRUCT)
-			print_members(printer, object, member.type, member.bit_offset, is_first);
+			print_members(printer, whole, member.type, member.bit_offset, is_first);
 		if (!member.name || !member.type->size)
 			continue;
-		if (ends_before(printer, object, member.bit_offset, is_first))
+		if (ends_before(printer, whole, member.bit_offset, is_first))
 			return;
 		print_separator(printer, is_first);
 		print_word(printer, member.name);
 		g_string_append_c(printer->out, printer->json ? ':' : '=');
-		print_part(printer, object, &member);
+		print_part(printer, whole, &member);
 	}
 }
 
@@ -211,7 +214,7 @@ static uint64_t read_bits(const uint8_t *bytes, uint64_t offset, unsigned int wi
 }
 
 /* Returns NULL if the bytes are no value of the Rust enum @type. */
-static const struct member *find_variant(const struct object *object, const struct type *type,
+static const struct member *find_variant(const struct value_bytes *whole, const struct type *type,
 					 uint64_t offset)
 {
 	const struct member *tag = type->members, *found = NULL;
@@ -219,12 +222,12 @@ static const struct member *find_variant(const struct object *object, const stru
 	uint64_t number = 0, high = 0;
 
 	offset += tag->bit_offset;
-	if (offset + width > object->bit_count)
+	if (offset + width > whole->bit_count)
 		return NULL;
 	if (width)
-		number = read_bits(object->bytes, offset, MIN(width, 64), false);
+		number = read_bits(whole->bytes, offset, MIN(width, 64), false);
 	if (width == 128)
-		high = read_bits(object->bytes, offset + 64, 64, false);
+		high = read_bits(whole->bytes, offset + 64, 64, false);
 	for (const struct member *variant = tag; variant < tag + type->count; variant++) {
 		if (variant->role == MEMBER_VARIANT && !high &&
 		    type__normalize(tag->type, variant->tag) == type__normalize(tag->type, number))
@@ -243,7 +246,7 @@ static bool is_tuple(const struct type *type)
 	return name && g_str_has_prefix(name, "__") && g_ascii_isdigit(name[2]);
 }
 
-static void print_tuple(const struct printer *printer, const struct object *object,
+static void print_tuple(const struct value_printer *printer, const struct value_bytes *whole,
 			const struct type *type, uint64_t offset)
 {
 	bool is_first = true;
@@ -254,16 +257,16 @@ static void print_tuple(const struct printer *printer, const struct object *obje
 
 		member.bit_offset += offset;
 		print_separator(printer, &is_first);
-		print_part(printer, object, &member);
+		print_part(printer, whole, &member);
 	}
 	format__text(printer->out, !printer->json ? ")" : type->count > 1 ? "]" : "");
 }
 
 /* None, Some(4) or Move{x=1}. In JSON, "None", {"Some":4} or {"Move":{"x":1}}. */
-static void print_variant(const struct printer *printer, const struct object *object,
+static void print_variant(const struct value_printer *printer, const struct value_bytes *whole,
 			  const struct type *type, uint64_t offset)
 {
-	const struct member *variant = find_variant(object, type, offset);
+	const struct member *variant = find_variant(whole, type, offset);
 
 	if (!variant || !variant->name || variant->type->kind != TYPE_STRUCT) {
 		format__text(printer->out, printer->json ? "null" : "(invalid)");
@@ -276,14 +279,14 @@ static void print_variant(const struct printer *printer, const struct object *ob
 		return;
 	format__text(printer->out, printer->json ? ":" : "");
 	if (is_tuple(variant->type))
-		print_tuple(printer, object, variant->type, offset);
+		print_tuple(printer, whole, variant->type, offset);
 	else
-		print_part(printer, object,
+		print_part(printer, whole,
 			   &(struct member){ .type = variant->type, .bit_offset = offset });
 	format__text(printer->out, printer->json ? "}" : "");
 }
 
-static void print_part(const struct printer *printer, const struct object *object,
+static void print_part(const struct value_printer *printer, const struct value_bytes *whole,
 		       const struct member *part)
 {
 	const struct type *type = part->type;
@@ -291,18 +294,18 @@ static void print_part(const struct printer *printer, const struct object *objec
 	bool is_first = true;
 
 	if (type->kind == TYPE_ARRAY) {
-		print_array(printer, object, type, part->bit_offset);
+		print_array(printer, whole, type, part->bit_offset);
 	} else if (type__has_variants(type)) {
-		print_variant(printer, object, type, part->bit_offset);
+		print_variant(printer, whole, type, part->bit_offset);
 	} else if (type->kind == TYPE_STRUCT) {
 		g_string_append_c(printer->out, '{');
-		print_members(printer, object, type, part->bit_offset, &is_first);
+		print_members(printer, whole, type, part->bit_offset, &is_first);
 		g_string_append_c(printer->out, '}');
-	} else if (!width || width > 64 || part->bit_offset + width > object->bit_count) {
+	} else if (!width || width > 64 || part->bit_offset + width > whole->bit_count) {
 		format__text(printer->out, printer->json ? "null" : "...");
 	} else {
 		print_scalar(printer, type,
-			     read_bits(object->bytes, part->bit_offset, width, type->is_signed));
+			     read_bits(whole->bytes, part->bit_offset, width, type->is_signed));
 	}
 }
 
@@ -317,7 +320,7 @@ static bool is_sent_text(const char *bytes, size_t size)
 	return length > 2 && length < size && end + padding >= size && is_text(bytes, length);
 }
 
-static void print_open_array(const struct printer *printer, const struct value *value,
+static void print_open_array(const struct value_printer *printer, const struct value *value,
 			     const struct type *type)
 {
 	struct type closed = *type;
@@ -327,14 +330,14 @@ static void print_open_array(const struct printer *printer, const struct value *
 	    (!type->is_exact || strlen(value->bytes) + 1 == value->size))
 		print_string(printer, value->bytes, strlen(value->bytes));
 	else
-		print_array(printer, &(struct object){ value->bytes, 8ULL * value->size }, &closed,
-			    0);
+		print_array(printer, &(struct value_bytes){ value->bytes, 8ULL * value->size },
+			    &closed, 0);
 }
 
 void value__print(const struct value *value, const struct type *type,
 		  const struct value_style *style, GString *out)
 {
-	const struct printer printer = { out, style->json, style->symbolizer };
+	const struct value_printer printer = { out, style->json, style->symbolizer };
 	const char *error_name = style->json ? NULL : value__error_name(value, type);
 
 	if (value->state != VALUE_OK) {
@@ -355,7 +358,7 @@ void value__print(const struct value *value, const struct type *type,
 	} else if (type->kind == TYPE_ARRAY && type->is_open) {
 		print_open_array(&printer, value, type);
 	} else {
-		print_part(&printer, &(struct object){ value->bytes, 8ULL * value->size },
+		print_part(&printer, &(struct value_bytes){ value->bytes, 8ULL * value->size },
 			   &(struct member){ .type = type });
 	}
 }

@@ -4,41 +4,41 @@
 
 #include "util/base/glob.h"
 
-enum node_kind {
-	NODE_GLOB,
-	NODE_NOT,
-	NODE_AND,
-	NODE_OR,
+enum filter_op {
+	FILTER_GLOB,
+	FILTER_NOT,
+	FILTER_AND,
+	FILTER_OR,
 };
 
 /* Operands form a list, so that a long chain of them nests no deeper. */
-struct node {
-	enum node_kind kind;
+struct filter_node {
+	enum filter_op kind;
 	const char *glob;
 	size_t prefix; /* how many plain characters open @glob */
-	struct node *operands, *next;
+	struct filter_node *operands, *next;
 };
 
 struct filter {
 	const char *text;
-	struct node *root;
+	struct filter_node *root;
 	struct filter *earlier;
 };
 
-struct parser {
+struct filter_parser {
 	struct arena *arena;
 	const char *text, *at;
 };
 
-static struct node *node__new(struct arena *arena, enum node_kind kind)
+static struct filter_node *filter_node__new(struct arena *arena, enum filter_op kind)
 {
-	struct node *node = arena__make(arena, struct node, 1);
+	struct filter_node *node = arena__make(arena, struct filter_node, 1);
 
 	node->kind = kind;
 	return node;
 }
 
-static bool accept_sign(struct parser *parser, char sign)
+static bool accept_sign(struct filter_parser *parser, char sign)
 {
 	while (g_ascii_isspace(*parser->at))
 		parser->at++;
@@ -48,7 +48,7 @@ static bool accept_sign(struct parser *parser, char sign)
 	return true;
 }
 
-static struct error *syntax_error(const struct parser *parser)
+static struct error *syntax_error(const struct filter_parser *parser)
 {
 	const int column = (int)(parser->at - parser->text) + 1;
 
@@ -56,7 +56,7 @@ static struct error *syntax_error(const struct parser *parser)
 			  column, parser->text, column, '^');
 }
 
-static struct error *parse_glob(struct parser *parser, struct node **ret)
+static struct error *parse_glob(struct filter_parser *parser, struct filter_node **ret)
 {
 	const char *start = parser->at, *at = start;
 
@@ -65,50 +65,51 @@ static struct error *parse_glob(struct parser *parser, struct node **ret)
 	if (at == start)
 		return syntax_error(parser);
 	parser->at = at;
-	*ret = node__new(parser->arena, NODE_GLOB);
+	*ret = filter_node__new(parser->arena, FILTER_GLOB);
 	(*ret)->glob = arena__adopt(parser->arena, g_strndup(start, (size_t)(at - start)));
 	(*ret)->prefix = strcspn((*ret)->glob, "*?[\\");
 	return NULL;
 }
 
-static struct error *parse_list(struct parser *parser, enum node_kind kind, unsigned int depth,
-				struct node **ret);
+static struct error *parse_list(struct filter_parser *parser, enum filter_op kind,
+				unsigned int depth, struct filter_node **ret);
 
-static struct error *parse_operand(struct parser *parser, unsigned int depth, struct node **ret)
+static struct error *parse_operand(struct filter_parser *parser, unsigned int depth,
+				   struct filter_node **ret)
 {
 	if (depth > FILTER_DEPTH_LIMIT)
 		return error__new(ERROR_TOO_BIG, "A filter can nest %d deep at most.",
 				  FILTER_DEPTH_LIMIT);
 	if (accept_sign(parser, '!')) {
-		*ret = node__new(parser->arena, NODE_NOT);
+		*ret = filter_node__new(parser->arena, FILTER_NOT);
 		return parse_operand(parser, depth + 1, &(*ret)->operands);
 	}
 	if (!accept_sign(parser, '('))
 		return parse_glob(parser, ret);
-	TRY(parse_list(parser, NODE_OR, depth + 1, ret));
+	TRY(parse_list(parser, FILTER_OR, depth + 1, ret));
 	return accept_sign(parser, ')') ? NULL : syntax_error(parser);
 }
 
-static struct error *parse_list(struct parser *parser, enum node_kind kind, unsigned int depth,
-				struct node **ret)
+static struct error *parse_list(struct filter_parser *parser, enum filter_op kind,
+				unsigned int depth, struct filter_node **ret)
 {
-	struct node *list = node__new(parser->arena, kind), **last = &list->operands;
+	struct filter_node *list = filter_node__new(parser->arena, kind), **last = &list->operands;
 
 	do {
-		TRY(kind == NODE_OR ? parse_list(parser, NODE_AND, depth, last)
-				    : parse_operand(parser, depth, last));
+		TRY(kind == FILTER_OR ? parse_list(parser, FILTER_AND, depth, last)
+				      : parse_operand(parser, depth, last));
 		last = &(*last)->next;
-	} while (accept_sign(parser, kind == NODE_OR ? '|' : '&'));
+	} while (accept_sign(parser, kind == FILTER_OR ? '|' : '&'));
 	*ret = list->operands->next ? list : list->operands;
 	return NULL;
 }
 
 struct error *filter__add(struct arena *arena, const char *text, struct filter **filter)
 {
-	struct parser parser = { arena, text, text };
+	struct filter_parser parser = { arena, text, text };
 	struct filter added = { .text = arena__strdup(arena, text), .earlier = *filter };
 
-	TRY(parse_list(&parser, NODE_OR, 0, &added.root));
+	TRY(parse_list(&parser, FILTER_OR, 0, &added.root));
 	if (!accept_sign(&parser, '\0'))
 		return syntax_error(&parser);
 	*filter = arena__copy(arena, &added, sizeof(added));
@@ -116,7 +117,7 @@ struct error *filter__add(struct arena *arena, const char *text, struct filter *
 }
 
 /* The plain prefix settles most names, which matters over a kernel's symbols. */
-static bool glob_matches(const struct node *node, const char *name)
+static bool glob_matches(const struct filter_node *node, const char *name)
 {
 	const char *rest = node->glob + node->prefix;
 
@@ -125,23 +126,23 @@ static bool glob_matches(const struct node *node, const char *name)
 	return !strcmp(rest, "*") || glob__match(rest, name + node->prefix);
 }
 
-static bool node__match(const struct node *node, const char *name, const char *alias)
+static bool filter_node__match(const struct filter_node *node, const char *name, const char *alias)
 {
-	const bool settles = node->kind == NODE_OR;
+	const bool settles = node->kind == FILTER_OR;
 
-	if (node->kind == NODE_GLOB)
+	if (node->kind == FILTER_GLOB)
 		return glob_matches(node, name) || (alias && glob_matches(node, alias));
-	if (node->kind == NODE_NOT)
-		return !node__match(node->operands, name, alias);
+	if (node->kind == FILTER_NOT)
+		return !filter_node__match(node->operands, name, alias);
 	for (node = node->operands; node; node = node->next)
-		if (node__match(node, name, alias) == settles)
+		if (filter_node__match(node, name, alias) == settles)
 			return settles;
 	return !settles;
 }
 
 bool filter__match_either(const struct filter *filter, const char *name, const char *alias)
 {
-	while (filter && !node__match(filter->root, name, alias))
+	while (filter && !filter_node__match(filter->root, name, alias))
 		filter = filter->earlier;
 	return filter;
 }

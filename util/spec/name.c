@@ -10,7 +10,7 @@
 
 #include "util/base/glob.h"
 
-struct scanner {
+struct name_scanner {
 	const char *start, *at;
 	GString *glob;
 	unsigned int depth; /* of brackets */
@@ -26,7 +26,7 @@ static bool starts_with_word(const char *text, const char *word)
 	return g_str_has_prefix(text, word) && !is_word_character(text[strlen(word)]);
 }
 
-static void take_literal(struct scanner *scanner, size_t length)
+static void take_literal(struct name_scanner *scanner, size_t length)
 {
 	for (; length--; scanner->at++) {
 		const char c = *scanner->at;
@@ -37,20 +37,20 @@ static void take_literal(struct scanner *scanner, size_t length)
 	}
 }
 
-static void take_wildcard(struct scanner *scanner, size_t length)
+static void take_wildcard(struct name_scanner *scanner, size_t length)
 {
 	g_string_append_len(scanner->glob, scanner->at, (gssize)length);
 	scanner->at += length;
 }
 
-static void take_escaped(struct scanner *scanner)
+static void take_escaped(struct name_scanner *scanner)
 {
 	if (scanner->at[0] == '\\' && scanner->at[1])
 		scanner->at++;
 	take_literal(scanner, 1);
 }
 
-static struct error *take_quoted(struct scanner *scanner)
+static struct error *take_quoted(struct name_scanner *scanner)
 {
 	const char quote = *scanner->at++;
 
@@ -89,7 +89,7 @@ static size_t operator_symbol_length(const char *text)
 }
 
 /* The length of the C++ operator's name that starts here, or 0. */
-static size_t operator_length(const struct scanner *scanner)
+static size_t operator_length(const struct name_scanner *scanner)
 {
 	const char *at = scanner->at, *symbol = at + strlen("operator");
 	const bool is_first = at == scanner->start;
@@ -107,7 +107,7 @@ static size_t operator_length(const struct scanner *scanner)
 }
 
 /* The length of what starts here and belongs to the name, whatever its characters, or 0. */
-static size_t literal_length(const struct scanner *scanner)
+static size_t literal_length(const struct name_scanner *scanner)
 {
 	const char *at = scanner->at;
 
@@ -123,7 +123,7 @@ static size_t literal_length(const struct scanner *scanner)
 }
 
 /* The length of the wildcard that starts here, or 0. In brackets, only a lone * is one. */
-static size_t wildcard_length(const struct scanner *scanner)
+static size_t wildcard_length(const struct name_scanner *scanner)
 {
 	const char *at = scanner->at;
 	size_t length;
@@ -142,7 +142,7 @@ static bool ends_name(char c)
 	return !c || g_ascii_isspace(c) || c == ':' || c == ';' || c == '+' || c == '@' || c == '%';
 }
 
-static void take_plain(struct scanner *scanner)
+static void take_plain(struct name_scanner *scanner)
 {
 	const char c = *scanner->at;
 
@@ -156,7 +156,7 @@ static void take_plain(struct scanner *scanner)
 struct error *name__scan(struct arena *arena, const char **at, const char **ret)
 {
 	g_autoptr(GString) glob = g_string_new(NULL);
-	struct scanner scanner = { *at, *at, glob, 0 };
+	struct name_scanner scanner = { *at, *at, glob, 0 };
 	size_t length;
 
 	while (*scanner.at) {
@@ -182,7 +182,7 @@ struct error *name__scan(struct arena *arena, const char **at, const char **ret)
 struct error *name__scan_path(struct arena *arena, const char **at, const char **ret)
 {
 	g_autoptr(GString) glob = g_string_new(NULL);
-	struct scanner scanner = { *at, *at, glob, 0 };
+	struct name_scanner scanner = { *at, *at, glob, 0 };
 
 	/* A + that opens no number is part of the path, as in c++/12/vector. */
 	while (!ends_name(*scanner.at) || (*scanner.at == '+' && !g_ascii_isdigit(scanner.at[1]))) {
