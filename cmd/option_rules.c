@@ -1,3 +1,4 @@
+/* Checks the options against each other once all are read. perf's errors keep their words. */
 #include "cmd/option_rules.h"
 
 #include <errno.h>

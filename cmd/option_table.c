@@ -1,3 +1,4 @@
+/* The table of options, after the functions that check their values and store them. */
 #include "cmd/option_table.h"
 
 #include <errno.h>
@@ -167,14 +168,8 @@ static struct error *take_target(struct option_parser *parser, const char *value
 struct error *option_parser__add_spec(struct option_parser *parser, const char *text)
 {
 	struct options *options = parser->options;
-	struct spec spec;
 
-	if (options->specs->len >= SPEC_COUNT_LIMIT)
-		return error__new(ERROR_TOO_BIG, "A command can have %d definitions at most.",
-				  SPEC_COUNT_LIMIT);
-	TRY(spec__parse(options->arena, text, &options->target, &spec));
-	g_array_append_val(options->specs, spec);
-	return NULL;
+	return specs__add(options->arena, text, NULL, &options->target, options->specs);
 }
 
 static struct error *take_from(struct option_parser *parser, const char *value)

@@ -1,3 +1,4 @@
+/* Builds the query and the chain of sinks, for live actions and --replay alike. */
 #include "cmd/reports.h"
 
 #include "util/hit/calls.h"

@@ -1,3 +1,7 @@
+/*
+ * The interpreter of bound expressions, and the sink that applies --if. util/bpf/expr.c compiles
+ * the same trees, and must agree with it.
+ */
 #include "util/hit/condition.h"
 
 #include <string.h>

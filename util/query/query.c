@@ -395,6 +395,7 @@ bool query_options__need_hits(const struct query_options *options)
 	return !options->is_aggregated || query_options__need_stacks(options);
 }
 
+/* A string argument is wider than comm, and comm than a number. */
 static int width_rank(const struct expr *key)
 {
 	return (key->op != EXPR_NEVER) +

@@ -1,3 +1,4 @@
+/* Prints the event, the task and the arguments of a hit, for --trace and --graph alike. */
 #include "util/report/fields.h"
 
 #include "util/report/frames.h"

@@ -1,3 +1,4 @@
+/* Writes digits and escapes by hand, since printf would be most of the cost of a hit. */
 #include "util/report/format.h"
 
 #include "util/base/text.h"

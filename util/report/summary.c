@@ -19,7 +19,7 @@
 
 enum {
 	REFRESH_US = 500000,
-	REFRESH_REST = 20, /* times as long as a refresh took, so that reading hits comes first */
+	REFRESH_REST = 20, /* the pause is at least this many times what a refresh took */
 	GAP = 2,
 	WIDTH_LIMIT = 48, /* a longer cell pushes on only its own line */
 };

@@ -1,3 +1,7 @@
+/*
+ * Prints a value by walking its plan type over the bytes that a hit brought. Text and JSON share
+ * the walk, and differ only in punctuation and quoting. A new kind of type gets its case here.
+ */
 #include "util/report/value.h"
 
 #include <math.h>

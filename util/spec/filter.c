@@ -1,3 +1,4 @@
+/* Parses a filter into a tree of globs joined by !, & and |, and matches names against it. */
 #include "util/spec/filter.h"
 
 #include <string.h>

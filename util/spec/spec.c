@@ -1,3 +1,4 @@
+/* A whole definition: a point, then arguments, parted by white space. And how to spell one. */
 #include <string.h>
 
 #include "util/base/glob.h"
@@ -47,6 +48,20 @@ struct error *spec__parse(struct arena *arena, const char *text, const struct ta
 	return parse_args(arena, at, ret);
 }
 
+struct error *specs__add(struct arena *arena, const char *text, const char *origin,
+			 const struct target_spec *target, GArray *specs)
+{
+	struct spec spec;
+
+	if (specs->len >= SPEC_COUNT_LIMIT)
+		return error__new(ERROR_TOO_BIG, "A command can have %d definitions at most.",
+				  SPEC_COUNT_LIMIT);
+	TRY(spec__parse(arena, text, target, &spec));
+	spec.origin = origin;
+	g_array_append_val(specs, spec);
+	return NULL;
+}
+
 /* Whether @name, as a whole definition, means the function of that name and nothing more. */
 static bool is_read_back(const char *name)
 {
@@ -62,7 +77,7 @@ static bool is_read_back(const char *name)
 	return is_same;
 }
 
-/* Most names are words, perhaps in scopes, and need no trial. */
+/* Most names are identifiers, perhaps qualified, and need not be parsed to be sure. */
 static bool is_plain(const char *name)
 {
 	if (name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.~:")])

@@ -123,6 +123,9 @@ must_check struct error *spec__parse(struct arena *arena, const char *text,
 must_check struct error *line_range__parse(struct arena *arena, const char *text,
 					   struct line_range *ret);
 
+/* Parses a definition, and appends its struct spec to @specs. @origin may be NULL. */
+must_check struct error *specs__add(struct arena *arena, const char *text, const char *origin,
+				    const struct target_spec *target, GArray *specs);
 /*
  * Appends a struct spec to @specs for each definition in the file at @path, or on standard input
  * for "-". An error names the line.

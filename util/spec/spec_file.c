@@ -25,7 +25,7 @@ static struct error *decode(const char *name, GString *text)
 	return NULL;
 }
 
-/* Drops the comment and the blanks around the definition, unseen ones too. */
+/* Drops the comment and the blanks around the definition, BOMs and Unicode spaces too. */
 static char *clean(char *line)
 {
 	static const char *const blanks[] = { "\xef\xbb\xbf", "\xc2\xa0", "\xe2\x80\x8b" };
@@ -40,20 +40,6 @@ static char *clean(char *line)
 		}
 	}
 	return g_strstrip(line);
-}
-
-static struct error *add_line(struct arena *arena, const char *line, const char *origin,
-			      const struct target_spec *target, GArray *specs)
-{
-	struct spec spec;
-
-	if (specs->len >= SPEC_COUNT_LIMIT)
-		return error__new(ERROR_TOO_BIG, "A command can have %d definitions at most.",
-				  SPEC_COUNT_LIMIT);
-	TRY(spec__parse(arena, line, target, &spec));
-	spec.origin = origin;
-	g_array_append_val(specs, spec);
-	return NULL;
 }
 
 static struct error *add_lines(struct arena *arena, const char *name, GString *text,
@@ -77,7 +63,7 @@ static struct error *add_lines(struct arena *arena, const char *name, GString *t
 		if (!*line)
 			continue;
 		origin = arena__printf(arena, "%s:%u", name, number);
-		err = add_line(arena, line, origin, target, specs);
+		err = specs__add(arena, line, origin, target, specs);
 		if (err)
 			return error__prefix(err, "%s: ", origin);
 	}
