@@ -174,7 +174,7 @@ static void fuzz_kernel(const struct fuzz_input *input)
 static void fuzz_section(const struct fuzz_input *input)
 {
 	autofree(arena) arena = arena__new();
-	struct section section;
+	struct program_section section;
 
 	error__free(section__parse(arena, input->bytes, &kernel, &section));
 }
