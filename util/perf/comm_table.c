@@ -5,11 +5,11 @@
 #include "util/hit/records.h"
 
 enum {
-	/* A thread still hits probes after its EXIT record, so this many of the dead are kept. */
-	GRAVE_COUNT = 1024,
+	/* A thread still hits probes after its EXIT record, so this many of those are kept. */
+	EXITED_LIMIT = 1024,
 };
 
-struct task {
+struct comm_entry {
 	uint32_t tid;
 	bool has_ended;
 	char comm[COMM_SIZE];
@@ -17,10 +17,10 @@ struct task {
 
 struct comm_table {
 	GHashTable *by_tid;
-	const struct task *latest;
+	const struct comm_entry *latest;
 	bool is_live;
-	uint32_t graves[GRAVE_COUNT];
-	size_t next_grave;
+	uint32_t exited[EXITED_LIMIT];
+	size_t exit_count;
 };
 
 struct comm_table *comm_table__new(bool is_live)
@@ -39,14 +39,15 @@ void comm_table__free(struct comm_table *comms)
 	g_free(comms);
 }
 
-static struct task *comm_table__find(const struct comm_table *comms, uint32_t tid)
+static struct comm_entry *comm_table__find(const struct comm_table *comms, uint32_t tid)
 {
 	return g_hash_table_lookup(comms->by_tid, GUINT_TO_POINTER(tid));
 }
 
-static const struct task *comm_table__name(struct comm_table *comms, uint32_t tid, const char *comm)
+static const struct comm_entry *comm_table__set(struct comm_table *comms, uint32_t tid,
+						const char *comm)
 {
-	struct task *task = g_new0(struct task, 1);
+	struct comm_entry *task = g_new0(struct comm_entry, 1);
 
 	task->tid = tid;
 	g_strlcpy(task->comm, comm, sizeof(task->comm));
@@ -68,19 +69,19 @@ static char *read_comm(uint32_t tid)
 	return comm;
 }
 
-static const struct task *comm_table__meet(struct comm_table *comms, uint32_t tid)
+static const struct comm_entry *comm_table__add_unknown(struct comm_table *comms, uint32_t tid)
 {
 	g_autofree char *comm = tid && comms->is_live ? read_comm(tid) : NULL;
 
 	if (!comm)
 		comm = tid ? g_strdup_printf(":%d", (int)tid) : g_strdup("swapper");
-	return comm_table__name(comms, tid, comm);
+	return comm_table__set(comms, tid, comm);
 }
 
 const char *comm_table__lookup(struct comm_table *comms, uint32_t tid)
 {
 	if (!comms->latest || comms->latest->tid != tid)
-		comms->latest = comm_table__find(comms, tid) ?: comm_table__meet(comms, tid);
+		comms->latest = comm_table__find(comms, tid) ?: comm_table__add_unknown(comms, tid);
 	return comms->latest->comm;
 }
 
@@ -91,21 +92,21 @@ static void comm_table__fork(struct comm_table *comms, const struct task_record 
 
 	comms->latest = NULL;
 	if (fork->ptid && strcmp(comm, unknown) != 0)
-		comm_table__name(comms, fork->tid, comm);
+		comm_table__set(comms, fork->tid, comm);
 	else
 		g_hash_table_remove(comms->by_tid, GUINT_TO_POINTER(fork->tid));
 }
 
-static void comm_table__bury(struct comm_table *comms, uint32_t tid)
+static void comm_table__note_exit(struct comm_table *comms, uint32_t tid)
 {
-	uint32_t *grave = &comms->graves[comms->next_grave++ % GRAVE_COUNT];
-	const struct task *oldest = comm_table__find(comms, *grave);
-	struct task *task;
+	uint32_t *slot = &comms->exited[comms->exit_count++ % EXITED_LIMIT];
+	const struct comm_entry *oldest = comm_table__find(comms, *slot);
+	struct comm_entry *task;
 
 	if (oldest && oldest->has_ended)
-		g_hash_table_remove(comms->by_tid, GUINT_TO_POINTER(*grave));
+		g_hash_table_remove(comms->by_tid, GUINT_TO_POINTER(*slot));
 	comms->latest = NULL;
-	*grave = tid;
+	*slot = tid;
 	task = comm_table__find(comms, tid);
 	if (task)
 		task->has_ended = true;
@@ -117,9 +118,9 @@ void comm_table__update(struct comm_table *comms, const struct sideband *sideban
 	const struct task_record *task = (const void *)sideband->record;
 
 	if (sideband->record->type == PERF_RECORD_COMM)
-		comm_table__name(comms, comm->tid, comm->comm);
+		comm_table__set(comms, comm->tid, comm->comm);
 	else if (sideband->record->type == PERF_RECORD_FORK)
 		comm_table__fork(comms, task);
 	else if (sideband->record->type == PERF_RECORD_EXIT)
-		comm_table__bury(comms, task->tid);
+		comm_table__note_exit(comms, task->tid);
 }

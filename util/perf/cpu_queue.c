@@ -7,35 +7,35 @@
 #include "util/base/array.h"
 
 /* The queue with the oldest record, and how far it can be read before another has its turn. */
-struct turn {
+struct merge_step {
 	struct cpu_queue *queue;
 	uint64_t until;
 	const struct cpu_queue *crowded; /* or NULL */
 };
 
-static struct turn next_turn(const GPtrArray *queues, uint64_t limit)
+static struct merge_step next_step(const GPtrArray *queues, uint64_t limit)
 {
-	struct turn turn = { .until = limit };
+	struct merge_step step = { .until = limit };
 
 	ptr_array_for_each (struct cpu_queue, queue, queues) {
 		if (!queue->has_record)
 			continue;
 		if (queue->is_crowded)
-			turn.crowded = queue;
-		if (turn.queue)
-			turn.until = MIN(turn.until, MAX(queue->time, turn.queue->time));
-		if (!turn.queue || queue->time < turn.queue->time)
-			turn.queue = queue;
+			step.crowded = queue;
+		if (step.queue)
+			step.until = MIN(step.until, MAX(queue->time, step.queue->time));
+		if (!step.queue || queue->time < step.queue->time)
+			step.queue = queue;
 	}
-	return turn;
+	return step;
 }
 
-static bool turn__goes_on(const struct turn *turn, uint64_t horizon)
+static bool merge_step__goes_on(const struct merge_step *step, uint64_t horizon)
 {
-	const struct cpu_queue *queue = turn->queue;
+	const struct cpu_queue *queue = step->queue;
 
-	return queue && queue->has_record && queue->time <= turn->until &&
-	       (queue->time <= horizon || (turn->crowded && turn->crowded->is_crowded));
+	return queue && queue->has_record && queue->time <= step->until &&
+	       (queue->time <= horizon || (step->crowded && step->crowded->is_crowded));
 }
 
 struct error *cpu_queues__merge(const GPtrArray *queues, uint64_t hold_back_ns, struct sink *sink)
@@ -46,12 +46,12 @@ struct error *cpu_queues__merge(const GPtrArray *queues, uint64_t hold_back_ns, 
 	ptr_array_for_each (struct cpu_queue, queue, queues)
 		queue->ops->refresh(queue);
 	for (;;) {
-		const struct turn turn = next_turn(queues, limit);
+		const struct merge_step step = next_step(queues, limit);
 
-		if (!turn__goes_on(&turn, horizon))
+		if (!merge_step__goes_on(&step, horizon))
 			return NULL;
 		do
-			TRY(turn.queue->ops->pass(turn.queue, sink));
-		while (turn__goes_on(&turn, horizon));
+			TRY(step.queue->ops->pass(step.queue, sink));
+		while (merge_step__goes_on(&step, horizon));
 	}
 }

@@ -7,7 +7,7 @@
 
 #define PRINT_LINE "\nprint fmt: "
 
-enum storage {
+enum field_storage {
 	STORAGE_NUMBER,
 	STORAGE_INLINE, /* bytes in the field itself */
 	STORAGE_DATA_LOC, /* the field holds a length << 16, plus an offset into the raw data */
@@ -15,11 +15,11 @@ enum storage {
 };
 
 struct format_field {
-	enum storage storage;
+	enum field_storage storage;
 	uint16_t offset, size;
 };
 
-struct parser {
+struct format_parser {
 	struct arena *arena;
 	const char *group;
 	const struct print_hints *hints;
@@ -30,7 +30,7 @@ static bool is_integer_size(unsigned int size)
 	return size == 1 || size == 2 || size == 4 || size == 8;
 }
 
-static enum storage field__storage(const struct tep_format_field *field)
+static enum field_storage field__storage(const struct tep_format_field *field)
 {
 	if (field->flags & TEP_FIELD_IS_DYNAMIC && field->size == 4)
 		return field->flags & TEP_FIELD_IS_RELATIVE ? STORAGE_REL_LOC : STORAGE_DATA_LOC;
@@ -54,8 +54,8 @@ static void narrow_syscall_argument(const char *declared, struct type *type)
 	type->is_signed = g_strv_contains(ints, declared) || g_strv_contains(longs, declared);
 }
 
-static struct type *number_type(const struct parser *parser, const struct tep_format_field *field,
-				unsigned int size)
+static struct type *number_type(const struct format_parser *parser,
+				const struct tep_format_field *field, unsigned int size)
 {
 	struct type *type = arena__make(parser->arena, struct type, 1);
 	const bool of_syscall = g_str_has_suffix(parser->group, "syscalls");
@@ -81,10 +81,10 @@ static bool field__is_string(const struct tep_format_field *field)
 	       !strstr(field->type, "unsigned") && !strchr(field->type, '*');
 }
 
-static const struct type *field__type(const struct parser *parser,
+static const struct type *field__type(const struct format_parser *parser,
 				      const struct tep_format_field *field)
 {
-	const enum storage storage = field__storage(field);
+	const enum field_storage storage = field__storage(field);
 	struct type *type;
 
 	if (storage == STORAGE_NUMBER)
@@ -102,8 +102,8 @@ static const struct type *field__type(const struct parser *parser,
 }
 
 /* Returns false for an argument. */
-static bool format__take_own_field(struct event_format *format,
-				   const struct tep_format_field *field)
+static bool event_format__take_own_field(struct event_format *format,
+					 const struct tep_format_field *field)
 {
 	if (!g_str_has_prefix(field->name, "__probe_"))
 		return !strcmp(field->name, "__syscall_nr");
@@ -125,8 +125,9 @@ static size_t count_fields(const struct tep_format *source)
 	return count;
 }
 
-static struct error *format__read_fields(struct event_format *format, const struct parser *parser,
-					 const struct tep_format *source)
+static struct error *event_format__read_fields(struct event_format *format,
+					       const struct format_parser *parser,
+					       const struct tep_format *source)
 {
 	const size_t room = count_fields(source);
 	struct argument *arguments = arena__make(parser->arena, struct argument, room);
@@ -139,7 +140,7 @@ static struct error *format__read_fields(struct event_format *format, const stru
 			return error__new(ERROR_DAMAGED, "A field of event %s:%s lies outside it.",
 					  parser->group, format->event->name);
 		format->fixed_size = MAX(format->fixed_size, (uint32_t)field->offset + field->size);
-		if (format__take_own_field(format, field))
+		if (event_format__take_own_field(format, field))
 			continue;
 		fields[count] =
 			(struct format_field){ field__storage(field), field->offset, field->size };
@@ -152,8 +153,9 @@ static struct error *format__read_fields(struct event_format *format, const stru
 	return NULL;
 }
 
-static struct error *format__build(struct plan *plan, const struct parser *parser,
-				   const struct tep_event *source, const struct event_format **ret)
+static struct error *event_format__build(struct plan *plan, const struct format_parser *parser,
+					 const struct tep_event *source,
+					 const struct event_format **ret)
 {
 	struct event_format *format = arena__make(plan->arena, struct event_format, 1);
 	struct plan_target *target = arena__make(plan->arena, struct plan_target, 1);
@@ -163,7 +165,7 @@ static struct error *format__build(struct plan *plan, const struct parser *parse
 	format->event = plan__add_event(plan, parser->group, source->name);
 	format->event->target = target;
 	*ret = format;
-	return format__read_fields(format, parser, &source->format);
+	return event_format__read_fields(format, parser, &source->format);
 }
 
 /* libtraceevent crashes on any other byte between brackets. */
@@ -195,8 +197,8 @@ struct error *event_format__parse(struct plan *plan, const char *group, const ch
 	    tep_parse_format(tep, &source, fields->str, fields->len, "events"))
 		err = error__new(ERROR_DAMAGED, "The format of an event of %s is damaged.", group);
 	else
-		err = format__build(plan, &(struct parser){ plan->arena, group, hints }, source,
-				    ret);
+		err = event_format__build(
+			plan, &(struct format_parser){ plan->arena, group, hints }, source, ret);
 	tep_free(tep);
 	return err;
 }

@@ -7,7 +7,7 @@
 #include "util/perf/describe.h"
 #include "util/perf/rings_private.h"
 
-struct descriptor {
+struct evsel_fd {
 	int fd, cpu;
 	uint64_t id;
 };
@@ -46,7 +46,7 @@ static struct error *evsel__open_on(struct evsel *evsel, pid_t tid, int cpu,
 				    const struct ring *ring)
 {
 	autoclose int fd = evsel__open_event(evsel, tid, cpu);
-	struct descriptor descriptor = { .cpu = cpu };
+	struct evsel_fd descriptor = { .cpu = cpu };
 
 	if (fd < 0) /* A thread may have ended, and a CPU may be offline. */
 		return errno == (tid < 0 ? ENODEV : ESRCH) ? NULL : perf_event__error(errno);
@@ -103,7 +103,7 @@ static void evsel__filter_out(const struct evsel *evsel, const struct traced_tas
 	for (size_t i = 0; i < traced->pid_count; i++)
 		g_string_append_printf(filter, "%scommon_pid != %d", i ? " && " : "",
 				       traced->pids[i]);
-	array_for_each (const struct descriptor, descriptor, evsel->descriptors)
+	array_for_each (const struct evsel_fd, descriptor, evsel->descriptors)
 		ioctl(descriptor->fd, PERF_EVENT_IOC_SET_FILTER, filter->str);
 }
 
@@ -145,7 +145,7 @@ struct error *evsel__open(struct rings *rings, const struct perf_event_attr *att
 				 .decoder = decoder,
 				 .attr = *attr,
 				 .is_silent = scope == EVSEL_SILENT,
-				 .descriptors = array__new(struct descriptor),
+				 .descriptors = array__new(struct evsel_fd),
 				 .program_holders = fd_list__new() };
 	evsel->attr.disabled = 1;
 	evsel__log_attr(evsel);
@@ -165,7 +165,7 @@ void evsel__free(struct evsel *evsel)
 {
 	if (!evsel)
 		return;
-	array_for_each (const struct descriptor, descriptor, evsel->descriptors) {
+	array_for_each (const struct evsel_fd, descriptor, evsel->descriptors) {
 		g_hash_table_remove(evsel->rings->evsels_by_id, GSIZE_TO_POINTER(descriptor->id));
 		close(descriptor->fd);
 	}
@@ -179,7 +179,7 @@ void evsel__free(struct evsel *evsel)
 
 int evsel__fd(const struct evsel *evsel, int cpu)
 {
-	array_for_each (const struct descriptor, descriptor, evsel->descriptors)
+	array_for_each (const struct evsel_fd, descriptor, evsel->descriptors)
 		if (cpu < 0 || descriptor->cpu == cpu)
 			return descriptor->fd;
 	return -1;
@@ -202,7 +202,7 @@ struct error *evsel__set_program(struct evsel *evsel, int program)
 			 ? perf_event__open(&attr, traced->pids[0], -1)
 			 : perf_event__open(
 				   &attr, -1,
-				   g_array_index(evsel->descriptors, struct descriptor, 0).cpu);
+				   g_array_index(evsel->descriptors, struct evsel_fd, 0).cpu);
 	if (holder < 0 && errno == ESRCH)
 		holder = perf_event__open(&attr, 0, -1);
 	if (holder < 0)
@@ -218,7 +218,7 @@ struct error *evsel__enable(struct evsel *evsel)
 {
 	if (evsel->attr.enable_on_exec)
 		return NULL;
-	array_for_each (const struct descriptor, descriptor, evsel->descriptors)
+	array_for_each (const struct evsel_fd, descriptor, evsel->descriptors)
 		if (ioctl(descriptor->fd, PERF_EVENT_IOC_ENABLE, 0))
 			return error__system(errno, "Cannot enable an event on CPU %d",
 					     descriptor->cpu);
@@ -227,7 +227,7 @@ struct error *evsel__enable(struct evsel *evsel)
 
 void evsel__disable(struct evsel *evsel)
 {
-	array_for_each (const struct descriptor, descriptor, evsel->descriptors)
+	array_for_each (const struct evsel_fd, descriptor, evsel->descriptors)
 		ioctl(descriptor->fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
@@ -235,7 +235,7 @@ uint64_t evsel__count_lost(const struct evsel *evsel)
 {
 	uint64_t sum = 0;
 
-	array_for_each (const struct descriptor, descriptor, evsel->descriptors) {
+	array_for_each (const struct evsel_fd, descriptor, evsel->descriptors) {
 		struct {
 			uint64_t count, lost;
 		} counts;

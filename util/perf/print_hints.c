@@ -7,7 +7,7 @@
 
 #define IDENTIFIER_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
 
-struct hint {
+struct print_hint {
 	char conversion[2]; /* what follows the flags, width and length: "x", "pS" */
 	char *expression;
 };
@@ -48,13 +48,13 @@ struct print_hints *print_hints__new(const char *line)
 	struct print_hints *hints = g_new(struct print_hints, 1);
 	const char *end = *line ? skip_string(line) : line, *list = skip_expression(end);
 
-	hints->hints = array__new(struct hint);
+	hints->hints = array__new(struct print_hint);
 	for (const char *at = line; (at = strchr(at, '%')) && at < end; at += !!*at) {
 		for (at++; *at && strchr("0123456789#-+ .*hlLzjt", *at); at++)
 			if (*at == '*')
 				g_free(take_expression(&list));
 		if (*at && *at != '%') {
-			struct hint hint = { { at[0], at[1] }, take_expression(&list) };
+			struct print_hint hint = { { at[0], at[1] }, take_expression(&list) };
 
 			g_array_append_val(hints->hints, hint);
 		}
@@ -66,7 +66,7 @@ void print_hints__free(struct print_hints *hints)
 {
 	if (!hints)
 		return;
-	array_for_each (struct hint, hint, hints->hints)
+	array_for_each (struct print_hint, hint, hints->hints)
 		g_free(hint->expression);
 	g_array_unref(hints->hints);
 	g_free(hints);
@@ -110,7 +110,7 @@ static void read_enumerators(const char *list, struct arena *arena, struct type 
 void print_hints__refine(const struct print_hints *hints, const char *field, struct arena *arena,
 			 struct type *type)
 {
-	array_for_each (const struct hint, hint, hints->hints) {
+	array_for_each (const struct print_hint, hint, hints->hints) {
 		const char *rest = after_field(hint->expression, field);
 		const char *conversion = hint->conversion;
 

@@ -97,7 +97,7 @@ void rings__free(struct rings *rings)
 	if (!rings)
 		return;
 	evsel__free(rings->sideband);
-	evsel__free(rings->code_sideband);
+	evsel__free(rings->ksymbols);
 	g_array_unref(rings->cpus);
 	g_free(rings->own_queues);
 	g_ptr_array_unref(rings->queues);
@@ -174,7 +174,7 @@ struct error *rings__map(struct rings *rings)
 }
 
 /* Names are read now, since a thread may be gone by the time that its hits are. */
-static struct error *rings__meet_tasks(struct rings *rings, struct sink *sink)
+static struct error *rings__synthesize_tasks(struct rings *rings, struct sink *sink)
 {
 	const struct traced_tasks *traced = rings->options.traced;
 	g_autoptr(GArray) tids = traced_tasks__threads(traced);
@@ -191,7 +191,7 @@ static struct error *rings__meet_tasks(struct rings *rings, struct sink *sink)
 }
 
 /* Switches off the newest bit that an older kernel may have refused. False if none is left. */
-static bool rings__ask_for_less(const struct rings *rings, struct perf_event_attr *attr)
+static bool rings__drop_attr_bit(const struct rings *rings, struct perf_event_attr *attr)
 {
 	if (!attr->ksymbol)
 		return false;
@@ -205,19 +205,19 @@ static bool rings__ask_for_less(const struct rings *rings, struct perf_event_att
 }
 
 /* Any task may run a BPF program that another loaded, and a kernel thread unloads it. */
-static struct error *rings__follow_code(struct rings *rings, struct sink *sink)
+static struct error *rings__watch_ksymbols(struct rings *rings, struct sink *sink)
 {
 	struct perf_event_attr attr = dummy_attr(rings);
 	struct error *err;
 
 	attr.ksymbol = 1;
 	attr.bpf_event = rings->options.bpf_events;
-	while ((err = evsel__open(rings, &attr, EVSEL_EVERY_CPU, NULL, &rings->code_sideband))) {
-		if (err->errnum != EINVAL || !rings__ask_for_less(rings, &attr))
+	while ((err = evsel__open(rings, &attr, EVSEL_EVERY_CPU, NULL, &rings->ksymbols))) {
+		if (err->errnum != EINVAL || !rings__drop_attr_bit(rings, &attr))
 			return err;
 		error__free(err);
 	}
-	TRY(evsel__enable(rings->code_sideband));
+	TRY(evsel__enable(rings->ksymbols));
 	return rings->options.bpf_events ? synthesize__bpf_programs(sink) : NULL;
 }
 
@@ -235,7 +235,7 @@ struct error *rings__start(struct rings *rings, struct sink *sink)
 	TRY(evsel__open(rings, &attr, EVSEL_TRACED_TASKS, NULL, &rings->sideband));
 	TRY(evsel__enable(rings->sideband));
 	if (rings->options.bpf_events || rings->options.stacks)
-		TRY(rings__follow_code(rings, sink));
+		TRY(rings__watch_ksymbols(rings, sink));
 	TRY(rings__add_own_queues(rings));
-	return rings__meet_tasks(rings, sink);
+	return rings__synthesize_tasks(rings, sink);
 }

@@ -16,7 +16,7 @@ struct rings {
 	GHashTable *evsels_by_id;
 	struct evsel *latest_evsel; /* of @latest_id */
 	uint64_t latest_id;
-	struct evsel *sideband, *code_sideband;
+	struct evsel *sideband, *ksymbols;
 	struct comm_table *comms;
 	int64_t started_us; /* or 0 if nothing is to be read */
 	uint64_t time; /* of the last record passed on */

@@ -147,7 +147,7 @@ bool sample__parse(const struct perf_event_attr *attr, const struct perf_event_h
 	return !words.overran;
 }
 
-static const struct shape {
+static const struct record_shape {
 	uint8_t size;
 	bool ends_with_name, is_sideband;
 } shapes[] = {
@@ -162,9 +162,10 @@ static const struct shape {
 	[PERF_RECORD_LOST_SAMPLES] = { sizeof(struct lost_samples_record), false, false },
 };
 
-static struct shape record__shape(const struct perf_event_header *record)
+static struct record_shape record__shape(const struct perf_event_header *record)
 {
-	return record->type < G_N_ELEMENTS(shapes) ? shapes[record->type] : (struct shape){ 0 };
+	return record->type < G_N_ELEMENTS(shapes) ? shapes[record->type]
+						   : (struct record_shape){ 0 };
 }
 
 bool record__is_sideband(const struct perf_event_header *record)
@@ -174,7 +175,7 @@ bool record__is_sideband(const struct perf_event_header *record)
 
 static bool record__is_whole(const struct perf_event_header *record, size_t size)
 {
-	struct shape shape = record__shape(record);
+	struct record_shape shape = record__shape(record);
 
 	return size >= shape.size &&
 	       (!shape.ends_with_name ||

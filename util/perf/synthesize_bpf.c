@@ -10,7 +10,7 @@ enum {
 	FUNCTION_LIMIT = 256 /* the kernel's BPF_MAX_SUBPROGS */
 };
 
-struct program {
+struct prog_info {
 	struct bpf_prog_info info;
 	uint64_t addresses[FUNCTION_LIMIT];
 	uint32_t lengths[FUNCTION_LIMIT];
@@ -18,7 +18,7 @@ struct program {
 	struct bpf_func_info functions[FUNCTION_LIMIT];
 };
 
-static bool program__read(struct program *program, uint32_t id)
+static bool prog_info__read(struct prog_info *program, uint32_t id)
 {
 	autoclose int fd = bpf_prog_get_fd_by_id(id);
 	uint32_t size = sizeof(program->info);
@@ -38,7 +38,8 @@ static bool program__read(struct program *program, uint32_t id)
 }
 
 /* As kallsyms has it: bpf_prog_TAG_NAME. */
-static char *program__symbol(const struct program *program, size_t function, const struct btf *btf)
+static char *prog_info__symbol(const struct prog_info *program, size_t function,
+			       const struct btf *btf)
 {
 	const struct btf_type *type =
 		btf && function < program->info.nr_func_info
@@ -54,11 +55,11 @@ static char *program__symbol(const struct program *program, size_t function, con
 	return g_string_free(symbol, FALSE);
 }
 
-static struct error *synthesize__functions(struct sink *sink, const struct program *program,
+static struct error *synthesize__functions(struct sink *sink, const struct prog_info *program,
 					   const struct btf *btf)
 {
 	for (size_t i = 0; i < MIN(program->info.nr_jited_ksyms, FUNCTION_LIMIT); i++) {
-		g_autofree char *name = program__symbol(program, i, btf);
+		g_autofree char *name = prog_info__symbol(program, i, btf);
 		const struct ksymbol_record record = { .header.type = PERF_RECORD_KSYMBOL,
 						       .address = program->addresses[i],
 						       .length = program->lengths[i],
@@ -73,14 +74,14 @@ static struct error *synthesize__functions(struct sink *sink, const struct progr
 
 static struct error *synthesize__program(struct sink *sink, uint32_t id)
 {
-	g_autofree struct program *program = g_new0(struct program, 1);
+	g_autofree struct prog_info *program = g_new0(struct prog_info, 1);
 	struct bpf_event_record record = { .header.type = PERF_RECORD_BPF_EVENT,
 					   .type = PERF_BPF_EVENT_PROG_LOAD,
 					   .id = id };
 	struct error *err;
 	struct btf *btf;
 
-	if (!program__read(program, id))
+	if (!prog_info__read(program, id))
 		return NULL; /* unloaded meanwhile */
 	btf = program->info.btf_id ? btf__load_from_kernel_by_id(program->info.btf_id) : NULL;
 	err = synthesize__functions(sink, program, btf);

@@ -10,21 +10,21 @@ enum {
 	ENUMERATOR_LIMIT = 1024
 };
 
-struct builder {
+struct format_builder {
 	GString *fields, *print, *operands;
 	GHashTable *names;
 	size_t offset;
 };
 
 /* The field that is being described. */
-struct field {
+struct payload_field {
 	const char *name;
 	const char *state; /* the field that holds its state */
 	const struct type *type;
 };
 
-static void add_field(struct builder *builder, const char *declared, const char *name, size_t size,
-		      bool is_signed)
+static void add_field(struct format_builder *builder, const char *declared, const char *name,
+		      size_t size, bool is_signed)
 {
 	g_string_append_printf(builder->fields,
 			       "\tfield:%s %s;\toffset:%zu;\tsize:%zu;\tsigned:%d;\n", declared,
@@ -40,7 +40,7 @@ static char *to_identifier(const char *text)
 }
 
 /* Returns @wanted as an identifier that no other field has. */
-static const char *claim_name(struct builder *builder, const char *wanted)
+static const char *claim_name(struct format_builder *builder, const char *wanted)
 {
 	g_autofree char *base = to_identifier(wanted);
 	char *name = g_strdup(base);
@@ -54,7 +54,8 @@ static const char *claim_name(struct builder *builder, const char *wanted)
 }
 
 /* Prints @prefix if the value is there, and otherwise why not. */
-static void print_state(struct builder *builder, const struct field *field, const char *prefix)
+static void print_state(struct format_builder *builder, const struct payload_field *field,
+			const char *prefix)
 {
 	g_string_append(builder->print, "%s");
 	g_string_append_printf(
@@ -65,7 +66,7 @@ static void print_state(struct builder *builder, const struct field *field, cons
 }
 
 /* A missing number is stored as 0, of which a precision of 0 prints nothing. */
-static void print_number(struct builder *builder, const struct field *field)
+static void print_number(struct format_builder *builder, const struct payload_field *field)
 {
 	const struct type *type = field->type;
 	const bool is_hex = type->is_hex || type->kind == TYPE_POINTER ||
@@ -78,7 +79,7 @@ static void print_number(struct builder *builder, const struct field *field)
 			       field->name);
 }
 
-static void print_enum(struct builder *builder, const struct field *field)
+static void print_enum(struct format_builder *builder, const struct payload_field *field)
 {
 	const struct type *type = field->type;
 
@@ -96,7 +97,7 @@ static void print_enum(struct builder *builder, const struct field *field)
 	g_string_append_c(builder->operands, ')');
 }
 
-static void print_string(struct builder *builder, const struct field *field)
+static void print_string(struct format_builder *builder, const struct payload_field *field)
 {
 	g_string_append(builder->print, "\\\"");
 	print_state(builder, field, "");
@@ -104,7 +105,7 @@ static void print_string(struct builder *builder, const struct field *field)
 	g_string_append_printf(builder->operands, ", __get_str(%s)", field->name);
 }
 
-static void print_bytes(struct builder *builder, const struct field *field)
+static void print_bytes(struct format_builder *builder, const struct payload_field *field)
 {
 	print_state(builder, field, "");
 	g_string_append(builder->print, "{%s}");
@@ -114,11 +115,12 @@ static void print_bytes(struct builder *builder, const struct field *field)
 		field->name);
 }
 
-static void add_argument(struct builder *builder, const struct argument *argument, size_t index)
+static void add_argument(struct format_builder *builder, const struct argument *argument,
+			 size_t index)
 {
 	g_autofree char *state = g_strdup_printf("__probe_state%zu", index);
 	const struct type *type = argument->type;
-	const struct field field = { claim_name(builder, argument->name), state, type };
+	const struct payload_field field = { claim_name(builder, argument->name), state, type };
 	const char *declared = type->size > 4 ? (type->is_signed ? "s64" : "u64")
 					      : (type->is_signed ? "s32" : "u32");
 
@@ -137,7 +139,7 @@ static void add_argument(struct builder *builder, const struct argument *argumen
 		print_bytes(builder, &field);
 }
 
-static void add_head(struct builder *builder, const struct event *event)
+static void add_head(struct format_builder *builder, const struct event *event)
 {
 	add_field(builder, "unsigned short", "common_type", 2, false);
 	add_field(builder, "unsigned char", "common_flags", 1, false);
@@ -160,7 +162,7 @@ char *payload__format(const struct event *event)
 	g_autoptr(GString) operands = g_string_new(NULL);
 	g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autofree char *name = to_identifier(event->name);
-	struct builder builder = { fields, print, operands, names, 0 };
+	struct format_builder builder = { fields, print, operands, names, 0 };
 
 	add_head(&builder, event);
 	for (size_t i = 0; i < event->argument_count; i++)

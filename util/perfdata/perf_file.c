@@ -19,7 +19,7 @@ void perf_file__free(struct perf_file *file)
 {
 	if (!file)
 		return;
-	input__free(file->input);
+	record_stream__free(file->stream);
 	fd__close(&file->fd);
 	g_array_unref(file->events);
 	g_hash_table_unref(file->event_of_id);
@@ -175,7 +175,7 @@ static struct error *perf_file__read_file_header(struct perf_file *file, struct 
 		perf_file__read_features(file, header);
 	if (lseek(file->fd, header->data.offset, SEEK_SET) < 0)
 		return damaged("its data lies outside it.");
-	file->input = input__new(file->fd, header->data.size ?: UINT64_MAX);
+	file->stream = record_stream__new(file->fd, header->data.size ?: UINT64_MAX);
 	return NULL;
 }
 
@@ -199,7 +199,7 @@ static struct error *perf_file__take_pipe_record(struct perf_file *file,
 		return NULL;
 	if (file->tracing_data->len + first > SECTION_LIMIT)
 		return damaged("its event formats are too large.");
-	return input__take(file->input, first, file->tracing_data);
+	return record_stream__take(file->stream, first, file->tracing_data);
 }
 
 /* In a pipe, records at the start stand in for the header. */
@@ -207,14 +207,14 @@ static struct error *perf_file__read_pipe_header(struct perf_file *file)
 {
 	const struct perf_event_header *record;
 
-	file->input = input__new(file->fd, UINT64_MAX);
+	file->stream = record_stream__new(file->fd, UINT64_MAX);
 	for (;;) {
-		TRY(input__next(file->input, &record));
+		TRY(record_stream__next(file->stream, &record));
 		if (!record || record->type < RECORD_FIRST_OF_PERF)
 			break;
 		TRY(perf_file__take_pipe_record(file, record));
 	}
-	input__repeat(file->input);
+	record_stream__repeat(file->stream);
 	return NULL;
 }
 
@@ -271,15 +271,15 @@ struct error *perf_file__open(const char *path, struct perf_file **ret)
 
 struct error *perf_file__next(struct perf_file *file, const struct perf_event_header **ret)
 {
-	TRY(input__next(file->input, ret));
+	TRY(record_stream__next(file->stream, ret));
 	while (*ret && (*ret)->type == RECORD_AUXTRACE) {
 		struct bytes body = record__body(*ret);
 
-		TRY(input__take(file->input, bytes__number(&body, 8), NULL));
-		TRY(input__next(file->input, ret));
+		TRY(record_stream__take(file->stream, bytes__number(&body, 8), NULL));
+		TRY(record_stream__next(file->stream, ret));
 	}
 	if (!*ret)
-		file->is_unfinished |= input__was_cut(file->input);
+		file->is_unfinished |= record_stream__was_cut(file->stream);
 	return NULL;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "util/base/arena.h"
-#include "util/perfdata/input.h"
+#include "util/perfdata/record_stream.h"
 
 struct file_event {
 	struct perf_event_attr attr;
@@ -12,7 +12,7 @@ struct file_event {
 struct perf_file {
 	struct arena *arena;
 	int fd;
-	struct input *input;
+	struct record_stream *stream;
 	GArray *events; /* of struct file_event; never empty */
 	GHashTable *event_of_id; /* to its index, plus 1 */
 	GHashTable *build_ids; /* from a path to its struct build_id_record */
@@ -28,7 +28,7 @@ must_check struct error *perf_file__open(const char *path, struct perf_file **re
 void perf_file__free(struct perf_file *file);
 DEFINE_AUTOFREE(perf_file)
 
-/* As input__next(). */
+/* As record_stream__next(). */
 must_check struct error *perf_file__next(struct perf_file *file,
 					 const struct perf_event_header **ret);
 

@@ -12,9 +12,9 @@
 #include "util/perfdata/bytes.h"
 #include "util/perfdata/description.h"
 #include "util/perfdata/payload.h"
+#include "util/perfdata/perf_writer.h"
 #include "util/perfdata/stacks.h"
 #include "util/perfdata/tracing_data.h"
-#include "util/perfdata/writer.h"
 
 #define SAMPLE_FIELDS                                                                   \
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
@@ -36,7 +36,7 @@ struct sample_trailer {
 struct recorder {
 	struct sink sink;
 	struct recorder_options options;
-	struct writer *writer;
+	struct perf_writer *writer;
 	struct comm_table *comms; /* as a reader of the file will know them */
 	struct stack_writer *stacks;
 	struct build_ids *build_ids;
@@ -56,8 +56,8 @@ static struct error *recorder__describe(struct recorder *recorder)
 	recorder->is_described = true;
 	text = description__write(recorder->options.plan);
 	for (size_t at = 0, size = strlen(text); at < size; at += piece)
-		TRY(writer__put_own(recorder->writer, OWN_DESCRIPTION, text + at,
-				    MIN(piece, size - at)));
+		TRY(perf_writer__put_own(recorder->writer, OWN_DESCRIPTION, text + at,
+					 MIN(piece, size - at)));
 	return synthesize__kernel(&recorder->sink);
 }
 
@@ -67,7 +67,7 @@ static struct error *recorder__put_sideband(struct recorder *recorder,
 	const struct origin *origin = &sideband->origin;
 	const struct sample_trailer trailer = { origin->pid, origin->tid, origin->time_ns,
 						origin->cpu, 1 };
-	struct perf_event_header *record = writer__room(recorder->writer);
+	struct perf_event_header *record = perf_writer__room(recorder->writer);
 
 	if (sideband->size + sizeof(trailer) > RECORD_SIZE_LIMIT)
 		return NULL;
@@ -77,7 +77,7 @@ static struct error *recorder__put_sideband(struct recorder *recorder,
 	if (record->type == PERF_RECORD_MMAP2)
 		build_ids__fill_in(recorder->build_ids, (struct mmap2_record *)record);
 	comm_table__update(recorder->comms, sideband);
-	return writer__commit(recorder->writer);
+	return perf_writer__commit(recorder->writer);
 }
 
 /* Live, a name may come from /proc, where no reader of the file can look. */
@@ -112,7 +112,7 @@ static size_t recorder__put_raw(const struct recorder *recorder, const struct hi
 
 static struct error *recorder__put_sample(struct recorder *recorder, const struct hit *hit)
 {
-	struct sample_head *head = writer__room(recorder->writer);
+	struct sample_head *head = perf_writer__room(recorder->writer);
 	uint64_t *chain = (uint64_t *)(head + 1);
 	uint32_t *raw_size =
 		(uint32_t *)(chain + (recorder->options.stacks ? stack__put_chain(hit, chain) : 0));
@@ -137,7 +137,7 @@ static struct error *recorder__put_sample(struct recorder *recorder, const struc
 		head->header.type = RECORD_EVENT_TYPE;
 		head->header.misc = OWN_CALL;
 	}
-	return writer__commit(recorder->writer);
+	return perf_writer__commit(recorder->writer);
 }
 
 static struct error *recorder__put_hit(struct recorder *recorder, const struct hit *hit)
@@ -156,7 +156,7 @@ static struct error *recorder__explain(struct recorder *recorder, struct error *
 		return NULL;
 	recorder->has_failed = true;
 	return error__hint(err, "The recording is valid, and holds the first %" PRIu64 " hits.",
-			   writer__sample_count(recorder->writer));
+			   perf_writer__sample_count(recorder->writer));
 }
 
 static struct error *recorder__hit(struct sink *sink, const struct hit *hit)
@@ -189,7 +189,7 @@ static struct error *recorder__put_lost(struct recorder *recorder, uint64_t coun
 
 	bytes__put(body, count, 8);
 	bytes__put_string(body, reason);
-	TRY(writer__put_own(recorder->writer, OWN_LOST, body->str, body->len));
+	TRY(perf_writer__put_own(recorder->writer, OWN_LOST, body->str, body->len));
 	/* perf would blame these on an overloaded machine. */
 	if (loss__is_of_returns(reason))
 		return NULL;
@@ -210,9 +210,10 @@ static struct error *recorder__lost(struct sink *sink, uint64_t count, const cha
 static struct error *recorder__flush(struct recorder *recorder)
 {
 	TRY(recorder__describe(recorder));
-	writer__begin(recorder->writer);
-	return recorder->has_failed ? NULL
-				    : recorder__explain(recorder, writer__flush(recorder->writer));
+	perf_writer__begin(recorder->writer);
+	return recorder->has_failed
+		       ? NULL
+		       : recorder__explain(recorder, perf_writer__flush(recorder->writer));
 }
 
 static struct error *recorder__idle(struct sink *sink)
@@ -225,8 +226,8 @@ static struct error *recorder__finish(struct sink *sink)
 {
 	struct recorder *recorder = (struct recorder *)sink;
 	struct error *err = recorder__flush(recorder), *report_err = sink__finish(sink->next);
-	g_autofree char *size = g_format_size(writer__size(recorder->writer));
-	const uint64_t count = writer__sample_count(recorder->writer);
+	g_autofree char *size = g_format_size(perf_writer__size(recorder->writer));
+	const uint64_t count = perf_writer__sample_count(recorder->writer);
 
 	if (!recorder->has_failed)
 		log__note(recorder->options.log, "Recorded %" PRIu64 " hit%s in %s (%s)", count,
@@ -243,7 +244,7 @@ static void recorder__free(struct sink *sink)
 	/* What came before a failure elsewhere is kept. */
 	if (recorder->latest.time_ns)
 		error__free(recorder__flush(recorder));
-	writer__free(recorder->writer);
+	perf_writer__free(recorder->writer);
 	comm_table__free(recorder->comms);
 	stack_writer__free(recorder->stacks);
 	build_ids__free(recorder->build_ids);
@@ -297,8 +298,9 @@ static struct error *recorder__create(struct recorder *recorder)
 		g_ptr_array_add(names, arena__strdup(arena, "dummy"));
 	}
 	tracing_data__write(formats, tracing_data);
-	return writer__create(options->path, &(struct writer_header){ attrs, names, tracing_data },
-			      &recorder->writer);
+	return perf_writer__create(options->path,
+				   &(struct perf_writer_header){ attrs, names, tracing_data },
+				   &recorder->writer);
 }
 
 struct error *recorder__new(const struct recorder_options *options, struct sink **ret)

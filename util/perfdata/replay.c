@@ -99,7 +99,7 @@ struct error *replay__decode(struct replay *replay, const struct perf_event_head
 	return replay__make_hit(replay, record, event, ret) ? NULL : replay__short_record();
 }
 
-static bool replay__follows(const struct replay *replay, uint32_t pid)
+static bool replay__includes(const struct replay *replay, uint32_t pid)
 {
 	array_for_each (const pid_t, traced, replay->options->pids)
 		if ((uint32_t)*traced == pid)
@@ -117,7 +117,7 @@ struct error *replay__pass_hit(struct replay *replay, const struct perf_event_he
 		return NULL;
 	if (!replay__make_hit(replay, record, event, &hit))
 		return replay__short_record();
-	if (!hit.event || !replay__follows(replay, hit.origin.pid))
+	if (!hit.event || !replay__includes(replay, hit.origin.pid))
 		return NULL;
 	if (replay->options->query->needs_stacks && replay->is_own)
 		hit.stack = stack_reader__current(replay->stacks);

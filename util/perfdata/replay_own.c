@@ -28,7 +28,7 @@ static struct error *replay__read_description(struct replay *replay, GString *te
 		body = record__body(record);
 		g_string_append_len(text, body.at, strnlen(body.at, body.left));
 	}
-	input__repeat(replay->file->input);
+	record_stream__repeat(replay->file->stream);
 	return text->len ? NULL : error__new(ERROR_ABSENT, "It has no description.");
 }
 

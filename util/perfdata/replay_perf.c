@@ -6,7 +6,7 @@
 #include "util/perf/sample.h"
 #include "util/perf/synthesize.h"
 #include "util/perfdata/bytes.h"
-#include "util/perfdata/order.h"
+#include "util/perfdata/ordered_events.h"
 #include "util/perfdata/replay_private.h"
 #include "util/perfdata/tracing_data.h"
 
@@ -132,27 +132,27 @@ static struct error *replay__deliver(void *context, const struct perf_event_head
 	}
 }
 
-static struct error *replay__queue(struct replay *replay, struct order *order,
+static struct error *replay__queue(struct replay *replay, struct ordered_events *order,
 				   const struct perf_event_header *record)
 {
 	int event;
 
 	if (record->type == RECORD_FINISHED_ROUND)
-		return order__end_round(order);
+		return ordered_events__end_round(order);
 	if (record->type >= RECORD_FIRST_OF_PERF)
 		return NULL;
 	event = perf_file__event_of(replay->file, record);
 	/* Sideband may come from an event that perf kept for itself. */
 	if (event < 0)
 		return record->type == PERF_RECORD_SAMPLE ? replay__unknown_id() : NULL;
-	return order__add(order, record,
-			  record__time(&perf_file__event(replay->file, event)->attr, record),
-			  event);
+	return ordered_events__add(
+		order, record, record__time(&perf_file__event(replay->file, event)->attr, record),
+		event);
 }
 
 struct error *replay__run_perf(struct replay *replay)
 {
-	autofree(order) order = order__new(replay__deliver, replay);
+	autofree(ordered_events) order = ordered_events__new(replay__deliver, replay);
 
 	for (const struct perf_event_header *record;;) {
 		TRY(perf_file__next(replay->file, &record));
@@ -160,7 +160,7 @@ struct error *replay__run_perf(struct replay *replay)
 			break;
 		TRY(replay__queue(replay, order, record));
 	}
-	TRY(order__finish(order));
+	TRY(ordered_events__finish(order));
 	/* No record marks a gap at the very end. */
 	if (replay->lost_in_all > replay->lost_in_gaps)
 		return sink__lost(replay->sink, replay->lost_in_all - replay->lost_in_gaps,

@@ -32,12 +32,12 @@ size_t stack__put_chain(const struct hit *hit, uint64_t *words)
 }
 
 struct stack_writer {
-	struct writer *writer;
+	struct perf_writer *writer;
 	GHashTable *numbers; /* of frames, plus 1 */
 	GArray *record;
 };
 
-struct stack_writer *stack_writer__new(struct writer *writer)
+struct stack_writer *stack_writer__new(struct perf_writer *writer)
 {
 	const struct stack_writer stacks = { writer, g_hash_table_new(NULL, NULL),
 					     array__new(uint32_t) };
@@ -75,7 +75,7 @@ static struct error *stack_writer__put_frame(struct stack_writer *stacks, const 
 	json__set_number(object, "address", frame->address);
 	json__set_number(object, "offset", frame->offset);
 	text = json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE);
-	return writer__put_own(stacks->writer, OWN_FRAME, text, strlen(text));
+	return perf_writer__put_own(stacks->writer, OWN_FRAME, text, strlen(text));
 }
 
 struct error *stack_writer__put(struct stack_writer *stacks, const struct stack *stack)
@@ -95,7 +95,7 @@ struct error *stack_writer__put(struct stack_writer *stacks, const struct stack 
 		}
 		words[1 + i] = number - 1;
 	}
-	return writer__put_own(stacks->writer, OWN_STACK, words, (1 + count) * sizeof(*words));
+	return perf_writer__put_own(stacks->writer, OWN_STACK, words, (1 + count) * sizeof(*words));
 }
 
 struct stack_reader {

@@ -5,14 +5,14 @@
 #pragma once
 
 #include "util/hit/hit.h"
-#include "util/perfdata/writer.h"
+#include "util/perfdata/perf_writer.h"
 
 /* Stores the hit's PERF_SAMPLE_CALLCHAIN, and returns how many words that took. */
 size_t stack__put_chain(const struct hit *hit, uint64_t *words);
 
 struct stack_writer;
 
-struct stack_writer *stack_writer__new(struct writer *writer);
+struct stack_writer *stack_writer__new(struct perf_writer *writer);
 void stack_writer__free(struct stack_writer *stacks);
 /* Writes the stack of the next sample, whose frames must stay where they are. */
 must_check struct error *stack_writer__put(struct stack_writer *stacks, const struct stack *stack);

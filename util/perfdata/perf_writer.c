@@ -1,4 +1,4 @@
-#include "util/perfdata/writer.h"
+#include "util/perfdata/perf_writer.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,7 +16,7 @@ enum {
 	TABLE_SIZE = FEATURE_COUNT * sizeof(struct file_section),
 };
 
-struct writer {
+struct perf_writer {
 	char *path, *old_path; /* the second if there was a file to keep */
 	char *older_path; /* holds what was at @old_path, until the new file is sure to stay */
 	int fd;
@@ -47,7 +47,7 @@ static void put_attr(GString *out, const GArray *attrs, size_t index)
 	g_string_append_len(out, (const char *)&attr, ATTR_SIZE);
 }
 
-static void writer__put_events(struct writer *writer, const GArray *attrs, GString *out)
+static void perf_writer__put_events(struct perf_writer *writer, const GArray *attrs, GString *out)
 {
 	const size_t ids = out->len;
 
@@ -63,7 +63,7 @@ static void writer__put_events(struct writer *writer, const GArray *attrs, GStri
 	}
 }
 
-static void put_event_names(const struct writer_header *header, GString *out)
+static void put_event_names(const struct perf_writer_header *header, GString *out)
 {
 	bytes__put(out, header->attrs->len, 4);
 	bytes__put(out, ATTR_SIZE, 4);
@@ -76,39 +76,39 @@ static void put_event_names(const struct writer_header *header, GString *out)
 }
 
 /* Makes a section of what @out gained since *@start. Features go in ascending order. */
-static void writer__end_feature(struct writer *writer, enum file_feature feature,
-				const GString *out, size_t *start)
+static void perf_writer__end_feature(struct perf_writer *writer, enum file_feature feature,
+				     const GString *out, size_t *start)
 {
 	writer->header.features[0] |= 1ULL << feature;
 	writer->table[writer->feature_count++] = (struct file_section){ *start, out->len - *start };
 	*start = out->len;
 }
 
-static void writer__put_features(struct writer *writer, const struct writer_header *header,
-				 GString *out)
+static void perf_writer__put_features(struct perf_writer *writer,
+				      const struct perf_writer_header *header, GString *out)
 {
 	size_t start = out->len;
 	struct utsname machine;
 
 	uname(&machine);
 	g_string_append_len(out, header->tracing_data->str, header->tracing_data->len);
-	writer__end_feature(writer, FEATURE_TRACING_DATA, out, &start);
+	perf_writer__end_feature(writer, FEATURE_TRACING_DATA, out, &start);
 	put_padded_string(out, machine.nodename);
-	writer__end_feature(writer, FEATURE_HOSTNAME, out, &start);
+	perf_writer__end_feature(writer, FEATURE_HOSTNAME, out, &start);
 	put_padded_string(out, machine.release);
-	writer__end_feature(writer, FEATURE_OS_RELEASE, out, &start);
+	perf_writer__end_feature(writer, FEATURE_OS_RELEASE, out, &start);
 	put_padded_string(out, machine.machine);
-	writer__end_feature(writer, FEATURE_ARCH, out, &start);
+	perf_writer__end_feature(writer, FEATURE_ARCH, out, &start);
 	bytes__put(out, sysconf(_SC_NPROCESSORS_CONF), 4);
 	bytes__put(out, sysconf(_SC_NPROCESSORS_ONLN), 4);
-	writer__end_feature(writer, FEATURE_CPU_COUNT, out, &start);
+	perf_writer__end_feature(writer, FEATURE_CPU_COUNT, out, &start);
 	put_event_names(header, out);
-	writer__end_feature(writer, FEATURE_EVENT_NAMES, out, &start);
+	perf_writer__end_feature(writer, FEATURE_EVENT_NAMES, out, &start);
 }
 
 /* Returns how much was written; if that is less than @size, errno says why. */
-static size_t writer__write(const struct writer *writer, const void *data, size_t size,
-			    uint64_t offset)
+static size_t perf_writer__write(const struct perf_writer *writer, const void *data, size_t size,
+				 uint64_t offset)
 {
 	size_t done = 0;
 
@@ -118,24 +118,25 @@ static size_t writer__write(const struct writer *writer, const void *data, size_
 	return done;
 }
 
-static struct error *writer__write_head(struct writer *writer, const struct writer_header *header)
+static struct error *perf_writer__write_head(struct perf_writer *writer,
+					     const struct perf_writer_header *header)
 {
 	g_autoptr(GString) head = g_string_new(NULL);
 
 	writer->header = (struct file_header){ PERF_FILE_MAGIC, .size = sizeof(writer->header) };
 	g_string_set_size(head, sizeof(writer->header));
-	writer__put_events(writer, header->attrs, head);
-	writer__put_features(writer, header, head);
+	perf_writer__put_events(writer, header->attrs, head);
+	perf_writer__put_features(writer, header, head);
 	bytes__put(head, 0, round_to_word(head->len) - head->len);
 	writer->header.data.offset = head->len;
 	memcpy(head->str, &writer->header, sizeof(writer->header));
-	if (writer__write(writer, head->str, head->len, 0) < head->len)
+	if (perf_writer__write(writer, head->str, head->len, 0) < head->len)
 		return error__system(errno, "Cannot write %s", writer->path);
 	return NULL;
 }
 
 /* A link is kept as the old file and not followed: root may be writing to a shared folder. */
-static struct error *writer__open(struct writer *writer)
+static struct error *perf_writer__open(struct perf_writer *writer)
 {
 	g_autofree char *old_path = g_strconcat(writer->path, ".old", NULL);
 	struct stat status;
@@ -159,35 +160,35 @@ static struct error *writer__open(struct writer *writer)
 	return writer->fd < 0 ? error__system(errno, "Cannot create %s", writer->path) : NULL;
 }
 
-struct error *writer__create(const char *path, const struct writer_header *header,
-			     struct writer **ret)
+struct error *perf_writer__create(const char *path, const struct perf_writer_header *header,
+				  struct perf_writer **ret)
 {
-	struct writer *writer = g_new0(struct writer, 1);
+	struct perf_writer *writer = g_new0(struct perf_writer, 1);
 	struct error *err;
 
 	writer->path = g_strdup(path);
 	writer->fd = -1;
-	err = writer__open(writer) ?: writer__write_head(writer, header);
+	err = perf_writer__open(writer) ?: perf_writer__write_head(writer, header);
 	if (err)
-		writer__free(writer);
+		perf_writer__free(writer);
 	else
 		*ret = writer;
 	return err;
 }
 
-static bool writer__is_kept(const struct writer *writer)
+static bool perf_writer__is_kept(const struct perf_writer *writer)
 {
 	return writer->header.data.size && (writer->has_begun || writer->sample_count);
 }
 
-static void writer__drop_older(struct writer *writer)
+static void perf_writer__drop_older(struct perf_writer *writer)
 {
 	if (writer->older_path)
 		unlink(writer->older_path);
 	g_clear_pointer(&writer->older_path, g_free);
 }
 
-static void writer__undo(const struct writer *writer)
+static void perf_writer__undo(const struct perf_writer *writer)
 {
 	if (!writer->old_path) {
 		if (writer->fd >= 0 && writer->is_regular)
@@ -197,50 +198,50 @@ static void writer__undo(const struct writer *writer)
 	}
 }
 
-void writer__free(struct writer *writer)
+void perf_writer__free(struct perf_writer *writer)
 {
 	if (!writer)
 		return;
-	if (!writer__is_kept(writer))
-		writer__undo(writer);
-	writer__drop_older(writer);
+	if (!perf_writer__is_kept(writer))
+		perf_writer__undo(writer);
+	perf_writer__drop_older(writer);
 	fd__close(&writer->fd);
 	g_free(writer->path);
 	g_free(writer->old_path);
 	g_free(writer);
 }
 
-void writer__begin(struct writer *writer)
+void perf_writer__begin(struct perf_writer *writer)
 {
 	writer->has_begun = true;
 }
 
-void *writer__room(struct writer *writer)
+void *perf_writer__room(struct perf_writer *writer)
 {
 	return (char *)writer->buffer + writer->used;
 }
 
-struct error *writer__commit(struct writer *writer)
+struct error *perf_writer__commit(struct perf_writer *writer)
 {
-	writer->used += ((const struct perf_event_header *)writer__room(writer))->size;
-	return writer->used < FLUSH_SIZE ? NULL : writer__flush(writer);
+	writer->used += ((const struct perf_event_header *)perf_writer__room(writer))->size;
+	return writer->used < FLUSH_SIZE ? NULL : perf_writer__flush(writer);
 }
 
-struct error *writer__put_own(struct writer *writer, enum own_record_kind kind, const void *body,
-			      size_t size)
+struct error *perf_writer__put_own(struct perf_writer *writer, enum own_record_kind kind,
+				   const void *body, size_t size)
 {
-	struct perf_event_header *record = writer__room(writer);
+	struct perf_event_header *record = perf_writer__room(writer);
 
 	*record = (struct perf_event_header){ RECORD_EVENT_TYPE, kind,
 					      sizeof(*record) + round_to_word(size) };
 	memset(record + 1, 0, round_to_word(size));
 	if (size)
 		memcpy(record + 1, body, size);
-	return writer__commit(writer);
+	return perf_writer__commit(writer);
 }
 
 /* Keeps the buffer's whole records within @limit, and returns their size. */
-static size_t writer__count_records(struct writer *writer, size_t limit)
+static size_t perf_writer__count_records(struct perf_writer *writer, size_t limit)
 {
 	size_t size = 0;
 
@@ -256,14 +257,14 @@ static size_t writer__count_records(struct writer *writer, size_t limit)
 }
 
 /* Puts the start of the buffer where the table was, and has the header take in @size more bytes. */
-static bool writer__extend(struct writer *writer, size_t size)
+static bool perf_writer__extend(struct perf_writer *writer, size_t size)
 {
 	struct file_header header = writer->header;
 
 	header.data.size += size;
-	if (writer__write(writer, writer->buffer, TABLE_SIZE,
-			  header.data.offset + writer->header.data.size) != TABLE_SIZE ||
-	    writer__write(writer, &header, sizeof(header), 0) != sizeof(header))
+	if (perf_writer__write(writer, writer->buffer, TABLE_SIZE,
+			       header.data.offset + writer->header.data.size) != TABLE_SIZE ||
+	    perf_writer__write(writer, &header, sizeof(header), 0) != sizeof(header))
 		return false;
 	writer->header = header;
 	return true;
@@ -273,7 +274,7 @@ static bool writer__extend(struct writer *writer, size_t size)
  * The records overwrite the table, so what goes there is written last, and the header right after.
  * Between those two calls only perf would trip: a replay does not need the table.
  */
-struct error *writer__flush(struct writer *writer)
+struct error *perf_writer__flush(struct perf_writer *writer)
 {
 	const struct perf_event_header round = { RECORD_FINISHED_ROUND, 0, sizeof(round) };
 	const uint64_t end = writer->header.data.offset + writer->header.data.size;
@@ -286,29 +287,29 @@ struct error *writer__flush(struct writer *writer)
 	memcpy(buffer + writer->used, &round, sizeof(round));
 	writer->used += sizeof(round);
 	memcpy(buffer + writer->used, writer->table, TABLE_SIZE);
-	written = writer__write(writer, buffer + TABLE_SIZE, writer->used, end + TABLE_SIZE);
+	written = perf_writer__write(writer, buffer + TABLE_SIZE, writer->used, end + TABLE_SIZE);
 	errnum = written < writer->used ? errno : 0;
-	kept = writer__count_records(writer, written);
+	kept = perf_writer__count_records(writer, written);
 	writer->used = 0;
 	if (errnum && kept) {
 		memcpy(buffer + kept, writer->table, TABLE_SIZE);
-		writer__write(writer, writer->table, TABLE_SIZE, end + kept);
+		perf_writer__write(writer, writer->table, TABLE_SIZE, end + kept);
 	}
-	if (kept && !writer__extend(writer, kept))
+	if (kept && !perf_writer__extend(writer, kept))
 		errnum = errnum ?: errno;
-	if (writer__is_kept(writer))
-		writer__drop_older(writer);
-	if (errnum && ftruncate(writer->fd, writer__size(writer)))
+	if (perf_writer__is_kept(writer))
+		perf_writer__drop_older(writer);
+	if (errnum && ftruncate(writer->fd, perf_writer__size(writer)))
 		errnum = writer->is_regular ? errno : errnum;
 	return errnum ? error__system(errnum, "Cannot write %s", writer->path) : NULL;
 }
 
-uint64_t writer__size(const struct writer *writer)
+uint64_t perf_writer__size(const struct perf_writer *writer)
 {
 	return writer->header.data.offset + writer->header.data.size + TABLE_SIZE;
 }
 
-uint64_t writer__sample_count(const struct writer *writer)
+uint64_t perf_writer__sample_count(const struct perf_writer *writer)
 {
 	return writer->sample_count;
 }

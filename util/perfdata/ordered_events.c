@@ -1,4 +1,4 @@
-#include "util/perfdata/order.h"
+#include "util/perfdata/ordered_events.h"
 
 #include "util/perfdata/bytes.h"
 
@@ -9,41 +9,41 @@ enum {
 };
 
 /* Copies of records. Blocks are used again, which spares the page faults of fresh memory. */
-struct block {
-	struct block *next_free;
+struct record_block {
+	struct record_block *next_free;
 	size_t used, users;
 	uint64_t words[BLOCK_SIZE / 8];
 };
 
-struct entry {
+struct ordered_event {
 	uint64_t time;
-	struct block *block;
+	struct record_block *block;
 	uint32_t offset, event;
 };
 
-struct order {
-	order_deliver *deliver;
+struct ordered_events {
+	ordered_events_deliver *deliver;
 	void *context;
-	struct entry *entries, *spare;
+	struct ordered_event *entries, *spare;
 	size_t count, room;
 	bool is_sorted;
 	uint64_t previous_time, newest_time, safe_time;
 	GPtrArray *blocks;
-	struct block *filling, *first_free;
+	struct record_block *filling, *first_free;
 };
 
-struct order *order__new(order_deliver *deliver, void *context)
+struct ordered_events *ordered_events__new(ordered_events_deliver *deliver, void *context)
 {
-	struct order *order = g_new(struct order, 1);
+	struct ordered_events *order = g_new(struct ordered_events, 1);
 
-	*order = (struct order){ .deliver = deliver,
-				 .context = context,
-				 .is_sorted = true,
-				 .blocks = g_ptr_array_new_with_free_func(g_free) };
+	*order = (struct ordered_events){ .deliver = deliver,
+					  .context = context,
+					  .is_sorted = true,
+					  .blocks = g_ptr_array_new_with_free_func(g_free) };
 	return order;
 }
 
-void order__free(struct order *order)
+void ordered_events__free(struct ordered_events *order)
 {
 	if (!order)
 		return;
@@ -53,7 +53,7 @@ void order__free(struct order *order)
 	g_free(order);
 }
 
-static void order__release(struct order *order, struct block *block)
+static void ordered_events__release(struct ordered_events *order, struct record_block *block)
 {
 	if (--block->users)
 		return;
@@ -61,17 +61,17 @@ static void order__release(struct order *order, struct block *block)
 	order->first_free = block;
 }
 
-static void order__start_block(struct order *order)
+static void ordered_events__start_block(struct ordered_events *order)
 {
-	struct block *block;
+	struct record_block *block;
 
 	if (order->filling)
-		order__release(order, order->filling);
+		ordered_events__release(order, order->filling);
 	block = order->first_free;
 	if (block) {
 		order->first_free = block->next_free;
 	} else {
-		block = g_new(struct block, 1);
+		block = g_new(struct record_block, 1);
 		g_ptr_array_add(order->blocks, block);
 	}
 	block->used = 0;
@@ -79,7 +79,7 @@ static void order__start_block(struct order *order)
 	order->filling = block;
 }
 
-static size_t run_end(const struct entry *entries, size_t start, size_t count)
+static size_t run_end(const struct ordered_event *entries, size_t start, size_t count)
 {
 	size_t end = MIN(start + 1, count);
 
@@ -89,7 +89,7 @@ static size_t run_end(const struct entry *entries, size_t start, size_t count)
 }
 
 /* Merges each two runs of rising times into one, and returns how many are left. */
-static size_t merge_runs(const struct entry *from, struct entry *to, size_t count)
+static size_t merge_runs(const struct ordered_event *from, struct ordered_event *to, size_t count)
 {
 	size_t runs = 0;
 
@@ -108,10 +108,10 @@ static size_t merge_runs(const struct entry *from, struct entry *to, size_t coun
 }
 
 /* A round is a sorted run for each ring, which a general sort would make no use of. */
-static void order__sort(struct order *order)
+static void ordered_events__sort(struct ordered_events *order)
 {
 	while (!order->is_sorted) {
-		struct entry *merged = order->spare;
+		struct ordered_event *merged = order->spare;
 
 		order->is_sorted = merge_runs(order->entries, merged, order->count) <= 1;
 		order->spare = order->entries;
@@ -120,59 +120,62 @@ static void order__sort(struct order *order)
 }
 
 /* Delivers the oldest records: at most @count, and none after @time. */
-static struct error *order__flush(struct order *order, uint64_t time, size_t count)
+static struct error *ordered_events__flush(struct ordered_events *order, uint64_t time,
+					   size_t count)
 {
 	size_t done = 0;
 
-	order__sort(order);
+	ordered_events__sort(order);
 	for (; done < count && order->entries[done].time <= time; done++) {
-		const struct entry *entry = &order->entries[done];
+		const struct ordered_event *entry = &order->entries[done];
 
 		TRY(order->deliver(order->context, (void *)&entry->block->words[entry->offset],
 				   entry->event));
-		order__release(order, entry->block);
+		ordered_events__release(order, entry->block);
 	}
 	order->count -= done;
 	if (done)
-		memmove(order->entries, order->entries + done, order->count * sizeof(struct entry));
+		memmove(order->entries, order->entries + done,
+			order->count * sizeof(struct ordered_event));
 	return NULL;
 }
 
-struct error *order__add(struct order *order, const struct perf_event_header *record, uint64_t time,
-			 uint32_t event)
+struct error *ordered_events__add(struct ordered_events *order,
+				  const struct perf_event_header *record, uint64_t time,
+				  uint32_t event)
 {
 	const size_t words = round_to_word(record->size) / 8;
-	struct block *block;
+	struct record_block *block;
 
 	if (!order->filling || order->filling->used + words > G_N_ELEMENTS(block->words))
-		order__start_block(order);
+		ordered_events__start_block(order);
 	if (order->count == order->room) {
 		order->room = MAX(order->room * 2, 1024);
-		order->entries = g_renew(struct entry, order->entries, order->room);
-		order->spare = g_renew(struct entry, order->spare, order->room);
+		order->entries = g_renew(struct ordered_event, order->entries, order->room);
+		order->spare = g_renew(struct ordered_event, order->spare, order->room);
 	}
 	time = order->previous_time = time ?: order->previous_time;
 	order->is_sorted &= time >= order->newest_time;
 	order->newest_time = MAX(order->newest_time, time);
 	block = order->filling;
-	order->entries[order->count++] = (struct entry){ time, block, block->used, event };
+	order->entries[order->count++] = (struct ordered_event){ time, block, block->used, event };
 	memcpy(&block->words[block->used], record, record->size);
 	block->used += words;
 	block->users++;
 	if (!order->first_free && order->blocks->len > HELD_LIMIT / BLOCK_SIZE)
-		return order__flush(order, UINT64_MAX, (order->count + 1) / 2);
+		return ordered_events__flush(order, UINT64_MAX, (order->count + 1) / 2);
 	return NULL;
 }
 
-struct error *order__end_round(struct order *order)
+struct error *ordered_events__end_round(struct ordered_events *order)
 {
 	const uint64_t time = order->safe_time;
 
 	order->safe_time = order->newest_time;
-	return order__flush(order, time, order->count);
+	return ordered_events__flush(order, time, order->count);
 }
 
-struct error *order__finish(struct order *order)
+struct error *ordered_events__finish(struct ordered_events *order)
 {
-	return order__flush(order, UINT64_MAX, order->count);
+	return ordered_events__flush(order, UINT64_MAX, order->count);
 }
