@@ -1,4 +1,4 @@
-/* Whose hits a live run takes. */
+/* The tasks whose hits a live run takes. */
 #pragma once
 
 #include <glib.h>
@@ -6,7 +6,7 @@
 #include <sys/types.h>
 
 enum traced_kind {
-	/* Every process but @pids: probe itself, and those that carry its output. */
+	/* Every process but @pids: probe itself, and those that read its output. */
 	TRACED_MACHINE,
 	/* @pids[0] from its exec on, and all that it starts. It waits for the probes. */
 	TRACED_COMMAND,

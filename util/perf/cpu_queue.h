@@ -1,15 +1,14 @@
-/* A queue is one CPU's records, in time order. Merging the queues puts all records in that order.
- */
+/* One CPU's records, in time order. Merging such queues puts all records in that order. */
 #pragma once
 
 #include "util/hit/hit.h"
 
-/* It is the first member of its own state. */
+/* The first member of the struct that implements it. */
 struct cpu_queue {
 	const struct cpu_queue_ops *ops;
 	uint32_t cpu;
 	bool has_record;
-	bool is_crowded; /* it needs its room back, and cannot wait for slower CPUs */
+	bool is_crowded; /* its buffer is filling up, so it cannot wait for slower CPUs */
 	uint64_t time; /* of the next record */
 };
 

@@ -1,11 +1,18 @@
+/*
+ * libtraceevent parses the fields. It is not shown the `print fmt` line, whose C expressions it
+ * would evaluate, which is not safe for a file from elsewhere. That line is only scanned here, for
+ * hints at the fields' types.
+ */
 #include "util/perf/event_format.h"
 
 #include <event-parse.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "util/perf/print_hints.h"
+#include "util/base/array.h"
 
 #define PRINT_LINE "\nprint fmt: "
+#define IDENTIFIER_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
 
 enum field_storage {
 	STORAGE_NUMBER,
@@ -22,8 +29,116 @@ struct format_field {
 struct format_parser {
 	struct arena *arena;
 	const char *group;
-	const struct print_hints *hints;
+	const GArray *hints; /* of struct print_hint */
 };
+
+/* One conversion of the `print fmt` line. */
+struct print_hint {
+	char conversion[2]; /* what follows the flags, width and length: "x", "pS" */
+	const char *expression;
+};
+
+/* Returns what follows the string that opens at @text. */
+static const char *skip_string(const char *text)
+{
+	for (text++; *text && *text != '"'; text++)
+		text += *text == '\\' && text[1];
+	return text + !!*text;
+}
+
+/* Returns the comma or the end that follows the expression at @text. */
+static const char *skip_expression(const char *text)
+{
+	for (int depth = 0; *text && (*text != ',' || depth > 0);) {
+		depth += !!strchr("({[", *text) - !!strchr(")}]", *text);
+		text = *text == '"' ? skip_string(text) : text + 1;
+	}
+	return text;
+}
+
+/* *@list is at the comma before an expression. */
+static char *take_expression(const char **list)
+{
+	const char *start = *list + !!**list;
+
+	*list = skip_expression(start);
+	return g_strstrip(g_strndup(start, *list - start));
+}
+
+/* @line starts at the opening quote. */
+static void print_hints__read(struct arena *arena, const char *line, GArray *hints)
+{
+	const char *end = *line ? skip_string(line) : line, *list = skip_expression(end);
+
+	for (const char *at = line; (at = strchr(at, '%')) && at < end; at += !!*at) {
+		for (at++; *at && strchr("0123456789#-+ .*hlLzjt", *at); at++)
+			if (*at == '*')
+				g_free(take_expression(&list));
+		if (*at && *at != '%') {
+			struct print_hint hint = { { at[0], at[1] },
+						   arena__adopt(arena, take_expression(&list)) };
+
+			g_array_append_val(hints, hint);
+		}
+	}
+}
+
+/* Returns the rest of @expression, if its first field is @field and no operator follows. */
+static const char *after_field(const char *expression, const char *field)
+{
+	const char *name = strstr(expression, "REC->");
+	size_t length = name ? strspn(name += strlen("REC->"), IDENTIFIER_CHARACTERS) : 0;
+
+	if (!name || length != strlen(field) || strncmp(name, field, length) != 0)
+		return NULL;
+	name += length + strspn(name + length, ") ");
+	return !*name || *name == ',' || *name == '[' ? name : NULL;
+}
+
+/* @list is `, { 1, "ONE" }, ...`. Values that are not plain numbers are left out. */
+static void read_enumerators(const char *list, struct arena *arena, struct type *type)
+{
+	GArray *found = array__new(struct enumerator);
+
+	while ((list = strchr(list, '{'))) {
+		char *end;
+		struct enumerator enumerator = { .value = strtoll(++list, &end, 0) };
+		const char *quote = end + strspn(end, "uUlL, ");
+
+		if (end == list || *quote != '"')
+			continue;
+		list = skip_string(quote);
+		enumerator.name =
+			arena__adopt(arena, g_strndup(quote + 1, MAX(list - quote, 2) - 2));
+		g_array_append_val(found, enumerator);
+	}
+	if (found->len)
+		type->kind = TYPE_ENUM;
+	type->count = found->len;
+	type->enumerators = arena__adopt(arena, g_array_free(found, FALSE));
+}
+
+/* Makes the integer @type of @field hexadecimal, a symbol, a character or an enum, as printed. */
+static void print_hints__refine(const GArray *hints, const char *field, struct arena *arena,
+				struct type *type)
+{
+	array_for_each (const struct print_hint, hint, hints) {
+		const char *rest = after_field(hint->expression, field);
+		const char *conversion = hint->conversion;
+
+		if (!rest)
+			continue;
+		if (g_str_has_prefix(hint->expression, "__print_symbolic") && !type->count)
+			read_enumerators(rest, arena, type);
+		else if (conversion[0] == 'p' && conversion[1] && strchr("sSfF", conversion[1]))
+			type->kind = TYPE_SYMBOL;
+		else if (conversion[0] == 'c' && type->size == 1)
+			type->kind = TYPE_CHAR;
+		else if (strchr("xXp", conversion[0]) ||
+			 g_str_has_prefix(hint->expression, "__print_flags"))
+			type->is_hex = !type->is_signed;
+	}
+}
 
 static bool is_integer_size(unsigned int size)
 {
@@ -182,13 +297,13 @@ struct error *event_format__parse(struct plan *plan, const char *group, const ch
 {
 	g_autoptr(GString) fields = g_string_new_len(text, size);
 	const char *print_line = strstr(fields->str, PRINT_LINE);
-	autofree(print_hints) hints =
-		print_hints__new(print_line ? print_line + strlen(PRINT_LINE) : "");
+	g_autoptr(GArray) hints = array__new(struct print_hint);
 	struct tep_handle *tep = tep_alloc();
 	struct tep_event *source = NULL;
 	struct error *err;
 
 	if (print_line) {
+		print_hints__read(plan->arena, print_line + strlen(PRINT_LINE), hints);
 		g_string_truncate(fields, print_line - fields->str);
 		g_string_append(fields, PRINT_LINE "\"\"\n");
 	}

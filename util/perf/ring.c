@@ -1,3 +1,4 @@
+/* The kernel moves data_head and the reader data_tail; the records between them can be read. */
 #include "util/perf/ring.h"
 
 #include <errno.h>

@@ -20,9 +20,9 @@ struct ring {
 
 /* perf_event_open(), with a descriptor that closes at an exec. */
 int perf_event__open(const struct perf_event_attr *attr, pid_t tid, int cpu);
-/* The first event on a task waits out a grace period. After this, none does for a second. */
+/* The first per-task event waits out an RCU grace period. After this, none does for a second. */
 void perf_event__warm_up(void);
-/* Words a failure of that call, with the way out. */
+/* The error for an errno of perf_event_open(), with a hint. */
 error_result struct error *perf_event__error(int errnum);
 
 /* @size is a power of two. The ring is smaller if the kernel will not lock that much memory. */

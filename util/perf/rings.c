@@ -1,11 +1,22 @@
+/*
+ * A dummy event owns each CPU's ring, and every evsel redirects its output there. All share one
+ * sample_type, so a record is parsed before its ID says whose it is. The rings are read as per-CPU
+ * queues, merged by time: samples go to their evsel's decoder, and the rest is sideband or a loss.
+ */
+#include "util/perf/rings.h"
+
 #include <errno.h>
 #include <sched.h>
 #include <sys/epoll.h>
+#include <sys/ioctl.h>
 #include <time.h>
 
 #include "util/base/array.h"
+#include "util/base/proc.h"
 #include "util/perf/comm_table.h"
-#include "util/perf/rings_private.h"
+#include "util/perf/describe.h"
+#include "util/perf/ring.h"
+#include "util/perf/sample.h"
 #include "util/perf/synthesize.h"
 
 enum {
@@ -15,6 +26,52 @@ enum {
 	RING_MIN = 1 << 20,
 	RING_MAX = 8 << 20,
 	STACKS_FACTOR = 4,
+	LONGEST_PAUSE_MS = 50,
+	PAUSE_SHARE = 8,
+};
+
+struct rings {
+	struct rings_options options;
+	struct perf_event_attr attr;
+	GArray *cpus; /* of struct ring_queue, by CPU number; empty until the first evsel opens */
+	GPtrArray *queues;
+	struct sink *listener; /* or NULL */
+	int epoll_fd;
+	GPtrArray *evsels;
+	GHashTable *evsels_by_id;
+	struct evsel *latest_evsel; /* of @latest_id */
+	uint64_t latest_id;
+	struct evsel *sideband, *ksymbols;
+	struct comm_table *comms;
+	int64_t started_us; /* or 0 if nothing is to be read */
+	uint64_t time; /* of the last record passed on */
+	uint64_t lost, lost_reported;
+};
+
+struct ring_queue {
+	struct cpu_queue queue;
+	struct rings *rings;
+	struct ring ring;
+};
+
+struct evsel_fd {
+	int fd, cpu;
+	uint64_t id;
+};
+
+struct latest_sample {
+	uint64_t id;
+	uint32_t tid;
+};
+
+struct evsel {
+	struct rings *rings;
+	struct sample_decoder *decoder;
+	struct perf_event_attr attr;
+	bool is_silent;
+	GArray *descriptors;
+	struct latest_sample *latest; /* per CPU, if a thread may hold the event twice */
+	GArray *program_holders; /* an fd_list */
 };
 
 static uint64_t general_registers(const struct arch *arch)
@@ -69,6 +126,11 @@ static bool rings__can_count_lost(const struct rings *rings)
 	return fd >= 0 || errno != EINVAL;
 }
 
+static void ring_queue__exit(void *own)
+{
+	ring__exit(&((struct ring_queue *)own)->ring);
+}
+
 struct error *rings__new(const struct rings_options *options, struct rings **ret)
 {
 	autofree(rings) rings = g_new0(struct rings, 1);
@@ -79,8 +141,8 @@ struct error *rings__new(const struct rings_options *options, struct rings **ret
 		rings->attr.sample_type |= PERF_SAMPLE_IP;
 	if (!rings__can_count_lost(rings))
 		rings->attr.read_format = 0;
-	rings->cpus = array__new(struct ring);
-	g_array_set_clear_func(rings->cpus, (GDestroyNotify)ring__exit);
+	rings->cpus = array__new(struct ring_queue);
+	g_array_set_clear_func(rings->cpus, ring_queue__exit);
 	rings->queues = g_ptr_array_new();
 	rings->evsels = g_ptr_array_new();
 	rings->evsels_by_id = g_hash_table_new(NULL, NULL);
@@ -99,7 +161,6 @@ void rings__free(struct rings *rings)
 	evsel__free(rings->sideband);
 	evsel__free(rings->ksymbols);
 	g_array_unref(rings->cpus);
-	g_free(rings->own_queues);
 	g_ptr_array_unref(rings->queues);
 	g_ptr_array_unref(rings->evsels);
 	g_hash_table_unref(rings->evsels_by_id);
@@ -146,31 +207,392 @@ void rings__set_listener(struct rings *rings, struct sink *listener)
 	rings->listener = listener;
 }
 
-static struct error *rings__map_each(struct rings *rings, const GArray *cpus)
-{
-	array_for_each (const int, cpu, cpus) {
-		struct ring ring = { .fd = -1 };
-
-		while (rings->cpus->len < (size_t)*cpu)
-			g_array_append_val(rings->cpus, ring);
-		TRY(ring__init(&ring, &rings->attr, *cpu, rings__size_each(rings, cpus->len)));
-		g_array_append_val(rings->cpus, ring);
-	}
-	return NULL;
-}
-
-struct error *rings__map(struct rings *rings)
+static struct error *rings__map(struct rings *rings)
 {
 	g_autoptr(GArray) cpus = NULL;
-	struct error *err;
 
 	if (rings->cpus->len)
 		return NULL;
 	cpus = cpus__present();
-	err = rings__map_each(rings, cpus);
-	if (err)
-		g_array_set_size(rings->cpus, 0);
-	return err;
+	array_for_each (const int, cpu, cpus) {
+		struct ring_queue own = { .rings = rings, .ring.fd = -1 };
+		struct error *err;
+
+		while (rings->cpus->len < (size_t)*cpu)
+			g_array_append_val(rings->cpus, own);
+		err = ring__init(&own.ring, &rings->attr, *cpu, rings__size_each(rings, cpus->len));
+		if (err) {
+			g_array_set_size(rings->cpus, 0);
+			return err;
+		}
+		own.queue.cpu = *cpu;
+		g_array_append_val(rings->cpus, own);
+	}
+	return NULL;
+}
+
+/* Before Linux 5.13 a thread's event also goes to its children, whom the rings then drop. */
+static int evsel__open_event(struct evsel *evsel, pid_t tid, int cpu)
+{
+	struct perf_event_attr plain = evsel->attr;
+	int fd = perf_event__open(&evsel->attr, tid, cpu);
+
+	if (fd >= 0 || errno != EINVAL || !plain.inherit_thread || evsel->descriptors->len)
+		return fd;
+	plain.inherit_thread = 0;
+	fd = perf_event__open(&plain, tid, cpu);
+	if (fd >= 0)
+		evsel->attr = plain;
+	return fd;
+}
+
+static struct error *evsel__open_on(struct evsel *evsel, pid_t tid, int cpu,
+				    const struct ring *ring)
+{
+	autoclose int fd = evsel__open_event(evsel, tid, cpu);
+	struct evsel_fd descriptor = { .cpu = cpu };
+
+	if (fd < 0) /* A thread may have ended, and a CPU may be offline. */
+		return errno == (tid < 0 ? ENODEV : ESRCH) ? NULL : perf_event__error(errno);
+	if (ioctl(fd, PERF_EVENT_IOC_ID, &descriptor.id) ||
+	    (ring && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd)))
+		return error__system(errno, "Cannot send an event to the ring of CPU %d", cpu);
+	descriptor.fd = g_steal_fd(&fd);
+	g_array_append_val(evsel->descriptors, descriptor);
+	g_hash_table_insert(evsel->rings->evsels_by_id, GSIZE_TO_POINTER(descriptor.id), evsel);
+	return NULL;
+}
+
+static struct error *evsel__open_thread(struct evsel *evsel, pid_t tid)
+{
+	if (evsel->is_silent)
+		return evsel__open_on(evsel, tid, tid < 0 ? sched_getcpu() : -1, NULL);
+	array_for_each (const struct ring_queue, own, evsel->rings->cpus)
+		if (own->ring.fd >= 0)
+			TRY(evsel__open_on(evsel, tid, own->queue.cpu, &own->ring));
+	return NULL;
+}
+
+/*
+ * A thread that begins meanwhile may or may not have inherited the event, so it gets one of its
+ * own too, and rings__route() drops the second copy of its samples.
+ */
+static struct error *evsel__open_processes(struct evsel *evsel, const struct traced_tasks *traced)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+
+	evsel->latest = g_new0(struct latest_sample, evsel->rings->cpus->len);
+	for (int round = 0; round < THREAD_ROUNDS; round++) {
+		g_autoptr(GArray) tids = traced_tasks__new_threads(traced, seen);
+
+		if (!tids->len)
+			break;
+		array_for_each (const pid_t, tid, tids)
+			TRY(evsel__open_thread(evsel, *tid));
+	}
+	return NULL;
+}
+
+/* Keeps the hits of excluded processes from filling the rings. The rings drop any others. */
+static void evsel__filter_out(const struct evsel *evsel, const struct traced_tasks *traced)
+{
+	g_autoptr(GString) filter = g_string_new(NULL);
+
+	if (evsel->attr.type != PERF_TYPE_TRACEPOINT || !pid_namespace__is_initial())
+		return;
+	for (size_t i = 0; i < traced->pid_count; i++)
+		g_string_append_printf(filter, "%scommon_pid != %d", i ? " && " : "",
+				       traced->pids[i]);
+	array_for_each (const struct evsel_fd, descriptor, evsel->descriptors)
+		ioctl(descriptor->fd, PERF_EVENT_IOC_SET_FILTER, filter->str);
+}
+
+static struct error *evsel__open_traced(struct evsel *evsel, const struct traced_tasks *traced)
+{
+	if (traced->kind == TRACED_MACHINE) {
+		TRY(evsel__open_thread(evsel, -1));
+		evsel__filter_out(evsel, traced);
+		return NULL;
+	}
+	evsel->attr.inherit = 1;
+	if (traced->kind == TRACED_COMMAND) {
+		evsel->attr.enable_on_exec = 1;
+		return evsel__open_thread(evsel, traced->pids[0]);
+	}
+	evsel->attr.inherit_thread = 1;
+	return evsel__open_processes(evsel, traced);
+}
+
+static void evsel__log_attr(const struct evsel *evsel)
+{
+	const struct log *log = evsel->rings->options.log;
+	g_autoptr(GString) text = NULL;
+
+	if (!log || log->level < LOG_LEVEL_DEBUG)
+		return;
+	text = g_string_new(NULL);
+	attr__describe(&evsel->attr, text);
+	log__debug(log, "%s", text->str);
+}
+
+struct error *evsel__open(struct rings *rings, const struct perf_event_attr *attr,
+			  enum evsel_scope scope, struct sample_decoder *decoder,
+			  struct evsel **ret)
+{
+	autofree(evsel) evsel = g_new0(struct evsel, 1);
+
+	*evsel = (struct evsel){ .rings = rings,
+				 .decoder = decoder,
+				 .attr = *attr,
+				 .is_silent = scope == EVSEL_SILENT,
+				 .descriptors = array__new(struct evsel_fd),
+				 .program_holders = fd_list__new() };
+	evsel->attr.disabled = 1;
+	evsel__log_attr(evsel);
+	if (!evsel->is_silent)
+		TRY(rings__map(rings));
+	if (scope == EVSEL_EVERY_CPU)
+		TRY(evsel__open_thread(evsel, -1));
+	else
+		TRY(evsel__open_traced(evsel, rings->options.traced));
+	if (decoder)
+		g_ptr_array_add(rings->evsels, evsel);
+	*ret = g_steal_pointer(&evsel);
+	return NULL;
+}
+
+void evsel__free(struct evsel *evsel)
+{
+	if (!evsel)
+		return;
+	array_for_each (const struct evsel_fd, descriptor, evsel->descriptors) {
+		g_hash_table_remove(evsel->rings->evsels_by_id, GSIZE_TO_POINTER(descriptor->id));
+		close(descriptor->fd);
+	}
+	g_array_unref(evsel->program_holders);
+	g_ptr_array_remove_fast(evsel->rings->evsels, evsel);
+	evsel->rings->latest_evsel = NULL;
+	g_array_unref(evsel->descriptors);
+	g_free(evsel->latest);
+	g_free(evsel);
+}
+
+int evsel__fd(const struct evsel *evsel, int cpu)
+{
+	array_for_each (const struct evsel_fd, descriptor, evsel->descriptors)
+		if (cpu < 0 || descriptor->cpu == cpu)
+			return descriptor->fd;
+	return -1;
+}
+
+/*
+ * An inherited event shares its parent's program, and takes it off the whole trace event when its
+ * task exits. So each program goes on one more event, which nobody inherits.
+ */
+struct error *evsel__set_program(struct evsel *evsel, int program)
+{
+	const struct traced_tasks *traced = evsel->rings->options.traced;
+	struct perf_event_attr attr = { evsel->attr.type, sizeof(attr), evsel->attr.config,
+					.disabled = 1 };
+	int holder;
+
+	if (!evsel->descriptors->len)
+		return NULL;
+	holder = evsel->attr.inherit
+			 ? perf_event__open(&attr, traced->pids[0], -1)
+			 : perf_event__open(
+				   &attr, -1,
+				   g_array_index(evsel->descriptors, struct evsel_fd, 0).cpu);
+	if (holder < 0 && errno == ESRCH)
+		holder = perf_event__open(&attr, 0, -1);
+	if (holder < 0)
+		return perf_event__error(errno);
+	g_array_append_val(evsel->program_holders, holder);
+	if (ioctl(holder, PERF_EVENT_IOC_SET_BPF, program))
+		return error__new(ERROR_UNSUPPORTED, "Cannot put a BPF program on an event: %s",
+				  g_strerror(errno));
+	return NULL;
+}
+
+struct error *evsel__enable(struct evsel *evsel)
+{
+	if (evsel->attr.enable_on_exec)
+		return NULL;
+	array_for_each (const struct evsel_fd, descriptor, evsel->descriptors)
+		if (ioctl(descriptor->fd, PERF_EVENT_IOC_ENABLE, 0))
+			return error__system(errno, "Cannot enable an event on CPU %d",
+					     descriptor->cpu);
+	return NULL;
+}
+
+void evsel__disable(struct evsel *evsel)
+{
+	array_for_each (const struct evsel_fd, descriptor, evsel->descriptors)
+		ioctl(descriptor->fd, PERF_EVENT_IOC_DISABLE, 0);
+}
+
+static uint64_t evsel__count_lost(const struct evsel *evsel)
+{
+	uint64_t sum = 0;
+
+	array_for_each (const struct evsel_fd, descriptor, evsel->descriptors) {
+		struct {
+			uint64_t count, lost;
+		} counts;
+
+		if (read(descriptor->fd, &counts, sizeof(counts)) == sizeof(counts))
+			sum += counts.lost;
+	}
+	return sum;
+}
+
+/* The two copies of a sample lie side by side in their ring, and differ in their event's ID. */
+static bool evsel__repeats(struct evsel *evsel, uint64_t id, const struct origin *origin)
+{
+	struct latest_sample *latest = &evsel->latest[origin->cpu];
+
+	if (latest->tid == origin->tid && latest->id != id)
+		return true;
+	*latest = (struct latest_sample){ id, origin->tid };
+	return false;
+}
+
+/* Another thread may take the ID of one that has ended, and bring an event of its own. */
+static void rings__forget_thread(struct rings *rings, uint32_t tid)
+{
+	ptr_array_for_each (const struct evsel, evsel, rings->evsels)
+		for (guint cpu = 0; evsel->latest && cpu < rings->cpus->len; cpu++)
+			if (evsel->latest[cpu].tid == tid)
+				evsel->latest[cpu] = (struct latest_sample){ 0 };
+}
+
+/* Returns the decoder of a sample, or NULL if the sample is to be dropped. */
+static struct sample_decoder *rings__route(struct rings *rings, uint64_t id,
+					   const struct origin *origin)
+{
+	struct evsel *evsel = rings->latest_evsel;
+
+	if (!evsel || id != rings->latest_id) {
+		evsel = g_hash_table_lookup(rings->evsels_by_id, GSIZE_TO_POINTER(id));
+		rings->latest_evsel = evsel;
+		rings->latest_id = id;
+	}
+	if (!evsel || (evsel->latest && evsel__repeats(evsel, id, origin)))
+		return NULL;
+	return traced_tasks__may_include(rings->options.traced, origin->pid) ? evsel->decoder
+									     : NULL;
+}
+
+/* An interrupt, or a CPU that stalled for long, can bring a record whose time has passed. */
+static void rings__set_origin(struct rings *rings, const struct cpu_queue *queue,
+			      struct origin *origin)
+{
+	rings->time = MAX(rings->time, queue->time);
+	origin->time_ns = rings->time;
+	origin->cpu = queue->cpu;
+}
+
+void rings__identify(struct rings *rings, const struct cpu_queue *queue, struct hit *hit)
+{
+	rings__set_origin(rings, queue, &hit->origin);
+	hit->comm = comm_table__lookup(rings->comms, hit->origin.tid);
+}
+
+bool rings__has_lost_sideband(const struct rings *rings)
+{
+	return rings->attr.read_format ? evsel__count_lost(rings->sideband) : rings->lost_reported;
+}
+
+static struct error *rings__pass_sample(struct rings *rings, const struct ring_queue *own,
+					struct sink *sink)
+{
+	struct sample_decoder *decoder;
+	struct sample sample;
+	struct hit hit;
+
+	if (!sample__parse(&rings->attr, own->ring.record, &sample))
+		return sink__lost(sink, 1, "damaged sample");
+	rings__set_origin(rings, &own->queue, &sample.origin);
+	decoder = rings__route(rings, sample.id, &sample.origin);
+	if (!decoder)
+		return NULL;
+	hit = (struct hit){ .origin = sample.origin,
+			    .comm = comm_table__lookup(rings->comms, sample.origin.tid),
+			    .ip = sample.ip,
+			    .raw_stack = sample.stack };
+	return decoder->decode(decoder, sample.raw, sample.raw_size, &hit, sink);
+}
+
+static struct error *rings__pass_sideband(struct rings *rings, const struct ring_queue *own,
+					  struct sink *sink)
+{
+	struct sideband sideband;
+
+	if (!sideband__parse(&rings->attr, own->ring.record, &sideband))
+		return NULL;
+	rings__set_origin(rings, &own->queue, &sideband.origin);
+	comm_table__update(rings->comms, &sideband);
+	if (sideband.record->type == PERF_RECORD_EXIT)
+		rings__forget_thread(rings, sideband.origin.tid);
+	TRY(sink__sideband(rings->listener, &sideband));
+	return sink__sideband(sink, &sideband);
+}
+
+/*
+ * A LOST record says where the gap is, but it counts sideband too, and none comes after the last
+ * gap. So the number is the evsels' own, of which at most @limit belong here.
+ */
+static struct error *rings__pass_lost(struct rings *rings, uint64_t limit, struct sink *sink)
+{
+	uint64_t count = limit;
+
+	if (rings->attr.read_format) {
+		if (rings->lost - rings->lost_reported < limit) {
+			rings->lost = 0;
+			ptr_array_for_each (const struct evsel, evsel, rings->evsels)
+				rings->lost += evsel__count_lost(evsel);
+		}
+		count = MIN(limit, rings->lost - rings->lost_reported);
+	}
+	rings->lost_reported += count;
+	return sink__lost(sink, count, LOST_RING_FULL);
+}
+
+static struct error *rings__pass(struct rings *rings, const struct ring_queue *own,
+				 struct sink *sink)
+{
+	if (own->ring.record->type == PERF_RECORD_SAMPLE)
+		return rings__pass_sample(rings, own, sink);
+	if (own->ring.record->type == PERF_RECORD_LOST)
+		return rings__pass_lost(
+			rings, ((const struct lost_record *)own->ring.record)->count, sink);
+	return record__is_sideband(own->ring.record) ? rings__pass_sideband(rings, own, sink)
+						     : NULL;
+}
+
+static void ring_queue__update(struct ring_queue *own)
+{
+	own->queue.has_record = own->ring.record;
+	own->queue.time = own->ring.time;
+	own->queue.is_crowded = ring__backlog(&own->ring) > own->ring.size / RING_WAKE_SHARE;
+}
+
+static void ring_queue__refresh(struct cpu_queue *queue)
+{
+	struct ring_queue *own = (struct ring_queue *)queue;
+
+	ring__refresh(&own->ring, &own->rings->attr);
+	ring_queue__update(own);
+}
+
+static struct error *ring_queue__pass(struct cpu_queue *queue, struct sink *sink)
+{
+	struct ring_queue *own = (struct ring_queue *)queue;
+
+	TRY(rings__pass(own->rings, own, sink));
+	ring__advance(&own->ring, &own->rings->attr);
+	ring_queue__update(own);
+	return NULL;
 }
 
 /* Names are read now, since a thread may be gone by the time that its hits are. */
@@ -204,7 +626,7 @@ static bool rings__drop_attr_bit(const struct rings *rings, struct perf_event_at
 	return true;
 }
 
-/* Any task may run a BPF program that another loaded, and a kernel thread unloads it. */
+/* Machine-wide: a task may run a BPF program that another loaded, and a kthread unloads it. */
 static struct error *rings__watch_ksymbols(struct rings *rings, struct sink *sink)
 {
 	struct perf_event_attr attr = dummy_attr(rings);
@@ -223,6 +645,7 @@ static struct error *rings__watch_ksymbols(struct rings *rings, struct sink *sin
 
 struct error *rings__start(struct rings *rings, struct sink *sink)
 {
+	static const struct cpu_queue_ops ops = { ring_queue__refresh, ring_queue__pass };
 	struct perf_event_attr attr = dummy_attr(rings);
 
 	/* Totals from the kernel need no rings. */
@@ -236,6 +659,34 @@ struct error *rings__start(struct rings *rings, struct sink *sink)
 	TRY(evsel__enable(rings->sideband));
 	if (rings->options.bpf_events || rings->options.stacks)
 		TRY(rings__watch_ksymbols(rings, sink));
-	TRY(rings__add_own_queues(rings));
+	array_for_each (struct ring_queue, own, rings->cpus) {
+		own->queue.ops = &ops;
+		if (own->ring.fd >= 0)
+			TRY(rings__add_queue(rings, &own->queue, own->ring.fd));
+	}
 	return rings__synthesize_tasks(rings, sink);
+}
+
+/* It grows with the run's age, so that the first hits show at once. */
+int rings__pause_ms(const struct rings *rings)
+{
+	const int64_t age_ms = (g_get_monotonic_time() - rings->started_us) / 1000;
+
+	return (int)CLAMP(age_ms / PAUSE_SHARE, 1, LONGEST_PAUSE_MS);
+}
+
+struct error *rings__read(struct rings *rings, struct sink *sink)
+{
+	struct epoll_event woken[64];
+
+	epoll_wait(rings->epoll_fd, woken, G_N_ELEMENTS(woken), 0);
+	return cpu_queues__merge(rings->queues, rings__pause_ms(rings) * UINT64_C(1000000), sink);
+}
+
+struct error *rings__drain(struct rings *rings, struct sink *sink)
+{
+	if (rings->sideband)
+		evsel__disable(rings->sideband);
+	TRY(cpu_queues__merge(rings->queues, 0, sink));
+	return rings->attr.read_format ? rings__pass_lost(rings, UINT64_MAX, sink) : NULL;
 }

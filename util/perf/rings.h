@@ -1,5 +1,5 @@
 /*
- * The live source of hits: one perf ring per CPU, into which every way of attaching delivers. So
+ * The live source of hits: one perf ring per CPU, into which every back end delivers. So
  * time order, loss accounting, task names and stacks are written once.
  */
 #pragma once
@@ -27,7 +27,7 @@ DEFINE_AUTOFREE(rings)
 /* The attribute that all samples share. An evsel adds its type and config. */
 struct perf_event_attr rings__attr(const struct rings *rings);
 
-/* Starts to follow tasks. Call it before any evsel is enabled. */
+/* Opens the sideband events. Call it before any evsel is enabled. */
 must_check struct error *rings__start(struct rings *rings, struct sink *sink);
 /* A descriptor that polls readable when a ring is filling up. */
 int rings__fd(const struct rings *rings);
@@ -48,7 +48,7 @@ void rings__set_listener(struct rings *rings, struct sink *listener);
 /* After the start: whether a full ring has cost a record of a fork, an exec or an exit. */
 bool rings__has_lost_sideband(const struct rings *rings);
 
-/* Turns samples into hits. It is the first member of its own state, or found by its offset. */
+/* Turns samples into hits. It is embedded in the struct that implements it. */
 struct sample_decoder {
 	/*
 	 * @hit comes with its origin, comm and raw stack, and is otherwise zero. Fills in the rest
@@ -59,7 +59,7 @@ struct sample_decoder {
 				struct hit *hit, struct sink *sink);
 };
 
-/* One perf event, opened as many times as it takes, that writes into the rings. */
+/* A perf event with its descriptors, one for each CPU and thread, as in perf. */
 struct evsel;
 
 enum evsel_scope {

@@ -1,6 +1,7 @@
+/* A record is a run of 64-bit words, and attr.sample_type says which fields are among them. */
 #include "util/perf/sample.h"
 
-#include <string.h>
+#include "util/base/cursor.h"
 
 #define TRAILER_FIELDS                                                                 \
 	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
@@ -13,37 +14,19 @@ enum {
 	BRANCH_COUNTERS = 1 << 19, /* PERF_SAMPLE_BRANCH_COUNTERS, from Linux 6.8 */
 };
 
-/* Reads 64-bit words. Past the end it gives zeros, and remembers. */
-struct words {
-	const uint64_t *at, *end;
-	bool overran;
-};
-
-static struct words words__of(const struct perf_event_header *record)
+static struct cursor record__words(const struct perf_event_header *record)
 {
-	const uint64_t *first = (const uint64_t *)record;
-
-	return (struct words){ .at = first + 1, .end = first + MAX(record->size / 8, 1) };
+	return cursor__over(record + 1, MAX(record->size & ~7U, 8) - sizeof(*record));
 }
 
-static inline const uint64_t *words__take(struct words *words, uint64_t count)
+static inline const uint64_t *take_words(struct cursor *in, uint64_t count)
 {
-	const uint64_t *first = words->at;
-
-	if (G_UNLIKELY(count > (uint64_t)(words->end - first))) {
-		words->overran = true;
-		words->at = words->end;
-		return NULL;
-	}
-	words->at += count;
-	return first;
+	return cursor__take(in, MIN(count, UINT16_MAX) * 8);
 }
 
-static inline uint64_t words__next_if(struct words *words, bool present)
+static inline uint64_t word_if(struct cursor *in, bool present)
 {
-	const uint64_t *word = present ? words__take(words, 1) : NULL;
-
-	return word ? *word : 0;
+	return present ? cursor__number(in, 8) : 0;
 }
 
 static inline unsigned int count_bits(uint64_t bits)
@@ -56,57 +39,57 @@ static inline unsigned int count_bits(uint64_t bits)
 }
 
 /* Two 32-bit fields share a word; all supported CPUs are little-endian. */
-static inline void read_task(struct words *words, uint64_t fields, struct origin *origin)
+static inline void read_task(struct cursor *in, uint64_t fields, struct origin *origin)
 {
-	uint64_t ids = words__next_if(words, fields & PERF_SAMPLE_TID);
+	uint64_t ids = word_if(in, fields & PERF_SAMPLE_TID);
 
 	origin->pid = (uint32_t)ids;
 	origin->tid = ids >> 32;
-	origin->time_ns = words__next_if(words, fields & PERF_SAMPLE_TIME);
+	origin->time_ns = word_if(in, fields & PERF_SAMPLE_TIME);
 }
 
-static void skip_counts(struct words *words, uint64_t format)
+static void skip_counts(struct cursor *in, uint64_t format)
 {
-	uint64_t members = format & PERF_FORMAT_GROUP ? words__next_if(words, true) : 1;
+	uint64_t members = format & PERF_FORMAT_GROUP ? cursor__number(in, 8) : 1;
 
-	words__take(words, count_bits(format & (PERF_FORMAT_TOTAL_TIME_ENABLED |
-						PERF_FORMAT_TOTAL_TIME_RUNNING)));
-	words__take(words, MIN(members, UINT16_MAX) *
-				   (1 + count_bits(format & (PERF_FORMAT_ID | PERF_FORMAT_LOST))));
+	take_words(in, count_bits(format & (PERF_FORMAT_TOTAL_TIME_ENABLED |
+					    PERF_FORMAT_TOTAL_TIME_RUNNING)));
+	take_words(in, MIN(members, UINT16_MAX) *
+			       (1 + count_bits(format & (PERF_FORMAT_ID | PERF_FORMAT_LOST))));
 }
 
-static void skip_branches(struct words *words, uint64_t type)
+static void skip_branches(struct cursor *in, uint64_t type)
 {
-	uint64_t count = words__next_if(words, true);
+	uint64_t count = cursor__number(in, 8);
 
-	words__next_if(words, type & PERF_SAMPLE_BRANCH_HW_INDEX);
-	words__take(words, MIN(count, UINT16_MAX) * (type & BRANCH_COUNTERS ? 4 : 3));
+	word_if(in, type & PERF_SAMPLE_BRANCH_HW_INDEX);
+	take_words(in, MIN(count, UINT16_MAX) * (type & BRANCH_COUNTERS ? 4 : 3));
 }
 
-static inline void read_raw(struct words *words, struct sample *sample)
+static inline void read_raw(struct cursor *in, struct sample *sample)
 {
-	const uint32_t *size = (const uint32_t *)words__take(words, 1);
+	const uint32_t *size = (const uint32_t *)take_words(in, 1);
 
 	if (!size)
 		return;
 	sample->raw = size + 1;
 	sample->raw_size = *size;
-	words__take(words, ((uint64_t)*size + 3) / 8);
+	take_words(in, ((uint64_t)*size + 3) / 8);
 }
 
-static void read_registers(struct words *words, uint64_t mask, struct raw_stack *stack)
+static void read_registers(struct cursor *in, uint64_t mask, struct raw_stack *stack)
 {
-	if (words__next_if(words, true) == PERF_SAMPLE_REGS_ABI_NONE)
+	if (cursor__number(in, 8) == PERF_SAMPLE_REGS_ABI_NONE)
 		return;
 	stack->register_mask = mask;
-	stack->registers = words__take(words, count_bits(mask));
+	stack->registers = take_words(in, count_bits(mask));
 }
 
-static void read_stack_memory(struct words *words, struct raw_stack *stack)
+static void read_stack_memory(struct cursor *in, struct raw_stack *stack)
 {
-	uint64_t room = words__next_if(words, true);
-	const uint64_t *memory = words__take(words, room / 8);
-	uint64_t used = words__next_if(words, room);
+	uint64_t room = cursor__number(in, 8);
+	const uint64_t *memory = take_words(in, room / 8);
+	uint64_t used = word_if(in, room);
 
 	stack->memory = (const uint8_t *)memory;
 	stack->memory_size = MIN(used, room & ~7ULL);
@@ -116,35 +99,35 @@ bool sample__parse(const struct perf_event_attr *attr, const struct perf_event_h
 		   struct sample *ret)
 {
 	const uint64_t fields = attr->sample_type;
-	struct words words = words__of(record);
+	struct cursor in = record__words(record);
 
-	ret->id = words__next_if(&words, fields & PERF_SAMPLE_IDENTIFIER);
-	ret->ip = words__next_if(&words, fields & PERF_SAMPLE_IP);
-	read_task(&words, fields, &ret->origin);
-	words__next_if(&words, fields & PERF_SAMPLE_ADDR);
-	ret->id |= words__next_if(&words, fields & PERF_SAMPLE_ID);
-	words__next_if(&words, fields & PERF_SAMPLE_STREAM_ID);
-	ret->origin.cpu = (uint32_t)words__next_if(&words, fields & PERF_SAMPLE_CPU);
-	ret->period = words__next_if(&words, fields & PERF_SAMPLE_PERIOD);
+	ret->id = word_if(&in, fields & PERF_SAMPLE_IDENTIFIER);
+	ret->ip = word_if(&in, fields & PERF_SAMPLE_IP);
+	read_task(&in, fields, &ret->origin);
+	word_if(&in, fields & PERF_SAMPLE_ADDR);
+	ret->id |= word_if(&in, fields & PERF_SAMPLE_ID);
+	word_if(&in, fields & PERF_SAMPLE_STREAM_ID);
+	ret->origin.cpu = (uint32_t)word_if(&in, fields & PERF_SAMPLE_CPU);
+	ret->period = word_if(&in, fields & PERF_SAMPLE_PERIOD);
 	ret->raw = NULL;
 	ret->raw_size = 0;
 	ret->stack = (struct raw_stack){ 0 };
 
 	if (fields & PERF_SAMPLE_READ)
-		skip_counts(&words, attr->read_format);
+		skip_counts(&in, attr->read_format);
 	if (fields & PERF_SAMPLE_CALLCHAIN) {
-		ret->stack.chain_length = words__next_if(&words, true);
-		ret->stack.chain = words__take(&words, ret->stack.chain_length);
+		ret->stack.chain_length = cursor__number(&in, 8);
+		ret->stack.chain = take_words(&in, ret->stack.chain_length);
 	}
 	if (fields & PERF_SAMPLE_RAW)
-		read_raw(&words, ret);
+		read_raw(&in, ret);
 	if (fields & PERF_SAMPLE_BRANCH_STACK)
-		skip_branches(&words, attr->branch_sample_type);
+		skip_branches(&in, attr->branch_sample_type);
 	if (fields & PERF_SAMPLE_REGS_USER)
-		read_registers(&words, attr->sample_regs_user, &ret->stack);
+		read_registers(&in, attr->sample_regs_user, &ret->stack);
 	if (fields & PERF_SAMPLE_STACK_USER)
-		read_stack_memory(&words, &ret->stack);
-	return !words.overran;
+		read_stack_memory(&in, &ret->stack);
+	return !in.overran;
 }
 
 static const struct record_shape {
@@ -183,44 +166,44 @@ static bool record__is_whole(const struct perf_event_header *record, size_t size
 }
 
 /* The words from the first of @fields in the sample ID that trails @record. */
-static struct words trailer__words(const struct perf_event_attr *attr,
-				   const struct perf_event_header *record, uint64_t fields)
+static struct cursor trailer__words(const struct perf_event_attr *attr,
+				    const struct perf_event_header *record, uint64_t fields)
 {
-	struct words words = words__of(record);
+	struct cursor in = record__words(record);
 	unsigned int count = attr->sample_id_all ? count_bits(attr->sample_type & fields) : 0;
 
-	words__take(&words, (words.end - words.at) - count);
-	return words;
+	take_words(&in, cursor__left(&in) / 8 - count);
+	return in;
 }
 
 bool sideband__parse(const struct perf_event_attr *attr, const struct perf_event_header *record,
 		     struct sideband *ret)
 {
 	const uint64_t fields = attr->sample_id_all ? attr->sample_type : 0;
-	struct words words = trailer__words(attr, record, TRAILER_FIELDS);
+	struct cursor in = trailer__words(attr, record, TRAILER_FIELDS);
 
 	ret->record = record;
-	ret->size = (const char *)words.at - (const char *)record;
-	read_task(&words, fields, &ret->origin);
-	words__take(&words, count_bits(fields & (PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID)));
-	ret->origin.cpu = (uint32_t)words__next_if(&words, fields & PERF_SAMPLE_CPU);
-	return !words.overran && record__is_whole(record, ret->size);
+	ret->size = (const char *)in.at - (const char *)record;
+	read_task(&in, fields, &ret->origin);
+	take_words(&in, count_bits(fields & (PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID)));
+	ret->origin.cpu = (uint32_t)word_if(&in, fields & PERF_SAMPLE_CPU);
+	return !in.overran && record__is_whole(record, ret->size);
 }
 
 static uint64_t sample__word_after(const struct perf_event_header *record, uint64_t earlier_fields)
 {
-	struct words words = words__of(record);
+	struct cursor in = record__words(record);
 
-	words__take(&words, count_bits(earlier_fields));
-	return words__next_if(&words, true);
+	take_words(&in, count_bits(earlier_fields));
+	return cursor__number(&in, 8);
 }
 
 static uint64_t trailer__first_word(const struct perf_event_attr *attr,
 				    const struct perf_event_header *record, uint64_t fields)
 {
-	struct words words = trailer__words(attr, record, fields);
+	struct cursor in = trailer__words(attr, record, fields);
 
-	return words__next_if(&words, true);
+	return cursor__number(&in, 8);
 }
 
 uint64_t record__time(const struct perf_event_attr *attr, const struct perf_event_header *record)

@@ -1,8 +1,9 @@
 /* The structures of a perf.data file. Documentation/recording.md says what probe adds to them. */
 #pragma once
 
-#include <stdint.h>
+#include <glib.h>
 
+#include "util/base/cursor.h"
 #include "util/hit/records.h"
 
 #define PERF_FILE_MAGIC "PERFILE2"
@@ -72,3 +73,23 @@ enum {
 	/* On PERF_RECORD_LOST_SAMPLES: the BPF filter of `perf record --filter` dropped them. */
 	MISC_FILTERED_SAMPLES = 1 << 15,
 };
+
+static inline struct cursor record__body(const struct perf_event_header *record)
+{
+	return cursor__over(record + 1, record->size - sizeof(*record));
+}
+
+static inline void bytes__put(GString *out, uint64_t number, size_t size)
+{
+	g_string_append_len(out, (const char *)&number, size);
+}
+
+static inline void bytes__put_string(GString *out, const char *text)
+{
+	g_string_append_len(out, text, strlen(text) + 1);
+}
+
+static inline size_t round_to_word(size_t size)
+{
+	return (size + 7) & ~(size_t)7;
+}

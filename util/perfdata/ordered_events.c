@@ -1,6 +1,5 @@
+/* Records are copied into blocks, and an index of them is merge-sorted at the end of each round. */
 #include "util/perfdata/ordered_events.h"
-
-#include "util/perfdata/bytes.h"
 
 enum {
 	BLOCK_SIZE = 256 << 10,

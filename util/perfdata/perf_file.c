@@ -1,26 +1,189 @@
+/*
+ * A file has a header that points to its attributes and feature sections. A pipe brings the same as
+ * records at its start. Either way the rest is read once, in order, and no size in it is trusted.
+ */
 #include "util/perfdata/perf_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <zstd.h>
 
 #include "util/base/array.h"
 #include "util/perf/sample.h"
-#include "util/perfdata/bytes.h"
 
 #define damaged(...) error__new(ERROR_DAMAGED, __VA_ARGS__)
 
 enum {
 	SECTION_LIMIT = 256 << 20,
 	ID_LIMIT = 1 << 22,
+	BUFFER_SIZE = 256 << 10, /* small enough to stay in the CPU's cache */
 };
+
+struct read_buffer {
+	size_t start, end;
+	uint64_t words[BUFFER_SIZE / 8];
+};
+
+/* The records in file order, unpacked where perf compressed them. */
+struct record_stream {
+	int fd;
+	uint64_t unread; /* UINT64_MAX if the stream just runs to its end */
+	const struct perf_event_header *last;
+	bool repeats, was_cut;
+	struct read_buffer file;
+
+	/* All compressed records form one stream, and a record inside it may straddle two. */
+	ZSTD_DStream *zstd;
+	ZSTD_inBuffer packed;
+	bool is_unpacking;
+	struct read_buffer unpacked;
+
+	uint64_t aligned[(UINT16_MAX + 1) / 8];
+};
+
+static char *read_buffer__first(struct read_buffer *buffer)
+{
+	return (char *)buffer->words + buffer->start;
+}
+
+static void read_buffer__rewind(struct read_buffer *buffer)
+{
+	buffer->end -= buffer->start;
+	memmove(buffer->words, read_buffer__first(buffer), buffer->end);
+	buffer->start = 0;
+}
+
+/* Leaves *@ret NULL if the buffer holds no whole record. */
+static inline struct error *record_stream__take_record(struct record_stream *stream,
+						       struct read_buffer *buffer,
+						       const struct perf_event_header **ret)
+{
+	const char *first = read_buffer__first(buffer);
+	struct perf_event_header header;
+
+	*ret = NULL;
+	if (buffer->end - buffer->start < sizeof(header))
+		return NULL;
+	memcpy(&header, first, sizeof(header));
+	if (header.size < sizeof(header))
+		return damaged("a record has a size of %u bytes.", header.size);
+	if (buffer->end - buffer->start < header.size)
+		return NULL;
+	*ret = buffer->start % 8 ? memcpy(stream->aligned, first, header.size) : first;
+	buffer->start += header.size;
+	return NULL;
+}
+
+static struct error *record_stream__fill(struct record_stream *stream, bool *has_ended)
+{
+	struct read_buffer *buffer = &stream->file;
+	ssize_t size;
+
+	read_buffer__rewind(buffer);
+	size = TEMP_FAILURE_RETRY(read(stream->fd, (char *)buffer->words + buffer->end,
+				       MIN(BUFFER_SIZE - buffer->end, stream->unread)));
+	if (size < 0)
+		return error__system(errno, "Cannot read the recording");
+	buffer->end += size;
+	if (stream->unread != UINT64_MAX)
+		stream->unread -= size;
+	*has_ended = !size;
+	stream->was_cut |=
+		!size && (buffer->end || (stream->unread && stream->unread != UINT64_MAX));
+	return NULL;
+}
+
+static struct error *record_stream__unpack(struct record_stream *stream)
+{
+	struct read_buffer *buffer = &stream->unpacked;
+	ZSTD_outBuffer out = { buffer->words, BUFFER_SIZE, buffer->end - buffer->start };
+	size_t status;
+
+	read_buffer__rewind(buffer);
+	status = ZSTD_decompressStream(stream->zstd, &out, &stream->packed);
+	if (ZSTD_isError(status))
+		return damaged("its compressed data cannot be unpacked (%s).",
+			       ZSTD_getErrorName(status));
+	buffer->end = out.pos;
+	stream->is_unpacking = stream->packed.pos < stream->packed.size || out.pos == out.size;
+	return NULL;
+}
+
+static void record_stream__start_unpacking(struct record_stream *stream,
+					   const struct perf_event_header *record)
+{
+	struct cursor body = record__body(record);
+	uint64_t size =
+		record->type == RECORD_COMPRESSED2 ? cursor__number(&body, 8) : cursor__left(&body);
+
+	stream->zstd = stream->zstd ?: ZSTD_createDStream();
+	/* The buffer of the file stays as it is until this is used up, but not @aligned. */
+	stream->packed = (ZSTD_inBuffer){ read_buffer__first(&stream->file) - cursor__left(&body),
+					  MIN(size, cursor__left(&body)), 0 };
+	stream->is_unpacking = true;
+}
+
+static struct error *record_stream__read(struct record_stream *stream,
+					 const struct perf_event_header **ret)
+{
+	for (bool has_ended = false; !has_ended;) {
+		TRY(record_stream__take_record(stream, &stream->unpacked, ret));
+		if (*ret)
+			break;
+		if (stream->is_unpacking) {
+			TRY(record_stream__unpack(stream));
+			continue;
+		}
+		TRY(record_stream__take_record(stream, &stream->file, ret));
+		if (!*ret)
+			TRY(record_stream__fill(stream, &has_ended));
+		else if ((*ret)->type == RECORD_COMPRESSED || (*ret)->type == RECORD_COMPRESSED2)
+			record_stream__start_unpacking(stream, *ret);
+		else
+			break;
+	}
+	return NULL;
+}
+
+static struct error *record_stream__next(struct record_stream *stream,
+					 const struct perf_event_header **ret)
+{
+	if (!stream->repeats)
+		TRY(record_stream__read(stream, &stream->last));
+	stream->repeats = false;
+	*ret = stream->last;
+	return NULL;
+}
+
+/* Takes @size bytes that follow the last record, and appends them to @out unless that is NULL. */
+static struct error *record_stream__take(struct record_stream *stream, uint64_t size, GString *out)
+{
+	struct read_buffer *buffer = &stream->file;
+
+	if (stream->is_unpacking)
+		return damaged("its compressed data holds a record with a tail.");
+	for (bool has_ended = false; size && !has_ended;) {
+		size_t part = MIN(size, buffer->end - buffer->start);
+
+		if (out)
+			g_string_append_len(out, read_buffer__first(buffer), part);
+		buffer->start += part;
+		size -= part;
+		if (size)
+			TRY(record_stream__fill(stream, &has_ended));
+	}
+	stream->was_cut |= size > 0;
+	return NULL;
+}
 
 void perf_file__free(struct perf_file *file)
 {
 	if (!file)
 		return;
-	record_stream__free(file->stream);
-	fd__close(&file->fd);
+	ZSTD_freeDStream(file->stream->zstd);
+	fd__close(&file->stream->fd);
+	g_free(file->stream);
 	g_array_unref(file->events);
 	g_hash_table_unref(file->event_of_id);
 	g_hash_table_unref(file->build_ids);
@@ -29,49 +192,50 @@ void perf_file__free(struct perf_file *file)
 	g_free(file);
 }
 
-static struct error *perf_file__add_event(struct perf_file *file, struct bytes attr,
-					  struct bytes ids)
+static struct error *perf_file__add_event(struct perf_file *file, struct cursor attr,
+					  struct cursor ids)
 {
 	struct file_event event = { 0 };
 
-	if (attr.left < PERF_ATTR_SIZE_VER0)
+	if (cursor__left(&attr) < PERF_ATTR_SIZE_VER0)
 		return damaged("an event's attribute is too short.");
-	memcpy(&event.attr, attr.at, MIN(attr.left, sizeof(event.attr)));
+	memcpy(&event.attr, attr.at, MIN(cursor__left(&attr), sizeof(event.attr)));
 	g_array_append_val(file->events, event);
-	if (g_hash_table_size(file->event_of_id) + ids.left / 8 > ID_LIMIT)
+	if (g_hash_table_size(file->event_of_id) + cursor__left(&ids) / 8 > ID_LIMIT)
 		return damaged("its events have more than %d IDs.", ID_LIMIT);
-	while (ids.left >= 8)
-		g_hash_table_insert(file->event_of_id, GSIZE_TO_POINTER(bytes__number(&ids, 8)),
+	while (cursor__left(&ids) >= 8)
+		g_hash_table_insert(file->event_of_id, GSIZE_TO_POINTER(cursor__number(&ids, 8)),
 				    GUINT_TO_POINTER(file->events->len));
 	return NULL;
 }
 
-static void perf_file__name_events(struct perf_file *file, struct bytes names)
+static void perf_file__name_events(struct perf_file *file, struct cursor names)
 {
-	const uint64_t count = bytes__number(&names, 4), attr_size = bytes__number(&names, 4);
+	const uint64_t count = cursor__number(&names, 4), attr_size = cursor__number(&names, 4);
 
-	for (size_t i = 0; i < MIN(count, file->events->len) && bytes__take(&names, attr_size);
+	for (size_t i = 0; i < MIN(count, file->events->len) && cursor__take(&names, attr_size);
 	     i++) {
-		const uint64_t id_count = bytes__number(&names, 4), size = bytes__number(&names, 4);
-		const char *name = bytes__take(&names, size);
+		const uint64_t id_count = cursor__number(&names, 4),
+			       size = cursor__number(&names, 4);
+		const char *name = cursor__take(&names, size);
 
-		if (bytes__take(&names, id_count * 8))
+		if (cursor__take(&names, id_count * 8))
 			g_array_index(file->events, struct file_event, i).name =
 				arena__adopt(file->arena, g_strndup(name, size));
 	}
 }
 
-static void perf_file__list_build_ids(struct perf_file *file, struct bytes list)
+static void perf_file__list_build_ids(struct perf_file *file, struct cursor list)
 {
-	while (list.left > sizeof(struct build_id_record)) {
+	while (cursor__left(&list) > sizeof(struct build_id_record)) {
 		struct perf_event_header header;
 		struct build_id_record *entry;
 
 		memcpy(&header, list.at, sizeof(header));
-		if (header.size <= sizeof(*entry) || header.size > list.left)
+		if (header.size <= sizeof(*entry) || header.size > cursor__left(&list))
 			return;
 		entry = arena__alloc(file->arena, 1, header.size + 1);
-		memcpy(entry, bytes__take(&list, header.size), header.size);
+		memcpy(entry, cursor__take(&list, header.size), header.size);
 		if (!(header.misc & MISC_BUILD_ID_SIZE) ||
 		    entry->build_id_size > sizeof(entry->build_id))
 			entry->build_id_size = sizeof(entry->build_id);
@@ -79,10 +243,11 @@ static void perf_file__list_build_ids(struct perf_file *file, struct bytes list)
 	}
 }
 
-static void perf_file__take_feature(struct perf_file *file, uint64_t feature, struct bytes content)
+static void perf_file__take_feature(struct perf_file *file, uint64_t feature, struct cursor content)
 {
 	if (feature == FEATURE_TRACING_DATA)
-		g_string_append_len(file->tracing_data, content.at, content.left);
+		g_string_append_len(file->tracing_data, (const char *)content.at,
+				    cursor__left(&content));
 	else if (feature == FEATURE_BUILD_ID)
 		perf_file__list_build_ids(file, content);
 	else if (feature == FEATURE_EVENT_NAMES)
@@ -90,26 +255,27 @@ static void perf_file__take_feature(struct perf_file *file, uint64_t feature, st
 }
 
 /* The result has overrun if the file ends before the section does. */
-static struct bytes perf_file__section(struct perf_file *file, struct file_section section,
-				       GString *buffer)
+static struct cursor perf_file__section(struct perf_file *file, struct file_section section,
+					GString *buffer)
 {
 	struct stat status;
 
-	if (section.size > SECTION_LIMIT || fstat(file->fd, &status) ||
+	if (section.size > SECTION_LIMIT || fstat(file->stream->fd, &status) ||
 	    section.offset > (uint64_t)status.st_size ||
 	    section.size > status.st_size - section.offset)
-		return (struct bytes){ .overran = true };
+		return (struct cursor){ .overran = true };
 	g_string_set_size(buffer, section.size);
-	return (struct bytes){ buffer->str, section.size,
-			       pread(file->fd, buffer->str, section.size, section.offset) !=
-				       (ssize_t)section.size };
+	if (pread(file->stream->fd, buffer->str, section.size, section.offset) !=
+	    (ssize_t)section.size)
+		return (struct cursor){ .overran = true };
+	return cursor__over(buffer->str, section.size);
 }
 
-static struct file_section take_section(struct bytes *bytes)
+static struct file_section take_section(struct cursor *in)
 {
-	const uint64_t offset = bytes__number(bytes, 8);
+	const uint64_t offset = cursor__number(in, 8);
 
-	return (struct file_section){ offset, bytes__number(bytes, 8) };
+	return (struct file_section){ offset, cursor__number(in, 8) };
 }
 
 static struct error *perf_file__read_events(struct perf_file *file,
@@ -117,18 +283,19 @@ static struct error *perf_file__read_events(struct perf_file *file,
 {
 	g_autoptr(GString) table = g_string_new(NULL);
 	g_autoptr(GString) id_buffer = g_string_new(NULL);
-	struct bytes entries = perf_file__section(file, header->attrs, table);
+	struct cursor entries = perf_file__section(file, header->attrs, table);
 	const uint64_t attr_size = header->attr_size - sizeof(struct file_section);
 	uint64_t id_count = 0;
 
 	if (entries.overran || header->attr_size <= sizeof(struct file_section))
 		return damaged("its list of events is cut off.");
-	while (entries.left >= header->attr_size) {
-		const struct bytes attr = { bytes__take(&entries, attr_size), attr_size, false };
-		const struct bytes ids =
+	while (cursor__left(&entries) >= header->attr_size) {
+		const struct cursor attr =
+			cursor__over(cursor__take(&entries, attr_size), attr_size);
+		const struct cursor ids =
 			perf_file__section(file, take_section(&entries), id_buffer);
 
-		id_count += ids.left / 8;
+		id_count += cursor__left(&ids) / 8;
 		if (ids.overran || id_count > ID_LIMIT)
 			return damaged("the IDs of an event are cut off.");
 		TRY(perf_file__add_event(file, attr, ids));
@@ -142,7 +309,7 @@ static void perf_file__read_features(struct perf_file *file, const struct file_h
 	struct file_section entry = { header->data.offset + header->data.size, sizeof(entry) };
 
 	for (unsigned int feature = 0; feature <= FEATURE_EVENT_NAMES; feature++) {
-		struct bytes content;
+		struct cursor content;
 
 		if (!(header->features[0] >> feature & 1))
 			continue;
@@ -157,7 +324,7 @@ static void perf_file__read_features(struct perf_file *file, const struct file_h
 
 static struct error *perf_file__read_file_header(struct perf_file *file, struct file_header *header)
 {
-	ssize_t size = pread(file->fd, header, sizeof(*header), 0);
+	ssize_t size = pread(file->stream->fd, header, sizeof(*header), 0);
 
 	if (size < 0 && errno == ESPIPE)
 		return error__new(ERROR_UNSUPPORTED,
@@ -173,22 +340,22 @@ static struct error *perf_file__read_file_header(struct perf_file *file, struct 
 	file->is_unfinished = !header->data.size;
 	if (!file->is_unfinished)
 		perf_file__read_features(file, header);
-	if (lseek(file->fd, header->data.offset, SEEK_SET) < 0)
+	if (lseek(file->stream->fd, header->data.offset, SEEK_SET) < 0)
 		return damaged("its data lies outside it.");
-	file->stream = record_stream__new(file->fd, header->data.size ?: UINT64_MAX);
+	file->stream->unread = header->data.size ?: UINT64_MAX;
 	return NULL;
 }
 
 static struct error *perf_file__take_pipe_record(struct perf_file *file,
 						 const struct perf_event_header *record)
 {
-	struct bytes body = record__body(record);
-	struct bytes peek = body;
-	const uint64_t first = bytes__number(&peek, record->type == RECORD_TRACING_DATA ? 4 : 8);
+	struct cursor body = record__body(record);
+	struct cursor peek = body;
+	const uint64_t first = cursor__number(&peek, record->type == RECORD_TRACING_DATA ? 4 : 8);
 
 	if (record->type == RECORD_ATTR) {
 		const size_t attr_size = first >> 32;
-		const struct bytes attr = { bytes__take(&body, attr_size), attr_size, false };
+		const struct cursor attr = cursor__over(cursor__take(&body, attr_size), attr_size);
 
 		return attr.at ? perf_file__add_event(file, attr, body)
 			       : damaged("an event's attribute is cut off.");
@@ -207,14 +374,14 @@ static struct error *perf_file__read_pipe_header(struct perf_file *file)
 {
 	const struct perf_event_header *record;
 
-	file->stream = record_stream__new(file->fd, UINT64_MAX);
+	file->stream->unread = UINT64_MAX;
 	for (;;) {
 		TRY(record_stream__next(file->stream, &record));
 		if (!record || record->type < RECORD_FIRST_OF_PERF)
 			break;
 		TRY(perf_file__take_pipe_record(file, record));
 	}
-	record_stream__repeat(file->stream);
+	perf_file__repeat(file);
 	return NULL;
 }
 
@@ -232,7 +399,7 @@ static ssize_t read_first_bytes(int fd, char *bytes)
 static struct error *perf_file__read_header(struct perf_file *file, const char *path)
 {
 	struct file_header header = { 0 };
-	const ssize_t size = read_first_bytes(file->fd, (char *)&header);
+	const ssize_t size = read_first_bytes(file->stream->fd, (char *)&header);
 
 	if (size < 0)
 		return error__system(errno, "Cannot read %s", path);
@@ -254,6 +421,7 @@ struct error *perf_file__open(const char *path, struct perf_file **ret)
 	g_autofree char *in_folder = g_build_filename(path, "data", NULL);
 
 	file->arena = arena__new();
+	file->stream = g_new0(struct record_stream, 1);
 	file->events = array__new(struct file_event);
 	file->event_of_id = g_hash_table_new(NULL, NULL);
 	file->build_ids = g_hash_table_new(g_str_hash, g_str_equal);
@@ -261,8 +429,8 @@ struct error *perf_file__open(const char *path, struct perf_file **ret)
 	/* `perf record --kcore` makes a folder. */
 	if (g_file_test(in_folder, G_FILE_TEST_IS_REGULAR))
 		path = in_folder;
-	file->fd = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
-	if (file->fd < 0)
+	file->stream->fd = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
+	if (file->stream->fd < 0)
 		return error__system(errno, "Cannot open %s", path);
 	TRY(perf_file__read_header(file, path));
 	*ret = g_steal_pointer(&file);
@@ -273,14 +441,20 @@ struct error *perf_file__next(struct perf_file *file, const struct perf_event_he
 {
 	TRY(record_stream__next(file->stream, ret));
 	while (*ret && (*ret)->type == RECORD_AUXTRACE) {
-		struct bytes body = record__body(*ret);
+		struct cursor body = record__body(*ret);
 
-		TRY(record_stream__take(file->stream, bytes__number(&body, 8), NULL));
+		TRY(record_stream__take(file->stream, cursor__number(&body, 8), NULL));
 		TRY(record_stream__next(file->stream, ret));
 	}
 	if (!*ret)
-		file->is_unfinished |= record_stream__was_cut(file->stream);
+		file->is_unfinished |= file->stream->was_cut ||
+				       file->stream->unpacked.end > file->stream->unpacked.start;
 	return NULL;
+}
+
+void perf_file__repeat(struct perf_file *file)
+{
+	file->stream->repeats = true;
 }
 
 int perf_file__event_of(const struct perf_file *file, const struct perf_event_header *record)

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "util/base/arena.h"
-#include "util/perfdata/record_stream.h"
+#include "util/base/error.h"
+#include "util/base/scope.h"
+#include "util/perfdata/file_format.h"
 
 struct file_event {
 	struct perf_event_attr attr;
@@ -11,7 +13,6 @@ struct file_event {
 
 struct perf_file {
 	struct arena *arena;
-	int fd;
 	struct record_stream *stream;
 	GArray *events; /* of struct file_event; never empty */
 	GHashTable *event_of_id; /* to its index, plus 1 */
@@ -28,9 +29,11 @@ must_check struct error *perf_file__open(const char *path, struct perf_file **re
 void perf_file__free(struct perf_file *file);
 DEFINE_AUTOFREE(perf_file)
 
-/* As record_stream__next(). */
+/* Gives an aligned record that lasts until the next read, or NULL at the end. */
 must_check struct error *perf_file__next(struct perf_file *file,
 					 const struct perf_event_header **ret);
+/* Makes the next read give the last record again. */
+void perf_file__repeat(struct perf_file *file);
 
 /* Returns the index of the event that wrote a record of the kernel's, or -1. */
 int perf_file__event_of(const struct perf_file *file, const struct perf_event_header *record);

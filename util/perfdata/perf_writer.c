@@ -1,3 +1,7 @@
+/*
+ * The feature sections come before the data, and only their table follows it. Each flush appends
+ * records, moves the table past them, and then updates the header.
+ */
 #include "util/perfdata/perf_writer.h"
 
 #include <errno.h>
@@ -5,8 +9,6 @@
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
-
-#include "util/perfdata/bytes.h"
 
 enum {
 	FLUSH_SIZE = 256 << 10,

@@ -1,6 +1,12 @@
+/*
+ * Each hit becomes a sample of a trace event that is made up for it (see payload.h), so that perf
+ * reads the file too. What only a replay needs goes in records of a type that perf skips.
+ */
 #include "util/perfdata/recorder.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
+#include <sys/stat.h>
 #include <time.h>
 
 #include "util/base/array.h"
@@ -8,17 +14,20 @@
 #include "util/perf/bpf_output.h"
 #include "util/perf/comm_table.h"
 #include "util/perf/synthesize.h"
-#include "util/perfdata/build_ids.h"
-#include "util/perfdata/bytes.h"
 #include "util/perfdata/description.h"
 #include "util/perfdata/payload.h"
 #include "util/perfdata/perf_writer.h"
 #include "util/perfdata/stacks.h"
 #include "util/perfdata/tracing_data.h"
+#include "util/target/file/build_id.h"
 
 #define SAMPLE_FIELDS                                                                   \
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
 	 PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW)
+
+enum {
+	BUILD_ID_CACHE_LIMIT = 1 << 16
+};
 
 /* What SAMPLE_FIELDS make of a sample before its call chain, and of the end of other records. */
 struct sample_head {
@@ -38,8 +47,8 @@ struct recorder {
 	struct recorder_options options;
 	struct perf_writer *writer;
 	struct comm_table *comms; /* as a reader of the file will know them */
-	struct stack_writer *stacks;
-	struct build_ids *build_ids;
+	GHashTable *frame_numbers;
+	GHashTable *build_ids; /* in hex or NULL, by inode and path */
 	struct origin latest;
 	bool *is_bpf_output; /* by event */
 	bool is_described, has_failed;
@@ -61,6 +70,46 @@ static struct error *recorder__describe(struct recorder *recorder)
 	return synthesize__kernel(&recorder->sink);
 }
 
+/* Returns NULL unless @path still names @inode. */
+static char *read_build_id(const char *path, uint64_t inode)
+{
+	struct stat status;
+	const bool is_same =
+		!stat(path, &status) && S_ISREG(status.st_mode) && status.st_ino == inode;
+	autoclose int fd = is_same ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+	Elf *elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ, NULL);
+	char *hex = elf ? build_id__of_elf(elf) : NULL;
+
+	elf_end(elf);
+	return hex;
+}
+
+/*
+ * It keeps perf from naming addresses by another build of the file. The kernel's own attr.build_id
+ * would drop the inode, which live stacks go by.
+ */
+static void recorder__add_build_id(struct recorder *recorder, struct mmap2_record *record)
+{
+	g_autofree char *key = NULL;
+	void *hex;
+
+	if (record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID || !record->inode)
+		return;
+	key = g_strdup_printf("%" PRIu64 ":%" PRIu64 "%s", record->inode, record->generation,
+			      record->path);
+	if (!g_hash_table_lookup_extended(recorder->build_ids, key, NULL, &hex)) {
+		g_autofree char *in_container =
+			g_strdup_printf("/proc/%u/root%s", record->pid, record->path);
+
+		hex = read_build_id(in_container, record->inode)
+			      ?: read_build_id(record->path, record->inode);
+		if (g_hash_table_size(recorder->build_ids) == BUILD_ID_CACHE_LIMIT)
+			g_hash_table_remove_all(recorder->build_ids);
+		g_hash_table_insert(recorder->build_ids, g_steal_pointer(&key), hex);
+	}
+	mmap2_record__set_build_id(record, hex);
+}
+
 static struct error *recorder__put_sideband(struct recorder *recorder,
 					    const struct sideband *sideband)
 {
@@ -75,7 +124,7 @@ static struct error *recorder__put_sideband(struct recorder *recorder,
 	memcpy((char *)record + sideband->size, &trailer, sizeof(trailer));
 	record->size = sideband->size + sizeof(trailer);
 	if (record->type == PERF_RECORD_MMAP2)
-		build_ids__fill_in(recorder->build_ids, (struct mmap2_record *)record);
+		recorder__add_build_id(recorder, (struct mmap2_record *)record);
 	comm_table__update(recorder->comms, sideband);
 	return perf_writer__commit(recorder->writer);
 }
@@ -85,7 +134,7 @@ static struct error *recorder__name_task(struct recorder *recorder, const struct
 {
 	union {
 		struct comm_record record;
-		char bytes[sizeof(struct comm_record) + 16];
+		char bytes[sizeof(struct comm_record) + COMM_SIZE];
 	} named = { .bytes = "" };
 
 	if (!strcmp(comm_table__lookup(recorder->comms, hit->origin.tid), hit->comm))
@@ -93,7 +142,7 @@ static struct error *recorder__name_task(struct recorder *recorder, const struct
 	named.record.header.type = PERF_RECORD_COMM;
 	named.record.pid = hit->origin.pid;
 	named.record.tid = hit->origin.tid;
-	g_strlcpy(named.bytes + sizeof(named.record), hit->comm, 16);
+	g_strlcpy(named.bytes + sizeof(named.record), hit->comm, COMM_SIZE);
 	return recorder__put_sideband(
 		recorder, &(struct sideband){ hit->origin, &named.record.header, sizeof(named) });
 }
@@ -145,7 +194,7 @@ static struct error *recorder__put_hit(struct recorder *recorder, const struct h
 	recorder->latest = hit->origin;
 	TRY(recorder__name_task(recorder, hit));
 	if (recorder->options.stacks)
-		TRY(stack_writer__put(recorder->stacks, hit->stack));
+		TRY(stack__write(hit->stack, recorder->frame_numbers, recorder->writer));
 	return recorder__put_sample(recorder, hit);
 }
 
@@ -246,8 +295,8 @@ static void recorder__free(struct sink *sink)
 		error__free(recorder__flush(recorder));
 	perf_writer__free(recorder->writer);
 	comm_table__free(recorder->comms);
-	stack_writer__free(recorder->stacks);
-	build_ids__free(recorder->build_ids);
+	g_hash_table_unref(recorder->frame_numbers);
+	g_hash_table_unref(recorder->build_ids);
 	g_free(recorder->is_bpf_output);
 	g_free(recorder);
 }
@@ -319,10 +368,12 @@ struct error *recorder__new(const struct recorder_options *options, struct sink 
 	*recorder = (struct recorder){ .sink.ops = &ops,
 				       .options = *options,
 				       .comms = comm_table__new(false),
-				       .build_ids = build_ids__new(),
+				       .frame_numbers = g_hash_table_new(NULL, NULL),
+				       .build_ids = g_hash_table_new_full(g_str_hash, g_str_equal,
+									  g_free, g_free),
 				       .is_bpf_output = g_new0(bool, options->plan->events->len) };
+	elf_version(EV_CURRENT);
 	TRY(recorder__create(recorder));
-	recorder->stacks = stack_writer__new(recorder->writer);
 	*ret = g_steal_pointer(&sink);
 	return NULL;
 }

@@ -27,3 +27,16 @@ struct replay_options {
  */
 must_check struct error *replay__run(struct replay *replay, const struct replay_options *options,
 				     struct sink *sink);
+
+/* A record as the file has it, for --dump. */
+struct replay_record {
+	struct sideband sideband; /* its record is NULL at the end of the file */
+	uint16_t own_kind; /* an enum own_record_kind, or 0 */
+	bool is_sample; /* or a call */
+	struct hit hit; /* of a sample; without an event if it is no hit */
+};
+
+/* Reads in file order, in place of replay__run(). The last result goes through replay__end(). */
+must_check struct error *replay__next_record(struct replay *replay, struct replay_record *ret);
+/* Returns @err, which may be NULL, fit to show. Without one, it notes a cut. */
+must_check struct error *replay__end(const struct replay *replay, struct error *err);

@@ -1,8 +1,5 @@
 #include "util/perfdata/stacks.h"
 
-#include "util/base/array.h"
-#include "util/hit/stack.h"
-#include "util/perfdata/bytes.h"
 #include "util/perfdata/json_fields.h"
 
 enum {
@@ -31,29 +28,6 @@ size_t stack__put_chain(const struct hit *hit, uint64_t *words)
 	return count;
 }
 
-struct stack_writer {
-	struct perf_writer *writer;
-	GHashTable *numbers; /* of frames, plus 1 */
-	GArray *record;
-};
-
-struct stack_writer *stack_writer__new(struct perf_writer *writer)
-{
-	const struct stack_writer stacks = { writer, g_hash_table_new(NULL, NULL),
-					     array__new(uint32_t) };
-
-	return g_memdup2(&stacks, sizeof(stacks));
-}
-
-void stack_writer__free(struct stack_writer *stacks)
-{
-	if (!stacks)
-		return;
-	g_hash_table_unref(stacks->numbers);
-	g_array_unref(stacks->record);
-	g_free(stacks);
-}
-
 static void set_name(json_object *object, const char *key, const char *name)
 {
 	g_autofree char *cut = name ? g_strndup(name, NAME_LIMIT) : NULL;
@@ -61,7 +35,7 @@ static void set_name(json_object *object, const char *key, const char *name)
 	json__set_text(object, key, cut);
 }
 
-static struct error *stack_writer__put_frame(struct stack_writer *stacks, const struct frame *frame)
+static struct error *put_frame(struct perf_writer *writer, const struct frame *frame)
 {
 	g_autoptr(json_object) object = json_object_new_object();
 	const char *text;
@@ -75,57 +49,33 @@ static struct error *stack_writer__put_frame(struct stack_writer *stacks, const 
 	json__set_number(object, "address", frame->address);
 	json__set_number(object, "offset", frame->offset);
 	text = json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE);
-	return perf_writer__put_own(stacks->writer, OWN_FRAME, text, strlen(text));
+	return perf_writer__put_own(writer, OWN_FRAME, text, strlen(text));
 }
 
-struct error *stack_writer__put(struct stack_writer *stacks, const struct stack *stack)
+struct error *stack__write(const struct stack *stack, GHashTable *numbers,
+			   struct perf_writer *writer)
 {
 	const size_t count = MIN(stack->count, STACK_LIMIT);
-	uint32_t *words = (void *)g_array_set_size(stacks->record, 1 + count)->data;
+	uint32_t words[1 + STACK_LIMIT];
 
 	words[0] = count;
 	for (size_t i = 0; i < count; i++) {
 		void *frame = (void *)stack->frames[i];
-		uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(stacks->numbers, frame));
+		uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, frame));
 
 		if (!number) {
-			TRY(stack_writer__put_frame(stacks, frame));
-			number = g_hash_table_size(stacks->numbers) + 1;
-			g_hash_table_insert(stacks->numbers, frame, GUINT_TO_POINTER(number));
+			TRY(put_frame(writer, frame));
+			number = g_hash_table_size(numbers) + 1;
+			g_hash_table_insert(numbers, frame, GUINT_TO_POINTER(number));
 		}
 		words[1 + i] = number - 1;
 	}
-	return perf_writer__put_own(stacks->writer, OWN_STACK, words, (1 + count) * sizeof(*words));
+	return perf_writer__put_own(writer, OWN_STACK, words, (1 + count) * sizeof(*words));
 }
 
-struct stack_reader {
-	struct arena *arena;
-	GPtrArray *known, *frames;
-	struct stack current;
-	bool has_current;
-};
-
-struct stack_reader *stack_reader__new(void)
+static bool stack_reader__take_frame(struct stack_reader *stacks, struct cursor body)
 {
-	const struct stack_reader stacks = { arena__new(), g_ptr_array_new(),
-					     .frames = g_ptr_array_new() };
-
-	return g_memdup2(&stacks, sizeof(stacks));
-}
-
-void stack_reader__free(struct stack_reader *stacks)
-{
-	if (!stacks)
-		return;
-	g_ptr_array_unref(stacks->known);
-	g_ptr_array_unref(stacks->frames);
-	arena__free(stacks->arena);
-	g_free(stacks);
-}
-
-static bool stack_reader__take_frame(struct stack_reader *stacks, struct bytes body)
-{
-	g_autofree char *text = g_strndup(body.at, body.left);
+	g_autofree char *text = g_strndup((const char *)body.at, cursor__left(&body));
 	g_autoptr(json_object) object = json_tokener_parse(text);
 	const struct frame frame = {
 		.function = arena__strdup(stacks->arena, json__get_text(object, "function")),
@@ -142,20 +92,20 @@ static bool stack_reader__take_frame(struct stack_reader *stacks, struct bytes b
 	return frame.object;
 }
 
-static bool stack_reader__take_stack(struct stack_reader *stacks, struct bytes body)
+static bool stack_reader__take_stack(struct stack_reader *stacks, struct cursor body)
 {
 	g_ptr_array_set_size(stacks->frames, 0);
-	for (uint64_t count = bytes__number(&body, 4); count; count--) {
-		const uint64_t number = bytes__number(&body, 4);
+	for (uint64_t count = cursor__number(&body, 4); count; count--) {
+		const uint64_t number = cursor__number(&body, 4);
 
 		if (body.overran || number >= stacks->known->len)
 			return false;
 		g_ptr_array_add(stacks->frames, stacks->known->pdata[number]);
 	}
-	stacks->current =
+	stacks->stack =
 		(struct stack){ .frames = (const struct frame *const *)stacks->frames->pdata,
 				.count = stacks->frames->len };
-	stacks->has_current = true;
+	stacks->latest = &stacks->stack;
 	return true;
 }
 
@@ -167,9 +117,4 @@ struct error *stack_reader__take(struct stack_reader *stacks,
 				     : stack_reader__take_stack(stacks, record__body(record));
 
 	return is_good ? NULL : error__new(ERROR_DAMAGED, "a stack makes no sense.");
-}
-
-const struct stack *stack_reader__current(const struct stack_reader *stacks)
-{
-	return stacks->has_current ? &stacks->current : NULL;
 }

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "util/base/array.h"
-#include "util/perfdata/bytes.h"
+#include "util/perfdata/file_format.h"
 
 static const char magic[] = "\x17\x08\x44tracing";
 
@@ -13,41 +13,41 @@ static const char header_page[] = "\tfield: u64 timestamp;\toffset:0;\tsize:8;\t
 				  "\tfield: int overwrite;\toffset:8;\tsize:1;\tsigned:1;\n"
 				  "\tfield: char data;\toffset:16;\tsize:4080;\tsigned:1;\n";
 
-static void read_group(struct bytes *bytes, const char *group, GArray *formats)
+static void read_group(struct cursor *in, const char *group, GArray *formats)
 {
-	for (uint64_t count = bytes__number(bytes, 4); count && !bytes->overran; count--) {
-		struct format_text format = { .group = group, .size = bytes__number(bytes, 8) };
+	for (uint64_t count = cursor__number(in, 4); count && !in->overran; count--) {
+		struct format_text format = { .group = group, .size = cursor__number(in, 8) };
 
-		format.text = bytes__take(bytes, format.size);
+		format.text = cursor__take(in, format.size);
 		g_array_append_val(formats, format);
 	}
 }
 
-static void skip_named_file(struct bytes *bytes)
+static void skip_named_file(struct cursor *in)
 {
-	bytes__string(bytes);
-	bytes__take(bytes, bytes__number(bytes, 8));
+	cursor__string(in);
+	cursor__take(in, cursor__number(in, 8));
 }
 
 struct error *tracing_data__read(const GString *data, GArray *formats)
 {
-	struct bytes bytes = { data->str, data->len, false };
+	struct cursor in = cursor__over(data->str, data->len);
 
-	if (!g_str_has_prefix(bytes__string(&bytes), magic))
+	if (!g_str_has_prefix(cursor__string(&in), magic))
 		return error__new(ERROR_DAMAGED, "the formats of its events are missing.");
-	bytes__number(&bytes, 1); /* the byte order, which is the file's */
-	if (bytes__number(&bytes, 1) == 4)
+	cursor__number(&in, 1); /* the byte order, which is the file's */
+	if (cursor__number(&in, 1) == 4)
 		return error__new(
 			ERROR_UNSUPPORTED,
 			"The recording is from a 32-bit machine, which probe does not support.");
-	bytes__number(&bytes, 4); /* the page size */
-	skip_named_file(&bytes);
-	skip_named_file(&bytes);
-	read_group(&bytes, "ftrace", formats);
-	for (uint64_t count = bytes__number(&bytes, 4); count && !bytes.overran; count--)
-		read_group(&bytes, bytes__string(&bytes), formats);
-	return bytes.overran ? error__new(ERROR_DAMAGED, "the formats of its events are cut off.")
-			     : NULL;
+	cursor__number(&in, 4); /* the page size */
+	skip_named_file(&in);
+	skip_named_file(&in);
+	read_group(&in, "ftrace", formats);
+	for (uint64_t count = cursor__number(&in, 4); count && !in.overran; count--)
+		read_group(&in, cursor__string(&in), formats);
+	return in.overran ? error__new(ERROR_DAMAGED, "the formats of its events are cut off.")
+			  : NULL;
 }
 
 static void put_text(GString *out, const char *text, size_t size)

@@ -3,8 +3,7 @@
 #include <inttypes.h>
 
 #include "util/perf/describe.h"
-#include "util/perf/sample.h"
-#include "util/perfdata/replay_private.h"
+#include "util/perfdata/file_format.h"
 #include "util/report/fields.h"
 
 struct dump {
@@ -14,59 +13,39 @@ struct dump {
 	struct origin origin;
 };
 
-static struct error *dump__sample(struct dump *dump, const struct perf_event_header *record)
+static void dump__sample(struct dump *dump, const struct hit *hit)
 {
 	struct report_options as_text = *dump->options;
-	struct hit hit;
 
-	TRY(replay__decode(dump->replay, record, &hit));
 	as_text.json = false;
-	dump->origin = hit.origin;
+	dump->origin = hit->origin;
 	g_string_append_printf(dump->text, "%s %d/%d: %#" PRIx64,
-			       hit.role == SITE_CALL ? "PROBE_CALL" : "PERF_RECORD_SAMPLE",
-			       hit.origin.pid, hit.origin.tid, hit.ip);
-	if (!hit.event)
-		return NULL;
+			       hit->role == SITE_CALL ? "PROBE_CALL" : "PERF_RECORD_SAMPLE",
+			       hit->origin.pid, hit->origin.tid, hit->ip);
+	if (!hit->event)
+		return;
 	g_string_append_c(dump->text, ' ');
-	event__print_name(hit.event, false, dump->text);
-	for (size_t i = 0; i < hit.event->argument_count; i++) {
+	event__print_name(hit->event, false, dump->text);
+	for (size_t i = 0; i < hit->event->argument_count; i++) {
 		g_string_append_c(dump->text, ' ');
-		hit__print_argument(&hit, i, false, &as_text, dump->text);
+		hit__print_argument(hit, i, false, &as_text, dump->text);
 	}
-	return NULL;
 }
 
-static const char *own_kind_name(const struct replay *replay,
-				 const struct perf_event_header *record)
+static void dump__describe(struct dump *dump, const struct replay_record *record)
 {
 	static const char *const names[] = { "PROBE_DESCRIPTION", "PROBE_CALL", "PROBE_LOST",
 					     "PROBE_FRAME", "PROBE_STACK" };
-	const size_t index = (size_t)record->misc - OWN_DESCRIPTION;
+	const size_t index = (size_t)record->own_kind - OWN_DESCRIPTION;
 
-	return replay->is_own && record->type == RECORD_EVENT_TYPE && index < G_N_ELEMENTS(names)
-		       ? names[index]
-		       : NULL;
-}
-
-static struct error *dump__describe(struct dump *dump, const struct perf_event_header *record)
-{
-	const struct perf_file *file = dump->replay->file;
-	const char *own_kind = own_kind_name(dump->replay, record);
-	struct sideband sideband = { .record = record };
-
-	if (record->type == PERF_RECORD_SAMPLE || (own_kind && record->misc == OWN_CALL))
-		return dump__sample(dump, record);
-	if (record->type < RECORD_FIRST_OF_PERF &&
-	    !sideband__parse(
-		    &perf_file__event(file, MAX(perf_file__event_of(file, record), 0))->attr,
-		    record, &sideband))
-		return replay__short_record();
-	dump->origin = sideband.origin;
-	if (own_kind)
-		g_string_append_printf(dump->text, "%s of %u bytes", own_kind, record->size);
+	dump->origin = record->sideband.origin;
+	if (record->is_sample)
+		dump__sample(dump, &record->hit);
+	else if (index < G_N_ELEMENTS(names))
+		g_string_append_printf(dump->text, "%s of %u bytes", names[index],
+				       record->sideband.record->size);
 	else
-		sideband__describe(&sideband, dump->text);
-	return NULL;
+		sideband__describe(&record->sideband, dump->text);
 }
 
 static void dump__print(const struct dump *dump, GString *out)
@@ -92,12 +71,12 @@ static void dump__print(const struct dump *dump, GString *out)
 
 static struct error *dump__all(struct dump *dump)
 {
-	for (const struct perf_event_header *record;;) {
-		TRY(perf_file__next(dump->replay->file, &record));
-		if (!record)
+	for (struct replay_record record;;) {
+		TRY(replay__next_record(dump->replay, &record));
+		if (!record.sideband.record)
 			return NULL;
 		g_string_truncate(dump->text, 0);
-		TRY(dump__describe(dump, record));
+		dump__describe(dump, &record);
 		dump__print(dump, dump->options->output->text);
 		TRY(output__drain(dump->options->output));
 	}
