@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
-# Memory and tasks that are easy to lose track of. The two kernels differ in how tracefs tells of a
-# failed read, and in the ways that they have.
+# Memory and tasks that are easy to lose track of. The two kernels differ in their back ends.
 
 load ../lib/common
 load ../lib/live
@@ -35,6 +34,17 @@ a=120 b=120 c=120 text="X"'
 		-o "$OUT" -- sh -c 'sleep 0.01; busybox ip link add type dummy'
 	rmmod dummy
 	assert_matches "$(<"$OUT")" 'seconds=0.*mem_start=0 if_port=0 bad=\(fault\) text=\(fault\)'
+}
+
+@test "edges: without BPF, a kernel site tells zeros in user memory from faults" {
+	# busybox is not position-independent, so this is its ELF header and the padding in it.
+	local reads='magic=+u0(\0x400000):x32 zero=+u0(\0x40000c):u32 empty=+u0(\0x400009):ustring'
+
+	modprobe dummy numdummies=0
+	"$PROBE" -m dummy -a "dummy_setup $reads bad=+u0(\8192):u8 next=+u1(\8192):u8 text=+u0(\8192):ustring" \
+		-t -o "$OUT" -- busybox ip link add type dummy
+	rmmod dummy
+	assert_contains "$(<"$OUT")" 'magic=0x464c457f zero=0 empty="" bad=(fault) next=(fault) text=(fault)'
 }
 
 @test "edges: hits at which the kernel runs no BPF program are reported, once" {

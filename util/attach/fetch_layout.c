@@ -31,7 +31,7 @@ enum {
 	CHUNK_SIZE = ARRAY_LIMIT * 8,
 	/* Memory this near the stack pointer, or below the frame pointer, needs no canary. */
 	FRAME_REACH = 16 << 10,
-	/* Single bytes this near each other share a canary: the kernel warns of too much text. */
+	/* Reads this near each other may share a canary: the kernel warns of too much text. */
 	CANARY_REACH = 64,
 	NULL_PAGE_SIZE = 4096,
 };
@@ -46,7 +46,7 @@ enum slot_kind {
 	SLOT_CANARY = SLOT_WORDS + ARRAY_LIMIT,
 	SLOT_STRING,
 	SLOT_USER_STRING,
-	SLOT_BYTE_CANARY, /* often in a long text, and must not take the room of the values */
+	SLOT_SHARED_CANARY, /* often in a long text, and must not take the room of the values */
 	SLOT_END, /* the task's name, so that every other string has one after it */
 };
 
@@ -177,7 +177,7 @@ struct splitter {
 	struct fetch_layout *layout;
 	GArray *texts;
 	size_t byte_count;
-	const struct slot_fetch *byte_guard; /* the latest single byte with a canary of its own */
+	const struct slot_fetch *shared_guard; /* the latest read with a SLOT_SHARED_CANARY */
 };
 
 /* Puts @fetch in a slot, or finds it in one. Returns false if tracefs cannot say it. */
@@ -246,25 +246,28 @@ static bool is_near(const struct fetch *a, const struct fetch *b)
 static const struct slot_fetch *splitter__split(struct splitter *splitter,
 						const struct fetch *fetch);
 
-/* In a program the canary starts at the value's last byte, which is mostly 0 and so ends it. */
+/*
+ * In a program, the canary of a value of several bytes starts at the last, which is mostly 0 and so
+ * ends it. Any other canary may be long, so neighbours share it.
+ */
 static bool splitter__guard(struct splitter *splitter, struct slot_fetch *node)
 {
 	const struct fetch *read = node->fetch;
-	const bool in_kernel = splitter->site.in_kernel, is_byte = read->size == 1;
+	const bool in_kernel = splitter->site.in_kernel, is_shared = in_kernel || read->size == 1;
 
 	if (!can_fault(splitter->site.arch, read))
 		return true;
 	node->base = splitter__split(splitter, read->left);
 	if (splitter->short_strings)
 		return true;
-	if (is_byte && splitter->byte_guard && is_near(splitter->byte_guard->fetch, read)) {
-		node->guard = splitter->byte_guard;
+	if (is_shared && splitter->shared_guard && is_near(splitter->shared_guard->fetch, read)) {
+		node->guard = splitter->shared_guard;
 		return true;
 	}
 	node->guard = node;
-	if (is_byte)
-		splitter->byte_guard = node;
-	return splitter__fill_at(splitter, is_byte ? SLOT_BYTE_CANARY : SLOT_CANARY, read,
+	if (is_shared)
+		splitter->shared_guard = node;
+	return splitter__fill_at(splitter, is_shared ? SLOT_SHARED_CANARY : SLOT_CANARY, read,
 				 in_kernel ? 0 : read->size - 1, &node->canary) &&
 	       (!in_kernel || splitter__fill_at(splitter, SLOT_WORD, read, 0, &node->word));
 }
