@@ -221,12 +221,6 @@ static bool splitter__fill_at(struct splitter *splitter, enum slot_kind kind,
 	return splitter__fill(splitter, kind, &moved, ret);
 }
 
-static struct slot_fetch *splitter__node(const struct splitter *splitter, const struct fetch *fetch)
-{
-	return arena__copy(splitter->arena, &(struct slot_fetch){ .fetch = fetch },
-			   sizeof(struct slot_fetch));
-}
-
 static bool can_fault(const struct arch *arch, const struct fetch *read)
 {
 	const struct fetch *base = read->left;
@@ -277,7 +271,7 @@ static struct slot_fetch *splitter__chunks(struct splitter *splitter, const stru
 {
 	const size_t size = to - from < 8 ? to - from : MIN((to - from) / 8 * 8, CHUNK_SIZE);
 	const enum slot_kind kind = size < 8 ? SLOT_BYTES + size - 1 : SLOT_WORDS + size / 8 - 1;
-	struct slot_fetch *node = splitter__node(splitter, read);
+	struct slot_fetch *node = arena__struct(splitter->arena, slot_fetch, .fetch = read);
 
 	if (!size || !slot_set__fits(&splitter->layout->slots) ||
 	    !splitter__fill_at(splitter, kind, read, from, &node->slot))
@@ -305,7 +299,7 @@ static bool splitter__user_string(struct splitter *splitter, struct slot_fetch *
 /* The string is the canary of its own first word. */
 static bool splitter__kernel_string(struct splitter *splitter, struct slot_fetch *node)
 {
-	struct slot_fetch *first = splitter__node(splitter, node->fetch);
+	struct slot_fetch *first = arena__struct(splitter->arena, slot_fetch, .fetch = node->fetch);
 
 	node->right = first->guard = first;
 	if (can_fault(splitter->site.arch, node->fetch))
@@ -369,7 +363,7 @@ static const struct slot_fetch *splitter__split(struct splitter *splitter,
 		node = splitter__chunks(splitter, fetch, 0, fetch->size);
 		return node && splitter__guard(splitter, node) ? node : NULL;
 	}
-	node = splitter__node(splitter, fetch);
+	node = arena__struct(splitter->arena, slot_fetch, .fetch = fetch);
 	return splitter__assign(splitter, node) ? node : NULL;
 }
 

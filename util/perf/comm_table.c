@@ -23,20 +23,12 @@ struct comm_table {
 	size_t exit_count;
 };
 
-struct comm_table *comm_table__new(bool is_live)
+struct comm_table *comm_table__new(struct arena *arena, bool is_live)
 {
-	struct comm_table *comms = g_new0(struct comm_table, 1);
+	GHashTable *by_tid = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 
-	comms->by_tid = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	comms->is_live = is_live;
-	return comms;
-}
-
-void comm_table__free(struct comm_table *comms)
-{
-	if (comms)
-		g_hash_table_unref(comms->by_tid);
-	g_free(comms);
+	return arena__struct(arena, comm_table, arena__own(arena, g_hash_table_unref, by_tid),
+			     .is_live = is_live);
 }
 
 static struct comm_entry *comm_table__find(const struct comm_table *comms, uint32_t tid)

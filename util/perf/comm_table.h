@@ -6,9 +6,7 @@
 struct comm_table;
 
 /* With @is_live, a thread that no record has named is looked up in /proc. */
-struct comm_table *comm_table__new(bool is_live);
-void comm_table__free(struct comm_table *comms);
-DEFINE_AUTOFREE(comm_table)
+struct comm_table *comm_table__new(struct arena *arena, bool is_live);
 
 /* Takes any sideband record, in time order. */
 void comm_table__update(struct comm_table *comms, const struct sideband *sideband);

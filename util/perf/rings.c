@@ -31,6 +31,7 @@ enum {
 };
 
 struct rings {
+	struct arena *arena;
 	struct rings_options options;
 	struct perf_event_attr attr;
 	GArray *cpus; /* of struct ring_queue, by CPU number; empty until the first evsel opens */
@@ -43,7 +44,7 @@ struct rings {
 	uint64_t latest_id;
 	struct evsel *sideband, *ksymbols;
 	struct comm_table *comms;
-	int64_t started_us; /* or 0 if nothing is to be read */
+	int64_t started_us;
 	uint64_t time; /* of the last record passed on */
 	uint64_t lost, lost_reported;
 };
@@ -141,12 +142,13 @@ struct error *rings__new(const struct rings_options *options, struct rings **ret
 		rings->attr.sample_type |= PERF_SAMPLE_IP;
 	if (!rings__can_count_lost(rings))
 		rings->attr.read_format = 0;
-	rings->cpus = array__new(struct ring_queue);
+	rings->arena = arena__new();
+	rings->cpus = arena__array(rings->arena, struct ring_queue);
 	g_array_set_clear_func(rings->cpus, ring_queue__exit);
-	rings->queues = g_ptr_array_new();
-	rings->evsels = g_ptr_array_new();
-	rings->evsels_by_id = g_hash_table_new(NULL, NULL);
-	rings->comms = comm_table__new(true);
+	rings->queues = arena__ptr_array(rings->arena);
+	rings->evsels = arena__ptr_array(rings->arena);
+	rings->evsels_by_id = arena__table(rings->arena);
+	rings->comms = comm_table__new(rings->arena, true);
 	rings->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	if (rings->epoll_fd < 0)
 		return error__system(errno, "Cannot watch the ring buffers");
@@ -160,11 +162,7 @@ void rings__free(struct rings *rings)
 		return;
 	evsel__free(rings->sideband);
 	evsel__free(rings->ksymbols);
-	g_array_unref(rings->cpus);
-	g_ptr_array_unref(rings->queues);
-	g_ptr_array_unref(rings->evsels);
-	g_hash_table_unref(rings->evsels_by_id);
-	comm_table__free(rings->comms);
+	arena__free(rings->arena);
 	fd__close(&rings->epoll_fd);
 	g_free(rings);
 }

@@ -16,7 +16,10 @@ enum {
 
 static struct cursor record__words(const struct perf_event_header *record)
 {
-	return cursor__over(record + 1, MAX(record->size & ~7U, 8) - sizeof(*record));
+	const uint8_t *first = (const uint8_t *)record;
+
+	return (struct cursor){ first + sizeof(*record), first + MAX(record->size & ~7U, 8),
+				false };
 }
 
 static inline const uint64_t *take_words(struct cursor *in, uint64_t count)

@@ -177,21 +177,6 @@ static struct error *record_stream__take(struct record_stream *stream, uint64_t 
 	return NULL;
 }
 
-void perf_file__free(struct perf_file *file)
-{
-	if (!file)
-		return;
-	ZSTD_freeDStream(file->stream->zstd);
-	fd__close(&file->stream->fd);
-	g_free(file->stream);
-	g_array_unref(file->events);
-	g_hash_table_unref(file->event_of_id);
-	g_hash_table_unref(file->build_ids);
-	g_string_free(file->tracing_data, TRUE);
-	arena__free(file->arena);
-	g_free(file);
-}
-
 static struct error *perf_file__add_event(struct perf_file *file, struct cursor attr,
 					  struct cursor ids)
 {
@@ -415,17 +400,28 @@ static struct error *perf_file__read_header(struct perf_file *file, const char *
 	return file->events->len ? NULL : damaged("it lists no events.");
 }
 
-struct error *perf_file__open(const char *path, struct perf_file **ret)
+static void free_string(GString *text)
 {
-	autofree(perf_file) file = g_new0(struct perf_file, 1);
+	g_string_free(text, TRUE);
+}
+
+static void record_stream__exit(struct record_stream *stream)
+{
+	ZSTD_freeDStream(stream->zstd);
+	fd__close(&stream->fd);
+}
+
+struct error *perf_file__open(struct arena *arena, const char *path, struct perf_file **ret)
+{
+	struct perf_file *file = arena__struct(arena, perf_file, arena);
 	g_autofree char *in_folder = g_build_filename(path, "data", NULL);
 
-	file->arena = arena__new();
-	file->stream = g_new0(struct record_stream, 1);
-	file->events = array__new(struct file_event);
-	file->event_of_id = g_hash_table_new(NULL, NULL);
-	file->build_ids = g_hash_table_new(g_str_hash, g_str_equal);
-	file->tracing_data = g_string_new(NULL);
+	file->stream =
+		arena__own(arena, record_stream__exit, arena__make(arena, struct record_stream, 1));
+	file->events = arena__array(arena, struct file_event);
+	file->event_of_id = arena__table(arena);
+	file->build_ids = arena__text_table(arena);
+	file->tracing_data = arena__own(arena, free_string, g_string_new(NULL));
 	/* `perf record --kcore` makes a folder. */
 	if (g_file_test(in_folder, G_FILE_TEST_IS_REGULAR))
 		path = in_folder;
@@ -433,7 +429,7 @@ struct error *perf_file__open(const char *path, struct perf_file **ret)
 	if (file->stream->fd < 0)
 		return error__system(errno, "Cannot open %s", path);
 	TRY(perf_file__read_header(file, path));
-	*ret = g_steal_pointer(&file);
+	*ret = file;
 	return NULL;
 }
 

@@ -3,7 +3,6 @@
 
 #include "util/base/arena.h"
 #include "util/base/error.h"
-#include "util/base/scope.h"
 #include "util/perfdata/file_format.h"
 
 struct file_event {
@@ -22,12 +21,11 @@ struct perf_file {
 };
 
 /*
- * @path may be "-". Here and in all of util/perfdata, the text of an ERROR_DAMAGED is a clause,
- * which perf_file__blame() completes.
+ * The file is open as long as @arena lasts. @path may be "-". Here and in all of util/perfdata, the
+ * text of an ERROR_DAMAGED is a clause, which perf_file__blame() completes.
  */
-must_check struct error *perf_file__open(const char *path, struct perf_file **ret);
-void perf_file__free(struct perf_file *file);
-DEFINE_AUTOFREE(perf_file)
+must_check struct error *perf_file__open(struct arena *arena, const char *path,
+					 struct perf_file **ret);
 
 /* Gives an aligned record that lasts until the next read, or NULL at the end. */
 must_check struct error *perf_file__next(struct perf_file *file,

@@ -45,6 +45,7 @@ struct sample_trailer {
 struct recorder {
 	struct sink sink;
 	struct recorder_options options;
+	struct arena *arena;
 	struct perf_writer *writer;
 	struct comm_table *comms; /* as a reader of the file will know them */
 	GHashTable *frame_numbers;
@@ -294,11 +295,7 @@ static void recorder__free(struct sink *sink)
 	if (recorder->latest.time_ns)
 		error__free(recorder__flush(recorder));
 	perf_writer__free(recorder->writer);
-	comm_table__free(recorder->comms);
-	g_hash_table_unref(recorder->frame_numbers);
-	g_hash_table_unref(recorder->build_ids);
-	g_free(recorder->is_bpf_output);
-	g_free(recorder);
+	arena__free(recorder->arena);
 }
 
 static struct perf_event_attr attr_of(const struct event *event, bool stacks)
@@ -362,16 +359,17 @@ struct error *recorder__new(const struct recorder_options *options, struct sink 
 		.finish = recorder__finish,
 		.free = recorder__free,
 	};
-	struct recorder *recorder = g_new(struct recorder, 1);
+	struct arena *arena = arena__new();
+	struct recorder *recorder =
+		arena__struct(arena, recorder, { .ops = &ops }, *options, .arena = arena);
 	autofree(sink) sink = &recorder->sink;
 
-	*recorder = (struct recorder){ .sink.ops = &ops,
-				       .options = *options,
-				       .comms = comm_table__new(false),
-				       .frame_numbers = g_hash_table_new(NULL, NULL),
-				       .build_ids = g_hash_table_new_full(g_str_hash, g_str_equal,
-									  g_free, g_free),
-				       .is_bpf_output = g_new0(bool, options->plan->events->len) };
+	recorder->comms = comm_table__new(arena, false);
+	recorder->frame_numbers = arena__table(arena);
+	recorder->build_ids =
+		arena__own(arena, g_hash_table_unref,
+			   g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free));
+	recorder->is_bpf_output = arena__make(arena, bool, options->plan->events->len);
 	elf_version(EV_CURRENT);
 	TRY(recorder__create(recorder));
 	*ret = g_steal_pointer(&sink);

@@ -37,6 +37,7 @@ struct recorded_event {
 };
 
 struct replay {
+	struct arena *arena;
 	const char *path;
 	const struct log *log;
 	struct perf_file *file;
@@ -149,9 +150,9 @@ static struct error *replay__read_events(struct replay *replay, struct plan *pla
 	g_autoptr(GString) description = g_string_new(NULL);
 	size_t most_arguments = 0;
 
-	TRY(perf_file__open(replay->path, &replay->file));
-	replay->stacks.arena = replay->file->arena;
-	replay->events = g_new0(struct recorded_event, replay->file->events->len);
+	TRY(perf_file__open(replay->arena, replay->path, &replay->file));
+	replay->events =
+		arena__make(replay->arena, struct recorded_event, replay->file->events->len);
 	TRY(replay__read_description(replay, description));
 	replay->is_own = description->len;
 	if (replay->is_own)
@@ -160,20 +161,18 @@ static struct error *replay__read_events(struct replay *replay, struct plan *pla
 		TRY(replay__read_perf_event(replay, i, plan, formats));
 	ptr_array_for_each (const struct event, event, plan->events)
 		most_arguments = MAX(most_arguments, event->argument_count);
-	replay->values = g_new(struct value, most_arguments);
+	replay->values = arena__make(replay->arena, struct value, most_arguments);
 	return NULL;
 }
 
 struct error *replay__open(const char *path, struct plan *plan, const struct log *log,
 			   struct replay **ret)
 {
-	autofree(replay) replay = g_new0(struct replay, 1);
+	struct arena *arena = arena__new();
+	autofree(replay) replay = arena__struct(
+		arena, replay, arena, path, log, .comms = comm_table__new(arena, false),
+		.stacks = { arena, arena__ptr_array(arena), arena__ptr_array(arena) });
 
-	replay->path = path;
-	replay->log = log;
-	replay->comms = comm_table__new(false);
-	replay->stacks.known = g_ptr_array_new();
-	replay->stacks.frames = g_ptr_array_new();
 	TRY(perf_file__blame(path, replay__read_events(replay, plan)));
 	*ret = g_steal_pointer(&replay);
 	return NULL;
@@ -181,15 +180,8 @@ struct error *replay__open(const char *path, struct plan *plan, const struct log
 
 void replay__free(struct replay *replay)
 {
-	if (!replay)
-		return;
-	perf_file__free(replay->file);
-	comm_table__free(replay->comms);
-	g_ptr_array_unref(replay->stacks.known);
-	g_ptr_array_unref(replay->stacks.frames);
-	g_free(replay->events);
-	g_free(replay->values);
-	g_free(replay);
+	if (replay)
+		arena__free(replay->arena);
 }
 
 static bool replay__decode_values(const struct replay *replay,
