@@ -1,3 +1,5 @@
+/* Definitions are batched by target. Each batch's places are found in one pass, and events are then
+ * added in the order of the definitions. */
 #include "util/resolve/resolve.h"
 
 #include "util/resolve/event/candidate.h"
@@ -36,8 +38,7 @@ static struct error *batch__find_places(struct batch *batch)
 	TRY(points__find(resolver, batch->specs, batch->answers));
 	if (!resolver->options->only_prints)
 		TRY(shared_code__find(resolver, batch->answers));
-	batch->shares = arena__own(resolver->scratch, g_ptr_array_unref,
-				   overlaps__settle(resolver, batch->specs, batch->answers));
+	batch->shares = overlaps__settle(resolver, batch->specs, batch->answers);
 	return NULL;
 }
 

@@ -1,3 +1,4 @@
+/* -L: the source of a function or a file, with the lines that have a statement. */
 #include <string.h>
 
 #include "util/resolve/dwarf/rows.h"

@@ -1,3 +1,4 @@
+/* -V: resolves each variable in scope as an argument, to say whether it can be had. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -23,7 +24,6 @@ static const char *describe_ranges(struct resolver *resolver, const struct place
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 	Dwarf_Die host = place->host, function = place->function;
-	Dwarf_Addr base, start, end;
 	Dwarf_Attribute location;
 	uint64_t entry = 0;
 	Dwarf_Op *ops;
@@ -36,7 +36,7 @@ static const char *describe_ranges(struct resolver *resolver, const struct place
 			add_range(text, entry, part.start, part.end);
 	else if (dwarf_hasattr_integrate(&variable, DW_AT_location) ||
 		 dwarf_hasattr_integrate(&variable, DW_AT_const_value))
-		for (ptrdiff_t at = 0; (at = dwarf_ranges(&function, at, &base, &start, &end)) > 0;)
+		die_for_each_range (start, end, &function)
 			add_range(text, entry, start, end);
 	return text->len ? arena__printf(resolver->arena, "%s+[%s]",
 					 dwarf_diename(&host) ?: place->name, text->str)

@@ -1,3 +1,4 @@
+/* Each process has a sorted array of mappings, which mmap records split and fork records copy. */
 #include "util/symbolize/spaces.h"
 
 #include <string.h>
@@ -6,6 +7,7 @@
 #include "util/base/array.h"
 #include "util/hit/records.h"
 #include "util/perf/synthesize.h"
+#include "util/target/file/build_id.h"
 
 struct mapping {
 	uint64_t start, end;
@@ -67,17 +69,7 @@ static struct mapping *mapping_at(const GArray *mappings, size_t index)
 /* The number of mappings that start at or below @address. */
 static size_t count_up_to(const GArray *mappings, uint64_t address)
 {
-	size_t low = 0, high = mappings->len;
-
-	while (low < high) {
-		const size_t middle = (low + high) / 2;
-
-		if (mapping_at(mappings, middle)->start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return BISECT(i, mappings->len, mapping_at(mappings, i)->start <= address);
 }
 
 static const struct mapping *find_mapping(const GArray *mappings, uint64_t address)
@@ -167,11 +159,11 @@ static void add_mapping(struct spaces *spaces, const struct mmap_record *record,
 static void take_mmap2(struct spaces *spaces, const struct mmap2_record *record)
 {
 	struct object_id id = { OBJECT_FILE, record->path, .inode = record->inode };
-	char hex[2 * sizeof(record->build_id) + 1] = "";
+	g_autofree char *hex = NULL;
 
 	if (record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
-		for (size_t i = 0; i < MIN(record->build_id_size, sizeof(record->build_id)); i++)
-			g_snprintf(hex + 2 * i, 3, "%02x", record->build_id[i]);
+		hex = build_id__to_hex(record->build_id,
+				       MIN(record->build_id_size, sizeof(record->build_id)));
 		id = (struct object_id){ OBJECT_FILE, record->path, .build_id = *hex ? hex : NULL };
 	}
 	add_mapping(spaces, (const struct mmap_record *)record, &id);

@@ -14,6 +14,19 @@
 /* Fails with ERROR_NO_DEBUG if there is no DWARF, naming the build ID and what supplies it. */
 must_check struct error *target__need_dwarf(struct target *target);
 
+/* Gives @start and @end each range of @die's code in turn. */
+#define die_for_each_range(start, end, die)         \
+	for (Dwarf_Addr start, end, base_, at_ = 0; \
+	     (ptrdiff_t)(at_ = dwarf_ranges(die, (ptrdiff_t)at_, &base_, &start, &end)) > 0;)
+
+/* NULL if @die lacks @attribute. It follows abstract origins and specifications. */
+static inline const char *die__string(Dwarf_Die *die, unsigned int attribute)
+{
+	Dwarf_Attribute found;
+
+	return dwarf_formstring(dwarf_attr_integrate(die, attribute, &found));
+}
+
 /* Either may be NULL. */
 struct die_names {
 	const char *name, *linkage_name;

@@ -1,3 +1,4 @@
+/* Addresses, sections and file offsets of a target's own file. */
 #include "util/target/image.h"
 
 #include "util/base/array.h"

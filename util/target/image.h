@@ -48,11 +48,10 @@ const struct got_slot *target__got_slot(struct target *target, uint64_t address)
 
 /*
  * Appends a struct symbol, with only its name, address and kind, for each function that a binary
- * offers to others under @name, in any version.
+ * offers to others: under @name in any version or, if that is NULL, at @address.
  */
-void target__list_exported(struct target *target, const char *name, GArray *symbols);
-/* The same for each name of the function at @address. */
-void target__list_exported_at(struct target *target, uint64_t address, GArray *symbols);
+void target__list_exported(struct target *target, const char *name, uint64_t address,
+			   GArray *symbols);
 
 /* Appends the struct target of each library that a binary needs. False if one is missing. */
 bool target__list_needed(struct target *target, GPtrArray *libraries);

@@ -120,8 +120,8 @@ bool target__has_fixed_addresses(const struct target *target)
 }
 
 /* Only .dynsym counts, which spares the search for a debug file. */
-static void list_exported(struct target *target, const char *name, uint64_t address,
-			  GArray *symbols)
+void target__list_exported(struct target *target, const char *name, uint64_t address,
+			   GArray *symbols)
 {
 	const struct section *table = elf_file__section_of_type(target->file, SHT_DYNSYM);
 	const struct section *names =
@@ -142,16 +142,6 @@ static void list_exported(struct target *target, const char *name, uint64_t addr
 		if (!name || !strcmp(symbol.name, name))
 			g_array_append_val(symbols, symbol);
 	}
-}
-
-void target__list_exported(struct target *target, const char *name, GArray *symbols)
-{
-	list_exported(target, name, 0, symbols);
-}
-
-void target__list_exported_at(struct target *target, uint64_t address, GArray *symbols)
-{
-	list_exported(target, NULL, address, symbols);
 }
 
 /* Appends the texts of the dynamic entries with @tag. */

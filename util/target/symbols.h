@@ -61,6 +61,11 @@ const char *target__symbol_file(struct target *target, const struct symbol *symb
 /* Whether the target's linker is one that can fold identical code. GNU ld cannot. */
 bool target__linker_can_fold(const struct target *target);
 
+static inline bool symbol__is_mangled(const char *name)
+{
+	return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
+}
+
 /*
  * Returns a C++ or Rust name as people write it, or NULL if @name is not mangled. Rust's hash is
  * dropped. The caller frees the result.

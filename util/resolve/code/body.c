@@ -1,3 +1,5 @@
+/* Decodes a function once, by its DWARF ranges, symbol or FDE, and links its direct jumps into a
+ * control-flow graph. */
 #include "util/resolve/code/body.h"
 
 #include <stdlib.h>
@@ -104,7 +106,6 @@ const struct body *body__of(struct resolver *resolver, const struct place *place
 	void *const key = place->has_dwarf ? host.addr
 					   : GSIZE_TO_POINTER(has_fde ? fde.start : symbol.address);
 	struct body *body = g_hash_table_lookup(resolver->bodies, key);
-	Dwarf_Addr base, start, end;
 
 	if (body)
 		return body;
@@ -112,7 +113,7 @@ const struct body *body__of(struct resolver *resolver, const struct place *place
 			     arena__array(resolver->scratch, struct instruction), .is_whole = true);
 	if (place->has_dwarf) {
 		die__entry(&host, &body->entry);
-		for (ptrdiff_t at = 0; (at = dwarf_ranges(&host, at, &base, &start, &end)) > 0;)
+		die_for_each_range (start, end, &host)
 			decode_range(resolver, start, end, body);
 	} else if (has_symbol) {
 		body->entry = symbol.address;

@@ -198,13 +198,12 @@ static void add_callee(struct search *search, struct resolver *resolver, const s
 			return;
 	search->is_whole &= search->callees->len < MOST_JUMPERS;
 	if (search->callees->len < MOST_JUMPERS)
-		g_array_append_vals(search->callees, &(struct callee){ resolver, body }, 1);
+		array__push(search->callees, callee, resolver, body);
 }
 
 static void add_resume(struct resolver *resolver, const struct instruction *call, GArray *resumes)
 {
-	g_array_append_vals(resumes,
-			    &(struct code_address){ resolver, call->address + call->length }, 1);
+	array__push(resumes, code_address, resolver, call->address + call->length);
 }
 
 /* Takes @reference if it is real. It is to the function itself, or else leads through @slot. */
@@ -255,7 +254,7 @@ static void search_slots(struct search *search, const struct callee *callee)
 	array_for_each (const struct got_slot, slot, target__got_slots(resolver->target))
 		if (!slot->name && slot->value == callee->body->entry)
 			search_slot(search, resolver, slot);
-	target__list_exported_at(resolver->target, callee->body->entry, names);
+	target__list_exported(resolver->target, NULL, callee->body->entry, names);
 	/* A plug-in may call it too. */
 	search->is_whole &= !names->len;
 	array_for_each (const struct symbol, symbol, names) {

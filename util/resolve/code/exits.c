@@ -19,8 +19,7 @@ static bool follow(struct resolver *resolver, uint64_t address, GArray *queue)
 	if (!address || queue->len >= MOST_FUNCTIONS_FOLLOWED ||
 	    !target__symbol_at(resolver->target, address, &symbol) || symbol.address != address)
 		return false;
-	g_array_append_vals(queue,
-			    &(struct place){ address, .name = symbol.name, .is_entry = true }, 1);
+	array__push(queue, place, address, .name = symbol.name, .is_entry = true);
 	return true;
 }
 

@@ -28,3 +28,7 @@ const struct got_slot *imports__slot(struct resolver *resolver, const struct bod
  */
 bool imports__follow(struct resolver *resolver, const struct body *body, int index,
 		     GArray *callees);
+
+/* Appends the address of each function that @ifunc may return. Its code is read, and never run. */
+void ifunc__list_implementations(struct resolver *resolver, const struct symbol *ifunc,
+				 GArray *addresses);

@@ -1,3 +1,7 @@
+/*
+ * The optimiser may make a function's first instruction the head of a loop. A probe there would
+ * count each round as a call, so it goes to spots that a call passes once.
+ */
 #include "util/resolve/code/loop.h"
 
 #include "util/resolve/code/body.h"
@@ -162,10 +166,9 @@ static bool holds_last_statement(const struct loop *loop, Dwarf_Die function)
 	const bool precedes_caller =
 		call > top && source_path__same(file, die__file(&function, DW_AT_call_file));
 	unsigned int last = 0, last_held = 0;
-	Dwarf_Addr base, start, end;
 
 	/* A statement that needs no instruction may stand at the end of a range. */
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(&function, at, &base, &start, &end)) > 0;) {
+	die_for_each_range (start, end, &function) {
 		for (size_t i = rows__find(&rows, start); i < rows__find(&rows, end + 1); i++) {
 			const struct row row = rows__get(&rows, i);
 			const int index = body__find(loop->body, row.address);

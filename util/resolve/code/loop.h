@@ -1,7 +1,4 @@
-/*
- * The optimiser may make a function's first instruction the head of a loop. A probe there would
- * count each round as a call, so it goes to spots that a call passes once.
- */
+/* Functions whose entry is the head of a loop. */
 #pragma once
 
 #include "util/resolve/code/probe_addr.h"

@@ -1,3 +1,7 @@
+/*
+ * A spot is an instruction that runs exactly when a place is reached, and that takes a probe. It is
+ * the place's own instruction if it can be, and otherwise a neighbour.
+ */
 #include "util/resolve/code/probe_addr.h"
 
 #include "util/resolve/code/body.h"

@@ -1,7 +1,4 @@
-/*
- * A spot is an instruction that runs exactly when a place is reached, and that takes a probe. It is
- * the place's own instruction if it can be, and otherwise a neighbour.
- */
+/* Where the probe for a place goes. */
 #pragma once
 
 #include "util/resolve/core/resolver.h"

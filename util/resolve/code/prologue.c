@@ -1,3 +1,5 @@
+/* Unoptimised code has no valid locations before its prologue ends, and Go's reruns after a stack
+ * check. */
 #include "util/resolve/code/prologue.h"
 
 #include <string.h>
@@ -41,7 +43,7 @@ bool function__is_unoptimised(Dwarf_Die *function)
 }
 
 /* gcc marks no end, but starts a new row once the parameters are stored. */
-bool prologue__end(Dwarf_Die *function, uint64_t *ret)
+static bool prologue__end(Dwarf_Die *function, uint64_t *ret)
 {
 	const struct rows rows = rows__of(function);
 	uint64_t entry, second = 0;

@@ -6,9 +6,6 @@
 /* Whether @function was compiled so that its variables always live in its frame. */
 bool function__is_unoptimised(Dwarf_Die *function);
 
-/* Finds the first address at which @function's frame is set up. */
-bool prologue__end(Dwarf_Die *function, uint64_t *ret);
-
 /* Moves the entry of an unoptimised function to where its parameters have been stored. */
 void prologue__skip(struct resolver *resolver, struct place *place);
 

@@ -200,7 +200,7 @@ static const char *find_in_reach(struct resolver *resolver, const struct place *
 	g_autoptr(GArray) queue = array__new(struct code_address);
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 
-	g_array_append_vals(queue, &(struct code_address){ resolver, entry->address }, 1);
+	array__push(queue, code_address, resolver, entry->address);
 	for (guint at = 0; at < queue->len; at++) {
 		const struct code_address next = g_array_index(queue, struct code_address, at);
 		const struct body *body =

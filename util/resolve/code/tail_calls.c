@@ -277,7 +277,7 @@ static bool add_resumes(struct resolver *resolver, const struct body *body, size
 	struct shared_exit *shared = arena__make(resolver->arena, struct shared_exit, 1);
 
 	array_for_each (const struct code_address, resume, resumes)
-		g_array_append_vals(ends, &(struct call_end){ *resume, SITE_EXIT, shared }, 1);
+		array__push(ends, call_end, *resume, SITE_EXIT, shared);
 	return are_all;
 }
 

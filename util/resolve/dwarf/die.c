@@ -1,3 +1,5 @@
+/* Attributes, scopes and code ranges of DIEs, with what each compiler and elfutils 0.188 get wrong.
+ */
 #include "util/resolve/dwarf/die.h"
 
 #include <string.h>
@@ -25,13 +27,6 @@ bool die__reference(Dwarf_Die *die, unsigned int attribute, Dwarf_Die *ret)
 	Dwarf_Attribute found;
 
 	return dwarf_formref_die(dwarf_attr_integrate(die, attribute, &found), ret);
-}
-
-static const char *string_of(Dwarf_Die *die, unsigned int attribute)
-{
-	Dwarf_Attribute found;
-
-	return dwarf_formstring(dwarf_attr_integrate(die, attribute, &found));
 }
 
 /* dwarf_decl_file() of elfutils 0.188 takes file 0, which clang uses in DWARF 5, for none. */
@@ -145,7 +140,7 @@ const char *die__producer(Dwarf_Die *die)
 {
 	Dwarf_Die unit;
 
-	return string_of(dwarf_diecu(die, &unit, NULL, NULL), DW_AT_producer) ?: "";
+	return die__string(dwarf_diecu(die, &unit, NULL, NULL), DW_AT_producer) ?: "";
 }
 
 bool die__is_from_gcc(Dwarf_Die *die)
@@ -162,7 +157,7 @@ const char *die__build_folder(Dwarf_Die *die)
 {
 	Dwarf_Die unit;
 
-	return string_of(dwarf_diecu(die, &unit, NULL, NULL), DW_AT_comp_dir);
+	return die__string(dwarf_diecu(die, &unit, NULL, NULL), DW_AT_comp_dir);
 }
 
 /* The first range, not the lowest: a cold part often lies below the entry. */
@@ -188,9 +183,8 @@ bool die__entry(Dwarf_Die *function, uint64_t *ret)
 uint64_t die__distance(Dwarf_Die *die, uint64_t address)
 {
 	uint64_t nearest = UINT64_MAX, entry;
-	Dwarf_Addr base, start, end;
 
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
+	die_for_each_range (start, end, die) {
 		if (address >= start && address < end)
 			return 0;
 		nearest = MIN(nearest, (address < start ? start - address : address - end) + 1);

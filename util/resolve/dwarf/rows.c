@@ -45,17 +45,7 @@ struct row rows__get(const struct rows *rows, size_t index)
 
 size_t rows__find(const struct rows *rows, uint64_t address)
 {
-	size_t low = 0, high = rows->count;
-
-	while (low < high) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (address_of(rows, middle) < address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return BISECT(i, rows->count, address_of(rows, i) < address);
 }
 
 bool rows__covering(const struct rows *rows, uint64_t address, struct row *ret)

@@ -1,3 +1,7 @@
+/*
+ * Optimised code runs several statements at one address, and variables change between them. gcc
+ * numbers these views, and keeps a pair of them beside each entry of a location list.
+ */
 #include "util/resolve/dwarf/views.h"
 
 #include <dwarf.h>

@@ -1,7 +1,4 @@
-/*
- * Optimised code runs several statements at one address, and variables change between them. gcc
- * numbers these views, and keeps a pair of them beside each entry of a location list.
- */
+/* Location lists, with gcc's location views. */
 #pragma once
 
 #include "util/resolve/dwarf/die.h"

@@ -1,3 +1,6 @@
+/* Decides which sites each place needs: one plain probe, or for a return a return probe where that
+ * is safe and probes on the exits where it is not. A place that takes none is skipped with a note.
+ */
 #include <string.h>
 
 #include "util/resolve/code/exits.h"

@@ -79,7 +79,7 @@ static struct error *explain(struct resolver *resolver, const struct draft *draf
 			reading->fetch->text,
 			resolver->arch->registers[resolver->arch->result].name);
 	if (reading->problem) {
-		err = error__new(reading->problem->kind, "%s", reading->problem->text);
+		err = error__copy(reading->problem);
 	} else {
 		err = error__new(
 			ERROR_NOT_FOUND,

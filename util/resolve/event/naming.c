@@ -1,3 +1,4 @@
+/* perf's names where it has one, cut down to what the kernel takes. */
 #include "util/resolve/event/naming.h"
 
 #include <glib/gprintf.h>

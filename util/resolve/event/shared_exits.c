@@ -1,3 +1,8 @@
+/*
+ * The sites that end the calls of functions with tail calls. Hundreds of functions may jump to one,
+ * so those that read the same at their returns form a group, and share one site at each
+ * instruction. A group has an internal event for each file.
+ */
 #include "util/resolve/event/shared_exits.h"
 
 #include "util/resolve/event/naming.h"
@@ -115,9 +120,8 @@ static GArray *group__sites_in(struct group *group, struct resolver *resolver)
 	array_for_each (const struct file_sites, file, group->files)
 		if (file->resolver->target == resolver->target)
 			return file->sites;
-	g_array_append_vals(
-		group->files,
-		&(struct file_sites){ resolver, arena__array(resolver->scratch, struct site) }, 1);
+	array__push(group->files, file_sites, resolver,
+		    arena__array(resolver->scratch, struct site));
 	return group__sites_in(group, resolver);
 }
 

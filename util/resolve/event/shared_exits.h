@@ -1,8 +1,4 @@
-/*
- * The sites that end the calls of functions with tail calls. Hundreds of functions may jump to one,
- * so those that read the same at their returns form a group, and share one site at each
- * instruction. A group has an internal event for each file.
- */
+/* Exit sites that several functions share. */
 #pragma once
 
 #include "util/resolve/event/site.h"

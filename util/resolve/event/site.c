@@ -1,3 +1,4 @@
+/* Tries each spot for a place, and takes the one at which the fewest arguments are lost. */
 #include "util/resolve/event/site.h"
 
 #include <string.h>

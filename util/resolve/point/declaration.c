@@ -15,10 +15,9 @@ static struct row find_first_row(Dwarf_Die *function)
 	const struct rows rows = rows__of(function);
 	const bool is_inlined = dwarf_tag(function) == DW_TAG_inlined_subroutine;
 	struct row first = { 0 };
-	Dwarf_Addr base, start, end;
 	Dwarf_Die inner;
 
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(function, at, &base, &start, &end)) > 0;) {
+	die_for_each_range (start, end, function) {
 		for (size_t i = rows__find(&rows, start); i < rows__find(&rows, end); i++) {
 			const struct row row = rows__get(&rows, i);
 

@@ -10,7 +10,7 @@
 #include "util/base/glob.h"
 #include "util/base/suggest.h"
 #include "util/resolve/code/body.h"
-#include "util/resolve/code/ifunc.h"
+#include "util/resolve/code/imports.h"
 #include "util/resolve/core/srcloc.h"
 #include "util/resolve/dwarf/die.h"
 #include "util/resolve/dwarf/rows.h"

@@ -1,3 +1,4 @@
+/* A line is sought in stretches: the part of a file that one function or one unit covers. */
 #include "util/resolve/point/lines.h"
 
 #include <string.h>
@@ -177,16 +178,11 @@ const char *stretch__list_lines(struct resolver *resolver, struct stretch *stret
 	return stretch->filter.path;
 }
 
-static int compare_lines(const void *a, const void *b)
-{
-	return COMPARE(*(const unsigned int *)a, *(const unsigned int *)b);
-}
-
 void lines__sort(GArray *lines)
 {
 	guint kept = 0;
 
-	g_array_sort(lines, compare_lines);
+	g_array_sort(lines, compare_u32);
 	array_for_each (const unsigned int, line, lines)
 		if (!kept || *line != g_array_index(lines, unsigned int, kept - 1))
 			g_array_index(lines, unsigned int, kept++) = *line;
@@ -261,7 +257,7 @@ static struct error *add_pattern(struct resolver *resolver, GArray *stretches, c
 			     *line > g_array_index(lines, unsigned int, lines->len - 1)))
 				continue;
 			g_array_append_val(matched, *line);
-			if (g_array_binary_search(lines, line, compare_lines, NULL))
+			if (g_array_binary_search(lines, line, compare_u32, NULL))
 				list_statements(resolver, stretch, *line, *line, statements);
 		}
 	}

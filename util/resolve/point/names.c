@@ -1,3 +1,7 @@
+/*
+ * C++ and Rust names as people write them: net::put, put(int), Vec<T>::push. Debug data and symbol
+ * tables are searched for the last word, and what they give is then held against the whole name.
+ */
 #include "util/resolve/point/names.h"
 
 #include <string.h>
@@ -132,7 +136,7 @@ bool name__matches_function(const char *glob, Dwarf_Die *function)
 	const char *mangled = die__names(function).linkage_name;
 	g_autofree char *name = NULL;
 
-	if (mangled && (g_str_has_prefix(mangled, "_Z") || g_str_has_prefix(mangled, "_R"))) {
+	if (mangled && symbol__is_mangled(mangled)) {
 		if (name__matches_symbol(glob, mangled))
 			return true;
 		/* Mangling shortens std::basic_ostream<char> and its like to std::ostream. */

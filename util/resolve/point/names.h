@@ -1,7 +1,4 @@
-/*
- * C++ and Rust names as people write them: net::put, put(int), Vec<T>::push. Debug data and symbol
- * tables are searched for the last word, and what they give is then held against the whole name.
- */
+/* Matches C++ and Rust names. */
 #pragma once
 
 #include "util/resolve/core/resolver.h"

@@ -1,3 +1,7 @@
+/*
+ * Which function of the source a place is in. Overrides, overloads, template instances and the
+ * static functions of different files have one name, while inlined copies and clones have several.
+ */
 #include "util/resolve/point/namesakes.h"
 
 #include <inttypes.h>

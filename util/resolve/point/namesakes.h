@@ -1,7 +1,4 @@
-/*
- * Which function of the source a place is in. Overrides, overloads, template instances and the
- * static functions of different files have one name, while inlined copies and clones have several.
- */
+/* Tells apart functions that have one name. */
 #pragma once
 
 #include "util/resolve/core/resolver.h"

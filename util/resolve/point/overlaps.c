@@ -1,3 +1,7 @@
+/*
+ * Definitions of a live run that name the same place. Two probes there would count each hit twice,
+ * and make a function seem to call itself. So one definition gets the place, and fetches for all.
+ */
 #include "util/resolve/point/overlaps.h"
 
 #include <string.h>
@@ -125,12 +129,7 @@ static void make_claims(struct resolver *resolver, const struct spec *spec, cons
 	}
 }
 
-static void share__clear(void *share)
-{
-	g_array_unref(((struct share *)share)->places);
-}
-
-static GArray *list_shares(const struct claim *claims, size_t count)
+static GArray *list_shares(struct arena *arena, const struct claim *claims, size_t count)
 {
 	GArray *shares;
 	size_t untouched = 0;
@@ -139,8 +138,7 @@ static GArray *list_shares(const struct claim *claims, size_t count)
 		untouched++;
 	if (untouched == count)
 		return NULL;
-	shares = array__new(struct share);
-	g_array_set_clear_func(shares, share__clear);
+	shares = arena__array(arena, struct share);
 	for (const struct claim *claim = claims; claim < claims + count; claim++) {
 		guint i = 0;
 
@@ -150,24 +148,16 @@ static GArray *list_shares(const struct claim *claims, size_t count)
 		       g_array_index(shares, struct share, i).spec != claim->spec)
 			i++;
 		if (i == shares->len)
-			g_array_append_vals(
-				shares, &(struct share){ claim->spec, array__new(struct place) },
-				1);
+			array__push(shares, share, claim->spec, arena__array(arena, struct place));
 		g_array_append_vals(g_array_index(shares, struct share, i).places, claim->place, 1);
 	}
 	return shares;
 }
 
-static void shares__free(void *shares)
-{
-	if (shares)
-		g_array_unref(shares);
-}
-
 GPtrArray *overlaps__settle(struct resolver *resolver, const GPtrArray *specs,
 			    const GPtrArray *answers)
 {
-	GPtrArray *all = g_ptr_array_new_with_free_func(shares__free);
+	GPtrArray *all = arena__ptr_array(resolver->scratch);
 	autofree(arena) arena = arena__new();
 	g_autoptr(GHashTable) claims = g_hash_table_new(claim__hash, claim__equal);
 	struct claim **own = arena__make(arena, struct claim *, specs->len);
@@ -187,6 +177,7 @@ GPtrArray *overlaps__settle(struct resolver *resolver, const GPtrArray *specs,
 		}
 	}
 	for (guint i = 0; i < specs->len; i++)
-		all->pdata[i] = list_shares(own[i], ((const GArray *)answers->pdata[i])->len);
+		all->pdata[i] = list_shares(resolver->scratch, own[i],
+					    ((const GArray *)answers->pdata[i])->len);
 	return all;
 }

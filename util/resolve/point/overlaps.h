@@ -1,7 +1,4 @@
-/*
- * Definitions of a live run that name the same place. Two probes there would count each hit twice,
- * and make a function seem to call itself. So one definition gets the place, and fetches for all.
- */
+/* Definitions that name the same place. */
 #pragma once
 
 #include "util/resolve/core/resolver.h"
@@ -14,7 +11,7 @@ struct share {
 
 /*
  * @answers has the places of each of @specs. Returns a GArray of struct share for each, which is
- * NULL if the definition keeps all its places and gains no arguments.
+ * NULL if the definition keeps all its places and gains no arguments. @resolver owns it.
  */
 GPtrArray *overlaps__settle(struct resolver *resolver, const GPtrArray *specs,
 			    const GPtrArray *answers);

@@ -1,3 +1,5 @@
+/* The function names of all definitions are sought together, and then each point is finished by its
+ * kind. */
 #include "util/resolve/point/points.h"
 
 #include <inttypes.h>
@@ -177,7 +179,7 @@ static struct error *widen_heading(struct resolver *resolver, const struct point
 			return NULL;
 	name = glob__escape(g_array_index(places, struct place, 0).name);
 	function.name = name;
-	g_array_append_vals(queries, &(struct function_query){ &function, false, copies }, 1);
+	array__push(queries, function_query, &function, false, copies);
 	TRY(functions__find(resolver, queries, NULL));
 	array_for_each (struct place, copy, copies)
 		if (is_declared_at(copy, point->line))

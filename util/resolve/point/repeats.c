@@ -1,3 +1,8 @@
+/*
+ * The debug data gives an inlined copy one entry, even if the optimiser has then repeated it: in
+ * the rounds of a loop, before a loop, or on several paths. gcc marks each in the line table, with
+ * a statement at the place of the function's name.
+ */
 #include "util/resolve/point/repeats.h"
 
 #include "util/resolve/code/body.h"
@@ -33,11 +38,8 @@ static GArray *list_copies(const GArray *queries)
 		array_for_each (struct place, place, query->places)
 			if (query->wants_repeats && place->is_inlined &&
 			    dwarf_hasattr(&place->function, DW_AT_entry_pc))
-				g_array_append_vals(copies,
-						    &(struct copy){ *place,
-								    die__origin(&place->function),
-								    query->places },
-						    1);
+				array__push(copies, copy, *place, die__origin(&place->function),
+					    query->places);
 	g_array_sort(copies, copy__compare);
 	return copies;
 }
@@ -48,10 +50,8 @@ static void found_family(struct copy *copy, GArray *families, GArray *requests)
 				 .column = die__number(&copy->origin, DW_AT_decl_column) };
 
 	if (!families->len || copy[-1].place.function.cu != copy->place.function.cu)
-		g_array_append_vals(requests,
-				    &(struct row_request){ copy->place.function,
-							   array__new(struct picked_row) },
-				    1);
+		array__push(requests, row_request, copy->place.function,
+			    array__new(struct picked_row));
 	family.request = requests->len - 1;
 	g_array_index(requests, struct row_request, family.request)
 		.lines[family.line % ROW_REQUEST_LINES] = true;
@@ -131,11 +131,8 @@ static const GArray *claims__list_declared(struct claims *claims, Dwarf_Die *hos
 	functions = array__new(Dwarf_Die);
 	die__list_copies(host, functions);
 	array_for_each (Dwarf_Die, function, functions)
-		g_array_append_vals(all,
-				    &(struct declared){ *function,
-							die__number(function, DW_AT_decl_line),
-							die__number(function, DW_AT_decl_column) },
-				    1);
+		array__push(all, declared, *function, die__number(function, DW_AT_decl_line),
+			    die__number(function, DW_AT_decl_column));
 	g_hash_table_insert(claims->declared, host->addr, all);
 	return all;
 }

@@ -9,7 +9,7 @@
 
 #include "util/base/glob.h"
 #include "util/resolve/code/body.h"
-#include "util/resolve/code/ifunc.h"
+#include "util/resolve/code/imports.h"
 #include "util/resolve/dwarf/die.h"
 #include "util/resolve/point/names.h"
 
@@ -36,18 +36,13 @@ static void add_name(GPtrArray *names, const char *name)
 		g_ptr_array_add(names, (void *)name);
 }
 
-static bool is_mangled(const char *name)
-{
-	return g_str_has_prefix(name, "_Z") || g_str_has_prefix(name, "_R");
-}
-
 /*
  * The same for all symbols of one function: its clones, and the variants of a constructor. Rust's
  * instances differ only in a hash, which therefore stays.
  */
 static const char *source_name(struct arena *arena, const char *symbol)
 {
-	const char *hash = is_mangled(symbol) ? g_strrstr(symbol, "17h") : NULL;
+	const char *hash = symbol__is_mangled(symbol) ? g_strrstr(symbol, "17h") : NULL;
 	const char *dot = strchr(hash ?: symbol, '.');
 	char *bare = arena__adopt(arena, dot ? g_strndup(symbol, dot - symbol) : g_strdup(symbol));
 	const char *name = arena__adopt(arena, symbol__demangle(bare, true)) ?: bare;
@@ -212,7 +207,7 @@ static bool add_evident(struct finder *finder, struct code *code, enum language 
 	bool has_others = false;
 
 	array_for_each (const struct symbol, symbol, code->symbols)
-		if (is_mangled(symbol->name) || language == LANGUAGE_RUST)
+		if (symbol__is_mangled(symbol->name) || language == LANGUAGE_RUST)
 			add_name(code->functions, source_name(finder->arena, symbol->name));
 		else
 			has_others = true;
@@ -250,7 +245,7 @@ static void examine(struct finder *finder, struct code *code, struct place *plac
 	array_for_each (const struct symbol, symbol, code->symbols) {
 		g_autofree char *glob = glob__escape(source_name(finder->arena, symbol->name));
 
-		if (!is_mangled(symbol->name))
+		if (!symbol__is_mangled(symbol->name))
 			name_set__add(finder->doubtful, glob);
 	}
 }

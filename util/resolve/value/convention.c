@@ -1,3 +1,5 @@
+/* Hands out registers and stack slots to the parameters in order, and gives up at the first type
+ * that is in doubt. */
 #include "util/resolve/value/convention.h"
 
 #include "util/resolve/value/evaluate.h"

@@ -1,3 +1,4 @@
+/* What DWARF's and BTF's types share, and their conversion to the plan's own. */
 #include "util/resolve/value/ctype.h"
 
 #include <string.h>

@@ -1,3 +1,4 @@
+/* A ctype over BTF. */
 #include <bpf/btf.h>
 #include <string.h>
 

@@ -1,3 +1,4 @@
+/* A ctype over DWARF, with Rust's variants and C++'s bases as members. */
 #include <string.h>
 
 #include "util/resolve/dwarf/die.h"

@@ -1,3 +1,4 @@
+/* Each step moves an object: a member or an index adds to its offset, and a pointer adds a read. */
 #include "util/resolve/value/expression.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* Follows a C expression such as file->f_path.dentry[1] from a variable to an object. */
 #pragma once
 
-#include "util/resolve/value/variable.h"
+#include "util/resolve/value/scope.h"
 
 struct object {
 	struct ctype type;

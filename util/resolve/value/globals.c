@@ -1,3 +1,4 @@
+/* The function's own unit is searched first, and all others only if a symbol promises success. */
 #include "util/resolve/value/globals.h"
 
 #include <string.h>

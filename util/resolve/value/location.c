@@ -1,3 +1,4 @@
+/* Reads bits out of a location, across its pieces, with the fewest and smallest loads. */
 #include "util/resolve/value/location.h"
 
 #include <string.h>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "util/resolve/value/ctype.h"
+#include "util/resolve/value/evaluate.h"
 
 struct variable {
 	const char *name;
@@ -26,3 +27,7 @@ const struct variable *scope__find(const GArray *variables, const char *name);
 
 /* Finds the type of the function whose entry is at @place. */
 bool scope__function_type(struct resolver *resolver, const struct place *place, struct ctype *ret);
+
+struct ctype variable__type(const struct variable *variable);
+const struct location *variable__locate(const struct moment *moment,
+					const struct variable *variable);

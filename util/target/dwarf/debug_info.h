@@ -51,9 +51,6 @@ struct debug_info *target__debug_info(struct target *target);
 
 error_result struct error *dwarf_file__damaged(const struct dwarf_file *file);
 
-/* Readies a module's .debug_info for dwarf_file__unit(). */
-void dwarf_file__relocate_headers(struct dwarf_file *file);
-
 /* Returns a unit by its number, or NULL after the last. */
 struct unit *dwarf_file__unit(struct dwarf_file *file, size_t number);
 /* The same for a walk that needs only each unit's top entry, and so keeps few pages. */

@@ -1,3 +1,4 @@
+/* Most abbreviations have a fixed size, so a DIE is skipped with one addition. */
 #include "util/target/fastpath/abbrevs.h"
 
 #include <dwarf.h>

@@ -1,3 +1,7 @@
+/*
+ * Picks out a unit's function entries, many times faster than libdw and on any thread. An entry is
+ * known by the address of its bytes, which is unique across a file and its dwz supplement.
+ */
 #include "util/target/fastpath/die_scanner.h"
 
 #include <dwarf.h>

@@ -1,7 +1,4 @@
-/*
- * Picks out a unit's function entries, many times faster than libdw and on any thread. An entry is
- * known by the address of its bytes, which is unique across a file and its dwz supplement.
- */
+/* Scans a unit's DIEs for functions. */
 #pragma once
 
 #include "util/target/fastpath/abbrevs.h"

@@ -86,7 +86,7 @@ static void narrow_unit(struct narrowing *narrowing, struct skimmer *skimmer, st
 		return;
 	unit->last_search = narrowing->info->search_count;
 	if (unit->type == DW_UT_skeleton) {
-		g_array_append_vals(entries, &(struct function_entry){ .unit = unit }, 1);
+		array__push(entries, function_entry, .unit = unit);
 		return;
 	}
 	relocations = unit__relocations(narrowing->file, unit);
@@ -244,11 +244,6 @@ static void match_name(struct matcher *matcher, const char *text)
 				matcher->patterns);
 }
 
-static int compare_patterns(const void *a, const void *b)
-{
-	return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 static void match_function(struct matcher *matcher, Dwarf_Die *die, const Dwarf_Die *host)
 {
 	struct function_match match = { UINT32_MAX, *die, *host, die__names(die) };
@@ -256,7 +251,7 @@ static void match_function(struct matcher *matcher, Dwarf_Die *die, const Dwarf_
 	match_name(matcher, match.names.name);
 	match_name(matcher, match.names.linkage_name);
 	if (matcher->patterns->len > 1)
-		g_array_sort(matcher->patterns, compare_patterns);
+		g_array_sort(matcher->patterns, compare_u32);
 	array_for_each (const uint32_t, pattern, matcher->patterns) {
 		if (*pattern == match.pattern)
 			continue;

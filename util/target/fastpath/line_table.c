@@ -19,13 +19,6 @@ struct line_header {
 	bool starts_as_statement;
 };
 
-/*
- * Returns, by file number, the path of each file that source_path__matches() @suffix, as libdw
- * spells it, and NULL for the others. Returns NULL if the names cannot be read.
- */
-GPtrArray *line_header__find_files(const struct line_header *header, const struct dwarf_file *file,
-				   const char *build_folder, const char *suffix);
-
 static struct cursor find_table(const struct dwarf_file *file, Dwarf_Die *die, uint8_t *offset_size)
 {
 	struct cursor all = cursor__over(file->line.data, file->line.size);
@@ -99,16 +92,9 @@ static void read_field(struct name_reader *reader, uint64_t form, const char **t
 		*number = cursor__leb128(in);
 		break;
 	case DW_FORM_data1:
-		*number = cursor__number(in, 1);
-		break;
-	case DW_FORM_data2:
-		*number = cursor__number(in, 2);
-		break;
-	case DW_FORM_data4:
-		*number = cursor__number(in, 4);
-		break;
-	case DW_FORM_data8:
-		*number = cursor__number(in, 8);
+	case DW_FORM_data2 ... DW_FORM_data8:
+		*number =
+			cursor__number(in, form == DW_FORM_data1 ? 1 : 2 << (form - DW_FORM_data2));
 		break;
 	case DW_FORM_data16:
 		cursor__skip(in, 16);
@@ -172,8 +158,13 @@ static char *path_entry__join(const struct path_entry *entry, const GArray *fold
 					     : g_strdup(entry->name);
 }
 
-GPtrArray *line_header__find_files(const struct line_header *header, const struct dwarf_file *file,
-				   const char *build_folder, const char *suffix)
+/*
+ * Returns, by file number, the path of each file that source_path__matches() @suffix, as libdw
+ * spells it, and NULL for the others. Returns NULL if the names cannot be read.
+ */
+static GPtrArray *line_header__find_files(const struct line_header *header,
+					  const struct dwarf_file *file, const char *build_folder,
+					  const char *suffix)
 {
 	struct name_reader reader = { file, header->names, header->offset_size };
 	g_autoptr(GArray) folders = array__new(struct path_entry);
@@ -207,7 +198,7 @@ char *target__declaration_file(struct target *target, Dwarf_Die *die)
 {
 	const struct dwarf_file *file = &target__debug_info(target)->main;
 	g_autoptr(GPtrArray) paths = NULL;
-	Dwarf_Attribute attribute, folder;
+	Dwarf_Attribute attribute;
 	struct line_header header;
 	Dwarf_Word index;
 	Dwarf_Die unit;
@@ -217,8 +208,7 @@ char *target__declaration_file(struct target *target, Dwarf_Die *die)
 	    !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL))
 		return NULL;
 	header = line_header__of(file, &unit);
-	paths = line_header__find_files(
-		&header, file, dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &folder)), "");
+	paths = line_header__find_files(&header, file, die__string(&unit, DW_AT_comp_dir), "");
 	return paths && index < paths->len ? g_steal_pointer(&paths->pdata[index]) : NULL;
 }
 
@@ -493,13 +483,11 @@ static struct error *request_file(const struct dwarf_file *file, const struct un
 {
 	struct row_request request = { 0 };
 	struct line_header header;
-	Dwarf_Attribute folder;
 
 	unit__top(unit, &request.die);
 	header = line_header__of(file, &request.die);
-	request.paths = line_header__find_files(
-		&header, file, dwarf_formstring(dwarf_attr(&request.die, DW_AT_comp_dir, &folder)),
-		suffix);
+	request.paths = line_header__find_files(&header, file,
+						die__string(&request.die, DW_AT_comp_dir), suffix);
 	if (!request.paths)
 		return elf_file__damaged(file->file, "a line table is invalid");
 	request.rows = array__new(struct picked_row);

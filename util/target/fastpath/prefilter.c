@@ -1,3 +1,7 @@
+/*
+ * Tells from its raw bytes that a unit cannot hold any of some names. A name is in a unit either as
+ * text, or as its offset in .debug_str: in the unit itself, its relocations or .debug_str_offsets.
+ */
 #include "util/target/fastpath/prefilter.h"
 
 #include <dwarf.h>
@@ -89,15 +93,10 @@ static bool add_literals(struct sieve *sieve, struct needles *literals,
 	return true;
 }
 
-static int compare_offsets(const void *a, const void *b)
-{
-	return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 /* Neighbours share their high bytes, so they make the groups that let the least through. */
 static void add_offsets(struct sieve *sieve, GArray *offsets)
 {
-	g_array_sort(offsets, compare_offsets);
+	g_array_sort(offsets, compare_u32);
 	for (guint i = 0; i < offsets->len; i++)
 		needles__add(sieve->needles,
 			     TEXT_GROUPS + i * (NEEDLE_GROUPS - TEXT_GROUPS) / offsets->len,

@@ -1,7 +1,4 @@
-/*
- * Tells from its raw bytes that a unit cannot hold any of some names. A name is in a unit either as
- * text, or as its offset in .debug_str: in the unit itself, its relocations or .debug_str_offsets.
- */
+/* Rules out units without decoding them. */
 #pragma once
 
 #include "util/target/dwarf/debug_info.h"

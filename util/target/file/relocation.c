@@ -1,3 +1,4 @@
+/* A table is sorted by offset, so a unit's part of it is found by search and applied alone. */
 #include "util/target/file/relocation.h"
 
 #include "util/base/array.h"

@@ -50,7 +50,7 @@ static void address_set__notice_order(struct address_set *set)
 static bool address_set__meets(struct address_set *set, uint64_t start, uint64_t size)
 {
 	const uint64_t *all = (const uint64_t *)(void *)set->addresses->data;
-	size_t low = 0, high = set->addresses->len;
+	size_t low;
 
 	if (!set->searches)
 		address_set__notice_order(set);
@@ -62,14 +62,7 @@ static bool address_set__meets(struct address_set *set, uint64_t start, uint64_t
 				return true;
 		return false;
 	}
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (all[middle] < start)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	low = BISECT(i, set->addresses->len, all[i] < start);
 	return low < set->addresses->len && all[low] - start < size;
 }
 

@@ -1,3 +1,4 @@
+/* Reads the kprobe blacklist and the ftrace sites from debugfs, tracefs and /proc/kcore. */
 #include "util/target/kernel/listings.h"
 
 #include <fcntl.h>

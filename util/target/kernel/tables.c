@@ -1,3 +1,4 @@
+/* vmlinux has each table between two linker symbols, and a module has it in a section. */
 #include "util/target/kernel/tables.h"
 
 #include "util/base/array.h"
