@@ -48,7 +48,7 @@ struct instruction {
 	enum flow flow;
 	uint8_t length;
 	bool writes_memory;
-	bool is_padding; /* a no-op or a branch-target mark */
+	bool is_padding; /* a no-op or an endbr or BTI */
 	bool takes_uprobe; /* the kernel would accept a uprobe here, and it would fire */
 	bool spoils_red_zone; /* some kernels make a call of a uprobe here */
 };
@@ -78,8 +78,7 @@ struct operand {
 struct reference {
 	uint64_t from; /* some byte of the instruction */
 	uint64_t to;
-	enum flow flow; /* FLOW_CALL, FLOW_JUMP (conditional or not), or FLOW_NEXT for any other use
-			 */
+	enum flow flow; /* FLOW_CALL, FLOW_JUMP for a branch too, or else FLOW_NEXT */
 };
 
 /* Takes the references to @first, @last and between. @visit returns true to end the scan. */
@@ -168,7 +167,7 @@ struct arch {
 	uint8_t pushed_by_call; /* bytes between the stack pointer at an entry and the caller's */
 	uint8_t link_register; /* holds the return address, if a call pushes nothing */
 	uint8_t kprobe_skew; /* how far past a kprobe its handler finds the program counter */
-	uint8_t entry_mark_size; /* of a mark at a function's entry, past which a kprobe is moved */
+	uint8_t entry_mark_size; /* of an entry's endbr, past which a kprobe is moved */
 	struct register_list arguments;
 	uint8_t vector_arguments; /* how many go in floating-point registers */
 	uint8_t largest_in_registers; /* the size of a struct that is passed or returned so */

@@ -6,20 +6,22 @@
 #include <stdint.h>
 
 enum {
-	NEEDLE_GROUPS = 8,
+	MULTISEARCH_GROUPS = 8,
 	CACHE_LINE = 64
 };
 
-struct needles;
+struct multisearch;
 
-struct needles *needles__new(void);
-void needles__free(struct needles *needles);
+struct multisearch *multisearch__new(void);
+void multisearch__free(struct multisearch *search);
 
 /* Copies @size bytes, at least 1. The fewer and the more alike a @group's are, the faster. */
-void needles__add(struct needles *needles, unsigned int group, const void *bytes, size_t size);
+void multisearch__add(struct multisearch *search, unsigned int group, const void *bytes,
+		      size_t size);
 
-/* Returns the first place from @at on where a needle starts and ends by @end, or NULL. */
-const uint8_t *needles__find(const struct needles *needles, const uint8_t *at, const uint8_t *end);
+/* Returns the first position from @at on where a pattern starts and ends by @end, or NULL. */
+const uint8_t *multisearch__find(const struct multisearch *search, const uint8_t *at,
+				 const uint8_t *end);
 
-/* Whether this CPU finds so many needles faster than it would decode the bytes. */
-bool needles__are_fast(const struct needles *needles);
+/* Whether this CPU finds so many patterns faster than it would decode the bytes. */
+bool multisearch__is_fast(const struct multisearch *search);

@@ -20,11 +20,12 @@ struct collector {
 
 static bool takes_probe(const struct collector *collector, const struct symbol *symbol)
 {
-	const enum kernel_verdict verdict =
-		collector->asks_kernel ? target__judge(collector->target, symbol->address)
-				       : KERNEL_TAKES_PROBE;
+	const enum kprobe_eligibility eligibility =
+		collector->asks_kernel
+			? target__kprobe_eligibility(collector->target, symbol->address)
+			: KERNEL_TAKES_PROBE;
 
-	return verdict == KERNEL_TAKES_PROBE || verdict == KERNEL_PATCHED;
+	return eligibility == KERNEL_TAKES_PROBE || eligibility == KERNEL_PATCHED;
 }
 
 static void offer(struct collector *collector, const struct symbol *symbol, const char *version)

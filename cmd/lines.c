@@ -6,14 +6,14 @@
 #include "cmd/terminal.h"
 #include "util/base/text.h"
 #include "util/report/output.h"
-#include "util/resolve/survey.h"
+#include "util/resolve/listing.h"
 
-static size_t length_without_return(const struct surveyed_line *line)
+static size_t length_without_return(const struct listed_line *line)
 {
 	return line->length - (line->length && line->text[line->length - 1] == '\r');
 }
 
-static void print_json(const struct listing *listing, const struct surveyed_line *source,
+static void print_json(const struct listing *listing, const struct listed_line *source,
 		       GString *out)
 {
 	struct json_object *line = json_line__new("line");
@@ -30,7 +30,7 @@ static void print_json(const struct listing *listing, const struct surveyed_line
 }
 
 /* A file or a pipe gets the bytes as they are. A terminal would obey some of them. */
-static void print_source(const struct surveyed_line *line, bool is_terminal, GString *out)
+static void print_source(const struct listed_line *line, bool is_terminal, GString *out)
 {
 	if (is_terminal)
 		text__append_safe(out, line->text, length_without_return(line), "\t");
@@ -49,7 +49,7 @@ static void print_text(const struct listing *listing, unsigned int first, GStrin
 	text__append_safe(out, title, strlen(title), "");
 	g_string_append_c(out, '\n');
 	for (size_t i = 0; i < listing->line_count; i++) {
-		const struct surveyed_line *line = &listing->lines[i];
+		const struct listed_line *line = &listing->lines[i];
 		const bool is_dim = has_colour && !line->takes_probe;
 
 		if (line->takes_probe)
@@ -69,8 +69,8 @@ struct error *action__lines(struct run *run)
 	struct target *target;
 
 	TRY(targets__get(run->targets, &options->target, &target));
-	TRY(survey__lines(target, &options->line_range, &options->resolve_options, options->arena,
-			  &listing));
+	TRY(resolve__list_lines(target, &options->line_range, &options->resolve_options,
+				options->arena, &listing));
 	for (size_t i = 0; options->json && i < listing.line_count; i++)
 		print_json(&listing, &listing.lines[i], out);
 	if (!options->json)

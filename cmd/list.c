@@ -80,7 +80,7 @@ static struct target *locate(struct lister *lister, const struct place *place, u
 		g_hash_table_add(lister->unopened, (char *)name);
 		return NULL;
 	}
-	if (place->symbol ? target__address_of_anchor(target, place->symbol, place->offset, address)
+	if (place->symbol ? target__symbol_address(target, place->symbol, place->offset, address)
 			  : target__address_of_offset(target, place->offset, address))
 		return target;
 	return NULL;

@@ -6,14 +6,14 @@
 #include "cmd/terminal.h"
 #include "util/base/array.h"
 #include "util/base/text.h"
-#include "util/resolve/survey.h"
+#include "util/resolve/listing.h"
 
-static void print_json(const struct surveyed_site *site, const struct surveyed_variable *variable,
+static void print_json(const struct listed_site *site, const struct listed_variable *variable,
 		       const struct options *options, GString *out)
 {
 	struct json_object *line = json_line__new("variable");
 
-	json__add_text(line, "site", site->place);
+	json__add_text(line, "site", site->point);
 	json__add_text(line, "name", variable->name);
 	json__add_text(line, "ctype", variable->type);
 	json__add_bool(line, "available", variable->availability != UNAVAILABLE);
@@ -27,7 +27,7 @@ static void print_json(const struct surveyed_site *site, const struct surveyed_v
 }
 
 /* Returns NULL for a variable that is not listed. */
-static char *make_row(const struct surveyed_variable *variable, bool with_ranges)
+static char *make_row(const struct listed_variable *variable, bool with_ranges)
 {
 	const bool is_available = variable->availability == AVAILABLE;
 
@@ -55,14 +55,13 @@ static void print_line(GString *out, const char *before, const char *text, const
 	g_string_append_printf(out, "%s\n", after);
 }
 
-static void print_site(const struct surveyed_site *site, const struct options *options,
-		       GString *out)
+static void print_site(const struct listed_site *site, const struct options *options, GString *out)
 {
 	g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GString) computed = g_string_new(NULL);
 
 	for (size_t i = 0; i < site->variable_count; i++) {
-		const struct surveyed_variable *variable = &site->variables[i];
+		const struct listed_variable *variable = &site->variables[i];
 		char *row;
 
 		if (!filter__match(options->filter, variable->name))
@@ -79,14 +78,14 @@ static void print_site(const struct surveyed_site *site, const struct options *o
 	}
 	if (options->json)
 		return;
-	print_line(out, "\t@<", site->place, ">");
+	print_line(out, "\t@<", site->point, ">");
 	g_ptr_array_sort(rows, compare_rows);
 	ptr_array_for_each (const char, row, rows)
 		print_line(out, "\t\t", row, "");
 	if (!rows->len)
 		g_string_append(out, "\t\t(No matched variables)\n");
 	if (computed->len)
-		log__note(&options->log, "At %s, --trace can also compute:%s", site->place,
+		log__note(&options->log, "At %s, --trace can also compute:%s", site->point,
 			  computed->str);
 }
 
@@ -97,14 +96,15 @@ struct error *action__vars(struct run *run)
 	g_autoptr(GPtrArray) answers = g_ptr_array_new();
 	g_autoptr(GString) out = g_string_new(NULL);
 
-	TRY(survey__variables(run->targets, specs, options->specs->len, &options->resolve_options,
-			      options->externs, options->arena, answers));
+	TRY(resolve__list_variables(run->targets, specs, options->specs->len,
+				    &options->resolve_options, options->externs, options->arena,
+				    answers));
 	for (guint i = 0; i < answers->len; i++) {
 		const GArray *sites = answers->pdata[i];
 
 		if (!options->json)
 			print_line(out, "Available variables at ", specs[i].point.echo, "");
-		array_for_each (const struct surveyed_site, site, sites)
+		array_for_each (const struct listed_site, site, sites)
 			print_site(site, options, out);
 	}
 	terminal__page(out);

@@ -127,14 +127,15 @@ static void names_are_demangled(void **state G_GNUC_UNUSED)
 	assert_demangled("pack__name", false, "none");
 }
 
-static void assert_verdict(struct target *target, const char *name, enum kernel_verdict verdict)
+static void assert_eligibility(struct target *target, const char *name,
+			       enum kprobe_eligibility eligibility)
 {
 	uint64_t address = only_symbol(target, name).address;
 
-	assert_int_equal(target__judge(target, address), verdict);
-	if (verdict != KERNEL_BLACKLISTED)
+	assert_int_equal(target__kprobe_eligibility(target, address), eligibility);
+	if (eligibility != KERNEL_BLACKLISTED)
 		assert_int_equal(target__has_ftrace_site(target, address),
-				 verdict == KERNEL_TAKES_PROBE);
+				 eligibility == KERNEL_TAKES_PROBE);
 }
 
 static void check_anchors(struct target *target, const char *repeated_name)
@@ -146,9 +147,9 @@ static void check_anchors(struct target *target, const char *repeated_name)
 		uint64_t offset, address;
 		const char *anchor;
 
-		check(target__anchor(target, twin->symbol.address, &anchor, &offset));
+		check(target__base_symbol(target, twin->symbol.address, &anchor, &offset));
 		assert_int_equal(count_symbols(target, anchor), 1);
-		assert_true(target__address_of_anchor(target, anchor, offset, &address));
+		assert_true(target__symbol_address(target, anchor, offset, &address));
 		assert_int_equal(address, twin->symbol.address);
 	}
 }
@@ -165,13 +166,13 @@ static void an_image_is_judged_by_its_tables(void **state)
 		target__frame_at(kernel, only_symbol(kernel, "vfs_read").address);
 	const struct btf *btf;
 
-	assert_verdict(kernel, "vfs_read", KERNEL_TAKES_PROBE);
-	assert_verdict(kernel, "start_kernel", KERNEL_NOT_TEXT);
-	assert_verdict(kernel, "notify_die", KERNEL_BLACKLISTED);
-	assert_verdict(kernel, "ct_nmi_enter", KERNEL_BLACKLISTED);
-	assert_verdict(kernel, "ring_buffer_lock_reserve", KERNEL_NOTRACE);
-	assert_verdict(ext4, "ext4_file_open", KERNEL_TAKES_PROBE);
-	assert_verdict(ext4, "perf_trace_ext4_free_inode", KERNEL_NOTRACE);
+	assert_eligibility(kernel, "vfs_read", KERNEL_TAKES_PROBE);
+	assert_eligibility(kernel, "start_kernel", KERNEL_NOT_TEXT);
+	assert_eligibility(kernel, "notify_die", KERNEL_BLACKLISTED);
+	assert_eligibility(kernel, "ct_nmi_enter", KERNEL_BLACKLISTED);
+	assert_eligibility(kernel, "ring_buffer_lock_reserve", KERNEL_NOTRACE);
+	assert_eligibility(ext4, "ext4_file_open", KERNEL_TAKES_PROBE);
+	assert_eligibility(ext4, "perf_trace_ext4_free_inode", KERNEL_NOTRACE);
 	assert_int_equal(count_symbols(kernel, "__pfx_*") + count_symbols(kernel, "$[xd]*"), 0);
 	assert_non_null(frame);
 	check_anchors(kernel, "type_show");
@@ -192,8 +193,8 @@ static void use_address(struct target *target, uint64_t address)
 	target__symbol_at(target, address, &symbol);
 	target__unit_at(target, address, &unit);
 	free(target__frame_at(target, address));
-	target__judge(target, address);
-	error__free(target__anchor(target, address, &anchor, &offset));
+	target__kprobe_eligibility(target, address);
+	error__free(target__base_symbol(target, address, &anchor, &offset));
 }
 
 /* Asks a file everything, and returns the first error, or NULL. */

@@ -11,7 +11,7 @@
 #include "util/base/glob.h"
 #include "util/target/name_set.h"
 
-DEFINE_AUTOFREE(needles)
+DEFINE_AUTOFREE(multisearch)
 
 static char *draw_text(GRand *random, const char *const *pieces, int count)
 {
@@ -92,31 +92,32 @@ static void a_version_counts_only_if_asked_for(void **state G_GNUC_UNUSED)
 
 static void find_at_every_place(const char *const *wanted)
 {
-	autofree(needles) needles = needles__new();
+	autofree(multisearch) multisearch = multisearch__new();
 	uint8_t bytes[900];
 
 	for (size_t i = 0; wanted[i]; i++)
-		needles__add(needles, i % 2, wanted[i], strlen(wanted[i]));
+		multisearch__add(multisearch, i % 2, wanted[i], strlen(wanted[i]));
 	for (; *wanted; wanted++) {
 		const size_t size = strlen(*wanted);
 
 		for (size_t at = 0; at + size <= sizeof(bytes); at++) {
 			memset(bytes, 'a', sizeof(bytes));
 			memcpy(bytes + at, *wanted, size);
-			assert_ptr_equal(needles__find(needles, bytes, bytes + sizeof(bytes)),
+			assert_ptr_equal(
+				multisearch__find(multisearch, bytes, bytes + sizeof(bytes)),
+				bytes + at);
+			assert_ptr_equal(multisearch__find(multisearch, bytes, bytes + at + size),
 					 bytes + at);
-			assert_ptr_equal(needles__find(needles, bytes, bytes + at + size),
-					 bytes + at);
-			assert_null(needles__find(needles, bytes, bytes + at + size - 1));
+			assert_null(multisearch__find(multisearch, bytes, bytes + at + size - 1));
 		}
 	}
 }
 
-static void needles_are_found_at_every_place(void **state G_GNUC_UNUSED)
+static void patterns_are_found_at_every_offset(void **state G_GNUC_UNUSED)
 {
 	find_at_every_place(
 		(const char *[]){ "x", "\xf0\x81", "abc", "abde", "longer than the window", NULL });
-	/* A few needles go by their pairs of bytes, which the filling may hold too. */
+	/* A few patterns go by their pairs of bytes, which the filling may hold too. */
 	find_at_every_place(
 		(const char *[]){ "xyz", "\xf0\x81\x82\x83", "longer than the window", NULL });
 	find_at_every_place((const char *[]){ "aab", NULL });
@@ -129,7 +130,7 @@ int main(void)
 		cmocka_unit_test(a_set_matches_as_its_globs_do),
 		cmocka_unit_test(template_arguments_are_optional),
 		cmocka_unit_test(a_version_counts_only_if_asked_for),
-		cmocka_unit_test(needles_are_found_at_every_place),
+		cmocka_unit_test(patterns_are_found_at_every_offset),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

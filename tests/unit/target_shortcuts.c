@@ -119,7 +119,7 @@ static char *describe(GArray *matches, uint32_t pattern)
 	array_for_each (struct function_match, found, matches)
 		if (found->pattern == pattern)
 			g_string_append_printf(text, "%lx in %lx\n", dwarf_dieoffset(&found->die),
-					       dwarf_dieoffset(&found->host));
+					       dwarf_dieoffset(&found->subprogram));
 	return g_string_free(text, false);
 }
 
@@ -229,7 +229,7 @@ static void compare_sources(const struct pair *pair)
 			     &(struct source_walk){ pair->sample->source, plain });
 	check(target__units_with_file(pair->quick, pair->sample->source, &units));
 	array_for_each (struct row_request, unit, units)
-		array_for_each (const struct picked_row, row, unit->rows)
+		array_for_each (const struct statement_row, row, unit->rows)
 			add_statement(quick, &unit->die, unit->paths->pdata[row->file],
 				      row->address, (int)row->line);
 	assert_int_not_equal(g_hash_table_size(plain), 0);
@@ -295,18 +295,18 @@ static void compare_rows(const struct pair *pair, Dwarf_Die *unit)
 	g_autoptr(GHashTable) expected =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GHashTable) actual = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_autoptr(GArray) rows = array__new(struct picked_row);
+	g_autoptr(GArray) rows = array__new(struct statement_row);
 	struct row_request request = { *unit, rows };
 	Dwarf_Lines *lines;
 	size_t count = 0;
 
 	for (size_t i = 0; i < ROW_REQUEST_LINES; i += 2)
 		request.lines[i] = true;
-	target__pick_rows(pair->quick, &request, 1);
+	target__read_statements(pair->quick, &request, 1);
 	dwarf_getsrclines(unit, &lines, &count);
 	for (size_t i = 0; i < count; i++)
 		add_even_statement(dwarf_onesrcline(lines, i), expected);
-	array_for_each (const struct picked_row, row, rows) {
+	array_for_each (const struct statement_row, row, rows) {
 		char *key = g_strdup_printf("%lx %u %u", row->address, row->line, row->column);
 
 		assert_true(g_hash_table_contains(expected, key));

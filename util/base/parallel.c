@@ -44,7 +44,7 @@ void parallel__run(size_t threads, void (*work)(void *context), void *context)
 			g_thread_join(others[i]);
 }
 
-struct loop {
+struct parallel_loop {
 	atomic_size_t next;
 	size_t count;
 	void (*work)(size_t index, void *context);
@@ -53,7 +53,7 @@ struct loop {
 
 static void run_loop(void *data)
 {
-	struct loop *loop = data;
+	struct parallel_loop *loop = data;
 
 	for (size_t index; (index = loop->next++) < loop->count;)
 		loop->work(index, loop->context);
@@ -62,7 +62,7 @@ static void run_loop(void *data)
 void parallel__for_each(size_t count, size_t threads, void (*work)(size_t index, void *context),
 			void *context)
 {
-	struct loop loop = { .count = count, .work = work, .context = context };
+	struct parallel_loop loop = { .count = count, .work = work, .context = context };
 
 	parallel__run(MIN(count, threads), run_loop, &loop);
 }

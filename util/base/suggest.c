@@ -10,7 +10,7 @@ enum {
 	MOST_EDITS = 3
 };
 
-struct candidate {
+struct suggestion {
 	size_t distance;
 	char *name;
 };
@@ -19,12 +19,12 @@ struct suggestions {
 	const char *wanted;
 	size_t length;
 	size_t most_edits;
-	GArray *best; /* of struct candidate, nearest first */
+	GArray *best; /* of struct suggestion, nearest first */
 };
 
 static void candidate__clear(void *candidate)
 {
-	g_free(((struct candidate *)candidate)->name);
+	g_free(((struct suggestion *)candidate)->name);
 }
 
 struct suggestions *suggestions__new(const char *wanted)
@@ -33,7 +33,7 @@ struct suggestions *suggestions__new(const char *wanted)
 	const size_t length = strlen(wanted);
 
 	*suggestions = (struct suggestions){ wanted, length, CLAMP(length / 3, 1, MOST_EDITS),
-					     array__new(struct candidate) };
+					     array__new(struct suggestion) };
 	g_array_set_clear_func(suggestions->best, candidate__clear);
 	return suggestions;
 }
@@ -76,7 +76,7 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
 
 static int candidate__compare(const void *left, const void *right)
 {
-	const struct candidate *a = left, *b = right;
+	const struct suggestion *a = left, *b = right;
 
 	return a->distance != b->distance ? COMPARE(a->distance, b->distance)
 					  : strcmp(a->name, b->name);
@@ -85,7 +85,7 @@ static int candidate__compare(const void *left, const void *right)
 void suggestions__offer(struct suggestions *suggestions, const char *name)
 {
 	const size_t length = strlen(name), limit = suggestions->most_edits;
-	struct candidate candidate;
+	struct suggestion candidate;
 
 	if (MAX(length, suggestions->length) > LONGEST_COMPARED ||
 	    length > suggestions->length + limit || suggestions->length > length + limit ||
@@ -95,7 +95,7 @@ void suggestions__offer(struct suggestions *suggestions, const char *name)
 		edit_distance(name, length, suggestions->wanted, suggestions->length, limit);
 	if (candidate.distance > limit)
 		return;
-	array_for_each (struct candidate, known, suggestions->best)
+	array_for_each (struct suggestion, known, suggestions->best)
 		if (!strcmp(known->name, name))
 			return;
 	candidate.name = g_strdup(name);
@@ -112,7 +112,7 @@ struct error *suggestions__hint(const struct suggestions *suggestions, struct er
 	for (guint i = 0; i < best->len; i++) {
 		if (i)
 			g_string_append(names, i + 1 == best->len ? " or " : ", ");
-		g_string_append(names, g_array_index(best, struct candidate, i).name);
+		g_string_append(names, g_array_index(best, struct suggestion, i).name);
 	}
 	return best->len ? error__hint(err, "Did you mean %s?", names->str) : err;
 }

@@ -129,7 +129,7 @@ void cache__put(struct cache *cache, const struct cache_entry *entry)
 		arena__strdup(arena, entry->event),
 		arena__strdup(arena, entry->definition),
 	};
-	guint place = cache->entries->len;
+	guint position = cache->entries->len;
 
 	for (guint i = 0; i < cache->entries->len; i++) {
 		struct cache_entry *old = &g_array_index(cache->entries, struct cache_entry, i);
@@ -141,9 +141,9 @@ void cache__put(struct cache *cache, const struct cache_entry *entry)
 			*old = copy;
 			return;
 		}
-		place = i + 1;
+		position = i + 1;
 	}
-	g_array_insert_val(cache->entries, place, copy);
+	g_array_insert_val(cache->entries, position, copy);
 }
 
 static void print_entry(const struct cache_entry *entry, GString *out)

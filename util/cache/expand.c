@@ -1,5 +1,7 @@
-/* A %NAME is an SDT marker of the target if it has one, and else a cached definition or a marker of
- * a cached binary. */
+/*
+ * A %NAME is an SDT marker of the target if it has one, and else a cached definition or a marker of
+ * a cached binary.
+ */
 #include "util/cache/expand.h"
 
 #include <string.h>

@@ -5,10 +5,10 @@
 #include "util/resolve/resolve.h"
 
 /* Whether @line has a statement that starts at @address. */
-static bool starts_line(const struct rows *rows, uint64_t address, struct row *ret)
+static bool starts_line(const struct line_rows *rows, uint64_t address, struct line_row *ret)
 {
-	for (size_t i = rows__find(rows, address + 1); i--;) {
-		const struct row row = rows__get(rows, i);
+	for (size_t i = line_rows__find(rows, address + 1); i--;) {
+		const struct line_row row = line_rows__get(rows, i);
 
 		if (row.address != address)
 			break;
@@ -21,20 +21,20 @@ static bool starts_line(const struct rows *rows, uint64_t address, struct row *r
 	return false;
 }
 
-/* The start of an inlined copy is told as the line that calls it. */
+/* The start of an inlined instance is told as the line that calls it. */
 static void describe_inside(struct resolver *resolver, Dwarf_Die function, uint64_t address,
 			    struct description *description)
 {
-	const struct rows rows = rows__of(&function);
-	struct row row = { 0 };
+	const struct line_rows rows = line_rows__of(&function);
+	struct line_row row = { 0 };
 	Dwarf_Die inner;
 	uint64_t entry;
 
 	while (!row.line && die__inlined_at(&function, address, &inner)) {
 		if (die__entry(&inner, &entry) && entry == address)
-			row = (struct row){ .file = die__file(&inner, DW_AT_call_file),
-					    .line = (unsigned int)die__number(&inner,
-									      DW_AT_call_line) };
+			row = (struct line_row){ .file = die__file(&inner, DW_AT_call_file),
+						 .line = (unsigned int)die__number(
+							 &inner, DW_AT_call_line) };
 		else
 			function = inner;
 	}
@@ -42,13 +42,13 @@ static void describe_inside(struct resolver *resolver, Dwarf_Die function, uint6
 	const unsigned int top = declaration.line;
 
 	if (!row.line) {
-		row = (struct row){ .file = declaration.file, .line = top };
+		row = (struct line_row){ .file = declaration.file, .line = top };
 		if (!starts_line(&rows, address, &row))
 			row.line = top;
 	}
 	/* Where no line says it, the offset into the symbol does. */
 	if (!top || row.line <= top || !dwarf_diename(&function)) {
-		if (rows__covering(&rows, address, &row) &&
+		if (line_rows__covering(&rows, address, &row) &&
 		    source_path__same(row.file, description->file))
 			description->line = row.line;
 		return;
@@ -70,7 +70,7 @@ void resolve__describe(struct target *target, uint64_t address, struct descripti
 	*ret = (struct description){ 0 };
 	if (target__symbol_at(target, address, &symbol))
 		*ret = (struct description){ symbol.name, .offset = address - symbol.address };
-	address = lead_in__skip(target, address);
+	address = patch_area__skip(target, address);
 	if (!target__function_at(target, address, &function))
 		return;
 	declaration = declaration__of(resolver, &function);

@@ -1,5 +1,7 @@
-/* Definitions are batched by target. Each batch's places are found in one pass, and events are then
- * added in the order of the definitions. */
+/*
+ * Definitions are batched by target. Each batch's source locations are found in one pass, and
+ * events are then added in the order of the definitions.
+ */
 #include "util/resolve/resolve.h"
 
 #include "util/resolve/event/candidate.h"
@@ -10,10 +12,10 @@
 #include "util/resolve/point/shared_code.h"
 
 /* The definitions of one target. */
-struct batch {
+struct target_batch {
 	struct resolver *resolver;
 	GPtrArray *specs;
-	GPtrArray *answers; /* a GArray of struct place for each spec */
+	GPtrArray *answers; /* a GArray of struct srcloc for each spec */
 	GPtrArray *shares; /* what overlaps__settle() makes of them */
 	guint next; /* the first spec that has no events yet */
 };
@@ -31,7 +33,7 @@ static struct error *check_count(const struct resolver *resolver, const struct s
 		limit, spec->point.text, count);
 }
 
-static struct error *batch__find_places(struct batch *batch)
+static struct error *target_batch__find_srclocs(struct target_batch *batch)
 {
 	struct resolver *resolver = batch->resolver;
 
@@ -44,19 +46,19 @@ static struct error *batch__find_places(struct batch *batch)
 
 /* A definition is as right or wrong as it would be alone. Its shares make the remarks. */
 static struct error *check_alone(struct resolver *resolver, const struct spec *spec,
-				 const GArray *places)
+				 const GArray *srclocs)
 {
 	const struct resolve_options *options = resolver->options;
 	struct shared_exits *exits = resolver->shared_exits;
 	struct resolve_options quiet = *options;
-	g_autoptr(GArray) drafts = NULL;
+	g_autoptr(GArray) candidates = NULL;
 	struct error *err;
 
 	quiet.log = NULL;
 	resolver->options = &quiet;
 	resolver->shared_exits = shared_exits__new(resolver->scratch);
-	err = drafts__make(resolver, spec, places, &drafts)
-		      ?: drafts__check_arguments(resolver, spec, drafts);
+	err = candidates__make(resolver, spec, srclocs, &candidates)
+		      ?: candidates__check_arguments(resolver, spec, candidates);
 	resolver->options = options;
 	resolver->shared_exits = exits;
 	return err;
@@ -65,43 +67,45 @@ static struct error *check_alone(struct resolver *resolver, const struct spec *s
 static struct error *add_share(struct resolver *resolver, const struct share *share,
 			       bool may_be_empty, struct plan *plan)
 {
-	g_autoptr(GArray) drafts = NULL;
-	struct error *err = drafts__make(resolver, share->spec, share->places, &drafts);
+	g_autoptr(GArray) candidates = NULL;
+	struct error *err = candidates__make(resolver, share->spec, share->srclocs, &candidates);
 
 	if (may_be_empty &&
 	    (error__dismiss(&err, ERROR_NO_POINT) || error__dismiss(&err, ERROR_NOT_FOUND)))
 		return NULL;
 	return err
-		       ?: drafts__add_events(resolver, share->spec, drafts,
-					     resolver__plan_target(resolver), plan);
+		       ?: candidates__add_events(resolver, share->spec, candidates,
+						 resolver__plan_target(resolver), plan);
 }
 
-static struct error *add_events(struct batch *batch, const struct spec *spec, struct plan *plan)
+static struct error *add_events(struct target_batch *batch, const struct spec *spec,
+				struct plan *plan)
 {
 	struct resolver *resolver = batch->resolver;
-	const GArray *places = batch->answers->pdata[batch->next];
+	const GArray *srclocs = batch->answers->pdata[batch->next];
 	const GArray *shares = batch->shares->pdata[batch->next++];
 	const guint before = plan->events->len;
-	g_autoptr(GArray) drafts = NULL;
+	g_autoptr(GArray) candidates = NULL;
 	size_t count = 0;
 
-	array_for_each (const struct place, place, places)
-		count += !place->is_inlined ||
+	array_for_each (const struct srcloc, srcloc, srclocs)
+		count += !srcloc->is_inlined ||
 			 !(spec->point.is_return || resolver->options->pair_calls);
 	TRY(check_count(resolver, spec, count));
 	if (!shares) {
-		TRY(drafts__make(resolver, spec, places, &drafts));
-		TRY(drafts__check_arguments(resolver, spec, drafts));
-		return drafts__add_events(resolver, spec, drafts, resolver__plan_target(resolver),
-					  plan);
+		TRY(candidates__make(resolver, spec, srclocs, &candidates));
+		TRY(candidates__check_arguments(resolver, spec, candidates));
+		return candidates__add_events(resolver, spec, candidates,
+					      resolver__plan_target(resolver), plan);
 	}
 	if (spec->arg_count)
-		TRY(check_alone(resolver, spec, places));
+		TRY(check_alone(resolver, spec, srclocs));
 	array_for_each (const struct share, share, shares)
-		TRY(add_share(resolver, share, share->places->len < places->len, plan));
-	/* Without an event, it lost all its places to others, or none takes a probe. */
-	return plan->events->len == before && !spec->arg_count ? check_alone(resolver, spec, places)
-							       : NULL;
+		TRY(add_share(resolver, share, share->srclocs->len < srclocs->len, plan));
+	/* Without an event, it lost all its srclocs to others, or none takes a probe. */
+	return plan->events->len == before && !spec->arg_count
+		       ? check_alone(resolver, spec, srclocs)
+		       : NULL;
 }
 
 struct error *resolve__plan(struct targets *targets, const struct spec *specs, size_t spec_count,
@@ -109,7 +113,7 @@ struct error *resolve__plan(struct targets *targets, const struct spec *specs, s
 {
 	autofree(arena) arena = arena__new();
 	GHashTable *batches = arena__table(arena);
-	struct batch **batch_of = arena__make(arena, struct batch *, spec_count);
+	struct target_batch **batch_of = arena__make(arena, struct target_batch *, spec_count);
 	struct shared_exits *shared_exits = shared_exits__new(arena);
 	GPtrArray *identities = arena__ptr_array(arena);
 
@@ -124,18 +128,19 @@ struct error *resolve__plan(struct targets *targets, const struct spec *specs, s
 
 			resolver->shared_exits = shared_exits;
 			resolver->identities = identities;
-			batch_of[i] = arena__struct(arena, batch, resolver, arena__ptr_array(arena),
-						    arena__ptr_array(arena));
+			batch_of[i] =
+				arena__struct(arena, target_batch, resolver,
+					      arena__ptr_array(arena), arena__ptr_array(arena));
 			g_hash_table_insert(batches, target, batch_of[i]);
 		}
 		g_ptr_array_add(batch_of[i]->specs, (void *)&specs[i]);
 	}
 	for (size_t i = 0; i < spec_count; i++) {
-		struct batch *batch = batch_of[i];
+		struct target_batch *batch = batch_of[i];
 		struct error *err;
 
 		if (!batch->next)
-			TRY(batch__find_places(batch));
+			TRY(target_batch__find_srclocs(batch));
 		err = add_events(batch, &specs[i], plan);
 		if (err)
 			return spec__blame(&specs[i], err);

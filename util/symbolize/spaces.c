@@ -12,7 +12,7 @@
 struct mapping {
 	uint64_t start, end;
 	uint64_t offset; /* in the file, of @start */
-	struct object *object;
+	struct dso *dso;
 };
 
 struct process {
@@ -23,7 +23,7 @@ struct process {
 
 struct spaces {
 	struct sink sink; /* takes the records that are made from /proc */
-	struct objects *objects;
+	struct dsos *dsos;
 	bool is_live;
 	GHashTable *processes;
 	/* A module's length counts its data, wherever that lies, so only its start is sure. */
@@ -92,7 +92,7 @@ static size_t split_at(GArray *mappings, uint64_t address)
 	if (before->start == address)
 		return count - 1;
 	rest = (struct mapping){ address, before->end, before->offset + address - before->start,
-				 before->object };
+				 before->dso };
 	before->end = address;
 	g_array_insert_val(mappings, count, rest);
 	return count;
@@ -107,19 +107,18 @@ static void map(GArray *mappings, struct mapping mapping)
 		return;
 	first = split_at(mappings, mapping.start);
 	g_array_remove_range(mappings, first, split_at(mappings, mapping.end) - first);
-	if (mapping.object)
+	if (mapping.dso)
 		g_array_insert_val(mappings, first, mapping);
 }
 
-static void add_kernel_image(struct spaces *spaces, struct mapping mapping, struct object_id *id)
+static void add_kernel_image(struct spaces *spaces, struct mapping mapping, struct dso_id *id)
 {
 	g_autofree char *module = NULL;
 	const size_t count = count_up_to(spaces->images, mapping.start);
 
-	id->kind =
-		g_str_has_prefix(id->name, KERNEL_MAPPING_PREFIX) ? OBJECT_KERNEL : OBJECT_MODULE;
+	id->kind = g_str_has_prefix(id->name, KERNEL_MAPPING_PREFIX) ? DSO_KERNEL : DSO_MODULE;
 	id->start = mapping.start;
-	if (id->kind == OBJECT_KERNEL) {
+	if (id->kind == DSO_KERNEL) {
 		id->start = mapping.offset;
 	} else if (*id->name == '/') { /* as perf records them */
 		const char *base = strrchr(id->name, '/') + 1;
@@ -129,15 +128,14 @@ static void add_kernel_image(struct spaces *spaces, struct mapping mapping, stru
 	} else if (*id->name != '[') {
 		return;
 	}
-	mapping.object = objects__get(spaces->objects, id);
+	mapping.dso = dsos__get(spaces->dsos, id);
 	if (count && mapping_at(spaces->images, count - 1)->start == mapping.start)
 		*mapping_at(spaces->images, count - 1) = mapping;
 	else
 		g_array_insert_val(spaces->images, count, mapping);
 }
 
-static void add_mapping(struct spaces *spaces, const struct mmap_record *record,
-			struct object_id *id)
+static void add_mapping(struct spaces *spaces, const struct mmap_record *record, struct dso_id *id)
 {
 	struct mapping mapping = { record->start, record->start + record->length, record->offset,
 				   NULL };
@@ -148,23 +146,23 @@ static void add_mapping(struct spaces *spaces, const struct mmap_record *record,
 	}
 	if (*id->name != '/' || g_str_has_prefix(id->name, "//") ||
 	    g_str_has_prefix(id->name, "/memfd:")) {
-		*id = (struct object_id){ OBJECT_ANONYMOUS, *id->name == '[' ? id->name : "[anon]",
-					  .inode = 0 };
+		*id = (struct dso_id){ DSO_ANONYMOUS, *id->name == '[' ? id->name : "[anon]",
+				       .inode = 0 };
 		mapping.offset = mapping.start;
 	}
-	mapping.object = objects__get(spaces->objects, id);
+	mapping.dso = dsos__get(spaces->dsos, id);
 	map(get_process(spaces, record->pid)->mappings, mapping);
 }
 
 static void take_mmap2(struct spaces *spaces, const struct mmap2_record *record)
 {
-	struct object_id id = { OBJECT_FILE, record->path, .inode = record->inode };
+	struct dso_id id = { DSO_FILE, record->path, .inode = record->inode };
 	g_autofree char *hex = NULL;
 
 	if (record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
 		hex = build_id__to_hex(record->build_id,
 				       MIN(record->build_id_size, sizeof(record->build_id)));
-		id = (struct object_id){ OBJECT_FILE, record->path, .build_id = *hex ? hex : NULL };
+		id = (struct dso_id){ DSO_FILE, record->path, .build_id = *hex ? hex : NULL };
 	}
 	add_mapping(spaces, (const struct mmap_record *)record, &id);
 }
@@ -174,9 +172,8 @@ static void take_ksymbol(struct spaces *spaces, const struct ksymbol_record *rec
 	struct mapping mapping = { record->address, record->address + record->length, 0, NULL };
 
 	if (!(record->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER))
-		mapping.object = objects__get(spaces->objects,
-					      &(struct object_id){ OBJECT_SYMBOL, record->name,
-								   .start = record->address });
+		mapping.dso = dsos__get(spaces->dsos, &(struct dso_id){ DSO_SYMBOL, record->name,
+									.start = record->address });
 	map(spaces->symbols, mapping);
 }
 
@@ -224,9 +221,8 @@ void spaces__update(struct spaces *spaces, const struct sideband *sideband)
 	switch (sideband->record->type) {
 	case PERF_RECORD_MMAP:
 		add_mapping(spaces, record,
-			    &(struct object_id){ OBJECT_FILE,
-						 ((const struct mmap_record *)record)->path,
-						 .inode = 0 });
+			    &(struct dso_id){ DSO_FILE, ((const struct mmap_record *)record)->path,
+					      .inode = 0 });
 		break;
 	case PERF_RECORD_MMAP2:
 		take_mmap2(spaces, record);
@@ -254,13 +250,13 @@ static struct error *spaces__sideband(struct sink *sink, const struct sideband *
 	return NULL;
 }
 
-struct spaces *spaces__new(struct objects *objects, bool is_live)
+struct spaces *spaces__new(struct dsos *dsos, bool is_live)
 {
 	static const struct sink_ops ops = { .sideband = spaces__sideband };
 	struct spaces *spaces = g_new(struct spaces, 1);
 
 	*spaces = (struct spaces){ { .ops = &ops },
-				   objects,
+				   dsos,
 				   is_live,
 				   g_hash_table_new_full(NULL, NULL, NULL, process__free),
 				   array__new(struct mapping),
@@ -277,7 +273,7 @@ void spaces__free(struct spaces *spaces)
 	g_free(spaces);
 }
 
-struct object *spaces__find_user(struct spaces *spaces, uint32_t pid, uint64_t *address)
+struct dso *spaces__find_user(struct spaces *spaces, uint32_t pid, uint64_t *address)
 {
 	struct process *process = get_process(spaces, pid);
 	const struct mapping *mapping = find_mapping(process->mappings, *address);
@@ -290,7 +286,7 @@ struct object *spaces__find_user(struct spaces *spaces, uint32_t pid, uint64_t *
 	if (!mapping)
 		return NULL;
 	*address += mapping->offset - mapping->start;
-	return mapping->object;
+	return mapping->dso;
 }
 
 static const struct mapping *find_in_kernel(const struct spaces *spaces, uint64_t address)
@@ -298,7 +294,7 @@ static const struct mapping *find_in_kernel(const struct spaces *spaces, uint64_
 	return find_mapping(spaces->symbols, address) ?: find_mapping(spaces->images, address);
 }
 
-struct object *spaces__find_kernel(struct spaces *spaces, uint64_t address)
+struct dso *spaces__find_kernel(struct spaces *spaces, uint64_t address)
 {
 	const struct mapping *mapping = find_in_kernel(spaces, address);
 
@@ -312,7 +308,7 @@ struct object *spaces__find_kernel(struct spaces *spaces, uint64_t address)
 		spaces->kernel_read_us = g_get_monotonic_time();
 		mapping = find_in_kernel(spaces, address);
 	}
-	return mapping ? mapping->object : NULL;
+	return mapping ? mapping->dso : NULL;
 }
 
 GHashTable *spaces__return_addresses(struct spaces *spaces, uint32_t pid)

@@ -2,19 +2,19 @@
 #pragma once
 
 #include "util/hit/hit.h"
-#include "util/symbolize/object.h"
+#include "util/symbolize/dso.h"
 
 struct spaces;
 
 /* With @is_live, what no record has told is read from /proc. */
-struct spaces *spaces__new(struct objects *objects, bool is_live);
+struct spaces *spaces__new(struct dsos *dsos, bool is_live);
 void spaces__free(struct spaces *spaces);
 
 void spaces__update(struct spaces *spaces, const struct sideband *sideband);
 
 /* Each returns NULL if nothing is there. The first turns *@address into one for the object. */
-struct object *spaces__find_user(struct spaces *spaces, uint32_t pid, uint64_t *address);
-struct object *spaces__find_kernel(struct spaces *spaces, uint64_t address);
+struct dso *spaces__find_user(struct spaces *spaces, uint32_t pid, uint64_t *address);
+struct dso *spaces__find_kernel(struct spaces *spaces, uint64_t address);
 
 /*
  * A user return probe puts the kernel's trampoline in place of a return address. This table of the

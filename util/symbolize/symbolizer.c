@@ -19,9 +19,9 @@ struct symbolizer {
 	struct sink sink;
 	struct symbolizer_options options;
 	const struct arch *arch; /* of the running kernel */
-	struct objects *objects;
+	struct dsos *dsos;
 	struct spaces *spaces;
-	struct object *unknown;
+	struct dso *unknown;
 	GPtrArray *frames; /* of the hit at hand */
 	GArray *addresses;
 };
@@ -49,36 +49,36 @@ static void add_frame(struct symbolizer *symbolizer, const struct frame *frame, 
 	g_array_append_val(symbolizer->addresses, address);
 }
 
-static void add_place(struct symbolizer *symbolizer, const struct place *place, uint64_t address)
+static void add_ip(struct symbolizer *symbolizer, const struct resolved_ip *ip, uint64_t address)
 {
-	for (size_t i = 0; i < place->frame_count; i++)
-		add_frame(symbolizer, &place->frames[i], address);
+	for (size_t i = 0; i < ip->frame_count; i++)
+		add_frame(symbolizer, &ip->frames[i], address);
 }
 
-static const struct place *kernel_place(struct symbolizer *symbolizer, uint64_t address,
-					bool is_return)
+static const struct resolved_ip *kernel_ip(struct symbolizer *symbolizer, uint64_t address,
+					   bool is_return)
 {
-	return object__place(spaces__find_kernel(symbolizer->spaces, address)
-				     ?: symbolizer->unknown,
-			     address, is_return, 0);
+	return dso__resolve_ip(spaces__find_kernel(symbolizer->spaces, address)
+				       ?: symbolizer->unknown,
+			       address, is_return, 0);
 }
 
-static const struct place *user_place(struct symbolizer *symbolizer, uint32_t pid, uint64_t address,
-				      bool is_return)
+static const struct resolved_ip *user_ip(struct symbolizer *symbolizer, uint32_t pid,
+					 uint64_t address, bool is_return)
 {
-	struct object *object = spaces__find_user(symbolizer->spaces, pid, &address);
+	struct dso *dso = spaces__find_user(symbolizer->spaces, pid, &address);
 
-	return object__place(object ?: symbolizer->unknown, address, is_return, (pid_t)pid);
+	return dso__resolve_ip(dso ?: symbolizer->unknown, address, is_return, (pid_t)pid);
 }
 
-static bool place__is_in(const struct place *place, const char *object)
+static bool resolved_ip__is_in(const struct resolved_ip *ip, const char *dso)
 {
-	return strcmp(place->frames->object, object) == 0;
+	return strcmp(ip->frames->object, dso) == 0;
 }
 
 /* At a return probe the function has left the stack, so its frame comes from the hit. */
 static void add_returned(struct symbolizer *symbolizer, const struct hit *hit,
-			 const struct place *entry)
+			 const struct resolved_ip *entry)
 {
 	add_frame(symbolizer, &entry->frames[entry->frame_count - 1], hit->ip);
 }
@@ -93,10 +93,9 @@ static void add_kernel_frames(struct symbolizer *symbolizer, const struct hit *h
 						 : chain.addresses[i];
 
 		if (!i && !is_probe)
-			add_returned(symbolizer, hit, kernel_place(symbolizer, hit->ip, false));
+			add_returned(symbolizer, hit, kernel_ip(symbolizer, hit->ip, false));
 		if (address)
-			add_place(symbolizer, kernel_place(symbolizer, address, !is_probe),
-				  address);
+			add_ip(symbolizer, kernel_ip(symbolizer, address, !is_probe), address);
 	}
 }
 
@@ -104,22 +103,22 @@ static void add_user_chain(struct symbolizer *symbolizer, const struct hit *hit,
 			   bool has_returned)
 {
 	for (size_t i = 0; i < chain.length; i++) {
-		const struct place *place = user_place(symbolizer, hit->origin.pid,
-						       chain.addresses[i], i || has_returned);
+		const struct resolved_ip *ip =
+			user_ip(symbolizer, hit->origin.pid, chain.addresses[i], i || has_returned);
 
-		if (i && place__is_in(place, "[unknown]"))
+		if (i && resolved_ip__is_in(ip, "[unknown]"))
 			return; /* What was taken for a frame pointer was none. */
-		add_place(symbolizer, place, chain.addresses[i]);
+		add_ip(symbolizer, ip, chain.addresses[i]);
 	}
 }
 
 /* Puts back a return address that a return probe replaced, and remembers one that it may. */
-static const struct place *caller_place(struct symbolizer *symbolizer, uint32_t pid,
-					struct unwinder *unwinder, bool is_new_call)
+static const struct resolved_ip *caller_ip(struct symbolizer *symbolizer, uint32_t pid,
+					   struct unwinder *unwinder, bool is_new_call)
 {
-	const struct place *place = user_place(symbolizer, pid, unwinder->pc, unwinder->is_return);
+	const struct resolved_ip *ip = user_ip(symbolizer, pid, unwinder->pc, unwinder->is_return);
 	const bool is_replaced =
-		place__is_in(place, "[uprobes]") || place__is_in(place, "[unknown]");
+		resolved_ip__is_in(ip, "[uprobes]") || resolved_ip__is_in(ip, "[unknown]");
 	void *const frame = (void *)unwinder__stack_pointer(unwinder), *real;
 
 	if (!is_replaced && is_new_call)
@@ -129,31 +128,31 @@ static const struct place *caller_place(struct symbolizer *symbolizer, uint32_t 
 						 frame)
 			   : NULL;
 	if (!real)
-		return is_replaced ? NULL : place;
+		return is_replaced ? NULL : ip;
 	unwinder->pc = (uint64_t)real;
-	return user_place(symbolizer, pid, unwinder->pc, true);
+	return user_ip(symbolizer, pid, unwinder->pc, true);
 }
 
 static void add_unwound(struct symbolizer *symbolizer, const struct hit *hit,
 			struct unwinder *unwinder, size_t limit)
 {
 	static const struct frame truncated = { .object = "[truncated]" };
-	const struct place *place =
-		user_place(symbolizer, hit->origin.pid, unwinder->pc, unwinder->is_return);
+	const struct resolved_ip *ip =
+		user_ip(symbolizer, hit->origin.pid, unwinder->pc, unwinder->is_return);
 	bool is_new_call = hit->role == SITE_CALL && !symbolizer->frames->len;
-	struct place first = *place;
+	struct resolved_ip first = *ip;
 
 	/* Even a file that is missing has its entries where the plan says. */
 	first.is_entry |=
 		!symbolizer->frames->len && hit->site && hit->site->symbol && !hit->site->offset;
-	for (place = &first; place && limit--; is_new_call = false) {
-		add_place(symbolizer, place, unwinder->pc);
-		if (!unwinder__step(unwinder, place))
+	for (ip = &first; ip && limit--; is_new_call = false) {
+		add_ip(symbolizer, ip, unwinder->pc);
+		if (!unwinder__step(unwinder, ip))
 			break;
-		place = caller_place(symbolizer, hit->origin.pid, unwinder, is_new_call);
+		ip = caller_ip(symbolizer, hit->origin.pid, unwinder, is_new_call);
 	}
 	/* Only call frame information can say that a stack is at its end. */
-	if (!place || !place->rules || unwinder->ran_out || limit == SIZE_MAX)
+	if (!ip || !ip->rules || unwinder->ran_out || limit == SIZE_MAX)
 		add_frame(symbolizer, &truncated, 0);
 }
 
@@ -173,8 +172,7 @@ static void add_user_frames(struct symbolizer *symbolizer, const struct hit *hit
 		unwinder__init(&unwinder, arch_of(symbolizer, hit), &hit->raw_stack);
 
 	if (has_returned && (can_unwind || chain.length))
-		add_returned(symbolizer, hit,
-			     user_place(symbolizer, hit->origin.pid, hit->ip, false));
+		add_returned(symbolizer, hit, user_ip(symbolizer, hit->origin.pid, hit->ip, false));
 	unwinder.is_return = has_returned;
 	if (can_unwind)
 		add_unwound(symbolizer, hit, &unwinder, limit);
@@ -225,7 +223,7 @@ static void symbolizer__free(struct sink *sink)
 	g_ptr_array_unref(symbolizer->frames);
 	g_array_unref(symbolizer->addresses);
 	spaces__free(symbolizer->spaces);
-	objects__free(symbolizer->objects);
+	dsos__free(symbolizer->dsos);
 	g_free(symbolizer);
 }
 
@@ -241,10 +239,10 @@ struct symbolizer *symbolizer__new(const struct symbolizer_options *options)
 	symbolizer->sink.ops = &ops;
 	symbolizer->options = *options;
 	symbolizer->arch = arch__of_running_kernel();
-	symbolizer->objects = objects__new(options->targets, options->is_live, options->log);
-	symbolizer->spaces = spaces__new(symbolizer->objects, options->is_live);
-	symbolizer->unknown = objects__get(
-		symbolizer->objects, &(struct object_id){ OBJECT_ANONYMOUS, .name = "[unknown]" });
+	symbolizer->dsos = dsos__new(options->targets, options->is_live, options->log);
+	symbolizer->spaces = spaces__new(symbolizer->dsos, options->is_live);
+	symbolizer->unknown =
+		dsos__get(symbolizer->dsos, &(struct dso_id){ DSO_ANONYMOUS, .name = "[unknown]" });
 	symbolizer->frames = g_ptr_array_new();
 	symbolizer->addresses = array__new(uint64_t);
 	return symbolizer;
@@ -258,7 +256,7 @@ struct sink *symbolizer__sink(struct symbolizer *symbolizer)
 bool symbolizer__kernel_symbol(struct symbolizer *symbolizer, uint64_t address, const char **name,
 			       uint64_t *offset)
 {
-	struct object *object = spaces__find_kernel(symbolizer->spaces, address);
+	struct dso *dso = spaces__find_kernel(symbolizer->spaces, address);
 
-	return object && object__symbol(object, address, name, offset);
+	return dso && dso__symbol(dso, address, name, offset);
 }

@@ -56,7 +56,7 @@ static bool read_word(struct unwinder *unwinder, uint64_t address, uint64_t *ret
 	return true;
 }
 
-struct machine {
+struct cfi_machine {
 	struct unwinder *unwinder;
 	uint64_t cfa;
 	uint64_t stack[DEPTH_LIMIT];
@@ -64,7 +64,7 @@ struct machine {
 	bool is_value; /* the result is not the address of one */
 };
 
-static bool push(struct machine *machine, uint64_t value)
+static bool push(struct cfi_machine *machine, uint64_t value)
 {
 	if (machine->depth == DEPTH_LIMIT)
 		return false;
@@ -72,7 +72,7 @@ static bool push(struct machine *machine, uint64_t value)
 	return true;
 }
 
-static bool push_register(struct machine *machine, uint64_t number, uint64_t offset)
+static bool push_register(struct cfi_machine *machine, uint64_t number, uint64_t offset)
 {
 	uint64_t value;
 
@@ -94,7 +94,7 @@ static bool combine(uint8_t atom, uint64_t *left, uint64_t right)
 }
 
 /* Knows what compilers, linkers and the C library's signal frames use. */
-static bool execute(struct machine *machine, const Dwarf_Op *op)
+static bool execute(struct cfi_machine *machine, const Dwarf_Op *op)
 {
 	uint64_t *top = machine->depth ? &machine->stack[machine->depth - 1] : NULL;
 
@@ -126,7 +126,7 @@ static bool execute(struct machine *machine, const Dwarf_Op *op)
 	}
 }
 
-static bool evaluate(struct machine *machine, const Dwarf_Op *ops, size_t count, uint64_t *ret)
+static bool evaluate(struct cfi_machine *machine, const Dwarf_Op *ops, size_t count, uint64_t *ret)
 {
 	for (size_t i = 0; i < count; i++) {
 		if (!execute(machine, &ops[i]))
@@ -147,7 +147,7 @@ static bool restore(struct unwinder *unwinder, Dwarf_Frame *rules, uint64_t cfa,
 
 	if (dwarf_frame_register(rules, number, room, &ops, &count) != 0)
 		return false;
-	if (count && evaluate(&(struct machine){ unwinder, .cfa = cfa }, ops, count, ret))
+	if (count && evaluate(&(struct cfi_machine){ unwinder, .cfa = cfa }, ops, count, ret))
 		return true;
 	/* libdw says "same value" with no expression, and does not know that x86-64 keeps %rbx. */
 	return !unwinder->ran_out && (!ops || (unwinder->arch->callee_saved & BIT(number))) &&
@@ -166,7 +166,7 @@ static bool step_by_rules(struct unwinder *unwinder, Dwarf_Frame *rules, struct 
 	size_t count;
 
 	if (link < 0 || link >= ARCH_REGISTER_LIMIT || dwarf_frame_cfa(rules, &ops, &count) != 0 ||
-	    !evaluate(&(struct machine){ unwinder, .is_value = true }, ops, count, &cfa) ||
+	    !evaluate(&(struct cfi_machine){ unwinder, .is_value = true }, ops, count, &cfa) ||
 	    !restore(unwinder, rules, cfa, link, &caller->pc))
 		return false;
 	for (uint64_t left = wanted; left; left &= left - 1) {
@@ -204,16 +204,16 @@ static bool step_by_frame_pointer(struct unwinder *unwinder, struct unwinder *ca
 	return true;
 }
 
-bool unwinder__step(struct unwinder *unwinder, const struct place *place)
+bool unwinder__step(struct unwinder *unwinder, const struct resolved_ip *ip)
 {
 	struct unwinder caller = *unwinder;
 	bool has_moved;
 
 	caller.known = 0;
 	caller.is_return = true;
-	if (place->rules)
-		has_moved = step_by_rules(unwinder, place->rules, &caller);
-	else if (place->is_entry && !unwinder->is_return)
+	if (ip->rules)
+		has_moved = step_by_rules(unwinder, ip->rules, &caller);
+	else if (ip->is_entry && !unwinder->is_return)
 		has_moved = step_from_entry(unwinder, &caller);
 	else
 		has_moved = step_by_frame_pointer(unwinder, &caller);

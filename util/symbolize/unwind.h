@@ -2,7 +2,7 @@
 #pragma once
 
 #include "util/hit/hit.h"
-#include "util/symbolize/object.h"
+#include "util/symbolize/dso.h"
 
 struct unwinder {
 	const struct arch *arch;
@@ -19,8 +19,8 @@ struct unwinder {
 bool unwinder__init(struct unwinder *unwinder, const struct arch *arch,
 		    const struct raw_stack *raw);
 
-/* Moves from the frame at @place to its caller. Returns false if there is none to be found. */
-bool unwinder__step(struct unwinder *unwinder, const struct place *place);
+/* Moves from the frame at @ip to its caller. Returns false if there is none to be found. */
+bool unwinder__step(struct unwinder *unwinder, const struct resolved_ip *ip);
 
 static inline uint64_t unwinder__stack_pointer(const struct unwinder *unwinder)
 {

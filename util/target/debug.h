@@ -38,18 +38,18 @@ struct die_names die__names(const Dwarf_Die *die);
 struct function_match {
 	uint32_t pattern; /* its index in the name set */
 	Dwarf_Die die; /* a subprogram with code, or an inlined subroutine */
-	Dwarf_Die host; /* the subprogram that holds @die, or @die itself */
+	Dwarf_Die subprogram; /* the subprogram that holds @die, or @die itself */
 	struct die_names names;
 };
 
 /*
- * Appends a struct function_match for each pattern and each copy of a function whose name or
+ * Appends a struct function_match for each pattern and each instance of a function whose name or
  * linkage name it matches, through abstract origins and specifications in any unit. A name
  * matches with or without its template arguments. If only the functions that one unit defines are
- * wanted, @home is its top entry, and otherwise NULL.
+ * wanted, @only_unit is its top entry, and otherwise NULL.
  */
 must_check struct error *target__match_functions(struct target *target,
-						 const struct name_set *names, Dwarf_Die *home,
+						 const struct name_set *names, Dwarf_Die *only_unit,
 						 GArray *matches);
 
 /*
@@ -59,11 +59,11 @@ must_check struct error *target__match_functions(struct target *target,
 char *target__declaration_file(struct target *target, Dwarf_Die *die);
 
 /* A statement in a line table. */
-struct picked_row {
+struct statement_row {
 	uint64_t address;
 	uint32_t view; /* how many rows before it share its address */
 	uint32_t file, line, column;
-	bool follows_twin; /* the statement before it has the same place in the source */
+	bool repeats_position; /* the statement before it has the same file, line and column */
 };
 
 enum {
@@ -72,7 +72,7 @@ enum {
 
 struct row_request {
 	Dwarf_Die die; /* any entry of the unit */
-	GArray *rows; /* gets a struct picked_row for each statement that is wanted */
+	GArray *rows; /* gets a struct statement_row for each statement that is wanted */
 	GPtrArray *paths; /* by number, those of the wanted files, and NULL for the others */
 	bool lines[ROW_REQUEST_LINES]; /* without @paths, the wanted lines, by their remainders */
 };
@@ -81,7 +81,7 @@ struct row_request {
 GArray *row_requests__new(void);
 
 /* Answers @count requests together. It is for a few lines of many units. */
-void target__pick_rows(struct target *target, struct row_request *requests, size_t count);
+void target__read_statements(struct target *target, struct row_request *requests, size_t count);
 
 /*
  * Gives an answered struct row_request, with the top entry, for each unit that has statements from

@@ -100,7 +100,8 @@ void target__list_loaded(struct target *target, GArray *sections)
 /* .eh_frame_hdr has a sorted table, with offsets from its own start. libdw does not give it out. */
 bool target__fde_range(struct target *target, uint64_t address, struct address_range *ret)
 {
-	/* The version, and the encodings of the pointer, the count and the table: all of 4 bytes.
+	/*
+	 * The version, and the encodings of the pointer, the count and the table: all of 4 bytes.
 	 */
 	static const uint8_t usual[] = { 1, 0x1b, 0x03, 0x3b };
 	enum {

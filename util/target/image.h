@@ -11,8 +11,10 @@ const uint8_t *target__bytes(struct target *target, uint64_t address, size_t *si
 /* Returns the name of the section that holds @address, or NULL. */
 const char *target__section_at(struct target *target, uint64_t address);
 struct symbol;
-/* The end of the no-ops in the first @limit bytes of @function, or its start if it has no other
- * code. */
+/*
+ * The end of the no-ops in the first @limit bytes of @function, or its start if it has no other
+ * code.
+ */
 uint64_t target__skip_padding(struct target *target, const struct symbol *function, size_t limit);
 
 /* Whether @address is in executable code. The linker points dropped functions elsewhere. */

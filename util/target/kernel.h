@@ -7,20 +7,20 @@
  * Names @address as tracefs takes it: from _text in the running kernel, and from a symbol of the
  * same section whose name is unique in a module or in an image that need not be running.
  */
-must_check struct error *target__anchor(struct target *target, uint64_t address,
-					const char **symbol, uint64_t *offset);
-/* Names data as an argument must: by a symbol that the whole kernel has only once. */
-must_check struct error *target__data_anchor(struct target *target, uint64_t address,
+must_check struct error *target__base_symbol(struct target *target, uint64_t address,
 					     const char **symbol, uint64_t *offset);
+/* Names data as an argument must: by a symbol that the whole kernel has only once. */
+must_check struct error *target__data_base_symbol(struct target *target, uint64_t address,
+						  const char **symbol, uint64_t *offset);
 /* The reverse, for any symbol. */
-bool target__address_of_anchor(struct target *target, const char *symbol, uint64_t offset,
-			       uint64_t *ret);
+bool target__symbol_address(struct target *target, const char *symbol, uint64_t offset,
+			    uint64_t *ret);
 
 /* To and from run-time addresses. False if the target is not running, or kallsyms hides them. */
 bool target__to_runtime(struct target *target, uint64_t address, uint64_t *ret);
 bool target__from_runtime(struct target *target, uint64_t runtime, uint64_t *ret);
 
-enum kernel_verdict {
+enum kprobe_eligibility {
 	KERNEL_TAKES_PROBE, /* as far as can be told */
 	KERNEL_NOT_TEXT, /* init or exit code that is gone after boot */
 	KERNEL_BLACKLISTED,
@@ -29,7 +29,7 @@ enum kernel_verdict {
 	KERNEL_PATCHED, /* a jump label, static call, BUG or exception site: the next one may do */
 };
 
-enum kernel_verdict target__judge(struct target *target, uint64_t address);
+enum kprobe_eligibility target__kprobe_eligibility(struct target *target, uint64_t address);
 /* Only the check for KERNEL_OOPSES. */
 bool target__kprobe_oopses(struct target *target, uint64_t address);
 

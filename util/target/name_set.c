@@ -15,7 +15,7 @@
 #define FILTER_ORDER 18
 #define NONE UINT32_MAX
 
-struct pattern {
+struct name_pattern {
 	const char *glob, *literal;
 	bool literal_is_prefix, is_wild, has_version;
 	bool takes_any_rest; /* it is the literal and a star */
@@ -36,7 +36,7 @@ struct name_set *name_set__new(void)
 	struct name_set *set = g_new0(struct name_set, 1);
 
 	set->arena = arena__new();
-	set->patterns = array__new(struct pattern);
+	set->patterns = array__new(struct name_pattern);
 	set->by_glob = g_hash_table_new(g_str_hash, g_str_equal);
 	set->by_prefix = g_hash_table_new(NULL, NULL);
 	return set;
@@ -54,7 +54,8 @@ void name_set__free(struct name_set *set)
 }
 
 /* It stops at a bracket, whose end only fnmatch() knows. */
-static void find_longest_literal(struct name_set *set, struct pattern *pattern, const char *rest)
+static void find_longest_literal(struct name_set *set, struct name_pattern *pattern,
+				 const char *rest)
 {
 	while (*rest && *rest++ != '[') {
 		g_autofree char *literal = glob__take_literal(&rest);
@@ -114,7 +115,8 @@ uint32_t name_set__add(struct name_set *set, const char *glob)
 {
 	uint32_t known = GPOINTER_TO_UINT(g_hash_table_lookup(set->by_glob, glob));
 	uint32_t index = set->patterns->len;
-	struct pattern pattern = { .has_version = strchr(glob, '@'), .literal_is_prefix = true };
+	struct name_pattern pattern = { .has_version = strchr(glob, '@'),
+					.literal_is_prefix = true };
 	const char *rest = glob;
 
 	if (known)
@@ -137,7 +139,8 @@ uint32_t name_set__size(const struct name_set *set)
 
 const char *name_set__literal(const struct name_set *set, uint32_t index, bool *is_prefix)
 {
-	const struct pattern *pattern = &g_array_index(set->patterns, struct pattern, index);
+	const struct name_pattern *pattern =
+		&g_array_index(set->patterns, struct name_pattern, index);
 
 	*is_prefix = pattern->literal_is_prefix;
 	return pattern->literal;
@@ -160,7 +163,7 @@ static char *without_template_arguments(const char *text)
 	return g_strchomp(g_strndup(text, length));
 }
 
-static bool matches_text(const struct pattern *pattern, const char *text)
+static bool matches_text(const struct name_pattern *pattern, const char *text)
 {
 	if (!pattern->is_wild)
 		return !strcmp(pattern->literal, text);
@@ -170,7 +173,7 @@ static bool matches_text(const struct pattern *pattern, const char *text)
 	       glob__match(pattern->glob, text);
 }
 
-static bool matches(const struct pattern *pattern, const struct name *name)
+static bool matches(const struct name_pattern *pattern, const struct name *name)
 {
 	g_autofree char *other = NULL;
 
@@ -192,8 +195,8 @@ static bool match_prefix(const struct name_set *set, uint32_t hash, const struct
 	bool found = false;
 
 	while (index != NONE) {
-		const struct pattern *pattern =
-			&g_array_index(set->patterns, struct pattern, index);
+		const struct name_pattern *pattern =
+			&g_array_index(set->patterns, struct name_pattern, index);
 
 		if (matches(pattern, name)) {
 			found = true;

@@ -1,4 +1,5 @@
-/* What the dynamic loader does for a binary: the libraries it loads and the pointers it fills in.
+/*
+ * What the dynamic loader does for a binary: the libraries it loads and the pointers it fills in.
  */
 #include <stdlib.h>
 #include <string.h>

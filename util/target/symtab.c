@@ -21,7 +21,7 @@
 /* Room for each symbol whose address is hidden, and the size of the last one of all. */
 #define ASSUMED_SIZE 0x10000
 
-/* The linker's marks for the bounds of the kernel's kinds of text are no functions. */
+/* The linker's symbols for the bounds of the kernel's kinds of text are no functions. */
 static unsigned int type_of(const struct kallsyms_line *line)
 {
 	const char *name = line->name;

@@ -1,4 +1,5 @@
-/* A target is kept by each spec that named it and by its identity, so that no file is opened twice.
+/*
+ * A target is kept by each spec that named it and by its identity, so that no file is opened twice.
  */
 #include <sys/stat.h>
 

@@ -14,12 +14,13 @@
 struct target_options {
 	const char *vmlinux; /* -k, or NULL */
 	const char *symfs; /* or NULL */
-	/* -k may be any kernel's image, and places count from its functions and not from _text. */
+	/* -k may be any kernel's image, and sites count from its functions and not from _text. */
 	bool any_vmlinux;
-	/* The probes are attached at once, and the kernel has the last word: guesses may save time.
+	/*
+	 * The probes are attached at once, and the kernel has the last word: guesses may save time.
 	 */
 	bool is_live;
-	bool plain_walk; /* no sifting for a function or an address: what tests compare with */
+	bool plain_walk; /* no prefilter for a function or an address: what tests compare with */
 	const struct log *log;
 };
 

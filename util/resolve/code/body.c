@@ -1,5 +1,7 @@
-/* Decodes a function once, by its DWARF ranges, symbol or FDE, and links its direct jumps into a
- * control-flow graph. */
+/*
+ * Decodes a function once, by its DWARF ranges, symbol or FDE, and links its direct jumps into a
+ * control-flow graph.
+ */
 #include "util/resolve/code/body.h"
 
 #include <stdlib.h>
@@ -55,7 +57,8 @@ static void decode_symbol(struct resolver *resolver, const struct symbol *symbol
 		decode_range(resolver, cold.address, cold.address + cold.size, body);
 }
 
-/* Where not even the FDEs have an index, the unwind rules still change only between instructions.
+/*
+ * Where not even the FDEs have an index, the unwind rules still change only between instructions.
  */
 static void decode_unwind_range(struct resolver *resolver, uint64_t address, struct body *body)
 {
@@ -94,26 +97,27 @@ static void link_jumps(struct arena *arena, struct body *body)
 	}
 }
 
-const struct body *body__of(struct resolver *resolver, const struct place *place)
+const struct body *body__of(struct resolver *resolver, const struct srcloc *srcloc)
 {
-	Dwarf_Die host = place->host;
-	struct symbol symbol = { .address = place->address };
+	Dwarf_Die subprogram = srcloc->subprogram;
+	struct symbol symbol = { .address = srcloc->address };
 	const bool has_symbol =
-		!place->has_dwarf && target__symbol_at(resolver->target, place->address, &symbol);
+		!srcloc->has_dwarf && target__symbol_at(resolver->target, srcloc->address, &symbol);
 	struct address_range fde;
-	const bool has_fde = !place->has_dwarf && !has_symbol &&
-			     target__fde_range(resolver->target, place->address, &fde);
-	void *const key = place->has_dwarf ? host.addr
-					   : GSIZE_TO_POINTER(has_fde ? fde.start : symbol.address);
+	const bool has_fde = !srcloc->has_dwarf && !has_symbol &&
+			     target__fde_range(resolver->target, srcloc->address, &fde);
+	void *const key = srcloc->has_dwarf
+				  ? subprogram.addr
+				  : GSIZE_TO_POINTER(has_fde ? fde.start : symbol.address);
 	struct body *body = g_hash_table_lookup(resolver->bodies, key);
 
 	if (body)
 		return body;
 	body = arena__struct(resolver->scratch, body,
 			     arena__array(resolver->scratch, struct instruction), .is_whole = true);
-	if (place->has_dwarf) {
-		die__entry(&host, &body->entry);
-		die_for_each_range (start, end, &host)
+	if (srcloc->has_dwarf) {
+		die__entry(&subprogram, &body->entry);
+		die_for_each_range (start, end, &subprogram)
 			decode_range(resolver, start, end, body);
 	} else if (has_symbol) {
 		body->entry = symbol.address;
@@ -122,7 +126,7 @@ const struct body *body__of(struct resolver *resolver, const struct place *place
 		body->entry = fde.start;
 		decode_range(resolver, fde.start, fde.end, body);
 	} else {
-		decode_unwind_range(resolver, place->address, body);
+		decode_unwind_range(resolver, srcloc->address, body);
 	}
 	link_jumps(resolver->scratch, body);
 	g_hash_table_insert(resolver->bodies, key, body);
@@ -131,7 +135,7 @@ const struct body *body__of(struct resolver *resolver, const struct place *place
 
 const struct body *body__around(struct resolver *resolver, uint64_t address)
 {
-	return body__of(resolver, &(struct place){ .address = address });
+	return body__of(resolver, &(struct srcloc){ .address = address });
 }
 
 bool body__is_reliable(struct resolver *resolver, const struct body *body)

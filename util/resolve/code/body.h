@@ -11,8 +11,8 @@ struct body {
 	int *first_jumper, *next_jumper;
 };
 
-/* The function that holds @place, cold parts included. @resolver owns it. It may be empty. */
-const struct body *body__of(struct resolver *resolver, const struct place *place);
+/* The function that holds @srcloc, cold parts included. @resolver owns it. It may be empty. */
+const struct body *body__of(struct resolver *resolver, const struct srcloc *srcloc);
 /* The same by symbols and FDEs alone, which is quicker. */
 const struct body *body__around(struct resolver *resolver, uint64_t address);
 

@@ -184,14 +184,15 @@ struct callee {
 	const struct body *body;
 };
 
-struct search {
+struct caller_search {
 	GArray *callees;
 	GArray *resumes;
 	bool is_whole;
 	bool is_address_taken;
 };
 
-static void add_callee(struct search *search, struct resolver *resolver, const struct body *body)
+static void add_callee(struct caller_search *search, struct resolver *resolver,
+		       const struct body *body)
 {
 	array_for_each (const struct callee, known, search->callees)
 		if (known->body == body)
@@ -207,7 +208,7 @@ static void add_resume(struct resolver *resolver, const struct instruction *call
 }
 
 /* Takes @reference if it is real. It is to the function itself, or else leads through @slot. */
-static void consider(struct search *search, struct resolver *resolver,
+static void consider(struct caller_search *search, struct resolver *resolver,
 		     const struct reference *reference, const struct got_slot *slot)
 {
 	const struct body *body = body__around(resolver, reference->from);
@@ -227,7 +228,7 @@ static void consider(struct search *search, struct resolver *resolver,
 	}
 }
 
-static void search_slot(struct search *search, struct resolver *resolver,
+static void search_slot(struct caller_search *search, struct resolver *resolver,
 			const struct got_slot *slot)
 {
 	g_autoptr(GArray) found = array__new(struct reference);
@@ -246,7 +247,7 @@ static void search_slot(struct search *search, struct resolver *resolver,
 	}
 }
 
-static void search_slots(struct search *search, const struct callee *callee)
+static void search_slots(struct caller_search *search, const struct callee *callee)
 {
 	struct resolver *resolver = callee->resolver;
 	g_autoptr(GArray) names = array__new(struct symbol);
@@ -269,7 +270,7 @@ static void search_slots(struct search *search, const struct callee *callee)
 	}
 }
 
-static void search_callee(struct search *search, struct callee callee)
+static void search_callee(struct caller_search *search, struct callee callee)
 {
 	g_autoptr(GArray) found = array__new(struct reference);
 	const struct address_range range = main_range(callee.body);
@@ -296,15 +297,18 @@ static void search_callee(struct search *search, struct callee callee)
 	search_slots(search, &callee);
 }
 
-static void search__run(struct search *search)
+static void caller_search__run(struct caller_search *search)
 {
 	for (guint i = 0; i < search->callees->len; i++)
 		search_callee(search, g_array_index(search->callees, struct callee, i));
 }
 
-/* Takes in the calls and tail calls through pointers from @address on, and returns where it
- * stopped. */
-static uint64_t search_indirect(struct search *search, struct resolver *resolver, uint64_t address)
+/*
+ * Takes in the calls and tail calls through pointers from @address on, and returns where it
+ * stopped.
+ */
+static uint64_t search_indirect(struct caller_search *search, struct resolver *resolver,
+				uint64_t address)
 {
 	const struct body *body = body__around(resolver, address);
 	const bool is_reliable = body__is_reliable(resolver, body);
@@ -327,13 +331,14 @@ static uint64_t search_indirect(struct search *search, struct resolver *resolver
 	return address;
 }
 
-/* Where a function that is called through a pointer can return to. None if those are over @limit.
+/*
+ * Where a function that is called through a pointer can return to. None if those are over @limit.
  */
 static const GArray *indirect_resumes(struct resolver *resolver, size_t limit)
 {
 	struct references *references = references__of(resolver);
 	g_autoptr(GArray) callees = array__new(struct callee);
-	struct search search = { callees, references->indirect_resumes };
+	struct caller_search search = { callees, references->indirect_resumes };
 
 	if (search.resumes->len || limit <= references->indirect_limit)
 		return search.resumes;
@@ -344,7 +349,7 @@ static const GArray *indirect_resumes(struct resolver *resolver, size_t limit)
 		     at < section->address + section->size && search.resumes->len <= limit;)
 			at = search_indirect(&search, resolver, at);
 	if (search.resumes->len <= limit)
-		search__run(&search);
+		caller_search__run(&search);
 	return search.resumes->len > limit ? g_array_set_size(search.resumes, 0) : search.resumes;
 }
 
@@ -352,10 +357,10 @@ bool callers__find_resumes(struct resolver *resolver, const struct body *body,
 			   size_t indirect_limit, GArray *resumes)
 {
 	g_autoptr(GArray) callees = array__new(struct callee);
-	struct search search = { callees, resumes, .is_whole = true };
+	struct caller_search search = { callees, resumes, .is_whole = true };
 
 	add_callee(&search, resolver, body);
-	search__run(&search);
+	caller_search__run(&search);
 	if (search.is_address_taken) {
 		const GArray *indirect = indirect_resumes(resolver, indirect_limit);
 

@@ -1,5 +1,7 @@
-/* Who calls a function, from a scan of the code and the data of its file and of those that import
- * it. */
+/*
+ * Who calls a function, from a scan of the code and the data of its file and of those that import
+ * it.
+ */
 #pragma once
 
 #include "util/resolve/code/imports.h"
@@ -14,6 +16,7 @@
 bool callers__find_resumes(struct resolver *resolver, const struct body *body,
 			   size_t indirect_limit, GArray *resumes);
 
-/* Whether a neighbour jumps into the middle of @body, as hand-written functions do to share code.
+/*
+ * Whether a neighbour jumps into the middle of @body, as hand-written functions do to share code.
  */
 bool callers__enter_midway(struct resolver *resolver, const struct body *body);

@@ -2,17 +2,17 @@
 
 #include <dwarf.h>
 
-struct rule rule_at(struct resolver *resolver, uint64_t address)
+struct cfa_rule cfa_rule__at(struct resolver *resolver, uint64_t address)
 {
 	g_autoptr(Dwarf_Frame) frame = target__frame_at(resolver->target, address);
 	Dwarf_Op *ops;
 	size_t count;
 
 	if (!frame || dwarf_frame_cfa(frame, &ops, &count) || !count)
-		return entry_rule(resolver->arch);
+		return cfa_rule__at_entry(resolver->arch);
 	if (count != 1 || ops->atom != DW_OP_bregx)
-		return (struct rule){ ARCH_REGISTER_LIMIT };
-	return (struct rule){ ops->number, (int64_t)ops->number2 };
+		return (struct cfa_rule){ ARCH_REGISTER_LIMIT };
+	return (struct cfa_rule){ ops->number, (int64_t)ops->number2 };
 }
 
 bool frame__has_rules(struct resolver *resolver, uint64_t address)
@@ -33,7 +33,7 @@ bool frame__saves(struct resolver *resolver, uint64_t address, int number)
 
 bool frame__is_bare(struct resolver *resolver, uint64_t address)
 {
-	return rule__equal(rule_at(resolver, address), entry_rule(resolver->arch));
+	return cfa_rule__equal(cfa_rule__at(resolver, address), cfa_rule__at_entry(resolver->arch));
 }
 
 /* A program's or a thread's first function says that its return address is undefined. */

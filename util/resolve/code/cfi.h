@@ -8,23 +8,23 @@
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Dwarf_Frame, free)
 
 /* The usual rule: the frame address is a register plus an offset. */
-struct rule {
+struct cfa_rule {
 	uint64_t base;
 	int64_t offset;
 };
 
-static inline struct rule entry_rule(const struct arch *arch)
+static inline struct cfa_rule cfa_rule__at_entry(const struct arch *arch)
 {
-	return (struct rule){ arch->stack_pointer, arch->pushed_by_call };
+	return (struct cfa_rule){ arch->stack_pointer, arch->pushed_by_call };
 }
 
-static inline bool rule__equal(struct rule a, struct rule b)
+static inline bool cfa_rule__equal(struct cfa_rule a, struct cfa_rule b)
 {
 	return a.base == b.base && a.offset == b.offset;
 }
 
 /* A rule of any other form has no register as its base. With none at all, it is the entry's. */
-struct rule rule_at(struct resolver *resolver, uint64_t address);
+struct cfa_rule cfa_rule__at(struct resolver *resolver, uint64_t address);
 
 bool frame__saves(struct resolver *resolver, uint64_t address, int number);
 bool frame__has_rules(struct resolver *resolver, uint64_t address);

@@ -13,13 +13,13 @@ static bool follow(struct resolver *resolver, uint64_t address, GArray *queue)
 {
 	struct symbol symbol;
 
-	array_for_each (const struct place, known, queue)
+	array_for_each (const struct srcloc, known, queue)
 		if (known->address == address)
 			return true;
 	if (!address || queue->len >= MOST_FUNCTIONS_FOLLOWED ||
 	    !target__symbol_at(resolver->target, address, &symbol) || symbol.address != address)
 		return false;
-	array__push(queue, place, address, .name = symbol.name, .is_entry = true);
+	array__push(queue, srcloc, address, .name = symbol.name, .is_entry = true);
 	return true;
 }
 
@@ -33,16 +33,16 @@ static bool is_own_part(struct resolver *resolver, const char *name, uint64_t ad
 	       !strncmp(part.name, name, strcspn(name, "."));
 }
 
-const char *exits__find(struct resolver *resolver, const struct place *entry, bool takes_jumps,
+const char *exits__find(struct resolver *resolver, const struct srcloc *entry, bool takes_jumps,
 			GArray *exits)
 {
-	g_autoptr(GArray) queue = array__new(struct place);
+	g_autoptr(GArray) queue = array__new(struct srcloc);
 	struct symbol symbol = { .name = entry->name };
 
 	target__symbol_at(resolver->target, entry->address, &symbol);
 	g_array_append_val(queue, *entry);
 	for (guint at = 0; at < queue->len; at++) {
-		struct place exit = g_array_index(queue, struct place, at);
+		struct srcloc exit = g_array_index(queue, struct srcloc, at);
 		const struct body *body = body__of(resolver, &exit);
 
 		if (!body->is_whole)

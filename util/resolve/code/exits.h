@@ -4,8 +4,8 @@
 #include "util/resolve/core/resolver.h"
 
 /*
- * Appends a struct place for each exit. Returns NULL, or why they cannot all be probed. With
+ * Appends a struct srcloc for each exit. Returns NULL, or why they cannot all be probed. With
  * @takes_jumps, a tail call is an exit too, whose hit comes early and has no result.
  */
-const char *exits__find(struct resolver *resolver, const struct place *entry, bool takes_jumps,
+const char *exits__find(struct resolver *resolver, const struct srcloc *entry, bool takes_jumps,
 			GArray *exits);

@@ -23,8 +23,8 @@ static void add_if_function(struct resolver *resolver, uint64_t address, GArray 
 
 static void scan(struct resolver *resolver, uint64_t entry, bool follows_calls, GArray *addresses)
 {
-	const struct place place = place__at(resolver, entry);
-	const struct body *body = body__of(resolver, &place);
+	const struct srcloc srcloc = srcloc__at(resolver, entry);
+	const struct body *body = body__of(resolver, &srcloc);
 	uint64_t pages[ARCH_REGISTER_LIMIT] = { 0 };
 
 	array_for_each (const struct instruction, instruction, body->instructions) {

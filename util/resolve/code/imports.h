@@ -1,5 +1,7 @@
-/* Where a call or a jump leads once the loader has bound it: through a PLT stub, the GOT or an
- * IFUNC. */
+/*
+ * Where a call or a jump leads once the loader has bound it: through a PLT stub, the GOT or an
+ * IFUNC.
+ */
 #pragma once
 
 #include "util/resolve/code/body.h"
@@ -22,9 +24,9 @@ bool imports__is_stub(struct resolver *resolver, uint64_t address);
 const struct got_slot *imports__slot(struct resolver *resolver, const struct body *body, int index);
 
 /*
- * Appends a struct code_address for each place that the call or jump at @index may lead to. A name
- * leads to each of its definitions in the link map. False if it goes through a pointer, or to a
- * name that no file defines.
+ * Appends a struct code_address for each address that the call or jump at @index may lead
+ * to. A name leads to each of its definitions in the link map. False if it goes through a pointer,
+ * or to a name that no file defines.
  */
 bool imports__follow(struct resolver *resolver, const struct body *body, int index,
 		     GArray *callees);

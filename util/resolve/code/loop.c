@@ -1,6 +1,6 @@
 /*
  * The optimiser may make a function's first instruction the head of a loop. A probe there would
- * count each round as a call, so it goes to spots that a call passes once.
+ * count each iteration as a call, so it goes to probe addresses that a call passes once.
  */
 #include "util/resolve/code/loop.h"
 
@@ -11,21 +11,21 @@
 
 struct loop {
 	struct resolver *resolver;
-	const struct place *entry;
+	const struct srcloc *entry;
 	const struct body *body;
 	int head, count;
 	bool *holds; /* for each instruction, whether it is on a way from the head back to it */
 };
 
-static bool is_in_copy(const struct place *entry, uint64_t address)
+static bool is_in_instance(const struct srcloc *entry, uint64_t address)
 {
-	Dwarf_Die copy = entry->function;
+	Dwarf_Die instance = entry->function;
 
-	return !entry->is_inlined || dwarf_haspc(&copy, address) > 0;
+	return !entry->is_inlined || dwarf_haspc(&instance, address) > 0;
 }
 
 /* No compiler builds a frame inside a loop, so a jump to the entry after that is another call. */
-static bool moves_stack(const struct resolver *resolver, const struct place *entry,
+static bool moves_stack(const struct resolver *resolver, const struct srcloc *entry,
 			const struct instruction *instruction)
 {
 	return !entry->is_inlined && instruction->flow != FLOW_CALL &&
@@ -51,7 +51,7 @@ static bool may_jump_back(struct resolver *resolver, uint64_t start, uint64_t en
 }
 
 /* Rules out nearly all functions, and spares decoding them. */
-static bool may_loop(struct resolver *resolver, const struct place *entry)
+static bool may_loop(struct resolver *resolver, const struct srcloc *entry)
 {
 	Dwarf_Die function = entry->function;
 	Dwarf_Addr base, start, end, first = entry->address;
@@ -88,14 +88,14 @@ static void mark_reached(const struct loop *loop, bool *reached)
 		const int index = g_array_index(pending, int, at);
 
 		if (reached[index] ||
-		    !is_in_copy(loop->entry, body__at(loop->body, index)->address))
+		    !is_in_instance(loop->entry, body__at(loop->body, index)->address))
 			continue;
 		reached[index] = true;
 		body__push_successors(loop->body, index, pending);
 	}
 }
 
-static struct loop loop__find(struct resolver *resolver, const struct place *entry)
+static struct loop loop__find(struct resolver *resolver, const struct srcloc *entry)
 {
 	const struct body *body = body__of(resolver, entry);
 	const int count = (int)body->instructions->len;
@@ -127,13 +127,13 @@ static void loop__exit(struct loop *loop)
 }
 #define auto_loop __attribute__((cleanup(loop__exit))) struct loop
 
-/* An inlined copy's loop that never ends is more likely the for (;;) of its caller. */
+/* An inlined instance's loop that never ends is more likely the for (;;) of its caller. */
 static bool is_own_loop(const struct loop *loop)
 {
 	const struct instruction *head = body__at(loop->body, loop->head);
 	bool can_end = !loop->entry->is_inlined;
 
-	/* Only a call passes the mark or the tracing call that opens a kernel function. */
+	/* Only a call passes the endbr or the ftrace call that opens a kernel function. */
 	if (loop->resolver->in_kernel && !loop->entry->is_inlined &&
 	    (head->is_padding || head->flow == FLOW_CALL))
 		return false;
@@ -156,10 +156,10 @@ static bool lies_in(const struct loop *loop, Dwarf_Die *function)
 	return true;
 }
 
-/* Whether the last statement of the copy @function runs within the loop. */
+/* Whether the last statement of the instance @function runs within the loop. */
 static bool holds_last_statement(const struct loop *loop, Dwarf_Die function)
 {
-	const struct rows rows = rows__of(&function);
+	const struct line_rows rows = line_rows__of(&function);
 	const char *file = die__file(&function, DW_AT_decl_file);
 	const unsigned int top = die__number(&function, DW_AT_decl_line);
 	const unsigned int call = die__number(&function, DW_AT_call_line);
@@ -169,8 +169,9 @@ static bool holds_last_statement(const struct loop *loop, Dwarf_Die function)
 
 	/* A statement that needs no instruction may stand at the end of a range. */
 	die_for_each_range (start, end, &function) {
-		for (size_t i = rows__find(&rows, start); i < rows__find(&rows, end + 1); i++) {
-			const struct row row = rows__get(&rows, i);
+		for (size_t i = line_rows__find(&rows, start); i < line_rows__find(&rows, end + 1);
+		     i++) {
+			const struct line_row row = line_rows__get(&rows, i);
 			const int index = body__find(loop->body, row.address);
 
 			if (!row.is_statement || (precedes_caller && row.line >= call) ||
@@ -185,8 +186,9 @@ static bool holds_last_statement(const struct loop *loop, Dwarf_Die function)
 }
 
 /*
- * With `while (!poll())`, the compiler turns each return of the copy into a jump back or out, so
- * that the caller's loop lies within the copy. Unlike an own loop, it runs to the function's end.
+ * With `while (!poll())`, the compiler turns each return of the instance into a jump back or out,
+ * so that the caller's loop lies within the instance. Unlike an own loop, it runs to the function's
+ * end.
  */
 static bool may_be_callers(const struct loop *loop)
 {
@@ -204,7 +206,7 @@ static bool may_be_callers(const struct loop *loop)
 	return true;
 }
 
-static bool has_own_loop(struct resolver *resolver, const struct place *entry)
+static bool has_own_loop(struct resolver *resolver, const struct srcloc *entry)
 {
 	auto_loop loop = loop__find(resolver, entry);
 
@@ -212,7 +214,7 @@ static bool has_own_loop(struct resolver *resolver, const struct place *entry)
 	       !may_be_callers(&loop);
 }
 
-bool loop__opens(struct resolver *resolver, const struct place *entry)
+bool loop__opens(struct resolver *resolver, const struct srcloc *entry)
 {
 	return entry->is_entry && may_loop(resolver, entry) &&
 	       prologue__after_stack_check(resolver, entry) == entry->address &&
@@ -220,47 +222,51 @@ bool loop__opens(struct resolver *resolver, const struct place *entry)
 }
 
 /* Appends the instructions outside the loop that lead to @index, but for dead padding. */
-static void list_ways_in(const struct loop *loop, int index, GArray *ways)
+static void list_entry_edges(const struct loop *loop, int index, GArray *edges)
 {
 	g_autoptr(GArray) all = array__new(int);
 
 	body__push_predecessors(loop->body, index, all);
 	array_for_each (const int, from, all)
 		if (!loop->holds[*from] && !body__is_dead_padding(loop->body, *from))
-			g_array_append_val(ways, *from);
+			g_array_append_val(edges, *from);
 }
 
-/* The best spots are the instructions that lead into the loop, which only an inlined copy has. */
-static bool find_before(const struct loop *loop, bool may_pass_call, GArray *spots)
+/*
+ * The best probe addresses are the instructions that lead into the loop, which only an inlined
+ * instance has.
+ */
+static bool find_before(const struct loop *loop, bool may_pass_call, GArray *probe_addrs)
 {
-	g_autoptr(GArray) ways = array__new(int);
-	Dwarf_Die host = loop->entry->host;
+	g_autoptr(GArray) edges = array__new(int);
+	Dwarf_Die subprogram = loop->entry->subprogram;
 	uint64_t start;
 
-	if (!loop->entry->is_inlined || !die__entry(&host, &start) || start == loop->entry->address)
+	if (!loop->entry->is_inlined || !die__entry(&subprogram, &start) ||
+	    start == loop->entry->address)
 		return false;
 	for (int i = 0; i < loop->count; i++)
 		if (loop->holds[i])
-			list_ways_in(loop, i, ways);
-	array_for_each (const int, way, ways) {
-		const struct instruction *instruction = body__at(loop->body, *way);
-		struct spot spot = { instruction->address, .avoids_loop = true };
+			list_entry_edges(loop, i, edges);
+	array_for_each (const int, edge, edges) {
+		const struct instruction *instruction = body__at(loop->body, *edge);
+		struct probe_addr probe_addr = { instruction->address, .avoids_loop = true };
 
 		if (instruction->flow == FLOW_BRANCH ||
 		    (instruction->flow == FLOW_CALL && !may_pass_call))
 			return false;
-		spot__pass(loop->resolver, &spot, instruction);
-		g_array_append_val(spots, spot);
+		probe_addr__pass(loop->resolver, &probe_addr, instruction);
+		g_array_append_val(probe_addrs, probe_addr);
 	}
-	return ways->len;
+	return edges->len;
 }
 
 /* The next best are those that the loop leads out to, if nothing else does. */
-static bool find_after(const struct loop *loop, GArray *spots)
+static bool find_after(const struct loop *loop, GArray *probe_addrs)
 {
 	g_autoptr(GArray) next = array__new(int);
 	g_autoptr(GArray) others = array__new(int);
-	struct spot spot = { .avoids_loop = true };
+	struct probe_addr probe_addr = { .avoids_loop = true };
 
 	for (int i = 0; i < loop->count; i++) {
 		const struct instruction *instruction = body__at(loop->body, i);
@@ -272,41 +278,44 @@ static bool find_after(const struct loop *loop, GArray *spots)
 		     body__find(loop->body, instruction->destination) < 0) ||
 		    (!body__falls_into(loop->body, i) && loop->body->first_jumper[i] < 0))
 			return false;
-		spot__pass(loop->resolver, &spot, instruction);
+		probe_addr__pass(loop->resolver, &probe_addr, instruction);
 		body__push_successors(loop->body, i, next);
 	}
 	array_for_each (const int, index, next) {
 		if (loop->holds[*index])
 			continue;
-		list_ways_in(loop, *index, others);
-		spot.address = body__at(loop->body, *index)->address;
-		g_array_append_val(spots, spot);
+		list_entry_edges(loop, *index, others);
+		probe_addr.address = body__at(loop->body, *index)->address;
+		g_array_append_val(probe_addrs, probe_addr);
 	}
-	return spots->len && !others->len;
+	return probe_addrs->len && !others->len;
 }
 
-static void find_at_exits(const struct loop *loop, GArray *spots)
+static void find_at_exits(const struct loop *loop, GArray *probe_addrs)
 {
-	g_autoptr(GArray) exits = array__new(struct place);
-	struct spot spot = { .avoids_loop = true };
+	g_autoptr(GArray) exits = array__new(struct srcloc);
+	struct probe_addr probe_addr = { .avoids_loop = true };
 
 	if (loop->entry->is_inlined || exits__find(loop->resolver, loop->entry, true, exits))
 		return;
 	array_for_each (const struct instruction, instruction, loop->body->instructions)
-		spot__pass(loop->resolver, &spot, instruction);
-	array_for_each (const struct place, exit, exits) {
-		spot.address = exit->address;
-		if (body__find(loop->body, spot.address) < 0)
-			spot = (struct spot){ spot.address, UINT64_MAX, true, true };
-		g_array_append_val(spots, spot);
+		probe_addr__pass(loop->resolver, &probe_addr, instruction);
+	array_for_each (const struct srcloc, exit, exits) {
+		probe_addr.address = exit->address;
+		if (body__find(loop->body, probe_addr.address) < 0)
+			probe_addr =
+				(struct probe_addr){ probe_addr.address, UINT64_MAX, true, true };
+		g_array_append_val(probe_addrs, probe_addr);
 	}
 }
 
-void loop__find_spots(struct resolver *resolver, const struct place *entry, GArray *spots)
+void loop__find_probe_addrs(struct resolver *resolver, const struct srcloc *entry,
+			    GArray *probe_addrs)
 {
 	auto_loop loop = loop__find(resolver, entry);
 
-	if (!find_before(&loop, false, spots) && !find_after(&loop, g_array_set_size(spots, 0)) &&
-	    !find_before(&loop, true, g_array_set_size(spots, 0)))
-		find_at_exits(&loop, g_array_set_size(spots, 0));
+	if (!find_before(&loop, false, probe_addrs) &&
+	    !find_after(&loop, g_array_set_size(probe_addrs, 0)) &&
+	    !find_before(&loop, true, g_array_set_size(probe_addrs, 0)))
+		find_at_exits(&loop, g_array_set_size(probe_addrs, 0));
 }

@@ -1,6 +1,7 @@
 /*
- * A spot is an instruction that runs exactly when a place is reached, and that takes a probe. It is
- * the place's own instruction if it can be, and otherwise a neighbour.
+ * A probe address is an instruction that runs exactly when a source location is reached, and that
+ * takes a probe. It is the source location's own instruction if it can be, and otherwise a
+ * neighbour.
  */
 #include "util/resolve/code/probe_addr.h"
 
@@ -12,10 +13,10 @@ enum {
 	FARTHEST_MOVE = 8
 };
 
-static enum kernel_verdict judge(struct resolver *resolver, uint64_t address)
+static enum kprobe_eligibility eligibility_of(struct resolver *resolver, uint64_t address)
 {
 	if (!resolver->is_offline)
-		return target__judge(resolver->target, address);
+		return target__kprobe_eligibility(resolver->target, address);
 	return target__kprobe_oopses(resolver->target, address) ? KERNEL_OOPSES
 								: KERNEL_TAKES_PROBE;
 }
@@ -23,23 +24,25 @@ static enum kernel_verdict judge(struct resolver *resolver, uint64_t address)
 static bool takes_probe(struct resolver *resolver, const struct instruction *instruction)
 {
 	if (resolver->in_kernel)
-		return judge(resolver, instruction->address) == KERNEL_TAKES_PROBE;
+		return eligibility_of(resolver, instruction->address) == KERNEL_TAKES_PROBE;
 	return instruction->takes_uprobe && !instruction->spoils_red_zone;
 }
 
-void spot__pass(const struct resolver *resolver, struct spot *spot,
-		const struct instruction *instruction)
+void probe_addr__pass(const struct resolver *resolver, struct probe_addr *probe_addr,
+		      const struct instruction *instruction)
 {
 	const bool calls = instruction->flow == FLOW_CALL;
 
-	spot->changed_registers |= calls ? ~resolver->arch->callee_saved : instruction->written;
-	spot->changes_memory |= calls || instruction->writes_memory;
+	probe_addr->changed_registers |=
+		calls ? ~resolver->arch->callee_saved : instruction->written;
+	probe_addr->changes_memory |= calls || instruction->writes_memory;
 }
 
-/* Moves @spot by @step, 1 or -1, along straight code until an instruction takes a probe. */
-static bool move(struct resolver *resolver, const struct body *body, int step, struct spot *spot)
+/* Moves @probe_addr by @step, 1 or -1, along straight code until an instruction takes a probe. */
+static bool move(struct resolver *resolver, const struct body *body, int step,
+		 struct probe_addr *probe_addr)
 {
-	int index = body__find(body, spot->address);
+	int index = body__find(body, probe_addr->address);
 
 	for (int moves = 0; index >= 0 && moves < FARTHEST_MOVE; moves++) {
 		const int later = MAX(index, index + step);
@@ -49,9 +52,9 @@ static bool move(struct resolver *resolver, const struct body *body, int step, s
 		    (resolver->in_kernel && body__at(body, later - 1)->is_padding &&
 		     !takes_probe(resolver, body__at(body, later - 1))))
 			return false;
-		spot__pass(resolver, spot, body__at(body, later - 1));
+		probe_addr__pass(resolver, probe_addr, body__at(body, later - 1));
 		index += step;
-		spot->address = body__at(body, index)->address;
+		probe_addr->address = body__at(body, index)->address;
 		if (takes_probe(resolver, body__at(body, index)))
 			return true;
 	}
@@ -61,7 +64,7 @@ static bool move(struct resolver *resolver, const struct body *body, int step, s
 /* Whether the instruction at @address will do. If not, *@why is set where no other will either. */
 static bool is_usable(struct resolver *resolver, uint64_t address, const char **why)
 {
-	static const char *const verdicts[] = {
+	static const char *const refusals[] = {
 		[KERNEL_NOT_TEXT] = "out of .text",
 		[KERNEL_BLACKLISTED] = "blacklisted function",
 		[KERNEL_NOTRACE] = "in a notrace function",
@@ -70,13 +73,13 @@ static bool is_usable(struct resolver *resolver, uint64_t address, const char **
 		[KERNEL_PATCHED] = NULL,
 	};
 	struct instruction instruction;
-	enum kernel_verdict verdict;
+	enum kprobe_eligibility eligibility;
 
 	*why = NULL;
 	if (resolver->in_kernel) {
-		verdict = judge(resolver, address);
-		*why = verdicts[verdict];
-		return verdict == KERNEL_TAKES_PROBE;
+		eligibility = eligibility_of(resolver, address);
+		*why = refusals[eligibility];
+		return eligibility == KERNEL_TAKES_PROBE;
 	}
 	if (instruction__decode(resolver, address, &instruction))
 		return takes_probe(resolver, &instruction);
@@ -97,56 +100,60 @@ static bool spares_red_zone(struct resolver *resolver, const struct body *body, 
 	return address == body->entry;
 }
 
-size_t spots__find(struct resolver *resolver, const struct place *place, const struct spot *detour,
-		   struct spot spots[SPOT_CHOICES], const char **why)
+size_t probe_addrs__find(struct resolver *resolver, const struct srcloc *srcloc,
+			 const struct probe_addr *moved_to,
+			 struct probe_addr probe_addrs[PROBE_ADDR_CHOICES], const char **why)
 {
-	const struct spot start =
-		detour ? *detour : (struct spot){ prologue__after_stack_check(resolver, place) };
+	const struct probe_addr start =
+		moved_to ? *moved_to
+			 : (struct probe_addr){ prologue__after_stack_check(resolver, srcloc) };
 	const struct body *body;
 	size_t count = 0;
 
-	spots[0] = start;
+	probe_addrs[0] = start;
 	if (is_usable(resolver, start.address, why))
 		return 1;
 	if (*why)
 		return 0;
-	body = body__of(resolver, place);
+	body = body__of(resolver, srcloc);
 	for (int step = 1; step >= -1; step -= 2) {
-		spots[count] = start;
-		count += move(resolver, body, step, &spots[count]);
+		probe_addrs[count] = start;
+		count += move(resolver, body, step, &probe_addrs[count]);
 	}
 	if (!count && spares_red_zone(resolver, body, start.address))
-		spots[count++] = start;
+		probe_addrs[count++] = start;
 	*why = "at an instruction that the kernel cannot probe, with no equivalent one beside it";
 	return count;
 }
 
-static bool is_changed(const struct spot *spot, const struct fetch *fetch)
+static bool is_changed(const struct probe_addr *probe_addr, const struct fetch *fetch)
 {
 	if (!fetch)
 		return false;
 	if (fetch->op == FETCH_REGISTER)
-		return spot->changed_registers >> fetch->number & 1;
-	return is_changed(spot, fetch->left) || is_changed(spot, fetch->right);
+		return probe_addr->changed_registers >> fetch->number & 1;
+	return is_changed(probe_addr, fetch->left) || is_changed(probe_addr, fetch->right);
 }
 
-const struct fetch *spot__check(struct resolver *resolver, const struct spot *spot,
-				const struct fetch *fetch)
+const struct fetch *probe_addr__check(struct resolver *resolver,
+				      const struct probe_addr *probe_addr,
+				      const struct fetch *fetch)
 {
-	if (!is_changed(spot, fetch) && !(spot->changes_memory && fetch__reads_memory(fetch)))
+	if (!is_changed(probe_addr, fetch) &&
+	    !(probe_addr->changes_memory && fetch__reads_memory(fetch)))
 		return fetch;
 	return fetch__unavailable(
 		resolver->arena,
-		spot->avoids_loop
+		probe_addr->avoids_loop
 			? "the function opens with a loop, and the value may change on the way to an instruction that runs once a call"
 			: "the instruction here takes no probe, and the value may change on the way to one that does");
 }
 
-struct error *place__check_boundary(struct resolver *resolver, const struct place *place)
+struct error *srcloc__check_boundary(struct resolver *resolver, const struct srcloc *srcloc)
 {
-	const struct body *body = body__of(resolver, place);
-	const int index = body__find(body, place->address);
-	const char *name = resolver__name_address(resolver, place->address);
+	const struct body *body = body__of(resolver, srcloc);
+	const int index = body__find(body, srcloc->address);
+	const char *name = resolver__name_address(resolver, srcloc->address);
 	const struct instruction *instruction;
 
 	/* The kernel checks its own code. */
@@ -159,7 +166,7 @@ struct error *place__check_boundary(struct resolver *resolver, const struct plac
 			"Name a function, or install the debug file of %s.",
 			name, resolver->identity->name);
 	instruction = body__at(body, index);
-	if (instruction->address == place->address)
+	if (instruction->address == srcloc->address)
 		return NULL;
 	return error__new(
 		ERROR_SPEC,

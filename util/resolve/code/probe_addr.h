@@ -1,35 +1,40 @@
-/* Where the probe for a place goes. */
+/* Where the probe for a source location goes. */
 #pragma once
 
 #include "util/resolve/core/resolver.h"
 
-struct spot {
+struct probe_addr {
 	uint64_t address;
-	/* What the instructions between the place and the spot change. */
+	/* What the instructions between the srcloc and the probe address change. */
 	uint64_t changed_registers;
 	bool changes_memory;
-	bool avoids_loop; /* the place is an entry that heads a loop */
+	bool avoids_loop; /* the srcloc is an entry that heads a loop */
 };
 
-/* Notes that @instruction runs between the place and @spot. */
-void spot__pass(const struct resolver *resolver, struct spot *spot,
-		const struct instruction *instruction);
+/* Notes that @instruction runs between the srcloc and @probe_addr. */
+void probe_addr__pass(const struct resolver *resolver, struct probe_addr *probe_addr,
+		      const struct instruction *instruction);
 
 enum {
-	SPOT_CHOICES = 2
+	PROBE_ADDR_CHOICES = 2
 };
 
 /*
- * Finds the spots for @place, at or near @detour if that is not NULL, and returns how many there
- * are. With none, *@why completes the sentence "PLACE is ...".
+ * Finds the probe addresses for @srcloc, at or near @moved_to if that is not NULL, and returns how
+ * many there are. With none, *@why completes the sentence "PLACE is ...".
  */
-size_t spots__find(struct resolver *resolver, const struct place *place, const struct spot *detour,
-		   struct spot spots[SPOT_CHOICES], const char **why);
+size_t probe_addrs__find(struct resolver *resolver, const struct srcloc *srcloc,
+			 const struct probe_addr *moved_to,
+			 struct probe_addr probe_addrs[PROBE_ADDR_CHOICES], const char **why);
 
-/* Returns @fetch, made for the place, or an unavailable one if it reads otherwise at @spot. */
-const struct fetch *spot__check(struct resolver *resolver, const struct spot *spot,
-				const struct fetch *fetch);
+/*
+ * Returns @fetch, made for the srcloc, or an unavailable one if it reads otherwise at
+ * @probe_addr.
+ */
+const struct fetch *probe_addr__check(struct resolver *resolver,
+				      const struct probe_addr *probe_addr,
+				      const struct fetch *fetch);
 
-/* Fails unless an instruction starts at @place. A probe elsewhere would corrupt the program. */
-must_check struct error *place__check_boundary(struct resolver *resolver,
-					       const struct place *place);
+/* Fails unless an instruction starts at @srcloc. A probe elsewhere would corrupt the program. */
+must_check struct error *srcloc__check_boundary(struct resolver *resolver,
+						const struct srcloc *srcloc);

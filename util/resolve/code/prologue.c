@@ -1,5 +1,7 @@
-/* Unoptimised code has no valid locations before its prologue ends, and Go's reruns after a stack
- * check. */
+/*
+ * Unoptimised code has no valid locations before its prologue ends, and Go's reruns after a stack
+ * check.
+ */
 #include "util/resolve/code/prologue.h"
 
 #include <string.h>
@@ -45,13 +47,13 @@ bool function__is_unoptimised(Dwarf_Die *function)
 /* gcc marks no end, but starts a new row once the parameters are stored. */
 static bool prologue__end(Dwarf_Die *function, uint64_t *ret)
 {
-	const struct rows rows = rows__of(function);
+	const struct line_rows rows = line_rows__of(function);
 	uint64_t entry, second = 0;
 
 	if (!die__entry(function, &entry))
 		return false;
-	for (size_t i = rows__find(&rows, entry); i < rows.count; i++) {
-		const struct row row = rows__get(&rows, i);
+	for (size_t i = line_rows__find(&rows, entry); i < rows.count; i++) {
+		const struct line_row row = line_rows__get(&rows, i);
 
 		if (dwarf_haspc(function, row.address) <= 0)
 			break;
@@ -66,44 +68,44 @@ static bool prologue__end(Dwarf_Die *function, uint64_t *ret)
 	return second;
 }
 
-void prologue__skip(struct resolver *resolver, struct place *place)
+void prologue__skip(struct resolver *resolver, struct srcloc *srcloc)
 {
 	const struct body *body;
 	uint64_t end;
 	int index;
 
-	if (!place->has_dwarf || !place->is_entry || place->is_inlined ||
-	    !function__is_unoptimised(&place->function) || !prologue__end(&place->function, &end))
+	if (!srcloc->has_dwarf || !srcloc->is_entry || srcloc->is_inlined ||
+	    !function__is_unoptimised(&srcloc->function) || !prologue__end(&srcloc->function, &end))
 		return;
-	body = body__of(resolver, place);
+	body = body__of(resolver, srcloc);
 	index = body__find(body, end);
 	if (index < 0)
 		return;
-	/* A body that opens with a loop would count each round as a call. */
+	/* A body that opens with a loop would count each iteration as a call. */
 	for (int jumper = body->first_jumper[index]; jumper >= 0;
 	     jumper = body->next_jumper[jumper])
 		if (jumper >= index)
 			return;
 	log__verbose(resolver->options->log, "%s is not optimised: skipping its prologue.",
-		     place->name);
-	place->address = end;
-	place->view = VIEW_LAST;
-	place->is_entry = false;
+		     srcloc->name);
+	srcloc->address = end;
+	srcloc->view = VIEW_LAST;
+	srcloc->is_entry = false;
 }
 
-bool place__is_go(struct resolver *resolver, const struct place *place)
+bool srcloc__is_go(struct resolver *resolver, const struct srcloc *srcloc)
 {
-	Dwarf_Die host = place->host;
+	Dwarf_Die subprogram = srcloc->subprogram;
 
 	if (resolver->in_kernel)
 		return false;
-	if (place->has_dwarf) {
-		if (resolver->latest_unit != host.cu)
-			resolver->latest_unit_is_go = die__language(&host) == LANGUAGE_GO;
-		resolver->latest_unit = host.cu;
+	if (srcloc->has_dwarf) {
+		if (resolver->latest_unit != subprogram.cu)
+			resolver->latest_unit_is_go = die__language(&subprogram) == LANGUAGE_GO;
+		resolver->latest_unit = subprogram.cu;
 		return resolver->latest_unit_is_go;
 	}
-	return place->name && strchr(place->name, '.') &&
+	return srcloc->name && strchr(srcloc->name, '.') &&
 	       target__has_section(resolver->target, ".go.buildinfo");
 }
 
@@ -122,21 +124,21 @@ static bool restarts_function(const struct body *body, int index, uint64_t entry
 	return false;
 }
 
-uint64_t prologue__after_stack_check(struct resolver *resolver, const struct place *place)
+uint64_t prologue__after_stack_check(struct resolver *resolver, const struct srcloc *srcloc)
 {
 	enum {
 		LONGEST_CHECK = 10
 	};
-	Dwarf_Die host = place->host;
-	uint64_t after = place->address, entry = place->address;
+	Dwarf_Die subprogram = srcloc->subprogram;
+	uint64_t after = srcloc->address, entry = srcloc->address;
 	const struct body *body;
 	int first;
 
-	if (!place__is_go(resolver, place) ||
-	    (place->has_dwarf ? !die__entry(&host, &entry) : !place->is_entry) ||
-	    entry != place->address)
-		return place__start(resolver, place);
-	body = body__of(resolver, place);
+	if (!srcloc__is_go(resolver, srcloc) ||
+	    (srcloc->has_dwarf ? !die__entry(&subprogram, &entry) : !srcloc->is_entry) ||
+	    entry != srcloc->address)
+		return srcloc__start(resolver, srcloc);
+	body = body__of(resolver, srcloc);
 	first = body__find(body, entry);
 	for (int i = first; i < first + LONGEST_CHECK && body__falls_into(body, i + 1); i++) {
 		const struct instruction *check = body__at(body, i);

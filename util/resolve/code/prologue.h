@@ -7,12 +7,13 @@
 bool function__is_unoptimised(Dwarf_Die *function);
 
 /* Moves the entry of an unoptimised function to where its parameters have been stored. */
-void prologue__skip(struct resolver *resolver, struct place *place);
+void prologue__skip(struct resolver *resolver, struct srcloc *srcloc);
 
-bool place__is_go(struct resolver *resolver, const struct place *place);
+bool srcloc__is_go(struct resolver *resolver, const struct srcloc *srcloc);
 
 /*
  * A Go function starts again after it has grown its stack. For the entry of one, returns the first
- * address that runs once a call, with the registers as they came. For other places, place__start().
+ * address that runs once a call, with the registers as they came. For other srclocs,
+ * srcloc__start().
  */
-uint64_t prologue__after_stack_check(struct resolver *resolver, const struct place *place);
+uint64_t prologue__after_stack_check(struct resolver *resolver, const struct srcloc *srcloc);

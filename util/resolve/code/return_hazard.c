@@ -50,13 +50,13 @@ static bool body__switches_stacks(struct resolver *resolver, const struct body *
 static bool section_switches_stacks(struct resolver *file, const struct section *section)
 {
 	for (size_t at = 0; at < section->size; at++) {
-		const struct place place = { section->header.sh_addr + at };
+		const struct srcloc srcloc = { section->header.sh_addr + at };
 		const struct body *body;
 
 		if (file->arch->stack_write(section->data + at, section->size - at) != STACK_LOADED)
 			continue;
-		body = body__of(file, &place);
-		if (body__find(body, place.address) < 0 || body__switches_stacks(file, body))
+		body = body__of(file, &srcloc);
+		if (body__find(body, srcloc.address) < 0 || body__switches_stacks(file, body))
 			return true;
 	}
 	return false;
@@ -83,7 +83,8 @@ static bool file__is_libc(const struct resolver *file)
 				    file->identity->name, G_REGEX_RAW, 0);
 }
 
-/* An unwinder that is linked in shows by its tables, and by its switch to the frame that catches.
+/*
+ * An unwinder that is linked in shows by its tables, and by its switch to the frame that catches.
  */
 static bool file_unwinds(struct resolver *file)
 {
@@ -106,7 +107,7 @@ static bool is_program(struct resolver *resolver)
 		!strstr(strrchr(resolver->identity->name, '/') ?: "", ".so"));
 }
 
-static enum unwinding survey(struct resolver *resolver)
+static enum unwinding find_unwinding(struct resolver *resolver)
 {
 	bool is_whole;
 	const GPtrArray *files = link_map__files(resolver, &is_whole);
@@ -127,7 +128,7 @@ static enum unwinding survey(struct resolver *resolver)
 static enum unwinding unwinding__in_process(struct resolver *resolver)
 {
 	if (!resolver->unwinding)
-		resolver->unwinding = survey(resolver);
+		resolver->unwinding = find_unwinding(resolver);
 	return resolver->unwinding;
 }
 
@@ -154,7 +155,8 @@ static bool computes_jumps(const struct body *body)
 	return false;
 }
 
-/* These call through pointers, but only into the vDSO or the C library, or on the way to abort().
+/*
+ * These call through pointers, but only into the vDSO or the C library, or on the way to abort().
  */
 static bool stays_in_libc(struct resolver *file, const struct body *body)
 {
@@ -195,7 +197,7 @@ static const char *visit(struct resolver *file, const struct body *body, GArray 
 	return NULL;
 }
 
-static const char *find_in_reach(struct resolver *resolver, const struct place *entry)
+static const char *find_in_reach(struct resolver *resolver, const struct srcloc *entry)
 {
 	g_autoptr(GArray) queue = array__new(struct code_address);
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
@@ -204,7 +206,7 @@ static const char *find_in_reach(struct resolver *resolver, const struct place *
 	for (guint at = 0; at < queue->len; at++) {
 		const struct code_address next = g_array_index(queue, struct code_address, at);
 		const struct body *body =
-			body__of(next.resolver, at ? &(struct place){ next.address } : entry);
+			body__of(next.resolver, at ? &(struct srcloc){ next.address } : entry);
 		const char *hazard;
 
 		if (at && next.resolver == resolver && next.address == entry->address)
@@ -222,7 +224,7 @@ static const char *find_in_reach(struct resolver *resolver, const struct place *
 	return NULL;
 }
 
-const char *return_hazard__find_certain(struct resolver *resolver, const struct place *entry)
+const char *return_hazard__find_certain(struct resolver *resolver, const struct srcloc *entry)
 {
 	static const char *const use_return_address[] = {
 		"*setjmp",  "*vfork",	"*[gs]etcontext", "swapcontext", "dlopen",
@@ -230,7 +232,8 @@ const char *return_hazard__find_certain(struct resolver *resolver, const struct 
 		"fentry__", "Unwind_*", "clone",	  "clone3",	 NULL
 	};
 
-	if (place__is_go(resolver, entry) || target__has_section(resolver->target, ".go.buildinfo"))
+	if (srcloc__is_go(resolver, entry) ||
+	    target__has_section(resolver->target, ".go.buildinfo"))
 		return "Go moves its stacks";
 	if (matches_any(entry->name, use_return_address))
 		return "it uses its return address";
@@ -240,7 +243,7 @@ const char *return_hazard__find_certain(struct resolver *resolver, const struct 
 	return NULL;
 }
 
-const char *return_hazard__find(struct resolver *resolver, const struct place *entry)
+const char *return_hazard__find(struct resolver *resolver, const struct srcloc *entry)
 {
 	const char *hazard = return_hazard__find_certain(resolver, entry);
 

@@ -8,6 +8,6 @@
 #include "util/resolve/core/resolver.h"
 
 /* Anything within the function's reach. It decides for a kept event. */
-const char *return_hazard__find(struct resolver *resolver, const struct place *entry);
+const char *return_hazard__find(struct resolver *resolver, const struct srcloc *entry);
 /* Only what goes wrong in every call, which not even --return-probes risks. */
-const char *return_hazard__find_certain(struct resolver *resolver, const struct place *entry);
+const char *return_hazard__find_certain(struct resolver *resolver, const struct srcloc *entry);

@@ -10,50 +10,51 @@
 
 enum {
 	MOST_FUNCTIONS_FOLLOWED = 256,
-	/* Unrelated calls pay for probes after calls through pointers, so those stay in proportion.
+	/*
+	 * Unrelated calls pay for probes after calls through pointers, so those stay in proportion.
 	 */
 	INDIRECT_RESUMES = 64,
 	RESUMES_PER_PEER = 4,
 	FILE_SHIFT = 48, /* in a function's ID, above its address */
 };
 
-struct edge {
+struct jump_edge {
 	uint64_t address;
 	enum {
 		EDGE_RETURN,
 		EDGE_PROBED,
 		EDGE_UNPROBED
 	} kind;
-	GPtrArray *to; /* of struct node */
+	GPtrArray *to; /* of struct jump_node */
 	bool escapes; /* it may lead to code that is not followed */
 	bool leaves_file;
 	struct shared_exit *shared; /* made on first use */
 };
 
-struct node {
+struct jump_node {
 	struct resolver *resolver;
 	const struct body *body;
 	uint64_t id;
 	GArray *edges; /* NULL until they are needed */
 };
 
-static struct node *node__of(struct resolver *resolver, const struct body *body)
+static struct jump_node *jump_node__of(struct resolver *resolver, const struct body *body)
 {
-	struct node *node = g_hash_table_lookup(resolver->tail_nodes, body);
+	struct jump_node *node = g_hash_table_lookup(resolver->tail_nodes, body);
 
 	if (node)
 		return node;
-	node = arena__struct(resolver->scratch, node, resolver, body,
+	node = arena__struct(resolver->scratch, jump_node, resolver, body,
 			     (uint64_t)resolver->identity->number << FILE_SHIFT | body->entry);
 	g_hash_table_insert(resolver->tail_nodes, (void *)body, node);
 	return node;
 }
 
-static struct edge *add_edge(struct node *node, uint64_t address, int kind)
+static struct jump_edge *add_edge(struct jump_node *node, uint64_t address, int kind)
 {
-	const struct edge edge = { address, kind, arena__ptr_array(node->resolver->scratch) };
+	const struct jump_edge edge = { address, kind, arena__ptr_array(node->resolver->scratch) };
 
-	return &g_array_index(g_array_append_val(node->edges, edge), struct edge,
+	return &g_array_index(g_array_append_val(node->edges, edge), struct jump_edge,
 			      node->edges->len - 1);
 }
 
@@ -64,25 +65,26 @@ static bool starts_instruction(const struct body *body, uint64_t address)
 	return index >= 0 && body__at(body, index)->address == address;
 }
 
-static void lead_to(const struct node *node, struct edge *edge, struct code_address callee)
+static void lead_to(const struct jump_node *node, struct jump_edge *edge,
+		    struct code_address callee)
 {
-	const bool is_abroad = callee.resolver != node->resolver;
+	const bool is_other_file = callee.resolver != node->resolver;
 	const struct body *body;
 
-	edge->leaves_file |= is_abroad;
-	if (is_abroad && !node->resolver->options->followed_files) {
+	edge->leaves_file |= is_other_file;
+	if (is_other_file && !node->resolver->options->followed_files) {
 		edge->escapes = true;
 		return;
 	}
 	body = body__around(callee.resolver, callee.address);
 	if (body->entry && starts_instruction(body, callee.address) &&
 	    (callee.address == body->entry || body__is_reliable(callee.resolver, body)))
-		g_ptr_array_add(edge->to, node__of(callee.resolver, body));
+		g_ptr_array_add(edge->to, jump_node__of(callee.resolver, body));
 	else
 		edge->escapes = true;
 }
 
-static void add_jump(struct node *node, int index, bool is_reliable)
+static void add_jump(struct jump_node *node, int index, bool is_reliable)
 {
 	const struct instruction *jump = body__at(node->body, index);
 	g_autoptr(GArray) callees = array__new(struct code_address);
@@ -90,7 +92,8 @@ static void add_jump(struct node *node, int index, bool is_reliable)
 	const bool is_probed = is_reliable && jump->flow == FLOW_JUMP && jump->takes_uprobe &&
 			       jump->address != node->body->entry &&
 			       frame__is_bare(node->resolver, jump->address);
-	struct edge *edge = add_edge(node, jump->address, is_probed ? EDGE_PROBED : EDGE_UNPROBED);
+	struct jump_edge *edge =
+		add_edge(node, jump->address, is_probed ? EDGE_PROBED : EDGE_UNPROBED);
 
 	edge->escapes = !imports__follow(node->resolver, node->body, index, callees);
 	/* It may be a switch after all. */
@@ -101,9 +104,9 @@ static void add_jump(struct node *node, int index, bool is_reliable)
 }
 
 /* Hand-written code runs on into the next function, perhaps through some padding. */
-static void add_fall_through(struct node *node, const struct instruction *last)
+static void add_fall_through(struct jump_node *node, const struct instruction *last)
 {
-	struct edge *edge = add_edge(node, last->address, EDGE_UNPROBED);
+	struct jump_edge *edge = add_edge(node, last->address, EDGE_UNPROBED);
 	uint64_t next = last->address + last->length;
 	struct instruction padding;
 
@@ -153,7 +156,7 @@ static bool runs_on(const struct body *body, int index)
 	return body__at(body, index)->flow != FLOW_CALL && !body__is_dead_padding(body, index);
 }
 
-static const GArray *node__edges(struct node *node)
+static const GArray *jump_node__edges(struct jump_node *node)
 {
 	const struct body *body = node->body;
 	g_autofree bool *is_reached = NULL;
@@ -161,7 +164,7 @@ static const GArray *node__edges(struct node *node)
 
 	if (node->edges)
 		return node->edges;
-	node->edges = arena__array(node->resolver->scratch, struct edge);
+	node->edges = arena__array(node->resolver->scratch, struct jump_edge);
 	is_reliable = body__is_reliable(node->resolver, body);
 	if (!is_reliable)
 		is_reached = find_reached(body, &is_sure);
@@ -197,13 +200,14 @@ struct closure {
 static void closure__extend(struct closure *closure, bool passes_probes)
 {
 	for (guint i = 0; i < closure->nodes->len; i++) {
-		array_for_each (const struct edge, edge, node__edges(closure->nodes->pdata[i])) {
+		array_for_each (const struct jump_edge, edge,
+				jump_node__edges(closure->nodes->pdata[i])) {
 			if (!passes_probes && edge->kind != EDGE_UNPROBED)
 				continue;
 			closure->returns |= edge->kind == EDGE_RETURN;
 			closure->escapes |= edge->escapes;
 			closure->leaves_file |= edge->leaves_file;
-			ptr_array_for_each (struct node, next, edge->to) {
+			ptr_array_for_each (struct jump_node, next, edge->to) {
 				if (g_ptr_array_find(closure->nodes, next, NULL))
 					continue;
 				if (closure->nodes->len < MOST_FUNCTIONS_FOLLOWED)
@@ -216,7 +220,8 @@ static void closure__extend(struct closure *closure, bool passes_probes)
 }
 
 /* Says that a call in @node is in one of @nodes next, or in what follows those with no probe. */
-static struct shared_exit *describe_next(const struct node *node, GPtrArray *nodes, bool escapes)
+static struct shared_exit *describe_next(const struct jump_node *node, GPtrArray *nodes,
+					 bool escapes)
 {
 	struct arena *arena = node->resolver->arena;
 	struct closure closure = { nodes, .escapes = escapes };
@@ -226,7 +231,7 @@ static struct shared_exit *describe_next(const struct node *node, GPtrArray *nod
 	closure__extend(&closure, false);
 	next = arena__make(arena, uint64_t, nodes->len);
 	for (guint i = 0; i < nodes->len; i++)
-		next[i] = ((const struct node *)nodes->pdata[i])->id;
+		next[i] = ((const struct jump_node *)nodes->pdata[i])->id;
 	*shared = (struct shared_exit){ 0, node->id, next, nodes->len,
 					.may_escape = closure.escapes };
 	return shared;
@@ -234,8 +239,8 @@ static struct shared_exit *describe_next(const struct node *node, GPtrArray *nod
 
 static void add_ends(const struct closure *closure, GArray *ends)
 {
-	ptr_array_for_each (const struct node, node, closure->nodes) {
-		array_for_each (struct edge, edge, node->edges) {
+	ptr_array_for_each (const struct jump_node, node, closure->nodes) {
+		array_for_each (struct jump_edge, edge, node->edges) {
 			struct call_end end = { { node->resolver, edge->address },
 						edge->kind == EDGE_RETURN ? SITE_EXIT
 									  : SITE_TAIL_CALL };
@@ -253,15 +258,15 @@ static void add_ends(const struct closure *closure, GArray *ends)
 	}
 }
 
-static bool has_only_returns(struct node *node)
+static bool has_only_returns(struct jump_node *node)
 {
-	array_for_each (const struct edge, edge, node__edges(node))
+	array_for_each (const struct jump_edge, edge, jump_node__edges(node))
 		if (edge->kind != EDGE_RETURN)
 			return false;
 	return true;
 }
 
-static bool may_be_hand_written(const struct place *entry)
+static bool may_be_hand_written(const struct srcloc *entry)
 {
 	Dwarf_Die function = entry->function;
 
@@ -281,21 +286,23 @@ static bool add_resumes(struct resolver *resolver, const struct body *body, size
 	return are_all;
 }
 
-const char *call_ends__find(struct resolver *resolver, const struct place *entry, size_t peers,
+const char *call_ends__find(struct resolver *resolver, const struct srcloc *entry, size_t peers,
 			    struct call_ends *ret)
 {
 	const struct body *body = body__of(resolver, entry);
 	g_autoptr(GPtrArray) reached = g_ptr_array_new(), first = g_ptr_array_new();
 	struct closure closure = { reached };
-	struct node *node;
+	struct jump_node *node;
 
 	if (!body->entry || !starts_instruction(body, body->entry))
 		return "its instructions cannot be decoded";
-	node = node__of(resolver, body);
+	node = jump_node__of(resolver, body);
 	g_ptr_array_add(reached, node);
 	closure__extend(&closure, true);
-	/* The callers are fewer than those of a library's function, and no other can stand in for
-	 * it. */
+	/*
+	 * The callers are fewer than those of a library's function, and no other can stand in for
+	 * it.
+	 */
 	if ((closure.escapes || closure.leaves_file) &&
 	    add_resumes(resolver, body,
 			closure.escapes ? INDIRECT_RESUMES + RESUMES_PER_PEER * peers : 0,

@@ -24,5 +24,5 @@ struct call_ends {
  * Fills in @ret, whose array is the caller's. Returns NULL, or why no call's end can be seen.
  * @peers is the number of functions that are probed with it.
  */
-const char *call_ends__find(struct resolver *resolver, const struct place *entry, size_t peers,
+const char *call_ends__find(struct resolver *resolver, const struct srcloc *entry, size_t peers,
 			    struct call_ends *ret);

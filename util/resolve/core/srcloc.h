@@ -10,8 +10,11 @@ struct resolver;
 /* The state after everything that the compiler says happens at an address without any code. */
 #define VIEW_LAST UINT_MAX
 
-/* A moment in the program that a definition asks for. A site is where the probe then goes. */
-struct place {
+/*
+ * An address that a definition asks for, with its view and scope. A site is where the probe then
+ * goes.
+ */
+struct srcloc {
 	uint64_t address;
 	/* gcc numbers the statements that share an address, since variables change between them. */
 	unsigned int view;
@@ -20,31 +23,34 @@ struct place {
 	bool is_entry; /* of the function, be it inlined or not */
 	bool stands_for_call; /* and not for whatever instruction or line is at the entry */
 	bool is_inlined;
-	bool is_picked; /* by the IFUNC that is called @name */
+	bool is_ifunc_target; /* the IFUNC called @name may pick it */
 	bool has_dwarf;
 	bool is_unmangled; /* @function is known to have no linkage name */
 	/* @function's ranges miss the address, so only location lists can be trusted. */
-	bool is_loose;
+	bool is_outside_ranges;
 	bool sees_callers; /* the functions that @function is inlined into are in scope too */
 	Dwarf_Die function; /* whose variables are in scope */
-	Dwarf_Die host; /* the out-of-line function that holds it */
+	Dwarf_Die subprogram; /* the out-of-line function that holds it */
 	const struct marker *marker;
 	/* The other functions whose calls run this code too: NULL, or names that end with NULL. */
 	const char *const *sharers;
 };
 
-/* The place at an address that no name led to, with its function if the debug data has one. */
-struct place place__at(struct resolver *resolver, uint64_t address);
-void places__sort(GArray *places);
+/*
+ * The source location at an address that no name led to, with its function if the debug data has
+ * one.
+ */
+struct srcloc srcloc__at(struct resolver *resolver, uint64_t address);
+void srclocs__sort(GArray *srclocs);
 
 /*
  * With -fpatchable-function-entry, as in every arm64 kernel, a function starts with no-ops that gcc
- * leaves out of the debug data. A place stays where the debug data begins, and its probe goes at
- * the symbol, where the kernel wants a return probe.
+ * leaves out of the debug data. A source location stays where the debug data begins, and its probe
+ * goes at the symbol, where the kernel wants a return probe.
  */
 
 /* If @address is the start of such no-ops, returns their end. Otherwise returns @address. */
-uint64_t lead_in__skip(struct target *target, uint64_t address);
+uint64_t patch_area__skip(struct target *target, uint64_t address);
 
-/* The address of @place, or of the no-ops before it. */
-uint64_t place__start(struct resolver *resolver, const struct place *place);
+/* The address of @srcloc, or of the no-ops before it. */
+uint64_t srcloc__start(struct resolver *resolver, const struct srcloc *srcloc);

@@ -1,4 +1,5 @@
-/* Attributes, scopes and code ranges of DIEs, with what each compiler and elfutils 0.188 get wrong.
+/*
+ * Attributes, scopes and code ranges of DIEs, with what each compiler and elfutils 0.188 get wrong.
  */
 #include "util/resolve/dwarf/die.h"
 
@@ -233,20 +234,20 @@ bool die__path(Dwarf_Die *ancestor, Dwarf_Die *die, GArray *path)
 	}
 }
 
-static void list_inlined(Dwarf_Die *scope, int depth, GArray *copies)
+static void list_inlined(Dwarf_Die *scope, int depth, GArray *instances)
 {
 	die_for_each_child (child, scope) {
 		const int tag = dwarf_tag(child);
 
 		if (tag == DW_TAG_inlined_subroutine)
-			g_array_append_val(copies, *child);
+			g_array_append_val(instances, *child);
 		if (depth && (tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block))
-			list_inlined(child, depth - 1, copies);
+			list_inlined(child, depth - 1, instances);
 	}
 }
 
-void die__list_copies(Dwarf_Die *function, GArray *copies)
+void die__list_instances(Dwarf_Die *function, GArray *instances)
 {
-	g_array_append_val(copies, *function);
-	list_inlined(function, DIE_DEPTH_LIMIT, copies);
+	g_array_append_val(instances, *function);
+	list_inlined(function, DIE_DEPTH_LIMIT, instances);
 }

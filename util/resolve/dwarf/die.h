@@ -39,7 +39,7 @@ bool die__reference(Dwarf_Die *die, unsigned int attribute, Dwarf_Die *ret);
 /* The path in DW_AT_decl_file or DW_AT_call_file, or NULL. */
 const char *die__file(Dwarf_Die *die, unsigned int attribute);
 
-/* Follows abstract origins to their end: the same entry for all copies of a function. */
+/* Follows abstract origins to their end: the same entry for all instances of a function. */
 Dwarf_Die die__origin(Dwarf_Die *die);
 /* Finds the class that @function is a member of. */
 bool die__class(Dwarf_Die *function, Dwarf_Die *ret);
@@ -63,15 +63,15 @@ bool die__is_from_clang(Dwarf_Die *die);
 /* The folder that relative source paths start from, or NULL. */
 const char *die__build_folder(Dwarf_Die *die);
 
-/* The first instruction of a subprogram or an inlined copy. */
+/* The first instruction of a subprogram or an inlined instance. */
 bool die__entry(Dwarf_Die *function, uint64_t *ret);
 /* How far @address is from @die's code: 0 inside, 1 at an end or at its entry, and so on. */
 uint64_t die__distance(Dwarf_Die *die, uint64_t address);
 
-/* Finds the copy, inlined directly into @function, that covers @address. */
+/* Finds the instance, inlined directly into @function, that covers @address. */
 bool die__inlined_at(Dwarf_Die *function, uint64_t address, Dwarf_Die *ret);
 /* Appends the entries from below @ancestor down to @die, without @die itself. */
 bool die__path(Dwarf_Die *ancestor, Dwarf_Die *die, GArray *path);
 
-/* Appends @function and each copy that is inlined into it, outermost first. */
-void die__list_copies(Dwarf_Die *function, GArray *copies);
+/* Appends @function and each instance that is inlined into it, outermost first. */
+void die__list_instances(Dwarf_Die *function, GArray *instances);

@@ -1,16 +1,16 @@
 #include "util/resolve/dwarf/rows.h"
 
-struct rows rows__of(Dwarf_Die *die)
+struct line_rows line_rows__of(Dwarf_Die *die)
 {
-	struct rows rows;
+	struct line_rows rows;
 	Dwarf_Die unit;
 
 	if (dwarf_getsrclines(dwarf_diecu(die, &unit, NULL, NULL), &rows.lines, &rows.count))
-		return (struct rows){ 0 };
+		return (struct line_rows){ 0 };
 	return rows;
 }
 
-unsigned int rows__line(const struct rows *rows, size_t index)
+unsigned int line_rows__line(const struct line_rows *rows, size_t index)
 {
 	int line = 0;
 
@@ -18,7 +18,7 @@ unsigned int rows__line(const struct rows *rows, size_t index)
 	return (unsigned int)line;
 }
 
-static uint64_t address_of(const struct rows *rows, size_t index)
+static uint64_t address_of(const struct line_rows *rows, size_t index)
 {
 	Dwarf_Addr address = 0;
 
@@ -26,12 +26,12 @@ static uint64_t address_of(const struct rows *rows, size_t index)
 	return address;
 }
 
-struct row rows__get(const struct rows *rows, size_t index)
+struct line_row line_rows__get(const struct line_rows *rows, size_t index)
 {
 	Dwarf_Line *line = dwarf_onesrcline(rows->lines, index);
-	struct row row = { .address = address_of(rows, index),
-			   .file = dwarf_linesrc(line, NULL, NULL) ?: "",
-			   .line = rows__line(rows, index) };
+	struct line_row row = { .address = address_of(rows, index),
+				.file = dwarf_linesrc(line, NULL, NULL) ?: "",
+				.line = line_rows__line(rows, index) };
 	int column = 0;
 
 	dwarf_linecol(line, &column);
@@ -43,26 +43,26 @@ struct row rows__get(const struct rows *rows, size_t index)
 	return row;
 }
 
-size_t rows__find(const struct rows *rows, uint64_t address)
+size_t line_rows__find(const struct line_rows *rows, uint64_t address)
 {
 	return BISECT(i, rows->count, address_of(rows, i) < address);
 }
 
-bool rows__covering(const struct rows *rows, uint64_t address, struct row *ret)
+bool line_rows__covering(const struct line_rows *rows, uint64_t address, struct line_row *ret)
 {
-	const size_t after = rows__find(rows, address + 1);
+	const size_t after = line_rows__find(rows, address + 1);
 
 	if (!after)
 		return false;
-	*ret = rows__get(rows, after - 1);
+	*ret = line_rows__get(rows, after - 1);
 	return !ret->ends_sequence;
 }
 
-unsigned int rows__view(const struct rows *rows, size_t index)
+unsigned int line_rows__view(const struct line_rows *rows, size_t index)
 {
 	unsigned int view = 0;
 
-	for (size_t i = rows__find(rows, address_of(rows, index)); i < index; i++)
-		view += !rows__get(rows, i).ends_sequence;
+	for (size_t i = line_rows__find(rows, address_of(rows, index)); i < index; i++)
+		view += !line_rows__get(rows, i).ends_sequence;
 	return view;
 }

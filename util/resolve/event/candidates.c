@@ -1,5 +1,7 @@
-/* Decides which sites each place needs: one plain probe, or for a return a return probe where that
- * is safe and probes on the exits where it is not. A place that takes none is skipped with a note.
+/*
+ * Decides which sites each source location needs: one plain probe, or for a return a return probe
+ * where that is safe and probes on the exits where it is not. A source location that takes none is
+ * skipped with a note.
  */
 #include <string.h>
 
@@ -12,25 +14,25 @@
 #include "util/resolve/event/shared_exits.h"
 #include "util/resolve/value/evaluate.h"
 
-struct drafter {
+struct candidate_builder {
 	struct resolver *resolver;
 	const struct spec *spec;
-	/* One event cannot have both kinds of site, so all copies go as any of them has to. */
+	/* One event cannot have both kinds of site, so all instances go as any of them has to. */
 	bool prefers_exits; /* of a kept event, to return probes */
-	GHashTable *paired_names; /* in a live one, the functions with a copy that must be paired */
+	GHashTable *paired_names; /* in a live one, functions that need pairing somewhere */
 	bool refused_returns; /* which a return probe would serve */
-	GArray *drafts;
-	GArray *readings; /* of the latest site */
-	GArray *no_readings; /* shared by the drafts that have none */
+	GArray *candidates;
+	GArray *resolved_args; /* of the latest site */
+	GArray *no_resolved_args; /* shared by the candidates that have none */
 	size_t function_count, skipped, unlisted, inlined;
 	const char *first_refusal;
 };
 
-static void draft__clear(struct draft *draft)
+static void candidate__clear(struct candidate *candidate)
 {
-	g_clear_pointer(&draft->sites, g_free);
-	g_clear_pointer(&draft->readings, g_array_unref);
-	g_clear_pointer(&draft->signature, g_ptr_array_unref);
+	g_clear_pointer(&candidate->sites, g_free);
+	g_clear_pointer(&candidate->resolved_args, g_array_unref);
+	g_clear_pointer(&candidate->signature, g_ptr_array_unref);
 }
 
 static bool has_argument(const struct spec *spec, bool (*test)(const struct arg_spec *))
@@ -52,54 +54,57 @@ bool spec__wants_prologue_skipped(const struct spec *spec)
 	       !has_argument(spec, arg_spec__reads_registers);
 }
 
-/* The first site brings all readings, and a later one those that it takes after the call. */
-static void merge_readings(struct drafter *drafter, struct draft *draft)
+/*
+ * The first site brings all resolved arguments, and a later one those that it takes after the call.
+ */
+static void merge_resolved_args(struct candidate_builder *builder, struct candidate *candidate)
 {
-	GArray *readings = drafter->readings;
+	GArray *resolved_args = builder->resolved_args;
 
-	if (!draft->readings) {
-		draft->readings =
-			readings->len ? g_array_copy(readings) : g_array_ref(drafter->no_readings);
+	if (!candidate->resolved_args) {
+		candidate->resolved_args = resolved_args->len
+						   ? g_array_copy(resolved_args)
+						   : g_array_ref(builder->no_resolved_args);
 		return;
 	}
-	for (guint i = 0; i < MIN(readings->len, draft->readings->len); i++)
-		if (g_array_index(readings, struct reading, i).after_call)
-			g_array_index(draft->readings, struct reading, i) =
-				g_array_index(readings, struct reading, i);
+	for (guint i = 0; i < MIN(resolved_args->len, candidate->resolved_args->len); i++)
+		if (g_array_index(resolved_args, struct resolved_arg, i).after_call)
+			g_array_index(candidate->resolved_args, struct resolved_arg, i) =
+				g_array_index(resolved_args, struct resolved_arg, i);
 }
 
-static struct error *add_site(struct drafter *drafter, const struct site_request *request,
-			      struct draft *draft, const char **refusal)
+static struct error *add_site(struct candidate_builder *builder, const struct site_request *request,
+			      struct candidate *candidate, const char **refusal)
 {
 	struct site site;
 
-	TRY(site__make(drafter->resolver, request, &site, drafter->readings, refusal));
+	TRY(site__make(builder->resolver, request, &site, builder->resolved_args, refusal));
 	if (*refusal)
 		return NULL;
-	draft->sites = g_renew(struct site, draft->sites, draft->site_count + 1);
-	draft->sites[draft->site_count++] = site;
-	merge_readings(drafter, draft);
+	candidate->sites = g_renew(struct site, candidate->sites, candidate->site_count + 1);
+	candidate->sites[candidate->site_count++] = site;
+	merge_resolved_args(builder, candidate);
 	return NULL;
 }
 
-static bool always_pairs(const struct drafter *drafter)
+static bool always_pairs(const struct candidate_builder *builder)
 {
-	const struct resolve_options *options = drafter->resolver->options;
+	const struct resolve_options *options = builder->resolver->options;
 
 	return options->pair_calls ||
-	       (options->live && (has_argument(drafter->spec, is_named) ||
-				  has_argument(drafter->spec, arg_spec__reads_numbered)));
+	       (options->live && (has_argument(builder->spec, is_named) ||
+				  has_argument(builder->spec, arg_spec__reads_numbered)));
 }
 
-static struct place where_variables_are(struct drafter *drafter, struct place place)
+static struct srcloc where_variables_are(struct candidate_builder *builder, struct srcloc srcloc)
 {
-	if (has_argument(drafter->spec, is_named) && spec__wants_prologue_skipped(drafter->spec))
-		prologue__skip(drafter->resolver, &place);
-	return place;
+	if (has_argument(builder->spec, is_named) && spec__wants_prologue_skipped(builder->spec))
+		prologue__skip(builder->resolver, &srcloc);
+	return srcloc;
 }
 
 /* Returns NULL if the kernel's return probe will do, or else why not. */
-static const char *return_probe_obstacle(struct resolver *resolver, const struct place *entry)
+static const char *return_probe_obstacle(struct resolver *resolver, const struct srcloc *entry)
 {
 	const struct resolve_options *options = resolver->options;
 	const char *hazard = NULL;
@@ -121,7 +126,7 @@ static const char *return_probe_obstacle(struct resolver *resolver, const struct
 /* Where the returns of one function are probed. With no exits, a return probe serves. */
 struct returns {
 	bool has_exits;
-	GArray *own; /* of struct place */
+	GArray *own; /* of struct srcloc */
 	struct call_ends shared;
 };
 
@@ -133,23 +138,23 @@ static void returns__exit(struct returns *returns)
 
 #define auto_returns __attribute__((cleanup(returns__exit))) struct returns
 
-static const char *find_live_exits(struct drafter *drafter, const struct place *entry,
+static const char *find_live_exits(struct candidate_builder *builder, const struct srcloc *entry,
 				   struct returns *returns)
 {
-	struct resolver *resolver = drafter->resolver;
+	struct resolver *resolver = builder->resolver;
 	const char *obstacle;
 
 	if (!frame__is_called(resolver, entry->address))
 		return "it has no caller to return to";
 	returns->shared.ends = array__new(struct call_end);
-	obstacle = call_ends__find(resolver, entry, drafter->function_count, &returns->shared);
+	obstacle = call_ends__find(resolver, entry, builder->function_count, &returns->shared);
 	if (obstacle || returns->shared.at_entry)
 		return obstacle
 			       ?: resolver->options->needs_own_exits
 				  ? "a BPF program cannot follow the jump that it ends in"
 				  : NULL;
 	array_for_each (const struct call_end, end, returns->shared.ends) {
-		struct place exit = *entry;
+		struct srcloc exit = *entry;
 
 		exit.address = end->at.address;
 		exit.is_entry = false;
@@ -159,36 +164,36 @@ static const char *find_live_exits(struct drafter *drafter, const struct place *
 	return NULL;
 }
 
-static const char *find_kept_exits(struct drafter *drafter, const struct place *entry,
+static const char *find_kept_exits(struct candidate_builder *builder, const struct srcloc *entry,
 				   GArray *exits)
 {
-	const bool takes_jumps = !drafter->spec->arg_count && !drafter->resolver->options->live;
+	const bool takes_jumps = !builder->spec->arg_count && !builder->resolver->options->live;
 
-	return exits__find(drafter->resolver, entry, takes_jumps, exits)
+	return exits__find(builder->resolver, entry, takes_jumps, exits)
 		       ?: exits->len ? NULL
 				     : "it has no instruction that returns";
 }
 
 /* Returns NULL, or why no way is safe. */
-static const char *find_returns(struct drafter *drafter, const struct place *entry,
+static const char *find_returns(struct candidate_builder *builder, const struct srcloc *entry,
 				struct returns *returns)
 {
-	struct resolver *resolver = drafter->resolver;
+	struct resolver *resolver = builder->resolver;
 	const char *need = return_probe_obstacle(resolver, entry), *obstacle;
 
-	returns->own = array__new(struct place);
+	returns->own = array__new(struct srcloc);
 	if (need && resolver->options->live && !resolver->in_kernel)
-		obstacle = find_live_exits(drafter, entry, returns);
+		obstacle = find_live_exits(builder, entry, returns);
 	else if (need)
-		obstacle = find_kept_exits(drafter, entry, returns->own);
+		obstacle = find_kept_exits(builder, entry, returns->own);
 	else
-		obstacle = drafter->prefers_exits
+		obstacle = builder->prefers_exits
 				   ? exits__find(resolver, entry, false, returns->own)
 				   : NULL;
 	returns->has_exits = !obstacle && (need || returns->own->len);
 	if (!obstacle || !need)
 		return NULL;
-	drafter->refused_returns |= !resolver->in_kernel && !loop__opens(resolver, entry) &&
+	builder->refused_returns |= !resolver->in_kernel && !loop__opens(resolver, entry) &&
 				    !return_hazard__find_certain(resolver, entry);
 	return arena__printf(resolver->arena, "not safe to probe at its return: %s, and %s", need,
 			     obstacle);
@@ -212,10 +217,10 @@ static bool calls_others(const struct body *body)
  * A function's own exits have the registers that it has saved and restored. Those that others share
  * rely on the ABI, and so have none where the function is seen to break it.
  */
-static struct pairing choose_pairing(struct resolver *resolver, const struct place *opening,
+static struct pairing choose_pairing(struct resolver *resolver, const struct srcloc *opening,
 				     const struct returns *returns)
 {
-	struct pairing pairing = { place__is_go(resolver, opening), returns->shared.at_entry };
+	struct pairing pairing = { srcloc__is_go(resolver, opening), returns->shared.at_entry };
 	const struct body *body;
 	struct frame_registers registers;
 
@@ -232,231 +237,239 @@ static struct pairing choose_pairing(struct resolver *resolver, const struct pla
 	return pairing;
 }
 
-static struct error *share_exits(struct drafter *drafter, const struct site_request *request,
-				 const struct call_ends *ends, struct draft *draft)
+static struct error *share_exits(struct candidate_builder *builder,
+				 const struct site_request *request, const struct call_ends *ends,
+				 struct candidate *candidate)
 {
-	struct resolver *resolver = drafter->resolver;
-	const struct moment moment = { resolver, request->scope, request->scope->address };
+	struct resolver *resolver = builder->resolver;
+	const struct eval_context eval = { resolver, request->scope, request->scope->address };
 	struct shared_exit *shared = arena__copy(resolver->arena, ends->at_entry, sizeof(*shared));
 
-	g_array_set_size(drafter->readings, 0);
-	TRY(readings__collect(&moment, drafter->spec, SITE_EXIT, drafter->readings));
-	merge_readings(drafter, draft);
+	g_array_set_size(builder->resolved_args, 0);
+	TRY(resolved_args__collect(&eval, builder->spec, SITE_EXIT, builder->resolved_args));
+	merge_resolved_args(builder, candidate);
 	shared->group =
 		shared_exits__add(resolver->shared_exits,
-				  &(struct shared_request){ drafter->spec,
+				  &(struct shared_request){ builder->spec,
 							    request->pairing,
-							    drafter->readings,
+							    builder->resolved_args,
 							    { resolver, request->scope->address },
 							    ends->ends });
-	draft->sites->shared = shared;
+	candidate->sites->shared = shared;
 	return NULL;
 }
 
-static struct error *add_call(struct drafter *drafter, struct site_request *request,
-			      struct returns *returns, struct draft *draft, const char **refusal)
+static struct error *add_call(struct candidate_builder *builder, struct site_request *request,
+			      struct returns *returns, struct candidate *candidate,
+			      const char **refusal)
 {
 	static const struct shared_exit at_once = { .returns_at_once = true };
 
-	if (loop__opens(drafter->resolver, request->scope)) {
+	if (loop__opens(builder->resolver, request->scope)) {
 		*refusal =
 			"a function that opens with a loop, so no instruction marks the start of a call";
 		return NULL;
 	}
-	TRY(add_site(drafter, request, draft, refusal));
+	TRY(add_site(builder, request, candidate, refusal));
 	if (*refusal)
 		return NULL;
 	if (returns->shared.at_entry)
-		return share_exits(drafter, request, &returns->shared, draft);
+		return share_exits(builder, request, &returns->shared, candidate);
 	/* Two probes on one instruction would fire in no certain order. */
-	array_for_each (const struct place, exit, returns->own)
-		request->returns_at_once |= exit->address == draft->sites->address;
+	array_for_each (const struct srcloc, exit, returns->own)
+		request->returns_at_once |= exit->address == candidate->sites->address;
 	if (!request->returns_at_once)
 		return NULL;
-	draft__clear(draft);
-	draft->site_count = 0;
+	candidate__clear(candidate);
+	candidate->site_count = 0;
 	g_array_set_size(returns->own, 0);
-	TRY(add_site(drafter, request, draft, refusal));
-	draft->sites->shared = &at_once;
+	TRY(add_site(builder, request, candidate, refusal));
+	candidate->sites->shared = &at_once;
 	return NULL;
 }
 
-static struct error *add_returns(struct drafter *drafter, struct draft *draft, const char **refusal)
+static struct error *add_returns(struct candidate_builder *builder, struct candidate *candidate,
+				 const char **refusal)
 {
-	const struct resolve_options *options = drafter->resolver->options;
-	const struct place *entry = &draft->place;
-	const struct place opening = where_variables_are(drafter, *entry);
-	struct site_request request = { drafter->spec, &opening, &opening, SITE_CALL };
+	const struct resolve_options *options = builder->resolver->options;
+	const struct srcloc *entry = &candidate->srcloc;
+	const struct srcloc opening = where_variables_are(builder, *entry);
+	struct site_request request = { builder->spec, &opening, &opening, SITE_CALL };
 	auto_returns returns = { 0 };
 	struct pairing pairing;
 
-	*refusal = find_returns(drafter, entry, &returns);
-	draft->is_paired =
-		always_pairs(drafter) ||
-		(options->live && g_hash_table_contains(drafter->paired_names, entry->name ?: ""));
-	if (!*refusal && draft->is_paired) {
-		pairing = choose_pairing(drafter->resolver, &opening, &returns);
+	*refusal = find_returns(builder, entry, &returns);
+	candidate->is_paired =
+		always_pairs(builder) ||
+		(options->live && g_hash_table_contains(builder->paired_names, entry->name ?: ""));
+	if (!*refusal && candidate->is_paired) {
+		pairing = choose_pairing(builder->resolver, &opening, &returns);
 		request.pairing = &pairing;
-		TRY(add_call(drafter, &request, &returns, draft, refusal));
+		TRY(add_call(builder, &request, &returns, candidate, refusal));
 	}
 	request.role = returns.has_exits ? SITE_EXIT : SITE_RETURN;
 	if (!returns.has_exits)
 		g_array_append_val(g_array_set_size(returns.own, 0), *entry);
 	for (guint i = 0; i < returns.own->len && !*refusal; i++) {
-		request.place = &g_array_index(returns.own, struct place, i);
-		TRY(add_site(drafter, &request, draft, refusal));
+		request.srcloc = &g_array_index(returns.own, struct srcloc, i);
+		TRY(add_site(builder, &request, candidate, refusal));
 	}
 	return NULL;
 }
 
-static void note_refusal(struct drafter *drafter, const struct place *place, const char *refusal)
+static void note_refusal(struct candidate_builder *builder, const struct srcloc *srcloc,
+			 const char *refusal)
 {
 	enum {
 		MOST_NOTES = 5
 	};
-	struct resolver *resolver = drafter->resolver;
-	const bool is_quiet = spec__is_glob(drafter->spec) || drafter->skipped >= MOST_NOTES;
+	struct resolver *resolver = builder->resolver;
+	const bool is_quiet = spec__is_glob(builder->spec) || builder->skipped >= MOST_NOTES;
 
 	log__write(resolver->options->log, is_quiet ? LOG_LEVEL_VERBOSE : LOG_LEVEL_NOTE,
 		   "%s is %s, skip it.",
-		   place->is_entry && !place->is_inlined && place->name
-			   ? place->name
-			   : resolver__name_address(resolver, place->address),
+		   srcloc->is_entry && !srcloc->is_inlined && srcloc->name
+			   ? srcloc->name
+			   : resolver__name_address(resolver, srcloc->address),
 		   refusal);
-	drafter->skipped++;
-	if (is_quiet && !drafter->unlisted++)
-		drafter->first_refusal = refusal;
+	builder->skipped++;
+	if (is_quiet && !builder->unlisted++)
+		builder->first_refusal = refusal;
 }
 
-#define auto_draft __attribute__((cleanup(draft__clear))) struct draft
+#define auto_candidate __attribute__((cleanup(candidate__clear))) struct candidate
 
-/* Takes over @draft, unless there is a @refusal. */
-static void keep(struct drafter *drafter, const struct place *place, struct draft *draft,
-		 const char *refusal)
+/* Takes over @candidate, unless there is a @refusal. */
+static void keep(struct candidate_builder *builder, const struct srcloc *srcloc,
+		 struct candidate *candidate, const char *refusal)
 {
 	if (refusal) {
-		note_refusal(drafter, place, refusal);
+		note_refusal(builder, srcloc, refusal);
 		return;
 	}
-	g_array_append_val(drafter->drafts, *draft);
-	*draft = (struct draft){ 0 };
+	g_array_append_val(builder->candidates, *candidate);
+	*candidate = (struct candidate){ 0 };
 }
 
-static struct error *draft_plain(struct drafter *drafter, const struct place *place,
-				 const struct spot *detour)
+static struct error *add_plain(struct candidate_builder *builder, const struct srcloc *srcloc,
+			       const struct probe_addr *moved_to)
 {
-	auto_draft draft = { where_variables_are(drafter, *place) };
-	const struct site_request request = { drafter->spec, &draft.place, &draft.place, SITE_PLAIN,
-					      .detour = detour };
+	auto_candidate candidate = { where_variables_are(builder, *srcloc) };
+	const struct site_request request = { builder->spec, &candidate.srcloc, &candidate.srcloc,
+					      SITE_PLAIN, .moved_to = moved_to };
 	const char *refusal = NULL;
 
-	TRY(add_site(drafter, &request, &draft, &refusal));
-	keep(drafter, place, &draft, refusal);
+	TRY(add_site(builder, &request, &candidate, &refusal));
+	keep(builder, srcloc, &candidate, refusal);
 	return NULL;
 }
 
-static struct error *draft_beside_loop(struct drafter *drafter, const struct place *entry)
+static struct error *add_beside_loop(struct candidate_builder *builder, const struct srcloc *entry)
 {
-	g_autoptr(GArray) spots = array__new(struct spot);
+	g_autoptr(GArray) probe_addrs = array__new(struct probe_addr);
 
-	loop__find_spots(drafter->resolver, entry, spots);
-	if (!spots->len)
-		note_refusal(drafter, entry,
+	loop__find_probe_addrs(builder->resolver, entry, probe_addrs);
+	if (!probe_addrs->len)
+		note_refusal(builder, entry,
 			     "the head of a loop, and no instruction runs once a call");
-	array_for_each (const struct spot, spot, spots)
-		TRY(draft_plain(drafter, entry, spot));
+	array_for_each (const struct probe_addr, probe_addr, probe_addrs)
+		TRY(add_plain(builder, entry, probe_addr));
 	return NULL;
 }
 
-static struct error *draft_return(struct drafter *drafter, const struct place *entry)
+static struct error *add_return(struct candidate_builder *builder, const struct srcloc *entry)
 {
-	auto_draft draft = { *entry };
+	auto_candidate candidate = { *entry };
 	const char *refusal = NULL;
 
-	TRY(add_returns(drafter, &draft, &refusal));
-	keep(drafter, entry, &draft, refusal);
+	TRY(add_returns(builder, &candidate, &refusal));
+	keep(builder, entry, &candidate, refusal);
 	return NULL;
 }
 
-static struct error *add_drafts(struct drafter *drafter, const struct place *place)
+static struct error *add_candidates(struct candidate_builder *builder, const struct srcloc *srcloc)
 {
-	const struct point *point = &drafter->spec->point;
+	const struct point *point = &builder->spec->point;
 
-	if (!point->is_return && !drafter->resolver->options->pair_calls)
-		return place->stands_for_call && loop__opens(drafter->resolver, place)
-			       ? draft_beside_loop(drafter, place)
-			       : draft_plain(drafter, place, NULL);
-	if (place->is_inlined && place->is_entry) {
-		drafter->inlined++;
+	if (!point->is_return && !builder->resolver->options->pair_calls)
+		return srcloc->stands_for_call && loop__opens(builder->resolver, srcloc)
+			       ? add_beside_loop(builder, srcloc)
+			       : add_plain(builder, srcloc, NULL);
+	if (srcloc->is_inlined && srcloc->is_entry) {
+		builder->inlined++;
 		return NULL;
 	}
-	if (!place->is_entry && spec__is_glob(drafter->spec) && place->stands_for_call) {
-		note_refusal(drafter, place, "a label within another function");
+	if (!srcloc->is_entry && spec__is_glob(builder->spec) && srcloc->stands_for_call) {
+		note_refusal(builder, srcloc, "a label within another function");
 		return NULL;
 	}
-	if (!place->is_entry || place->marker || point__names_lines(point))
+	if (!srcloc->is_entry || srcloc->marker || point__names_lines(point))
 		return error__new(
 			ERROR_SPEC,
 			"%s is not a function's entry, so it has no return.\nName the function alone.",
 			point->text);
-	return draft_return(drafter, place);
+	return add_return(builder, srcloc);
 }
 
-static struct error *check_outcome(const struct drafter *drafter)
+static struct error *check_outcome(const struct candidate_builder *builder)
 {
-	const struct log *log = drafter->resolver->options->log;
-	const char *point = drafter->spec->point.text;
+	const struct log *log = builder->resolver->options->log;
+	const char *point = builder->spec->point.text;
 
-	if (drafter->unlisted)
+	if (builder->unlisted)
 		log__note(log, "%s: skipped %zu %s%s is %s (-v lists them).", point,
-			  drafter->unlisted, drafter->unlisted < drafter->skipped ? "more " : "",
-			  drafter->unlisted == 1 ? "site, which" : "sites, the first of which",
-			  drafter->first_refusal);
-	if (drafter->drafts->len && drafter->inlined)
+			  builder->unlisted, builder->unlisted < builder->skipped ? "more " : "",
+			  builder->unlisted == 1 ? "site, which" : "sites, the first of which",
+			  builder->first_refusal);
+	if (builder->candidates->len && builder->inlined)
 		log__note(log, "%s: left out %zu inlined cop%s, which %s no return.", point,
-			  drafter->inlined, drafter->inlined == 1 ? "y" : "ies",
-			  drafter->inlined == 1 ? "has" : "have");
-	if (drafter->refused_returns)
+			  builder->inlined, builder->inlined == 1 ? "y" : "ies",
+			  builder->inlined == 1 ? "has" : "have");
+	if (builder->refused_returns)
 		log__note(log, "--return-probes takes the risk, and probes such returns too.");
-	if (drafter->drafts->len)
+	if (builder->candidates->len)
 		return NULL;
-	if (!drafter->skipped)
+	if (!builder->skipped)
 		return error__new(
 			ERROR_NOT_FOUND,
 			"Failed to find \"%s\", because it exists only inlined, and an inlined copy has no return.\n"
 			"Probe a function that it is inlined into; -V shows them.",
 			point);
-	if (drafter->refused_returns)
+	if (builder->refused_returns)
 		return error__new(ERROR_NO_POINT, "No return of '%s' is safe to probe.",
-				  drafter->spec->point.echo);
+				  builder->spec->point.echo);
 	/* perf's tests take no line after this one. */
 	return error__new(ERROR_NO_POINT,
 			  "Probe point '%s' not found. Probe a line or a caller beside it instead.",
-			  drafter->spec->point.echo);
+			  builder->spec->point.echo);
 }
 
-static void settle_kind(struct drafter *drafter, const struct place *entry)
+static void settle_kind(struct candidate_builder *builder, const struct srcloc *entry)
 {
 	auto_returns returns = { 0 };
 
-	if (!drafter->resolver->options->live)
-		drafter->prefers_exits |= !spec__is_glob(drafter->spec) &&
-					  return_probe_obstacle(drafter->resolver, entry);
-	else if (!drafter->resolver->in_kernel && !always_pairs(drafter) &&
-		 !find_returns(drafter, entry, &returns) && returns__need_call(&returns))
-		g_hash_table_add(drafter->paired_names, (void *)(entry->name ?: ""));
+	if (!builder->resolver->options->live)
+		builder->prefers_exits |= !spec__is_glob(builder->spec) &&
+					  return_probe_obstacle(builder->resolver, entry);
+	else if (!builder->resolver->in_kernel && !always_pairs(builder) &&
+		 !find_returns(builder, entry, &returns) && returns__need_call(&returns))
+		g_hash_table_add(builder->paired_names, (void *)(entry->name ?: ""));
 }
 
-struct error *drafts__make(struct resolver *resolver, const struct spec *spec, const GArray *places,
-			   GArray **ret)
+struct error *candidates__make(struct resolver *resolver, const struct spec *spec,
+			       const GArray *srclocs, GArray **ret)
 {
-	g_autoptr(GArray) drafts =
-		g_array_sized_new(false, false, sizeof(struct draft), places->len);
-	g_autoptr(GArray) readings = array__new(struct reading);
-	g_autoptr(GArray) no_readings = array__new(struct reading);
+	g_autoptr(GArray) candidates =
+		g_array_sized_new(false, false, sizeof(struct candidate), srclocs->len);
+	g_autoptr(GArray) resolved_args = array__new(struct resolved_arg);
+	g_autoptr(GArray) no_resolved_args = array__new(struct resolved_arg);
 	g_autoptr(GHashTable) paired_names = g_hash_table_new(g_str_hash, g_str_equal);
-	struct drafter drafter = { resolver,	     spec,     .paired_names = paired_names,
-				   .drafts = drafts, readings, no_readings };
+	struct candidate_builder builder = { resolver,
+					     spec,
+					     .paired_names = paired_names,
+					     .candidates = candidates,
+					     resolved_args,
+					     no_resolved_args };
 	const struct resolve_options *options = resolver->options;
 
 	if (spec->point.is_return && !options->live && has_argument(spec, is_named))
@@ -464,15 +477,15 @@ struct error *drafts__make(struct resolver *resolver, const struct spec *spec, c
 			ERROR_SPEC,
 			"Semantic error :You can't specify local variable for kretprobe.\n"
 			"A kept return probe takes $retval and registers. With --trace it takes the function's arguments too.");
-	g_array_set_clear_func(drafts, (GDestroyNotify)draft__clear);
-	array_for_each (const struct place, place, places)
-		drafter.function_count += !place->is_inlined;
-	array_for_each (const struct place, place, places)
-		if (spec->point.is_return && place->is_entry && !place->is_inlined)
-			settle_kind(&drafter, place);
-	array_for_each (const struct place, place, places)
-		TRY(add_drafts(&drafter, place));
-	TRY(check_outcome(&drafter));
-	*ret = g_steal_pointer(&drafts);
+	g_array_set_clear_func(candidates, (GDestroyNotify)candidate__clear);
+	array_for_each (const struct srcloc, srcloc, srclocs)
+		builder.function_count += !srcloc->is_inlined;
+	array_for_each (const struct srcloc, srcloc, srclocs)
+		if (spec->point.is_return && srcloc->is_entry && !srcloc->is_inlined)
+			settle_kind(&builder, srcloc);
+	array_for_each (const struct srcloc, srcloc, srclocs)
+		TRY(add_candidates(&builder, srcloc));
+	TRY(check_outcome(&builder));
+	*ret = g_steal_pointer(&candidates);
 	return NULL;
 }

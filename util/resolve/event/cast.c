@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "util/resolve/event/reading.h"
+#include "util/resolve/event/resolved_arg.h"
 
-static const struct fetch *read_block(struct arena *arena, const struct object *object,
+static const struct fetch *read_block(struct arena *arena, const struct typed_object *object,
 				      enum fetch_op op, uint32_t size)
 {
 	uint64_t offset = object->bit_offset;
@@ -20,8 +20,8 @@ static const struct fetch *read_block(struct arena *arena, const struct object *
 	return NULL;
 }
 
-static struct error *read_string(struct resolver *resolver, struct object object, bool user,
-				 struct reading *reading)
+static struct error *read_string(struct resolver *resolver, struct typed_object object, bool user,
+				 struct resolved_arg *resolved)
 {
 	const struct ctype element = ctype__inner(&object.type);
 	const bool holds_text =
@@ -35,17 +35,17 @@ static struct error *read_string(struct resolver *resolver, struct object object
 
 		return error__new(ERROR_SPEC,
 				  "Failed to cast into string: %s(%s) is not (unsigned) char *.",
-				  reading->arg ? reading->arg->value : reading->name, type_name);
+				  resolved->arg ? resolved->arg->value : resolved->name, type_name);
 	}
 	if (object.type.kind != CTYPE_ARRAY)
-		object__dereference(resolver, &object, reading->arg && reading->arg->user);
-	reading->type = &type__string;
-	reading->fetch =
+		typed_object__dereference(resolver, &object, resolved->arg && resolved->arg->user);
+	resolved->type = &type__string;
+	resolved->fetch =
 		read_block(resolver->arena, &object, FETCH_STRING, 0)
 			?: fetch__unavailable(resolver->arena, "the text is not in memory");
-	string = *reading->fetch;
+	string = *resolved->fetch;
 	string.user |= user && resolver->options->live && resolver->in_kernel;
-	reading->fetch = fetch__new(resolver->arena, string);
+	resolved->fetch = fetch__new(resolver->arena, string);
 	return NULL;
 }
 
@@ -68,7 +68,7 @@ static uint64_t used_bytes(const struct type *type, uint64_t offset, uint64_t si
 	return mask;
 }
 
-static const struct fetch *read_pieces(struct arena *arena, const struct object *object,
+static const struct fetch *read_pieces(struct arena *arena, const struct typed_object *object,
 				       const struct type *type)
 {
 	const uint64_t used = used_bytes(type, 0, type->size);
@@ -93,27 +93,27 @@ static const struct fetch *read_pieces(struct arena *arena, const struct object 
 	return rest;
 }
 
-static void read_aggregate(struct resolver *resolver, const struct object *object,
-			   const struct type *type, struct reading *reading)
+static void read_aggregate(struct resolver *resolver, const struct typed_object *object,
+			   const struct type *type, struct resolved_arg *resolved)
 {
 	struct arena *arena = resolver->arena;
 
-	reading->type = type;
+	resolved->type = type;
 	if (!type->size)
-		reading->fetch = fetch__unavailable(arena, "it has no size that is known here");
-	else if (type->size > READING_SIZE_LIMIT)
-		reading->fetch = fetch__unavailable(
+		resolved->fetch = fetch__unavailable(arena, "it has no size that is known here");
+	else if (type->size > RESOLVED_ARG_SIZE_LIMIT)
+		resolved->fetch = fetch__unavailable(
 			arena,
 			arena__printf(arena,
 				      "it has %u bytes and the limit is %d, so name its members",
-				      type->size, READING_SIZE_LIMIT));
+				      type->size, RESOLVED_ARG_SIZE_LIMIT));
 	else
-		reading->fetch = read_block(arena, object, FETCH_BYTES, type->size)
-					 ?: read_pieces(arena, object, type);
+		resolved->fetch = read_block(arena, object, FETCH_BYTES, type->size)
+					  ?: read_pieces(arena, object, type);
 }
 
 /* A bitfield in memory is read with its declared container, as the compiler would. */
-static const struct fetch *read_bitfield(struct arena *arena, const struct object *object,
+static const struct fetch *read_bitfield(struct arena *arena, const struct typed_object *object,
 					 bool is_signed)
 {
 	const unsigned int container = (unsigned int)object->type.size * 8;
@@ -129,16 +129,16 @@ static const struct fetch *read_bitfield(struct arena *arena, const struct objec
 			   shift, object->bit_size, is_signed);
 }
 
-static void read_number(struct resolver *resolver, const struct object *object,
-			const struct type *type, struct reading *reading)
+static void read_number(struct resolver *resolver, const struct typed_object *object,
+			const struct type *type, struct resolved_arg *resolved)
 {
 	const bool is_narrower = ctype__is_number(&object->type) && object->type.size < type->size;
 	const unsigned int width = (is_narrower ? (unsigned int)object->type.size : type->size) * 8;
 
-	reading->type = type;
+	resolved->type = type;
 	if (object->bit_size) {
-		reading->fetch = read_bitfield(resolver->arena, object,
-					       object->type.is_signed && type->is_signed);
+		resolved->fetch = read_bitfield(resolver->arena, object,
+						object->type.is_signed && type->is_signed);
 		return;
 	}
 	/* tracefs would show what lies beside a narrower value, so that keeps its own size. */
@@ -147,13 +147,13 @@ static void read_number(struct resolver *resolver, const struct object *object,
 
 		narrow.size = width / 8;
 		narrow.is_signed &= object->type.is_signed;
-		reading->type = arena__copy(resolver->arena, &narrow, sizeof(narrow));
-		reading->cast = NULL;
+		resolved->type = arena__copy(resolver->arena, &narrow, sizeof(narrow));
+		resolved->cast = NULL;
 	}
-	reading->fetch =
+	resolved->fetch =
 		location__read(resolver->arena, object->location, object->bit_offset, width,
 			       is_narrower ? object->type.is_signed : type->is_signed,
-			       reading->type->size * 8 > width);
+			       resolved->type->size * 8 > width);
 }
 
 /* The type of a cast that leaves the size open: s, u, x, or perf's default for a kept event. */
@@ -169,22 +169,22 @@ static const struct type *integer_type(struct arena *arena, const struct ctype *
 		arena, &(struct cast){ NULL, CAST_INTEGER, size, is_signed, .is_hex = is_hex });
 }
 
-static void cast_to_bits(struct arena *arena, const struct object *object, const struct cast *cast,
-			 struct reading *reading)
+static void cast_to_bits(struct arena *arena, const struct typed_object *object,
+			 const struct cast *cast, struct resolved_arg *resolved)
 {
-	reading->type = type__from_cast(arena, cast);
-	reading->fetch =
+	resolved->type = type__from_cast(arena, cast);
+	resolved->fetch =
 		fetch__bits(arena,
 			    location__read(arena, object->location, object->bit_offset,
 					   cast->size * 8, false, false),
 			    (unsigned int)cast->bit_shift, (unsigned int)cast->bit_width, false);
 }
 
-struct error *reading__of_object(struct resolver *resolver, const struct object *given,
-				 const struct cast *cast, struct reading *reading)
+struct error *resolved_arg__of_object(struct resolver *resolver, const struct typed_object *given,
+				      const struct cast *cast, struct resolved_arg *resolved)
 {
 	struct arena *arena = resolver->arena;
-	struct object object = *given;
+	struct typed_object object = *given;
 	const bool is_typed = object.type.source || object.type.kind == CTYPE_FLOAT;
 	const struct type *type;
 
@@ -197,10 +197,10 @@ struct error *reading__of_object(struct resolver *resolver, const struct object 
 	} else if (cast->kind == CAST_INTEGER && !cast->size) {
 		type = integer_type(arena, &object.type, cast->is_signed, cast->is_hex);
 	} else if (cast->kind == CAST_BITFIELD) {
-		cast_to_bits(arena, &object, cast, reading);
+		cast_to_bits(arena, &object, cast, resolved);
 		return NULL;
 	} else {
-		reading->cast = cast->text;
+		resolved->cast = cast->text;
 		type = type__from_cast(arena, cast);
 	}
 	if (cast && !type && resolver->options->live)
@@ -211,13 +211,13 @@ struct error *reading__of_object(struct resolver *resolver, const struct object 
 	/* Newer kernels have types of their own. */
 	type = type ?: integer_type(arena, &object.type, false, true);
 	if (type->kind == TYPE_STRING)
-		return read_string(resolver, object, cast && cast->user, reading);
+		return read_string(resolver, object, cast && cast->user, resolved);
 	if (cast && type->kind == TYPE_ARRAY && object.type.kind == CTYPE_POINTER)
-		object__dereference(resolver, &object, reading->arg && reading->arg->user);
+		typed_object__dereference(resolver, &object, resolved->arg && resolved->arg->user);
 	if (type__is_scalar(type))
-		read_number(resolver, &object, type, reading);
+		read_number(resolver, &object, type, resolved);
 	else
-		read_aggregate(resolver, &object, type, reading);
+		read_aggregate(resolver, &object, type, resolved);
 	return NULL;
 }
 
@@ -228,10 +228,10 @@ enum {
 };
 
 /* Returns the tracefs type, or NULL if it has none that shows the value rightly. */
-static const char *spell_type(struct arena *arena, const struct reading *reading)
+static const char *spell_type(struct arena *arena, const struct resolved_arg *resolved)
 {
-	const struct fetch *fetch = reading->fetch;
-	const struct type *type = reading->type;
+	const struct fetch *fetch = resolved->fetch;
+	const struct type *type = resolved->type;
 
 	if (fetch->op == FETCH_BITS && (fetch->number || fetch->size < type->size * 8)) {
 		/* tracefs never extends a bitfield's sign. */
@@ -240,7 +240,7 @@ static const char *spell_type(struct arena *arena, const struct reading *reading
 		return arena__printf(arena, "b%u@%" PRId64 "/%u", fetch->size, fetch->number,
 				     fetch->left->op == FETCH_MEMORY ? fetch->left->size * 8 : 64);
 	}
-	return reading->cast
+	return resolved->cast
 		       ?: arena__printf(arena, "%c%u",
 					type->is_hex	  ? 'x'
 					: type->is_signed ? 's'
@@ -253,33 +253,34 @@ static int depth_of(const struct fetch *fetch)
 	return fetch->left ? depth_of(fetch->left) + 1 : 0;
 }
 
-void reading__spell(struct resolver *resolver, uint64_t site_place, struct reading *reading)
+void resolved_arg__spell(struct resolver *resolver, uint64_t site_offset,
+			 struct resolved_arg *resolved)
 {
-	const struct fetch_site site = { resolver->arch, resolver->in_kernel, site_place };
+	const struct fetch_site site = { resolver->arch, resolver->in_kernel, site_offset };
 	struct arena *arena = resolver->arena;
 	g_autoptr(GString) text = NULL;
 	const char *problem = NULL;
 
-	if (!reading__is_available(reading))
+	if (!resolved_arg__is_available(resolved))
 		return;
-	if (reading->is_verbatim) {
-		reading->word = arena__strdup(arena, reading->arg->text);
-		reading->cast = "";
+	if (resolved->is_verbatim) {
+		resolved->word = arena__strdup(arena, resolved->arg->text);
+		resolved->cast = "";
 		return;
 	}
 	text = g_string_new(NULL);
-	reading->cast = spell_type(arena, reading);
-	if (!fetch__print(reading->fetch, &site, text))
+	resolved->cast = spell_type(arena, resolved);
+	if (!fetch__print(resolved->fetch, &site, text))
 		problem = "it has to be computed, which a kept event cannot do and --trace can";
-	else if (!reading->cast)
+	else if (!resolved->cast)
 		problem =
 			"a kept event cannot show the sign of a few bits; use --trace, or cast it to :u for the bare bits";
-	else if (text->len + 1 + strlen(reading->cast) > LONGEST_TEXT ||
-		 depth_of(reading->fetch) > DEEPEST_READ)
+	else if (text->len + 1 + strlen(resolved->cast) > LONGEST_TEXT ||
+		 depth_of(resolved->fetch) > DEEPEST_READ)
 		problem = "its chain of pointers is longer than a kept event takes; use --trace";
 	if (problem)
-		reading->fetch = fetch__unavailable(arena, problem);
+		resolved->fetch = fetch__unavailable(arena, problem);
 	else
-		reading->word =
-			arena__printf(arena, "%s=%s:%s", reading->name, text->str, reading->cast);
+		resolved->word =
+			arena__printf(arena, "%s=%s:%s", resolved->name, text->str, resolved->cast);
 }

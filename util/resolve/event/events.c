@@ -10,22 +10,22 @@ enum {
 	LONGEST_DESCRIPTION = 1 << 16 /* of a type */
 };
 
-struct builder {
+struct event_builder {
 	struct resolver *resolver;
 	const struct spec *spec;
 	const struct plan_target *target;
 	struct plan *plan;
-	/* From an event, by group and name, to its first draft. NULL if there is only one. */
-	GHashTable *founders;
+	/* From an event, by group and name, to its first candidate. NULL if there is only one. */
+	GHashTable *first_candidates;
 	/* From "EVENT FUNCTION" to a GPtrArray of the struct function_identity that go by those. */
 	GHashTable *namesakes;
 	GHashTable *sharers; /* from an event to a GPtrArray of names */
 };
 
 /* A kept event simply lacks what its sites cannot read. */
-static bool is_listed(const struct resolver *resolver, const struct reading *reading)
+static bool is_listed(const struct resolver *resolver, const struct resolved_arg *resolved)
 {
-	return resolver->options->live || reading__is_available(reading);
+	return resolver->options->live || resolved_arg__is_available(resolved);
 }
 
 static void describe_type(const struct type *type, GString *out)
@@ -49,52 +49,53 @@ static void describe_type(const struct type *type, GString *out)
 }
 
 /* Returns what the sites of one event must agree on: a word per argument, or "" for any. */
-static GPtrArray *make_signature(const struct resolver *resolver, const struct draft *draft)
+static GPtrArray *make_signature(const struct resolver *resolver, const struct candidate *candidate)
 {
-	const enum site_role role = draft->sites[0].role;
+	const enum site_role role = candidate->sites[0].role;
 	GPtrArray *words = g_ptr_array_new_with_free_func(g_free);
 
-	g_ptr_array_add(words,
-			g_strdup((resolver->options->live ? draft->is_paired : role == SITE_RETURN)
-					 ? "return"
-					 : "plain"));
-	array_for_each (const struct reading, reading, draft->readings) {
+	g_ptr_array_add(words, g_strdup((resolver->options->live ? candidate->is_paired
+								 : role == SITE_RETURN)
+						? "return"
+						: "plain"));
+	array_for_each (const struct resolved_arg, resolved, candidate->resolved_args) {
 		GString *word;
 
-		if (!is_listed(resolver, reading))
+		if (!is_listed(resolver, resolved))
 			continue;
 		word = g_string_new(NULL);
 		/* To the kernel, a bitfield has the type of its container. */
-		if (reading->cast && !resolver->options->live)
-			g_string_printf(word, "%s:%s", reading->name,
-					strchr(reading->cast, '/') ?: reading->cast);
-		else if (reading->type)
-			g_string_printf(word, "%s:%d:", reading->name, reading->after_call);
-		if (reading->type && resolver->options->live)
-			describe_type(reading->type, word);
+		if (resolved->cast && !resolver->options->live)
+			g_string_printf(word, "%s:%s", resolved->name,
+					strchr(resolved->cast, '/') ?: resolved->cast);
+		else if (resolved->type)
+			g_string_printf(word, "%s:%d:", resolved->name, resolved->after_call);
+		if (resolved->type && resolver->options->live)
+			describe_type(resolved->type, word);
 		g_ptr_array_add(words, g_string_free(word, false));
 	}
 	return words;
 }
 
-static bool fits(const GPtrArray *event, const GPtrArray *draft)
+static bool fits(const GPtrArray *event, const GPtrArray *candidate)
 {
-	if (event->len != draft->len)
+	if (event->len != candidate->len)
 		return false;
 	for (guint i = 0; i < event->len; i++)
-		if (*(const char *)draft->pdata[i] && strcmp(event->pdata[i], draft->pdata[i]) != 0)
+		if (*(const char *)candidate->pdata[i] &&
+		    strcmp(event->pdata[i], candidate->pdata[i]) != 0)
 			return false;
 	return true;
 }
 
-static bool may_join(const struct resolver *resolver, struct draft *founder,
-		     const struct draft *draft)
+static bool may_join(const struct resolver *resolver, struct candidate *first_candidate,
+		     const struct candidate *candidate)
 {
-	g_autoptr(GPtrArray) signature = make_signature(resolver, draft);
+	g_autoptr(GPtrArray) signature = make_signature(resolver, candidate);
 
-	if (!founder->signature)
-		founder->signature = make_signature(resolver, founder);
-	return fits(founder->signature, signature);
+	if (!first_candidate->signature)
+		first_candidate->signature = make_signature(resolver, first_candidate);
+	return fits(first_candidate->signature, signature);
 }
 
 static guint event__hash(const void *event)
@@ -109,63 +110,64 @@ static gboolean event__has_same_name(const void *left, const void *right)
 	return !strcmp(a->name, b->name) && !strcmp(a->group, b->group);
 }
 
-static struct event *add_event(struct builder *builder, const struct draft *draft,
+static struct event *add_event(struct event_builder *builder, const struct candidate *candidate,
 			       const char *group, const char *name)
 {
 	struct resolver *resolver = builder->resolver;
 	struct event *event = plan__add_event(builder->plan, group, name);
 	struct argument *arguments =
-		arena__make(resolver->arena, struct argument, draft->readings->len);
+		arena__make(resolver->arena, struct argument, candidate->resolved_args->len);
 
 	event->spec = builder->spec;
 	event->target = builder->target;
-	event->is_return = builder->spec->point.is_return || draft->is_paired;
-	event->is_paired = draft->is_paired;
+	event->is_return = builder->spec->point.is_return || candidate->is_paired;
+	event->is_paired = candidate->is_paired;
 	event->from_glob = spec__is_glob(builder->spec);
 	event->arguments = arguments;
-	array_for_each (const struct reading, reading, draft->readings)
-		if (is_listed(resolver, reading))
+	array_for_each (const struct resolved_arg, resolved, candidate->resolved_args)
+		if (is_listed(resolver, resolved))
 			arguments[event->argument_count++] =
-				(struct argument){ reading->name, reading->type ?: &type__x64,
-						   draft->is_paired && !reading->after_call };
+				(struct argument){ resolved->name, resolved->type ?: &type__x64,
+						   candidate->is_paired && !resolved->after_call };
 	return event;
 }
 
-static struct event *find_named_event(struct builder *builder, const struct draft *draft)
+static struct event *find_named_event(struct event_builder *builder,
+				      const struct candidate *candidate)
 {
 	struct resolver *resolver = builder->resolver;
-	const char *group = naming__group(resolver, builder->spec, &draft->place);
+	const char *group = naming__group(resolver, builder->spec, &candidate->srcloc);
 
 	for (unsigned int copy = 0;; copy++) {
-		const char *name = naming__event(resolver, builder->spec, &draft->place, copy);
-		void *event, *founder;
+		const char *name = naming__event(resolver, builder->spec, &candidate->srcloc, copy);
+		void *event, *first_candidate;
 
-		if (!builder->founders)
-			return add_event(builder, draft, group, name);
-		if (!g_hash_table_lookup_extended(builder->founders,
+		if (!builder->first_candidates)
+			return add_event(builder, candidate, group, name);
+		if (!g_hash_table_lookup_extended(builder->first_candidates,
 						  &(struct event){ .group = group, .name = name },
-						  &event, &founder)) {
-			event = add_event(builder, draft, group, name);
-			g_hash_table_insert(builder->founders, event, (void *)draft);
+						  &event, &first_candidate)) {
+			event = add_event(builder, candidate, group, name);
+			g_hash_table_insert(builder->first_candidates, event, (void *)candidate);
 			return event;
 		}
-		if (may_join(resolver, founder, draft))
+		if (may_join(resolver, first_candidate, candidate))
 			return event;
 	}
 }
 
 /* A report has to say which function ran, so each gets a live event of its own, under one name. */
-static struct event *find_event(struct builder *builder, const struct draft *draft)
+static struct event *find_event(struct event_builder *builder, const struct candidate *candidate)
 {
 	struct resolver *resolver = builder->resolver;
-	struct event *named = find_named_event(builder, draft);
+	struct event *named = find_named_event(builder, candidate);
 	struct function_identity identity;
 	GPtrArray *namesakes;
 	char *key;
 
 	if (!resolver->options->live || (resolver->options->joins_namesakes && named->sites->len))
 		return named;
-	identity = function_identity__of(resolver, &draft->place);
+	identity = function_identity__of(resolver, &candidate->srcloc);
 	key = g_strdup_printf("%u %s", named->index, identity.name ?: "");
 	namesakes = g_hash_table_lookup(builder->namesakes, key);
 	if (namesakes)
@@ -177,8 +179,8 @@ static struct event *find_event(struct builder *builder, const struct draft *dra
 			return other->event;
 	identity.event = named;
 	if (named->sites->len) {
-		identity.event = add_event(builder, draft, named->group, named->name);
-		/* These have the types that @draft cannot tell, if it lacks an argument. */
+		identity.event = add_event(builder, candidate, named->group, named->name);
+		/* These have the types that @candidate cannot tell, if it lacks an argument. */
 		identity.event->arguments = named->arguments;
 	}
 	g_ptr_array_add(namesakes, arena__copy(resolver->scratch, &identity, sizeof(identity)));
@@ -186,7 +188,8 @@ static struct event *find_event(struct builder *builder, const struct draft *dra
 	return identity.event;
 }
 
-static void add_sharers(struct builder *builder, struct event *event, const char *const *sharers)
+static void add_sharers(struct event_builder *builder, struct event *event,
+			const char *const *sharers)
 {
 	GPtrArray *names = g_hash_table_lookup(builder->sharers, event);
 
@@ -213,7 +216,10 @@ static void mark_shared(void *event, void *sharers, void *arena)
 	event__mark_inexact(event, arena, reason->str);
 }
 
-/* Two copies may begin at one instruction. tracefs takes both only if they read differently. */
+/*
+ * Two inlined instances may begin at one instruction. tracefs takes both only if they read
+ * differently.
+ */
 static bool repeats_site(const struct event *event, const struct site *site)
 {
 	for (guint i = event->sites->len; i--;) {
@@ -232,34 +238,36 @@ static bool repeats_site(const struct event *event, const struct site *site)
 	return false;
 }
 
-static void keep_words(const struct draft *draft, struct site *site)
+static void keep_words(const struct candidate *candidate, struct site *site)
 {
 	size_t count = 0;
 
-	for (guint i = 0; i < draft->readings->len; i++) {
-		if (!reading__is_available(&g_array_index(draft->readings, struct reading, i)))
+	for (guint i = 0; i < candidate->resolved_args->len; i++) {
+		if (!resolved_arg__is_available(
+			    &g_array_index(candidate->resolved_args, struct resolved_arg, i)))
 			continue;
 		site->fetches[count] = site->fetches[i];
 		site->words[count++] = site->words[i];
 	}
 }
 
-static struct error *add_draft(struct builder *builder, const struct draft *draft)
+static struct error *add_candidate(struct event_builder *builder, const struct candidate *candidate)
 {
-	struct event *event = find_event(builder, draft);
-	const uint32_t copy = draft->is_paired ? event->sites->len : 0;
+	struct event *event = find_event(builder, candidate);
+	const uint32_t copy = candidate->is_paired ? event->sites->len : 0;
 
 	if (event->argument_count > SPEC_ARG_LIMIT)
 		return error__new(
 			ERROR_TOO_BIG,
 			"%s has %zu arguments, and the limit is %d. Name the ones that you need.",
 			event->name, event->argument_count, SPEC_ARG_LIMIT);
-	if (draft->place.sharers)
-		add_sharers(builder, event, draft->place.sharers);
-	for (struct site *site = draft->sites; site < draft->sites + draft->site_count; site++) {
+	if (candidate->srcloc.sharers)
+		add_sharers(builder, event, candidate->srcloc.sharers);
+	for (struct site *site = candidate->sites; site < candidate->sites + candidate->site_count;
+	     site++) {
 		site->copy = copy;
 		if (!builder->resolver->options->live)
-			keep_words(draft, site);
+			keep_words(candidate, site);
 		if (!repeats_site(event, site))
 			g_array_append_val(event->sites, *site);
 	}
@@ -274,25 +282,26 @@ static struct error *check_length(const char *what, const char *name, const char
 			  what, name, suffix, SPEC_NAME_LIMIT);
 }
 
-struct error *drafts__add_events(struct resolver *resolver, const struct spec *spec,
-				 const GArray *drafts, const struct plan_target *target,
-				 struct plan *plan)
+struct error *candidates__add_events(struct resolver *resolver, const struct spec *spec,
+				     const GArray *candidates, const struct plan_target *target,
+				     struct plan *plan)
 {
-	g_autoptr(GHashTable) founders =
-		drafts->len > 1 ? g_hash_table_new(event__hash, event__has_same_name) : NULL;
+	g_autoptr(GHashTable) first_candidates =
+		candidates->len > 1 ? g_hash_table_new(event__hash, event__has_same_name) : NULL;
 	g_autoptr(GHashTable) namesakes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
 								(GDestroyNotify)g_ptr_array_unref);
 	g_autoptr(GHashTable) sharers =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-	struct builder builder = { resolver, spec, target, plan, founders, namesakes, sharers };
+	struct event_builder builder = { resolver,	   spec,      target, plan,
+					 first_candidates, namesakes, sharers };
 
 	TRY(check_length("group", spec->group, ""));
 	TRY(check_length("event", spec->event, spec->point.is_return ? "__return" : ""));
 	/* The sites that have every argument get the plain name. */
 	for (int lacks = 0; lacks <= 1; lacks++)
-		array_for_each (const struct draft, draft, drafts)
-			if (draft->lacks_argument == lacks)
-				TRY(add_draft(&builder, draft));
+		array_for_each (const struct candidate, candidate, candidates)
+			if (candidate->lacks_argument == lacks)
+				TRY(add_candidate(&builder, candidate));
 	g_hash_table_foreach(sharers, mark_shared, plan->arena);
 	return NULL;
 }

@@ -4,10 +4,10 @@
 
 #include "util/resolve/code/body.h"
 #include "util/resolve/dwarf/die.h"
-#include "util/resolve/event/reading.h"
+#include "util/resolve/event/resolved_arg.h"
 
 /* Whether an entry below @scope defines or declares @symbol. */
-static bool describes_symbol(const struct moment *moment, Dwarf_Die *scope,
+static bool describes_symbol(const struct eval_context *eval, Dwarf_Die *scope,
 			     const struct symbol *symbol, int depth)
 {
 	die_for_each_child (child, scope) {
@@ -16,7 +16,7 @@ static bool describes_symbol(const struct moment *moment, Dwarf_Die *scope,
 		Dwarf_Op *ops;
 		size_t count;
 
-		if (depth && describes_symbol(moment, child, symbol, depth - 1))
+		if (depth && describes_symbol(eval, child, symbol, depth - 1))
 			return true;
 		if (dwarf_tag(child) != DW_TAG_variable)
 			continue;
@@ -28,26 +28,26 @@ static bool describes_symbol(const struct moment *moment, Dwarf_Die *scope,
 				      &count) ||
 		    count != 1)
 			continue;
-		location = variable__read_location(moment, child);
+		location = variable__read_location(eval, child);
 		if (location->kind == LOCATION_MEMORY &&
-		    fetch__equal(location->fetch, moment__static(moment, symbol->address)))
+		    fetch__equal(location->fetch, eval_context__static(eval, symbol->address)))
 			return true;
 	}
 	return false;
 }
 
-static bool is_in_own_unit(const struct moment *moment, const struct symbol *symbol)
+static bool is_in_own_unit(const struct eval_context *eval, const struct symbol *symbol)
 {
-	Dwarf_Die host = moment->place->host, unit;
+	Dwarf_Die subprogram = eval->srcloc->subprogram, unit;
 
-	return moment->place->has_dwarf && dwarf_diecu(&host, &unit, NULL, NULL) &&
-	       describes_symbol(moment, &unit, symbol, DIE_DEPTH_LIMIT);
+	return eval->srcloc->has_dwarf && dwarf_diecu(&subprogram, &unit, NULL, NULL) &&
+	       describes_symbol(eval, &unit, symbol, DIE_DEPTH_LIMIT);
 }
 
 /* A mere address is no proof, since it may be the end of the object before. */
-static bool is_used_by_own_code(const struct moment *moment, const struct symbol *symbol)
+static bool is_used_by_own_code(const struct eval_context *eval, const struct symbol *symbol)
 {
-	const struct body *body = body__of(moment->resolver, moment->place);
+	const struct body *body = body__of(eval->resolver, eval->srcloc);
 
 	array_for_each (const struct instruction, instruction, body->instructions)
 		if (instruction->formed.kind == FORMS_LOAD && !instruction->formed.has_base &&
@@ -56,13 +56,14 @@ static bool is_used_by_own_code(const struct moment *moment, const struct symbol
 	return false;
 }
 
-static const struct symbol *find_sole(const struct moment *moment, const GArray *matches,
-				      bool (*test)(const struct moment *, const struct symbol *))
+static const struct symbol *find_sole(const struct eval_context *eval, const GArray *matches,
+				      bool (*test)(const struct eval_context *,
+						   const struct symbol *))
 {
 	const struct symbol *sole = NULL;
 
 	array_for_each (const struct symbol_match, match, matches) {
-		if (!test(moment, &match->symbol))
+		if (!test(eval, &match->symbol))
 			continue;
 		if (sole)
 			return NULL;
@@ -72,30 +73,32 @@ static const struct symbol *find_sole(const struct moment *moment, const GArray 
 }
 
 /* The assembler meant the symbol of its own file, and one file has only one of a name. */
-static const struct fetch *locate_symbol(const struct moment *moment, const struct operand *operand)
+static const struct fetch *locate_symbol(const struct eval_context *eval,
+					 const struct operand *operand)
 {
 	g_autofree char *name = g_strndup(operand->symbol, operand->symbol_length);
-	g_autoptr(GArray) matches = resolver__symbols_named(moment->resolver, name);
+	g_autoptr(GArray) matches = resolver__symbols_named(eval->resolver, name);
 	const struct symbol *symbol = NULL;
 
 	if (matches->len > 1)
-		symbol = find_sole(moment, matches, is_in_own_unit)
-				 ?: find_sole(moment, matches, is_used_by_own_code);
-	return symbol ? moment__static(moment, symbol->address) : moment__symbol(moment, name);
+		symbol = find_sole(eval, matches, is_in_own_unit)
+				 ?: find_sole(eval, matches, is_used_by_own_code);
+	return symbol ? eval_context__static(eval, symbol->address)
+		      : eval_context__symbol(eval, name);
 }
 
-static const struct location *locate_operand(const struct moment *moment, const char *text)
+static const struct location *locate_operand(const struct eval_context *eval, const char *text)
 {
-	struct arena *arena = moment->resolver->arena;
+	struct arena *arena = eval->resolver->arena;
 	const struct fetch *sum, *index;
 	struct operand operand;
 
-	if (!moment->resolver->arch->parse_operand(text, &operand))
+	if (!eval->resolver->arch->parse_operand(text, &operand))
 		return location__nowhere(
 			arena, arena__printf(arena, "probes cannot read its operand %s", text));
 	if (operand.in_vector)
 		return location__nowhere(arena, LOCATION_IN_VECTOR_REGISTER);
-	sum = operand.symbol ? locate_symbol(moment, &operand) : fetch__constant(arena, 0);
+	sum = operand.symbol ? locate_symbol(eval, &operand) : fetch__constant(arena, 0);
 	if (operand.base >= 0)
 		sum = fetch__binary(arena, FETCH_ADD, sum,
 				    fetch__register(arena, (unsigned int)operand.base));
@@ -114,10 +117,10 @@ static const struct location *locate_operand(const struct moment *moment, const 
 }
 
 /* [[-]SIZE[f]@]OPERAND, where a minus means signed, and an f floating-point. */
-static struct object read_operand(const struct moment *moment, const char *text)
+static struct typed_object read_operand(const struct eval_context *eval, const char *text)
 {
-	struct arena *arena = moment->resolver->arena;
-	struct object object = { { CTYPE_INTEGER, *text == '-', .size = sizeof(uint64_t) } };
+	struct arena *arena = eval->resolver->arena;
+	struct typed_object object = { { CTYPE_INTEGER, *text == '-', .size = sizeof(uint64_t) } };
 	char *end;
 	const uint64_t size = strtoull(text + (*text == '-'), &end, 10);
 
@@ -127,27 +130,27 @@ static struct object read_operand(const struct moment *moment, const char *text)
 		text = strchr(end, '@') + 1;
 	}
 	object.type.is_signed &= object.type.kind == CTYPE_INTEGER;
-	object.location = locate_operand(moment, text);
+	object.location = locate_operand(eval, text);
 	if (!ctype__is_number(&object.type) || object.type.size & (object.type.size - 1))
-		object = (struct object){
+		object = (struct typed_object){
 			{ CTYPE_INTEGER, .size = sizeof(uint64_t) },
 			location__nowhere(arena, "it is not a number of 1, 2, 4 or 8 bytes")
 		};
 	return object;
 }
 
-void marker__list_objects(const struct moment *moment, GArray *objects)
+void marker__list_objects(const struct eval_context *eval, GArray *objects)
 {
 	/* Spaces part the operands, but arm64 has them within one too: "8@[x0, x1, lsl 3]". */
 	g_auto(GStrv) operands = g_regex_split_simple(
-		"(?<!,) +(?![^[]*])", moment->place->marker->operands, G_REGEX_RAW, 0);
+		"(?<!,) +(?![^[]*])", eval->srcloc->marker->operands, G_REGEX_RAW, 0);
 
 	for (char **operand = operands; *operand; operand++) {
-		struct object object;
+		struct typed_object object;
 
 		if (!**operand)
 			continue;
-		object = read_operand(moment, *operand);
+		object = read_operand(eval, *operand);
 		g_array_append_val(objects, object);
 	}
 }

@@ -61,9 +61,9 @@ static const char *name_group(struct arena *arena, const char *kind, const char 
 }
 
 const char *naming__group(struct resolver *resolver, const struct spec *spec,
-			  const struct place *place)
+			  const struct srcloc *srcloc)
 {
-	const struct marker *marker = place->marker;
+	const struct marker *marker = srcloc->marker;
 
 	if (spec->group || resolver->in_kernel)
 		return spec->group ?: "probe";
@@ -81,12 +81,12 @@ const char *naming__group(struct resolver *resolver, const struct spec *spec,
 }
 
 static char *base_name(struct resolver *resolver, const struct spec *spec,
-		       const struct place *place)
+		       const struct srcloc *srcloc)
 {
 	const struct point *point = &spec->point;
 	const bool is_named = point->kind == POINT_FUNCTION && !spec__is_glob(spec);
 	g_autofree char *typed = is_named ? glob__unescape(point->name) : NULL;
-	const char *name = typed ?: place->name ?: "unnamed";
+	const char *name = typed ?: srcloc->name ?: "unnamed";
 	/* A symbol keeps its mangled name only if that is how it was asked for. */
 	g_autofree char *demangled = point->name && g_str_has_prefix(point->name, "_")
 					     ? NULL
@@ -94,7 +94,7 @@ static char *base_name(struct resolver *resolver, const struct spec *spec,
 
 	if (point->kind == POINT_ADDRESS)
 		return g_strdup_printf("abs_%" PRIx64, point->offset);
-	if (place->marker || (strchr(name, '.') && place__is_go(resolver, place)))
+	if (srcloc->marker || (strchr(name, '.') && srcloc__is_go(resolver, srcloc)))
 		return g_strdup(name);
 	name = demangled ?: name;
 	if (name__is_qualified(name))
@@ -103,11 +103,11 @@ static char *base_name(struct resolver *resolver, const struct spec *spec,
 }
 
 const char *naming__event(struct resolver *resolver, const struct spec *spec,
-			  const struct place *place, unsigned int copy)
+			  const struct srcloc *srcloc, unsigned int copy)
 {
 	const struct point *point = &spec->point;
 	g_autofree char *base =
-		spec->event ? g_strdup(spec->event) : base_name(resolver, spec, place);
+		spec->event ? g_strdup(spec->event) : base_name(resolver, spec, srcloc);
 	char suffix[sizeof("_dtor_L4294967295__return_4294967295")];
 	char *end = g_stpcpy(suffix, !spec->event && *base == '~' ? "_dtor" : "");
 

@@ -14,7 +14,7 @@ const char *identifier__make(struct arena *arena, const char *wanted, const char
 bool argument_name__is_reserved(const char *name);
 
 const char *naming__group(struct resolver *resolver, const struct spec *spec,
-			  const struct place *place);
+			  const struct srcloc *srcloc);
 /* @copy tells apart the events that one name would get; the first is 0. */
 const char *naming__event(struct resolver *resolver, const struct spec *spec,
-			  const struct place *place, unsigned int copy);
+			  const struct srcloc *srcloc, unsigned int copy);

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "util/resolve/code/prologue.h"
-#include "util/resolve/event/reading.h"
+#include "util/resolve/event/resolved_arg.h"
 #include "util/resolve/value/convention.h"
 #include "util/resolve/value/result.h"
 
@@ -39,16 +39,16 @@ static struct error *check(const struct resolver *resolver, enum site_role role,
 			  resolver->arch->name, known->str);
 }
 
-static const struct fetch *read_numbered(const struct moment *moment, uint64_t number)
+static const struct fetch *read_numbered(const struct eval_context *eval, uint64_t number)
 {
-	struct resolver *resolver = moment->resolver;
-	const struct place *place = moment->place;
+	struct resolver *resolver = eval->resolver;
+	const struct srcloc *srcloc = eval->srcloc;
 
-	if (!place->is_entry || place->is_inlined)
+	if (!srcloc->is_entry || srcloc->is_inlined)
 		return fetch__unavailable(
 			resolver->arena,
 			"$argN exists only at the entry of a function that is not inlined");
-	return convention__integer(resolver, number - 1, place__is_go(resolver, place));
+	return convention__integer(resolver, number - 1, srcloc__is_go(resolver, srcloc));
 }
 
 static const struct fetch *result_register(const struct resolver *resolver, enum site_role role)
@@ -57,84 +57,85 @@ static const struct fetch *result_register(const struct resolver *resolver, enum
 				 : fetch__new(resolver->arena, (struct fetch){ FETCH_RESULT });
 }
 
-GArray *moment__results(const struct moment *moment, enum site_role role)
+GArray *eval_context__results(const struct eval_context *eval, enum site_role role)
 {
-	struct resolver *resolver = moment->resolver;
+	struct resolver *resolver = eval->resolver;
 	const struct fetch *first = result_register(resolver, role);
-	const struct object bare = { { .size = 8 }, location__value(resolver->arena, first) };
-	GArray *results = array__new(struct object);
+	const struct typed_object bare = { { .size = 8 }, location__value(resolver->arena, first) };
+	GArray *results = array__new(struct typed_object);
 
 	/* To a kept event, as to perf, $retval is the register. */
-	if (!resolver->options->live || !results__list(resolver, moment->place, first, results))
+	if (!resolver->options->live || !results__list(resolver, eval->srcloc, first, results))
 		g_array_append_val(results, bare);
 	return results;
 }
 
-static struct object find_result(const struct moment *moment, enum site_role role, guint number)
+static struct typed_object find_result(const struct eval_context *eval, enum site_role role,
+				       guint number)
 {
-	struct arena *arena = moment->resolver->arena;
-	g_autoptr(GArray) results = moment__results(moment, role);
+	struct arena *arena = eval->resolver->arena;
+	g_autoptr(GArray) results = eval_context__results(eval, role);
 	const char *why = "the function returns nothing";
 
 	if (number <= results->len)
-		return g_array_index(results, struct object, number - 1);
+		return g_array_index(results, struct typed_object, number - 1);
 	if (results->len)
 		why = arena__printf(arena, "the function is not known to have %u results", number);
-	return (struct object){ { .size = 8 }, location__nowhere(arena, why) };
+	return (struct typed_object){ { .size = 8 }, location__nowhere(arena, why) };
 }
 
-static struct object locate(const struct moment *moment, enum site_role role,
-			    const struct expr *raw);
+static struct typed_object locate(const struct eval_context *eval, enum site_role role,
+				  const struct expr *raw);
 
-static const struct fetch *read_base(const struct moment *moment, enum site_role role,
+static const struct fetch *read_base(const struct eval_context *eval, enum site_role role,
 				     const struct expr *base)
 {
-	const struct location *location = locate(moment, role, base).location;
+	const struct location *location = locate(eval, role, base).location;
 
 	/* Of a result in memory, the register has the address. */
 	if (base->op == EXPR_RESULT && location->kind == LOCATION_MEMORY)
 		return location->fetch;
-	return location__read(moment->resolver->arena, location, 0, 64, false, false);
+	return location__read(eval->resolver->arena, location, 0, 64, false, false);
 }
 
-static const struct fetch *address_of(const struct moment *moment, enum site_role role,
+static const struct fetch *address_of(const struct eval_context *eval, enum site_role role,
 				      const struct expr *raw)
 {
-	struct resolver *resolver = moment->resolver;
+	struct resolver *resolver = eval->resolver;
 	struct arena *arena = resolver->arena;
 	uint64_t site_offset = 0;
 
 	switch (raw->op) {
 	case EXPR_MEMORY:
-		return fetch__offset(arena, read_base(moment, role, raw->left), raw->number);
+		return fetch__offset(arena, read_base(eval, role, raw->left), raw->number);
 	case EXPR_STACK_SLOT:
 		return fetch__offset(arena, fetch__register(arena, resolver->arch->stack_pointer),
 				     (int64_t)(raw->number * 8));
 	case EXPR_SYMBOL:
-		return fetch__offset(arena, moment__symbol(moment, raw->text), raw->number);
+		return fetch__offset(arena, eval_context__symbol(eval, raw->text), raw->number);
 	case EXPR_FILE_OFFSET:
-		target__file_offset(resolver->target, moment->site, &site_offset);
-		return moment__static(moment, moment->site + raw->number - site_offset);
+		target__file_offset(resolver->target, eval->site, &site_offset);
+		return eval_context__static(eval, eval->site + raw->number - site_offset);
 	default:
 		return fetch__constant(arena, raw->number);
 	}
 }
 
-static struct object locate(const struct moment *moment, enum site_role role,
-			    const struct expr *raw)
+static struct typed_object locate(const struct eval_context *eval, enum site_role role,
+				  const struct expr *raw)
 {
-	struct resolver *resolver = moment->resolver;
+	struct resolver *resolver = eval->resolver;
 	struct arena *arena = resolver->arena;
 	const struct fetch *value;
 
 	switch (raw->op) {
 	case EXPR_RESULT:
-		return find_result(moment, role, (guint)MAX(raw->number, 1));
+		return find_result(eval, role, (guint)MAX(raw->number, 1));
 	case EXPR_REGISTER:
 		value = fetch__register(arena, (unsigned int)find_register(resolver, raw));
 		break;
 	case EXPR_PARAMETER:
-		value = read_numbered(moment, raw->number);
+		value = read_numbered(eval, raw->number);
 		break;
 	case EXPR_STACK_POINTER:
 		value = fetch__register(arena, resolver->arch->stack_pointer);
@@ -144,33 +145,33 @@ static struct object locate(const struct moment *moment, enum site_role role,
 		break;
 	default:
 		/* In this syntax a string is at the address, not behind a pointer there. */
-		return (struct object){ { CTYPE_ARRAY, .size = 8 },
-					location__memory(arena, address_of(moment, role, raw),
-							 raw->user && resolver->in_kernel) };
+		return (struct typed_object){ { CTYPE_ARRAY, .size = 8 },
+					      location__memory(arena, address_of(eval, role, raw),
+							       raw->user && resolver->in_kernel) };
 	}
-	return (struct object){ { .size = 8 }, location__value(arena, value) };
+	return (struct typed_object){ { .size = 8 }, location__value(arena, value) };
 }
 
-struct error *reading__of_result(struct resolver *resolver, const struct object *result,
-				 const struct cast *cast, struct reading *reading)
+struct error *resolved_arg__of_result(struct resolver *resolver, const struct typed_object *result,
+				      const struct cast *cast, struct resolved_arg *resolved)
 {
-	struct object object = *result;
+	struct typed_object object = *result;
 	struct type type;
 
-	reading->after_call = true;
+	resolved->after_call = true;
 	if (cast || !object.type.source) {
 		/* As for a register, a cast may take any number for an address. */
 		if (ctype__is_number(&object.type))
 			object.type = (struct ctype){ CTYPE_INTEGER, object.type.is_signed,
 						      .size = object.type.size };
-		return reading__of_object(resolver, &object, cast ?: &x64, reading);
+		return resolved_arg__of_object(resolver, &object, cast ?: &x64, resolved);
 	}
-	TRY(reading__of_object(resolver, &object, NULL, reading));
-	type = *reading->type;
+	TRY(resolved_arg__of_object(resolver, &object, NULL, resolved));
+	type = *resolved->type;
 	type.may_be_errno = resolver->in_kernel &&
 			    (type.kind == TYPE_POINTER ||
 			     (type.kind == TYPE_INTEGER && type.is_signed && type.size >= 4));
-	reading->type = arena__copy(resolver->arena, &type, sizeof(type));
+	resolved->type = arena__copy(resolver->arena, &type, sizeof(type));
 	return NULL;
 }
 
@@ -182,36 +183,36 @@ static bool needs_translation(const struct resolver *resolver, enum site_role ro
 					(start->op == EXPR_RESULT && role == SITE_EXIT));
 }
 
-struct error *reading__of_raw(const struct moment *moment, enum site_role role,
-			      const struct arg_spec *arg, struct reading *reading)
+struct error *resolved_arg__of_raw(const struct eval_context *eval, enum site_role role,
+				   const struct arg_spec *arg, struct resolved_arg *resolved)
 {
-	struct resolver *resolver = moment->resolver;
+	struct resolver *resolver = eval->resolver;
 	const struct expr *raw = arg->expr, *start = expr__leaf(raw);
-	struct object object;
+	struct typed_object object;
 	struct error *err;
 
 	/* The kernel has the last word on what goes to it unchanged. */
-	reading->is_verbatim =
+	resolved->is_verbatim =
 		!resolver->options->live && !needs_translation(resolver, role, start);
-	reading->fetch = fetch__constant(resolver->arena, 0);
+	resolved->fetch = fetch__constant(resolver->arena, 0);
 	if (raw->op == EXPR_COMM || raw->op == EXPR_STRING) {
-		reading->type = &type__string;
-		reading->fetch = fetch__new(
+		resolved->type = &type__string;
+		resolved->fetch = fetch__new(
 			resolver->arena,
 			(struct fetch){ raw->op == EXPR_COMM ? FETCH_COMM : FETCH_TEXT,
 					.text = arena__strdup(resolver->arena, raw->text) });
 		return NULL;
 	}
 	err = check(resolver, role, arg);
-	if (reading->is_verbatim && (err || (resolver->in_kernel && start->op != EXPR_REGISTER))) {
+	if (resolved->is_verbatim && (err || (resolver->in_kernel && start->op != EXPR_REGISTER))) {
 		error__free(err);
 		return NULL;
 	}
 	TRY(err);
-	object = locate(moment, role, raw);
+	object = locate(eval, role, raw);
 	if (raw->op == EXPR_RESULT)
-		return reading__of_result(resolver, &object, arg->cast, reading);
-	reading->after_call =
-		start->op == EXPR_RESULT || (reading->after_call && start->op != EXPR_PARAMETER);
-	return reading__of_object(resolver, &object, arg->cast ?: &x64, reading);
+		return resolved_arg__of_result(resolver, &object, arg->cast, resolved);
+	resolved->after_call =
+		start->op == EXPR_RESULT || (resolved->after_call && start->op != EXPR_PARAMETER);
+	return resolved_arg__of_object(resolver, &object, arg->cast ?: &x64, resolved);
 }

@@ -12,10 +12,10 @@ struct file_sites {
 	GArray *sites;
 };
 
-struct group {
+struct exit_group {
 	const struct spec *spec;
 	struct pairing pairing;
-	GArray *readings; /* with static data counted from the address 0 */
+	GArray *resolved_args; /* with static data counted from the address 0 */
 	const struct target *home; /* the file of that data, or NULL if there is none */
 	GArray *files; /* of struct file_sites */
 	GHashTable *known; /* of struct known_site */
@@ -44,7 +44,7 @@ static gboolean known_site__equal(const void *a, const void *b)
 
 struct shared_exits *shared_exits__new(struct arena *arena)
 {
-	return arena__struct(arena, shared_exits, arena, arena__array(arena, struct group));
+	return arena__struct(arena, shared_exits, arena, arena__array(arena, struct exit_group));
 }
 
 static bool has_static_data(const struct fetch *fetch)
@@ -68,14 +68,16 @@ static const struct fetch *move(struct arena *arena, const struct fetch *fetch, 
 }
 
 /* The types need only decode alike, since the call's own event shows the values. */
-static bool group__matches(const struct group *a, const struct group *b)
+static bool exit_group__matches(const struct exit_group *a, const struct exit_group *b)
 {
-	if (a->home != b->home || a->readings->len != b->readings->len ||
+	if (a->home != b->home || a->resolved_args->len != b->resolved_args->len ||
 	    a->pairing.is_go != b->pairing.is_go || a->pairing.registers != b->pairing.registers)
 		return false;
-	for (guint i = 0; i < a->readings->len; i++) {
-		const struct reading *x = &g_array_index(a->readings, struct reading, i);
-		const struct reading *y = &g_array_index(b->readings, struct reading, i);
+	for (guint i = 0; i < a->resolved_args->len; i++) {
+		const struct resolved_arg *x =
+			&g_array_index(a->resolved_args, struct resolved_arg, i);
+		const struct resolved_arg *y =
+			&g_array_index(b->resolved_args, struct resolved_arg, i);
 
 		if (!fetch__equal(x->fetch, y->fetch) || x->type->size != y->type->size ||
 		    x->type->is_signed != y->type->is_signed ||
@@ -86,47 +88,49 @@ static bool group__matches(const struct group *a, const struct group *b)
 	return true;
 }
 
-static struct group *find_group(struct shared_exits *exits, const struct shared_request *request)
+static struct exit_group *find_group(struct shared_exits *exits,
+				     const struct shared_request *request)
 {
 	struct resolver *resolver = request->read_at.resolver;
-	g_autoptr(GArray) readings = array__new(struct reading);
-	struct group wanted = { request->spec, *request->pairing, readings };
+	g_autoptr(GArray) resolved_args = array__new(struct resolved_arg);
+	struct exit_group wanted = { request->spec, *request->pairing, resolved_args };
 
-	array_for_each (const struct reading, reading, request->readings) {
-		struct reading kept = *reading;
+	array_for_each (const struct resolved_arg, resolved, request->resolved_args) {
+		struct resolved_arg kept = *resolved;
 
-		if (!reading->after_call)
+		if (!resolved->after_call)
 			continue;
 		if (has_static_data(kept.fetch))
 			wanted.home = resolver->target;
 		kept.fetch = move(resolver->arena, kept.fetch, request->read_at.address);
 		kept.type = kept.type ?: &type__x64;
-		g_array_append_val(readings, kept);
+		g_array_append_val(resolved_args, kept);
 	}
-	array_for_each (struct group, group, exits->groups)
-		if (group__matches(group, &wanted))
+	array_for_each (struct exit_group, group, exits->groups)
+		if (exit_group__matches(group, &wanted))
 			return group;
-	wanted.readings = arena__own(exits->arena, g_array_unref, g_steal_pointer(&readings));
+	wanted.resolved_args =
+		arena__own(exits->arena, g_array_unref, g_steal_pointer(&resolved_args));
 	wanted.files = arena__array(exits->arena, struct file_sites);
 	wanted.known = arena__own(
 		exits->arena, g_hash_table_unref,
 		g_hash_table_new_full(known_site__hash, known_site__equal, g_free, NULL));
 	g_array_append_val(exits->groups, wanted);
-	return &g_array_index(exits->groups, struct group, exits->groups->len - 1);
+	return &g_array_index(exits->groups, struct exit_group, exits->groups->len - 1);
 }
 
-static GArray *group__sites_in(struct group *group, struct resolver *resolver)
+static GArray *exit_group__sites_in(struct exit_group *group, struct resolver *resolver)
 {
 	array_for_each (const struct file_sites, file, group->files)
 		if (file->resolver->target == resolver->target)
 			return file->sites;
 	array__push(group->files, file_sites, resolver,
 		    arena__array(resolver->scratch, struct site));
-	return group__sites_in(group, resolver);
+	return exit_group__sites_in(group, resolver);
 }
 
-static const struct fetch *fetch_at(const struct group *group, const struct call_end *end,
-				    const struct spot *spot, const struct fetch *fetch)
+static const struct fetch *fetch_at(const struct exit_group *group, const struct call_end *end,
+				    const struct probe_addr *probe_addr, const struct fetch *fetch)
 {
 	struct resolver *resolver = end->at.resolver;
 
@@ -134,51 +138,56 @@ static const struct fetch *fetch_at(const struct group *group, const struct call
 		return fetch__unavailable(resolver->arena, "the call has not ended");
 	if (has_static_data(fetch) && resolver->target != group->home)
 		return fetch__unavailable(resolver->arena, "the call ends in another file");
-	return spot__check(resolver, spot, move(resolver->arena, fetch, -spot->address));
+	return probe_addr__check(resolver, probe_addr,
+				 move(resolver->arena, fetch, -probe_addr->address));
 }
 
-static void group__add_site(struct group *group, uint32_t number, const struct call_end *end)
+static void exit_group__add_site(struct exit_group *group, uint32_t number,
+				 const struct call_end *end)
 {
 	struct resolver *resolver = end->at.resolver;
 	const struct known_site key = { end->at.address, end->shared->function, resolver->target };
 	struct shared_exit *shared;
 	struct site site;
-	struct spot spot;
+	struct probe_addr probe_addr;
 
 	if (g_hash_table_contains(group->known, &key))
 		return;
 	g_hash_table_add(group->known, g_memdup2(&key, sizeof(key)));
-	if (!site__make_shared(end, &group->pairing, &site, &spot))
+	if (!site__make_shared(end, &group->pairing, &site, &probe_addr))
 		return;
 	site.shared = shared = arena__copy(resolver->arena, end->shared, sizeof(*shared));
 	shared->group = number;
-	site.fetches = arena__make(resolver->arena, const struct fetch *, group->readings->len);
-	for (guint i = 0; i < group->readings->len; i++)
-		site.fetches[i] = fetch_at(group, end, &spot,
-					   g_array_index(group->readings, struct reading, i).fetch);
-	g_array_append_val(group__sites_in(group, resolver), site);
+	site.fetches =
+		arena__make(resolver->arena, const struct fetch *, group->resolved_args->len);
+	for (guint i = 0; i < group->resolved_args->len; i++)
+		site.fetches[i] =
+			fetch_at(group, end, &probe_addr,
+				 g_array_index(group->resolved_args, struct resolved_arg, i).fetch);
+	g_array_append_val(exit_group__sites_in(group, resolver), site);
 }
 
 uint32_t shared_exits__add(struct shared_exits *exits, const struct shared_request *request)
 {
-	struct group *group = find_group(exits, request);
-	const uint32_t number = group - &g_array_index(exits->groups, struct group, 0);
+	struct exit_group *group = find_group(exits, request);
+	const uint32_t number = group - &g_array_index(exits->groups, struct exit_group, 0);
 
 	array_for_each (const struct call_end, end, request->ends)
-		group__add_site(group, number, end);
+		exit_group__add_site(group, number, end);
 	return number;
 }
 
-static void add_event(const struct group *group, const struct file_sites *file, struct plan *plan)
+static void add_event(const struct exit_group *group, const struct file_sites *file,
+		      struct plan *plan)
 {
 	struct event *event = plan__add_event(
 		plan, "probe", arena__printf(plan->arena, "__exits_%u", plan->events->len));
 	struct argument *arguments =
-		arena__make(plan->arena, struct argument, group->readings->len);
+		arena__make(plan->arena, struct argument, group->resolved_args->len);
 
-	array_for_each (const struct reading, reading, group->readings)
+	array_for_each (const struct resolved_arg, resolved, group->resolved_args)
 		arguments[event->argument_count++] =
-			(struct argument){ reading->name, reading->type };
+			(struct argument){ resolved->name, resolved->type };
 	event->arguments = arguments;
 	event->spec = group->spec;
 	event->target = resolver__plan_target(file->resolver);
@@ -189,7 +198,7 @@ static void add_event(const struct group *group, const struct file_sites *file, 
 
 void shared_exits__add_events(struct shared_exits *exits, struct plan *plan)
 {
-	array_for_each (const struct group, group, exits->groups)
+	array_for_each (const struct exit_group, group, exits->groups)
 		array_for_each (const struct file_sites, file, group->files)
 			add_event(group, file, plan);
 }

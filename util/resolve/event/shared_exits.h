@@ -8,7 +8,7 @@ struct shared_exits *shared_exits__new(struct arena *arena);
 struct shared_request {
 	const struct spec *spec;
 	const struct pairing *pairing;
-	const GArray *readings; /* of a SITE_EXIT at @read_at; only those after the call count */
+	const GArray *resolved_args; /* at @read_at; only those after the call count */
 	struct code_address read_at;
 	const GArray *ends; /* of struct call_end */
 };

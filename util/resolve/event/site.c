@@ -1,4 +1,7 @@
-/* Tries each spot for a place, and takes the one at which the fewest arguments are lost. */
+/*
+ * Tries each probe address for a source location, and takes the one at which the fewest arguments
+ * are lost.
+ */
 #include "util/resolve/event/site.h"
 
 #include <string.h>
@@ -12,7 +15,7 @@
 static struct error *locate_in_kernel(struct resolver *resolver, uint64_t address,
 				      struct site *site)
 {
-	TRY(target__anchor(resolver->target, address, &site->anchor, &site->place));
+	TRY(target__base_symbol(resolver->target, address, &site->anchor, &site->place));
 	site->anchor = arena__strdup(resolver->arena, site->anchor);
 	if (!resolver->options->live)
 		return NULL;
@@ -22,8 +25,8 @@ static struct error *locate_in_kernel(struct resolver *resolver, uint64_t addres
 	return NULL;
 }
 
-static struct error *locate(struct resolver *resolver, const struct place *place, uint64_t address,
-			    struct site *site)
+static struct error *locate(struct resolver *resolver, const struct srcloc *srcloc,
+			    uint64_t address, struct site *site)
 {
 	struct symbol symbol;
 
@@ -35,8 +38,8 @@ static struct error *locate(struct resolver *resolver, const struct place *place
 		return locate_in_kernel(resolver, address, site);
 	site->address = address;
 	if (!target__file_offset(resolver->target, address, &site->place) ||
-	    (place->marker && place->marker->semaphore &&
-	     !target__file_offset(resolver->target, place->marker->semaphore, &site->semaphore)))
+	    (srcloc->marker && srcloc->marker->semaphore &&
+	     !target__file_offset(resolver->target, srcloc->marker->semaphore, &site->semaphore)))
 		return error__new(
 			ERROR_DAMAGED,
 			"%s is not loaded from %s: the file is damaged, or holds only debug data.\nName the program itself with -x.",
@@ -44,15 +47,16 @@ static struct error *locate(struct resolver *resolver, const struct place *place
 	return NULL;
 }
 
-static void add_line(struct resolver *resolver, const struct place *place, struct site *site)
+static void add_line(struct resolver *resolver, const struct srcloc *srcloc, struct site *site)
 {
-	Dwarf_Die function = place->function;
-	const struct rows rows = rows__of(&function);
-	struct row row = { .file = die__file(&function, DW_AT_decl_file), .line = place->line };
+	Dwarf_Die function = srcloc->function;
+	const struct line_rows rows = line_rows__of(&function);
+	struct line_row row = { .file = die__file(&function, DW_AT_decl_file),
+				.line = srcloc->line };
 
-	if (!row.line && place->is_entry)
+	if (!row.line && srcloc->is_entry)
 		row.line = (unsigned int)die__number(&function, DW_AT_decl_line);
-	if ((row.line && row.file) || rows__covering(&rows, place->address, &row)) {
+	if ((row.line && row.file) || line_rows__covering(&rows, srcloc->address, &row)) {
 		site->file = arena__strdup(resolver->arena, row.file);
 		site->line = row.line;
 	}
@@ -74,15 +78,16 @@ static const struct fetch *mix_registers(struct arena *arena, const struct fetch
 	return mix;
 }
 
-/* Returns false if the move to @spot has spoilt any of it. */
+/* Returns false if the move to @probe_addr has spoilt any of it. */
 static bool add_pairing(struct resolver *resolver, const struct pairing *pairing,
-			const struct fetch *frame, const struct spot *spot, struct site *site)
+			const struct fetch *frame, const struct probe_addr *probe_addr,
+			struct site *site)
 {
 	enum {
 		GO_STACK_TOP = 8
 	};
 	struct arena *arena = resolver->arena;
-	const struct spot moved = { .changed_registers = spot->changed_registers };
+	const struct probe_addr moved = { .changed_registers = probe_addr->changed_registers };
 
 	site->fingerprint = mix_registers(
 		arena, pairing->has_return_address ? frame__return_address(resolver, frame) : NULL,
@@ -95,109 +100,114 @@ static bool add_pairing(struct resolver *resolver, const struct pairing *pairing
 						  fetch__offset(arena, site->thread, GO_STACK_TOP),
 						  8, false));
 	}
-	site->frame = spot__check(resolver, &moved, frame);
+	site->frame = probe_addr__check(resolver, &moved, frame);
 	return site->frame->op != FETCH_UNAVAILABLE &&
-	       spot__check(resolver, &moved, site->fingerprint) == site->fingerprint;
+	       probe_addr__check(resolver, &moved, site->fingerprint) == site->fingerprint;
 }
 
-static const struct fetch *frame_of(const struct moment *moment, enum site_role role)
+static const struct fetch *frame_of(const struct eval_context *eval, enum site_role role)
 {
-	struct resolver *resolver = moment->resolver;
+	struct resolver *resolver = eval->resolver;
 
 	if (role == SITE_RETURN)
 		return fetch__register(resolver->arena, resolver->arch->stack_pointer);
-	return role == SITE_EXIT ? frame__bare_address(resolver) : frame__address(moment);
+	return role == SITE_EXIT ? frame__bare_address(resolver) : frame__address(eval);
 }
 
-static bool is_read_by(const struct site_request *request, const struct reading *reading)
+static bool is_read_by(const struct site_request *request, const struct resolved_arg *resolved)
 {
 	return !request->pairing || request->returns_at_once ||
-	       reading->after_call == (request->role != SITE_CALL);
+	       resolved->after_call == (request->role != SITE_CALL);
 }
 
-/* Makes the site at @spot, and counts the arguments that moving there has cost. */
+/* Makes the site at @probe_addr, and counts the arguments that moving there has cost. */
 static struct error *make_at(struct resolver *resolver, const struct site_request *request,
-			     const struct spot *spot, struct site *site, GArray *readings,
-			     size_t *lost)
+			     const struct probe_addr *probe_addr, struct site *site,
+			     GArray *resolved_args, size_t *lost)
 {
-	const struct moment moment = { resolver, request->scope, spot->address };
+	const struct eval_context eval = { resolver, request->scope, probe_addr->address };
 
 	*site = (struct site){ request->role };
 	*lost = 0;
-	g_array_set_size(readings, 0);
-	TRY(locate(resolver, request->place, spot->address, site));
-	TRY(readings__collect(&moment, request->spec,
-			      request->returns_at_once ? SITE_EXIT : request->role, readings));
-	array_for_each (struct reading, reading, readings) {
-		const struct fetch *stated = reading->fetch;
+	g_array_set_size(resolved_args, 0);
+	TRY(locate(resolver, request->srcloc, probe_addr->address, site));
+	TRY(resolved_args__collect(&eval, request->spec,
+				   request->returns_at_once ? SITE_EXIT : request->role,
+				   resolved_args));
+	array_for_each (struct resolved_arg, resolved, resolved_args) {
+		const struct fetch *stated = resolved->fetch;
 
-		if (!is_read_by(request, reading)) {
-			reading->fetch = fetch__unavailable(resolver->arena,
-							    "the other end of the call reads it");
+		if (!is_read_by(request, resolved)) {
+			resolved->fetch = fetch__unavailable(resolver->arena,
+							     "the other end of the call reads it");
 			continue;
 		}
-		reading->fetch = spot__check(resolver, spot, stated);
-		*lost += reading->fetch != stated;
+		resolved->fetch = probe_addr__check(resolver, probe_addr, stated);
+		*lost += resolved->fetch != stated;
 		if (!resolver->options->live)
-			reading__spell(resolver, site->place, reading);
+			resolved_arg__spell(resolver, site->place, resolved);
 	}
-	if (request->pairing &&
-	    !add_pairing(resolver, request->pairing, frame_of(&moment, request->role), spot, site))
+	if (request->pairing && !add_pairing(resolver, request->pairing,
+					     frame_of(&eval, request->role), probe_addr, site))
 		site->frame = fetch__unavailable(resolver->arena, "the probe has moved");
 	return NULL;
 }
 
 struct error *site__make(struct resolver *resolver, const struct site_request *request,
-			 struct site *site, GArray *readings, const char **refusal)
+			 struct site *site, GArray *resolved_args, const char **refusal)
 {
-	struct spot spots[SPOT_CHOICES];
-	const size_t count = spots__find(resolver, request->place, request->detour, spots, refusal);
+	struct probe_addr probe_addrs[PROBE_ADDR_CHOICES];
+	const size_t count = probe_addrs__find(resolver, request->srcloc, request->moved_to,
+					       probe_addrs, refusal);
 	size_t lost = 0, lost_otherwise;
 
 	if (!count)
 		return NULL;
-	TRY(make_at(resolver, request, &spots[0], site, readings, &lost));
+	TRY(make_at(resolver, request, &probe_addrs[0], site, resolved_args, &lost));
 	if (lost && count > 1) {
-		TRY(make_at(resolver, request, &spots[1], site, readings, &lost_otherwise));
+		TRY(make_at(resolver, request, &probe_addrs[1], site, resolved_args,
+			    &lost_otherwise));
 		if (lost_otherwise >= lost)
-			TRY(make_at(resolver, request, &spots[0], site, readings, &lost));
+			TRY(make_at(resolver, request, &probe_addrs[0], site, resolved_args,
+				    &lost));
 	}
 	*refusal = NULL;
 	/* A return probe finds the return address on top of the stack. */
 	if ((request->role == SITE_RETURN &&
-	     spots[0].changed_registers >> resolver->arch->stack_pointer & 1) ||
+	     probe_addrs[0].changed_registers >> resolver->arch->stack_pointer & 1) ||
 	    (site->frame && site->frame->op == FETCH_UNAVAILABLE))
 		*refusal = "at an instruction where a call cannot be followed to its return";
-	if (resolver->options->lines && request->place->has_dwarf)
-		add_line(resolver, request->place, site);
-	site->fetches = arena__make(resolver->arena, const struct fetch *, readings->len);
-	site->words = arena__make(resolver->arena, const char *, readings->len);
-	for (guint i = 0; i < readings->len; i++) {
-		site->fetches[i] = g_array_index(readings, struct reading, i).fetch;
-		site->words[i] = g_array_index(readings, struct reading, i).word;
+	if (resolver->options->lines && request->srcloc->has_dwarf)
+		add_line(resolver, request->srcloc, site);
+	site->fetches = arena__make(resolver->arena, const struct fetch *, resolved_args->len);
+	site->words = arena__make(resolver->arena, const char *, resolved_args->len);
+	for (guint i = 0; i < resolved_args->len; i++) {
+		site->fetches[i] = g_array_index(resolved_args, struct resolved_arg, i).fetch;
+		site->words[i] = g_array_index(resolved_args, struct resolved_arg, i).word;
 	}
 	return NULL;
 }
 
 bool site__make_shared(const struct call_end *end, const struct pairing *pairing, struct site *site,
-		       struct spot *spot)
+		       struct probe_addr *probe_addr)
 {
 	struct resolver *resolver = end->at.resolver;
-	const struct place place = { .address = end->at.address, .view = VIEW_LAST };
+	const struct srcloc srcloc = { .address = end->at.address, .view = VIEW_LAST };
 	/* Where a caller resumes, the return address has been taken off the stack. */
 	const struct fetch *frame =
 		end->shared->function
 			? frame__bare_address(resolver)
 			: fetch__register(resolver->arena, resolver->arch->stack_pointer);
-	struct spot spots[SPOT_CHOICES];
+	struct probe_addr probe_addrs[PROBE_ADDR_CHOICES];
 	struct error *err;
 	const char *refusal;
 
-	if (!spots__find(resolver, &place, &(struct spot){ place.address }, spots, &refusal))
+	if (!probe_addrs__find(resolver, &srcloc, &(struct probe_addr){ srcloc.address },
+			       probe_addrs, &refusal))
 		return false;
 	*site = (struct site){ end->role };
-	*spot = spots[0];
-	err = locate(resolver, &place, spot->address, site);
+	*probe_addr = probe_addrs[0];
+	err = locate(resolver, &srcloc, probe_addr->address, site);
 	error__free(err);
-	return !err && add_pairing(resolver, pairing, frame, spot, site);
+	return !err && add_pairing(resolver, pairing, frame, probe_addr, site);
 }

@@ -10,23 +10,24 @@
 #include "util/resolve/point/source.h"
 
 /* The earliest source line of @function's own code. A prologue has the line of the declaration. */
-static struct row find_first_row(Dwarf_Die *function)
+static struct line_row find_first_row(Dwarf_Die *function)
 {
-	const struct rows rows = rows__of(function);
+	const struct line_rows rows = line_rows__of(function);
 	const bool is_inlined = dwarf_tag(function) == DW_TAG_inlined_subroutine;
-	struct row first = { 0 };
+	struct line_row first = { 0 };
 	Dwarf_Die inner;
 
 	die_for_each_range (start, end, function) {
-		for (size_t i = rows__find(&rows, start); i < rows__find(&rows, end); i++) {
-			const struct row row = rows__get(&rows, i);
+		for (size_t i = line_rows__find(&rows, start); i < line_rows__find(&rows, end);
+		     i++) {
+			const struct line_row row = line_rows__get(&rows, i);
 
 			if (row.ends_sequence || die__inlined_at(function, row.address, &inner))
 				continue;
 			if (row.ends_prologue && !is_inlined)
 				return row;
 			if (!first.line || (row.line < first.line && row.file == first.file))
-				first = (struct row){ .file = row.file, .line = row.line };
+				first = (struct line_row){ .file = row.file, .line = row.line };
 		}
 	}
 	return first;
@@ -34,7 +35,7 @@ static struct row find_first_row(Dwarf_Die *function)
 
 /* The nearest line with the keyword, from @first upwards. A named function's starts with it. */
 static unsigned int find_keyword(struct resolver *resolver, Dwarf_Die *function,
-				 const struct row *first)
+				 const struct line_row *first)
 {
 	const bool is_literal =
 		g_regex_match_simple("\\.func[0-9.]+$", dwarf_diename(function) ?: "", 0, 0);
@@ -67,7 +68,7 @@ struct declaration declaration__of(struct resolver *resolver, Dwarf_Die *functio
 {
 	struct declaration found = { die__file(function, DW_AT_decl_file),
 				     (unsigned int)die__number(function, DW_AT_decl_line) };
-	struct row first;
+	struct line_row first;
 
 	if ((found.file && found.line) || die__language(function) != LANGUAGE_GO)
 		return found;

@@ -8,5 +8,5 @@ struct declaration {
 	unsigned int line; /* or 0 */
 };
 
-/* @function is any copy. */
+/* @function is any instance. */
 struct declaration declaration__of(struct resolver *resolver, Dwarf_Die *function);

@@ -1,4 +1,4 @@
-/* From function names to the places where their calls begin, each call at exactly one. */
+/* From function names to the source locations where their calls begin, each call at exactly one. */
 #pragma once
 
 #include "util/resolve/core/resolver.h"
@@ -7,16 +7,16 @@ struct function_query {
 	const struct point *point; /* its name and file count */
 	/* Also the parts that the compiler split off, which hold lines but begin no call. */
 	bool wants_parts;
-	GArray *places; /* the answer, of struct place */
+	GArray *srclocs; /* the answer, of struct srcloc */
 	/* Only out-of-line entries are wanted, and nothing about them, so no debug data is read. */
 	bool symbols_suffice;
-	bool wants_repeats; /* each entry of an inlined copy, and not one for the copy */
+	bool wants_repeats; /* each entry of an inlined instance, and not one for the instance */
 };
 
-/* Answers all @queries, of struct function_query, together. For @home, see debug.h. */
+/* Answers all @queries, of struct function_query, together. For @only_unit, see debug.h. */
 must_check struct error *functions__find(struct resolver *resolver, GArray *queries,
-					 Dwarf_Die *home);
+					 Dwarf_Die *only_unit);
 
-/* The error for a @point that gave no place, with the nearest names. */
+/* The error for a @point that gave no srcloc, with the nearest names. */
 error_result struct error *functions__not_found(struct resolver *resolver,
 						const struct point *point);

@@ -15,5 +15,5 @@ bool name__matches_function(const char *glob, Dwarf_Die *function);
 
 /* Whether @name is that of a piece that the compiler split off: f.part.0, f.cold. */
 bool symbol__is_part(const char *name);
-/* Whether @name is that of a whole copy, made for some callers: f.isra.0, f.constprop.1. */
+/* Whether @name is that of a whole instance, made for some callers: f.isra.0, f.constprop.1. */
 bool symbol__is_clone(const char *name);

@@ -1,6 +1,7 @@
 /*
- * Which function of the source a place is in. Overrides, overloads, template instances and the
- * static functions of different files have one name, while inlined copies and clones have several.
+ * Which function of the source a source location is in. Overrides, overloads, template instances
+ * and the static functions of different files have one name, while inlined instances and clones
+ * have several.
  */
 #include "util/resolve/point/namesakes.h"
 
@@ -10,13 +11,17 @@
 #include "util/resolve/dwarf/rows.h"
 #include "util/resolve/point/names.h"
 
-/* A place that a symbol led to may have the debug data of an alias, or of what an IFUNC picks. */
-static bool is_described(const struct place *place, struct die_names *names)
+/*
+ * A srcloc that a symbol led to may have the debug data of an alias, or of what an IFUNC
+ * picks.
+ */
+static bool is_described(const struct srcloc *srcloc, struct die_names *names)
 {
-	if (!place->has_dwarf || place->is_picked)
+	if (!srcloc->has_dwarf || srcloc->is_ifunc_target)
 		return false;
-	*names = die__names(&place->function);
-	return !g_strcmp0(place->name, names->name) || !g_strcmp0(place->name, names->linkage_name);
+	*names = die__names(&srcloc->function);
+	return !g_strcmp0(srcloc->name, names->name) ||
+	       !g_strcmp0(srcloc->name, names->linkage_name);
 }
 
 static char *name_described(Dwarf_Die function, struct die_names names)
@@ -35,19 +40,20 @@ static char *name_described(Dwarf_Die function, struct die_names names)
 	return g_steal_pointer(&demangled);
 }
 
-struct function_identity function_identity__of(struct resolver *resolver, const struct place *place)
+struct function_identity function_identity__of(struct resolver *resolver,
+					       const struct srcloc *srcloc)
 {
-	struct function_identity identity = { NULL, resolver, *place };
+	struct function_identity identity = { NULL, resolver, *srcloc };
 	struct die_names names;
 	char *name;
 
-	if (!place->name || place->marker)
+	if (!srcloc->name || srcloc->marker)
 		return identity;
-	if (is_described(place, &names))
-		name = name_described(place->function, names);
-	else if (!(name = symbol__demangle(place->name, false)) && symbol__is_clone(place->name))
-		name = g_strndup(place->name, strcspn(place->name, "."));
-	identity.name = arena__adopt(resolver->arena, name ?: g_strdup(place->name));
+	if (is_described(srcloc, &names))
+		name = name_described(srcloc->function, names);
+	else if (!(name = symbol__demangle(srcloc->name, false)) && symbol__is_clone(srcloc->name))
+		name = g_strndup(srcloc->name, strcspn(srcloc->name, "."));
+	identity.name = arena__adopt(resolver->arena, name ?: g_strdup(srcloc->name));
 	return identity;
 }
 
@@ -65,7 +71,7 @@ static const char *make_signature(struct arena *arena, const char *symbol)
 static void complete_from_dwarf(struct function_identity *identity, struct die_names names)
 {
 	struct resolver *resolver = identity->resolver;
-	Dwarf_Die *function = &identity->place.function;
+	Dwarf_Die *function = &identity->srcloc.function;
 	char *file;
 
 	identity->signature = make_signature(resolver->arena, names.linkage_name);
@@ -80,20 +86,20 @@ static void complete_from_dwarf(struct function_identity *identity, struct die_n
 static void complete(struct function_identity *identity)
 {
 	struct target *target = identity->resolver->target;
-	const struct place *place = &identity->place;
+	const struct srcloc *srcloc = &identity->srcloc;
 	struct die_names names;
 	struct symbol symbol;
 
 	if (identity->is_complete)
 		return;
 	identity->is_complete = true;
-	if (is_described(place, &names)) {
+	if (is_described(srcloc, &names)) {
 		complete_from_dwarf(identity, names);
 		return;
 	}
-	identity->signature = make_signature(identity->resolver->arena, place->name);
-	if (place->has_dwarf || place->is_picked ||
-	    !target__symbol_at(target, place->address, &symbol))
+	identity->signature = make_signature(identity->resolver->arena, srcloc->name);
+	if (srcloc->has_dwarf || srcloc->is_ifunc_target ||
+	    !target__symbol_at(target, srcloc->address, &symbol))
 		return;
 	identity->is_local = !symbol.is_global;
 	identity->symbol = symbol.name;
@@ -119,7 +125,7 @@ static bool files_differ(const struct function_identity *a, const struct functio
 /* Without debug data: clones have different suffixes, and Rust's instances different hashes. */
 static bool symbols_differ(const struct function_identity *a, const struct function_identity *b)
 {
-	if (!a->symbol || !b->symbol || a->place.address == b->place.address)
+	if (!a->symbol || !b->symbol || a->srcloc.address == b->srcloc.address)
 		return false;
 	if (!a->signature && strcmp(a->symbol, a->name) != 0 && !symbol__is_clone(a->symbol) &&
 	    g_str_has_prefix(a->symbol, "_ZN"))
@@ -132,8 +138,9 @@ bool function_identity__equal(struct function_identity *a, struct function_ident
 	if (a->resolver != b->resolver)
 		return false;
 	if (!a->name ||
-	    (a->place.has_dwarf && b->place.has_dwarf && !strcmp(a->place.name, b->place.name) &&
-	     die__origin(&a->place.function).addr == die__origin(&b->place.function).addr))
+	    (a->srcloc.has_dwarf && b->srcloc.has_dwarf &&
+	     !strcmp(a->srcloc.name, b->srcloc.name) &&
+	     die__origin(&a->srcloc.function).addr == die__origin(&b->srcloc.function).addr))
 		return true;
 	complete(a);
 	complete(b);
@@ -144,15 +151,15 @@ bool function_identity__equal(struct function_identity *a, struct function_ident
 	return (a->line == b->line || !a->line || !b->line) && !files_differ(a, b);
 }
 
-/* For showing only, since the inlined copies of the same function have no symbol. */
+/* For showing only, since the inlined instances of the same function have no symbol. */
 static const char *find_signature(const struct function_identity *identity)
 {
-	const struct place *place = &identity->place;
+	const struct srcloc *srcloc = &identity->srcloc;
 	g_autofree char *word = NULL;
 	struct symbol symbol;
 
-	if (identity->signature || place->is_inlined ||
-	    !target__symbol_at(identity->resolver->target, place->address, &symbol))
+	if (identity->signature || srcloc->is_inlined ||
+	    !target__symbol_at(identity->resolver->target, srcloc->address, &symbol))
 		return identity->signature;
 	word = name__last_word(identity->name);
 	return strstr(symbol.name, word) ? make_signature(identity->resolver->arena, symbol.name)
@@ -207,7 +214,7 @@ static const char *qualifiers__apply(const struct qualifiers *needed,
 	if (needed->has_line)
 		g_string_append_printf(name, ":%u", identity->line);
 	if (needed->has_address)
-		g_string_append_printf(name, "@0x%" PRIx64, identity->place.address);
+		g_string_append_printf(name, "@0x%" PRIx64, identity->srcloc.address);
 	return arena__adopt(identity->resolver->arena, g_string_free(name, false));
 }
 

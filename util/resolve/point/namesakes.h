@@ -6,7 +6,7 @@
 struct function_identity {
 	const char *name; /* demangled, with its scopes; NULL if there is none */
 	struct resolver *resolver;
-	struct place place;
+	struct srcloc srcloc;
 	struct event *event;
 	/* The rest is worked out only once the name turns out not to be enough. */
 	bool is_complete, is_local;
@@ -17,10 +17,11 @@ struct function_identity {
 };
 
 struct function_identity function_identity__of(struct resolver *resolver,
-					       const struct place *place);
+					       const struct srcloc *srcloc);
 /* For two that have the same name. */
 bool function_identity__equal(struct function_identity *a, struct function_identity *b);
 
-/* Sets the function of the event of each of @identities, so that different ones read differently.
+/*
+ * Sets the function of the event of each of @identities, so that different ones read differently.
  */
 void namesakes__name_events(const GPtrArray *identities);

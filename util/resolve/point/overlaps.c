@@ -1,24 +1,25 @@
 /*
- * Definitions of a live run that name the same place. Two probes there would count each hit twice,
- * and make a function seem to call itself. So one definition gets the place, and fetches for all.
+ * Definitions of a live run that name the same source location. Two probes there would count each
+ * hit twice, and make a function seem to call itself. So one definition gets the source location,
+ * and fetches for all.
  */
 #include "util/resolve/point/overlaps.h"
 
 #include <string.h>
 
-/* The first definition to ask for a place. */
+/* The first definition to ask for a srcloc. */
 struct claim {
-	const struct place *place;
+	const struct srcloc *srcloc;
 	const struct spec *owner, *spec;
 	const struct resolve_options *options;
 };
 
 static guint claim__hash(const void *claim)
 {
-	return (guint)((const struct claim *)claim)->place->address;
+	return (guint)((const struct claim *)claim)->srcloc->address;
 }
 
-static bool is_same_moment(const struct place *a, const struct place *b)
+static bool is_same_srcloc(const struct srcloc *a, const struct srcloc *b)
 {
 	if (a->address != b->address || a->is_inlined != b->is_inlined || a->line != b->line ||
 	    !a->marker != !b->marker)
@@ -27,7 +28,7 @@ static bool is_same_moment(const struct place *a, const struct place *b)
 	       (a->view == b->view && a->function.addr == b->function.addr);
 }
 
-static bool is_same_function(const struct place *a, const struct place *b)
+static bool is_same_function(const struct srcloc *a, const struct srcloc *b)
 {
 	for (size_t i = 0; a->sharers && b->sharers && (a->sharers[i] || b->sharers[i]); i++)
 		if (g_strcmp0(a->sharers[i], b->sharers[i]))
@@ -40,17 +41,17 @@ static gboolean claim__equal(const void *left, const void *right)
 	const struct claim *a = left, *b = right;
 	const struct spec *one = a->owner, *other = b->owner;
 
-	if (one == other || !is_same_moment(a->place, b->place))
+	if (one == other || !is_same_srcloc(a->srcloc, b->srcloc))
 		return a == b;
 	/* Timed calls nest. So a tree, which adds results, takes only one for shared code too. */
 	if (a->options->pair_calls)
-		return a->options->add_result || is_same_function(a->place, b->place);
+		return a->options->add_result || is_same_function(a->srcloc, b->srcloc);
 	/* Events that were given names are wanted apart. A bare marker fetches all its operands. */
 	return one->point.is_return == other->point.is_return &&
-	       a->place->stands_for_call == b->place->stands_for_call &&
-	       is_same_function(a->place, b->place) && !g_strcmp0(one->event, other->event) &&
+	       a->srcloc->stands_for_call == b->srcloc->stands_for_call &&
+	       is_same_function(a->srcloc, b->srcloc) && !g_strcmp0(one->event, other->event) &&
 	       !g_strcmp0(one->group, other->group) &&
-	       (!a->place->marker || !one->arg_count == !other->arg_count);
+	       (!a->srcloc->marker || !one->arg_count == !other->arg_count);
 }
 
 static bool has_text(const struct spec *spec, const char *text)
@@ -97,18 +98,18 @@ static const struct spec *add_arguments(struct arena *arena, const struct spec *
 	return args ? arena__copy(arena, &merged, sizeof(merged)) : spec;
 }
 
-/* Fills in one of @own for each of @places. It has no spec if the place was taken. */
-static void make_claims(struct resolver *resolver, const struct spec *spec, const GArray *places,
+/* Fills in one of @own for each of @srclocs. It has no spec if the srcloc was taken. */
+static void make_claims(struct resolver *resolver, const struct spec *spec, const GArray *srclocs,
 			GHashTable *claims, struct claim *own)
 {
 	g_autoptr(GHashTable) merged = g_hash_table_new(NULL, NULL);
 	bool has_told = spec__is_glob(spec);
 
-	array_for_each (const struct place, place, places) {
+	array_for_each (const struct srcloc, srcloc, srclocs) {
 		struct claim *claim = own++, *first;
 		const struct spec *both;
 
-		*claim = (struct claim){ place, spec, spec, resolver->options };
+		*claim = (struct claim){ srcloc, spec, spec, resolver->options };
 		first = g_hash_table_lookup(claims, claim);
 		if (!first) {
 			g_hash_table_add(claims, claim);
@@ -148,8 +149,9 @@ static GArray *list_shares(struct arena *arena, const struct claim *claims, size
 		       g_array_index(shares, struct share, i).spec != claim->spec)
 			i++;
 		if (i == shares->len)
-			array__push(shares, share, claim->spec, arena__array(arena, struct place));
-		g_array_append_vals(g_array_index(shares, struct share, i).places, claim->place, 1);
+			array__push(shares, share, claim->spec, arena__array(arena, struct srcloc));
+		g_array_append_vals(g_array_index(shares, struct share, i).srclocs, claim->srcloc,
+				    1);
 	}
 	return shares;
 }
@@ -168,12 +170,12 @@ GPtrArray *overlaps__settle(struct resolver *resolver, const GPtrArray *specs,
 	/* A name goes before a glob, since the run must fail if that function cannot be probed. */
 	for (int globs = 0; globs <= 1; globs++) {
 		for (guint i = 0; i < specs->len; i++) {
-			const GArray *places = answers->pdata[i];
+			const GArray *srclocs = answers->pdata[i];
 
 			if (spec__is_glob(specs->pdata[i]) != globs)
 				continue;
-			own[i] = arena__make(arena, struct claim, places->len);
-			make_claims(resolver, specs->pdata[i], places, claims, own[i]);
+			own[i] = arena__make(arena, struct claim, srclocs->len);
+			make_claims(resolver, specs->pdata[i], srclocs, claims, own[i]);
 		}
 	}
 	for (guint i = 0; i < specs->len; i++)

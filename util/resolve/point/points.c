@@ -1,5 +1,7 @@
-/* The function names of all definitions are sought together, and then each point is finished by its
- * kind. */
+/*
+ * The function names of all definitions are sought together, and then each point is finished by its
+ * kind.
+ */
 #include "util/resolve/point/points.h"
 
 #include <inttypes.h>
@@ -21,7 +23,7 @@ struct error *spec__blame(const struct spec *spec, struct error *err)
 }
 
 static struct error *find_address(struct resolver *resolver, const struct point *point,
-				  GArray *places)
+				  GArray *srclocs)
 {
 	uint64_t address = point->offset;
 	const bool is_mapped =
@@ -29,7 +31,7 @@ static struct error *find_address(struct resolver *resolver, const struct point 
 			? target__from_runtime(resolver->target, point->offset, &address) ||
 				  !resolver->identity->is_running
 			: target__address_of_offset(resolver->target, point->offset, &address);
-	struct place place;
+	struct srcloc srcloc;
 
 	if (!is_mapped || !target__is_code(resolver->target, address))
 		return error__hint(resolver__no_point(resolver, point),
@@ -37,13 +39,13 @@ static struct error *find_address(struct resolver *resolver, const struct point 
 				   resolver->in_kernel ? "a run-time address in"
 						       : "a file offset in",
 				   resolver->identity->name);
-	place = place__at(resolver, address);
-	g_array_append_val(places, place);
-	return place.is_entry ? NULL : place__check_boundary(resolver, &place);
+	srcloc = srcloc__at(resolver, address);
+	g_array_append_val(srclocs, srcloc);
+	return srcloc.is_entry ? NULL : srcloc__check_boundary(resolver, &srcloc);
 }
 
 static struct error *find_markers(struct resolver *resolver, const struct point *point,
-				  GArray *places)
+				  GArray *srclocs)
 {
 	g_autoptr(GArray) markers = array__new(struct marker);
 	autofree(suggestions) suggestions = suggestions__new(point->name);
@@ -56,7 +58,7 @@ static struct error *find_markers(struct resolver *resolver, const struct point 
 	TRY(target__markers(resolver->target, markers));
 	array_for_each (const struct marker, marker, markers) {
 		struct instruction nop;
-		struct place place;
+		struct srcloc srcloc;
 
 		suggestions__offer(suggestions, marker->name);
 		if (!glob__match(point->name, marker->name) ||
@@ -67,12 +69,12 @@ static struct error *find_markers(struct resolver *resolver, const struct point 
 			return error__new(ERROR_DAMAGED,
 					  "%s is damaged: its marker %s is not at a no-op.",
 					  resolver->identity->name, marker->name);
-		place = place__at(resolver, marker->address);
-		place.name = marker->name;
-		place.marker = arena__copy(resolver->arena, marker, sizeof(*marker));
-		g_array_append_val(places, place);
+		srcloc = srcloc__at(resolver, marker->address);
+		srcloc.name = marker->name;
+		srcloc.marker = arena__copy(resolver->arena, marker, sizeof(*marker));
+		g_array_append_val(srclocs, srcloc);
 	}
-	if (places->len)
+	if (srclocs->len)
 		return NULL;
 	return suggestions__hint(
 		suggestions,
@@ -82,14 +84,15 @@ static struct error *find_markers(struct resolver *resolver, const struct point 
 			point->text, resolver->identity->name, markers->len));
 }
 
-static struct error *move_by_offset(struct resolver *resolver, uint64_t offset, struct place *place)
+static struct error *move_by_offset(struct resolver *resolver, uint64_t offset,
+				    struct srcloc *srcloc)
 {
-	const struct body *body = body__of(resolver, place);
-	const uint64_t start = place__start(resolver, place), address = start + offset;
-	const char *name = place->name;
+	const struct body *body = body__of(resolver, srcloc);
+	const uint64_t start = srcloc__start(resolver, srcloc), address = start + offset;
+	const char *name = srcloc->name;
 	struct symbol symbol = { 0 };
 
-	target__symbol_at(resolver->target, place->address, &symbol);
+	target__symbol_at(resolver->target, srcloc->address, &symbol);
 	if (offset > UINT32_MAX ||
 	    (body__find(body, address) < 0 && address - symbol.address >= symbol.size))
 		return error__new(ERROR_NOT_FOUND,
@@ -97,114 +100,114 @@ static struct error *move_by_offset(struct resolver *resolver, uint64_t offset, 
 				  " is bigger than the size of %s\nThe function has %" PRIu64
 				  " bytes.",
 				  offset, name, symbol.address + symbol.size - start);
-	*place = place__at(resolver, address);
-	place->name = name;
-	place->sees_callers = true;
-	place->is_entry = place->is_entry && place__start(resolver, place) == address;
-	return place__check_boundary(resolver, place);
+	*srcloc = srcloc__at(resolver, address);
+	srcloc->name = name;
+	srcloc->sees_callers = true;
+	srcloc->is_entry = srcloc->is_entry && srcloc__start(resolver, srcloc) == address;
+	return srcloc__check_boundary(resolver, srcloc);
 }
 
-/* An offset is about one function's code, so inlined copies count only if there is no other. */
-static struct error *find_offsets(struct resolver *resolver, uint64_t offset, const GArray *copies,
-				  GArray *places)
+/* An offset is about one function's code, so inlined instances count only if there is no other. */
+static struct error *find_offsets(struct resolver *resolver, uint64_t offset,
+				  const GArray *instances, GArray *srclocs)
 {
-	for (int inlined = 0; inlined <= 1 && !places->len; inlined++) {
-		array_for_each (const struct place, copy, copies) {
-			struct place place = *copy;
+	for (int inlined = 0; inlined <= 1 && !srclocs->len; inlined++) {
+		array_for_each (const struct srcloc, instance, instances) {
+			struct srcloc srcloc = *instance;
 
-			if (copy->is_inlined != inlined)
+			if (instance->is_inlined != inlined)
 				continue;
-			TRY(move_by_offset(resolver, offset, &place));
-			g_array_append_val(places, place);
+			TRY(move_by_offset(resolver, offset, &srcloc));
+			g_array_append_val(srclocs, srcloc);
 		}
 	}
 	return NULL;
 }
 
-/* @places comes with the copies of the function. */
+/* @srclocs comes with the instances of the function. */
 static struct error *find_in_functions(struct resolver *resolver, const struct point *point,
-				       GArray *places)
+				       GArray *srclocs)
 {
-	g_autoptr(GArray) stretches = NULL;
-	g_autoptr(GArray) copies = NULL;
+	g_autoptr(GArray) source_ranges = NULL;
+	g_autoptr(GArray) instances = NULL;
 
-	if (point__names_lines(point) || (point->file && !places->len))
+	if (point__names_lines(point) || (point->file && !srclocs->len))
 		TRY(target__need_dwarf(resolver->target));
-	if (!places->len)
+	if (!srclocs->len)
 		return functions__not_found(resolver, point);
 	if (!point__names_lines(point) && !point->offset)
 		return NULL;
-	copies = g_array_copy(places);
-	g_array_set_size(places, 0);
+	instances = g_array_copy(srclocs);
+	g_array_set_size(srclocs, 0);
 	if (point->offset)
-		return find_offsets(resolver, point->offset, copies, places);
-	TRY(copies__check_lines(resolver, copies));
-	stretches = stretches__of_functions(resolver, copies);
-	return lines__find_places(resolver, point, stretches, places);
+		return find_offsets(resolver, point->offset, instances, srclocs);
+	TRY(instances__check_lines(resolver, instances));
+	source_ranges = source_ranges__of_functions(resolver, instances);
+	return lines__find_srclocs(resolver, point, source_ranges, srclocs);
 }
 
-static bool is_declared_at(struct place *place, unsigned int line)
+static bool is_declared_at(struct srcloc *srcloc, unsigned int line)
 {
-	return place->has_dwarf && die__number(&place->function, DW_AT_decl_line) == line;
+	return srcloc->has_dwarf && die__number(&srcloc->function, DW_AT_decl_line) == line;
 }
 
-/* The first @count of @places are rows. A copy in an unrolled loop has one for each call. */
-static void add_calls(const struct place *copy, GArray *places, guint count)
+/* The first @count of @srclocs are rows. An instance in an unrolled loop has one for each call. */
+static void add_calls(const struct srcloc *instance, GArray *srclocs, guint count)
 {
-	const guint before = places->len;
+	const guint before = srclocs->len;
 
-	for (guint i = 0; i < count && copy->is_inlined; i++) {
-		const struct place row = g_array_index(places, struct place, i);
+	for (guint i = 0; i < count && instance->is_inlined; i++) {
+		const struct srcloc row = g_array_index(srclocs, struct srcloc, i);
 
-		if (die__same(&row.function, &copy->function))
-			g_array_append_val(places, row);
+		if (die__same(&row.function, &instance->function))
+			g_array_append_val(srclocs, row);
 	}
-	if (places->len - before < 2)
-		g_array_append_val(g_array_set_size(places, before), *copy);
+	if (srclocs->len - before < 2)
+		g_array_append_val(g_array_set_size(srclocs, before), *instance);
 }
 
-/* The line of a function's name means its calls, and not every copy has a row for that line. */
+/* The line of a function's name means its calls, and not every instance has a row for that line. */
 static struct error *widen_heading(struct resolver *resolver, const struct point *point,
-				   GArray *places)
+				   GArray *srclocs)
 {
 	g_autoptr(GArray) queries = array__new(struct function_query);
-	g_autoptr(GArray) copies = array__new(struct place);
+	g_autoptr(GArray) instances = array__new(struct srcloc);
 	g_autofree char *name = NULL;
 	struct point function = *point;
-	const guint found = places->len;
+	const guint found = srclocs->len;
 
-	array_for_each (struct place, place, places)
-		if (!is_declared_at(place, point->line) ||
-		    strcmp(place->name, g_array_index(places, struct place, 0).name) != 0)
+	array_for_each (struct srcloc, srcloc, srclocs)
+		if (!is_declared_at(srcloc, point->line) ||
+		    strcmp(srcloc->name, g_array_index(srclocs, struct srcloc, 0).name) != 0)
 			return NULL;
-	name = glob__escape(g_array_index(places, struct place, 0).name);
+	name = glob__escape(g_array_index(srclocs, struct srcloc, 0).name);
 	function.name = name;
-	array__push(queries, function_query, &function, false, copies);
+	array__push(queries, function_query, &function, false, instances);
 	TRY(functions__find(resolver, queries, NULL));
-	array_for_each (struct place, copy, copies)
-		if (is_declared_at(copy, point->line))
-			add_calls(copy, places, found);
-	if (places->len > found)
-		places__sort(g_array_remove_range(places, 0, found));
+	array_for_each (struct srcloc, instance, instances)
+		if (is_declared_at(instance, point->line))
+			add_calls(instance, srclocs, found);
+	if (srclocs->len > found)
+		srclocs__sort(g_array_remove_range(srclocs, 0, found));
 	return NULL;
 }
 
-static struct error *find_places(struct resolver *resolver, const struct point *point,
-				 GArray *places)
+static struct error *find_srclocs(struct resolver *resolver, const struct point *point,
+				  GArray *srclocs)
 {
-	g_autoptr(GArray) stretches = NULL;
+	g_autoptr(GArray) source_ranges = NULL;
 
 	switch (point->kind) {
 	case POINT_FUNCTION:
-		return find_in_functions(resolver, point, places);
+		return find_in_functions(resolver, point, srclocs);
 	case POINT_SOURCE:
-		TRY(stretches__of_file(resolver, point->file, &stretches));
-		TRY(lines__find_places(resolver, point, stretches, places));
-		return widen_heading(resolver, point, places);
+		TRY(source_ranges__of_file(resolver, point->file, &source_ranges));
+		TRY(lines__find_srclocs(resolver, point, source_ranges, srclocs));
+		return widen_heading(resolver, point, srclocs);
 	case POINT_ADDRESS:
-		return find_address(resolver, point, places);
+		return find_address(resolver, point, srclocs);
 	default:
-		return find_markers(resolver, point, places);
+		return find_markers(resolver, point, srclocs);
 	}
 }
 
@@ -232,18 +235,18 @@ struct error *points__find(struct resolver *resolver, const GPtrArray *specs, GP
 	g_ptr_array_set_free_func(answers, (GDestroyNotify)g_array_unref);
 	ptr_array_for_each (const struct spec, spec, specs) {
 		const struct function_query query = {
-			&spec->point, point__names_lines(&spec->point), array__new(struct place),
+			&spec->point, point__names_lines(&spec->point), array__new(struct srcloc),
 			symbols_suffice(resolver, spec), means_calls(resolver, &spec->point)
 		};
 
-		g_ptr_array_add(answers, query.places);
+		g_ptr_array_add(answers, query.srclocs);
 		if (spec->point.kind == POINT_FUNCTION)
 			g_array_append_val(queries, query);
 	}
 	TRY(functions__find(resolver, queries, NULL));
 	for (guint i = 0; i < specs->len; i++) {
 		const struct spec *spec = specs->pdata[i];
-		struct error *err = find_places(resolver, &spec->point, answers->pdata[i]);
+		struct error *err = find_srclocs(resolver, &spec->point, answers->pdata[i]);
 
 		if (err)
 			return spec__blame(spec, err);

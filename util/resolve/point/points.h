@@ -1,9 +1,12 @@
-/* From the points of definitions to places, with one pass over the target for all of them. */
+/*
+ * From the points of definitions to source locations, with one pass over the target for all of
+ * them.
+ */
 #pragma once
 
 #include "util/resolve/core/resolver.h"
 
-/* @specs holds pointers to struct spec. @answers gets a GArray of struct place for each. */
+/* @specs holds pointers to struct spec. @answers gets a GArray of struct srcloc for each. */
 must_check struct error *points__find(struct resolver *resolver, const GPtrArray *specs,
 				      GPtrArray *answers);
 

@@ -1,7 +1,9 @@
-/* Further entries of inlined copies. */
+/* Further entries of inlined instances. */
 #pragma once
 
 #include "util/resolve/point/functions.h"
 
-/* Adds the further entries of the inlined copies that answer @queries, of struct function_query. */
+/*
+ * Adds the further entries of the inlined instances that answer @queries, of struct function_query.
+ */
 void repeats__add(struct resolver *resolver, const GArray *queries);

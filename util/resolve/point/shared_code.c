@@ -13,21 +13,21 @@
 #include "util/resolve/dwarf/die.h"
 #include "util/resolve/point/names.h"
 
-/* The out-of-line code that holds some of the places. */
-struct code {
+/* The out-of-line code that holds some of the srclocs. */
+struct shared_code {
 	uint64_t address;
 	GArray *symbols; /* those that start there */
 	GPtrArray *functions; /* the names of the source's functions that are known to run it */
 	GPtrArray *ifuncs; /* of struct symbol: those that may pick it */
 };
 
-struct finder {
+struct icf_finder {
 	struct resolver *resolver;
 	struct arena *arena;
 	GHashTable *codes; /* by address */
 	GHashTable *units; /* what list_merged() gave for each that it has read */
 	GHashTable *merged; /* by address, the names of those that gcc sent there */
-	struct name_set *doubtful; /* names that only a search of all units can settle */
+	struct name_set *unsettled; /* names that only a search of all units can settle */
 };
 
 static void add_name(GPtrArray *names, const char *name)
@@ -70,7 +70,7 @@ static uint64_t follow_thunk(struct resolver *resolver, uint64_t address)
 		       : address;
 }
 
-static void note_merged(struct finder *finder, uint64_t address, Dwarf_Die *function)
+static void note_merged(struct icf_finder *finder, uint64_t address, Dwarf_Die *function)
 {
 	const struct die_names names = die__names(function);
 	GPtrArray *merged = g_hash_table_lookup(finder->merged, GSIZE_TO_POINTER(address));
@@ -90,7 +90,7 @@ static bool lacks_code(Dwarf_Die *function)
 }
 
 /* Its symbol is an alias of the one that stays or, if its address may be compared, a jump there. */
-static bool follow_symbols(struct finder *finder, Dwarf_Die *function)
+static bool follow_symbols(struct icf_finder *finder, Dwarf_Die *function)
 {
 	enum {
 		MOST_NAMESAKES = 8
@@ -127,7 +127,7 @@ static bool have_same_types(Dwarf_Die a, Dwarf_Die b)
 }
 
 /* Returns the unit's definitions that have neither code nor a symbol. */
-static GArray *list_merged(struct finder *finder, Dwarf_Die *unit)
+static GArray *list_merged(struct icf_finder *finder, Dwarf_Die *unit)
 {
 	GArray *vanished = arena__array(finder->arena, Dwarf_Die);
 
@@ -137,22 +137,23 @@ static GArray *list_merged(struct finder *finder, Dwarf_Die *unit)
 	return vanished;
 }
 
-static void add_merged(struct finder *finder, struct code *code, Dwarf_Die *host)
+static void add_merged(struct icf_finder *finder, struct shared_code *code, Dwarf_Die *subprogram)
 {
-	GArray *vanished = g_hash_table_lookup(finder->units, host->cu);
+	GArray *vanished = g_hash_table_lookup(finder->units, subprogram->cu);
 	const GPtrArray *merged;
 	Dwarf_Die unit;
 
 	if (!vanished) {
-		vanished = list_merged(finder, dwarf_diecu(host, &unit, NULL, NULL));
-		g_hash_table_insert(finder->units, host->cu, vanished);
+		vanished = list_merged(finder, dwarf_diecu(subprogram, &unit, NULL, NULL));
+		g_hash_table_insert(finder->units, subprogram->cu, vanished);
 	}
-	/* Where gcc goes on to clone what it merged, it drops the alias, and only the types tell.
+	/*
+	 * Where gcc goes on to clone what it merged, it drops the alias, and only the types tell.
 	 */
 	if (code->symbols->len &&
 	    symbol__is_clone(g_array_index(code->symbols, struct symbol, 0).name))
 		array_for_each (Dwarf_Die, function, vanished)
-			if (have_same_types(*function, die__origin(host)))
+			if (have_same_types(*function, die__origin(subprogram)))
 				note_merged(finder, code->address, function);
 	merged = g_hash_table_lookup(finder->merged, GSIZE_TO_POINTER(code->address));
 	for (guint i = 0; merged && i < merged->len; i++)
@@ -177,7 +178,8 @@ static bool looks_like_alias(const char *alias, const char *name)
 	return g_str_has_prefix(alias, name) && !strcmp(alias + strlen(name), "64");
 }
 
-static bool is_likely_alias(const struct code *code, const struct symbol *symbol, bool can_fold)
+static bool is_likely_alias(const struct shared_code *code, const struct symbol *symbol,
+			    bool can_fold)
 {
 	/* Without such a linker, only gcc merges functions, and only static ones. */
 	if (!can_fold && (symbol->is_global || symbol->name[0] == '_'))
@@ -189,7 +191,7 @@ static bool is_likely_alias(const struct code *code, const struct symbol *symbol
 }
 
 /* Without debug data, only the names and the linker tell. */
-static void guess_functions(struct finder *finder, struct code *code)
+static void guess_functions(struct icf_finder *finder, struct shared_code *code)
 {
 	const bool can_fold = target__linker_can_fold(finder->resolver->target);
 
@@ -202,7 +204,7 @@ static void guess_functions(struct finder *finder, struct code *code)
  * Mangled names stand for functions of their own, and so do all of Rust's, which has no aliases.
  * Returns whether there are other names.
  */
-static bool add_evident(struct finder *finder, struct code *code, enum language language)
+static bool add_evident(struct icf_finder *finder, struct shared_code *code, enum language language)
 {
 	bool has_others = false;
 
@@ -214,56 +216,56 @@ static bool add_evident(struct finder *finder, struct code *code, enum language 
 	return has_others;
 }
 
-static void examine(struct finder *finder, struct code *code, struct place *place,
+static void examine(struct icf_finder *finder, struct shared_code *code, struct srcloc *srcloc,
 		    bool is_among_few)
 {
 	struct resolver *resolver = finder->resolver;
 	const enum language language =
-		place->has_dwarf ? die__language(&place->host) : LANGUAGE_OTHER;
+		srcloc->has_dwarf ? die__language(&srcloc->subprogram) : LANGUAGE_OTHER;
 	struct die_names names;
 
-	if (language == LANGUAGE_GO || (place->has_dwarf && !is_compiled(&place->host)) ||
-	    (!place->has_dwarf && resolver->in_kernel))
+	if (language == LANGUAGE_GO || (srcloc->has_dwarf && !is_compiled(&srcloc->subprogram)) ||
+	    (!srcloc->has_dwarf && resolver->in_kernel))
 		return;
 	target__functions_starting_at(resolver->target, code->address, code->symbols);
 	/* Reading the top of every unit would slow a glob over the kernel by seconds. */
-	if (place->has_dwarf && die__is_from_gcc(&place->host) &&
+	if (srcloc->has_dwarf && die__is_from_gcc(&srcloc->subprogram) &&
 	    (!resolver->in_kernel || is_among_few || code->symbols->len > 1))
-		add_merged(finder, code, &place->host);
+		add_merged(finder, code, &srcloc->subprogram);
 	if ((code->symbols->len < 2 && !code->functions->len) ||
 	    !add_evident(finder, code, language))
 		return;
-	if (!place->has_dwarf) {
+	if (!srcloc->has_dwarf) {
 		guess_functions(finder, code);
 		return;
 	}
-	names = die__names(&place->host);
+	names = die__names(&srcloc->subprogram);
 	add_name(code->functions,
-		 source_name(finder->arena, names.linkage_name ?: names.name ?: place->name));
+		 source_name(finder->arena, names.linkage_name ?: names.name ?: srcloc->name));
 	if (code->symbols->len < 2 || !target__linker_can_fold(resolver->target))
 		return;
 	array_for_each (const struct symbol, symbol, code->symbols) {
 		g_autofree char *glob = glob__escape(source_name(finder->arena, symbol->name));
 
 		if (!symbol__is_mangled(symbol->name))
-			name_set__add(finder->doubtful, glob);
+			name_set__add(finder->unsettled, glob);
 	}
 }
 
 /* The debug data of a function that the linker folded points to the same code, or to none. */
-static struct error *settle_doubtful(struct finder *finder)
+static struct error *search_unsettled(struct icf_finder *finder)
 {
 	struct target *target = finder->resolver->target;
 	g_autoptr(GArray) matches = array__new(struct function_match);
 	g_autoptr(GHashTable) defined = g_hash_table_new(g_str_hash, g_str_equal);
 	GHashTableIter iterator;
-	struct code *code;
+	struct shared_code *code;
 
-	if (!name_set__size(finder->doubtful))
+	if (!name_set__size(finder->unsettled))
 		return NULL;
-	TRY(target__match_functions(target, finder->doubtful, NULL, matches));
+	TRY(target__match_functions(target, finder->unsettled, NULL, matches));
 	array_for_each (struct function_match, match, matches)
-		if (die__same(&match->die, &match->host) && is_compiled(&match->die))
+		if (die__same(&match->die, &match->subprogram) && is_compiled(&match->die))
 			g_hash_table_add(defined,
 					 (void *)(match->names.linkage_name ?: match->names.name));
 	g_hash_table_iter_init(&iterator, finder->codes);
@@ -280,7 +282,7 @@ static struct error *settle_doubtful(struct finder *finder)
 
 static void add_ifunc(const struct symbol *symbol, void *context)
 {
-	struct finder *finder = context;
+	struct icf_finder *finder = context;
 	g_autoptr(GArray) addresses = NULL;
 
 	if (symbol->kind != SYMBOL_IFUNC)
@@ -288,7 +290,8 @@ static void add_ifunc(const struct symbol *symbol, void *context)
 	addresses = array__new(uint64_t);
 	ifunc__list_implementations(finder->resolver, symbol, addresses);
 	array_for_each (const uint64_t, address, addresses) {
-		struct code *code = g_hash_table_lookup(finder->codes, GSIZE_TO_POINTER(*address));
+		struct shared_code *code =
+			g_hash_table_lookup(finder->codes, GSIZE_TO_POINTER(*address));
 
 		if (code)
 			g_ptr_array_add(code->ifuncs,
@@ -297,8 +300,8 @@ static void add_ifunc(const struct symbol *symbol, void *context)
 }
 
 /* IFUNCs with one resolver are aliases, and go by the name that people know best. */
-static void list_other_ifuncs(struct finder *finder, const struct code *code, const char *own,
-			      GPtrArray *names)
+static void list_other_ifuncs(struct icf_finder *finder, const struct shared_code *code,
+			      const char *own, GPtrArray *names)
 {
 	ptr_array_for_each (const struct symbol, ifunc, code->ifuncs) {
 		struct symbol best = *ifunc;
@@ -316,12 +319,12 @@ static void list_other_ifuncs(struct finder *finder, const struct code *code, co
 	}
 }
 
-/* A place's name is a symbol's, or else only the last word of one. */
-static const char *own_name(struct finder *finder, const struct code *code,
-			    const struct place *place)
+/* A srcloc's name is a symbol's, or else only the last word of one. */
+static const char *own_name(struct icf_finder *finder, const struct shared_code *code,
+			    const struct srcloc *srcloc)
 {
-	const char *name = source_name(finder->arena, place->name);
-	const char *mangled = place->has_dwarf ? die__names(&place->function).linkage_name : NULL;
+	const char *name = source_name(finder->arena, srcloc->name);
+	const char *mangled = srcloc->has_dwarf ? die__names(&srcloc->function).linkage_name : NULL;
 	g_autofree char *word = g_strndup(name, strcspn(name, "<"));
 
 	if (g_ptr_array_find_with_equal_func(code->functions, name, g_str_equal, NULL))
@@ -338,19 +341,20 @@ static const char *own_name(struct finder *finder, const struct code *code,
 	return code->functions->pdata[0];
 }
 
-static void set_sharers(struct finder *finder, const struct code *code, struct place *place)
+static void set_sharers(struct icf_finder *finder, const struct shared_code *code,
+			struct srcloc *srcloc)
 {
 	struct arena *arena = finder->resolver->arena;
 	g_autoptr(GPtrArray) names = NULL;
 	const char **sharers;
 
-	if (code->functions->len < 2 && !place->is_picked)
+	if (code->functions->len < 2 && !srcloc->is_ifunc_target)
 		return;
 	names = g_ptr_array_new();
-	if (place->is_picked) {
-		list_other_ifuncs(finder, code, place->name, names);
+	if (srcloc->is_ifunc_target) {
+		list_other_ifuncs(finder, code, srcloc->name, names);
 	} else {
-		const char *own = own_name(finder, code, place);
+		const char *own = own_name(finder, code, srcloc);
 
 		ptr_array_for_each (const char, name, code->functions)
 			if (strcmp(name, own) != 0)
@@ -358,7 +362,7 @@ static void set_sharers(struct finder *finder, const struct code *code, struct p
 	}
 	if (!names->len)
 		return;
-	place->sharers = sharers = arena__make(arena, const char *, names->len + 1);
+	srcloc->sharers = sharers = arena__make(arena, const char *, names->len + 1);
 	ptr_array_for_each (const char, name, names)
 		*sharers++ = has_hash(name)
 				     ? arena__adopt(arena,
@@ -366,25 +370,26 @@ static void set_sharers(struct finder *finder, const struct code *code, struct p
 				     : arena__strdup(arena, name);
 }
 
-/* The same copy may be inlined into each of the folded functions, and is then counted right. */
-static struct code *find_code(struct finder *finder, struct place *place, bool is_among_few)
+/* The same instance may be inlined into each of the folded functions, and is then counted right. */
+static struct shared_code *find_code(struct icf_finder *finder, struct srcloc *srcloc,
+				     bool is_among_few)
 {
-	struct symbol symbol = { .address = place->address };
-	struct code *code;
+	struct symbol symbol = { .address = srcloc->address };
+	struct shared_code *code;
 
-	if (place->is_inlined || place->marker || !place->name)
+	if (srcloc->is_inlined || srcloc->marker || !srcloc->name)
 		return NULL;
-	if (place->has_dwarf)
-		die__entry(&place->host, &symbol.address);
+	if (srcloc->has_dwarf)
+		die__entry(&srcloc->subprogram, &symbol.address);
 	target__symbol_at(finder->resolver->target, symbol.address, &symbol);
 	code = g_hash_table_lookup(finder->codes, GSIZE_TO_POINTER(symbol.address));
 	if (code)
 		return code;
-	code = arena__struct(finder->arena, code, symbol.address,
+	code = arena__struct(finder->arena, shared_code, symbol.address,
 			     arena__array(finder->arena, struct symbol),
 			     arena__ptr_array(finder->arena), arena__ptr_array(finder->arena));
 	g_hash_table_insert(finder->codes, GSIZE_TO_POINTER(code->address), code);
-	examine(finder, code, place, is_among_few);
+	examine(finder, code, srcloc, is_among_few);
 	return code;
 }
 
@@ -394,32 +399,32 @@ struct error *shared_code__find(struct resolver *resolver, const GPtrArray *answ
 		FEW_FUNCTIONS = 32
 	};
 	autofree(arena) arena = arena__new();
-	autofree(name_set) doubtful = name_set__new();
-	struct finder finder = {
+	autofree(name_set) unsettled = name_set__new();
+	struct icf_finder finder = {
 		resolver, arena, arena__table(arena), arena__table(arena), arena__table(arena),
-		doubtful
+		unsettled
 	};
 	g_autoptr(GPtrArray) codes = g_ptr_array_new();
 	bool has_ifuncs = false;
 	guint next = 0;
 
-	ptr_array_for_each (const GArray, places, answers) {
-		array_for_each (struct place, place, places) {
+	ptr_array_for_each (const GArray, srclocs, answers) {
+		array_for_each (struct srcloc, srcloc, srclocs) {
 			g_ptr_array_add(codes,
-					find_code(&finder, place,
+					find_code(&finder, srcloc,
 						  g_hash_table_size(finder.codes) < FEW_FUNCTIONS));
-			has_ifuncs |= place->is_picked;
+			has_ifuncs |= srcloc->is_ifunc_target;
 		}
 	}
-	TRY(settle_doubtful(&finder));
+	TRY(search_unsettled(&finder));
 	if (has_ifuncs)
 		TRY(target__for_each_symbol(resolver->target, add_ifunc, &finder));
-	ptr_array_for_each (const GArray, places, answers) {
-		array_for_each (struct place, place, places) {
-			const struct code *code = codes->pdata[next++];
+	ptr_array_for_each (const GArray, srclocs, answers) {
+		array_for_each (struct srcloc, srcloc, srclocs) {
+			const struct shared_code *code = codes->pdata[next++];
 
 			if (code)
-				set_sharers(&finder, code, place);
+				set_sharers(&finder, code, srcloc);
 		}
 	}
 	return NULL;

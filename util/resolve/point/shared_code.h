@@ -3,5 +3,8 @@
 
 #include "util/resolve/core/resolver.h"
 
-/* Sets the sharers of the places in @answers, which holds a GArray of them for each definition. */
+/*
+ * Sets the sharers of the srclocs in @answers, which holds a GArray of them for each
+ * definition.
+ */
 must_check struct error *shared_code__find(struct resolver *resolver, const GPtrArray *answers);

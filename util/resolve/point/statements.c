@@ -2,9 +2,9 @@
  * Lists the is_stmt rows of a line table, each with the function that owns it, and chooses among
  * them.
  *
- * A line often has several statement addresses in one function. Some are copies, made by unrolling
- * a loop or duplicating a path, and each needs a probe. Others are later steps of the same run
- * through the line, and would count it twice. The flow of control tells them apart.
+ * A line often has several statement addresses in one function. Some are duplicates, made by
+ * unrolling a loop or duplicating a path, and each needs a probe. Others are later steps of the
+ * same run through the line, and would count it twice. The flow of control tells them apart.
  */
 #include "util/resolve/point/statements.h"
 
@@ -15,31 +15,31 @@
 #include "util/resolve/dwarf/rows.h"
 #include "util/resolve/dwarf/views.h"
 
-struct scan {
+struct row_scan {
 	struct resolver *resolver;
 	const struct statement_filter *filter;
-	struct rows rows;
+	struct line_rows rows;
 	const char *folder;
 	bool is_llvm;
 	const char *last_file; /* most rows have the file of the one before */
 	bool last_file_matches;
 };
 
-static struct scan scan__start(struct resolver *resolver, Dwarf_Die *die,
-			       const struct statement_filter *filter)
+static struct row_scan scan__start(struct resolver *resolver, Dwarf_Die *die,
+				   const struct statement_filter *filter)
 {
-	return (struct scan){ resolver, filter, rows__of(die), die__build_folder(die),
-			      die__is_from_clang(die) };
+	return (struct row_scan){ resolver, filter, line_rows__of(die), die__build_folder(die),
+				  die__is_from_clang(die) };
 }
 
-static bool scan__wants(struct scan *scan, size_t index, struct row *row)
+static bool scan__wants(struct row_scan *scan, size_t index, struct line_row *row)
 {
 	const struct statement_filter *filter = scan->filter;
-	const unsigned int line = rows__line(&scan->rows, index);
+	const unsigned int line = line_rows__line(&scan->rows, index);
 
 	if (!line || line < filter->first || line > filter->last)
 		return false;
-	*row = rows__get(&scan->rows, index);
+	*row = line_rows__get(&scan->rows, index);
 	if (row->file != scan->last_file) {
 		scan->last_file = row->file;
 		scan->last_file_matches =
@@ -63,56 +63,57 @@ static bool is_closure(Dwarf_Die *function)
  * Several inlined functions may have statements at one address, whose instruction belongs to only
  * one. So the line says which function it is: the last one declared before it.
  */
-static void find_owner(const GArray *copies, const struct row *row, struct place *place)
+static void find_owner(const GArray *instances, const struct line_row *row, struct srcloc *srcloc)
 {
-	/* Go does not say where its copies are declared, but their ranges are exact. */
-	const bool is_go = die__language(&place->host) == LANGUAGE_GO;
+	/* Go does not say where its instances are declared, but their ranges are exact. */
+	const bool is_go = die__language(&srcloc->subprogram) == LANGUAGE_GO;
 	uint64_t best_line = 0, best_distance = UINT64_MAX;
 
-	array_for_each (Dwarf_Die, copy, copies) {
-		const uint64_t line = die__number(copy, DW_AT_decl_line);
+	array_for_each (Dwarf_Die, instance, instances) {
+		const uint64_t line = die__number(instance, DW_AT_decl_line);
 		uint64_t distance, entry;
 
 		if (is_go || line > row->line || line < best_line ||
-		    !source_path__same(die__file(copy, DW_AT_decl_file), row->file))
+		    !source_path__same(die__file(instance, DW_AT_decl_file), row->file))
 			continue;
-		distance = die__distance(copy, row->address);
-		/* A copy that begins at a later view is not running yet. */
-		if (dwarf_hasattr(copy, DW_AT_GNU_entry_view) && die__entry(copy, &entry) &&
+		distance = die__distance(instance, row->address);
+		/* An instance that begins at a later view is not running yet. */
+		if (dwarf_hasattr(instance, DW_AT_GNU_entry_view) && die__entry(instance, &entry) &&
 		    entry == row->address)
-			distance = die__number(copy, DW_AT_GNU_entry_view) > place->view ? 2 : 0;
-		if ((distance > 1 && is_closure(copy)) ||
+			distance =
+				die__number(instance, DW_AT_GNU_entry_view) > srcloc->view ? 2 : 0;
+		if ((distance > 1 && is_closure(instance)) ||
 		    (line == best_line && distance > best_distance))
 			continue;
 		best_line = line;
 		best_distance = distance;
-		place->function = *copy;
+		srcloc->function = *instance;
 	}
 	/* The line is in a macro or an included piece, which has no function of its own. */
 	if (best_distance == UINT64_MAX)
-		while (die__inlined_at(&place->function, row->address, &place->function))
+		while (die__inlined_at(&srcloc->function, row->address, &srcloc->function))
 			;
-	place->is_loose = best_distance > 1 && best_distance != UINT64_MAX;
+	srcloc->is_outside_ranges = best_distance > 1 && best_distance != UINT64_MAX;
 }
 
-static struct statement make_statement(const GArray *copies, const struct row *row,
+static struct statement make_statement(const GArray *instances, const struct line_row *row,
 				       unsigned int view)
 {
-	const Dwarf_Die host = g_array_index(copies, Dwarf_Die, 0);
+	const Dwarf_Die subprogram = g_array_index(instances, Dwarf_Die, 0);
 	struct statement statement = { { row->address, view, row->line, .has_dwarf = true,
-					 .function = host, .host = host },
+					 .function = subprogram, .subprogram = subprogram },
 				       row->file,
 				       row->column };
-	struct place *place = &statement.place;
+	struct srcloc *srcloc = &statement.srcloc;
 	struct die_names names;
 	uint64_t entry;
 
-	find_owner(copies, row, place);
-	names = die__names(&place->function);
-	place->name = names.name ?: names.linkage_name ?: "unnamed";
-	place->is_inlined = !die__same(&place->function, &host);
-	place->is_entry =
-		!place->is_inlined && die__entry(&place->function, &entry) && entry == row->address;
+	find_owner(instances, row, srcloc);
+	names = die__names(&srcloc->function);
+	srcloc->name = names.name ?: names.linkage_name ?: "unnamed";
+	srcloc->is_inlined = !die__same(&srcloc->function, &subprogram);
+	srcloc->is_entry = !srcloc->is_inlined && die__entry(&srcloc->function, &entry) &&
+			   entry == row->address;
 	return statement;
 }
 
@@ -120,14 +121,14 @@ static struct statement make_statement(const GArray *copies, const struct row *r
  * LLVM marks only the first of a line's adjoining rows. In "} else if (x)" that is the jump which
  * ends the branch before, and the test follows.
  */
-static void skip_closing_jump(struct scan *scan, size_t *index, struct row *row)
+static void skip_closing_jump(struct row_scan *scan, size_t *index, struct line_row *row)
 {
 	struct instruction jump;
-	struct row next;
+	struct line_row next;
 
-	if (*index + 1 >= scan->rows.count || rows__line(&scan->rows, *index + 1) != row->line)
+	if (*index + 1 >= scan->rows.count || line_rows__line(&scan->rows, *index + 1) != row->line)
 		return;
-	next = rows__get(&scan->rows, *index + 1);
+	next = line_rows__get(&scan->rows, *index + 1);
 	if (next.is_statement || next.ends_sequence || next.column <= row->column ||
 	    !instruction__decode(scan->resolver, row->address, &jump) || jump.flow != FLOW_JUMP ||
 	    jump.destination <= next.address || row->address + jump.length != next.address)
@@ -136,31 +137,31 @@ static void skip_closing_jump(struct scan *scan, size_t *index, struct row *row)
 	++*index;
 }
 
-static void add_statements(struct scan *scan, size_t from, size_t to, Dwarf_Die *near,
+static void add_statements(struct row_scan *scan, size_t from, size_t to, Dwarf_Die *near,
 			   GArray *statements)
 {
-	g_autoptr(GArray) copies = array__new(Dwarf_Die);
-	GHashTable *wanted = scan->filter->copies;
-	struct row row;
+	g_autoptr(GArray) instances = array__new(Dwarf_Die);
+	GHashTable *wanted = scan->filter->instances;
+	struct line_row row;
 
 	for (size_t i = from; i < to; i++) {
 		struct statement statement;
-		Dwarf_Die host = *near;
+		Dwarf_Die subprogram = *near;
 
 		if (!scan__wants(scan, i, &row))
 			continue;
-		if (!copies->len ||
-		    dwarf_haspc(&g_array_index(copies, Dwarf_Die, 0), row.address) <= 0) {
-			g_array_set_size(copies, 0);
-			if (!wanted &&
-			    !target__function_in(scan->resolver->target, near, row.address, &host))
+		if (!instances->len ||
+		    dwarf_haspc(&g_array_index(instances, Dwarf_Die, 0), row.address) <= 0) {
+			g_array_set_size(instances, 0);
+			if (!wanted && !target__function_in(scan->resolver->target, near,
+							    row.address, &subprogram))
 				continue;
-			die__list_copies(&host, copies);
+			die__list_instances(&subprogram, instances);
 		}
 		if (scan->is_llvm)
 			skip_closing_jump(scan, &i, &row);
-		statement = make_statement(copies, &row, rows__view(&scan->rows, i));
-		if (!wanted || g_hash_table_contains(wanted, statement.place.function.addr))
+		statement = make_statement(instances, &row, line_rows__view(&scan->rows, i));
+		if (!wanted || g_hash_table_contains(wanted, statement.srcloc.function.addr))
 			g_array_append_val(statements, statement);
 	}
 }
@@ -168,56 +169,58 @@ static void add_statements(struct scan *scan, size_t from, size_t to, Dwarf_Die 
 void statements__list(struct resolver *resolver, Dwarf_Die *die,
 		      const struct statement_filter *filter, GArray *statements)
 {
-	struct scan scan = scan__start(resolver, die, filter);
+	struct row_scan scan = scan__start(resolver, die, filter);
 
-	if (!filter->copies) {
+	if (!filter->instances) {
 		add_statements(&scan, 0, scan.rows.count, die, statements);
 		return;
 	}
-	array_for_each (Dwarf_Die, host, filter->hosts)
-		die_for_each_range (start, end, host)
-			add_statements(&scan, rows__find(&scan.rows, start),
-				       rows__find(&scan.rows, end), host, statements);
+	array_for_each (Dwarf_Die, subprogram, filter->subprograms)
+		die_for_each_range (start, end, subprogram)
+			add_statements(&scan, line_rows__find(&scan.rows, start),
+				       line_rows__find(&scan.rows, end), subprogram, statements);
 }
 
 /*
- * LLVM marks no statement in the later rounds of a loop that it has unrolled. The loop's counter
- * shows them, and so does the plain copy of the loop that takes the rounds left over.
+ * LLVM marks no statement in the later iterations of a loop that it has unrolled. The loop's
+ * counter shows them, and so does the remainder loop.
  */
 
-struct round_search {
+struct iteration_search {
 	struct resolver *resolver;
 	const struct statement *line;
-	struct rows rows;
-	GArray *places;
+	struct line_rows rows;
+	GArray *srclocs;
 	guint first;
 };
 
-static const struct place *place_at(const struct round_search *search, guint index)
+static const struct srcloc *srcloc_at(const struct iteration_search *search, guint index)
 {
-	return &g_array_index(search->places, struct place, index);
+	return &g_array_index(search->srclocs, struct srcloc, index);
 }
 
-/* Adds a place at @address, unless the round from @start to @end has one. */
-static void add_round(struct round_search *search, uint64_t start, uint64_t address, uint64_t end)
+/* Adds a srcloc at @address, unless the iteration from @start to @end has one. */
+static void add_iteration(struct iteration_search *search, uint64_t start, uint64_t address,
+			  uint64_t end)
 {
-	struct place place = search->line->place;
+	struct srcloc srcloc = search->line->srcloc;
 
-	for (guint i = search->first; i < search->places->len; i++)
-		if (place_at(search, i)->address >= start && place_at(search, i)->address < end)
+	for (guint i = search->first; i < search->srclocs->len; i++)
+		if (srcloc_at(search, i)->address >= start && srcloc_at(search, i)->address < end)
 			return;
-	place.address = address;
-	place.view = VIEW_LAST;
-	place.is_entry = false;
-	g_array_append_val(search->places, place);
+	srcloc.address = address;
+	srcloc.view = VIEW_LAST;
+	srcloc.is_entry = false;
+	g_array_append_val(search->srclocs, srcloc);
 }
 
-static bool is_of_line(const struct round_search *search, uint64_t address, struct row *row)
+static bool is_of_line(const struct iteration_search *search, uint64_t address,
+		       struct line_row *row)
 {
-	Dwarf_Die function = search->line->place.function;
+	Dwarf_Die function = search->line->srcloc.function;
 
-	return rows__covering(&search->rows, address, row) &&
-	       row->line == search->line->place.line &&
+	return line_rows__covering(&search->rows, address, row) &&
+	       row->line == search->line->srcloc.line &&
 	       source_path__same(row->file, search->line->file) &&
 	       dwarf_haspc(&function, address) > 0;
 }
@@ -230,10 +233,10 @@ static bool has_effect(const struct body *body, const struct instruction *instru
 }
 
 /* Appends the line's stores and calls in the straight code from @start, and says if that loops. */
-static bool list_effects(const struct round_search *search, uint64_t start, GArray *addresses)
+static bool list_effects(const struct iteration_search *search, uint64_t start, GArray *addresses)
 {
-	const struct body *body = body__of(search->resolver, &search->line->place);
-	struct row row;
+	const struct body *body = body__of(search->resolver, &search->line->srcloc);
+	struct line_row row;
 
 	for (int i = body__find(body, start); i >= 0; i++) {
 		const struct instruction *at = body__at(body, i);
@@ -246,69 +249,72 @@ static bool list_effects(const struct round_search *search, uint64_t start, GArr
 	return false;
 }
 
-/* Splits each loop that does a multiple of what the shortest copy of the line does. */
-static void add_by_effects(struct round_search *search)
+/* Splits each loop that does a multiple of what the shortest duplicate of the line does. */
+static void add_by_effects(struct iteration_search *search)
 {
-	const guint end = search->places->len;
+	const guint end = search->srclocs->len;
 	g_autoptr(GArray) effects = array__new(uint64_t);
 	guint each = UINT_MAX;
 
 	for (guint i = search->first; i < end; i++) {
-		list_effects(search, place_at(search, i)->address, g_array_set_size(effects, 0));
+		list_effects(search, srcloc_at(search, i)->address, g_array_set_size(effects, 0));
 		each = MIN(each, effects->len);
 	}
 	for (guint i = search->first; i < end && each; i++) {
-		if (!list_effects(search, place_at(search, i)->address,
+		if (!list_effects(search, srcloc_at(search, i)->address,
 				  g_array_set_size(effects, 0)) ||
 		    effects->len % each)
 			continue;
 		for (guint at = each; at < effects->len; at += each) {
 			const uint64_t address = g_array_index(effects, uint64_t, at);
 
-			add_round(search, g_array_index(effects, uint64_t, at - 1) + 1, address,
-				  address + 1);
+			add_iteration(search, g_array_index(effects, uint64_t, at - 1) + 1, address,
+				      address + 1);
 		}
 	}
 }
 
 /* An entry of a location list. @number is its constant, or what it adds to a register. */
-struct round {
+struct iteration {
 	uint64_t start, end, number;
 	bool is_constant;
 };
 
-static struct round read_round(uint64_t start, uint64_t end, const Dwarf_Op *ops, size_t count)
+static struct iteration read_iteration(uint64_t start, uint64_t end, const Dwarf_Op *ops,
+				       size_t count)
 {
-	struct round round = { start, end, .is_constant = count == 2 };
+	struct iteration iteration = { start, end, .is_constant = count == 2 };
 
 	for (const Dwarf_Op *op = ops; op < ops + count; op++) {
 		const bool has_register = op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31;
 
-		round.is_constant &= !has_register;
+		iteration.is_constant &= !has_register;
 		if (op->atom >= DW_OP_lit0 && op->atom <= DW_OP_lit31)
-			round.number = op->atom - DW_OP_lit0;
+			iteration.number = op->atom - DW_OP_lit0;
 		else if (has_register || op->atom == DW_OP_plus_uconst ||
 			 (op->atom >= DW_OP_const1u && op->atom <= DW_OP_consts))
-			round.number = op->number;
+			iteration.number = op->number;
 	}
-	return round;
+	return iteration;
 }
 
-/* What a round has of the line. */
-struct round_part {
+/* What an iteration has of the line. */
+struct iteration_part {
 	uint64_t address; /* its first instruction, or 0 */
 	uint64_t columns; /* a bit for each, modulo 64 */
 	bool has_effect;
 };
 
-static struct round_part share_of(const struct round_search *search, const struct round *round)
+static struct iteration_part share_of(const struct iteration_search *search,
+				      const struct iteration *iteration)
 {
-	const struct body *body = body__of(search->resolver, &search->line->place);
-	struct round_part share = { 0 };
-	struct row row;
+	const struct body *body = body__of(search->resolver, &search->line->srcloc);
+	struct iteration_part share = { 0 };
+	struct line_row row;
 
-	for (int i = body__find(body, round->start);
-	     i >= 0 && i < (int)body->instructions->len && body__at(body, i)->address < round->end;
+	for (int i = body__find(body, iteration->start);
+	     i >= 0 && i < (int)body->instructions->len &&
+	     body__at(body, i)->address < iteration->end;
 	     i++) {
 		if (!is_of_line(search, body__at(body, i)->address, &row))
 			continue;
@@ -319,71 +325,75 @@ static struct round_part share_of(const struct round_search *search, const struc
 	return share;
 }
 
-/* Even steps are a loop's rounds if the same piece of the line runs after each. */
-static void add_steps(struct round_search *search, const struct round *rounds, size_t count)
+/* Even steps are a loop's iterations if the same piece of the line runs after each. */
+static void add_steps(struct iteration_search *search, const struct iteration *iterations,
+		      size_t count)
 {
 	uint64_t columns = UINT64_MAX;
 
 	/* The last constant is mostly the one that ends the loop. */
-	count -= rounds->is_constant && !share_of(search, &rounds[count - 1]).has_effect;
+	count -= iterations->is_constant && !share_of(search, &iterations[count - 1]).has_effect;
 	for (size_t i = 0; i < count && columns; i++) {
-		const struct round_part share = share_of(search, &rounds[i]);
+		const struct iteration_part share = share_of(search, &iterations[i]);
 
-		/* The first round of several is often simplified. */
+		/* The first iteration of several is often simplified. */
 		if (i || count == 2 || !share.address)
 			columns &= share.columns;
 	}
 	for (size_t i = 1; i < count && columns; i++)
-		add_round(search, rounds[i].start, share_of(search, &rounds[i]).address,
-			  rounds[i].end);
+		add_iteration(search, iterations[i].start, share_of(search, &iterations[i]).address,
+			      iterations[i].end);
 }
 
-/* How many of @rounds follow each other in even steps. */
-static size_t count_steps(const struct round *rounds, size_t most)
+/* How many of @iterations follow each other in even steps. */
+static size_t count_steps(const struct iteration *iterations, size_t most)
 {
 	size_t count = 1;
 
-	while (count < most && rounds[count].start == rounds[count - 1].end &&
-	       rounds[count].is_constant == rounds->is_constant &&
-	       rounds[1].number != rounds->number &&
-	       rounds[count].number - rounds[count - 1].number == rounds[1].number - rounds->number)
+	while (count < most && iterations[count].start == iterations[count - 1].end &&
+	       iterations[count].is_constant == iterations->is_constant &&
+	       iterations[1].number != iterations->number &&
+	       iterations[count].number - iterations[count - 1].number ==
+		       iterations[1].number - iterations->number)
 		count++;
 	return count;
 }
 
 /* Constants in a variable of the whole function may as well be the `n++` of a repeated macro. */
-static void add_by_counter(struct round_search *search, Dwarf_Die *variable, bool trusts_constants)
+static void add_by_counter(struct iteration_search *search, Dwarf_Die *variable,
+			   bool trusts_constants)
 {
-	g_autoptr(GArray) rounds = NULL;
+	g_autoptr(GArray) iterations = NULL;
 	Dwarf_Attribute list;
 	size_t count;
 
 	if (!dwarf_attr(variable, DW_AT_location, &list))
 		return;
-	rounds = array__new(struct round);
+	iterations = array__new(struct iteration);
 	for (struct list_entry entry = { 0 }; list_entry__next(&list, &entry);) {
-		const struct round round =
-			read_round(entry.start, entry.end, entry.ops, entry.count);
+		const struct iteration iteration =
+			read_iteration(entry.start, entry.end, entry.ops, entry.count);
 
-		g_array_append_val(rounds, round);
+		g_array_append_val(iterations, iteration);
 	}
-	for (size_t at = 0; at + 2 < rounds->len; at += MAX(count - 1, 1)) {
-		count = count_steps(&g_array_index(rounds, struct round, at), rounds->len - at);
-		if (count > 2 &&
-		    (trusts_constants || !g_array_index(rounds, struct round, at).is_constant))
-			add_steps(search, &g_array_index(rounds, struct round, at), count);
+	for (size_t at = 0; at + 2 < iterations->len; at += MAX(count - 1, 1)) {
+		count = count_steps(&g_array_index(iterations, struct iteration, at),
+				    iterations->len - at);
+		if (count > 2 && (trusts_constants ||
+				  !g_array_index(iterations, struct iteration, at).is_constant))
+			add_steps(search, &g_array_index(iterations, struct iteration, at), count);
 	}
 }
 
-static void add_by_counters(struct round_search *search, Dwarf_Die *scope, int depth)
+static void add_by_counters(struct iteration_search *search, Dwarf_Die *scope, int depth)
 {
 	die_for_each_child (child, scope) {
 		const int tag = dwarf_tag(child);
 
-		/* A copy that is inlined into the loop may get the counter as a parameter. */
+		/* An instance that is inlined into the loop may get the counter as a parameter. */
 		if ((tag == DW_TAG_variable &&
-		     die__number(child, DW_AT_decl_line) < search->line->place.line) ||
-		    (tag == DW_TAG_formal_parameter && search->line->place.is_inlined))
+		     die__number(child, DW_AT_decl_line) < search->line->srcloc.line) ||
+		    (tag == DW_TAG_formal_parameter && search->line->srcloc.is_inlined))
 			add_by_counter(search, child,
 				       tag == DW_TAG_formal_parameter || depth < DIE_DEPTH_LIMIT);
 		else if (tag == DW_TAG_lexical_block && depth)
@@ -391,58 +401,61 @@ static void add_by_counters(struct round_search *search, Dwarf_Die *scope, int d
 	}
 }
 
-/* @places, from @first on, are those of @line so far. Appends one for each round without any. */
-static void unrolled__add_rounds(struct resolver *resolver, const struct statement *line,
-				 GArray *places, guint first)
+/*
+ * @srclocs, from @first on, are those of @line so far. Appends one for each iteration without any.
+ */
+static void unrolled__add_iterations(struct resolver *resolver, const struct statement *line,
+				     GArray *srclocs, guint first)
 {
-	Dwarf_Die function = line->place.function;
-	struct round_search search = { resolver, line, rows__of(&function), places, first };
+	Dwarf_Die function = line->srcloc.function;
+	struct iteration_search search = { resolver, line, line_rows__of(&function), srclocs,
+					   first };
 
-	if (places->len - first > 1)
+	if (srclocs->len - first > 1)
 		add_by_effects(&search);
 	add_by_counters(&search, &function, DIE_DEPTH_LIMIT);
 }
 
-/* The statements of one line in one copy of a function. */
-struct group {
+/* The statements of one line in one instance of a function. */
+struct line_group {
 	const struct statement *first;
 	size_t count;
 	const struct body *body;
-	struct rows rows;
+	struct line_rows rows;
 	bool is_optimised;
 	/* Optimising gcc marks exactly where each statement starts, and marks nothing else. */
 	bool has_exact_starts;
 	unsigned int column;
 };
 
-static bool is_candidate(const struct group *group, const struct statement *statement)
+static bool is_candidate(const struct line_group *group, const struct statement *statement)
 {
 	return !group->has_exact_starts || statement->column == group->column;
 }
 
-static const struct statement *candidate_at(const struct group *group, uint64_t address)
+static const struct statement *candidate_at(const struct line_group *group, uint64_t address)
 {
 	for (size_t i = 0; i < group->count; i++)
-		if (group->first[i].place.address == address &&
+		if (group->first[i].srcloc.address == address &&
 		    is_candidate(group, &group->first[i]))
 			return &group->first[i];
 	return NULL;
 }
 
 /* Whether another line of the same function starts at @address, in the views from @from to @to. */
-static bool starts_other_line(const struct group *group, uint64_t address, unsigned int from,
+static bool starts_other_line(const struct line_group *group, uint64_t address, unsigned int from,
 			      unsigned int to)
 {
-	Dwarf_Die function = group->first->place.function;
+	Dwarf_Die function = group->first->srcloc.function;
 	const uint64_t top = die__number(&function, DW_AT_decl_line);
-	const size_t first = rows__find(&group->rows, address);
+	const size_t first = line_rows__find(&group->rows, address);
 
 	for (size_t i = first + from; i < group->rows.count && i - first < to; i++) {
-		const struct row row = rows__get(&group->rows, i);
+		const struct line_row row = line_rows__get(&group->rows, i);
 
 		if (row.address != address)
 			break;
-		if (row.is_statement && row.line != group->first->place.line && row.line >= top &&
+		if (row.is_statement && row.line != group->first->srcloc.line && row.line >= top &&
 		    source_path__same(row.file, group->first->file))
 			return true;
 	}
@@ -450,15 +463,15 @@ static bool starts_other_line(const struct group *group, uint64_t address, unsig
 }
 
 /* The column of the first call in the straight code of the line from @statement on, or 0. */
-static unsigned int call_column(const struct group *group, const struct statement *statement)
+static unsigned int call_column(const struct line_group *group, const struct statement *statement)
 {
-	struct row row;
+	struct line_row row;
 
-	for (int i = body__find(group->body, statement->place.address); i >= 0; i++) {
+	for (int i = body__find(group->body, statement->srcloc.address); i >= 0; i++) {
 		const struct instruction *instruction = body__at(group->body, i);
 
-		if (!rows__covering(&group->rows, instruction->address, &row) ||
-		    row.line != statement->place.line)
+		if (!line_rows__covering(&group->rows, instruction->address, &row) ||
+		    row.line != statement->srcloc.line)
 			break;
 		if (instruction->flow == FLOW_CALL)
 			return row.column + 1;
@@ -469,11 +482,11 @@ static unsigned int call_column(const struct group *group, const struct statemen
 }
 
 /* Whether @later, which control reaches from @earlier, runs the line anew. */
-static bool is_new_run(const struct group *group, const struct statement *earlier,
+static bool is_new_run(const struct line_group *group, const struct statement *earlier,
 		       const struct statement *later)
 {
 	if (group->has_exact_starts)
-		return starts_other_line(group, earlier->place.address, earlier->place.view,
+		return starts_other_line(group, earlier->srcloc.address, earlier->srcloc.view,
 					 VIEW_LAST);
 	/* Other compilers say less, but one call of the source is made only once in a run. */
 	return group->is_optimised && call_column(group, later) &&
@@ -489,20 +502,20 @@ static bool push_predecessors(const struct body *body, int index, GArray *pendin
 }
 
 /* Whether some path leads to @statement without having passed a probe of this run of the line. */
-static bool is_needed(const struct group *group, const struct statement *statement)
+static bool is_needed(const struct line_group *group, const struct statement *statement)
 {
 	const struct body *body = group->body;
-	const int start = body__find(body, statement->place.address);
+	const int start = body__find(body, statement->srcloc.address);
 	g_autofree bool *seen = g_new0(bool, body->instructions->len);
 	g_autoptr(GArray) pending = array__new(int);
-	Dwarf_Die host = statement->place.host;
+	Dwarf_Die subprogram = statement->srcloc.subprogram;
 	uint64_t entry = 0;
 
-	die__entry(&host, &entry);
-	if (start < 0 || statement->place.address == entry ||
+	die__entry(&subprogram, &entry);
+	if (start < 0 || statement->srcloc.address == entry ||
 	    !push_predecessors(body, start, pending) ||
 	    (group->has_exact_starts &&
-	     starts_other_line(group, statement->place.address, 0, statement->place.view)))
+	     starts_other_line(group, statement->srcloc.address, 0, statement->srcloc.view)))
 		return true;
 	seen[start] = true;
 	while (pending->len) {
@@ -527,40 +540,40 @@ static bool is_needed(const struct group *group, const struct statement *stateme
 }
 
 static void choose_in_group(struct resolver *resolver, const struct statement *first, size_t count,
-			    GArray *places)
+			    GArray *srclocs)
 {
-	Dwarf_Die host = first->place.host;
-	struct group group = { first, count, .column = UINT_MAX };
-	const guint before = places->len;
+	Dwarf_Die subprogram = first->srcloc.subprogram;
+	struct line_group group = { first, count, .column = UINT_MAX };
+	const guint before = srclocs->len;
 
 	if (count > 1) {
-		group.body = body__of(resolver, &first->place);
-		group.rows = rows__of(&host);
-		group.is_optimised = !function__is_unoptimised(&host);
-		group.has_exact_starts = group.is_optimised && die__is_from_gcc(&host);
+		group.body = body__of(resolver, &first->srcloc);
+		group.rows = line_rows__of(&subprogram);
+		group.is_optimised = !function__is_unoptimised(&subprogram);
+		group.has_exact_starts = group.is_optimised && die__is_from_gcc(&subprogram);
 	}
 	for (size_t i = 0; i < count; i++)
 		group.column = MIN(group.column, first[i].column);
 	for (size_t i = 0; i < count && count > 1; i++)
-		if (candidate_at(&group, first[i].place.address) == &first[i] &&
+		if (candidate_at(&group, first[i].srcloc.address) == &first[i] &&
 		    is_needed(&group, &first[i]))
-			g_array_append_val(places, first[i].place);
-	if (places->len == before)
-		g_array_append_val(places, first->place);
-	if (die__is_from_clang(&host) && !function__is_unoptimised(&host))
-		unrolled__add_rounds(resolver, first, places, before);
+			g_array_append_val(srclocs, first[i].srcloc);
+	if (srclocs->len == before)
+		g_array_append_val(srclocs, first->srcloc);
+	if (die__is_from_clang(&subprogram) && !function__is_unoptimised(&subprogram))
+		unrolled__add_iterations(resolver, first, srclocs, before);
 }
 
 static int compare_groups(const void *left, const void *right)
 {
 	const struct statement *a = left, *b = right;
 
-	if (!die__same(&a->place.function, &b->place.function))
-		return COMPARE(a->place.function.addr, b->place.function.addr);
-	return COMPARE(a->place.line, b->place.line);
+	if (!die__same(&a->srcloc.function, &b->srcloc.function))
+		return COMPARE(a->srcloc.function.addr, b->srcloc.function.addr);
+	return COMPARE(a->srcloc.line, b->srcloc.line);
 }
 
-void statements__choose_places(struct resolver *resolver, GArray *statements, GArray *places)
+void statements__choose_srclocs(struct resolver *resolver, GArray *statements, GArray *srclocs)
 {
 	/* The sort is stable, so each group stays in the order of its addresses. */
 	g_array_sort(statements, compare_groups);
@@ -570,7 +583,7 @@ void statements__choose_places(struct resolver *resolver, GArray *statements, GA
 		while (end < statements->len &&
 		       !compare_groups(group, &g_array_index(statements, struct statement, end)))
 			end++;
-		choose_in_group(resolver, group, end - first, places);
+		choose_in_group(resolver, group, end - first, srclocs);
 	}
-	places__sort(places);
+	srclocs__sort(srclocs);
 }

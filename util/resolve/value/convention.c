@@ -1,5 +1,7 @@
-/* Hands out registers and stack slots to the parameters in order, and gives up at the first type
- * that is in doubt. */
+/*
+ * Hands out registers and stack slots to the parameters in order, and gives up at the first type
+ * that is in doubt.
+ */
 #include "util/resolve/value/convention.h"
 
 #include "util/resolve/value/evaluate.h"
@@ -25,7 +27,7 @@ static bool holds_only_integers(const struct ctype *type, int depth)
 		return false;
 	if (type->kind == CTYPE_ARRAY)
 		return holds_only_integers(&element, depth + 1);
-	array_for_each (const struct field, field, fields)
+	array_for_each (const struct ctype_field, field, fields)
 		if (!holds_only_integers(&field->type, depth + 1) ||
 		    (!field->bit_size && ctype__is_number(&field->type) &&
 		     field->bit_offset % (field->type.size * 8)))
@@ -44,13 +46,13 @@ static enum passing classify(const struct arch *arch, const struct ctype *type, 
 	return arch->large_structs_on_stack ? PASSED_ON_STACK : PASSED_UNKNOWN;
 }
 
-struct used {
+struct used_slots {
 	size_t registers, vectors;
 	uint64_t stack;
 };
 
 static const struct location *take_stack(struct resolver *resolver, uint64_t words,
-					 struct used *used)
+					 struct used_slots *used)
 {
 	const struct fetch *slot =
 		fetch__offset(resolver->arena, frame__bare_address(resolver), (int64_t)used->stack);
@@ -59,7 +61,7 @@ static const struct location *take_stack(struct resolver *resolver, uint64_t wor
 	return location__memory(resolver->arena, slot, false);
 }
 
-static const struct location *take_register(struct resolver *resolver, struct used *used)
+static const struct location *take_register(struct resolver *resolver, struct used_slots *used)
 {
 	return location__value(
 		resolver->arena,
@@ -68,7 +70,7 @@ static const struct location *take_register(struct resolver *resolver, struct us
 }
 
 static const struct location *take(struct resolver *resolver, const struct ctype *type, bool is_cxx,
-				   struct used *used)
+				   struct used_slots *used)
 {
 	const struct arch *arch = resolver->arch;
 	const enum passing passing = classify(arch, type, is_cxx);
@@ -97,7 +99,7 @@ const struct location *convention__locate(struct resolver *resolver, const struc
 	g_autoptr(GArray) parameters = ctype__fields(function);
 	const struct ctype result = ctype__inner(function);
 	const struct location *location = NULL;
-	struct used used = { 0 };
+	struct used_slots used = { 0 };
 
 	/* A struct that is returned through memory has its address passed first. */
 	if (result.kind == CTYPE_STRUCT && resolver->arch->large_structs_on_stack) {
@@ -109,8 +111,8 @@ const struct location *convention__locate(struct resolver *resolver, const struc
 	if (index >= parameters->len)
 		return NULL;
 	for (size_t i = 0; i <= index; i++) {
-		location = take(resolver, &g_array_index(parameters, struct field, i).type, is_cxx,
-				&used);
+		location = take(resolver, &g_array_index(parameters, struct ctype_field, i).type,
+				is_cxx, &used);
 		if (!location)
 			break;
 	}
@@ -121,7 +123,7 @@ const struct fetch *convention__integer(struct resolver *resolver, size_t index,
 {
 	const struct arch *arch = resolver->arch;
 	const struct register_list *registers = is_go ? &arch->go_arguments : &arch->arguments;
-	struct used used = { .stack = (index - registers->count) * WORD };
+	struct used_slots used = { .stack = (index - registers->count) * WORD };
 
 	if (index < registers->count)
 		return fetch__register(resolver->arena, registers->numbers[index]);

@@ -16,7 +16,7 @@ struct ctype ctype__inner(const struct ctype *type)
 
 GArray *ctype__fields(const struct ctype *type)
 {
-	GArray *fields = array__new(struct field);
+	GArray *fields = array__new(struct ctype_field);
 
 	if (type->source && (type->kind == CTYPE_STRUCT || type->kind == CTYPE_FUNCTION))
 		type->source->list_fields(type, fields);
@@ -57,14 +57,15 @@ char *ctype__spell(const struct ctype *type)
 
 static const struct type *convert(struct resolver *resolver, const struct ctype *type, int depth);
 
-/* Whether a Rust type has no values, as ! and Infallible. rustc lists such a variant all the same.
+/*
+ * Whether a Rust type has no values, as ! and Infallible. rustc lists such a variant all the same.
  */
 static bool is_uninhabited(const struct ctype *type, int depth)
 {
 	g_autoptr(GArray) fields = ctype__fields(type);
 	Dwarf_Die die = type->die, first;
 
-	array_for_each (const struct field, field, fields)
+	array_for_each (const struct ctype_field, field, fields)
 		if (!field->role && depth < NESTING_LIMIT &&
 		    is_uninhabited(&field->type, depth + 1))
 			return true;
@@ -80,7 +81,7 @@ static void convert_members(struct resolver *resolver, const struct ctype *type,
 	struct member *members = arena__make(resolver->arena, struct member, fields->len);
 
 	plain->members = members;
-	array_for_each (const struct field, field, fields) {
+	array_for_each (const struct ctype_field, field, fields) {
 		const uint64_t bits = field->bit_size ?: field->type.size * 8;
 		const bool is_variant = field->role >= MEMBER_VARIANT;
 

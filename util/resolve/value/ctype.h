@@ -34,7 +34,7 @@ struct ctype {
 };
 
 /* A member of a struct, or a parameter of a function. */
-struct field {
+struct ctype_field {
 	const char *name; /* NULL for an anonymous member or a base class */
 	struct ctype type;
 	uint64_t bit_offset;
@@ -66,7 +66,7 @@ char *ctype__spell(const struct ctype *type);
 
 /* What a pointer points to, an array holds, or a function returns. */
 struct ctype ctype__inner(const struct ctype *type);
-/* Returns an array of struct field, for the caller to release. */
+/* Returns an array of struct ctype_field, for the caller to release. */
 GArray *ctype__fields(const struct ctype *type);
 
 /* Replaces a struct that is only declared with its definition, if one can be found. */

@@ -127,15 +127,16 @@ static struct ctype inner(const struct ctype *type)
 			       btf_is_ptr(record) || btf_is_func_proto(record) ? record->type : 0);
 }
 
-static struct field read_field(const struct btf *btf, const struct btf_type *record, uint32_t index)
+static struct ctype_field read_field(const struct btf *btf, const struct btf_type *record,
+				     uint32_t index)
 {
 	if (btf_is_func_proto(record))
-		return (struct field){ name_at(btf, btf_params(record)[index].name_off),
-				       ctype__from_btf(btf, btf_params(record)[index].type) };
-	return (struct field){ name_at(btf, btf_members(record)[index].name_off),
-			       ctype__from_btf(btf, btf_members(record)[index].type),
-			       btf_member_bit_offset(record, index),
-			       btf_member_bitfield_size(record, index) };
+		return (struct ctype_field){ name_at(btf, btf_params(record)[index].name_off),
+					     ctype__from_btf(btf, btf_params(record)[index].type) };
+	return (struct ctype_field){ name_at(btf, btf_members(record)[index].name_off),
+				     ctype__from_btf(btf, btf_members(record)[index].type),
+				     btf_member_bit_offset(record, index),
+				     btf_member_bitfield_size(record, index) };
 }
 
 static void list_fields(const struct ctype *type, GArray *fields)
@@ -143,7 +144,7 @@ static void list_fields(const struct ctype *type, GArray *fields)
 	const struct btf_type *record = record_of(type);
 
 	for (uint32_t i = 0; i < btf_vlen(record) && !btf_is_fwd(record); i++) {
-		const struct field field = read_field(type->btf, record, i);
+		const struct ctype_field field = read_field(type->btf, record, i);
 
 		g_array_append_val(fields, field);
 	}

@@ -151,10 +151,11 @@ static bool read_byte_offset(Dwarf_Die *member, Dwarf_Word *ret)
 	return true;
 }
 
-static struct field read_member(Dwarf_Die *member)
+static struct ctype_field read_member(Dwarf_Die *member)
 {
-	struct field field = { dwarf_diename(member), ctype__of_die(member),
-			       .bit_size = (unsigned int)die__number(member, DW_AT_bit_size) };
+	struct ctype_field field = { dwarf_diename(member), ctype__of_die(member),
+				     .bit_size =
+					     (unsigned int)die__number(member, DW_AT_bit_size) };
 	Dwarf_Attribute old_style;
 	Dwarf_Word offset, from_top;
 
@@ -185,7 +186,7 @@ static uint64_t read_tag(Dwarf_Attribute *value, const struct ctype *type)
 
 static void list_variants(Dwarf_Die *part, GArray *fields)
 {
-	struct field tag = { 0 };
+	struct ctype_field tag = { 0 };
 	Dwarf_Attribute value;
 	Dwarf_Die member;
 
@@ -195,7 +196,7 @@ static void list_variants(Dwarf_Die *part, GArray *fields)
 		g_array_append_val(fields, tag);
 	}
 	die_for_each_child (child, part) {
-		struct field variant;
+		struct ctype_field variant;
 
 		if (dwarf_tag(child) != DW_TAG_variant || dwarf_child(child, &member))
 			continue;
@@ -213,7 +214,7 @@ static void list_children(Dwarf_Die *parent, int depth, GArray *fields)
 {
 	die_for_each_child (child, parent) {
 		const int tag = dwarf_tag(child);
-		struct field field;
+		struct ctype_field field;
 
 		/* Ada's variants have plain members beside them, and any number within. */
 		if (tag == DW_TAG_variant_part && !fields->len &&

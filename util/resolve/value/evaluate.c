@@ -17,7 +17,7 @@
 #include "util/resolve/value/location.h"
 
 /* A number on the stack. A narrow one is kept extended to 64 bits. */
-struct term {
+struct stack_term {
 	const struct fetch *fetch;
 	unsigned int width; /* in bits; 0 for the untyped word */
 	bool is_signed;
@@ -27,7 +27,8 @@ struct term {
 #define NUMBER(number) fetch__constant(arena, number)
 
 /* Gives @fetch the type of @like. */
-static struct term term__as(struct arena *arena, const struct fetch *fetch, struct term like)
+static struct stack_term stack_term__as(struct arena *arena, const struct fetch *fetch,
+					struct stack_term like)
 {
 	like.fetch = like.width ? fetch__bits(arena, fetch, 0, like.width, like.is_signed) : fetch;
 	return like;
@@ -69,7 +70,8 @@ static const struct fetch *less(struct arena *arena, const struct fetch *a, cons
 }
 
 /* Each returns NULL if @op is not an operator with that many operands. */
-static const struct fetch *arithmetic__unary(struct arena *arena, unsigned int op, struct term a)
+static const struct fetch *arithmetic__unary(struct arena *arena, unsigned int op,
+					     struct stack_term a)
 {
 	switch (op) {
 	case DW_OP_neg:
@@ -83,14 +85,14 @@ static const struct fetch *arithmetic__unary(struct arena *arena, unsigned int o
 	}
 }
 
-static const struct fetch *reinterpret(struct arena *arena, struct term term, bool is_signed)
+static const struct fetch *reinterpret(struct arena *arena, struct stack_term term, bool is_signed)
 {
 	term.is_signed = is_signed;
-	return term__as(arena, term.fetch, term).fetch;
+	return stack_term__as(arena, term.fetch, term).fetch;
 }
 
-static const struct fetch *arithmetic__binary(struct arena *arena, unsigned int op, struct term a,
-					      struct term b)
+static const struct fetch *arithmetic__binary(struct arena *arena, unsigned int op,
+					      struct stack_term a, struct stack_term b)
 {
 	/* The untyped word is signed in comparisons and divisions, and unsigned in a remainder. */
 	const bool is_signed = a.is_signed || !a.width;
@@ -154,79 +156,80 @@ const struct fetch *frame__bare_address(struct resolver *resolver)
 			     resolver->arch->pushed_by_call);
 }
 
-static const struct fetch *evaluate__number(const struct moment *moment, Dwarf_Attribute *attribute,
-					    const Dwarf_Op *ops, size_t count);
+static const struct fetch *evaluate__number(const struct eval_context *eval,
+					    Dwarf_Attribute *attribute, const Dwarf_Op *ops,
+					    size_t count);
 
-const struct fetch *frame__address(const struct moment *moment)
+const struct fetch *frame__address(const struct eval_context *eval)
 {
-	struct resolver *resolver = moment->resolver;
-	const struct place *place = moment->place;
+	struct resolver *resolver = eval->resolver;
+	const struct srcloc *srcloc = eval->srcloc;
 	g_autoptr(Dwarf_Frame) frame = NULL;
 	Dwarf_Op *ops;
 	size_t count;
 
-	if (place->is_entry && !place->is_inlined)
+	if (srcloc->is_entry && !srcloc->is_inlined)
 		return frame__bare_address(resolver);
-	frame = target__frame_at(resolver->target, place->address);
+	frame = target__frame_at(resolver->target, srcloc->address);
 	if (!frame || dwarf_frame_cfa(frame, &ops, &count) || !count)
 		return fetch__unavailable(resolver->arena,
 					  "the file has no unwind rules for this address");
-	return evaluate__number(moment, NULL, ops, count);
+	return evaluate__number(eval, NULL, ops, count);
 }
 
 /* The rule once the frame is built: at the first instruction in it that does not build it. */
-static struct rule built_rule(struct resolver *resolver, const struct place *place)
+static struct cfa_rule built_rule(struct resolver *resolver, const struct srcloc *srcloc)
 {
 	const struct arch *arch = resolver->arch;
 	const uint64_t builders = 1ULL << arch->stack_pointer | 1ULL << arch->frame_pointer;
-	const struct body *body = body__of(resolver, place);
+	const struct body *body = body__of(resolver, srcloc);
 
 	array_for_each (const struct instruction, instruction, body->instructions)
 		if ((instruction->flow == FLOW_CALL || !(instruction->written & builders)) &&
 		    !frame__is_bare(resolver, instruction->address))
-			return rule_at(resolver, instruction->address);
-	return entry_rule(arch);
+			return cfa_rule__at(resolver, instruction->address);
+	return cfa_rule__at_entry(arch);
 }
 
 /*
  * LLVM names a register as the base, and means its value once the frame is built. In a prologue or
  * an epilogue, or while arguments are pushed, the register is elsewhere.
  */
-static const struct fetch *register_base(const struct moment *moment, const struct fetch *base)
+static const struct fetch *register_base(const struct eval_context *eval, const struct fetch *base)
 {
-	struct resolver *resolver = moment->resolver;
-	const struct rule built = built_rule(resolver, moment->place);
+	struct resolver *resolver = eval->resolver;
+	const struct cfa_rule built = built_rule(resolver, eval->srcloc);
 
-	if (rule__equal(rule_at(resolver, moment->place->address), built))
+	if (cfa_rule__equal(cfa_rule__at(resolver, eval->srcloc->address), built))
 		return base;
 	if (built.base != (uint64_t)base->number)
 		return fetch__unavailable(resolver->arena,
 					  "the function's frame is not set up here");
-	return fetch__offset(resolver->arena, frame__address(moment), -built.offset);
+	return fetch__offset(resolver->arena, frame__address(eval), -built.offset);
 }
 
 /* What DW_OP_fbreg counts from. */
-static const struct fetch *frame__base(const struct moment *moment)
+static const struct fetch *frame__base(const struct eval_context *eval)
 {
-	struct arena *arena = moment->resolver->arena;
-	Dwarf_Die host = moment->place->host;
+	struct arena *arena = eval->resolver->arena;
+	Dwarf_Die subprogram = eval->srcloc->subprogram;
 	const struct fetch *base;
 	Dwarf_Attribute attribute;
 	Dwarf_Op *ops;
 	size_t count;
 
-	if (dwarf_getlocation_addr(dwarf_attr(&host, DW_AT_frame_base, &attribute),
-				   moment->place->address, &ops, &count, 1) != 1)
+	if (dwarf_getlocation_addr(dwarf_attr(&subprogram, DW_AT_frame_base, &attribute),
+				   eval->srcloc->address, &ops, &count, 1) != 1)
 		return fetch__unavailable(arena, "the function has no frame base here");
-	base = evaluate__number(moment, &attribute, ops, count);
+	base = evaluate__number(eval, &attribute, ops, count);
 	return base->op == FETCH_REGISTER && ops->atom >= DW_OP_reg0 && ops->atom <= DW_OP_reg31
-		       ? register_base(moment, base)
+		       ? register_base(eval, base)
 		       : base;
 }
 
-static const struct fetch *operand__register(const struct moment *moment, uint64_t number)
+static const struct fetch *operand__register(const struct eval_context *eval, uint64_t number)
 {
-	const struct resolver *resolver = moment->resolver;
+	const struct resolver *resolver = eval->resolver;
 
 	if (number < ARCH_REGISTER_LIMIT && resolver->arch->registers[number].name &&
 	    number != resolver->arch->program_counter)
@@ -258,10 +261,10 @@ static const struct location *operand__bytes(struct arena *arena, const uint8_t 
 }
 
 /* The number or the address that @op has in a table or a block of its own, or NULL. */
-static const struct fetch *operand__read_indirect(const struct moment *moment,
+static const struct fetch *operand__read_indirect(const struct eval_context *eval,
 						  Dwarf_Attribute *attribute, const Dwarf_Op *op)
 {
-	struct arena *arena = moment->resolver->arena;
+	struct arena *arena = eval->resolver->arena;
 	Dwarf_Attribute value;
 	Dwarf_Block block;
 	Dwarf_Word number;
@@ -269,7 +272,7 @@ static const struct fetch *operand__read_indirect(const struct moment *moment,
 	if (dwarf_getlocation_attr(attribute, op, &value))
 		return NULL;
 	if (!dwarf_formaddr(&value, &number))
-		return moment__static(moment, number);
+		return eval_context__static(eval, number);
 	if (!dwarf_formudata(&value, &number))
 		return fetch__constant(arena, (int64_t)number);
 	return dwarf_formblock(&value, &block)
@@ -278,18 +281,18 @@ static const struct fetch *operand__read_indirect(const struct moment *moment,
 }
 
 /* Whether straight code leads from the function's entry to here, and leaves @number alone. */
-static bool keeps_entry_value(const struct moment *moment, int64_t number)
+static bool keeps_entry_value(const struct eval_context *eval, int64_t number)
 {
-	Dwarf_Die host = moment->place->host;
+	Dwarf_Die subprogram = eval->srcloc->subprogram;
 	const struct body *body;
 	uint64_t entry;
 
-	if (!die__entry(&host, &entry))
+	if (!die__entry(&subprogram, &entry))
 		return false;
-	if (entry == moment->place->address)
+	if (entry == eval->srcloc->address)
 		return true;
-	body = body__of(moment->resolver, moment->place);
-	for (int index = body__find(body, moment->place->address);
+	body = body__of(eval->resolver, eval->srcloc);
+	for (int index = body__find(body, eval->srcloc->address);
 	     body__falls_into(body, index) && body->first_jumper[index] < 0;) {
 		const struct instruction *before = body__at(body, --index);
 
@@ -301,8 +304,8 @@ static bool keeps_entry_value(const struct moment *moment, int64_t number)
 	return false;
 }
 
-static const struct fetch *read_entry_value(const struct moment *moment, Dwarf_Attribute *attribute,
-					    const Dwarf_Op *op)
+static const struct fetch *read_entry_value(const struct eval_context *eval,
+					    Dwarf_Attribute *attribute, const Dwarf_Op *op)
 {
 	const struct fetch *value = NULL;
 	Dwarf_Attribute inner;
@@ -312,18 +315,18 @@ static const struct fetch *read_entry_value(const struct moment *moment, Dwarf_A
 	if (!dwarf_getlocation_attr(attribute, op, &inner) &&
 	    !dwarf_getlocation(&inner, &ops, &count) && count == 1 && ops->atom >= DW_OP_reg0 &&
 	    ops->atom <= DW_OP_reg31)
-		value = operand__register(moment, ops->atom - DW_OP_reg0);
-	if (value && value->op == FETCH_REGISTER && keeps_entry_value(moment, value->number))
+		value = operand__register(eval, ops->atom - DW_OP_reg0);
+	if (value && value->op == FETCH_REGISTER && keeps_entry_value(eval, value->number))
 		return value;
-	return fetch__unavailable(moment->resolver->arena,
+	return fetch__unavailable(eval->resolver->arena,
 				  "its register has been reused since the function's entry");
 }
 
 /* Returns what @op pushes, or NULL if it is not such an operation. */
-static const struct fetch *operand__read(const struct moment *moment, Dwarf_Attribute *attribute,
-					 const Dwarf_Op *op)
+static const struct fetch *operand__read(const struct eval_context *eval,
+					 Dwarf_Attribute *attribute, const Dwarf_Op *op)
 {
-	struct arena *arena = moment->resolver->arena;
+	struct arena *arena = eval->resolver->arena;
 
 	switch (op->atom) {
 	case DW_OP_lit0 ... DW_OP_lit31:
@@ -331,23 +334,23 @@ static const struct fetch *operand__read(const struct moment *moment, Dwarf_Attr
 	case DW_OP_const1u ... DW_OP_consts:
 		return fetch__constant(arena, (int64_t)op->number);
 	case DW_OP_breg0 ... DW_OP_breg31:
-		return fetch__offset(arena, operand__register(moment, op->atom - DW_OP_breg0),
+		return fetch__offset(arena, operand__register(eval, op->atom - DW_OP_breg0),
 				     (int64_t)op->number);
 	case DW_OP_bregx:
-		return fetch__offset(arena, operand__register(moment, op->number),
+		return fetch__offset(arena, operand__register(eval, op->number),
 				     (int64_t)op->number2);
 	case DW_OP_call_frame_cfa:
-		return attribute ? frame__address(moment) : NULL;
+		return attribute ? frame__address(eval) : NULL;
 	case DW_OP_addr:
-		return moment__static(moment, op->number);
+		return eval_context__static(eval, op->number);
 	case DW_OP_addrx:
 	case DW_OP_GNU_addr_index:
 	case DW_OP_constx:
 	case DW_OP_GNU_const_index:
-		return operand__read_indirect(moment, attribute, op);
+		return operand__read_indirect(eval, attribute, op);
 	case DW_OP_entry_value:
 	case DW_OP_GNU_entry_value:
-		return read_entry_value(moment, attribute, op);
+		return read_entry_value(eval, attribute, op);
 	case DW_OP_GNU_parameter_ref:
 		return fetch__unavailable(
 			arena, "the optimiser stopped passing it to this copy of the function");
@@ -366,21 +369,21 @@ enum {
 };
 
 /* Copied at each branch. */
-struct machine {
-	const struct moment *moment;
+struct dwarf_machine {
+	const struct eval_context *eval;
 	struct arena *arena;
 	Dwarf_Attribute *attribute;
 	const Dwarf_Op *end;
 	bool has_frame_base;
 	int *steps_left;
-	struct term stack[STACK_LIMIT];
+	struct stack_term stack[STACK_LIMIT];
 	size_t depth;
 	const char *failure;
 };
 
 static const char not_understood[] = "its location has a form that probe cannot compute";
 
-static void push_term(struct machine *machine, struct term term)
+static void push_term(struct dwarf_machine *machine, struct stack_term term)
 {
 	if (machine->depth == STACK_LIMIT || !term.fetch)
 		machine->failure = not_understood;
@@ -388,28 +391,28 @@ static void push_term(struct machine *machine, struct term term)
 		machine->stack[machine->depth++] = term;
 }
 
-static void push(struct machine *machine, const struct fetch *fetch)
+static void push(struct dwarf_machine *machine, const struct fetch *fetch)
 {
-	push_term(machine, (struct term){ fetch });
+	push_term(machine, (struct stack_term){ fetch });
 }
 
-static struct term peek(struct machine *machine, uint64_t below)
+static struct stack_term peek(struct dwarf_machine *machine, uint64_t below)
 {
 	if (below < machine->depth)
 		return machine->stack[machine->depth - 1 - below];
-	return (struct term){ fetch__unavailable(machine->arena, not_understood) };
+	return (struct stack_term){ fetch__unavailable(machine->arena, not_understood) };
 }
 
-static struct term pop(struct machine *machine)
+static struct stack_term pop(struct dwarf_machine *machine)
 {
-	const struct term top = peek(machine, 0);
+	const struct stack_term top = peek(machine, 0);
 
 	machine->depth -= machine->depth > 0;
 	return top;
 }
 
 /* Pushes @fetch as the base type that @op names. Type 0 is the untyped word. */
-static void push_typed(struct machine *machine, const Dwarf_Op *op, const struct fetch *fetch)
+static void push_typed(struct dwarf_machine *machine, const Dwarf_Op *op, const struct fetch *fetch)
 {
 	const bool converts = op->atom == DW_OP_convert || op->atom == DW_OP_GNU_convert ||
 			      op->atom == DW_OP_reinterpret || op->atom == DW_OP_GNU_reinterpret;
@@ -425,12 +428,13 @@ static void push_typed(struct machine *machine, const Dwarf_Op *op, const struct
 	if (!ctype__is_number(&type) || type.kind == CTYPE_FLOAT)
 		machine->failure = "it is computed with floating-point or 128-bit numbers";
 	else
-		push_term(machine, term__as(machine->arena, fetch,
-					    (struct term){ NULL, (unsigned int)type.size * 8,
-							   type.is_signed }));
+		push_term(machine,
+			  stack_term__as(machine->arena, fetch,
+					 (struct stack_term){ NULL, (unsigned int)type.size * 8,
+							      type.is_signed }));
 }
 
-static const struct fetch *dereference(struct machine *machine, uint64_t size)
+static const struct fetch *dereference(struct dwarf_machine *machine, uint64_t size)
 {
 	const struct location *memory = location__memory(machine->arena, pop(machine).fetch, false);
 
@@ -439,9 +443,9 @@ static const struct fetch *dereference(struct machine *machine, uint64_t size)
 	return location__read(machine->arena, memory, 0, (unsigned int)size * 8, false, true);
 }
 
-static bool run_stack_op(struct machine *machine, const Dwarf_Op *op)
+static bool run_stack_op(struct dwarf_machine *machine, const Dwarf_Op *op)
 {
-	struct term top, second, third;
+	struct stack_term top, second, third;
 
 	switch (op->atom) {
 	case DW_OP_dup:
@@ -457,7 +461,7 @@ static bool run_stack_op(struct machine *machine, const Dwarf_Op *op)
 	case DW_OP_rot:
 		top = pop(machine);
 		second = pop(machine);
-		third = op->atom == DW_OP_rot ? pop(machine) : (struct term){ 0 };
+		third = op->atom == DW_OP_rot ? pop(machine) : (struct stack_term){ 0 };
 		push_term(machine, top);
 		if (third.fetch)
 			push_term(machine, third);
@@ -468,9 +472,9 @@ static bool run_stack_op(struct machine *machine, const Dwarf_Op *op)
 	}
 }
 
-static void run_operator(struct machine *machine, const Dwarf_Op *op)
+static void run_operator(struct dwarf_machine *machine, const Dwarf_Op *op)
 {
-	struct term a = pop(machine), b = a;
+	struct stack_term a = pop(machine), b = a;
 	const struct fetch *result =
 		op->atom == DW_OP_plus_uconst
 			? fetch__offset(machine->arena, a.fetch, (int64_t)op->number)
@@ -483,20 +487,20 @@ static void run_operator(struct machine *machine, const Dwarf_Op *op)
 	if (!result || (op->atom >= DW_OP_eq && op->atom <= DW_OP_ne))
 		push(machine, result);
 	else
-		push_term(machine, term__as(machine->arena, result, a));
+		push_term(machine, stack_term__as(machine->arena, result, a));
 }
 
-static void run_op(struct machine *machine, const Dwarf_Op *op)
+static void run_op(struct dwarf_machine *machine, const Dwarf_Op *op)
 {
-	const struct moment *moment = machine->moment;
+	const struct eval_context *eval = machine->eval;
 	const struct fetch *operand;
 
 	switch (op->atom) {
 	case DW_OP_fbreg:
-		push(machine, machine->has_frame_base
-				      ? fetch__offset(machine->arena, frame__base(moment),
-						      (int64_t)op->number)
-				      : NULL);
+		push(machine,
+		     machine->has_frame_base
+			     ? fetch__offset(machine->arena, frame__base(eval), (int64_t)op->number)
+			     : NULL);
 		break;
 	case DW_OP_deref:
 	case DW_OP_deref_size:
@@ -508,11 +512,11 @@ static void run_op(struct machine *machine, const Dwarf_Op *op)
 		break;
 	case DW_OP_regval_type:
 	case DW_OP_GNU_regval_type:
-		push_typed(machine, op, operand__register(moment, op->number));
+		push_typed(machine, op, operand__register(eval, op->number));
 		break;
 	case DW_OP_const_type:
 	case DW_OP_GNU_const_type:
-		push_typed(machine, op, operand__read_indirect(moment, machine->attribute, op));
+		push_typed(machine, op, operand__read_indirect(eval, machine->attribute, op));
 		break;
 	case DW_OP_convert:
 	case DW_OP_GNU_convert:
@@ -521,7 +525,7 @@ static void run_op(struct machine *machine, const Dwarf_Op *op)
 		push_typed(machine, op, pop(machine).fetch);
 		break;
 	default:
-		operand = operand__read(moment, machine->attribute, op);
+		operand = operand__read(eval, machine->attribute, op);
 		if (operand)
 			push(machine, operand);
 		else if (!run_stack_op(machine, op))
@@ -529,10 +533,10 @@ static void run_op(struct machine *machine, const Dwarf_Op *op)
 	}
 }
 
-static const struct location *read_implicit_pointer(const struct machine *machine,
+static const struct location *read_implicit_pointer(const struct dwarf_machine *machine,
 						    const Dwarf_Op *op)
 {
-	struct moment inner = *machine->moment;
+	struct eval_context inner = *machine->eval;
 	Dwarf_Die variable;
 
 	if (!machine->has_frame_base || ++inner.nesting > NESTING_LIMIT ||
@@ -545,17 +549,17 @@ static const struct location *read_implicit_pointer(const struct machine *machin
 }
 
 /* Returns the location that @op names all by itself, or NULL if it computes. */
-static const struct location *read_final(struct machine *machine, const Dwarf_Op *op)
+static const struct location *read_final(struct dwarf_machine *machine, const Dwarf_Op *op)
 {
 	Dwarf_Block block;
 
 	switch (op->atom) {
 	case DW_OP_reg0 ... DW_OP_reg31:
 		return location__value(machine->arena,
-				       operand__register(machine->moment, op->atom - DW_OP_reg0));
+				       operand__register(machine->eval, op->atom - DW_OP_reg0));
 	case DW_OP_regx:
 		return location__value(machine->arena,
-				       operand__register(machine->moment, op->number));
+				       operand__register(machine->eval, op->number));
 	case DW_OP_stack_value:
 		return location__value(machine->arena, pop(machine).fetch);
 	case DW_OP_implicit_value:
@@ -570,10 +574,10 @@ static const struct location *read_final(struct machine *machine, const Dwarf_Op
 	}
 }
 
-static const struct location *run(struct machine machine, const Dwarf_Op *op);
+static const struct location *run(struct dwarf_machine machine, const Dwarf_Op *op);
 
 /* Only forward: a loop has no fetch. */
-static const struct location *jump(const struct machine *machine, const Dwarf_Op *op)
+static const struct location *jump(const struct dwarf_machine *machine, const Dwarf_Op *op)
 {
 	const uint64_t landing = op->offset + 3 + (uint64_t)(int16_t)op->number;
 
@@ -584,7 +588,7 @@ static const struct location *jump(const struct machine *machine, const Dwarf_Op
 	return run(*machine, op);
 }
 
-static const struct location *branch(struct machine *machine, const Dwarf_Op *op)
+static const struct location *branch(struct dwarf_machine *machine, const Dwarf_Op *op)
 {
 	const struct fetch *test = pop(machine).fetch;
 	const struct location *taken = jump(machine, op), *not_taken = run(*machine, op + 1);
@@ -596,7 +600,7 @@ static const struct location *branch(struct machine *machine, const Dwarf_Op *op
 	return location__new(machine->arena, chosen);
 }
 
-static const struct location *run(struct machine machine, const Dwarf_Op *op)
+static const struct location *run(struct dwarf_machine machine, const Dwarf_Op *op)
 {
 	for (; op < machine.end && !machine.failure; op++) {
 		const struct location *final = read_final(&machine, op);
@@ -617,17 +621,17 @@ static const struct location *run(struct machine machine, const Dwarf_Op *op)
 	return location__memory(machine.arena, pop(&machine).fetch, false);
 }
 
-static const struct location *run_piece(const struct moment *moment, Dwarf_Attribute *attribute,
+static const struct location *run_piece(const struct eval_context *eval, Dwarf_Attribute *attribute,
 					const Dwarf_Op *ops, size_t count, bool has_frame_base)
 {
 	int steps_left = STEP_LIMIT;
 
 	if (!count)
-		return location__nowhere(moment->resolver->arena, "it is optimised out");
+		return location__nowhere(eval->resolver->arena, "it is optimised out");
 	if (ops[count - 1].atom == DW_OP_GNU_uninit)
-		return location__nowhere(moment->resolver->arena, "it has not been set yet");
-	return run((struct machine){ moment, moment->resolver->arena, attribute, ops + count,
-				     has_frame_base, &steps_left },
+		return location__nowhere(eval->resolver->arena, "it has not been set yet");
+	return run((struct dwarf_machine){ eval, eval->resolver->arena, attribute, ops + count,
+					   has_frame_base, &steps_left },
 		   ops);
 }
 
@@ -637,15 +641,15 @@ static bool ends_piece(const Dwarf_Op *op)
 }
 
 /* @attribute is where the expression came from, or NULL for an unwind rule. */
-static const struct location *evaluate__location(const struct moment *moment,
+static const struct location *evaluate__location(const struct eval_context *eval,
 						 Dwarf_Attribute *attribute, const Dwarf_Op *ops,
 						 size_t count)
 {
-	struct arena *arena = moment->resolver->arena;
+	struct arena *arena = eval->resolver->arena;
 	const struct location *whole = NULL;
 
 	if (!count || !ends_piece(&ops[count - 1]))
-		return run_piece(moment, attribute, ops, count, true);
+		return run_piece(eval, attribute, ops, count, true);
 	if (count > STEP_LIMIT)
 		return location__nowhere(arena, not_understood);
 	while (count) {
@@ -655,8 +659,7 @@ static const struct location *evaluate__location(const struct moment *moment,
 
 		while (count && !ends_piece(&ops[count - 1]))
 			count--;
-		part = run_piece(moment, attribute, ops + count, (size_t)(mark - ops) - count,
-				 true);
+		part = run_piece(eval, attribute, ops + count, (size_t)(mark - ops) - count, true);
 		if (mark->atom == DW_OP_bit_piece && mark->number2)
 			part = location__value(arena, location__read(arena, part, mark->number2,
 								     (unsigned int)MIN(bits, 64),
@@ -667,11 +670,12 @@ static const struct location *evaluate__location(const struct moment *moment,
 }
 
 /* For an expression that gives one number, and refers to no frame base. */
-static const struct fetch *evaluate__number(const struct moment *moment, Dwarf_Attribute *attribute,
-					    const Dwarf_Op *ops, size_t count)
+static const struct fetch *evaluate__number(const struct eval_context *eval,
+					    Dwarf_Attribute *attribute, const Dwarf_Op *ops,
+					    size_t count)
 {
-	return run_piece(moment, attribute, ops, count, false)->fetch
-		       ?: fetch__unavailable(moment->resolver->arena, not_understood);
+	return run_piece(eval, attribute, ops, count, false)->fetch
+		       ?: fetch__unavailable(eval->resolver->arena, not_understood);
 }
 
 static const struct location *read_constant(struct arena *arena, Dwarf_Attribute *value)
@@ -696,28 +700,28 @@ static bool is_static(const Dwarf_Op *ops, size_t count)
 			      ops->atom == DW_OP_GNU_addr_index);
 }
 
-const struct location *variable__read_location(const struct moment *moment, Dwarf_Die *die)
+const struct location *variable__read_location(const struct eval_context *eval, Dwarf_Die *die)
 {
 	static const char adrift[] =
 		"the debug data does not tie this address to one copy of the function";
-	struct arena *arena = moment->resolver->arena;
-	const struct place *place = moment->place;
+	struct arena *arena = eval->resolver->arena;
+	const struct srcloc *srcloc = eval->srcloc;
 	Dwarf_Attribute attribute;
 	Dwarf_Op *ops;
 	size_t count;
 
 	if (!dwarf_attr(die, DW_AT_location, &attribute) &&
 	    dwarf_attr_integrate(die, DW_AT_const_value, &attribute))
-		return place->is_loose ? location__nowhere(arena, adrift)
-				       : read_constant(arena, &attribute);
+		return srcloc->is_outside_ranges ? location__nowhere(arena, adrift)
+						 : read_constant(arena, &attribute);
 	if (!dwarf_attr_integrate(die, DW_AT_location, &attribute))
 		return location__nowhere(arena, "it is optimised out");
 	if (!dwarf_getlocation(&attribute, &ops, &count)) {
-		if (place->is_loose && !is_static(ops, count))
+		if (srcloc->is_outside_ranges && !is_static(ops, count))
 			return location__nowhere(arena, adrift);
-	} else if (!views__find_location(die, &attribute, place->address, place->view, &ops,
+	} else if (!views__find_location(die, &attribute, srcloc->address, srcloc->view, &ops,
 					 &count)) {
 		return location__nowhere(arena, "it is optimised out at this address");
 	}
-	return evaluate__location(moment, &attribute, ops, count);
+	return evaluate__location(eval, &attribute, ops, count);
 }

@@ -4,10 +4,10 @@
 #include "util/resolve/value/location.h"
 
 /* What the debug data says of @die, taken at its word. */
-const struct location *variable__read_location(const struct moment *moment, Dwarf_Die *die);
+const struct location *variable__read_location(const struct eval_context *eval, Dwarf_Die *die);
 
 /* The stack pointer as it was before the call: DWARF's canonical frame address. */
-const struct fetch *frame__address(const struct moment *moment);
+const struct fetch *frame__address(const struct eval_context *eval);
 /* The same where the function has no frame: at its entry, and at an instruction that returns. */
 const struct fetch *frame__bare_address(struct resolver *resolver);
 

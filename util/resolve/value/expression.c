@@ -12,7 +12,7 @@ enum {
 	MOST_NAMES_LISTED = 200
 };
 
-void object__dereference(struct resolver *resolver, struct object *object, bool user)
+void typed_object__dereference(struct resolver *resolver, struct typed_object *object, bool user)
 {
 	uint64_t offset = object->bit_offset;
 	const struct location *pointer = location__narrow(object->location, &offset, 64);
@@ -30,20 +30,21 @@ void object__dereference(struct resolver *resolver, struct object *object, bool 
 	object->bit_offset = 0;
 }
 
-static void follow_reference(struct resolver *resolver, struct object *object, bool user)
+static void follow_reference(struct resolver *resolver, struct typed_object *object, bool user)
 {
 	if (object->type.kind == CTYPE_REFERENCE)
-		object__dereference(resolver, object, user);
+		typed_object__dereference(resolver, object, user);
 }
 
-struct object object__of_variable(const struct moment *moment, const struct variable *variable)
+struct typed_object typed_object__of_variable(const struct eval_context *eval,
+					      const struct variable *variable)
 {
-	struct object object = { variable__type(variable), variable__locate(moment, variable),
-				 .is_global = variable->is_global };
+	struct typed_object object = { variable__type(variable), variable__locate(eval, variable),
+				       .is_global = variable->is_global };
 
 	if (variable->is_boxed)
-		object__dereference(moment->resolver, &object, false);
-	follow_reference(moment->resolver, &object, false);
+		typed_object__dereference(eval->resolver, &object, false);
+	follow_reference(eval->resolver, &object, false);
 	return object;
 }
 
@@ -52,11 +53,11 @@ struct object object__of_variable(const struct moment *moment, const struct vari
  * is passed over goes to @names.
  */
 static bool find_member(struct resolver *resolver, const struct ctype *type, const char *name,
-			int depth, GPtrArray *names, struct field *ret)
+			int depth, GPtrArray *names, struct ctype_field *ret)
 {
 	g_autoptr(GArray) fields = ctype__fields(type);
 
-	array_for_each (const struct field, field, fields) {
+	array_for_each (const struct ctype_field, field, fields) {
 		if (!g_strcmp0(field->name, name)) {
 			*ret = *field;
 			return true;
@@ -64,7 +65,7 @@ static bool find_member(struct resolver *resolver, const struct ctype *type, con
 		if (field->name)
 			g_ptr_array_add(names, (void *)field->name);
 	}
-	array_for_each (struct field, field, fields) {
+	array_for_each (struct ctype_field, field, fields) {
 		if (field->name || depth > NESTING_LIMIT)
 			continue;
 		ctype__complete(resolver, &field->type);
@@ -101,11 +102,11 @@ static struct error *hint_names(struct error *err, const char *wanted, const cha
 }
 
 static struct error *enter_member(struct resolver *resolver, const char *owner, const char *name,
-				  struct object *object)
+				  struct typed_object *object)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
 	g_autofree char *type_name = NULL;
-	struct field field;
+	struct ctype_field field;
 
 	ctype__complete(resolver, &object->type);
 	if (find_member(resolver, &object->type, name, 0, names, &field)) {
@@ -131,10 +132,10 @@ static struct error *enter_member(struct resolver *resolver, const char *owner, 
 }
 
 static struct error *enter_element(struct resolver *resolver, const char *owner, int64_t index,
-				   bool user, struct object *object)
+				   bool user, struct typed_object *object)
 {
 	if (object->type.kind == CTYPE_POINTER) {
-		object__dereference(resolver, object, user);
+		typed_object__dereference(resolver, object, user);
 	} else if (object->type.kind != CTYPE_ARRAY) {
 		return error__new(ERROR_SPEC, "Semantic error: %s must be a pointer or array.",
 				  owner);
@@ -155,21 +156,22 @@ static struct error *enter_element(struct resolver *resolver, const char *owner,
 	return NULL;
 }
 
-struct walk {
+struct expression_walk {
 	struct resolver *resolver;
 	const char *owner; /* the last name passed */
 	bool user;
 	bool follows_pointers; /* before a member or an array's index, as Go and Rust do */
 };
 
-static struct error *take_step(struct walk *walk, const struct expr *step, struct object *object)
+static struct error *take_step(struct expression_walk *walk, const struct expr *step,
+			       struct typed_object *object)
 {
 	const bool is_pointer = object->type.kind == CTYPE_POINTER;
 	const char *owner = walk->owner;
 
 	if (step->op == EXPR_INDEX && is_pointer && walk->follows_pointers &&
 	    ctype__inner(&object->type).kind == CTYPE_ARRAY)
-		object__dereference(walk->resolver, object, walk->user);
+		typed_object__dereference(walk->resolver, object, walk->user);
 	if (step->op == EXPR_INDEX || step->op == EXPR_DEREFERENCE) /* *p is p[0]. */
 		return enter_element(walk->resolver, owner, (int64_t)step->number, walk->user,
 				     object);
@@ -180,7 +182,7 @@ static struct error *take_step(struct walk *walk, const struct expr *step, struc
 		return error__new(ERROR_SPEC, "Semantic error: %s must be referred by '.'",
 				  step->text);
 	if (is_pointer)
-		object__dereference(walk->resolver, object, walk->user);
+		typed_object__dereference(walk->resolver, object, walk->user);
 	else if (object->type.kind == CTYPE_ARRAY && step->op == EXPR_ARROW)
 		object->type = ctype__inner(&object->type);
 	if (object->type.kind != CTYPE_STRUCT)
@@ -190,17 +192,17 @@ static struct error *take_step(struct walk *walk, const struct expr *step, struc
 }
 
 /* In a C++ method, a member needs no "this->", and hides a global of its name. */
-static bool find_in_this(const struct moment *moment, const GArray *variables, const char *name,
-			 struct object *ret)
+static bool find_in_this(const struct eval_context *eval, const GArray *variables, const char *name,
+			 struct typed_object *ret)
 {
 	const struct variable *this = scope__find(variables, "this");
-	struct walk walk = { moment->resolver, "this" };
+	struct expression_walk walk = { eval->resolver, "this" };
 	struct error *err;
 	bool is_member;
 
 	if (!this)
 		return false;
-	*ret = object__of_variable(moment, this);
+	*ret = typed_object__of_variable(eval, this);
 	err = take_step(&walk, &(struct expr){ EXPR_ARROW, .text = name }, ret);
 	is_member = !err;
 	error__free(err);
@@ -208,49 +210,49 @@ static bool find_in_this(const struct moment *moment, const GArray *variables, c
 }
 
 /* Finds the static member @name of @class or of one of its bases. */
-static bool find_static_member(const struct moment *moment, const struct ctype *class,
+static bool find_static_member(const struct eval_context *eval, const struct ctype *class,
 			       const char *name, int depth, Dwarf_Die *ret)
 {
 	g_autofree char *qualified = g_strconcat(class->name ?: "?", "::", name, NULL);
 	g_autoptr(GArray) fields = ctype__fields(class);
-	Dwarf_Die function = moment->place->function, die = class->die;
+	Dwarf_Die function = eval->srcloc->function, die = class->die;
 
 	if (class->kind != CTYPE_STRUCT)
 		return false;
 	if (globals__find_constant(&die, name, ret) ||
 	    globals__find_in_unit(&function, qualified, ret))
 		return true;
-	array_for_each (const struct field, base, fields)
+	array_for_each (const struct ctype_field, base, fields)
 		if (!base->name && depth < NESTING_LIMIT &&
-		    find_static_member(moment, &base->type, name, depth + 1, ret))
+		    find_static_member(eval, &base->type, name, depth + 1, ret))
 			return true;
 	return false;
 }
 
-static bool find_global(const struct moment *moment, const char *name, Dwarf_Die *ret)
+static bool find_global(const struct eval_context *eval, const char *name, Dwarf_Die *ret)
 {
-	Dwarf_Die function = moment->place->function, owner;
+	Dwarf_Die function = eval->srcloc->function, owner;
 	struct ctype class = { 0 };
 
 	if (die__language(&function) == LANGUAGE_CXX && die__class(&function, &owner))
 		class = ctype__from_die(&owner);
-	return find_static_member(moment, &class, name, 0, ret) ||
-	       globals__find_variable(moment->resolver, &function, name, ret);
+	return find_static_member(eval, &class, name, 0, ret) ||
+	       globals__find_variable(eval->resolver, &function, name, ret);
 }
 
-static struct error *find_start(const struct moment *moment, const GArray *variables,
-				const char *name, struct object *ret)
+static struct error *find_start(const struct eval_context *eval, const GArray *variables,
+				const char *name, struct typed_object *ret)
 {
 	const struct variable *variable = scope__find(variables, name);
 	g_autoptr(GPtrArray) names = NULL;
 	struct variable global = { name, .is_global = true };
 
-	if (!variable && find_in_this(moment, variables, name, ret))
+	if (!variable && find_in_this(eval, variables, name, ret))
 		return NULL;
-	if (!variable && moment->place->has_dwarf && find_global(moment, name, &global.die))
+	if (!variable && eval->srcloc->has_dwarf && find_global(eval, name, &global.die))
 		variable = &global;
 	if (variable) {
-		*ret = object__of_variable(moment, variable);
+		*ret = typed_object__of_variable(eval, variable);
 		return NULL;
 	}
 	names = g_ptr_array_new();
@@ -261,28 +263,29 @@ static struct error *find_start(const struct moment *moment, const GArray *varia
 		"The variables here are", names);
 }
 
-static struct error *follow(const struct moment *moment, const GArray *variables, struct walk *walk,
-			    const struct expr *expr, struct object *ret)
+static struct error *follow(const struct eval_context *eval, const GArray *variables,
+			    struct expression_walk *walk, const struct expr *expr,
+			    struct typed_object *ret)
 {
 	if (expr->op == EXPR_NAME) {
 		walk->owner = expr->text;
-		TRY(find_start(moment, variables, expr->text, ret));
+		TRY(find_start(eval, variables, expr->text, ret));
 	} else {
-		TRY(follow(moment, variables, walk, expr->left, ret));
+		TRY(follow(eval, variables, walk, expr->left, ret));
 		TRY(take_step(walk, expr, ret));
 	}
 	follow_reference(walk->resolver, ret, walk->user);
 	return NULL;
 }
 
-struct error *expression__follow(const struct moment *moment, const GArray *variables,
-				 const struct arg_spec *arg, struct object *ret)
+struct error *expression__follow(const struct eval_context *eval, const GArray *variables,
+				 const struct arg_spec *arg, struct typed_object *ret)
 {
-	Dwarf_Die function = moment->place->function;
+	Dwarf_Die function = eval->srcloc->function;
 	const enum language language =
-		moment->place->has_dwarf ? die__language(&function) : LANGUAGE_C;
-	struct walk walk = { moment->resolver, NULL, arg->user,
-			     language == LANGUAGE_GO || language == LANGUAGE_RUST };
+		eval->srcloc->has_dwarf ? die__language(&function) : LANGUAGE_C;
+	struct expression_walk walk = { eval->resolver, NULL, arg->user,
+					language == LANGUAGE_GO || language == LANGUAGE_RUST };
 
-	return follow(moment, variables, &walk, arg->expr, ret);
+	return follow(eval, variables, &walk, arg->expr, ret);
 }

@@ -3,7 +3,7 @@
 
 #include "util/resolve/value/scope.h"
 
-struct object {
+struct typed_object {
 	struct ctype type;
 	const struct location *location;
 	uint64_t bit_offset; /* into @location */
@@ -11,11 +11,13 @@ struct object {
 	bool is_global; /* the expression starts at a global variable */
 };
 
-struct object object__of_variable(const struct moment *moment, const struct variable *variable);
+struct typed_object typed_object__of_variable(const struct eval_context *eval,
+					      const struct variable *variable);
 
 /* @variables are those of scope__list(). An object that exists but has no location is no error. */
-must_check struct error *expression__follow(const struct moment *moment, const GArray *variables,
-					    const struct arg_spec *arg, struct object *ret);
+must_check struct error *expression__follow(const struct eval_context *eval,
+					    const GArray *variables, const struct arg_spec *arg,
+					    struct typed_object *ret);
 
 /* Moves from a pointer to what it points to. */
-void object__dereference(struct resolver *resolver, struct object *object, bool user);
+void typed_object__dereference(struct resolver *resolver, struct typed_object *object, bool user);

@@ -45,7 +45,7 @@ void globals__list(Dwarf_Die *die, GArray *variables)
 		walk(&unit, WALK_DEPTH, false, collect_variable, variables);
 }
 
-struct search {
+struct global_search {
 	const char *name;
 	const char *qualified_name; /* of a type; NULL for a variable */
 	bool is_ambiguous;
@@ -61,7 +61,7 @@ static bool is_defined_variable(Dwarf_Die *die)
 
 static bool check_entry(Dwarf_Die *die, void *context)
 {
-	struct search *search = context;
+	struct global_search *search = context;
 	const bool is_type = search->qualified_name;
 	g_autofree char *qualified_name = NULL;
 
@@ -93,7 +93,7 @@ static bool check_unit(Dwarf_Die *unit, void *search)
 	return walk(unit, WALK_DEPTH, false, check_entry, search);
 }
 
-static bool search_all_units(struct resolver *resolver, struct search *search)
+static bool search_all_units(struct resolver *resolver, struct global_search *search)
 {
 	char *key = arena__printf(resolver->scratch, "%s%s", search->qualified_name ? "type " : "",
 				  search->qualified_name ?: search->name);
@@ -153,7 +153,7 @@ bool globals__find_constant(Dwarf_Die *class, const char *name, Dwarf_Die *ret)
 
 static bool check_class(Dwarf_Die *die, void *context)
 {
-	struct search *search = context;
+	struct global_search *search = context;
 
 	return die__is_struct(die) && globals__find_constant(die, search->name, &search->found);
 }
@@ -177,7 +177,7 @@ bool globals__find_variable(struct resolver *resolver, Dwarf_Die *function, cons
 			    Dwarf_Die *ret)
 {
 	g_autoptr(GArray) symbols = NULL;
-	struct search search = { .name = name };
+	struct global_search search = { .name = name };
 	Dwarf_Die unit;
 
 	if (globals__find_in_unit(function, name, ret))
@@ -200,7 +200,7 @@ bool globals__find_variable(struct resolver *resolver, Dwarf_Die *function, cons
 bool globals__find_definition(struct resolver *resolver, Dwarf_Die *declaration, Dwarf_Die *ret)
 {
 	g_autofree char *qualified_name = die__qualified_name(declaration);
-	struct search search = { dwarf_diename(declaration), qualified_name };
+	struct global_search search = { dwarf_diename(declaration), qualified_name };
 
 	if (!search.name || !search_all_units(resolver, &search))
 		return false;

@@ -146,7 +146,7 @@ static const struct fetch *kernel_static(struct resolver *resolver, uint64_t add
 		return fetch__unavailable(resolver->arena, "it is freed after start-up");
 	if (resolver->options->live && target__to_runtime(resolver->target, address, &node.address))
 		return fetch__new(resolver->arena, node);
-	err = target__data_anchor(resolver->target, address, &node.text, &offset);
+	err = target__data_base_symbol(resolver->target, address, &node.text, &offset);
 	if (err) {
 		const struct fetch *unavailable = fetch__unavailable(resolver->arena, err->text);
 
@@ -158,20 +158,20 @@ static const struct fetch *kernel_static(struct resolver *resolver, uint64_t add
 	return fetch__new(resolver->arena, node);
 }
 
-const struct fetch *moment__static(const struct moment *moment, uint64_t address)
+const struct fetch *eval_context__static(const struct eval_context *eval, uint64_t address)
 {
-	struct resolver *resolver = moment->resolver;
+	struct resolver *resolver = eval->resolver;
 
 	if (resolver->in_kernel)
 		return kernel_static(resolver, address);
 	return fetch__new(
 		resolver->arena,
-		(struct fetch){ FETCH_STATIC, .number = (int64_t)(address - moment->site) });
+		(struct fetch){ FETCH_STATIC, .number = (int64_t)(address - eval->site) });
 }
 
-const struct fetch *moment__symbol(const struct moment *moment, const char *name)
+const struct fetch *eval_context__symbol(const struct eval_context *eval, const char *name)
 {
-	struct resolver *resolver = moment->resolver;
+	struct resolver *resolver = eval->resolver;
 	g_autoptr(GArray) symbols = resolver__symbols_named(resolver, name);
 
 	if (symbols->len != 1)
@@ -179,6 +179,6 @@ const struct fetch *moment__symbol(const struct moment *moment, const char *name
 			resolver->arena,
 			arena__printf(resolver->arena, "%s has %u symbols called %s",
 				      resolver->identity->name, symbols->len, name));
-	return moment__static(moment,
-			      g_array_index(symbols, struct symbol_match, 0).symbol.address);
+	return eval_context__static(eval,
+				    g_array_index(symbols, struct symbol_match, 0).symbol.address);
 }

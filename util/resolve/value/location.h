@@ -1,12 +1,12 @@
-/* Where an object is at one moment, in terms of fetches. */
+/* Where an object is at one address, in terms of fetches. */
 #pragma once
 
 #include "util/resolve/core/resolver.h"
 
-/* A place, as seen by a probe at @site. */
-struct moment {
+/* A srcloc, as seen by a probe at @site. */
+struct eval_context {
 	struct resolver *resolver;
-	const struct place *place;
+	const struct srcloc *srcloc;
 	uint64_t site;
 	unsigned int nesting; /* of pointers that exist only in the debug data */
 };
@@ -54,6 +54,6 @@ const struct fetch *location__read(struct arena *arena, const struct location *l
 				   bool extend);
 
 /* The run-time address of what the target has at @address. */
-const struct fetch *moment__static(const struct moment *moment, uint64_t address);
+const struct fetch *eval_context__static(const struct eval_context *eval, uint64_t address);
 /* The same for the symbol @name. It is unavailable unless there is exactly one. */
-const struct fetch *moment__symbol(const struct moment *moment, const char *name);
+const struct fetch *eval_context__symbol(const struct eval_context *eval, const char *name);

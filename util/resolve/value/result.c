@@ -52,9 +52,9 @@ static size_t count_copy_parameters(const struct ctype *class, Dwarf_Die *method
 	return count;
 }
 
-static enum triviality judge_methods(const struct ctype *class)
+static enum triviality methods_triviality(const struct ctype *class)
 {
-	enum triviality verdict = TRIVIAL;
+	enum triviality triviality = TRIVIAL;
 	bool has_deleted = false, has_usable = false;
 	Dwarf_Die die = class->die;
 
@@ -74,39 +74,39 @@ static enum triviality judge_methods(const struct ctype *class)
 			return NOT_TRIVIAL;
 		/* It copies if the others have default values, which DWARF does not say. */
 		if (is_provided && parameters)
-			verdict = TRIVIALITY_UNKNOWN;
+			triviality = TRIVIALITY_UNKNOWN;
 		if (parameters == 1)
 			*(die__flag(child, DW_AT_deleted) ? &has_deleted : &has_usable) = true;
 	}
-	return has_deleted && !has_usable ? NOT_TRIVIAL : verdict;
+	return has_deleted && !has_usable ? NOT_TRIVIAL : triviality;
 }
 
 /* The Itanium C++ ABI's "trivial for the purposes of calls". clang states it, and gcc does not. */
-static enum triviality judge_class(struct resolver *resolver, struct ctype type, int depth)
+static enum triviality class_triviality(struct resolver *resolver, struct ctype type, int depth)
 {
 	g_autoptr(GArray) fields = NULL;
-	enum triviality verdict;
+	enum triviality triviality;
 	uint64_t stated;
 
 	ctype__complete(resolver, &type);
 	if (depth > NESTING_LIMIT || type.is_declaration)
 		return TRIVIALITY_UNKNOWN;
 	if (type.kind == CTYPE_ARRAY)
-		return judge_class(resolver, ctype__inner(&type), depth + 1);
+		return class_triviality(resolver, ctype__inner(&type), depth + 1);
 	if (type.kind != CTYPE_STRUCT)
 		return TRIVIAL;
 	stated = die__number(&type.die, DW_AT_calling_convention);
 	if (stated)
 		return stated == DW_CC_pass_by_value ? TRIVIAL : NOT_TRIVIAL;
-	verdict = judge_methods(&type);
+	triviality = methods_triviality(&type);
 	fields = ctype__fields(&type);
-	for (guint i = 0; i < fields->len && verdict != NOT_TRIVIAL; i++) {
-		const enum triviality part = judge_class(
-			resolver, g_array_index(fields, struct field, i).type, depth + 1);
+	for (guint i = 0; i < fields->len && triviality != NOT_TRIVIAL; i++) {
+		const enum triviality part = class_triviality(
+			resolver, g_array_index(fields, struct ctype_field, i).type, depth + 1);
 
-		verdict = MAX(verdict, part);
+		triviality = MAX(triviality, part);
 	}
-	return verdict;
+	return triviality;
 }
 
 static bool is_vector(const struct ctype *type)
@@ -117,7 +117,7 @@ static bool is_vector(const struct ctype *type)
 }
 
 /* Adds what lies at @field to @aggregate. False for a part that no rule here covers. */
-static bool survey(struct field field, int depth, struct aggregate *aggregate)
+static bool add_to_aggregate(struct ctype_field field, int depth, struct aggregate *aggregate)
 {
 	const struct ctype *type = &field.type;
 	g_autoptr(GArray) fields = ctype__fields(type);
@@ -130,14 +130,15 @@ static bool survey(struct field field, int depth, struct aggregate *aggregate)
 	if (depth > NESTING_LIMIT || type->is_declaration || type->kind == CTYPE_VOID ||
 	    is_vector(type) || start > aggregate->size || size > aggregate->size - start)
 		return false;
-	array_for_each (struct field, member, fields) {
+	array_for_each (struct ctype_field, member, fields) {
 		member->bit_offset += field.bit_offset;
-		if (!survey(*member, depth + 1, aggregate))
+		if (!add_to_aggregate(*member, depth + 1, aggregate))
 			return false;
 	}
 	for (uint64_t i = 0; type->kind == CTYPE_ARRAY && size && i < type->count; i++)
-		if (!survey((struct field){ NULL, ctype__inner(type),
-					    (start + i * (size / type->count)) * 8 },
+		if (!add_to_aggregate(
+			    (struct ctype_field){ NULL, ctype__inner(type),
+						  (start + i * (size / type->count)) * 8 },
 			    depth + 1, aggregate))
 			return false;
 	if (type->kind == CTYPE_STRUCT || type->kind == CTYPE_ARRAY || !unit)
@@ -158,19 +159,20 @@ static enum result_class classify_struct(struct resolver *resolver, const struct
 {
 	struct aggregate aggregate = { type->size };
 	const enum triviality triviality = is_cxx && type->size <= LARGEST_AGGREGATE
-						   ? judge_class(resolver, *type, 0)
+						   ? class_triviality(resolver, *type, 0)
 						   : TRIVIAL;
 
 	/* A class that is not trivial goes the way of what is too large. */
 	if (type->size > LARGEST_AGGREGATE || triviality == NOT_TRIVIAL)
 		aggregate.size = UINT64_MAX;
-	else if (!survey((struct field){ .type = *type }, 0, &aggregate) ||
+	else if (!add_to_aggregate((struct ctype_field){ .type = *type }, 0, &aggregate) ||
 		 (triviality == TRIVIALITY_UNKNOWN && type->size <= 2 * WORD))
 		return RESULT_UNKNOWN;
 	return resolver->arch->classify_result(&aggregate);
 }
 
-/* What rustc calls a Scalar or a ScalarPair: one or two numbers, each with a register of its own.
+/*
+ * What rustc calls a Scalar or a ScalarPair: one or two numbers, each with a register of its own.
  */
 struct scalars {
 	size_t count;
@@ -427,7 +429,7 @@ static bool go_assign(struct go_assignment *used, const struct ctype *type, uint
 		return !type->count ||
 		       (type->count == 1 && go_assign(used, &element, bit_offset, depth + 1));
 	if (type->kind == CTYPE_STRUCT) {
-		array_for_each (const struct field, field, fields)
+		array_for_each (const struct ctype_field, field, fields)
 			if (!go_assign(used, &field->type, bit_offset + field->bit_offset,
 				       depth + 1))
 				return false;
@@ -480,7 +482,7 @@ static void list_go_results(struct resolver *resolver, Dwarf_Die *function, cons
 
 	die_for_each_child (child, function) {
 		const char *name = dwarf_diename(child) ?: "";
-		struct object result = { 0 };
+		struct typed_object result = { 0 };
 
 		/* A function that defers may list a result twice. */
 		if (dwarf_tag(child) != DW_TAG_formal_parameter ||
@@ -542,47 +544,47 @@ static const struct location *locate(struct resolver *resolver, const struct res
 	}
 }
 
-static const struct location *locate_sole(struct resolver *resolver, const struct place *place,
+static const struct location *locate_sole(struct resolver *resolver, const struct srcloc *srcloc,
 					  const struct ctype *type, const struct fetch *first)
 {
-	Dwarf_Die function = place->function;
-	enum language language = place->has_dwarf ? die__language(&function) : LANGUAGE_C;
+	Dwarf_Die function = srcloc->function;
+	enum language language = srcloc->has_dwarf ? die__language(&function) : LANGUAGE_C;
 	struct result_layout layout;
 
-	if (place->has_dwarf && die__number(&function, DW_AT_calling_convention) >= DW_CC_lo_user)
+	if (srcloc->has_dwarf && die__number(&function, DW_AT_calling_convention) >= DW_CC_lo_user)
 		language = LANGUAGE_OTHER;
 	layout = result_layout__of(resolver, type, language);
 	if ((layout.class == RESULT_IN_REGISTERS || layout.class == RESULT_AT_REGISTER) &&
-	    place->has_dwarf && !function__keeps_result(resolver, &function, &layout))
+	    srcloc->has_dwarf && !function__keeps_result(resolver, &function, &layout))
 		return location__nowhere(
 			resolver->arena,
 			"no caller is seen to use it, so the optimiser may have dropped it");
 	return locate(resolver, &layout, first);
 }
 
-bool results__list(struct resolver *resolver, const struct place *place, const struct fetch *first,
-		   GArray *results)
+bool results__list(struct resolver *resolver, const struct srcloc *srcloc,
+		   const struct fetch *first, GArray *results)
 {
-	Dwarf_Die die = place->function;
+	Dwarf_Die die = srcloc->function;
 	struct symbol symbol = { .name = "" };
-	struct object result = { 0 };
+	struct typed_object result = { 0 };
 	struct ctype function;
 
-	if (!scope__function_type(resolver, place, &function))
+	if (!scope__function_type(resolver, srcloc, &function))
 		return false;
-	if (place->has_dwarf && die__language(&die) == LANGUAGE_GO) {
-		target__symbol_at(resolver->target, place->address, &symbol);
+	if (srcloc->has_dwarf && die__language(&die) == LANGUAGE_GO) {
+		target__symbol_at(resolver->target, srcloc->address, &symbol);
 		list_go_results(resolver, &die, symbol.name, results);
 		return true;
 	}
-	if (place->has_dwarf && !describes_types(&die))
+	if (srcloc->has_dwarf && !describes_types(&die))
 		return false;
 	result.type = ctype__inner(&function);
 	ctype__complete(resolver, &result.type);
 	if ((result.type.kind == CTYPE_VOID && !result.type.die.addr) ||
 	    (result.type.kind == CTYPE_STRUCT && !result.type.size && !result.type.is_declaration))
 		return true;
-	result.location = locate_sole(resolver, place, &result.type, first);
+	result.location = locate_sole(resolver, srcloc, &result.type, first);
 	g_array_append_val(results, result);
 	return true;
 }

@@ -1,7 +1,7 @@
 /*
- * Which variables a place can see, and where each is. DWARF's location is checked before it is
- * believed: at an entry it may name a slot that is not stored yet, and then the calling convention
- * says where a parameter is. A location that may be stale counts as none.
+ * Which variables a source location can see, and where each is. DWARF's location is checked before
+ * it is believed: at an entry it may name a slot that is not stored yet, and then the calling
+ * convention says where a parameter is. A location that may be stale counts as none.
  */
 #include "util/resolve/value/scope.h"
 
@@ -21,20 +21,20 @@ const struct variable *scope__find(const GArray *variables, const char *name)
 	return NULL;
 }
 
-/* Whether an instruction of @block belongs to the place's line or a later one of its file. */
-static bool reaches_line(Dwarf_Die *block, const struct place *place)
+/* Whether an instruction of @block belongs to the srcloc's line or a later one of its file. */
+static bool reaches_line(Dwarf_Die *block, const struct srcloc *srcloc)
 {
-	Dwarf_Die function = place->function;
+	Dwarf_Die function = srcloc->function;
 	const char *file = die__file(&function, DW_AT_decl_file);
-	const struct rows rows = rows__of(block);
-	struct row row;
+	const struct line_rows rows = line_rows__of(block);
+	struct line_row row;
 
 	die_for_each_range (start, end, block)
-		for (size_t i = rows__find(&rows, start), last = rows__find(&rows, end); i < last;
-		     i++)
-			if (rows__line(&rows, i) >= place->line &&
-			    rows__covering(&rows, rows__get(&rows, i).address, &row) &&
-			    row.line >= place->line && source_path__same(row.file, file))
+		for (size_t i = line_rows__find(&rows, start), last = line_rows__find(&rows, end);
+		     i < last; i++)
+			if (line_rows__line(&rows, i) >= srcloc->line &&
+			    line_rows__covering(&rows, line_rows__get(&rows, i).address, &row) &&
+			    row.line >= srcloc->line && source_path__same(row.file, file))
 				return true;
 	return false;
 }
@@ -51,36 +51,36 @@ static bool starts_by_line(Dwarf_Die *block, unsigned int line)
  * The optimiser mixes the instructions of neighbouring blocks, so a statement may start at an
  * address that its own block does not cover. The source lines decide then.
  */
-static bool is_open(Dwarf_Die *block, const struct place *place)
+static bool is_open(Dwarf_Die *block, const struct srcloc *srcloc)
 {
 	uint64_t entry;
 
-	if (!die__entry(block, &entry) || dwarf_haspc(block, place->address) > 0)
+	if (!die__entry(block, &entry) || dwarf_haspc(block, srcloc->address) > 0)
 		return true;
-	return place->line && starts_by_line(block, place->line) && reaches_line(block, place);
+	return srcloc->line && starts_by_line(block, srcloc->line) && reaches_line(block, srcloc);
 }
 
 /* clang gives all parameters of a template's pack one name, and none of them hides another. */
-static bool are_in_one_pack(const struct place *place, struct variable *a, struct variable b)
+static bool are_in_one_pack(const struct srcloc *srcloc, struct variable *a, struct variable b)
 {
-	Dwarf_Die function = place->function;
+	Dwarf_Die function = srcloc->function;
 
 	return a->is_parameter && b.is_parameter &&
 	       die__origin(&a->die).addr != die__origin(&b.die).addr &&
 	       die__is_from_clang(&function);
 }
 
-static struct variable *find_namesake(const struct place *place, GArray *variables,
+static struct variable *find_namesake(const struct srcloc *srcloc, GArray *variables,
 				      const struct variable *variable)
 {
 	array_for_each (struct variable, other, variables)
 		if (!strcmp(other->name, variable->name) &&
-		    !are_in_one_pack(place, other, *variable))
+		    !are_in_one_pack(srcloc, other, *variable))
 			return other;
 	return NULL;
 }
 
-static void add(const struct place *place, Dwarf_Die *die, GArray *variables)
+static void add(const struct srcloc *srcloc, Dwarf_Die *die, GArray *variables)
 {
 	const int tag = dwarf_tag(die);
 	const char *name = dwarf_diename(die);
@@ -99,61 +99,61 @@ static void add(const struct place *place, Dwarf_Die *die, GArray *variables)
 	if ((tag != DW_TAG_variable && tag != DW_TAG_formal_parameter) || !variable.name ||
 	    (die__flag(die, DW_AT_declaration) && !variable.is_global))
 		return;
-	namesake = find_namesake(place, variables, &variable);
+	namesake = find_namesake(srcloc, variables, &variable);
 	if (!namesake)
 		g_array_append_val(variables, variable);
-	else if (die__same(&namesake->die, &origin) || !place->line ||
-		 die__number(die, DW_AT_decl_line) <= place->line)
+	else if (die__same(&namesake->die, &origin) || !srcloc->line ||
+		 die__number(die, DW_AT_decl_line) <= srcloc->line)
 		*namesake = variable;
 }
 
-static void list_scope(const struct place *place, Dwarf_Die *scope, int depth, GArray *variables)
+static void list_scope(const struct srcloc *srcloc, Dwarf_Die *scope, int depth, GArray *variables)
 {
 	Dwarf_Die origin = die__origin(scope);
 
 	/*
-	 * A copy of a function may list its variables in any order, and lacks the static ones and
-	 * some that are optimised out. They must still hide globals of the same name.
+	 * An instance of a function may list its variables in any order, and lacks the static ones
+	 * and some that are optimised out. They must still hide globals of the same name.
 	 */
 	if (!die__same(&origin, scope))
 		die_for_each_child (child, &origin)
-			add(place, child, variables);
+			add(srcloc, child, variables);
 	die_for_each_child (child, scope)
-		add(place, child, variables);
+		add(srcloc, child, variables);
 	die_for_each_child (child, scope) {
 		const int tag = dwarf_tag(child);
 
 		if (depth &&
 		    (tag == DW_TAG_GNU_formal_parameter_pack ||
-		     (tag == DW_TAG_lexical_block && !place->is_entry && is_open(child, place))))
-			list_scope(place, child, depth - 1, variables);
+		     (tag == DW_TAG_lexical_block && !srcloc->is_entry && is_open(child, srcloc))))
+			list_scope(srcloc, child, depth - 1, variables);
 	}
 }
 
 /* The optimiser scatters a callee's instructions, so an offset often lands on one by chance. */
-static void list_callers(const struct place *place, GArray *variables)
+static void list_callers(const struct srcloc *srcloc, GArray *variables)
 {
-	Dwarf_Die caller = place->host, function = place->function;
+	Dwarf_Die caller = srcloc->subprogram, function = srcloc->function;
 
 	while (!die__same(&caller, &function)) {
-		list_scope(place, &caller, DIE_DEPTH_LIMIT, variables);
+		list_scope(srcloc, &caller, DIE_DEPTH_LIMIT, variables);
 		array_for_each (struct variable, variable, variables)
 			variable->is_parameter = false;
-		if (!die__inlined_at(&caller, place->address, &caller))
+		if (!die__inlined_at(&caller, srcloc->address, &caller))
 			break;
 	}
 }
 
 /* BTF describes a function as it is declared, which is right only at the entry of the original. */
-static bool find_in_btf(struct resolver *resolver, const struct place *place, struct ctype *ret)
+static bool find_in_btf(struct resolver *resolver, const struct srcloc *srcloc, struct ctype *ret)
 {
 	g_autoptr(GArray) namesakes = NULL;
 	struct symbol symbol;
 
-	if (!resolver->in_kernel || !place->is_entry ||
-	    !target__symbol_at(resolver->target, place->address, &symbol) ||
+	if (!resolver->in_kernel || !srcloc->is_entry ||
+	    !target__symbol_at(resolver->target, srcloc->address, &symbol) ||
 	    strchr(symbol.name, '.') ||
-	    (!ctype__find_in_btf(resolver, CTYPE_FUNCTION, place->name, ret) &&
+	    (!ctype__find_in_btf(resolver, CTYPE_FUNCTION, srcloc->name, ret) &&
 	     !ctype__find_in_btf(resolver, CTYPE_FUNCTION, symbol.name, ret)))
 		return false;
 	/* Of functions that share a name, it describes one, and does not say which. */
@@ -161,12 +161,12 @@ static bool find_in_btf(struct resolver *resolver, const struct place *place, st
 	return namesakes->len == 1;
 }
 
-bool scope__function_type(struct resolver *resolver, const struct place *place, struct ctype *ret)
+bool scope__function_type(struct resolver *resolver, const struct srcloc *srcloc, struct ctype *ret)
 {
-	Dwarf_Die function = place->function;
+	Dwarf_Die function = srcloc->function;
 
-	if (!place->has_dwarf)
-		return find_in_btf(resolver, place, ret);
+	if (!srcloc->has_dwarf)
+		return find_in_btf(resolver, srcloc, ret);
 	*ret = ctype__from_die(&function);
 	/* An assembler knows no types. */
 	return ret->kind == CTYPE_FUNCTION && !g_str_has_prefix(die__producer(&function), "GNU AS");
@@ -177,28 +177,30 @@ static void list_parameters(const struct ctype *function, GArray *variables)
 	g_autoptr(GArray) parameters = ctype__fields(function);
 
 	for (guint i = 0; i < parameters->len; i++) {
-		const struct variable variable = { g_array_index(parameters, struct field, i).name,
-						   true, .function = *function, .index = i };
+		const struct variable variable = {
+			g_array_index(parameters, struct ctype_field, i).name, true,
+			.function = *function, .index = i
+		};
 
 		if (variable.name)
 			g_array_append_val(variables, variable);
 	}
 }
 
-struct error *scope__list(struct resolver *resolver, const struct place *place, GArray *variables)
+struct error *scope__list(struct resolver *resolver, const struct srcloc *srcloc, GArray *variables)
 {
-	Dwarf_Die function = place->function;
+	Dwarf_Die function = srcloc->function;
 	const struct btf *btf;
 	struct error *err;
 	struct ctype type;
 
-	if (place->has_dwarf) {
-		if (place->sees_callers)
-			list_callers(place, variables);
-		list_scope(place, &function, DIE_DEPTH_LIMIT, variables);
+	if (srcloc->has_dwarf) {
+		if (srcloc->sees_callers)
+			list_callers(srcloc, variables);
+		list_scope(srcloc, &function, DIE_DEPTH_LIMIT, variables);
 		return NULL;
 	}
-	if (find_in_btf(resolver, place, &type)) {
+	if (find_in_btf(resolver, srcloc, &type)) {
 		list_parameters(&type, variables);
 		return NULL;
 	}
@@ -209,16 +211,16 @@ struct error *scope__list(struct resolver *resolver, const struct place *place, 
 		ERROR_NOT_FOUND,
 		"The debug information does not describe %s, so its variables have no names.\n"
 		"Name registers instead, such as %%%s.",
-		resolver__name_address(resolver, place->address),
+		resolver__name_address(resolver, srcloc->address),
 		resolver->arch->registers[resolver->arch->arguments.numbers[0]].name);
 }
 
-void scope__list_globals(const struct place *place, GArray *variables)
+void scope__list_globals(const struct srcloc *srcloc, GArray *variables)
 {
 	g_autoptr(GArray) globals = array__new(Dwarf_Die);
-	Dwarf_Die function = place->function;
+	Dwarf_Die function = srcloc->function;
 
-	if (place->has_dwarf)
+	if (srcloc->has_dwarf)
 		globals__list(&function, globals);
 	/* A definition comes after its declarations. */
 	for (guint i = globals->len; i--;) {
@@ -239,7 +241,7 @@ struct ctype variable__type(const struct variable *variable)
 	if (!variable->function.btf)
 		return ctype__of_die(&die);
 	parameters = ctype__fields(&variable->function);
-	return g_array_index(parameters, struct field, variable->index).type;
+	return g_array_index(parameters, struct ctype_field, variable->index).type;
 }
 
 /* Whether @location is a slot of the function's own, which holds nothing when it is entered. */
@@ -262,17 +264,18 @@ static bool is_in_own_frame(const struct arch *arch, const struct location *loca
 }
 
 /* The optimiser may change how a function is called if it sees all of the calls. */
-static bool keeps_convention(const struct moment *moment, const struct ctype *function, bool is_cxx)
+static bool keeps_convention(const struct eval_context *eval, const struct ctype *function,
+			     bool is_cxx)
 {
-	struct resolver *resolver = moment->resolver;
-	Dwarf_Die die = moment->place->function;
+	struct resolver *resolver = eval->resolver;
+	Dwarf_Die die = eval->srcloc->function;
 	/* gcc does so only in a clone, which has a name of its own. */
 	const bool may_drop_parameters = !die__is_from_gcc(&die) && !function__is_unoptimised(&die);
 	struct symbol symbol;
 	size_t index = 0;
 
 	if (die__number(&die, DW_AT_calling_convention) > DW_CC_normal ||
-	    !target__symbol_at(resolver->target, moment->place->address, &symbol) ||
+	    !target__symbol_at(resolver->target, eval->srcloc->address, &symbol) ||
 	    strchr(symbol.name, '.'))
 		return false;
 	die_for_each_child (child, &die) {
@@ -280,7 +283,7 @@ static bool keeps_convention(const struct moment *moment, const struct ctype *fu
 
 		if (dwarf_tag(child) != DW_TAG_formal_parameter)
 			continue;
-		stated = variable__read_location(moment, child);
+		stated = variable__read_location(eval, child);
 		expected = convention__locate(resolver, function, index++, is_cxx);
 		if (may_drop_parameters && !symbol.is_global &&
 		    !dwarf_hasattr(child, DW_AT_location))
@@ -292,19 +295,20 @@ static bool keeps_convention(const struct moment *moment, const struct ctype *fu
 	return true;
 }
 
-static const struct location *locate_by_convention(const struct moment *moment, const char *name)
+static const struct location *locate_by_convention(const struct eval_context *eval,
+						   const char *name)
 {
-	Dwarf_Die die = moment->place->function;
+	Dwarf_Die die = eval->srcloc->function;
 	const enum language language = die__language(&die);
 	const bool is_cxx = language == LANGUAGE_CXX;
 	const struct ctype function = ctype__from_die(&die);
 	g_autoptr(GArray) parameters = ctype__fields(&function);
 
-	if ((language != LANGUAGE_C && !is_cxx) || !keeps_convention(moment, &function, is_cxx))
+	if ((language != LANGUAGE_C && !is_cxx) || !keeps_convention(eval, &function, is_cxx))
 		return NULL;
 	for (guint i = 0; i < parameters->len; i++)
-		if (!g_strcmp0(g_array_index(parameters, struct field, i).name, name))
-			return convention__locate(moment->resolver, &function, i, is_cxx);
+		if (!g_strcmp0(g_array_index(parameters, struct ctype_field, i).name, name))
+			return convention__locate(eval->resolver, &function, i, is_cxx);
 	return NULL;
 }
 
@@ -315,22 +319,22 @@ static bool is_on_stack(const struct arch *arch, const struct fetch *address)
 }
 
 /* At an entry, the debug data may name the slot that a parameter is about to be stored in. */
-static const struct location *locate_at_entry(const struct moment *moment,
+static const struct location *locate_at_entry(const struct eval_context *eval,
 					      const struct variable *variable,
 					      const struct location *stated)
 {
-	struct resolver *resolver = moment->resolver;
+	struct resolver *resolver = eval->resolver;
 	bool is_early = is_in_own_frame(resolver->arch, stated);
 	const struct location *passed = NULL;
 	Dwarf_Die die = variable->die;
 
 	if (variable->is_parameter && dwarf_hasattr(&die, DW_AT_location) &&
 	    (is_early || location__is_nowhere(stated)))
-		passed = locate_by_convention(moment, variable->name);
+		passed = locate_by_convention(eval, variable->name);
 	/* ms_abi gives register parameters a slot in the caller's frame. */
 	if (variable->is_parameter && !is_early && stated->kind == LOCATION_MEMORY &&
 	    is_on_stack(resolver->arch, stated->fetch)) {
-		const struct location *usual = locate_by_convention(moment, variable->name);
+		const struct location *usual = locate_by_convention(eval, variable->name);
 
 		is_early = usual && usual->kind == LOCATION_VALUE;
 	}
@@ -341,16 +345,16 @@ static const struct location *locate_at_entry(const struct moment *moment,
 }
 
 /* A global that this unit only declares is wherever the linker put it. */
-static const struct location *locate_by_symbol(const struct moment *moment, const char *name)
+static const struct location *locate_by_symbol(const struct eval_context *eval, const char *name)
 {
-	struct resolver *resolver = moment->resolver;
+	struct resolver *resolver = eval->resolver;
 	g_autoptr(GArray) symbols = resolver__symbols_named(resolver, name);
 
 	array_for_each (const struct symbol_match, match, symbols)
 		if (match->symbol.kind == SYMBOL_DATA &&
 		    (match->symbol.is_global || symbols->len == 1))
 			return location__memory(resolver->arena,
-						moment__static(moment, match->symbol.address),
+						eval_context__static(eval, match->symbol.address),
 						false);
 	return location__nowhere(resolver->arena,
 				 "it is optimised out, or defined in another file");
@@ -358,11 +362,11 @@ static const struct location *locate_by_symbol(const struct moment *moment, cons
 
 /*
  * A program may have its own copy of a library's exported variable, and then the library's is
- * stale. The library's table of addresses always leads to the one in use.
+ * stale. The library's GOT always leads to the one in use.
  */
-static const struct location *locate_external(const struct moment *moment, Dwarf_Die *die)
+static const struct location *locate_external(const struct eval_context *eval, Dwarf_Die *die)
 {
-	struct resolver *resolver = moment->resolver;
+	struct resolver *resolver = eval->resolver;
 	const struct die_names names = die__names(die);
 	const char *name = names.linkage_name ?: names.name;
 	uint64_t slot;
@@ -370,19 +374,19 @@ static const struct location *locate_external(const struct moment *moment, Dwarf
 	if (!resolver->in_kernel && target__address_slot(resolver->target, name, &slot))
 		return location__memory(resolver->arena,
 					fetch__read(resolver->arena, FETCH_MEMORY,
-						    moment__static(moment, slot), sizeof(slot),
+						    eval_context__static(eval, slot), sizeof(slot),
 						    false),
 					false);
 	if (dwarf_hasattr(die, DW_AT_location))
-		return variable__read_location(moment, die);
-	return locate_by_symbol(moment, name);
+		return variable__read_location(eval, die);
+	return locate_by_symbol(eval, name);
 }
 
-const struct location *variable__locate(const struct moment *moment,
+const struct location *variable__locate(const struct eval_context *eval,
 					const struct variable *variable)
 {
-	struct resolver *resolver = moment->resolver;
-	const struct place *place = moment->place;
+	struct resolver *resolver = eval->resolver;
+	const struct srcloc *srcloc = eval->srcloc;
 	Dwarf_Die die = variable->die;
 	const struct location *location;
 
@@ -392,8 +396,8 @@ const struct location *variable__locate(const struct moment *moment,
 						    "BTF does not say how it is passed");
 	if (variable->is_global && die__flag(&die, DW_AT_external) &&
 	    !dwarf_hasattr_integrate(&die, DW_AT_const_value))
-		return locate_external(moment, &die);
-	location = variable__read_location(moment, &die);
-	return place->is_entry && !place->is_inlined ? locate_at_entry(moment, variable, location)
-						     : location;
+		return locate_external(eval, &die);
+	location = variable__read_location(eval, &die);
+	return srcloc->is_entry && !srcloc->is_inlined ? locate_at_entry(eval, variable, location)
+						       : location;
 }

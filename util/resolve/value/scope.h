@@ -1,4 +1,4 @@
-/* Which variables a place can see, and which of several namesakes it means. */
+/* Which variables a source location can see, and which of several namesakes it means. */
 #pragma once
 
 #include "util/resolve/value/ctype.h"
@@ -16,18 +16,19 @@ struct variable {
 
 /*
  * Appends a struct variable for each parameter and local, in the order of the source. Fails only
- * if neither DWARF nor BTF describes the place.
+ * if neither DWARF nor BTF describes the srcloc.
  */
-must_check struct error *scope__list(struct resolver *resolver, const struct place *place,
+must_check struct error *scope__list(struct resolver *resolver, const struct srcloc *srcloc,
 				     GArray *variables);
-/* Appends the globals of the place's unit that are not hidden by one of @variables. */
-void scope__list_globals(const struct place *place, GArray *variables);
+/* Appends the globals of the srcloc's unit that are not hidden by one of @variables. */
+void scope__list_globals(const struct srcloc *srcloc, GArray *variables);
 
 const struct variable *scope__find(const GArray *variables, const char *name);
 
-/* Finds the type of the function whose entry is at @place. */
-bool scope__function_type(struct resolver *resolver, const struct place *place, struct ctype *ret);
+/* Finds the type of the function whose entry is at @srcloc. */
+bool scope__function_type(struct resolver *resolver, const struct srcloc *srcloc,
+			  struct ctype *ret);
 
 struct ctype variable__type(const struct variable *variable);
-const struct location *variable__locate(const struct moment *moment,
+const struct location *variable__locate(const struct eval_context *eval,
 					const struct variable *variable);

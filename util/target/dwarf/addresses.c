@@ -21,7 +21,7 @@ static void add_range(GArray *ranges, uint64_t start, uint64_t end, uint64_t uni
 		g_array_append_val(ranges, range);
 }
 
-/* Of the units that claim one copy of an inline function, the first comes last, and so wins. */
+/* Of the units that claim one instance of an inline function, the first comes last, and so wins. */
 static int compare_ranges(const void *first, const void *second)
 {
 	const struct unit_range *a = first, *b = second;
@@ -73,7 +73,7 @@ static GArray *read_other_units(struct dwarf_file *file, const GArray *listed)
 
 	array_for_each (const struct unit_range, range, listed)
 		g_hash_table_add(known, GSIZE_TO_POINTER(range->unit_offset));
-	for (size_t i = 0; (unit = dwarf_file__skim_unit(file, i)); i++) {
+	for (size_t i = 0; (unit = dwarf_file__peek_unit(file, i)); i++) {
 		Dwarf_Die top;
 
 		if (g_hash_table_contains(known, GSIZE_TO_POINTER(unit->offset)) ||
@@ -123,13 +123,13 @@ enum {
 	NESTING_LIMIT = 64
 };
 
-struct host {
+struct subprogram_range {
 	uint64_t start, end;
 	Dwarf_Die die;
 };
 
-struct host_index {
-	GArray *hosts; /* by address */
+struct subprogram_index {
+	GArray *subprograms; /* by address */
 	bool is_deep; /* it has those in namespaces, classes and other functions too */
 };
 
@@ -141,77 +141,79 @@ static bool may_hold_functions(int tag)
 	       tag == DW_TAG_lexical_block;
 }
 
-static void list_hosts(Dwarf_Die *parent, int depth, GArray *hosts)
+static void list_subprograms(Dwarf_Die *parent, int depth, GArray *subprograms)
 {
-	struct host host;
+	struct subprogram_range subprogram;
 	Dwarf_Addr base;
 
-	for (int done = dwarf_child(parent, &host.die); !done;
-	     done = dwarf_siblingof(&host.die, &host.die)) {
-		const int tag = dwarf_tag(&host.die);
+	for (int done = dwarf_child(parent, &subprogram.die); !done;
+	     done = dwarf_siblingof(&subprogram.die, &subprogram.die)) {
+		const int tag = dwarf_tag(&subprogram.die);
 
-		for (ptrdiff_t at = 0;
-		     tag == DW_TAG_subprogram &&
-		     (at = dwarf_ranges(&host.die, at, &base, &host.start, &host.end)) > 0;)
-			if (host.start && host.start < host.end)
-				g_array_append_val(hosts, host);
+		for (ptrdiff_t at = 0; tag == DW_TAG_subprogram &&
+				       (at = dwarf_ranges(&subprogram.die, at, &base,
+							  &subprogram.start, &subprogram.end)) > 0;)
+			if (subprogram.start && subprogram.start < subprogram.end)
+				g_array_append_val(subprograms, subprogram);
 		if (depth && may_hold_functions(tag))
-			list_hosts(&host.die, depth - 1, hosts);
+			list_subprograms(&subprogram.die, depth - 1, subprograms);
 	}
 }
 
-static int host__compare(const void *a, const void *b)
+static int subprogram__compare(const void *a, const void *b)
 {
-	return COMPARE(((const struct host *)a)->start, ((const struct host *)b)->start);
+	return COMPARE(((const struct subprogram_range *)a)->start,
+		       ((const struct subprogram_range *)b)->start);
 }
 
-static void host_index__fill(struct host_index *index, Dwarf_Die *unit, bool is_deep)
+static void subprogram_index__fill(struct subprogram_index *index, Dwarf_Die *unit, bool is_deep)
 {
-	g_array_set_size(index->hosts, 0);
-	list_hosts(unit, is_deep ? NESTING_LIMIT : 0, index->hosts);
-	g_array_sort(index->hosts, host__compare);
+	g_array_set_size(index->subprograms, 0);
+	list_subprograms(unit, is_deep ? NESTING_LIMIT : 0, index->subprograms);
+	g_array_sort(index->subprograms, subprogram__compare);
 	index->is_deep = is_deep;
 }
 
 static int compare_with_address(const void *element, const void *address)
 {
-	const struct host *host = element;
+	const struct subprogram_range *subprogram = element;
 	const uint64_t wanted = *(const uint64_t *)address;
 
-	return host->start > wanted ? 1 : -(host->end <= wanted);
+	return subprogram->start > wanted ? 1 : -(subprogram->end <= wanted);
 }
 
-static bool host_index__find(const struct host_index *index, uint64_t address, Dwarf_Die *ret)
+static bool subprogram_index__find(const struct subprogram_index *index, uint64_t address,
+				   Dwarf_Die *ret)
 {
 	guint at;
 
-	if (!g_array_binary_search(index->hosts, &address, compare_with_address, &at))
+	if (!g_array_binary_search(index->subprograms, &address, compare_with_address, &at))
 		return false;
-	*ret = g_array_index(index->hosts, struct host, at).die;
+	*ret = g_array_index(index->subprograms, struct subprogram_range, at).die;
 	return true;
 }
 
 bool target__function_in(struct target *target, Dwarf_Die *near, uint64_t address, Dwarf_Die *ret)
 {
 	struct debug_info *info = target__debug_info(target);
-	struct host_index *index;
+	struct subprogram_index *index;
 	Dwarf_Die unit;
 
 	if (!info || !dwarf_diecu(near, &unit, NULL, NULL))
 		return false;
-	if (!info->host_indexes)
-		info->host_indexes = arena__table(target->arena);
-	index = g_hash_table_lookup(info->host_indexes, unit.addr);
+	if (!info->subprogram_indexes)
+		info->subprogram_indexes = arena__table(target->arena);
+	index = g_hash_table_lookup(info->subprogram_indexes, unit.addr);
 	/* Most functions are at the top level, which is much quicker to read. */
 	if (!index) {
-		index = arena__struct(target->arena, host_index,
-				      arena__array(target->arena, struct host));
-		host_index__fill(index, &unit, false);
-		g_hash_table_insert(info->host_indexes, unit.addr, index);
+		index = arena__struct(target->arena, subprogram_index,
+				      arena__array(target->arena, struct subprogram_range));
+		subprogram_index__fill(index, &unit, false);
+		g_hash_table_insert(info->subprogram_indexes, unit.addr, index);
 	}
-	if (!index->is_deep && !host_index__find(index, address, ret))
-		host_index__fill(index, &unit, true);
-	return host_index__find(index, address, ret);
+	if (!index->is_deep && !subprogram_index__find(index, address, ret))
+		subprogram_index__fill(index, &unit, true);
+	return subprogram_index__find(index, address, ret);
 }
 
 bool target__function_at(struct target *target, uint64_t address, Dwarf_Die *ret)

@@ -158,7 +158,7 @@ void dwarf_file__release_units(const struct dwarf_file *file, struct unit *const
 	elf_file__release(file->file, all.entries, all.count * sizeof(Elf64_Rela));
 }
 
-struct unit *dwarf_file__skim_unit(struct dwarf_file *file, size_t number)
+struct unit *dwarf_file__peek_unit(struct dwarf_file *file, size_t number)
 {
 	struct unit *unit = dwarf_file__unit(file, number);
 
@@ -184,7 +184,7 @@ struct unit *dwarf_file__unit_at_offset(struct dwarf_file *file, uint64_t offset
 	struct unit **found;
 
 	while (file->listed_size <= offset)
-		if (!dwarf_file__skim_unit(file, file->units->len))
+		if (!dwarf_file__peek_unit(file, file->units->len))
 			return NULL;
 	found = bsearch(&offset, file->units->pdata, file->units->len, sizeof(void *),
 			compare_offset);

@@ -16,7 +16,7 @@ struct unit {
 	uint64_t abbrev_offset;
 	uint16_t version;
 	uint8_t type, address_size, offset_size;
-	unsigned int last_search; /* the last one that skimmed it */
+	unsigned int last_search; /* the last one that scanned it */
 	bool is_relocated;
 	bool has_split; /* a skeleton whose .dwo file was found */
 };
@@ -42,7 +42,7 @@ struct debug_info {
 	struct dwarf_file supplement; /* from dwz; its file is ours, or NULL */
 	GArray *listed_ranges, *other_ranges; /* which unit covers which addresses */
 	unsigned int search_count;
-	GHashTable *host_indexes; /* by unit: which function covers which addresses */
+	GHashTable *subprogram_indexes; /* by unit: which function covers which addresses */
 	bool noted_missing_split;
 };
 
@@ -54,7 +54,7 @@ error_result struct error *dwarf_file__damaged(const struct dwarf_file *file);
 /* Returns a unit by its number, or NULL after the last. */
 struct unit *dwarf_file__unit(struct dwarf_file *file, size_t number);
 /* The same for a walk that needs only each unit's top entry, and so keeps few pages. */
-struct unit *dwarf_file__skim_unit(struct dwarf_file *file, size_t number);
+struct unit *dwarf_file__peek_unit(struct dwarf_file *file, size_t number);
 /* Returns the unit that starts at @offset, or NULL. */
 struct unit *dwarf_file__unit_at_offset(struct dwarf_file *file, uint64_t offset);
 

@@ -9,16 +9,18 @@
 #include "arch/multisearch.h"
 
 #define DEPTH_LIMIT 256
-#define GLANCE_SIBLING 0x80 /* the rest is where the sibling is named, and not the entry's size */
+#define SKIP_TO_SIBLING                                                          \
+	0x80 /* the rest is where the sibling is named, and not the entry's size \
+	      */
 
-struct reader {
-	const struct skimmer *skimmer;
+struct unit_reader {
+	const struct die_scanner *scanner;
 	struct unit *unit;
 	const uint8_t *start; /* of the unit's header */
 	struct cursor in;
 	bool is_c; /* where no type holds a function */
-	/* By an entry's first byte: how to pass it at a glance, or 0. */
-	uint8_t glances[256];
+	/* By an entry's first byte: how to skip it undecoded, or 0. */
+	uint8_t skips[256];
 };
 
 /* Returns a number as it is, and for text its address. An unknown form ends the reading. */
@@ -67,19 +69,19 @@ static inline void skip_value(struct cursor *in, const struct attribute *attribu
 		cursor__skip(in, attribute->size);
 }
 
-static const char *indexed_string(const struct reader *reader, uint64_t index)
+static const char *indexed_string(const struct unit_reader *reader, uint64_t index)
 {
 	struct cursor offsets = reader->unit->string_offsets;
 	size_t size = reader->unit->offset_size;
 
 	if (index >= cursor__left(&offsets) / size)
 		return NULL;
-	return section__string(&reader->skimmer->file->str,
+	return section__string(&reader->scanner->file->str,
 			       bytes__number(offsets.at + index * size, size));
 }
 
 /* Returns NULL for a form that is not known here. */
-static const char *read_string(struct reader *reader, const struct attribute *attribute)
+static const char *read_string(struct unit_reader *reader, const struct attribute *attribute)
 {
 	uint64_t value = read_value(&reader->in, attribute);
 
@@ -87,9 +89,9 @@ static const char *read_string(struct reader *reader, const struct attribute *at
 	case DW_FORM_string:
 		return (const char *)(uintptr_t)value;
 	case DW_FORM_strp:
-		return section__string(&reader->skimmer->file->str, value);
+		return section__string(&reader->scanner->file->str, value);
 	case DW_FORM_GNU_strp_alt:
-		return section__string(&reader->skimmer->info->supplement.str, value);
+		return section__string(&reader->scanner->info->supplement.str, value);
 	case DW_FORM_strx:
 	case DW_FORM_strx1 ... DW_FORM_strx4:
 		return indexed_string(reader, value);
@@ -103,10 +105,10 @@ static const uint8_t *entry_in(const struct section *info, uint64_t offset)
 	return offset < info->size ? info->data + offset : NULL;
 }
 
-/* Returns NULL for a form that is not known here, or a place that does not exist. */
-static const uint8_t *read_reference(struct reader *reader, const struct attribute *attribute)
+/* Returns NULL for a form that is not known here, or an offset that does not exist. */
+static const uint8_t *read_reference(struct unit_reader *reader, const struct attribute *attribute)
 {
-	const struct section *info = &reader->skimmer->file->info;
+	const struct section *info = &reader->scanner->file->info;
 	uint64_t value = read_value(&reader->in, attribute);
 
 	switch (attribute->form) {
@@ -115,20 +117,20 @@ static const uint8_t *read_reference(struct reader *reader, const struct attribu
 	case DW_FORM_ref_addr:
 		return entry_in(info, value);
 	case DW_FORM_GNU_ref_alt:
-		return entry_in(&reader->skimmer->info->supplement.info, value);
+		return entry_in(&reader->scanner->info->supplement.info, value);
 	default:
 		return NULL;
 	}
 }
 
-static const struct attribute *attributes_of(const struct reader *reader,
+static const struct attribute *attributes_of(const struct unit_reader *reader,
 					     const struct abbrev *abbrev)
 {
-	return &reader->skimmer->abbrevs.attributes[abbrev->first_attribute];
+	return &reader->scanner->abbrevs.attributes[abbrev->first_attribute];
 }
 
-static bool read_function(struct reader *reader, const struct abbrev *abbrev, const uint8_t *host,
-			  struct function_entry *function)
+static bool read_function(struct unit_reader *reader, const struct abbrev *abbrev,
+			  const uint8_t *subprogram, struct function_entry *function)
 {
 	for (uint32_t i = 0; i < abbrev->attribute_count; i++) {
 		const struct attribute *attribute = &attributes_of(reader, abbrev)[i];
@@ -141,8 +143,8 @@ static bool read_function(struct reader *reader, const struct abbrev *abbrev, co
 			name = read_string(reader, attribute);
 			if (!name)
 				return false;
-			function->is_wanted |= sieve__matches_name(reader->skimmer->sieve,
-								   reader->skimmer->names, name);
+			function->is_wanted |= prefilter__matches_name(
+				reader->scanner->prefilter, reader->scanner->names, name);
 			break;
 		case DW_AT_abstract_origin:
 		case DW_AT_specification:
@@ -155,7 +157,7 @@ static bool read_function(struct reader *reader, const struct abbrev *abbrev, co
 		case DW_AT_low_pc:
 		case DW_AT_ranges:
 		case DW_AT_entry_pc:
-			function->host = host;
+			function->subprogram = subprogram;
 			__attribute__((fallthrough));
 		default:
 			skip_value(&reader->in, attribute);
@@ -170,7 +172,7 @@ static bool is_c(uint64_t language)
 	       language == DW_LANG_C11;
 }
 
-static void read_top(struct reader *reader, const struct abbrev *abbrev)
+static void read_top(struct unit_reader *reader, const struct abbrev *abbrev)
 {
 	for (uint32_t i = 0; i < abbrev->attribute_count; i++) {
 		const struct attribute *attribute = &attributes_of(reader, abbrev)[i];
@@ -181,7 +183,7 @@ static void read_top(struct reader *reader, const struct abbrev *abbrev)
 	}
 }
 
-static inline void skip_attributes(struct reader *reader, const struct abbrev *abbrev)
+static inline void skip_attributes(struct unit_reader *reader, const struct abbrev *abbrev)
 {
 	if (abbrev->size != SIZE_VARIES)
 		cursor__skip(&reader->in, abbrev->size);
@@ -195,39 +197,39 @@ static bool is_function(const struct abbrev *abbrev)
 	return abbrev->tag == DW_TAG_subprogram || abbrev->tag == DW_TAG_inlined_subroutine;
 }
 
-static uint8_t glance_for(const struct reader *reader, const struct abbrev *abbrev)
+static uint8_t skip_for(const struct unit_reader *reader, const struct abbrev *abbrev)
 {
 	if (!abbrev->tag || is_function(abbrev))
 		return 0;
 	if (!abbrev->has_children)
-		return abbrev->size < GLANCE_SIBLING - 1 ? 1 + abbrev->size : 0;
+		return abbrev->size < SKIP_TO_SIBLING - 1 ? 1 + abbrev->size : 0;
 	if (!reader->is_c || abbrev->tag == DW_TAG_lexical_block ||
-	    abbrev->sibling_at >= GLANCE_SIBLING - 1)
+	    abbrev->sibling_at >= SKIP_TO_SIBLING - 1)
 		return 0;
-	return GLANCE_SIBLING | (1 + abbrev->sibling_at);
+	return SKIP_TO_SIBLING | (1 + abbrev->sibling_at);
 }
 
 /* The commonest kinds of entry have codes of one byte. */
-static void prepare_glances(struct reader *reader)
+static void prepare_skips(struct unit_reader *reader)
 {
-	const struct abbrevs *abbrevs = &reader->skimmer->abbrevs;
+	const struct abbrevs *abbrevs = &reader->scanner->abbrevs;
 
 	for (size_t code = 1; code < MIN(abbrevs->code_count, 0x80); code++)
-		reader->glances[code] = glance_for(reader, &abbrevs->by_code[code]);
+		reader->skips[code] = skip_for(reader, &abbrevs->by_code[code]);
 }
 
 /* Passes entries, with all below them, while they say how far that is and can hold no function. */
-static inline void pass_at_a_glance(struct reader *reader)
+static inline void skip_by_table(struct unit_reader *reader)
 {
 	const uint8_t *start = reader->start;
 	const size_t size = reader->in.end - start;
 	size_t at = reader->in.at - start;
 
-	while (at + GLANCE_SIBLING + 4 <= size) {
-		const uint8_t glance = reader->glances[start[at]];
-		const size_t end = at + glance % GLANCE_SIBLING;
+	while (at + SKIP_TO_SIBLING + 4 <= size) {
+		const uint8_t skip = reader->skips[start[at]];
+		const size_t end = at + skip % SKIP_TO_SIBLING;
 		const size_t sibling = bytes__number(start + end, 4);
-		const size_t next = glance & GLANCE_SIBLING ? sibling : end;
+		const size_t next = skip & SKIP_TO_SIBLING ? sibling : end;
 
 		if (next - at - 1 >= size - at)
 			break;
@@ -236,18 +238,18 @@ static inline void pass_at_a_glance(struct reader *reader)
 	reader->in.at = start + at;
 }
 
-static bool read_entries(struct reader *reader, GArray *entries)
+static bool read_entries(struct unit_reader *reader, GArray *entries)
 {
-	const struct abbrevs *abbrevs = &reader->skimmer->abbrevs;
-	const uint8_t *hosts[DEPTH_LIMIT] = { NULL };
+	const struct abbrevs *abbrevs = &reader->scanner->abbrevs;
+	const uint8_t *subprograms[DEPTH_LIMIT] = { NULL };
 	size_t depth = 0;
 
 	do {
-		const uint8_t *entry, *host = hosts[depth];
+		const uint8_t *entry, *subprogram = subprograms[depth];
 		const struct abbrev *abbrev;
 		uint64_t code;
 
-		pass_at_a_glance(reader);
+		skip_by_table(reader);
 		entry = reader->in.at;
 		code = cursor__leb128(&reader->in);
 
@@ -262,42 +264,42 @@ static bool read_entries(struct reader *reader, GArray *entries)
 			struct function_entry function = { .unit = reader->unit, .entry = entry };
 
 			function.is_inlined = abbrev->tag == DW_TAG_inlined_subroutine;
-			host = function.is_inlined ? host : entry;
-			if (!read_function(reader, abbrev, host, &function))
+			subprogram = function.is_inlined ? subprogram : entry;
+			if (!read_function(reader, abbrev, subprogram, &function))
 				return false;
 			if (function.is_wanted || function.origin)
 				g_array_append_val(entries, function);
 		} else if (!depth) {
 			read_top(reader, abbrev);
-			prepare_glances(reader);
+			prepare_skips(reader);
 		} else {
 			skip_attributes(reader, abbrev);
 		}
 		if (abbrev->has_children) {
 			if (++depth == DEPTH_LIMIT)
 				return false;
-			hosts[depth] = host;
+			subprograms[depth] = subprogram;
 		}
 	} while (depth && cursor__left(&reader->in));
 	return !reader->in.overran;
 }
 
-/* Each entry's place depends on the one before, so the CPU cannot fetch ahead by itself. */
+/* Each entry's offset depends on the one before, so the CPU cannot fetch ahead by itself. */
 static void warm_cache(struct cursor in)
 {
 	while (cursor__skip(&in, CACHE_LINE))
 		(void)*(const volatile uint8_t *)(in.at - 1);
 }
 
-bool skimmer__read_unit(struct skimmer *skimmer, struct unit *unit, GArray *entries)
+bool die_scanner__read_unit(struct die_scanner *scanner, struct unit *unit, GArray *entries)
 {
-	const uint8_t *info = skimmer->file->info.data;
-	struct reader reader = { .skimmer = skimmer,
-				 .unit = unit,
-				 .start = info + unit->offset,
-				 .in = { .at = unit->first_entry, .end = info + unit->end } };
+	const uint8_t *info = scanner->file->info.data;
+	struct unit_reader reader = { .scanner = scanner,
+				      .unit = unit,
+				      .start = info + unit->offset,
+				      .in = { .at = unit->first_entry, .end = info + unit->end } };
 
 	warm_cache(reader.in);
-	return abbrevs__read(&skimmer->abbrevs, skimmer->file, unit) &&
+	return abbrevs__read(&scanner->abbrevs, scanner->file, unit) &&
 	       read_entries(&reader, entries);
 }

@@ -2,9 +2,10 @@
  * Finds the instances of functions by name, so that libdw need read only those DIEs. It has the
  * last word on each, and walks all units where the debug data is too unusual.
  *
- * Threads take batches of units. The sieve drops most units unread, and the others are skimmed for
- * entries with a wanted name and for those that take their name from one. With LTO or dwz, a unit
- * can hold a copy of a function without naming it, so further rounds sift for references.
+ * Threads take batches of units. The prefilter drops most units unread, and the others are scanned
+ * for entries with a wanted name and for those that take their name from one. With LTO or dwz, a
+ * unit can hold an instance of a function without naming it, so further rounds filter for
+ * references.
  */
 #include <dwarf.h>
 #include <stdatomic.h>
@@ -23,7 +24,7 @@ struct narrowing {
 	const struct debug_info *info;
 	const struct name_set *names;
 	struct dwarf_file *file;
-	const struct sieve *sieve; /* or NULL */
+	const struct prefilter *prefilter; /* or NULL */
 	bool has_far_origins;
 	atomic_bool failed;
 	_Atomic(struct symtab *) unindexed; /* until a thread takes it */
@@ -35,7 +36,7 @@ struct narrowing {
 
 static bool can_be_origin(const struct function_entry *function)
 {
-	return !function->is_inlined || !function->host;
+	return !function->is_inlined || !function->subprogram;
 }
 
 /* Marks the entries from @first on whose origins lead to a wanted one. */
@@ -70,19 +71,19 @@ static void keep_wanted_code(GArray *entries, size_t first)
 
 	follow_origins(entries, first);
 	for (size_t i = first; i < entries->len; i++)
-		if (!all[i].entry || (all[i].is_wanted && all[i].host))
+		if (!all[i].entry || (all[i].is_wanted && all[i].subprogram))
 			all[kept++] = all[i];
 	g_array_set_size(entries, kept);
 }
 
-static void narrow_unit(struct narrowing *narrowing, struct skimmer *skimmer, struct unit *unit,
+static void narrow_unit(struct narrowing *narrowing, struct die_scanner *scanner, struct unit *unit,
 			GArray *entries)
 {
 	size_t first = entries->len;
 	struct relocations relocations;
 
 	if (unit->last_search == narrowing->info->search_count ||
-	    !sieve__passes(narrowing->sieve, unit))
+	    !prefilter__passes(narrowing->prefilter, unit))
 		return;
 	unit->last_search = narrowing->info->search_count;
 	if (unit->type == DW_UT_skeleton) {
@@ -91,7 +92,7 @@ static void narrow_unit(struct narrowing *narrowing, struct skimmer *skimmer, st
 	}
 	relocations = unit__relocations(narrowing->file, unit);
 	relocations__apply(&relocations);
-	if (!skimmer__read_unit(skimmer, unit, entries))
+	if (!die_scanner__read_unit(scanner, unit, entries))
 		narrowing->failed = true;
 	if (!narrowing->has_far_origins)
 		keep_wanted_code(entries, first);
@@ -120,13 +121,13 @@ static bool exchange_batch(struct narrowing *narrowing, GArray *entries, GPtrArr
 static void narrow_batches(void *context)
 {
 	struct narrowing *narrowing = context;
-	struct skimmer skimmer = { .info = narrowing->info,
-				   .file = narrowing->file,
-				   .names = narrowing->names,
-				   .sieve = narrowing->sieve };
+	struct die_scanner scanner = { .info = narrowing->info,
+				       .file = narrowing->file,
+				       .names = narrowing->names,
+				       .prefilter = narrowing->prefilter };
 	g_autoptr(GArray) entries = g_array_new(false, false, sizeof(struct function_entry));
 	g_autoptr(GPtrArray) units = g_ptr_array_new();
-	struct symtab *symtab = sieve__drops_units(narrowing->sieve)
+	struct symtab *symtab = prefilter__drops_units(narrowing->prefilter)
 					? NULL
 					: atomic_exchange(&narrowing->unindexed, NULL);
 
@@ -135,23 +136,24 @@ static void narrow_batches(void *context)
 		symtab__index(symtab);
 	while (exchange_batch(narrowing, entries, units)) {
 		ptr_array_for_each (struct unit, unit, units)
-			narrow_unit(narrowing, &skimmer, unit, entries);
+			narrow_unit(narrowing, &scanner, unit, entries);
 		dwarf_file__release_units(narrowing->file, (struct unit **)units->pdata,
 					  units->len);
 	}
-	abbrevs__exit(&skimmer.abbrevs);
+	abbrevs__exit(&scanner.abbrevs);
 }
 
-/* Skims the units that pass @sieve, which it frees. Returns whether any may be left. */
-static bool run_round(struct narrowing *narrowing, struct dwarf_file *file, struct sieve *sieve)
+/* Scans the units that pass @prefilter, which it frees. Returns whether any may be left. */
+static bool run_round(struct narrowing *narrowing, struct dwarf_file *file,
+		      struct prefilter *prefilter)
 {
-	bool is_sifted = sieve__drops_units(sieve);
+	bool is_sifted = prefilter__drops_units(prefilter);
 
 	narrowing->file = file;
-	narrowing->sieve = sieve;
+	narrowing->prefilter = prefilter;
 	narrowing->next_unit = 0;
 	parallel__run(file->info.size / BATCH_SIZE + 1, narrow_batches, narrowing);
-	sieve__free(sieve);
+	prefilter__free(prefilter);
 	if (file->is_damaged)
 		narrowing->failed = true;
 	return is_sifted && !narrowing->failed;
@@ -189,9 +191,10 @@ static int in_file_order(const void *first, const void *second)
 }
 
 /*
- * Fills @candidates, in the file's order, with a struct function_entry for every copy of a function
- * that may have one of @names. One without an entry stands for a whole unit, whose entries are in a
- * .dwo file. Returns false if the debug data is too unusual, and then only a plain walk will do.
+ * Fills @candidates, in the file's order, with a struct function_entry for every instance of a
+ * function that may have one of @names. One without an entry stands for a whole unit, whose entries
+ * are in a .dwo file. Returns false if the debug data is too unusual, and then only a plain walk
+ * will do.
  */
 static bool target__narrow(struct target *target, const struct name_set *names, GArray *candidates)
 {
@@ -210,12 +213,12 @@ static bool target__narrow(struct target *target, const struct name_set *names, 
 		run_round(&narrowing, &info->supplement, NULL);
 	/* The supplement only lends names; it describes no code of this file. */
 	array_for_each (struct function_entry, function, candidates)
-		function->host = NULL;
+		function->subprogram = NULL;
 	narrowing.unindexed = target__symtab(target);
-	has_units_left = run_round(&narrowing, &info->main, sieve__new(info, names));
+	has_units_left = run_round(&narrowing, &info->main, prefilter__new(info, names));
 	while (narrowing.has_far_origins && has_units_left && find_new_origins(&narrowing, offsets))
 		has_units_left = run_round(&narrowing, &info->main,
-					   sieve__for_references(&info->main, offsets));
+					   prefilter__for_references(&info->main, offsets));
 	if (narrowing.has_far_origins)
 		keep_wanted_code(candidates, 0);
 	g_array_sort(candidates, in_file_order);
@@ -244,9 +247,9 @@ static void match_name(struct matcher *matcher, const char *text)
 				matcher->patterns);
 }
 
-static void match_function(struct matcher *matcher, Dwarf_Die *die, const Dwarf_Die *host)
+static void match_function(struct matcher *matcher, Dwarf_Die *die, const Dwarf_Die *subprogram)
 {
-	struct function_match match = { UINT32_MAX, *die, *host, die__names(die) };
+	struct function_match match = { UINT32_MAX, *die, *subprogram, die__names(die) };
 
 	match_name(matcher, match.names.name);
 	match_name(matcher, match.names.linkage_name);
@@ -262,7 +265,7 @@ static void match_function(struct matcher *matcher, Dwarf_Die *die, const Dwarf_
 }
 
 /* Visits everything below @parent. Returns false if the entries are damaged. */
-static bool walk(struct matcher *matcher, Dwarf_Die *parent, const Dwarf_Die *host,
+static bool walk(struct matcher *matcher, Dwarf_Die *parent, const Dwarf_Die *subprogram,
 		 unsigned int depth)
 {
 	Dwarf_Die die;
@@ -270,12 +273,12 @@ static bool walk(struct matcher *matcher, Dwarf_Die *parent, const Dwarf_Die *ho
 
 	for (; status == 0; status = dwarf_siblingof(&die, &die)) {
 		int tag = dwarf_tag(&die);
-		const Dwarf_Die *own_host = tag == DW_TAG_subprogram ? &die : host;
+		const Dwarf_Die *own_subprogram = tag == DW_TAG_subprogram ? &die : subprogram;
 
-		if ((tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine) && own_host &&
-		    has_code(&die))
-			match_function(matcher, &die, own_host);
-		if (!walk(matcher, &die, own_host, depth + 1))
+		if ((tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine) &&
+		    own_subprogram && has_code(&die))
+			match_function(matcher, &die, own_subprogram);
+		if (!walk(matcher, &die, own_subprogram, depth + 1))
 			return false;
 	}
 	return status > 0;
@@ -302,24 +305,24 @@ static bool match_candidate(struct matcher *matcher, struct target *target,
 			    const struct function_entry *candidate)
 {
 	struct dwarf_file *file = &target->debug_info->main;
-	Dwarf_Die die, host;
+	Dwarf_Die die, subprogram;
 
 	if (!candidate->entry)
 		return walk_unit(matcher, target, candidate->unit);
 	unit__prepare(file, candidate->unit);
 	if (!dwarf_offdie(file->dwarf, candidate->entry - file->info.data, &die) ||
-	    !dwarf_offdie(file->dwarf, candidate->host - file->info.data, &host))
+	    !dwarf_offdie(file->dwarf, candidate->subprogram - file->info.data, &subprogram))
 		return false;
-	match_function(matcher, &die, &host);
+	match_function(matcher, &die, &subprogram);
 	return true;
 }
 
-static bool match_all(struct matcher *matcher, struct target *target, Dwarf_Die *home)
+static bool match_all(struct matcher *matcher, struct target *target, Dwarf_Die *only_unit)
 {
 	g_autoptr(GArray) candidates = array__new(struct function_entry);
 
-	if (home && !debug_info__has_far_origins(target->debug_info))
-		return walk(matcher, home, NULL, 0);
+	if (only_unit && !debug_info__has_far_origins(target->debug_info))
+		return walk(matcher, only_unit, NULL, 0);
 	if (target->options->plain_walk || !target__narrow(target, matcher->names, candidates)) {
 		log__debug(target->options->log, "Reading every unit of %s", target->identity.name);
 		return walk_all_units(matcher, target);
@@ -331,7 +334,7 @@ static bool match_all(struct matcher *matcher, struct target *target, Dwarf_Die 
 }
 
 struct error *target__match_functions(struct target *target, const struct name_set *names,
-				      Dwarf_Die *home, GArray *matches)
+				      Dwarf_Die *only_unit, GArray *matches)
 {
 	g_autoptr(GArray) patterns = array__new(uint32_t);
 	struct matcher matcher = { names, patterns, matches };
@@ -341,13 +344,13 @@ struct error *target__match_functions(struct target *target, const struct name_s
 	file = &target->debug_info->main;
 	if (!name_set__size(names))
 		return NULL;
-	if (!match_all(&matcher, target, home) || file->is_damaged)
+	if (!match_all(&matcher, target, only_unit) || file->is_damaged)
 		return dwarf_file__damaged(file);
 	return NULL;
 }
 
 /* Returns NULL if any unit may hold it, as when entries take their names from other units. */
-static struct sieve *sieve_for(const struct target *target, const char *name)
+static struct prefilter *prefilter_for(const struct target *target, const char *name)
 {
 	const struct debug_info *info = target->debug_info;
 	autofree(name_set) names = name_set__new();
@@ -356,19 +359,19 @@ static struct sieve *sieve_for(const struct target *target, const char *name)
 	if (!name || debug_info__has_far_origins(info))
 		return NULL;
 	name_set__add(names, glob);
-	return sieve__new(info, names);
+	return prefilter__new(info, names);
 }
 
 bool target__search_units(struct target *target, const char *name,
 			  bool (*visit)(Dwarf_Die *unit, void *), void *context)
 {
 	struct debug_info *info = target__debug_info(target);
-	autofree(sieve) sieve = info ? sieve_for(target, name) : NULL;
+	autofree(prefilter) prefilter = info ? prefilter_for(target, name) : NULL;
 	struct unit *unit;
 	Dwarf_Die top;
 
-	for (size_t i = 0; info && (unit = dwarf_file__skim_unit(&info->main, i)); i++)
-		if (sieve__passes(sieve, unit) && target__open_unit(target, unit, &top) &&
+	for (size_t i = 0; info && (unit = dwarf_file__peek_unit(&info->main, i)); i++)
+		if (prefilter__passes(prefilter, unit) && target__open_unit(target, unit, &top) &&
 		    visit(&top, context))
 			return true;
 	return false;

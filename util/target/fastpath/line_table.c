@@ -222,45 +222,47 @@ struct line_program {
 };
 
 /* The registers of a line program. */
-struct machine {
-	struct picked_row row, latest_statement;
+struct line_machine {
+	struct statement_row row, latest_statement;
 	bool is_statement;
 };
 
-static struct machine machine__start(const struct line_program *program)
+static struct line_machine line_machine__start(const struct line_program *program)
 {
-	return (struct machine){ { .file = 1, .line = 1 },
-				 .is_statement = program->header.starts_as_statement };
+	return (struct line_machine){ { .file = 1, .line = 1 },
+				      .is_statement = program->header.starts_as_statement };
 }
 
-static inline void machine__move_to(struct machine *machine, uint64_t address)
+static inline void line_machine__move_to(struct line_machine *machine, uint64_t address)
 {
 	machine->row.view = address == machine->row.address ? machine->row.view : 0;
 	machine->row.address = address;
 }
 
-static inline void machine__advance(struct machine *machine, const struct line_program *program,
-				    uint64_t steps)
+static inline void line_machine__advance(struct line_machine *machine,
+					 const struct line_program *program, uint64_t steps)
 {
-	machine__move_to(machine, machine->row.address + steps * program->header.instruction_size);
+	line_machine__move_to(machine,
+			      machine->row.address + steps * program->header.instruction_size);
 }
 
-static inline bool is_wanted(const struct row_request *request, const struct picked_row *row)
+static inline bool is_wanted(const struct row_request *request, const struct statement_row *row)
 {
 	if (request->paths)
 		return row->file < request->paths->len && request->paths->pdata[row->file];
 	return request->lines[row->line % ROW_REQUEST_LINES];
 }
 
-static inline void machine__end_row(struct machine *machine, const struct row_request *request)
+static inline void line_machine__end_row(struct line_machine *machine,
+					 const struct row_request *request)
 {
 	if (machine->is_statement) {
 		if (is_wanted(request, &machine->row)) {
-			struct picked_row row = machine->row;
+			struct statement_row row = machine->row;
 
-			row.follows_twin = row.line == machine->latest_statement.line &&
-					   row.column == machine->latest_statement.column &&
-					   row.file == machine->latest_statement.file;
+			row.repeats_position = row.line == machine->latest_statement.line &&
+					       row.column == machine->latest_statement.column &&
+					       row.file == machine->latest_statement.file;
 			g_array_append_val(request->rows, row);
 		}
 		machine->latest_statement = machine->row;
@@ -268,7 +270,7 @@ static inline void machine__end_row(struct machine *machine, const struct row_re
 	machine->row.view++;
 }
 
-static inline void run_extended(struct machine *machine, const struct line_program *program,
+static inline void run_extended(struct line_machine *machine, const struct line_program *program,
 				struct cursor *in)
 {
 	const uint64_t size = cursor__leb128(in);
@@ -277,12 +279,12 @@ static inline void run_extended(struct machine *machine, const struct line_progr
 	if (!size || !cursor__skip(in, size))
 		return;
 	if (*bytes == DW_LNE_end_sequence)
-		*machine = machine__start(program);
+		*machine = line_machine__start(program);
 	else if (*bytes == DW_LNE_set_address)
-		machine__move_to(machine, bytes__number(bytes + 1, MIN(size - 1, 8)));
+		line_machine__move_to(machine, bytes__number(bytes + 1, MIN(size - 1, 8)));
 }
 
-static inline void run_standard(struct machine *machine, const struct line_program *program,
+static inline void run_standard(struct line_machine *machine, const struct line_program *program,
 				struct cursor *in, unsigned int opcode)
 {
 	switch (opcode) {
@@ -290,10 +292,10 @@ static inline void run_standard(struct machine *machine, const struct line_progr
 		run_extended(machine, program, in);
 		break;
 	case DW_LNS_copy:
-		machine__end_row(machine, program->request);
+		line_machine__end_row(machine, program->request);
 		break;
 	case DW_LNS_advance_pc:
-		machine__advance(machine, program, cursor__leb128(in));
+		line_machine__advance(machine, program, cursor__leb128(in));
 		break;
 	case DW_LNS_advance_line:
 		machine->row.line += cursor__signed_leb128(in);
@@ -308,12 +310,12 @@ static inline void run_standard(struct machine *machine, const struct line_progr
 		machine->is_statement = !machine->is_statement;
 		break;
 	case DW_LNS_const_add_pc:
-		machine__advance(machine, program,
-				 (255U - program->header.first_special) /
-					 program->header.line_range);
+		line_machine__advance(machine, program,
+				      (255U - program->header.first_special) /
+					      program->header.line_range);
 		break;
 	case DW_LNS_fixed_advance_pc:
-		machine__move_to(machine, machine->row.address + cursor__number(in, 2));
+		line_machine__move_to(machine, machine->row.address + cursor__number(in, 2));
 		break;
 	default:
 		for (unsigned int i = 0; i < program->header.operand_counts[opcode - 1]; i++)
@@ -324,7 +326,7 @@ static inline void run_standard(struct machine *machine, const struct line_progr
 static void run_program(size_t index, void *programs)
 {
 	const struct line_program program = ((const struct line_program *)programs)[index];
-	struct machine machine = machine__start(&program);
+	struct line_machine machine = line_machine__start(&program);
 
 	for (struct cursor in = program.header.program; cursor__left(&in);) {
 		const unsigned int opcode = *in.at++,
@@ -334,9 +336,9 @@ static void run_program(size_t index, void *programs)
 			run_standard(&machine, &program, &in, opcode);
 			continue;
 		}
-		machine__advance(&machine, &program, special / program.header.line_range);
+		line_machine__advance(&machine, &program, special / program.header.line_range);
 		machine.row.line += program.header.line_base + special % program.header.line_range;
-		machine__end_row(&machine, program.request);
+		line_machine__end_row(&machine, program.request);
 	}
 }
 
@@ -354,7 +356,7 @@ GArray *row_requests__new(void)
 	return requests;
 }
 
-void target__pick_rows(struct target *target, struct row_request *requests, size_t count)
+void target__read_statements(struct target *target, struct row_request *requests, size_t count)
 {
 	g_autofree struct line_program *programs = g_new(struct line_program, count);
 	size_t size = 0;
@@ -438,16 +440,16 @@ static void find_line_tables(const struct dwarf_file *file, const char *name,
 /*
  * Adds the units that own one of @tables, and returns how many of the tables have an owner.
  * Decoding a top entry takes most of its unit's abbreviations, so at a
- * @glance only those are decoded whose first bytes hold a table's offset.
+ * @by_bytes only those are decoded whose first bytes hold a table's offset.
  */
-static size_t find_owners(struct dwarf_file *file, const struct offset_set *tables, bool glance,
+static size_t find_owners(struct dwarf_file *file, const struct offset_set *tables, bool by_bytes,
 			  GPtrArray *owners)
 {
 	g_autoptr(GHashTable) owned = g_hash_table_new(NULL, NULL);
 	struct unit *unit;
 
 	g_ptr_array_set_size(owners, 0);
-	for (size_t i = 0; (unit = dwarf_file__skim_unit(file, i)); i++) {
+	for (size_t i = 0; (unit = dwarf_file__peek_unit(file, i)); i++) {
 		size_t size =
 			MIN(file->info.data + unit->end - unit->first_entry, TOP_ENTRY_WINDOW);
 		Dwarf_Attribute attribute;
@@ -455,7 +457,7 @@ static size_t find_owners(struct dwarf_file *file, const struct offset_set *tabl
 		Dwarf_Die top;
 
 		if ((unit->type != DW_UT_compile && unit->type != DW_UT_skeleton) ||
-		    (glance && !offset_set__occurs_in(tables, unit->first_entry, size)))
+		    (by_bytes && !offset_set__occurs_in(tables, unit->first_entry, size)))
 			continue;
 		if (!unit__top(unit, &top) ||
 		    dwarf_formudata(dwarf_attr(&top, DW_AT_stmt_list, &attribute), &table) ||
@@ -490,7 +492,7 @@ static struct error *request_file(const struct dwarf_file *file, const struct un
 						die__string(&request.die, DW_AT_comp_dir), suffix);
 	if (!request.paths)
 		return elf_file__damaged(file->file, "a line table is invalid");
-	request.rows = array__new(struct picked_row);
+	request.rows = array__new(struct statement_row);
 	g_array_append_val(requests, request);
 	return NULL;
 }
@@ -507,7 +509,8 @@ struct error *target__units_with_file(struct target *target, const char *suffix,
 	narrow_down(file, suffix, candidates);
 	ptr_array_for_each (const struct unit, unit, candidates)
 		TRY(request_file(file, unit, suffix, requests));
-	target__pick_rows(target, (struct row_request *)(void *)requests->data, requests->len);
+	target__read_statements(target, (struct row_request *)(void *)requests->data,
+				requests->len);
 	for (guint i = 0; i < requests->len; i++) {
 		struct row_request *request = &g_array_index(requests, struct row_request, i);
 

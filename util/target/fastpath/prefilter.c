@@ -12,7 +12,7 @@
 
 #define PATTERN_LIMIT 48
 #define OFFSET_LIMIT 96
-#define MARK_LIMIT (1 << 16)
+#define WANTED_LIMIT (1 << 16)
 #define PREFETCHED_RELOCATIONS 128
 #define SHORTEST_LITERAL 3
 #define TEXT_GROUPS 2 /* text is rare in .debug_info, so offsets get the other groups */
@@ -20,18 +20,18 @@
 /* Each occurrence is tried from every start in its string, which long strings make slow. */
 #define LOOK_BACK_LIMIT 4096
 
-DEFINE_AUTOFREE(needles)
+DEFINE_AUTOFREE(multisearch)
 
-struct sieve {
+struct prefilter {
 	const struct dwarf_file *file;
-	struct needles *needles; /* NULL if they would be too many, and all units pass */
-	uint8_t *marks; /* a bit for each offset in .debug_str that is wanted; or NULL */
+	struct multisearch *multisearch; /* NULL if they would be too many, and all units pass */
+	uint8_t *wanted; /* a bit for each offset in .debug_str that is wanted; or NULL */
 };
 
 struct string_search {
 	const struct dwarf_file *file;
 	const struct name_set *names;
-	const struct needles *literals;
+	const struct multisearch *literals;
 	bool only_prefixes;
 
 	GMutex lock;
@@ -51,7 +51,7 @@ static bool try_starts(const struct string_search *search, const uint8_t *litera
 		if (name_set__match(search->names, &name, NULL))
 			g_array_append_val(offsets, offset);
 		if (search->only_prefixes || at == strings || !at[-1])
-			return offsets->len <= MARK_LIMIT;
+			return offsets->len <= WANTED_LIMIT;
 	}
 	return false;
 }
@@ -67,17 +67,18 @@ static void search_strings(size_t step, void *context)
 
 	/* The last string is searched to its end, so a few offsets may be found twice. */
 	end += strlen((const char *)end);
-	for (const uint8_t *at = start; is_done && (at = needles__find(search->literals, at, end));)
+	for (const uint8_t *at = start;
+	     is_done && (at = multisearch__find(search->literals, at, end));)
 		is_done = try_starts(search, at++, offsets);
 	elf_file__release(search->file->file, start, end - start);
 
 	g_mutex_lock(&search->lock);
 	g_array_append_vals(search->offsets, offsets->data, offsets->len);
-	search->gave_up |= !is_done || search->offsets->len > MARK_LIMIT;
+	search->gave_up |= !is_done || search->offsets->len > WANTED_LIMIT;
 	g_mutex_unlock(&search->lock);
 }
 
-static bool add_literals(struct sieve *sieve, struct needles *literals,
+static bool add_literals(struct prefilter *prefilter, struct multisearch *literals,
 			 struct string_search *search)
 {
 	for (uint32_t i = 0; i < name_set__size(search->names); i++) {
@@ -86,34 +87,36 @@ static bool add_literals(struct sieve *sieve, struct needles *literals,
 
 		if (strlen(literal) < SHORTEST_LITERAL)
 			return false;
-		needles__add(literals, i % NEEDLE_GROUPS, literal, strlen(literal));
-		needles__add(sieve->needles, i % TEXT_GROUPS, literal, strlen(literal));
+		multisearch__add(literals, i % MULTISEARCH_GROUPS, literal, strlen(literal));
+		multisearch__add(prefilter->multisearch, i % TEXT_GROUPS, literal, strlen(literal));
 		search->only_prefixes &= is_prefix;
 	}
 	return true;
 }
 
 /* Neighbours share their high bytes, so they make the groups that let the least through. */
-static void add_offsets(struct sieve *sieve, GArray *offsets)
+static void add_offsets(struct prefilter *prefilter, GArray *offsets)
 {
 	g_array_sort(offsets, compare_u32);
 	for (guint i = 0; i < offsets->len; i++)
-		needles__add(sieve->needles,
-			     TEXT_GROUPS + i * (NEEDLE_GROUPS - TEXT_GROUPS) / offsets->len,
-			     &g_array_index(offsets, uint32_t, i), sizeof(uint32_t));
+		multisearch__add(prefilter->multisearch,
+				 TEXT_GROUPS +
+					 i * (MULTISEARCH_GROUPS - TEXT_GROUPS) / offsets->len,
+				 &g_array_index(offsets, uint32_t, i), sizeof(uint32_t));
 }
 
-static void add_marks(struct sieve *sieve, const GArray *offsets)
+static void add_bitmap(struct prefilter *prefilter, const GArray *offsets)
 {
-	sieve->marks = g_malloc0(sieve->file->str.size / 8 + 1);
+	prefilter->wanted = g_malloc0(prefilter->file->str.size / 8 + 1);
 	array_for_each (const uint32_t, offset, offsets)
-		if (*offset < sieve->file->str.size)
-			sieve->marks[*offset / 8] |= 1 << *offset % 8;
+		if (*offset < prefilter->file->str.size)
+			prefilter->wanted[*offset / 8] |= 1 << *offset % 8;
 }
 
-static bool is_marked(const struct sieve *sieve, uint64_t offset)
+static bool is_wanted(const struct prefilter *prefilter, uint64_t offset)
 {
-	return offset < sieve->file->str.size && sieve->marks[offset / 8] >> offset % 8 & 1;
+	return offset < prefilter->file->str.size &&
+	       prefilter->wanted[offset / 8] >> offset % 8 & 1;
 }
 
 static bool find_offsets(struct string_search *search, const struct dwarf_file *file)
@@ -127,21 +130,21 @@ static bool find_offsets(struct string_search *search, const struct dwarf_file *
 	return !search->gave_up;
 }
 
-static struct sieve *sieve__new_empty(const struct dwarf_file *file)
+static struct prefilter *prefilter__new_empty(const struct dwarf_file *file)
 {
-	struct sieve *sieve = g_new0(struct sieve, 1);
+	struct prefilter *prefilter = g_new0(struct prefilter, 1);
 
-	sieve->file = file;
-	sieve->needles = needles__new();
-	return sieve;
+	prefilter->file = file;
+	prefilter->multisearch = multisearch__new();
+	return prefilter;
 }
 
-struct sieve *sieve__new(const struct debug_info *info, const struct name_set *names)
+struct prefilter *prefilter__new(const struct debug_info *info, const struct name_set *names)
 {
 	const struct dwarf_file *file = &info->main;
-	bool only_marks = file->relocations.count && !file->str_offsets.size;
-	autofree(sieve) sieve = sieve__new_empty(file);
-	autofree(needles) literals = needles__new();
+	bool only_bitmap = file->relocations.count && !file->str_offsets.size;
+	autofree(prefilter) prefilter = prefilter__new_empty(file);
+	autofree(multisearch) literals = multisearch__new();
 	g_autoptr(GArray) offsets = array__new(uint32_t);
 	struct string_search search = {
 		.names = names, .literals = literals, .only_prefixes = true, .offsets = offsets
@@ -149,40 +152,41 @@ struct sieve *sieve__new(const struct debug_info *info, const struct name_set *n
 
 	if (name_set__size(names) > PATTERN_LIMIT ||
 	    (file->relocations.count && info->supplement.file) ||
-	    !add_literals(sieve, literals, &search) || !needles__are_fast(literals) ||
+	    !add_literals(prefilter, literals, &search) || !multisearch__is_fast(literals) ||
 	    !find_offsets(&search, file) || !find_offsets(&search, &info->supplement))
 		return NULL;
-	add_marks(sieve, offsets);
-	if (!only_marks && offsets->len <= OFFSET_LIMIT)
-		add_offsets(sieve, offsets);
-	if ((!only_marks && offsets->len > OFFSET_LIMIT) || !needles__are_fast(sieve->needles))
-		g_clear_pointer(&sieve->needles, needles__free);
-	return g_steal_pointer(&sieve);
+	add_bitmap(prefilter, offsets);
+	if (!only_bitmap && offsets->len <= OFFSET_LIMIT)
+		add_offsets(prefilter, offsets);
+	if ((!only_bitmap && offsets->len > OFFSET_LIMIT) ||
+	    !multisearch__is_fast(prefilter->multisearch))
+		g_clear_pointer(&prefilter->multisearch, multisearch__free);
+	return g_steal_pointer(&prefilter);
 }
 
-struct sieve *sieve__for_references(const struct dwarf_file *file, GArray *offsets)
+struct prefilter *prefilter__for_references(const struct dwarf_file *file, GArray *offsets)
 {
-	struct sieve *sieve;
+	struct prefilter *prefilter;
 
 	if (offsets->len > OFFSET_LIMIT || file->relocations.count)
 		return NULL;
-	sieve = sieve__new_empty(file);
-	add_offsets(sieve, offsets);
-	return sieve;
+	prefilter = prefilter__new_empty(file);
+	add_offsets(prefilter, offsets);
+	return prefilter;
 }
 
-void sieve__free(struct sieve *sieve)
+void prefilter__free(struct prefilter *prefilter)
 {
-	if (!sieve)
+	if (!prefilter)
 		return;
-	needles__free(sieve->needles);
-	g_free(sieve->marks);
-	g_free(sieve);
+	multisearch__free(prefilter->multisearch);
+	g_free(prefilter->wanted);
+	g_free(prefilter);
 }
 
-static bool relocates_to_mark(const struct sieve *sieve, const struct unit *unit)
+static bool relocates_to_wanted(const struct prefilter *prefilter, const struct unit *unit)
 {
-	const struct relocations relocations = unit__relocations(sieve->file, unit);
+	const struct relocations relocations = unit__relocations(prefilter->file, unit);
 	Elf64_Sym symbol = { 0 };
 	uint64_t info = 0;
 
@@ -194,35 +198,38 @@ static bool relocates_to_mark(const struct sieve *sieve, const struct unit *unit
 		/* Nearly all have the symbol of the one before. */
 		if (entry.r_info != info && relocations__symbol(&relocations, &entry, &symbol))
 			info = entry.r_info;
-		if (is_marked(sieve, symbol.st_value + entry.r_addend))
+		if (is_wanted(prefilter, symbol.st_value + entry.r_addend))
 			return true;
 	}
 	return false;
 }
 
-bool sieve__drops_units(const struct sieve *sieve)
+bool prefilter__drops_units(const struct prefilter *prefilter)
 {
-	return sieve && sieve->needles;
+	return prefilter && prefilter->multisearch;
 }
 
-bool sieve__matches_name(const struct sieve *sieve, const struct name_set *names, const char *text)
+bool prefilter__matches_name(const struct prefilter *prefilter, const struct name_set *names,
+			     const char *text)
 {
-	const uint64_t offset = sieve ? (uintptr_t)text - (uintptr_t)sieve->file->str.data : 0;
+	const uint64_t offset =
+		prefilter ? (uintptr_t)text - (uintptr_t)prefilter->file->str.data : 0;
 
-	if (sieve && sieve->marks && offset < sieve->file->str.size)
-		return is_marked(sieve, offset);
+	if (prefilter && prefilter->wanted && offset < prefilter->file->str.size)
+		return is_wanted(prefilter, offset);
 	return name_set__match(names, &(struct name){ .text = text, .may_be_template = true },
 			       NULL);
 }
 
-bool sieve__passes(const struct sieve *sieve, const struct unit *unit)
+bool prefilter__passes(const struct prefilter *prefilter, const struct unit *unit)
 {
 	const struct cursor *strings = &unit->string_offsets;
 
 	/* Relocations go first: writing to a page that was read interrupts the other threads. */
-	return !sieve__drops_units(sieve) || unit->type == DW_UT_skeleton ||
-	       (sieve->file->relocations.count && relocates_to_mark(sieve, unit)) ||
-	       needles__find(sieve->needles, unit->first_entry,
-			     sieve->file->info.data + unit->end) ||
-	       (strings->at && needles__find(sieve->needles, strings->at, strings->end));
+	return !prefilter__drops_units(prefilter) || unit->type == DW_UT_skeleton ||
+	       (prefilter->file->relocations.count && relocates_to_wanted(prefilter, unit)) ||
+	       multisearch__find(prefilter->multisearch, unit->first_entry,
+				 prefilter->file->info.data + unit->end) ||
+	       (strings->at &&
+		multisearch__find(prefilter->multisearch, strings->at, strings->end));
 }

@@ -139,20 +139,20 @@ static bool has_code(const struct elf_file *file)
 /* A debug file that has the code too saves unpacking the installed file. */
 static void find_loaded_file(struct target *target, const struct module_tree *tree)
 {
-	struct search debug = { .target = target, .build_id = target->build_id };
-	struct search installed = debug;
+	struct file_search debug = { .target = target, .build_id = target->build_id };
+	struct file_search installed = debug;
 	g_autofree char *path = NULL;
 
 	debug.needs_dwarf = true;
-	search__try_build_id(&debug);
+	file_search__try_build_id(&debug);
 	if (!debug.found || !has_code(debug.found))
 		path = look_up(tree, "modules.dep", target->identity.name, NULL);
 	if (path)
-		search__try(&installed, "%s", path);
+		file_search__try(&installed, "%s", path);
 	if (installed.found)
 		g_clear_pointer(&debug.found, elf_file__free);
 	else
-		search__try_debuginfod(&debug);
+		file_search__try_debuginfod(&debug);
 	if (installed.found || debug.found) {
 		target__set_file(target, installed.found ?: debug.found);
 		target->identity.path = target->file->path;

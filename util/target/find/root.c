@@ -8,15 +8,15 @@
 
 #define LINK_LIMIT 40
 
-struct walk {
+struct path_walk {
 	GString *done; /* the root, and the real path so far */
 	size_t root_length;
 	unsigned int links;
 };
 
-static bool follow_path(struct walk *walk, const char *path);
+static bool follow_path(struct path_walk *walk, const char *path);
 
-static bool follow_name(struct walk *walk, const char *name)
+static bool follow_name(struct path_walk *walk, const char *name)
 {
 	GString *done = walk->done;
 	size_t parent_length = done->len;
@@ -40,7 +40,7 @@ static bool follow_name(struct walk *walk, const char *name)
 	return ++walk->links <= LINK_LIMIT && follow_path(walk, link);
 }
 
-static bool follow_path(struct walk *walk, const char *path)
+static bool follow_path(struct path_walk *walk, const char *path)
 {
 	g_auto(GStrv) names = g_strsplit(path, "/", 0);
 
@@ -55,7 +55,7 @@ static bool follow_path(struct walk *walk, const char *path)
 char *root__real_path(const char *root, const char *path)
 {
 	g_autoptr(GString) done = g_string_new(root);
-	struct walk walk = { .done = done, .root_length = done->len };
+	struct path_walk walk = { .done = done, .root_length = done->len };
 
 	if (!*root)
 		return realpath(path, NULL);

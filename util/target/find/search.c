@@ -83,14 +83,14 @@ static struct error *debuginfod__fetch(const char *build_id, const char *source,
 	return NULL;
 }
 
-static bool is_of_build(const struct search *search, const struct elf_file *file)
+static bool is_of_build(const struct file_search *search, const struct elf_file *file)
 {
 	if (search->build_id && file->build_id)
 		return !strcmp(search->build_id, file->build_id);
 	return search->crc && *search->crc == libdeflate_crc32(0, file->bytes, file->size);
 }
 
-static struct error *check(const struct search *search, const struct elf_file *file)
+static struct error *check(const struct file_search *search, const struct elf_file *file)
 {
 	const struct elf_file *own = search->target->file;
 
@@ -110,7 +110,7 @@ static void pass_over(struct target *target, struct error *reason)
 	error__free(reason);
 }
 
-static void try_in(struct search *search, const char *root, const char *path)
+static void try_in(struct file_search *search, const char *root, const char *path)
 {
 	g_autofree char *located = search->found ? NULL : root__locate(root, path);
 	autofree(elf_file) file = NULL;
@@ -127,7 +127,7 @@ static void try_in(struct search *search, const char *root, const char *path)
 	}
 }
 
-void search__try(struct search *search, const char *format, ...)
+void file_search__try(struct file_search *search, const char *format, ...)
 {
 	const struct target *target = search->target;
 	g_autofree char *path = text__from_varargs(format);
@@ -139,22 +139,22 @@ void search__try(struct search *search, const char *format, ...)
 	try_in(search, "", path);
 }
 
-void search__try_build_id(struct search *search)
+void file_search__try_build_id(struct file_search *search)
 {
 	const char *id = search->build_id;
 	const char *home = g_getenv("HOME");
 
 	if (!id)
 		return;
-	search__try(search, "/usr/lib/debug/.build-id/%.2s/%s.debug", id, id + 2);
+	file_search__try(search, "/usr/lib/debug/.build-id/%.2s/%s.debug", id, id + 2);
 	if (!home)
 		return;
 	/* Where `perf buildid-cache` keeps files. */
-	search__try(search, "%s/.debug/.build-id/%.2s/%s/debug", home, id, id + 2);
-	search__try(search, "%s/.debug/.build-id/%.2s/%s/elf", home, id, id + 2);
+	file_search__try(search, "%s/.debug/.build-id/%.2s/%s/debug", home, id, id + 2);
+	file_search__try(search, "%s/.debug/.build-id/%.2s/%s/elf", home, id, id + 2);
 }
 
-void search__try_debuginfod(struct search *search)
+void file_search__try_debuginfod(struct file_search *search)
 {
 	g_autofree char *path = NULL;
 	struct error *err;
@@ -178,7 +178,7 @@ static char *other_side_of_usr(const char *path)
 	return g_strconcat("/usr", path, NULL);
 }
 
-static void try_debug_link(struct search *search, const char *path)
+static void try_debug_link(struct file_search *search, const char *path)
 {
 	uint32_t crc;
 	const char *link = dwelf_elf_gnu_debuglink(search->target->file->elf, &crc);
@@ -188,14 +188,14 @@ static void try_debug_link(struct search *search, const char *path)
 	if (!link)
 		return;
 	search->crc = &crc;
-	search__try(search, "%s/%s", folder, link);
-	search__try(search, "%s/.debug/%s", folder, link);
-	search__try(search, DEBUG_ROOT "%s/%s", folder, link);
-	search__try(search, DEBUG_ROOT "%s/%s", other_folder, link);
+	file_search__try(search, "%s/%s", folder, link);
+	file_search__try(search, "%s/.debug/%s", folder, link);
+	file_search__try(search, DEBUG_ROOT "%s/%s", folder, link);
+	file_search__try(search, DEBUG_ROOT "%s/%s", other_folder, link);
 	search->crc = NULL;
 }
 
-static void try_by_path(struct search *search, const char *path)
+static void try_by_path(struct file_search *search, const char *path)
 {
 	g_autofree char *folder = g_path_get_dirname(path);
 	g_autofree char *name = g_path_get_basename(path);
@@ -203,14 +203,14 @@ static void try_by_path(struct search *search, const char *path)
 
 	if (!search->build_id)
 		return;
-	search__try(search, DEBUG_ROOT "%s.debug", path);
-	search__try(search, DEBUG_ROOT "%s", path);
-	search__try(search, DEBUG_ROOT "%s.debug", other_path);
-	search__try(search, DEBUG_ROOT "%s", other_path);
-	search__try(search, "%s/.debug/%s", folder, name);
-	search__try(search, "%s.debug", path);
+	file_search__try(search, DEBUG_ROOT "%s.debug", path);
+	file_search__try(search, DEBUG_ROOT "%s", path);
+	file_search__try(search, DEBUG_ROOT "%s.debug", other_path);
+	file_search__try(search, DEBUG_ROOT "%s", other_path);
+	file_search__try(search, "%s/.debug/%s", folder, name);
+	file_search__try(search, "%s.debug", path);
 	if (search->target->options->symfs)
-		search__try(search, "%s", path);
+		file_search__try(search, "%s", path);
 }
 
 /* The name that the file's debug file goes by: a module's lacks the suffix of its compression. */
@@ -229,15 +229,15 @@ static char *plain_path(const struct target *target)
 
 static struct elf_file *find_separate_file(struct target *target)
 {
-	struct search search = { .target = target,
-				 .build_id = target->build_id,
-				 .needs_dwarf = true };
+	struct file_search search = { .target = target,
+				      .build_id = target->build_id,
+				      .needs_dwarf = true };
 	g_autofree char *path = plain_path(target);
 
-	search__try_build_id(&search);
+	file_search__try_build_id(&search);
 	try_debug_link(&search, path);
 	try_by_path(&search, path);
-	search__try_debuginfod(&search);
+	file_search__try_debuginfod(&search);
 	if (search.found && target->file->header.e_type == ET_REL)
 		elf_file__adopt_layout(search.found, target->file);
 	return search.found;
@@ -270,7 +270,7 @@ struct error *target__open_supplement(struct target *target, const struct elf_fi
 	g_autofree char *id = build_id__to_hex(in.at, cursor__left(&in));
 	g_autofree char *real = realpath(file->path, NULL);
 	g_autofree char *folder = g_path_get_dirname(*target->root || !real ? file->path : real);
-	struct search search = { .target = target, .build_id = id };
+	struct file_search search = { .target = target, .build_id = id };
 
 	*ret = NULL;
 	if (supplement_is_dwarf5(file))
@@ -282,9 +282,9 @@ struct error *target__open_supplement(struct target *target, const struct elf_fi
 		return NULL;
 	if (strlen(id) < 4)
 		return elf_file__damaged(file, "its .gnu_debugaltlink is cut off");
-	search__try(&search, "%s/%s", *name == '/' ? "" : folder, name + (*name == '/'));
-	search__try_build_id(&search);
-	search__try_debuginfod(&search);
+	file_search__try(&search, "%s/%s", *name == '/' ? "" : folder, name + (*name == '/'));
+	file_search__try_build_id(&search);
+	file_search__try_debuginfod(&search);
 	*ret = search.found;
 	if (search.found)
 		return NULL;
@@ -304,24 +304,24 @@ char *target__fetch_source(struct target *target, const char *path)
 	return local;
 }
 
-struct distribution {
+struct distro {
 	const char *id; /* in os-release */
 	const char *kernel_prefix, *kernel_suffix; /* around the release, in the package's name */
 	const char *suffix; /* of another package's debug package */
 	const char *server;
 };
 
-static const struct distribution distributions[] = {
+static const struct distro distributions[] = {
 	{ "debian", "linux-image-", "-dbg", "-dbgsym or -dbg", "https://debuginfod.debian.net" },
 	{ "ubuntu", "linux-image-", "-dbgsym", "-dbgsym", "https://debuginfod.ubuntu.com" },
 	{ "fedora", "kernel-debuginfo-", "", "-debuginfo", "https://debuginfod.fedoraproject.org" },
 	{ NULL, "kernel-debuginfo-", "", "-debuginfo", "https://debuginfod.elfutils.org" },
 };
 
-static const struct distribution *this_distribution(void)
+static const struct distro *this_distribution(void)
 {
 	g_autofree char *id = g_get_os_info(G_OS_INFO_KEY_ID);
-	const struct distribution *distribution = distributions;
+	const struct distro *distribution = distributions;
 
 	while (distribution->id && g_strcmp0(distribution->id, id))
 		distribution++;
@@ -346,7 +346,7 @@ static struct error *state_lack(const struct target *target)
 }
 
 static struct error *name_package(struct error *err, const struct target *target,
-				  const struct distribution *distribution)
+				  const struct distro *distribution)
 {
 	g_autofree char *release = running__release();
 
@@ -363,7 +363,7 @@ static struct error *name_package(struct error *err, const struct target *target
 
 struct error *target__no_debug_file(struct target *target)
 {
-	const struct distribution *distribution = this_distribution();
+	const struct distro *distribution = this_distribution();
 	struct error *err = state_lack(target);
 
 	if (target->build_id)

@@ -3,7 +3,7 @@
 
 #include "util/target/internal.h"
 
-struct search {
+struct file_search {
 	struct target *target; /* gives the roots, and keeps the reasons for passing a file over */
 	const char *build_id; /* or NULL, and then only @crc can tell */
 	const uint32_t *crc; /* from a debug link, or NULL */
@@ -12,10 +12,10 @@ struct search {
 };
 
 /* Tries a path under --symfs, in the target's mount namespace, and in ours. */
-void search__try(struct search *search, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void file_search__try(struct file_search *search, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Tries the folders that hold files by build ID. */
-void search__try_build_id(struct search *search);
-void search__try_debuginfod(struct search *search);
+void file_search__try_build_id(struct file_search *search);
+void file_search__try_debuginfod(struct file_search *search);
 
 /* The ERROR_NO_DEBUG for a target without a debug file. */
 error_result struct error *target__no_debug_file(struct target *target);

@@ -4,22 +4,22 @@
 
 static struct elf_file *find_running_image(struct target *target)
 {
-	struct search search = { .target = target, .build_id = target->build_id };
+	struct file_search search = { .target = target, .build_id = target->build_id };
 	g_autofree char *release = running__release();
 
 	/* An image without DWARF still has the symbols, code and tables. */
 	for (int round = 0; round < 2 && search.build_id; round++) {
 		search.needs_dwarf = round == 0;
-		search__try(&search, "vmlinux");
-		search__try(&search, "/boot/vmlinux");
-		search__try(&search, "/boot/vmlinux-%s", release);
-		search__try(&search, "/usr/lib/debug/boot/vmlinux-%s", release);
-		search__try(&search, "/lib/modules/%s/build/vmlinux", release);
-		search__try(&search, "/usr/lib/debug/lib/modules/%s/vmlinux", release);
-		search__try(&search, "/usr/lib/debug/boot/vmlinux-%s.debug", release);
-		search__try_build_id(&search);
+		file_search__try(&search, "vmlinux");
+		file_search__try(&search, "/boot/vmlinux");
+		file_search__try(&search, "/boot/vmlinux-%s", release);
+		file_search__try(&search, "/usr/lib/debug/boot/vmlinux-%s", release);
+		file_search__try(&search, "/lib/modules/%s/build/vmlinux", release);
+		file_search__try(&search, "/usr/lib/debug/lib/modules/%s/vmlinux", release);
+		file_search__try(&search, "/usr/lib/debug/boot/vmlinux-%s.debug", release);
+		file_search__try_build_id(&search);
 		if (search.needs_dwarf)
-			search__try_debuginfod(&search);
+			file_search__try_debuginfod(&search);
 	}
 	target->sought_debug_file = true;
 	if (search.found && !elf_file__section_of_type(search.found, SHT_SYMTAB))

@@ -89,7 +89,7 @@ static char *release_of(struct target *kernel)
 	uint64_t address;
 	size_t size;
 
-	if (target__address_of_anchor(kernel, "linux_banner", strlen(opening), &address))
+	if (target__symbol_address(kernel, "linux_banner", strlen(opening), &address))
 		banner = target__bytes(kernel, address, &size);
 	return banner ? g_strndup((const char *)banner, MIN(size, 128)) : g_strdup("");
 }

@@ -10,13 +10,13 @@
 #define SEARCHES_BEFORE_SORTING 64
 #define ALIAS_LIMIT 2 /* as a system call has */
 
-static const struct text_bounds barred_texts[] = {
+static const struct text_bounds common_blacklisted_texts[] = {
 	{ "__kprobes_text_start", "__kprobes_text_end" },
 	{ "__noinstr_text_start", "__noinstr_text_end" },
 	{ "__entry_text_start", "__entry_text_end" },
 };
 
-#define BARRED_TEXTS (G_N_ELEMENTS(barred_texts) + ARCH_BLACKLISTED_TEXTS)
+#define BLACKLISTED_TEXTS (G_N_ELEMENTS(common_blacklisted_texts) + ARCH_BLACKLISTED_TEXTS)
 
 struct address_set {
 	GArray *addresses;
@@ -24,7 +24,7 @@ struct address_set {
 };
 
 struct probe_rules {
-	struct address_range text, barred_text[BARRED_TEXTS];
+	struct address_range text, blacklisted_text[BLACKLISTED_TEXTS];
 	struct address_set ftrace_sites, blacklist, patched;
 	struct ftrace_listing *ftrace_listing; /* in place of @ftrace_sites, or NULL */
 	bool knows_ftrace_sites;
@@ -66,42 +66,43 @@ static bool address_set__meets(struct address_set *set, uint64_t start, uint64_t
 	return low < set->addresses->len && all[low] - start < size;
 }
 
-static void read_spans(const struct target *target, GHashTable *marks, struct probe_rules *rules)
+static void read_spans(const struct target *target, GHashTable *symbols, struct probe_rules *rules)
 {
 	const struct text_bounds *own = target->identity.arch->kernel.blacklisted_texts;
-	struct address_range *next = rules->barred_text;
+	struct address_range *next = rules->blacklisted_text;
 
-	rules->text = linker_marks__span(marks, "_stext", "_etext");
-	for (size_t i = 0; i < G_N_ELEMENTS(barred_texts); i++)
-		*next++ = linker_marks__span(marks, barred_texts[i].start, barred_texts[i].end);
+	rules->text = linker_symbols__range(symbols, "_stext", "_etext");
+	for (size_t i = 0; i < G_N_ELEMENTS(common_blacklisted_texts); i++)
+		*next++ = linker_symbols__range(symbols, common_blacklisted_texts[i].start,
+						common_blacklisted_texts[i].end);
 	for (size_t i = 0; i < ARCH_BLACKLISTED_TEXTS && own[i].start; i++)
-		*next++ = linker_marks__span(marks, own[i].start, own[i].end);
+		*next++ = linker_symbols__range(symbols, own[i].start, own[i].end);
 }
 
-static void read_tables(struct target *target, GHashTable *marks, struct probe_rules *rules)
+static void read_tables(struct target *target, GHashTable *symbols, struct probe_rules *rules)
 {
 	bool is_running = target->identity.is_running;
 
 	rules->knows_ftrace_sites =
-		kernel_table__read(target, marks, TABLE_FTRACE, rules->ftrace_sites.addresses);
+		kernel_table__read(target, symbols, TABLE_FTRACE, rules->ftrace_sites.addresses);
 	if (!rules->knows_ftrace_sites && is_running) {
 		rules->ftrace_listing = ftrace_listing__open(target);
 		rules->knows_ftrace_sites = rules->ftrace_listing;
 	}
-	if (!kernel_table__read(target, marks, TABLE_BLACKLIST, rules->blacklist.addresses) &&
+	if (!kernel_table__read(target, symbols, TABLE_BLACKLIST, rules->blacklist.addresses) &&
 	    is_running && !rules->ftrace_sites.addresses->len)
 		listings__read_blacklist(target, rules->blacklist.addresses);
-	kernel_table__read(target, marks, TABLE_JUMP_LABELS, rules->patched.addresses);
-	kernel_table__read(target, marks, TABLE_STATIC_CALLS, rules->patched.addresses);
-	kernel_table__read(target, marks, TABLE_BUGS, rules->patched.addresses);
+	kernel_table__read(target, symbols, TABLE_JUMP_LABELS, rules->patched.addresses);
+	kernel_table__read(target, symbols, TABLE_STATIC_CALLS, rules->patched.addresses);
+	kernel_table__read(target, symbols, TABLE_BUGS, rules->patched.addresses);
 	if (target->identity.arch->kernel.refuses_extable)
-		kernel_table__read(target, marks, TABLE_EXCEPTIONS, rules->patched.addresses);
+		kernel_table__read(target, symbols, TABLE_EXCEPTIONS, rules->patched.addresses);
 }
 
 static struct probe_rules *rules_of(struct target *target)
 {
 	struct probe_rules *rules = target->probe_rules;
-	g_autoptr(GHashTable) marks = NULL;
+	g_autoptr(GHashTable) symbols = NULL;
 
 	if (rules)
 		return rules;
@@ -110,9 +111,9 @@ static struct probe_rules *rules_of(struct target *target)
 	rules->blacklist.addresses = arena__array(target->arena, uint64_t);
 	rules->patched.addresses = arena__array(target->arena, uint64_t);
 	rules->allows_notrace = -1;
-	marks = linker_marks__read(target);
-	read_spans(target, marks, rules);
-	read_tables(target, marks, rules);
+	symbols = linker_symbols__read(target);
+	read_spans(target, symbols, rules);
+	read_tables(target, symbols, rules);
 	return rules;
 }
 
@@ -129,21 +130,21 @@ static bool is_lasting_text(struct target *target, uint64_t address)
 	return !rules_of(target)->text.end || address_range__holds(rules_of(target)->text, address);
 }
 
-static bool is_in_barred_text(struct target *target, uint64_t address)
+static bool is_in_blacklisted_text(struct target *target, uint64_t address)
 {
 	const char *section = target__section_at(target, address);
 
 	if (target->identity.kind == TARGET_MODULE)
 		return !g_strcmp0(section, ".kprobes.text") || !g_strcmp0(section, ".noinstr.text");
-	for (size_t i = 0; i < BARRED_TEXTS; i++)
-		if (address_range__holds(rules_of(target)->barred_text[i], address))
+	for (size_t i = 0; i < BLACKLISTED_TEXTS; i++)
+		if (address_range__holds(rules_of(target)->blacklisted_text[i], address))
 			return true;
 	return false;
 }
 
 static bool is_blacklisted(struct target *target, const struct symbol *function)
 {
-	return is_in_barred_text(target, function->address) ||
+	return is_in_blacklisted_text(target, function->address) ||
 	       address_set__meets(&rules_of(target)->blacklist, function->address, 1);
 }
 
@@ -303,7 +304,7 @@ bool target__kprobe_oopses(struct target *target, uint64_t address)
 	       !address_set__meets(&rules_of(target)->ftrace_sites, address, 1);
 }
 
-enum kernel_verdict target__judge(struct target *target, uint64_t address)
+enum kprobe_eligibility target__kprobe_eligibility(struct target *target, uint64_t address)
 {
 	struct symbol function, whole;
 	bool has_whole;
@@ -312,7 +313,7 @@ enum kernel_verdict target__judge(struct target *target, uint64_t address)
 		return KERNEL_TAKES_PROBE;
 	if (!is_lasting_text(target, address))
 		return KERNEL_NOT_TEXT;
-	if (is_in_barred_text(target, address))
+	if (is_in_blacklisted_text(target, address))
 		return KERNEL_BLACKLISTED;
 	if (!target__symbol_at(target, address, &function))
 		return KERNEL_TAKES_PROBE;

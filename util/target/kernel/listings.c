@@ -9,7 +9,7 @@
 #include "util/target/procfs/seq_file.h"
 #include "util/target/symtab.h"
 
-#define TWIN_LIMIT 256
+#define NAMESAKE_LIMIT 256
 
 /* Cuts up "NAME [MODULE]", and returns the name if it belongs to @target. */
 static const char *own_name(const struct target *target, char *text)
@@ -44,8 +44,10 @@ struct ftrace_listing {
 	struct seq_file *file;
 	bool has_addresses;
 	GHashTable *functions; /* the addresses of those read so far */
-	/* The list takes longer than all else in a lookup together, so a live run looks at the
-	 * code. */
+	/*
+	 * The list takes longer than all else in a lookup together, so a live run looks at the
+	 * code.
+	 */
 	int kcore;
 	GArray *segments; /* of GElf_Phdr */
 };
@@ -138,13 +140,13 @@ static void add_line(struct ftrace_listing *listing, char *line)
 {
 	uint64_t site = listing->has_addresses ? seq_file__take_address(&line) : 0;
 	const char *name = own_name(listing->target, line + (*line == ' '));
-	uint64_t addresses[TWIN_LIMIT];
+	uint64_t addresses[NAMESAKE_LIMIT];
 	struct symbol symbol;
 	size_t count = 0;
 
 	if (name && !site)
 		count = symtab__find(target__code_symtab(listing->target), name, addresses,
-				     TWIN_LIMIT);
+				     NAMESAKE_LIMIT);
 	else if (name && target__symbol_at(listing->target, site, &symbol))
 		addresses[count++] = symbol.address;
 	for (size_t i = 0; i < count; i++)

@@ -31,7 +31,7 @@ static bool note_base(const struct kallsyms_line *line, void *context)
 					 (line->address || line->name[0] == '_'));
 }
 
-static void place_kernel(struct target *target, struct placement *placement)
+static void locate_kernel(struct target *target, struct placement *placement)
 {
 	struct symtab *symtab = target__code_symtab(target);
 	struct piece piece;
@@ -56,7 +56,7 @@ static void place_kernel(struct target *target, struct placement *placement)
 		g_array_append_val(placement->pieces, piece);
 }
 
-static void place_module(const struct target *target, struct placement *placement)
+static void locate_module(const struct target *target, struct placement *placement)
 {
 	array_for_each (const struct section, section, target->file->sections) {
 		struct piece piece = { section->header.sh_addr, 0, section->header.sh_size };
@@ -81,9 +81,9 @@ static struct placement *placement_of(struct target *target)
 	target->placement =
 		arena__struct(target->arena, placement, arena__array(target->arena, struct piece));
 	if (target->identity.is_running && target->identity.kind == TARGET_KERNEL)
-		place_kernel(target, target->placement);
+		locate_kernel(target, target->placement);
 	else if (target->identity.is_running && target->file)
-		place_module(target, target->placement);
+		locate_module(target, target->placement);
 	return target->placement;
 }
 
@@ -118,7 +118,7 @@ bool target__from_runtime(struct target *target, uint64_t runtime, uint64_t *ret
 }
 
 /* A space or a colon in a name would change the meaning of a line in tracefs. */
-static bool can_anchor(struct symtab *symtab, const char *name)
+static bool can_be_base(struct symtab *symtab, const char *name)
 {
 	uint64_t addresses[2];
 
@@ -128,8 +128,8 @@ static bool can_anchor(struct symtab *symtab, const char *name)
 	return symtab__find(symtab, name, addresses, 2) == 1;
 }
 
-/* Steps back from @address until it meets a symbol that can anchor it. */
-static bool find_anchor(struct target *target, uint64_t address, struct symbol *symbol)
+/* Steps back from @address until it meets a symbol that can be its base. */
+static bool find_base_symbol(struct target *target, uint64_t address, struct symbol *symbol)
 {
 	struct symtab *symtab = target__symtab(target);
 	const char *section = target__section_at(target, address);
@@ -141,7 +141,7 @@ static bool find_anchor(struct target *target, uint64_t address, struct symbol *
 			gap++;
 			continue;
 		}
-		if (can_anchor(symtab, symbol->name))
+		if (can_be_base(symtab, symbol->name))
 			return true;
 		if (symtab->addresses_are_made_up)
 			break;
@@ -151,7 +151,7 @@ static bool find_anchor(struct target *target, uint64_t address, struct symbol *
 	return false;
 }
 
-static struct error *no_anchor(struct target *target, uint64_t address)
+static struct error *no_base_symbol(struct target *target, uint64_t address)
 {
 	struct symbol symbol;
 
@@ -169,11 +169,11 @@ static struct error *no_anchor(struct target *target, uint64_t address)
 			  symbol.name, target->identity.name);
 }
 
-struct error *target__anchor(struct target *target, uint64_t address, const char **symbol,
-			     uint64_t *offset)
+struct error *target__base_symbol(struct target *target, uint64_t address, const char **symbol,
+				  uint64_t *offset)
 {
 	const struct target_options *options = target->options;
-	struct symbol anchor;
+	struct symbol base;
 
 	if (target->identity.kind == TARGET_KERNEL && !(options->vmlinux && options->any_vmlinux)) {
 		const struct placement *placement = placement_of(target);
@@ -184,10 +184,10 @@ struct error *target__anchor(struct target *target, uint64_t address, const char
 			return NULL;
 		}
 	}
-	if (!find_anchor(target, address, &anchor))
-		return no_anchor(target, address);
-	*symbol = anchor.name;
-	*offset = address - anchor.address;
+	if (!find_base_symbol(target, address, &base))
+		return no_base_symbol(target, address);
+	*symbol = base.name;
+	*offset = address - base.address;
 	return NULL;
 }
 
@@ -218,26 +218,26 @@ static bool is_hidden(struct target *target, const char *name)
 	return g_hash_table_contains(placement->hidden, name);
 }
 
-struct error *target__data_anchor(struct target *target, uint64_t address, const char **symbol,
-				  uint64_t *offset)
+struct error *target__data_base_symbol(struct target *target, uint64_t address, const char **symbol,
+				       uint64_t *offset)
 {
-	struct symbol anchor;
+	struct symbol base;
 
-	for (uint64_t from = address; find_anchor(target, from, &anchor);
-	     from = anchor.address - 1) {
-		*symbol = anchor.name;
-		*offset = address - anchor.address;
-		if (!is_hidden(target, anchor.name))
+	for (uint64_t from = address; find_base_symbol(target, from, &base);
+	     from = base.address - 1) {
+		*symbol = base.name;
+		*offset = address - base.address;
+		if (!is_hidden(target, base.name))
 			return NULL;
-		if (target__section_at(target, anchor.address - 1) !=
+		if (target__section_at(target, base.address - 1) !=
 		    target__section_at(target, address))
 			break;
 	}
-	return no_anchor(target, address);
+	return no_base_symbol(target, address);
 }
 
-bool target__address_of_anchor(struct target *target, const char *symbol, uint64_t offset,
-			       uint64_t *ret)
+bool target__symbol_address(struct target *target, const char *symbol, uint64_t offset,
+			    uint64_t *ret)
 {
 	struct symtab *symtab = target__symtab(target);
 

@@ -8,7 +8,7 @@
 #include "util/target/symtab.h"
 
 struct table_format {
-	const char *start, *stop; /* marks in vmlinux */
+	const char *start, *stop; /* symbols in vmlinux */
 	const char *section; /* in a module */
 	/* An entry opens with a 32-bit distance, or is just an address if these are 0. */
 	uint8_t entry_sizes[2];
@@ -32,17 +32,17 @@ static const struct table_format formats[] = {
 	[TABLE_EXCEPTIONS] = { "__start___ex_table", "__stop___ex_table", "__ex_table", { 12 } },
 };
 
-static bool is_mark(const char *name)
+static bool is_bound(const char *name)
 {
 	return name[0] == '_' && (g_str_has_prefix(name, "__start_") ||
 				  g_str_has_prefix(name, "__stop_") || strstr(name, "text"));
 }
 
-GHashTable *linker_marks__read(struct target *target)
+GHashTable *linker_symbols__read(struct target *target)
 {
 	const struct symtab *symtab = target__code_symtab(target);
 	const struct symbol_table *full = &symtab->tables[1];
-	GHashTable *marks = g_hash_table_new(g_str_hash, g_str_equal);
+	GHashTable *symbols = g_hash_table_new(g_str_hash, g_str_equal);
 
 	for (uint32_t number = full->first + full->local_count; number < symtab->count; number++) {
 		const char *name;
@@ -53,28 +53,29 @@ GHashTable *linker_marks__read(struct target *target)
 		    !symtab__entry(symtab, number, &entry))
 			continue;
 		name = symtab__name(symtab, number);
-		if (is_mark(name))
-			g_hash_table_insert(marks, (char *)name, GSIZE_TO_POINTER(entry.st_value));
+		if (is_bound(name))
+			g_hash_table_insert(symbols, (char *)name,
+					    GSIZE_TO_POINTER(entry.st_value));
 	}
-	return marks;
+	return symbols;
 }
 
-struct address_range linker_marks__span(GHashTable *marks, const char *start, const char *end)
+struct address_range linker_symbols__range(GHashTable *symbols, const char *start, const char *end)
 {
-	struct address_range span = { GPOINTER_TO_SIZE(g_hash_table_lookup(marks, start)),
-				      GPOINTER_TO_SIZE(g_hash_table_lookup(marks, end)) };
+	struct address_range span = { GPOINTER_TO_SIZE(g_hash_table_lookup(symbols, start)),
+				      GPOINTER_TO_SIZE(g_hash_table_lookup(symbols, end)) };
 
 	return span.start && span.start <= span.end ? span : (struct address_range){ 0 };
 }
 
-struct table {
+struct table_bytes {
 	const uint8_t *bytes;
 	uint64_t address;
 	size_t size;
 };
 
 /* A relocatable vmlinux leaves its pointers 0 until it boots. */
-static void fill_in_pointers(const struct elf_file *file, const struct table *table,
+static void fill_in_pointers(const struct elf_file *file, const struct table_bytes *table,
 			     uint64_t *pointers)
 {
 	const struct section *section = elf_file__section(file, ".rela.dyn");
@@ -89,8 +90,8 @@ static void fill_in_pointers(const struct elf_file *file, const struct table *ta
 	}
 }
 
-static void read_pointers(const struct target *target, const struct table *table, uint64_t shift,
-			  GArray *addresses)
+static void read_pointers(const struct target *target, const struct table_bytes *table,
+			  uint64_t shift, GArray *addresses)
 {
 	size_t first = addresses->len, count = table->size / 8;
 	uint64_t *pointers;
@@ -105,12 +106,12 @@ static void read_pointers(const struct target *target, const struct table *table
 		pointers[i] += shift;
 }
 
-static uint64_t destination(const struct table *table, size_t offset)
+static uint64_t destination(const struct table_bytes *table, size_t offset)
 {
 	return table->address + offset + (int32_t)bytes__number(table->bytes + offset, 4);
 }
 
-static bool fits(struct target *target, const struct table *table, size_t entry_size)
+static bool fits(struct target *target, const struct table_bytes *table, size_t entry_size)
 {
 	if (!entry_size || table->size % entry_size)
 		return false;
@@ -121,7 +122,7 @@ static bool fits(struct target *target, const struct table *table, size_t entry_
 }
 
 /* The size of an entry depends on the kernel's version and configuration. */
-static void read_distances(struct target *target, const struct table *table,
+static void read_distances(struct target *target, const struct table_bytes *table,
 			   const struct table_format *format, GArray *addresses)
 {
 	const size_t sizes[] = { format->entry_sizes[0], format->entry_sizes[1], 8 };
@@ -142,7 +143,7 @@ static bool read_table(struct target *target, struct address_range span, enum ke
 		       GArray *addresses)
 {
 	const uint64_t lead = target->identity.arch->kernel.ftrace_site_lead;
-	struct table table = { .address = span.start };
+	struct table_bytes table = { .address = span.start };
 
 	table.bytes = target__bytes(target, span.start, &table.size);
 	if (!table.bytes || span.end - span.start > table.size)
@@ -172,7 +173,7 @@ static bool read_sections(struct target *target, const char *name, enum kernel_t
 	return found;
 }
 
-bool kernel_table__read(struct target *target, GHashTable *marks, enum kernel_table table,
+bool kernel_table__read(struct target *target, GHashTable *symbols, enum kernel_table table,
 			GArray *addresses)
 {
 	const struct table_format *format = &formats[table];
@@ -181,7 +182,8 @@ bool kernel_table__read(struct target *target, GHashTable *marks, enum kernel_ta
 	if (!target->file)
 		return false;
 	if (target->identity.kind == TARGET_KERNEL)
-		return read_table(target, linker_marks__span(marks, format->start, format->stop),
+		return read_table(target,
+				  linker_symbols__range(symbols, format->start, format->stop),
 				  table, addresses);
 	if (table == TABLE_FTRACE && ftrace_section &&
 	    read_sections(target, ftrace_section, table, addresses))

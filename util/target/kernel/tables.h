@@ -13,12 +13,12 @@ enum kernel_table {
 	TABLE_EXCEPTIONS,
 };
 
-/* The marks that the kernel's linker script leaves around its tables and kinds of text, by name. */
-GHashTable *linker_marks__read(struct target *target);
+/* By name, the symbols that the linker script puts around tables and kinds of text. */
+GHashTable *linker_symbols__read(struct target *target);
 
-/* Returns the span between two marks, which is empty if one is missing. */
-struct address_range linker_marks__span(GHashTable *marks, const char *start, const char *end);
+/* Returns the range between two symbols, which is empty if one is missing. */
+struct address_range linker_symbols__range(GHashTable *symbols, const char *start, const char *end);
 
 /* Appends each uint64_t address in a table. False if no file at hand has that table. */
-bool kernel_table__read(struct target *target, GHashTable *marks, enum kernel_table table,
+bool kernel_table__read(struct target *target, GHashTable *symbols, enum kernel_table table,
 			GArray *addresses);

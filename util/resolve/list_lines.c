@@ -2,10 +2,10 @@
 #include <string.h>
 
 #include "util/resolve/dwarf/rows.h"
+#include "util/resolve/listing.h"
 #include "util/resolve/point/functions.h"
 #include "util/resolve/point/lines.h"
 #include "util/resolve/point/source.h"
-#include "util/resolve/survey.h"
 
 /* An open range goes on this far past the last line that takes a probe, as in perf. */
 enum {
@@ -27,14 +27,14 @@ static bool is_global_of_main_file(Dwarf_Die *function, Dwarf_Die *unit)
 
 /* Finds the function of the name's only symbol, and its @unit, if no other unit can define it. */
 static bool find_definition(struct resolver *resolver, const struct line_range *range,
-			    struct place *ret, Dwarf_Die *unit)
+			    struct srcloc *ret, Dwarf_Die *unit)
 {
 	g_autoptr(GArray) symbols =
 		range->file ? NULL : resolver__symbols_named(resolver, range->function);
 
 	if (!symbols || symbols->len != 1)
 		return false;
-	*ret = place__at(resolver, g_array_index(symbols, struct symbol_match, 0).symbol.address);
+	*ret = srcloc__at(resolver, g_array_index(symbols, struct symbol_match, 0).symbol.address);
 	ret->name = range->function;
 	if (!ret->has_dwarf || !ret->is_entry ||
 	    g_strcmp0(dwarf_diename(&ret->function), range->function) ||
@@ -45,35 +45,35 @@ static bool find_definition(struct resolver *resolver, const struct line_range *
 	       is_global_of_main_file(&ret->function, unit);
 }
 
-/* gcc gives an abstract origin to each function that it copies. clang's ThinLTO need not. */
-static bool is_only_copy(Dwarf_Die *function)
+/* gcc gives an abstract origin to each function that it duplicates. clang's ThinLTO need not. */
+static bool is_only_instance(Dwarf_Die *function)
 {
 	return !dwarf_hasattr(function, DW_AT_abstract_origin) && die__is_from_gcc(function);
 }
 
 static struct error *find_function(struct resolver *resolver, const struct line_range *range,
-				   GArray **stretches)
+				   GArray **source_ranges)
 {
 	const struct point point = { POINT_FUNCTION, range->function, range->function,
 				     .file = range->file, .echo = range->function };
 	g_autoptr(GArray) queries = array__new(struct function_query);
-	g_autoptr(GArray) copies = array__new(struct place);
-	const struct function_query query = { &point, true, copies };
+	g_autoptr(GArray) instances = array__new(struct srcloc);
+	const struct function_query query = { &point, true, instances };
 	struct error *missing, *err;
-	struct place defined;
-	Dwarf_Die home;
-	bool has_home;
+	struct srcloc defined;
+	Dwarf_Die unit;
+	bool has_unit;
 
 	TRY(target__need_dwarf(resolver->target));
 	g_array_append_val(queries, query);
-	has_home = find_definition(resolver, range, &defined, &home);
-	if (has_home && is_only_copy(&defined.function))
-		g_array_append_val(copies, defined);
+	has_unit = find_definition(resolver, range, &defined, &unit);
+	if (has_unit && is_only_instance(&defined.function))
+		g_array_append_val(instances, defined);
 	else
-		TRY(functions__find(resolver, queries, has_home ? &home : NULL));
-	TRY(copies__check_lines(resolver, copies));
-	*stretches = stretches__of_functions(resolver, copies);
-	if (copies->len)
+		TRY(functions__find(resolver, queries, has_unit ? &unit : NULL));
+	TRY(instances__check_lines(resolver, instances));
+	*source_ranges = source_ranges__of_functions(resolver, instances);
+	if (instances->len)
 		return NULL;
 	missing = functions__not_found(resolver, &point);
 	err = error__hint(not_found(), "%s", strchr(missing->text, '\n') + 1);
@@ -101,24 +101,25 @@ static int add_heading(Dwarf_Die *function, void *context)
 	return DWARF_CB_OK;
 }
 
-/* Gathers the lines of the first function or file found, from all of its copies. */
-static struct stretch *gather_lines(struct resolver *resolver, GArray *stretches, GArray *lines,
-				    struct listing *listing)
+/* Gathers the lines of the first function or file found, from all of its instances. */
+static struct source_range *gather_lines(struct resolver *resolver, GArray *source_ranges,
+					 GArray *lines, struct listing *listing)
 {
-	struct stretch *chosen = NULL;
+	struct source_range *chosen = NULL;
 
-	array_for_each (struct stretch, stretch, stretches) {
+	array_for_each (struct source_range, source_range, source_ranges) {
 		const guint before = lines->len;
 		const char *path;
 
-		if (chosen && stretch->top != chosen->top)
+		if (chosen && source_range->top != chosen->top)
 			continue;
-		path = stretch__list_lines(resolver, stretch, lines);
+		path = source_range__list_lines(resolver, source_range, lines);
 		if (chosen && !source_path__same(path, listing->path))
 			g_array_set_size(lines, before);
 		if (!chosen && lines->len) {
-			chosen = stretch;
-			*listing = (struct listing){ stretch->function, path, stretch->top };
+			chosen = source_range;
+			*listing =
+				(struct listing){ source_range->function, path, source_range->top };
 		}
 	}
 	if (chosen && chosen->top)
@@ -134,7 +135,7 @@ static struct error *list_source(struct resolver *resolver, Dwarf_Die *die, cons
 				 unsigned int first, unsigned int last, struct listing *listing)
 {
 	autofree(source) source = NULL;
-	struct surveyed_line *lines;
+	struct listed_line *lines;
 
 	TRY(source__open(resolver, die, listing->path, &source));
 	last = MIN(last, source__line_count(source));
@@ -147,9 +148,9 @@ static struct error *list_source(struct resolver *resolver, Dwarf_Die *die, cons
 	listing->path = arena__strdup(resolver->arena, source->path);
 	listing->line_count = last - first + 1;
 	listing->lines = lines =
-		arena__make(resolver->arena, struct surveyed_line, listing->line_count);
+		arena__make(resolver->arena, struct listed_line, listing->line_count);
 	for (unsigned int number = first; number <= last; number++) {
-		struct surveyed_line *line = &lines[number - first];
+		struct listed_line *line = &lines[number - first];
 
 		line->number = number;
 		line->text = source__line(source, number, &line->length);
@@ -166,20 +167,20 @@ static unsigned int saturating_sum(unsigned int a, unsigned int b)
 	return a + MIN(b, UINT_MAX - a);
 }
 
-struct error *survey__lines(struct target *target, const struct line_range *range,
-			    const struct resolve_options *options, struct arena *arena,
-			    struct listing *ret)
+struct error *resolve__list_lines(struct target *target, const struct line_range *range,
+				  const struct resolve_options *options, struct arena *arena,
+				  struct listing *ret)
 {
 	autofree(resolver) resolver = resolver__new(target, options, arena);
 	g_autoptr(GArray) lines = array__new(unsigned int);
-	g_autoptr(GArray) stretches = NULL;
+	g_autoptr(GArray) source_ranges = NULL;
 	g_autofree char *nearest = NULL;
 	unsigned int first, last, last_numbered = 0;
-	struct stretch *chosen;
+	struct source_range *chosen;
 
-	TRY(range->function ? find_function(resolver, range, &stretches)
-			    : stretches__of_file(resolver, range->file, &stretches));
-	chosen = gather_lines(resolver, stretches, lines, ret);
+	TRY(range->function ? find_function(resolver, range, &source_ranges)
+			    : source_ranges__of_file(resolver, range->file, &source_ranges));
+	chosen = gather_lines(resolver, source_ranges, lines, ret);
 	if (!chosen)
 		return error__hint(not_found(), "The debug information of %s has no code from %s.",
 				   resolver->identity->name, range->file ?: range->function);

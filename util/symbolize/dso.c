@@ -2,7 +2,7 @@
  * An object is opened at the first address that is asked of it, and only if it is the very build
  * that was mapped. Each address is then worked out once: its symbol, line, inlined frames and CFI.
  */
-#include "util/symbolize/object.h"
+#include "util/symbolize/dso.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -22,7 +22,7 @@
 #include "util/target/symbols.h"
 #include "util/target/target.h"
 
-struct object_search {
+struct dso_search {
 	struct targets *targets;
 	bool is_live;
 	time_t start; /* of a live run */
@@ -55,8 +55,7 @@ static char *find_deleted(pid_t pid, const char *name)
 }
 
 /* On a layered file system, even the right file may show another inode than its mapping did. */
-static bool was_replaced(const struct object_id *id, const struct object_search *search,
-			 const char *path)
+static bool was_replaced(const struct dso_id *id, const struct dso_search *search, const char *path)
 {
 	struct stat status;
 
@@ -64,7 +63,7 @@ static bool was_replaced(const struct object_id *id, const struct object_search 
 	       status.st_ctime >= search->start;
 }
 
-static struct error *open_live_file(const struct object_id *id, const struct object_search *search,
+static struct error *open_live_file(const struct dso_id *id, const struct dso_search *search,
 				    pid_t pid, struct target **ret)
 {
 	const struct target_spec spec = { TARGET_BINARY, id->name, foreign_pid(pid) };
@@ -91,7 +90,7 @@ static uint64_t module_start(const char *name)
 	return 0;
 }
 
-static struct error *open_module(const struct object_id *id, struct targets *targets,
+static struct error *open_module(const struct dso_id *id, struct targets *targets,
 				 struct target **ret, uint64_t *slide)
 {
 	g_autofree char *name = g_strndup(id->name + 1, strcspn(id->name + 1, "]"));
@@ -103,13 +102,13 @@ static struct error *open_module(const struct object_id *id, struct targets *tar
 	return targets__get(targets, &(struct target_spec){ TARGET_MODULE, name, 0 }, ret);
 }
 
-static struct error *open_kernel(const struct object_id *id, struct targets *targets,
+static struct error *open_kernel(const struct dso_id *id, struct targets *targets,
 				 struct target **ret, uint64_t *slide)
 {
-	const char *anchor = id->name + strlen(KERNEL_MAPPING_PREFIX);
+	const char *base = id->name + strlen(KERNEL_MAPPING_PREFIX);
 
 	TRY(targets__get(targets, &(struct target_spec){ .kind = TARGET_KERNEL }, ret));
-	if (!id->start || !target__address_of_anchor(*ret, anchor, -id->start, slide))
+	if (!id->start || !target__symbol_address(*ret, base, -id->start, slide))
 		return error__new(ERROR_NOT_FOUND, "its addresses are hidden.");
 	return NULL;
 }
@@ -124,12 +123,12 @@ static bool is_same_build(const char *wanted, const char *found)
  * A live file is found through @pid, which maps it. @slide leads from the addresses in the hits to
  * those of the kernel's target, or to where a module is loaded now.
  */
-static struct error *object_id__open(const struct object_id *id, const struct object_search *search,
-				     pid_t pid, struct target **ret, uint64_t *slide)
+static struct error *dso_id__open(const struct dso_id *id, const struct dso_search *search,
+				  pid_t pid, struct target **ret, uint64_t *slide)
 {
-	if (id->kind == OBJECT_KERNEL)
+	if (id->kind == DSO_KERNEL)
 		TRY(open_kernel(id, search->targets, ret, slide));
-	else if (id->kind == OBJECT_MODULE)
+	else if (id->kind == DSO_MODULE)
 		TRY(open_module(id, search->targets, ret, slide));
 	else if (search->is_live)
 		TRY(open_live_file(id, search, pid, ret));
@@ -163,10 +162,10 @@ static void add_inlined(Dwarf_Die scope, uint64_t address, struct arena *arena, 
 	struct frame inner = *frame;
 
 	inner.is_inlined = true;
-	for (Dwarf_Die copy; die__inlined_at(&scope, address, &copy); scope = copy) {
-		frame->file = die__file(&copy, DW_AT_call_file);
-		frame->line = die__number(&copy, DW_AT_call_line);
-		inner.function = function_name(&copy, arena);
+	for (Dwarf_Die instance; die__inlined_at(&scope, address, &instance); scope = instance) {
+		frame->file = die__file(&instance, DW_AT_call_file);
+		frame->line = die__number(&instance, DW_AT_call_line);
+		inner.function = function_name(&instance, arena);
 		g_array_prepend_val(inlined, inner);
 		frame = &g_array_index(inlined, struct frame, 0);
 	}
@@ -180,7 +179,7 @@ static void add_source(struct target *target, uint64_t address, struct arena *ar
 		       struct frame *frame, GArray *inlined)
 {
 	struct error *err = target__need_dwarf(target);
-	Dwarf_Die unit, host;
+	Dwarf_Die unit, subprogram;
 	Dwarf_Line *line;
 	int number = 0;
 
@@ -193,137 +192,136 @@ static void add_source(struct target *target, uint64_t address, struct arena *ar
 		frame->file = dwarf_linesrc(line, NULL, NULL);
 		frame->line = number;
 	}
-	if (!target__function_in(target, &unit, address, &host))
+	if (!target__function_in(target, &unit, address, &subprogram))
 		return;
-	if (!frame->function || is_clone_of(frame->function, dwarf_diename(&host)))
-		frame->function = function_name(&host, arena);
-	add_inlined(host, address, arena, frame, inlined);
+	if (!frame->function || is_clone_of(frame->function, dwarf_diename(&subprogram)))
+		frame->function = function_name(&subprogram, arena);
+	add_inlined(subprogram, address, arena, frame, inlined);
 }
 
 enum {
 	/* Only code that a JIT keeps making has this many addresses on stacks. */
-	ANONYMOUS_PLACE_LIMIT = 1 << 18,
+	ANONYMOUS_IP_LIMIT = 1 << 18,
 };
 
-struct objects {
-	struct object_search search;
+struct dsos {
+	struct dso_search search;
 	const struct log *log;
 	struct arena *arena;
 	GHashTable *all;
 };
 
-struct object {
-	struct object_id id;
-	struct objects *objects;
+struct dso {
+	struct dso_id id;
+	struct dsos *dsos;
 	bool is_opened;
 	struct target *target;
 	uint64_t slide;
-	GHashTable *places[2]; /* by address, for exact ones and for return addresses */
+	GHashTable *ips[2]; /* by address, for exact ones and for return addresses */
 };
 
-static guint object_id__hash(const void *id)
+static guint dso_id__hash(const void *id)
 {
-	return g_str_hash(((const struct object_id *)id)->name);
+	return g_str_hash(((const struct dso_id *)id)->name);
 }
 
-static gboolean object_id__equal(const void *left, const void *right)
+static gboolean dso_id__equal(const void *left, const void *right)
 {
-	const struct object_id *a = left, *b = right;
+	const struct dso_id *a = left, *b = right;
 
 	return a->kind == b->kind && a->inode == b->inode && a->start == b->start &&
 	       strcmp(a->name, b->name) == 0 && g_strcmp0(a->build_id, b->build_id) == 0;
 }
 
-struct objects *objects__new(struct targets *targets, bool is_live, const struct log *log)
+struct dsos *dsos__new(struct targets *targets, bool is_live, const struct log *log)
 {
-	struct objects *objects = g_new(struct objects, 1);
+	struct dsos *dsos = g_new(struct dsos, 1);
 
-	*objects = (struct objects){ { targets, is_live, time(NULL) },
-				     log,
-				     arena__new(),
-				     g_hash_table_new(object_id__hash, object_id__equal) };
-	return objects;
+	*dsos = (struct dsos){ { targets, is_live, time(NULL) },
+			       log,
+			       arena__new(),
+			       g_hash_table_new(dso_id__hash, dso_id__equal) };
+	return dsos;
 }
 
-void objects__free(struct objects *objects)
+void dsos__free(struct dsos *dsos)
 {
-	g_hash_table_unref(objects->all);
-	arena__free(objects->arena);
-	g_free(objects);
+	g_hash_table_unref(dsos->all);
+	arena__free(dsos->arena);
+	g_free(dsos);
 }
 
-struct object *objects__get(struct objects *objects, const struct object_id *id)
+struct dso *dsos__get(struct dsos *dsos, const struct dso_id *id)
 {
-	struct object *object = g_hash_table_lookup(objects->all, id);
+	struct dso *dso = g_hash_table_lookup(dsos->all, id);
 
-	if (object)
-		return object;
-	object = arena__make(objects->arena, struct object, 1);
-	object->id = *id;
-	object->id.name = arena__strdup(objects->arena, id->name);
-	object->id.build_id = arena__strdup(objects->arena, id->build_id);
-	object->objects = objects;
-	object->places[false] = arena__table(objects->arena);
-	object->places[true] = arena__table(objects->arena);
-	g_hash_table_add(objects->all, object);
-	return object;
+	if (dso)
+		return dso;
+	dso = arena__make(dsos->arena, struct dso, 1);
+	dso->id = *id;
+	dso->id.name = arena__strdup(dsos->arena, id->name);
+	dso->id.build_id = arena__strdup(dsos->arena, id->build_id);
+	dso->dsos = dsos;
+	dso->ips[false] = arena__table(dsos->arena);
+	dso->ips[true] = arena__table(dsos->arena);
+	g_hash_table_add(dsos->all, dso);
+	return dso;
 }
 
-static struct target *open_target(struct object *object, pid_t pid)
+static struct target *open_target(struct dso *dso, pid_t pid)
 {
 	struct target *target = NULL;
 	struct error *err;
 
-	if (object->is_opened || object->id.kind >= OBJECT_SYMBOL)
-		return object->target;
-	object->is_opened = true;
-	err = object_id__open(&object->id, &object->objects->search, pid, &target, &object->slide);
+	if (dso->is_opened || dso->id.kind >= DSO_SYMBOL)
+		return dso->target;
+	dso->is_opened = true;
+	err = dso_id__open(&dso->id, &dso->dsos->search, pid, &target, &dso->slide);
 	if (err) {
-		g_autofree char *text = g_strdup_printf("No names for %s: %.*s", object->id.name,
+		g_autofree char *text = g_strdup_printf("No names for %s: %.*s", dso->id.name,
 							(int)strcspn(err->text, "\n"), err->text);
 		g_autofree char *safe = text__safe(text);
 
-		log__note(object->objects->log, "%s", safe);
+		log__note(dso->dsos->log, "%s", safe);
 	}
-	object->target = err ? NULL : target;
+	dso->target = err ? NULL : target;
 	error__free(err);
-	return object->target;
+	return dso->target;
 }
 
-static bool to_target_address(const struct object *object, uint64_t address, uint64_t *ret)
+static bool to_target_address(const struct dso *dso, uint64_t address, uint64_t *ret)
 {
-	if (object->id.kind == OBJECT_FILE)
-		return target__address_of_offset(object->target, address, ret);
-	*ret = address + object->slide;
-	if (object->id.kind == OBJECT_KERNEL)
+	if (dso->id.kind == DSO_FILE)
+		return target__address_of_offset(dso->target, address, ret);
+	*ret = address + dso->slide;
+	if (dso->id.kind == DSO_KERNEL)
 		return true;
-	return target__from_runtime(object->target, *ret, ret);
+	return target__from_runtime(dso->target, *ret, ret);
 }
 
-bool object__symbol(struct object *object, uint64_t address, const char **name, uint64_t *offset)
+bool dso__symbol(struct dso *dso, uint64_t address, const char **name, uint64_t *offset)
 {
-	struct symbol symbol = { .name = object->id.name, .address = object->id.start };
+	struct symbol symbol = { .name = dso->id.name, .address = dso->id.start };
 
-	if (object->id.kind != OBJECT_SYMBOL &&
-	    !(open_target(object, 0) && to_target_address(object, address, &address) &&
-	      target__symbol_at(object->target, address, &symbol)))
+	if (dso->id.kind != DSO_SYMBOL &&
+	    !(open_target(dso, 0) && to_target_address(dso, address, &address) &&
+	      target__symbol_at(dso->target, address, &symbol)))
 		return false;
 	*name = symbol.name;
 	*offset = address - symbol.address;
 	return true;
 }
 
-static struct frame bare_frame(const struct object *object, uint64_t address)
+static struct frame bare_frame(const struct dso *dso, uint64_t address)
 {
-	const struct object_id *id = &object->id;
+	const struct dso_id *id = &dso->id;
 	struct frame frame = { .object = id->name,
 			       .address = address,
-			       .in_kernel =
-				       id->kind != OBJECT_FILE && id->kind != OBJECT_ANONYMOUS };
+			       .in_kernel = id->kind != DSO_FILE && id->kind != DSO_ANONYMOUS };
 
-	if (id->kind == OBJECT_KERNEL)
+	if (id->kind == DSO_KERNEL)
 		frame.object = "[kernel]";
-	if (id->kind == OBJECT_SYMBOL) {
+	if (id->kind == DSO_SYMBOL) {
 		frame.function = id->name;
 		frame.object = g_str_has_prefix(id->name, "bpf_") ? "[bpf]" : "[kernel]";
 		frame.offset = address - id->start;
@@ -338,45 +336,42 @@ static bool is_signal_frame(Dwarf_Frame *rules)
 	return rules && dwarf_frame_info(rules, NULL, NULL, &is_signal) >= 0 && is_signal;
 }
 
-static struct place *add_place(struct object *object, uint64_t address, bool is_return, pid_t pid)
+static struct resolved_ip *add_ip(struct dso *dso, uint64_t address, bool is_return, pid_t pid)
 {
-	struct arena *arena = object->objects->arena;
-	struct place *place = arena__make(arena, struct place, 1);
+	struct arena *arena = dso->dsos->arena;
+	struct resolved_ip *ip = arena__make(arena, struct resolved_ip, 1);
 	GArray *frames = g_array_new(false, false, sizeof(struct frame));
-	struct frame frame = bare_frame(object, address);
+	struct frame frame = bare_frame(dso, address);
 	struct symbol symbol;
 	uint64_t inside;
 
-	if (open_target(object, pid) && to_target_address(object, address - is_return, &inside)) {
-		if (target__symbol_at(object->target, inside, &symbol)) {
+	if (open_target(dso, pid) && to_target_address(dso, address - is_return, &inside)) {
+		if (target__symbol_at(dso->target, inside, &symbol)) {
 			frame.function = arena__adopt(arena, symbol__demangle(symbol.name, false))
 						 ?: symbol.name;
 			frame.offset = inside + is_return - symbol.address;
-			place->is_entry = !frame.offset;
+			ip->is_entry = !frame.offset;
 		}
-		add_source(object->target, inside, arena, &frame, frames);
-		place->rules =
-			frame.in_kernel
-				? NULL
-				: arena__own(arena, free, target__frame_at(object->target, inside));
+		add_source(dso->target, inside, arena, &frame, frames);
+		ip->rules = frame.in_kernel ? NULL
+					    : arena__own(arena, free,
+							 target__frame_at(dso->target, inside));
 	}
-	if (is_signal_frame(place->rules))
+	if (is_signal_frame(ip->rules))
 		frame = (struct frame){ "<signal>", frame.object, .address = address };
 	g_array_append_val(frames, frame);
-	place->frame_count = frames->len;
-	place->frames = arena__adopt(arena, g_array_free(frames, false));
-	g_hash_table_insert(object->places[is_return], (void *)address, place);
-	return place;
+	ip->frame_count = frames->len;
+	ip->frames = arena__adopt(arena, g_array_free(frames, false));
+	g_hash_table_insert(dso->ips[is_return], (void *)address, ip);
+	return ip;
 }
 
-const struct place *object__place(struct object *object, uint64_t address, bool is_return,
-				  pid_t pid)
+const struct resolved_ip *dso__resolve_ip(struct dso *dso, uint64_t address, bool is_return,
+					  pid_t pid)
 {
-	GHashTable *places = object->places[is_return];
+	GHashTable *ips = dso->ips[is_return];
 
-	if (object->id.kind == OBJECT_ANONYMOUS &&
-	    g_hash_table_size(places) >= ANONYMOUS_PLACE_LIMIT)
+	if (dso->id.kind == DSO_ANONYMOUS && g_hash_table_size(ips) >= ANONYMOUS_IP_LIMIT)
 		address = 0;
-	return g_hash_table_lookup(places, (void *)address)
-		       ?: add_place(object, address, is_return, pid);
+	return g_hash_table_lookup(ips, (void *)address) ?: add_ip(dso, address, is_return, pid);
 }

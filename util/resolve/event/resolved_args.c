@@ -1,0 +1,230 @@
+/* A definition's arguments at one site, with the names that they go by. */
+#include <string.h>
+
+#include "util/resolve/event/naming.h"
+#include "util/resolve/event/resolved_arg.h"
+
+struct arg_collector {
+	const struct eval_context *eval;
+	const struct spec *spec;
+	enum site_role role;
+	GArray *variables; /* NULL until they are needed */
+	GArray *operands; /* a marker's, as struct typed_object; else NULL */
+	GArray *resolved_args;
+};
+
+static struct error *list_variables(struct arg_collector *collector)
+{
+	if (collector->variables)
+		return NULL;
+	collector->variables = array__new(struct variable);
+	return scope__list(collector->eval->resolver, collector->eval->srcloc,
+			   collector->variables);
+}
+
+static bool is_taken(const struct arg_collector *collector, const char *name)
+{
+	array_for_each (const struct resolved_arg, other, collector->resolved_args)
+		if (!strcmp(other->name, name))
+			return true;
+	for (size_t i = 0; i < collector->spec->arg_count; i++)
+		if (!g_strcmp0(collector->spec->args[i].name, name))
+			return true;
+	return argument_name__is_reserved(name);
+}
+
+static const char *make_name(const struct arg_collector *collector, const char *wanted)
+{
+	struct arena *arena = collector->eval->resolver->arena;
+	const char *name = identifier__make(arena, wanted, "", ARGUMENT_NAME_LIMIT);
+
+	for (unsigned int copy = 1; is_taken(collector, name); copy++)
+		name = identifier__make(arena, wanted, arena__printf(arena, "_%u", copy),
+					ARGUMENT_NAME_LIMIT);
+	return name;
+}
+
+/* @number counts from 1, and is 0 for a plain $retval. */
+static const char *name_result(struct arena *arena, unsigned int number)
+{
+	return number ? arena__printf(arena, "retval%u", number) : "retval";
+}
+
+static const char *name_argument(const struct arg_collector *collector, const struct arg_spec *arg)
+{
+	struct resolver *resolver = collector->eval->resolver;
+	const char *wanted = arg_spec__last_name(arg);
+
+	if (arg->name)
+		return arena__strdup(resolver->arena, arg->name);
+	if (resolver->options->live && arg->expr->op == EXPR_RESULT)
+		wanted = name_result(resolver->arena, (unsigned int)arg->expr->number);
+	else if (arg->kind == ARG_RAW)
+		wanted = arena__printf(resolver->arena, "arg%u", collector->resolved_args->len + 1);
+	else if (arg->cast && !arg_spec__has_steps(arg) && !resolver->options->live)
+		wanted = arena__printf(resolver->arena, "%s_%s", wanted, arg->cast->text);
+	return make_name(collector, wanted);
+}
+
+/* A marker's operands go by arg1, arg2 and so on. */
+static const struct typed_object *find_operand(const struct arg_collector *collector,
+					       const struct arg_spec *arg)
+{
+	uint64_t number;
+
+	if (!collector->operands || arg->expr->op != EXPR_NAME ||
+	    !g_str_has_prefix(arg->expr->text, "arg") ||
+	    !g_ascii_string_to_unsigned(arg->expr->text + 3, 10, 0, collector->operands->len,
+					&number, NULL) ||
+	    !number)
+		return NULL;
+	return &g_array_index(collector->operands, struct typed_object, number - 1);
+}
+
+static struct error *read_expression(struct arg_collector *collector, const struct arg_spec *arg,
+				     struct resolved_arg *resolved)
+{
+	const struct typed_object *operand = find_operand(collector, arg);
+	struct typed_object object;
+
+	if (!operand) {
+		TRY(list_variables(collector));
+		TRY(expression__follow(collector->eval, collector->variables, arg, &object));
+		resolved->after_call &= object.is_global;
+	}
+	return resolved_arg__of_object(collector->eval->resolver, operand ?: &object, arg->cast,
+				       resolved);
+}
+
+static struct error *add_argument(struct arg_collector *collector, const struct arg_spec *arg)
+{
+	struct arena *arena = collector->eval->resolver->arena;
+	struct resolved_arg resolved = { name_argument(collector, arg), .arg = arg,
+					 .after_call = collector->spec->point.is_return };
+	struct error *err = NULL;
+
+	if (arg->kind == ARG_RAW)
+		TRY(resolved_arg__of_raw(collector->eval, collector->role, arg, &resolved));
+	else
+		err = read_expression(collector, arg, &resolved);
+	/* Another site of the definition may know the name. */
+	if (err) {
+		arena__adopt(arena, err->text);
+		resolved.problem = arena__adopt(arena, err);
+		resolved.type = NULL;
+		resolved.after_call = false;
+		resolved.fetch =
+			fetch__unavailable(arena, "this function has no such variable or member");
+		/* The variables could not be listed. */
+		if (collector->variables && !collector->variables->len)
+			g_clear_pointer(&collector->variables, g_array_unref);
+	}
+	g_array_append_val(collector->resolved_args, resolved);
+	return NULL;
+}
+
+static struct error *add_object(struct arg_collector *collector, const char *name,
+				const struct typed_object *object)
+{
+	struct resolved_arg resolved = { make_name(collector, name) };
+
+	TRY(resolved_arg__of_object(collector->eval->resolver, object, NULL, &resolved));
+	g_array_append_val(collector->resolved_args, resolved);
+	return NULL;
+}
+
+static struct error *add_variables(struct arg_collector *collector, bool with_locals)
+{
+	struct resolver *resolver = collector->eval->resolver;
+	struct error *err = list_variables(collector);
+
+	/* Among many functions, one in assembler has no variables, and is no reason to give up. */
+	if (err && spec__is_glob(collector->spec) &&
+	    (resolver->in_kernel || err->kind != ERROR_NO_DEBUG))
+		error__free(g_steal_pointer(&err));
+	TRY(err);
+	array_for_each (const struct variable, variable, collector->variables) {
+		struct typed_object object;
+
+		if (variable->is_global || (!variable->is_parameter && !with_locals))
+			continue;
+		object = typed_object__of_variable(collector->eval, variable);
+		TRY(add_object(collector, variable->name, &object));
+	}
+	return NULL;
+}
+
+static struct error *add_operands(struct arg_collector *collector)
+{
+	struct arena *arena = collector->eval->resolver->arena;
+
+	for (guint i = 0; i < collector->operands->len; i++) {
+		TRY(add_object(collector, arena__printf(arena, "arg%u", i + 1),
+			       &g_array_index(collector->operands, struct typed_object, i)));
+		g_array_index(collector->resolved_args, struct resolved_arg, i).is_operand = true;
+	}
+	return NULL;
+}
+
+static bool names_result(const struct spec *spec, unsigned int index)
+{
+	for (size_t i = 0; i < spec->arg_count; i++)
+		if (spec->args[i].expr->op == EXPR_RESULT &&
+		    MAX(spec->args[i].expr->number, 1) == index + 1)
+			return true;
+	return false;
+}
+
+static struct error *add_results(struct arg_collector *collector)
+{
+	struct resolver *resolver = collector->eval->resolver;
+	g_autoptr(GArray) results = eval_context__results(collector->eval, collector->role);
+
+	for (guint i = 0; i < results->len; i++) {
+		struct resolved_arg resolved = { 0 };
+
+		if (names_result(collector->spec, i))
+			continue;
+		resolved.name = make_name(collector, name_result(resolver->arena, i ? i + 1 : 0));
+		TRY(resolved_arg__of_result(resolver,
+					    &g_array_index(results, struct typed_object, i), NULL,
+					    &resolved));
+		g_array_append_val(collector->resolved_args, resolved);
+	}
+	return NULL;
+}
+
+static struct error *collect(struct arg_collector *collector)
+{
+	const struct spec *spec = collector->spec;
+
+	if (collector->eval->srcloc->marker) {
+		collector->operands = array__new(struct typed_object);
+		marker__list_objects(collector->eval, collector->operands);
+		if (!spec->arg_count)
+			TRY(add_operands(collector));
+	}
+	for (size_t i = 0; i < spec->arg_count; i++) {
+		const struct arg_spec *arg = &spec->args[i];
+
+		if (arg->kind == ARG_PARAMS || arg->kind == ARG_VARS)
+			TRY(add_variables(collector, arg->kind == ARG_VARS));
+		else
+			TRY(add_argument(collector, arg));
+	}
+	return collector->eval->resolver->options->add_result && collector->role != SITE_PLAIN
+		       ? add_results(collector)
+		       : NULL;
+}
+
+struct error *resolved_args__collect(const struct eval_context *eval, const struct spec *spec,
+				     enum site_role role, GArray *resolved_args)
+{
+	struct arg_collector collector = { eval, spec, role, .resolved_args = resolved_args };
+	struct error *err = collect(&collector);
+
+	g_clear_pointer(&collector.operands, g_array_unref);
+
+	g_clear_pointer(&collector.variables, g_array_unref);
+	return err;
+}
