@@ -4,6 +4,7 @@
 #include "cmd/cached.h"
 #include "cmd/site_line.h"
 #include "util/base/array.h"
+#include "util/plan/coverage.h"
 #include "util/tracefs/keep.h"
 
 /* Scripts strip exactly five lines after the events. */
@@ -61,7 +62,7 @@ struct error *action__add(struct run *run)
 	TRY(plan__keep(plan, &keep));
 	if (cache)
 		store(run, plan, cache);
-	plan__note_inexact(plan, NULL, &options->log);
+	coverage__note_inexact(coverage__new(options->arena, plan), plan, NULL, &options->log);
 	report(plan, options);
 	return NULL;
 }

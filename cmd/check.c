@@ -4,8 +4,9 @@
 
 #include "cmd/actions.h"
 #include "cmd/json.h"
-#include "util/attach/backend.h"
+#include "util/attach/features.h"
 #include "util/base/text.h"
+#include "util/perf/rings.h"
 #include "util/target/debug.h"
 
 enum {
@@ -72,31 +73,22 @@ static struct error *check_rings(void)
 	return evsel__open(rings, &attr, EVSEL_EVERY_CPU, NULL, &evsel);
 }
 
-/* Of the ways that share a name, the last asks the least. Every way needs the rings. */
-static struct error *check_way(const char *name, bool in_kernel, bool has_rings)
+/* Every back end needs the rings, and none of those through tracefs needs BPF. */
+static void checklist__add_backends(const struct checklist *list, bool has_rings)
 {
-	const struct way *plainest = NULL;
-
-	for (size_t i = 0; ways[i]; i++)
-		if (g_str_equal(ways[i]->name, name))
-			plainest = ways[i];
-	if (!has_rings)
-		return error__new(ERROR_UNSUPPORTED, "%s", "");
-	return plainest && plainest->check ? plainest->check(in_kernel) : NULL;
-}
-
-static void checklist__add_ways(const struct checklist *list, bool has_rings)
-{
-	for (size_t i = 0; ways[i]; i++) {
-		for (int in_kernel = 1; in_kernel >= 0 && ways__is_first_of_its_name(i);
-		     in_kernel--) {
-			const char *name = ways[i]->name;
+	for (enum backend backend = 0; backend < BACKEND_COUNT; backend++) {
+		if (backend == BACKEND_STACKED_BPF || backend == BACKEND_SINGLE_BPF)
+			continue;
+		for (int in_kernel = 1; in_kernel >= 0; in_kernel--) {
+			const char *name = backend__name(backend);
 			g_autofree char *key =
 				g_strdup_printf("%s_%s", name, in_kernel ? "kernel" : "user");
 			g_autofree char *label = g_strdup_printf(
 				"%s, in %s", name, in_kernel ? "the kernel" : "programs");
 
-			checklist__add(list, key, label, check_way(name, in_kernel, has_rings));
+			checklist__add(list, key, label,
+				       has_rings ? backend__check(backend, in_kernel)
+						 : error__new(ERROR_UNSUPPORTED, "%s", ""));
 		}
 	}
 }
@@ -116,11 +108,11 @@ struct error *action__check(struct run *run)
 	checklist__add(&list, "dwarf", "lines and locals (DWARF)", check_kernel_data(run, true));
 	checklist__add(&list, "btf", "parameters (BTF)", check_kernel_data(run, false));
 	checklist__head(&list, "Probes that stay (-a)");
-	checklist__add(&list, "kept_kernel", "in the kernel", way_single.check(true));
-	checklist__add(&list, "kept_user", "in programs", way_single.check(false));
+	checklist__add(&list, "kept_kernel", "in the kernel", backend__check(BACKEND_SINGLE, true));
+	checklist__add(&list, "kept_user", "in programs", backend__check(BACKEND_SINGLE, false));
 	checklist__head(&list, "Live actions, and their ways of attaching");
 	checklist__add(&list, "live", "reading hits", no_rings);
-	checklist__add_ways(&list, has_rings);
+	checklist__add_backends(&list, has_rings);
 	fputs(out->str, stdout);
 	return NULL;
 }

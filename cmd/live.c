@@ -9,8 +9,10 @@
 #include "cmd/live/extras.h"
 #include "cmd/live/progress.h"
 #include "cmd/reports.h"
+#include "util/attach/attach.h"
+#include "util/attach/features.h"
 #include "util/base/array.h"
-#include "util/hit/couples.h"
+#include "util/plan/entry_exit.h"
 
 enum {
 	COLLECT_INTERVAL_US = 500 * 1000,
@@ -24,8 +26,10 @@ struct live {
 	struct subjects *subjects;
 	struct ending *ending;
 	struct binaries *binaries;
-	struct plan *plan;
+	const struct plan *plan;
 	const struct query *query;
+	const struct strategy *strategy;
+	struct event_coverage *coverage;
 	struct extras *extras;
 	struct sink *sink;
 	struct rings *rings;
@@ -53,7 +57,7 @@ static void raise_descriptor_limit(void)
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 }
 
-static struct error *live__resolve(struct live *live)
+static struct error *live__resolve(struct live *live, struct plan *plan)
 {
 	const struct options *options = live->options;
 	const struct traced_tasks *traced = &live->subjects->traced;
@@ -61,7 +65,7 @@ static struct error *live__resolve(struct live *live)
 	g_auto(GStrv) files = subjects__list_files(live->subjects);
 
 	resolve_options.live = true;
-	resolve_options.followed_files = (const char *const *)files;
+	resolve_options.traced_files = (const char *const *)files;
 	resolve_options.pair_calls =
 		options->report == REPORT_LATENCY || options->report == REPORT_GRAPH;
 	resolve_options.add_result |= options->report == REPORT_GRAPH;
@@ -72,31 +76,37 @@ static struct error *live__resolve(struct live *live)
 	if (options->specs->len)
 		TRY(resolve__plan(live->run->targets,
 				  (const struct spec *)(void *)options->specs->data,
-				  options->specs->len, &resolve_options, live->plan));
-	TRY(extras__new(live->run, &resolve_options, live->binaries, live->plan, &live->extras));
+				  options->specs->len, &resolve_options, plan));
+	TRY(extras__new(live->run, &resolve_options, live->binaries, plan, &live->extras));
 	/* A tail call may have led into files that no definition names. */
-	ptr_array_for_each (const struct event, event, live->plan->events)
+	ptr_array_for_each (const struct event, event, plan->events)
 		if (event->is_internal)
 			binaries__watch(live->binaries,
 					&(struct target_spec){ TARGET_BINARY, event->target->name,
 							       event->spec->target.namespace_pid });
+	if (resolve_options.pair_calls)
+		plan__join_entries_and_exits(plan);
 	return NULL;
 }
 
-static struct error *live__open_reports(struct live *live)
+static struct error *live__choose_strategy(struct live *live)
 {
-	const enum report_kind report = live->options->report;
-	const struct query_options query = reports__query(live->options);
-	autofree(couples) couples =
-		live->options->events->len && (report == REPORT_LATENCY || report == REPORT_GRAPH)
-			? couples__new(live->plan)
-			: NULL;
+	const struct options *options = live->options;
+	const struct query_options query = reports__query(options);
+	struct strategy_input input = { live->plan, .traced = &live->subjects->traced,
+					options->attach };
+	g_autoptr(GString) text = g_string_new(NULL);
+	const bool is_shown = options->log.level >= LOG_LEVEL_VERBOSE;
 
-	TRY(query__new(live->plan->arena, &query, live->plan, &live->query));
-	TRY(reports__open(live->run, live->plan, live->query, extras__object(live->extras),
-			  &live->sink));
-	if (couples)
-		live->sink = couples_sink__new(g_steal_pointer(&couples), live->sink);
+	TRY(query__new(options->arena, &query, live->plan, &live->query));
+	if (options->dry_run && !is_shown)
+		return NULL;
+	input.query = live->query;
+	live->strategy = strategy__for_running_kernel(options->arena, &input);
+	if (is_shown && live->strategy->group_count) {
+		strategy__print(live->strategy, text);
+		log__verbose(&options->log, "%s", text->str);
+	}
 	return NULL;
 }
 
@@ -105,25 +115,22 @@ static struct error *live__attach(struct live *live)
 	const struct options *options = live->options;
 	const struct traced_tasks *traced = &live->subjects->traced;
 	const bool stacks = live->query->needs_stacks;
-	struct attach_options attach_options = {
-		.plan = live->plan,
-		.traced = traced,
-		.way = options->attach,
-		.query = live->query,
-		.progress = progress_line__init(&live->progress, options),
-		.is_cancelled = ending__defer(live->ending),
-		.log = &options->log,
-	};
+	g_autoptr(GHashTable) left_out = g_hash_table_new(NULL, NULL);
+	const atomic_bool *is_cancelled = ending__defer(live->ending);
 
 	TRY(rings__new(&(struct rings_options){ traced, stacks,
 						.mappings = stacks || options->record,
 						options->bpf_event, &options->log },
 		       &live->rings));
-	attach_options.rings = live->rings;
-	TRY(extras__open(live->extras, live->rings, traced));
+	live->attachment = attachment__new(&(struct attach_options){
+		live->strategy, live->query, traced, extras__object(live->extras), live->rings,
+		progress_line__init(&live->progress, options), is_cancelled, &options->log });
+	TRY(extras__open(live->extras, live->attachment));
 	TRY(binaries__check_names(live->binaries));
-	TRY(attachment__new(&attach_options, &live->attachment));
-	extras__join(live->extras, live->attachment);
+	TRY(attach__place_probes(live->attachment, left_out));
+	coverage__leave_out(live->coverage, options->arena, live->plan, left_out);
+	if (live->query->needs_hits)
+		coverage__note_inexact(live->coverage, live->plan, NULL, &options->log);
 	return NULL;
 }
 
@@ -204,7 +211,10 @@ static struct error *live__run(struct live *live)
 	struct error *err = live__attach(live);
 	struct end end;
 
-	if (!err)
+	/* What was placed goes at once, not after the wait for a command. */
+	if (err)
+		g_clear_pointer(&live->attachment, attachment__free);
+	else
 		err = live__start(live);
 	if (!err)
 		err = live__follow(live);
@@ -224,10 +234,15 @@ struct error *action__live(struct run *run)
 
 	TRY(subjects__new(run->options, &live.subjects));
 	raise_descriptor_limit();
-	TRY(live__resolve(&live));
+	TRY(live__resolve(&live, run->plan));
+	TRY(live__choose_strategy(&live));
 	if (run->options->dry_run)
 		return NULL;
 	TRY(ending__new(run->options, live.subjects, &live.ending));
-	TRY(live__open_reports(&live));
+	live.coverage = coverage__new(run->options->arena, live.plan);
+	TRY(reports__open(run,
+			  &(struct reported){ live.plan, live.query, live.coverage,
+					      extras__object(live.extras) },
+			  &live.sink));
 	return live__run(&live);
 }

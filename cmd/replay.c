@@ -2,7 +2,7 @@
 #include "cmd/reports.h"
 #include "util/base/array.h"
 #include "util/hit/calls.h"
-#include "util/hit/couples.h"
+#include "util/plan/entry_exit.h"
 #include "util/report/dump.h"
 
 static bool has_paired_event(const struct plan *plan)
@@ -25,16 +25,12 @@ static struct error *dump(const struct options *options, struct replay *replay,
 							      .json = options->json });
 }
 
-/* Leaves *@ret NULL if the report times no calls, or all of them were paired while recording. */
-static struct error *find_couples(const struct options *options, struct plan *plan,
-				  struct couples **ret)
+/* Sets *@ret if the report times calls that were not paired while recording. */
+static struct error *join_events(const struct options *options, struct plan *plan, bool *ret)
 {
-	const guint recorded = plan->events->len;
-	autofree(couples) couples = NULL;
-
 	if (options->report != REPORT_LATENCY && options->report != REPORT_GRAPH)
 		return NULL;
-	couples = couples__new(plan);
+	*ret = plan__join_entries_and_exits(plan);
 	plan__qualify_events(plan);
 	if (!has_paired_event(plan))
 		return error__new(
@@ -42,8 +38,6 @@ static struct error *find_couples(const struct options *options, struct plan *pl
 			"%s holds no calls with their returns.\n"
 			"Record with --latency or --graph, or record both FUNC and FUNC%%return.",
 			options->replay);
-	if (plan->events->len > recorded)
-		*ret = g_steal_pointer(&couples);
 	return NULL;
 }
 
@@ -52,22 +46,19 @@ static struct error *report(const struct run *run, struct replay *replay, struct
 	const struct options *options = run->options;
 	struct replay_options wanted = { .calls = options->report == REPORT_GRAPH,
 					 .pids = options->pids };
-	autofree(couples) couples = NULL;
 	autofree(sink) chain = NULL;
+	const struct event_coverage *coverage;
 	const struct query_options asked = reports__query(options);
 
-	TRY(find_couples(options, plan, &couples));
+	TRY(join_events(options, plan, &wanted.pairs_anew));
 	TRY(query__new(plan->arena, &asked, plan, &wanted.query));
-	TRY(reports__open(run, plan, wanted.query, NULL, &chain));
+	coverage = coverage__new(plan->arena, plan);
+	TRY(reports__open(run, &(struct reported){ plan, wanted.query, coverage }, &chain));
 	if (options->folded ||
 	    (options->report != REPORT_COUNT && options->report != REPORT_LATENCY))
-		plan__note_inexact(plan, wanted.query->is_selected, &options->log);
-	if (couples) {
-		chain = couples_sink__new(
-			g_steal_pointer(&couples),
-			calls_sink__new(wanted.calls || wanted.query->needs_stacks, chain));
-		wanted.pairs_anew = true;
-	}
+		coverage__note_inexact(coverage, plan, wanted.query->is_selected, &options->log);
+	if (wanted.pairs_anew)
+		chain = calls_sink__new(wanted.calls || wanted.query->needs_stacks, chain);
 	return replay__run(replay, &wanted, chain);
 }
 

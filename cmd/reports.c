@@ -40,13 +40,13 @@ static struct sink *new_report(const struct options *options, const struct repor
 	}
 }
 
-static struct error *open_report(const struct options *options, const struct plan *plan,
-				 const struct query *query, const struct user_object *object,
+static struct error *open_report(const struct options *options, const struct reported *reported,
 				 struct symbolizer *symbolizer, struct sink **ret)
 {
 	struct report_options report = {
-		.plan = plan,
-		.query = query,
+		.plan = reported->plan,
+		.coverage = reported->coverage,
+		.query = reported->query,
 		.symbolizer = symbolizer,
 		.log = &options->log,
 		.json = options->json,
@@ -59,8 +59,8 @@ static struct error *open_report(const struct options *options, const struct pla
 	*ret = new_report(options, &report);
 	if (options->bpf_event && options->report == REPORT_TRACE)
 		*ret = bpf_event_lines__new(&report, *ret);
-	if (object)
-		*ret = map_lines__new(object, &report, *ret);
+	if (reported->object)
+		*ret = map_lines__new(reported->object, &report, *ret);
 	return NULL;
 }
 
@@ -70,16 +70,17 @@ static bool records_calls(const struct options *options)
 	return options->record && !options->condition;
 }
 
-static struct error *add_recorder(const struct options *options, const struct plan *plan,
-				  const struct query *query, struct sink **chain)
+static struct error *add_recorder(const struct options *options, const struct reported *reported,
+				  struct sink **chain)
 {
 	struct sink *recorder;
 
 	TRY(recorder__new(
 		&(struct recorder_options){ .path = options->record,
-					    .plan = plan,
+					    .plan = reported->plan,
+					    .coverage = reported->coverage,
 					    .log = &options->log,
-					    .stacks = query->needs_stacks,
+					    .stacks = reported->query->needs_stacks,
 					    .keeps_calls = records_calls(options),
 					    .passes_calls = options->report == REPORT_GRAPH },
 		&recorder));
@@ -101,18 +102,18 @@ static struct symbolizer *new_symbolizer(const struct run *run, const struct que
 	});
 }
 
-struct error *reports__open(const struct run *run, const struct plan *plan,
-			    const struct query *query, const struct user_object *object,
+struct error *reports__open(const struct run *run, const struct reported *reported,
 			    struct sink **ret)
 {
 	const struct options *options = run->options;
+	const struct query *query = reported->query;
 	const bool is_graph = options->report == REPORT_GRAPH;
 	struct symbolizer *symbolizer = new_symbolizer(run, query);
 	autofree(sink) chain = symbolizer__sink(symbolizer);
 
-	TRY(open_report(options, plan, query, object, symbolizer, &chain->next));
+	TRY(open_report(options, reported, symbolizer, &chain->next));
 	if (options->record)
-		TRY(add_recorder(options, plan, query, &chain->next));
+		TRY(add_recorder(options, reported, &chain->next));
 	if (query->has_condition)
 		chain = condition_sink__new(query, is_graph, chain);
 	if (!options->replay)

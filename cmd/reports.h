@@ -3,9 +3,18 @@
 
 #include "cmd/actions.h"
 #include "util/hit/hit.h"
+#include "util/plan/coverage.h"
 #include "util/query/query.h"
 
 struct user_object;
+
+/* What a run reports on. */
+struct reported {
+	const struct plan *plan;
+	const struct query *query;
+	const struct event_coverage *coverage;
+	const struct user_object *object; /* whose maps are printed after the report; or NULL */
+};
 
 /* What the options ask of the hits. */
 struct query_options reports__query(const struct options *options);
@@ -15,15 +24,13 @@ struct query_options reports__query(const struct options *options);
  *
  *	pairing of calls -> --if -> naming of stacks -> --record -> the report
  *
- * A replay gets no pairing, since a recording holds its calls paired. The maps of @object, unless
- * it is NULL, are printed after the report. Call it before attaching. The arguments
- * must outlive the chain.
+ * A replay gets no pairing, since a recording holds its calls paired. Call it before attaching.
+ * All that @reported points to must outlive the chain.
  *
  * The source then sends hits and sideband in time order, calls sink__idle() whenever it has run
  * dry and at least every second, and ends with sink__finish() and sink__free(). The chain needs
  * EXIT and COMM records to drop open calls, and for stacks MMAP2, FORK and KSYMBOL too; live, it
  * reads from /proc what came before them. A closed pipe is an ERROR_SYSTEM with EPIPE.
  */
-must_check struct error *reports__open(const struct run *run, const struct plan *plan,
-				       const struct query *query, const struct user_object *object,
+must_check struct error *reports__open(const struct run *run, const struct reported *reported,
 				       struct sink **ret);

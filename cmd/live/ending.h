@@ -5,7 +5,7 @@
 #pragma once
 
 #include "cmd/live/subjects.h"
-#include "util/attach/attach.h"
+#include "util/attach/attachment.h"
 
 enum end_cause {
 	END_NONE,

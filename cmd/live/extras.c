@@ -1,6 +1,5 @@
 #include "cmd/live/extras.h"
 
-#include "util/attach/backend.h"
 #include "util/attach/binding.h"
 #include "util/base/array.h"
 
@@ -18,7 +17,7 @@ static struct error *extras__start(struct batch *batch)
 	const struct extras *extras = (const struct extras *)batch;
 
 	TRY(existing_set__start(extras->events));
-	return extras->binding ? binding__start(extras->binding) : NULL;
+	return extras->object ? user_object__attach(extras->object) : NULL;
 }
 
 static void extras__stop(struct batch *batch)
@@ -26,8 +25,8 @@ static void extras__stop(struct batch *batch)
 	const struct extras *extras = (const struct extras *)batch;
 
 	existing_set__stop(extras->events);
-	if (extras->binding)
-		binding__stop(extras->binding);
+	if (extras->object)
+		user_object__detach(extras->object);
 }
 
 /* The probes' programs use the object's maps, so it outlives the attachment. */
@@ -85,18 +84,14 @@ const struct user_object *extras__object(const struct extras *extras)
 	return extras->object;
 }
 
-struct error *extras__open(struct extras *extras, struct rings *rings,
-			   const struct traced_tasks *traced)
+struct error *extras__open(struct extras *extras, struct attachment *attachment)
 {
 	if (extras->object)
 		TRY(user_object__load(extras->object));
-	TRY(existing_set__open(extras->events, rings, traced));
-	return extras->binding ? binding__prepare(extras->binding, traced) : NULL;
-}
-
-void extras__join(struct extras *extras, struct attachment *attachment)
-{
+	TRY(existing_set__open(extras->events, attachment->options.rings,
+			       attachment->options.traced));
 	attachment__add(attachment, &extras->batch);
+	return extras->binding ? binding__attach(extras->binding, attachment) : NULL;
 }
 
 static void describe_count(size_t count, const char *noun, GString *text)

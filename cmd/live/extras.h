@@ -3,7 +3,7 @@
 
 #include "cmd/actions.h"
 #include "cmd/live/binaries.h"
-#include "util/attach/attach.h"
+#include "util/attach/attachment.h"
 
 struct extras;
 struct user_object;
@@ -18,11 +18,8 @@ void extras__free(struct extras *extras);
 /* NULL without --bpf. */
 const struct user_object *extras__object(const struct extras *extras);
 
-/* Before the plan is attached. */
-must_check struct error *extras__open(struct extras *extras, struct rings *rings,
-				      const struct traced_tasks *traced);
-/* From now on they start and stop with @attachment. */
-void extras__join(struct extras *extras, struct attachment *attachment);
+/* Before the plan's probes are placed. From now on they start and stop with @attachment. */
+must_check struct error *extras__open(struct extras *extras, struct attachment *attachment);
 
 /* Completes the text of attachment__describe(). */
 void extras__describe(const struct extras *extras, GString *text);

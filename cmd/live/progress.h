@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cmd/options.h"
-#include "util/attach/attach.h"
+#include "util/attach/attachment.h"
 
 struct progress_line {
 	struct progress progress;

@@ -41,7 +41,10 @@ static int record(const char *path, rlim_t room)
 
 	getrlimit(RLIMIT_FSIZE, &usual);
 	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ room, usual.rlim_max });
-	err = recorder__new(&(struct recorder_options){ .path = path, .plan = plan }, &recorder);
+	err = recorder__new(
+		&(struct recorder_options){
+			.path = path, .plan = plan, .coverage = coverage__new(plan->arena, plan) },
+		&recorder);
 	if (!err) {
 		recorder->next = &last;
 		err = sink__finish(recorder);
@@ -103,7 +106,7 @@ static void a_huge_array_is_read_back(G_GNUC_UNUSED void **state)
 					   .element = &row };
 	autofree(plan) written = plan_with(&table);
 	autofree(plan) read = plan__new();
-	g_autofree char *text = description__write(written);
+	g_autofree char *text = description__write(written, coverage__new(written->arena, written));
 
 	assert_null(description__read(text, read));
 	assert_int_equal(((struct event *)read->events->pdata[0])->arguments->type->count, 4096);

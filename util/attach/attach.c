@@ -1,127 +1,200 @@
+#include "util/attach/attach.h"
+
 #include <string.h>
 
-#include "util/attach/attach_private.h"
+#include "util/attach/backends.h"
 #include "util/base/array.h"
-#include "util/bpf/task_filter.h"
-#include "util/tracefs/live_group.h"
 
-const struct attach_options *attachment__options(const struct attachment *attachment)
+/* A probe that no back end has taken yet. */
+struct pending {
+	const struct planned_probe *planned;
+	const char *unsupported; /* why the latest back end did not try it */
+	struct error *refusal; /* the kernel's latest word on it */
+};
+
+static void pending__clear(void *pending)
 {
-	return &attachment->options;
+	error__free(((struct pending *)pending)->refusal);
 }
 
-struct error *attachment__group(struct attachment *attachment, struct live_group **ret)
+static struct error *attach_by_program(struct attachment *attachment, enum backend backend,
+				       const struct probe *probes, size_t count)
 {
-	if (!attachment->group)
-		TRY(live_group__new(&attachment->group));
-	*ret = attachment->group;
-	return NULL;
-}
+	backend_attach *attach = backend <= BACKEND_LINK     ? multi_attach__attach
+				 : backend == BACKEND_FTRACE ? ftrace__attach
+							     : probe_events__attach;
 
-struct error *attachment__task_filter(struct attachment *attachment, struct task_filter **ret)
-{
-	if (!attachment->task_filter)
-		TRY(task_filter__new(attachment->options.traced, &attachment->task_filter));
-	*ret = attachment->task_filter;
-	return NULL;
-}
-
-void attachment__add(struct attachment *attachment, struct batch *batch)
-{
-	g_ptr_array_add(attachment->batches, batch);
-}
-
-void attachment__free_batches(struct attachment *attachment, size_t keep)
-{
-	while (attachment->batches->len > keep) {
-		struct batch *batch =
-			g_ptr_array_steal_index(attachment->batches, attachment->batches->len - 1);
-
-		batch->ops->free(batch);
+	for (size_t first = 0, end = 1; end <= count; end++) {
+		if (end < count &&
+		    probes[end].event->user_program == probes[first].event->user_program)
+			continue;
+		TRY(attach(attachment, backend, probes + first, end - first));
+		first = end;
 	}
+	return NULL;
 }
 
-size_t attachment__count(const struct attachment *attachment, const char *way_name)
+/* What stops the plainest tracefs events would stop any later back end too. */
+static bool is_last_resort(enum backend backend, const GArray *probes)
 {
+	array_for_each (const struct probe, probe, probes)
+		if (backend >= BACKEND_STACKED_BPF &&
+		    (!backend__runs_bpf(backend) || probe->event->user_program))
+			return true;
+	return false;
+}
+
+/* Takes out of @pending those that @backend has taken. With a @failure, that is none. */
+static void settle(struct attachment *attachment, enum backend backend, const char *failure,
+		   GArray *pending)
+{
+	guint kept = 0;
+
+	array_for_each (struct pending, each, pending) {
+		const struct probe *probe = &each->planned->probe;
+		struct pending next = { each->planned, each->planned->group->unsupported[backend],
+					g_steal_pointer(&each->refusal) };
+		void *refusal = NULL;
+
+		if (!next.unsupported) {
+			g_hash_table_steal_extended(attachment->refusals, probe->site, NULL,
+						    &refusal);
+			error__free(next.refusal);
+			next.refusal = refusal;
+			next.unsupported = failure;
+		}
+		if (failure && next.unsupported == failure)
+			g_clear_pointer(&next.refusal, error__free);
+		if (next.unsupported || next.refusal)
+			g_array_index(pending, struct pending, kept++) = next;
+		else
+			attachment->served[backend] += probe__weight(probe);
+	}
+	g_array_set_size(pending, kept);
+}
+
+static struct error *offer(struct attachment *attachment, enum backend backend, GArray *pending)
+{
+	g_autoptr(GArray) taken = array__new(struct probe);
+	const size_t batch_count = attachment->batches->len;
+	const char *failure = NULL;
+	struct error *err = NULL;
+
+	array_for_each (const struct pending, each, pending)
+		if (!each->planned->group->unsupported[backend])
+			g_array_append_val(taken, each->planned->probe);
+	if (taken->len)
+		err = attach_by_program(attachment, backend,
+					arena__copy(attachment->arena, taken->data,
+						    taken->len * sizeof(struct probe)),
+					taken->len);
+	if (err && is_last_resort(backend, taken))
+		return err;
+	if (err) {
+		log__verbose(attachment->options.log, "No %s: %s", backend__name(backend),
+			     err->text);
+		attachment__free_batches(attachment, batch_count);
+		failure = arena__strdup(attachment->arena, err->text);
+		error__free(err);
+	}
+	settle(attachment, backend, failure, pending);
+	return NULL;
+}
+
+static char *probe__describe(const struct probe *probe)
+{
+	const struct site *site = probe->site;
+	GString *text = g_string_new(NULL);
+
+	g_string_printf(text, "%s:%s at ", probe->event->group, probe->event->name);
+	if (site->symbol)
+		g_string_append_printf(text, "%s+%" G_GUINT64_FORMAT, site->symbol, site->offset);
+	else
+		g_string_append_printf(text, "0x%" G_GINT64_MODIFIER "x", site->address);
+	if (probe->event->target->kind != TARGET_KERNEL)
+		g_string_append_printf(text, " in %s", probe->event->target->name);
+	return g_string_free(text, FALSE);
+}
+
+static struct error *blame(const char *forced, struct pending *pending)
+{
+	g_autofree char *name = probe__describe(&pending->planned->probe);
+
+	if (pending->refusal)
+		return error__prefix(g_steal_pointer(&pending->refusal),
+				     "Cannot attach %s: ", name);
+	if (!forced)
+		return error__new(ERROR_UNSUPPORTED, "Cannot attach %s: %s", name,
+				  pending->unsupported);
+	return error__hint(error__new(ERROR_UNSUPPORTED, "--attach %s cannot serve %s: %s", forced,
+				      name, pending->unsupported),
+			   "Leave out --attach, and each probe takes the best way that can.");
+}
+
+/* Only a glob goes on without a site, and only if the kernel refused it and took some other. */
+static struct error *leave_out_refused(const struct attachment *attachment, const GArray *pending,
+				       GHashTable *left_out)
+{
+	const struct log *log = attachment->options.log;
 	size_t count = 0;
 
-	for (size_t i = 0; ways[i]; i++)
-		if (!way_name || !strcmp(ways[i]->name, way_name))
-			count += attachment->served[i];
-	return count;
-}
+	array_for_each (struct pending, each, pending)
+		if (!each->refusal || !each->planned->probe.event->from_glob ||
+		    !attachment__count(attachment))
+			return blame(attachment->options.strategy->forced, each);
+	array_for_each (const struct pending, each, pending) {
+		g_autofree char *name = probe__describe(&each->planned->probe);
 
-struct error *attachment__new(const struct attach_options *options, struct attachment **ret)
-{
-	autofree(attachment) attachment = g_new0(struct attachment, 1);
-
-	attachment->options = *options;
-	attachment->arena = arena__new();
-	attachment->batches = g_ptr_array_new();
-	TRY(attachment__place_probes(attachment));
-	*ret = g_steal_pointer(&attachment);
+		log__verbose(log, "Left out %s: %s", name, each->refusal->text);
+		g_hash_table_add(left_out, (void *)each->planned->probe.site);
+		count += probe__weight(&each->planned->probe);
+	}
+	if (count)
+		log__note(log, "Left out %zu %s that the kernel refused; -v names them.", count,
+			  count == 1 ? "site" : "sites");
 	return NULL;
 }
 
-void attachment__free(struct attachment *attachment)
+static struct error *leave_out_unsafe(const struct attachment *attachment, GArray *pending,
+				      GHashTable *left_out)
 {
-	if (!attachment)
-		return;
-	attachment__free_batches(attachment, 0);
-	task_filter__free(attachment->task_filter);
-	live_group__free(attachment->group);
-	g_ptr_array_unref(attachment->batches);
-	g_array_unref(attachment->pending);
-	arena__free(attachment->arena);
-	g_free(attachment);
-}
+	const struct strategy *strategy = attachment->options.strategy;
+	const struct log *log = attachment->options.log;
+	size_t count = 0;
 
-void attachment__describe(const struct attachment *attachment, GString *out)
-{
-	const size_t total = attachment__count(attachment, NULL);
-	const char *separator = " (";
+	for (size_t i = 0; i < strategy->probe_count; i++) {
+		const struct probe *probe = &strategy->probes[i].probe;
 
-	g_string_append_printf(out, "%zu %s", total, total == 1 ? "probe" : "probes");
-	for (size_t i = 0; ways[i]; i++) {
-		const size_t count = attachment__count(attachment, ways[i]->name);
-
-		if (!count || !ways__is_first_of_its_name(i))
+		if (strategy->probes[i].group) {
+			g_array_append_vals(pending, &(struct pending){ &strategy->probes[i] }, 1);
 			continue;
-		g_string_append_printf(out, "%s%s", separator, ways[i]->name);
-		if (count < total)
-			g_string_append_printf(out, " %zu", count);
-		separator = ", ";
+		}
+		g_hash_table_add(left_out, (void *)probe->site);
+		count += probe__weight(probe);
+		if (probe__weight(probe))
+			log__verbose(log, "Left out %s in %s", probe->event->name,
+				     probe->site->symbol);
 	}
-	if (total)
-		g_string_append_c(out, ')');
-}
-
-struct error *attachment__start(struct attachment *attachment)
-{
-	ptr_array_for_each (struct batch, batch, attachment->batches)
-		if (batch->ops->start)
-			TRY(batch->ops->start(batch));
-	if (attachment->task_filter)
-		task_filter__set_open(attachment->task_filter, true);
+	if (count && !pending->len)
+		return error__hint(error__new(ERROR_NO_POINT, "All that matches is code that "
+							      "tracing runs, and unsafe to trace."),
+				   "To probe such a function anyway, name it without wildcards.");
+	if (count)
+		log__note(log, "Left out %zu %s unsafe to trace; -v names them.", count,
+			  count == 1 ? "site that is" : "sites that are");
 	return NULL;
 }
 
-void attachment__stop(struct attachment *attachment)
+struct error *attach__place_probes(struct attachment *attachment, GHashTable *left_out)
 {
-	if (attachment->task_filter)
-		task_filter__set_open(attachment->task_filter, false);
-	for (size_t i = attachment->batches->len; i--;) {
-		struct batch *batch = attachment->batches->pdata[i];
+	const char *forced = attachment->options.strategy->forced;
+	g_autoptr(GArray) pending = array__new(struct pending);
 
-		if (batch->ops->stop)
-			batch->ops->stop(batch);
-	}
-}
-
-struct error *attachment__collect(struct attachment *attachment, bool is_last, struct sink *sink)
-{
-	ptr_array_for_each (struct batch, batch, attachment->batches)
-		if (batch->ops->collect)
-			TRY(batch->ops->collect(batch, is_last, sink));
-	return attachment->task_filter ? task_filter__collect(attachment->task_filter, sink) : NULL;
+	g_array_set_clear_func(pending, pending__clear);
+	TRY(leave_out_unsafe(attachment, pending, left_out));
+	for (enum backend backend = 0; backend < BACKEND_COUNT; backend++)
+		if (!forced || !strcmp(forced, backend__name(backend)))
+			TRY(offer(attachment, backend, pending));
+	TRY(attachment__check_cancelled(attachment));
+	return leave_out_refused(attachment, pending, left_out);
 }

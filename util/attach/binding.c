@@ -1,21 +1,16 @@
 #include "util/attach/binding.h"
 
-#include <bpf/bpf.h>
-#include <errno.h>
 #include <string.h>
 
 #include "util/attach/map_setting.h"
-#include "util/attach/wrapper.h"
 #include "util/base/array.h"
-#include "util/bpf/load.h"
-#include "util/bpf/trampoline.h"
+#include "util/bpf/program.h"
 
 /* perf fills a map of this name unasked, for its own headers' puts(). */
 #define STDOUT_MAP "__bpf_stdout__"
 
 /* A program that probe attaches. */
-struct hook {
-	struct wrapper wrapper;
+struct bound_program {
 	struct binding *binding;
 	const struct object_program *program;
 	GPtrArray *tracepoints; /* of struct existing */
@@ -24,62 +19,26 @@ struct hook {
 struct binding {
 	struct user_object *object;
 	struct existing_set *events;
-	GArray *hooks, *settings;
-	GArray *fds; /* a program array is emptied once no descriptor holds it */
-	struct task_filter *task_filter;
-	struct trampoline_context context;
-	bool needs_calls;
+	GArray *programs, *settings;
 };
 
-static struct error *hook__make_next_table(const struct hook *hook, int next, int *ret)
+static void bound_program__clear(void *bound)
 {
-	TRY(kernel_map__create(BPF_MAP_TYPE_PROG_ARRAY, sizeof(uint32_t), sizeof(next), 1, ret));
-	g_array_append_val(hook->binding->fds, *ret);
-	if (bpf_map_update_elem(*ret, &(uint32_t){ 0 }, &next, BPF_ANY))
-		return error__system(errno, "Cannot chain two BPF programs");
-	return NULL;
-}
-
-static struct error *hook__wrap(struct wrapper *wrapper, const struct probe_list *sites,
-				int attach_type, int *program)
-{
-	const struct hook *hook = (const struct hook *)wrapper;
-	autofree(code) trampoline = code__new();
-	int next_table = -1;
-
-	if (*program >= 0)
-		TRY(hook__make_next_table(hook, *program, &next_table));
-	TRY(trampoline__emit(&hook->binding->context, sites, trampoline));
-	TRY(user_program__load(&hook->program->user_program, trampoline, attach_type, next_table,
-			       program));
-	g_array_append_val(hook->binding->fds, *program);
-	return NULL;
-}
-
-static void hook__clear(void *hook)
-{
-	g_ptr_array_unref(((struct hook *)hook)->tracepoints);
+	g_ptr_array_unref(((struct bound_program *)bound)->tracepoints);
 }
 
 struct binding *binding__new(struct user_object *object, struct existing_set *events)
 {
 	struct binding *binding = g_new(struct binding, 1);
 
-	*binding = (struct binding){ .object = object,
-				     .events = events,
-				     .hooks = array__new(struct hook),
-				     .settings = array__new(struct setting),
-				     .fds = fd_list__new(),
-				     .context = { .dispatch = dispatch__new(), .calls = -1 } };
-	binding->context.fds = binding->fds;
-	g_array_set_clear_func(binding->hooks, hook__clear);
+	*binding = (struct binding){ object, events, array__new(struct bound_program),
+				     array__new(struct setting) };
+	g_array_set_clear_func(binding->programs, bound_program__clear);
 	array_for_each (const struct object_program, program, object->programs)
 		if (section__has_user_program(&program->section))
 			g_array_append_vals(
-				binding->hooks,
-				&(struct hook){
-					{ hook__wrap }, binding, program, g_ptr_array_new() },
-				1);
+				binding->programs,
+				&(struct bound_program){ binding, program, g_ptr_array_new() }, 1);
 	return binding;
 }
 
@@ -87,12 +46,8 @@ void binding__free(struct binding *binding)
 {
 	if (!binding)
 		return;
-	g_array_unref(binding->hooks);
+	g_array_unref(binding->programs);
 	g_array_unref(binding->settings);
-	g_array_unref(binding->fds);
-	task_filter__free(binding->task_filter);
-	dispatch__free(binding->context.dispatch);
-	fd__close(&binding->context.calls);
 	g_free(binding);
 }
 
@@ -136,15 +91,16 @@ struct error *binding__configure(struct binding *binding, const GPtrArray *setti
 }
 
 /* Makes the name of @event differ from those in @names, if its section allows that. */
-static struct error *hook__name_event(const struct hook *hook, struct event *event,
-				      struct arena *arena, GHashTable *names)
+static struct error *bound_program__name_event(const struct bound_program *bound,
+					       struct event *event, struct arena *arena,
+					       GHashTable *names)
 {
 	const char *wanted = event->name;
 
 	for (int suffix = 1;
 	     !g_hash_table_add(names, g_strdup_printf("%s:%s", event->group, event->name));
 	     suffix++) {
-		if (!hook->program->section.force)
+		if (!bound->program->section.force)
 			return error__new(
 				ERROR_EXISTS,
 				"The event name '%s' is taken. Give another with NAME=, or "
@@ -155,15 +111,16 @@ static struct error *hook__name_event(const struct hook *hook, struct event *eve
 	return NULL;
 }
 
-static struct error *hook__resolve(struct hook *hook, struct targets *targets,
-				   struct resolve_options options, struct plan *plan,
-				   GHashTable *names)
+static struct error *bound_program__resolve(struct bound_program *bound, struct targets *targets,
+					    struct resolve_options options, struct plan *plan,
+					    GHashTable *names)
 {
-	const struct program_section *section = &hook->program->section;
+	const struct program_section *section = &bound->program->section;
 	const size_t first = plan->events->len;
 
 	if (section->kind == SECTION_TRACEPOINT)
-		return existing_set__match(hook->binding->events, section->text, hook->tracepoints);
+		return existing_set__match(bound->binding->events, section->text,
+					   bound->tracepoints);
 	options.inlines = section->inlines ?: options.inlines;
 	options.needs_own_exits = section->spec.point.is_return;
 	options.joins_namesakes = true;
@@ -173,13 +130,14 @@ static struct error *hook__resolve(struct hook *hook, struct targets *targets,
 
 		if (event->is_internal)
 			continue;
-		TRY(hook__name_event(hook, event, plan->arena, names));
-		event->wrapper = &hook->wrapper;
-		hook->binding->needs_calls |= event__is_handled_at_return(event);
+		TRY(bound_program__name_event(bound, event, plan->arena, names));
+		event->user_program = 1 + bound->program -
+				      (const struct object_program *)(void *)
+					      bound->binding->object->programs->data;
 	}
 	if (section->spec.arg_count > USER_PROGRAM_ARGUMENT_LIMIT)
 		log__note(options.log, "The program %s gets only the first %d of its arguments.",
-			  hook->program->user_program.name, USER_PROGRAM_ARGUMENT_LIMIT);
+			  bound->program->user_program.name, USER_PROGRAM_ARGUMENT_LIMIT);
 	return NULL;
 }
 
@@ -188,20 +146,23 @@ struct error *binding__resolve(struct binding *binding, struct targets *targets,
 {
 	g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
-	array_for_each (struct hook, hook, binding->hooks)
-		TRY(user_object__blame(binding->object, hook->program,
-				       hook__resolve(hook, targets, *options, plan, names)));
+	array_for_each (struct bound_program, bound, binding->programs)
+		TRY(user_object__blame(
+			binding->object, bound->program,
+			bound_program__resolve(bound, targets, *options, plan, names)));
 	return NULL;
 }
 
-static struct error *hook__attach_tracepoints(const struct hook *hook)
+static struct error *bound_program__attach_tracepoints(const struct bound_program *bound,
+						       struct attachment *attachment)
 {
-	autofree(code) trampoline = code__new();
+	struct task_filter *task_filter;
 	autoclose int program = -1;
 
-	trampoline__emit_task_filter(hook->binding->task_filter, trampoline);
-	TRY(user_program__load(&hook->program->user_program, trampoline, 0, -1, &program));
-	ptr_array_for_each (const struct existing, tracepoint, hook->tracepoints) {
+	TRY(attachment__task_filter(attachment, &task_filter));
+	TRY(task_filter__learn_tasks(task_filter));
+	TRY(program__load_for_tracepoint(&bound->program->user_program, task_filter, &program));
+	ptr_array_for_each (const struct existing, tracepoint, bound->tracepoints) {
 		struct error *err = existing__set_program(tracepoint, program);
 
 		if (err)
@@ -212,34 +173,14 @@ static struct error *hook__attach_tracepoints(const struct hook *hook)
 	return NULL;
 }
 
-struct error *binding__prepare(struct binding *binding, const struct traced_tasks *traced)
+struct error *binding__attach(const struct binding *binding, struct attachment *attachment)
 {
 	array_for_each (const struct setting, setting, binding->settings)
 		TRY(setting__apply(setting));
-	if (!binding->hooks->len)
-		return NULL;
-	TRY(task_filter__new(traced, &binding->task_filter));
-	TRY(task_filter__learn_tasks(binding->task_filter));
-	binding->context.task_filter = binding->task_filter;
-	if (binding->needs_calls)
-		TRY(trampoline__create_calls(&binding->context.calls));
-	array_for_each (const struct hook, hook, binding->hooks)
-		if (hook->tracepoints->len)
-			TRY(user_object__blame(binding->object, hook->program,
-					       hook__attach_tracepoints(hook)));
+	array_for_each (const struct bound_program, bound, binding->programs)
+		if (bound->tracepoints->len)
+			TRY(user_object__blame(
+				binding->object, bound->program,
+				bound_program__attach_tracepoints(bound, attachment)));
 	return NULL;
-}
-
-struct error *binding__start(struct binding *binding)
-{
-	if (binding->task_filter)
-		task_filter__set_open(binding->task_filter, true);
-	return user_object__attach(binding->object);
-}
-
-void binding__stop(struct binding *binding)
-{
-	if (binding->task_filter)
-		task_filter__set_open(binding->task_filter, false);
-	user_object__detach(binding->object);
 }

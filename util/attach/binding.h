@@ -1,12 +1,12 @@
 /* Ties a BPF object to a live run: its sections to the plan, and its maps to --set and -e. */
 #pragma once
 
+#include "util/attach/attachment.h"
 #include "util/attach/existing.h"
-#include "util/bpf/object/object.h"
 
 struct binding;
 
-/* @object and @events must outlive the result, which must outlive the attachment of the plan. */
+/* @object and @events must outlive the result. */
 struct binding *binding__new(struct user_object *object, struct existing_set *events);
 void binding__free(struct binding *binding);
 
@@ -15,10 +15,7 @@ must_check struct error *binding__configure(struct binding *binding, const GPtrA
 must_check struct error *binding__resolve(struct binding *binding, struct targets *targets,
 					  const struct resolve_options *options, struct plan *plan);
 
-/* Once the events are open and the object is loaded, and before the plan is attached. */
-must_check struct error *binding__prepare(struct binding *binding,
-					  const struct traced_tasks *traced);
-
-/* The programs run only between these two. */
-must_check struct error *binding__start(struct binding *binding);
-void binding__stop(struct binding *binding);
+/* Fills the maps, and puts programs on tracepoints. The events are open, and the object is loaded.
+ */
+must_check struct error *binding__attach(const struct binding *binding,
+					 struct attachment *attachment);

@@ -1,7 +1,8 @@
 /* Which tracefs arguments ("slots") a site needs, and how its values are decoded from them. */
 #pragma once
 
-#include "util/attach/backend.h"
+#include "util/bpf/offload.h"
+#include "util/hit/hit.h"
 
 enum {
 	SLOT_KINDS = 80 /* the types that a slot can have */

@@ -1,12 +1,12 @@
 /*
- * The way through the function tracer, for many kernel function entries that fetch nothing. Where
- * a kernel has no links, it is the only one that does not wait out a grace period for each site.
- * It has buffers of its own, which join the rings as queues.
+ * The back end through the function tracer, for many kernel function entries that fetch nothing.
+ * Where a kernel has no links, it is the only one that does not wait out a grace period for each
+ * site. It has buffers of its own, which join the rings as queues.
  */
 #include <fcntl.h>
 #include <signal.h>
 
-#include "util/attach/backend.h"
+#include "util/attach/backends.h"
 #include "util/attach/ftrace_instance.h"
 #include "util/attach/ftrace_tasks.h"
 #include "util/attach/trace_pipe.h"
@@ -16,8 +16,6 @@
 #include "util/perf/ring.h"
 
 enum {
-	/* An instance takes about as long to make and delete as this many kprobes. */
-	FEWEST_SITES = 32,
 	BUFFERS_BUDGET = 32 << 20,
 	BUFFER_MIN = 2 << 20,
 	/* The tracer's call is at the entry, or after a branch-target mark or two instructions. */
@@ -65,7 +63,7 @@ static struct error *tracer__pass_call(struct tracer *tracer, const struct cpu_q
 
 	if (task_state == TASK_UNKNOWN)
 		tracer->unknown_hits += g_slist_length((GSList *)probes);
-	if (task_state != TASK_FOLLOWED)
+	if (task_state != TASK_TRACED)
 		return NULL;
 	rings__identify(tracer->rings, queue, &hit);
 	for (; probes; probes = probes->next) {
@@ -240,17 +238,16 @@ static struct error *tracer__read_format(struct tracer *tracer, struct tracefs *
 	return NULL;
 }
 
-static struct error *attach(struct attachment *attachment, const struct probe *probes, size_t count)
+struct error *ftrace__attach(struct attachment *attachment, enum backend backend G_GNUC_UNUSED,
+			     const struct probe *probes, size_t count)
 {
 	static const struct batch_ops ops = { tracer__start, tracer__stop, tracer__collect,
 					      tracer__free };
-	const struct attach_options *options = attachment__options(attachment);
+	const struct attach_options *options = &attachment->options;
 	g_autoptr(GArray) cpus = cpus__present();
 	struct live_group *group;
 	struct tracer *tracer;
 
-	if (count < FEWEST_SITES && g_strcmp0(options->way, way_ftrace.name) != 0)
-		return error__new(ERROR_UNSUPPORTED, "So few sites are quicker as kprobes.");
 	TRY(attachment__group(attachment, &group));
 	tracer = g_new(struct tracer, 1);
 	*tracer = (struct tracer){
@@ -273,22 +270,7 @@ static struct error *attach(struct attachment *attachment, const struct probe *p
 	return NULL;
 }
 
-static const char *obstacle(const struct attach_options *options, const struct probe *probe,
-			    G_GNUC_UNUSED bool is_forced)
-{
-	const struct site *site = probe->site;
-
-	if (probe->event->wrapper)
-		return "the function tracer runs no BPF program";
-	if (!probe__in_kernel(probe) || !site->is_ftrace_entry || !site->symbol)
-		return "it is not the entry of a kernel function";
-	if (site->role != SITE_PLAIN || probe->event->argument_count ||
-	    options->query->needs_stacks)
-		return "the function tracer gives no returns, arguments or stacks";
-	return site->address ? NULL : "its address is not known";
-}
-
-static struct error *check(bool in_kernel)
+struct error *ftrace__check(bool in_kernel)
 {
 	autofree(tracefs) tracefs = NULL;
 	g_autoptr(GString) merges = g_string_new(NULL);
@@ -311,5 +293,3 @@ static struct error *check(bool in_kernel)
 				  "The function tracer is set to merge repeats.");
 	return NULL;
 }
-
-const struct way way_ftrace = { "ftrace", check, obstacle, attach };

@@ -110,6 +110,6 @@ enum task_state ftrace_tasks__find(struct ftrace_tasks *ftrace_tasks, struct ori
 	if (!thread->pid && ftrace_tasks->traced->kind != TRACED_MACHINE)
 		return TASK_UNKNOWN;
 	origin->pid = thread->pid ?: origin->tid;
-	return traced_tasks__may_include(ftrace_tasks->traced, origin->pid) ? TASK_FOLLOWED
+	return traced_tasks__may_include(ftrace_tasks->traced, origin->pid) ? TASK_TRACED
 									    : TASK_STRANGER;
 }

@@ -8,7 +8,7 @@
 #include "util/hit/traced_tasks.h"
 
 enum task_state {
-	TASK_FOLLOWED,
+	TASK_TRACED,
 	TASK_STRANGER,
 	TASK_UNKNOWN, /* no record told of it, and it has ended */
 };

@@ -132,17 +132,12 @@ static struct error *open_kernel_returns(const struct probe_list *sites, int pro
 }
 
 /* A link patches one process or all of them. */
-static bool spares_others(const struct traced_tasks *traced)
-{
-	return traced->kind == TRACED_PROCESSES;
-}
-
 static struct error *create_for_traced(struct link_attr *attr, const struct traced_tasks *traced,
 				       GArray *fds)
 {
 	const size_t before = fds->len;
 
-	if (!spares_others(traced))
+	if (!backend__spares_others(BACKEND_LINK, traced))
 		return create(attr, fds);
 	for (size_t i = 0; i < traced->pid_count; i++) {
 		struct error *err;
@@ -210,7 +205,6 @@ const struct multi_attach link_attach = {
 	.user_attach_type = UPROBE_MULTI,
 	.compare = compare_files,
 	.open = open_link,
-	.spares_others = spares_others,
 	.count_missed = count_missed,
 };
 

@@ -1,79 +1,195 @@
+/* The `multi` and `link` back ends: generated programs, each put on many sites by one system call.
+ */
 #include "util/attach/multi_attach.h"
 
+#include "util/attach/backends.h"
 #include "util/base/array.h"
+#include "util/bpf/program.h"
 
-enum {
-	/* Past this many, the ways that follow a module by its name take too long. */
-	MANY_EVENTS = 256
+struct multi_batch {
+	struct batch batch;
+	const struct multi_attach *call;
+	struct attachment *attachment;
+	struct handler *handler;
+	GArray *fds;
+	GArray *counted; /* those of @fds whose misses nothing else shows */
+	uint64_t missed; /* the count at the start; after the stop, what the run has added */
 };
 
-static bool is_idle_module(const struct plan_target *target)
-{
-	g_autofree char *path = NULL;
-	g_autofree char *users = NULL;
+/* Sites that share a program. */
+struct loaded_list {
+	struct multi_batch *multi;
+	struct program_request request;
+	uint64_t *cookies;
+	int program;
+};
 
-	if (target->kind != TARGET_MODULE)
-		return false;
-	path = g_strdup_printf("/sys/module/%s/refcnt", target->name);
-	return g_file_get_contents(path, &users, NULL, NULL) && *users == '0';
+static uint64_t multi_batch__count_missed(const struct multi_batch *multi)
+{
+	uint64_t missed = 0;
+
+	array_for_each (const int, fd, multi->counted)
+		missed += multi->call->count_missed(*fd);
+	return missed;
 }
 
-/* A link keeps a module from being unloaded, and an address is wrong once it is loaded again. */
-const char *probe__address_obstacle(const struct probe *probe, const struct attach_options *options,
-				    bool is_forced)
+static struct error *multi_batch__start(struct batch *batch)
 {
-	if (!probe->site->address)
-		return "its address is hidden, or its module is not loaded";
-	if (!is_forced && options->plan->events->len <= MANY_EVENTS &&
-	    is_idle_module(probe->event->target))
-		return "its module is not in use, and may be unloaded";
+	struct multi_batch *multi = (struct multi_batch *)batch;
+
+	multi->missed = multi_batch__count_missed(multi);
 	return NULL;
 }
 
-static int compare_kinds(const void *left, const void *right, void *context)
+static void multi_batch__stop(struct batch *batch)
 {
-	const struct probe *a = left, *b = right;
-	const struct multi_attach *call = context;
-	int order = COMPARE(probe__in_kernel(a), probe__in_kernel(b));
+	struct multi_batch *multi = (struct multi_batch *)batch;
 
-	if (!order)
-		order = COMPARE(a->site->role == SITE_RETURN, b->site->role == SITE_RETURN);
-	if (!order && call->compare && !probe__in_kernel(a))
-		order = call->compare(a, b);
-	return order;
+	multi->missed = multi_batch__count_missed(multi) - multi->missed;
 }
 
-static struct error *for_each_layer(const struct multi_attach *call, const struct probe *probes,
-				    size_t count, const struct group_visitor *visitor)
+static struct error *multi_batch__collect(struct batch *batch, bool is_last, struct sink *sink)
 {
-	g_autofree uint32_t *layers = dispatch__layers(probes, count, call->site_key);
-	g_autofree struct probe *group = g_new(struct probe, count);
+	const struct multi_batch *multi = (const struct multi_batch *)batch;
 
-	for (size_t layer = 0, done = 0; done < count; layer++) {
-		size_t size = 0;
+	return is_last ? sink__lost(sink, multi->missed, LOST_KERNEL) : NULL;
+}
 
-		for (size_t i = 0; i < count; i++)
-			if (layers[i] == layer)
-				group[size++] = probes[i];
-		TRY(visitor->visit(visitor->context, group, size));
-		done += size;
-	}
+static void multi_batch__free(struct batch *batch)
+{
+	struct multi_batch *multi = (struct multi_batch *)batch;
+
+	g_array_unref(multi->fds);
+	g_array_unref(multi->counted);
+	g_free(multi);
+}
+
+/* A paired event's missed returns show as calls that never return. */
+static bool is_paired_return(const struct probe *probe)
+{
+	return probe->event->is_paired && probe->site->role == SITE_RETURN;
+}
+
+static bool are_paired_returns(const struct probe *probes, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!is_paired_return(&probes[i]))
+			return false;
+	return true;
+}
+
+static struct error *multi_batch__open(struct multi_batch *multi, const struct probe_list *sites,
+				       int program)
+{
+	const size_t before = multi->fds->len;
+
+	TRY(multi->call->open(sites, program, multi->attachment->options.traced, multi->fds));
+	if (multi->call->count_missed && !are_paired_returns(sites->probes, sites->count))
+		g_array_append_vals(multi->counted, &g_array_index(multi->fds, int, before),
+				    multi->fds->len - before);
 	return NULL;
 }
 
-struct error *multi_attach__for_each_group(const struct multi_attach *call,
-					   const struct probe *probes, size_t count,
-					   const struct group_visitor *visitor)
+/* Puts a counter on the entries of the functions whose returns @probes are. */
+static struct error *multi_batch__count_calls(struct multi_batch *multi, const struct probe *probes,
+					      size_t count)
 {
-	g_autofree struct probe *sorted = g_memdup2(probes, count * sizeof(*probes));
-	size_t end;
+	g_autofree struct site *sites = g_new(struct site, count);
+	g_autofree struct probe *entries = g_new(struct probe, count);
+	struct probe_list tagged = { entries, .site_key = multi->call->site_key };
+	int program;
 
-	g_qsort_with_data(sorted, count, sizeof(*sorted), compare_kinds, (void *)call);
-	for (size_t first = 0; first < count; first = end) {
-		for (end = first + 1; end < count; end++)
-			if (compare_kinds(&sorted[first], &sorted[end], (void *)call))
-				break;
-		TRY(for_each_layer(call, sorted + first, end - first, visitor));
+	for (size_t i = 0; i < count; i++) {
+		sites[i] = *probes[i].site;
+		sites[i].role = SITE_PLAIN;
+		if (!is_paired_return(&probes[i]))
+			entries[tagged.count++] = (struct probe){ probes[i].event, &sites[i] };
 	}
+	if (!tagged.count)
+		return NULL;
+	TRY(program__load_call_counter(multi->handler, &program));
+	return multi_batch__open(multi, &tagged, program);
+}
+
+static struct error *loaded_list__attempt(void *context, const struct probe *probes, size_t count)
+{
+	const struct loaded_list *list = context;
+	const struct probe_list sites = { probes, list->cookies + (probes - list->request.probes),
+					  count, list->request.site_key };
+	GArray *fds = list->multi->fds;
+	const size_t before = fds->len;
+	struct error *err;
+
+	TRY(multi_batch__open(list->multi, &sites, list->program));
+	err = list->request.counts_returns ? multi_batch__count_calls(list->multi, probes, count)
+					   : NULL;
+	if (err)
+		g_array_set_size(fds, before);
+	return err;
+}
+
+static struct program_request multi_batch__request(const struct multi_batch *multi,
+						   const struct probe *probes, size_t count)
+{
+	const bool in_kernel = probe__in_kernel(probes);
+
+	return (struct program_request){
+		.probes = probes,
+		.count = count,
+		.site_key = multi->call->site_key,
+		.attach_type =
+			in_kernel ? multi->call->kernel_attach_type : multi->call->user_attach_type,
+		.lacks_stack_pointer = in_kernel && multi->call == &link_attach &&
+				       multi->attachment->options.strategy->lacks_stack_pointer,
+		.counts_returns = in_kernel && probes->site->role == SITE_RETURN &&
+				  !multi->call->count_missed && !probes->event->user_program,
+	};
+}
+
+static struct error *multi_batch__attach_list(void *context, const struct probe *probes,
+					      size_t count)
+{
+	g_autofree uint64_t *cookies = g_new(uint64_t, count);
+	struct multi_batch *multi = context;
+	struct loaded_list list = { multi, multi_batch__request(multi, probes, count), cookies,
+				    -1 };
+	const struct bisection bisection = { loaded_list__attempt, error__may_blame_site, &list };
+	struct error *err = program__load(multi->handler, &list.request, cookies, &list.program);
+
+	if (!err)
+		return attachment__bisect(multi->attachment, &bisection, probes, count);
+	if (err->kind != ERROR_TOO_BIG)
+		return err;
+	if (count == 1) {
+		attachment__refuse(multi->attachment, probes, err);
+		return NULL;
+	}
+	error__free(err);
+	TRY(multi_batch__attach_list(multi, probes, count / 2));
+	return multi_batch__attach_list(multi, probes + count / 2, count - count / 2);
+}
+
+struct error *multi_attach__attach(struct attachment *attachment, enum backend backend,
+				   const struct probe *probes, size_t count)
+{
+	static const struct batch_ops ops = { multi_batch__start, multi_batch__stop,
+					      multi_batch__collect, multi_batch__free };
+	const struct multi_attach *call =
+		backend == BACKEND_LINK ? &link_attach : &probe_cnt_attach;
+	struct handler *handler;
+	struct multi_batch *multi;
+
+	TRY(attachment__add_handler(attachment, probes, count, &handler));
+	multi = g_new(struct multi_batch, 1);
+	*multi = (struct multi_batch){ { &ops }, call,		 attachment,
+				       handler,	 fd_list__new(), array__new(int) };
+	attachment__add(attachment, &multi->batch);
+	TRY(probes__for_each_list(probes, count,
+				  &(struct list_visitor){ call->site_key, call->compare,
+							  multi_batch__attach_list, multi }));
+	for (size_t i = 0; i < count && backend__spares_others(backend, attachment->options.traced);
+	     i++)
+		if (!probe__in_kernel(&probes[i]))
+			return task_filter__watch_thread_execs(handler->task_filter);
 	return NULL;
 }

@@ -1,6 +1,7 @@
 /* The system calls that put one BPF program on many sites at once. */
 #pragma once
 
+#include "util/attach/strategy.h"
 #include "util/bpf/dispatch.h"
 
 struct multi_attach {
@@ -14,28 +15,13 @@ struct multi_attach {
 	 */
 	struct error *(*open)(const struct probe_list *sites, int program,
 			      const struct traced_tasks *traced, GArray *fds);
-	/* Whether it places user sites in the traced processes alone. */
-	bool (*spares_others)(const struct traced_tasks *traced);
 	/* How many hits the kernel has missed at such a descriptor. May be NULL. */
 	uint64_t (*count_missed)(int fd);
 };
 
 extern const struct multi_attach link_attach, probe_cnt_attach;
 
-/*
- * Splits @probes into as few groups as @call can take in one go each, and calls @visit on each.
- * The groups last only for that call.
- */
-struct group_visitor {
-	struct error *(*visit)(void *context, const struct probe *probes, size_t count);
-	void *context;
-};
-
-must_check struct error *multi_attach__for_each_group(const struct multi_attach *call,
-						      const struct probe *probes, size_t count,
-						      const struct group_visitor *visitor);
-
-/* Each is a way's @check. */
+/* Each says why the kernel cannot take sites of that kind, and leaves nothing behind. */
 struct error *link_attach__check(bool in_kernel);
 struct error *probe_cnt_attach__check(bool in_kernel);
 
@@ -44,7 +30,3 @@ struct error *probe_cnt_attach__check(bool in_kernel);
  * tracer, which took its place, does not always give a program the stack pointer.
  */
 bool link_attach__returns_by_rethook(void);
-
-/* A way's @obstacle for a kernel site that it knows by its address alone. */
-const char *probe__address_obstacle(const struct probe *probe, const struct attach_options *options,
-				    bool is_forced);

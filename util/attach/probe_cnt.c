@@ -38,12 +38,6 @@ static int open_event(const struct perf_event_attr *attr, pid_t pid)
 	return perf_event__open(attr, pid, pid < 0 ? sched_getcpu() : -1);
 }
 
-/* An event of one task patches its process alone. Two such would each see the other's returns. */
-static bool spares_others(const struct traced_tasks *traced)
-{
-	return traced->kind == TRACED_PROCESSES && traced->pid_count == 1;
-}
-
 static struct error *open_multi(const struct probe_list *sites, int program,
 				const struct traced_tasks *traced, GArray *fds)
 {
@@ -69,7 +63,9 @@ static struct error *open_multi(const struct probe_list *sites, int program,
 	attr.config1 = (uintptr_t)names;
 	attr.config2 = (uintptr_t)places;
 	attr.wakeup_events = sites->count;
-	event = open_event(&attr, !in_kernel && spares_others(traced) ? traced->pids[0] : -1);
+	event = open_event(&attr, !in_kernel && backend__spares_others(BACKEND_MULTI, traced)
+					  ? traced->pids[0]
+					  : -1);
 	if (event < 0)
 		return error__system(errno, "perf_event_open with probe_cnt failed");
 	if (ioctl(event, PERF_EVENT_IOC_SET_BPF, program))
@@ -87,7 +83,6 @@ const struct multi_attach probe_cnt_attach = {
 	.site_key = SITE_KEY_OFFSET_AND_PATH,
 	.compare = compare_semaphores,
 	.open = open_multi,
-	.spares_others = spares_others,
 };
 
 static int errno_of(struct perf_event_attr *attr, uint32_t probe_count)

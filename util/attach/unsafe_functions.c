@@ -91,7 +91,7 @@ static const char *const globs[] = {
 	"poll_idle",
 };
 
-struct name_set *hazards__new(void)
+struct name_set *unsafe_functions__new(void)
 {
 	struct name_set *set = name_set__new();
 
@@ -100,7 +100,7 @@ struct name_set *hazards__new(void)
 	return set;
 }
 
-bool probe__is_hazard(const struct probe *probe, const struct name_set *hazards)
+bool probe__is_unsafe(const struct probe *probe, const struct name_set *unsafe)
 {
 	const char *symbol = probe->site->symbol;
 	g_autofree char *name = NULL;
@@ -109,5 +109,5 @@ bool probe__is_hazard(const struct probe *probe, const struct name_set *hazards)
 		return false;
 	symbol += strspn(symbol, "_");
 	name = g_strndup(symbol, strcspn(symbol, "."));
-	return name_set__match(hazards, &(struct name){ .text = name }, NULL);
+	return name_set__match(unsafe, &(struct name){ .text = name }, NULL);
 }

@@ -1,10 +1,8 @@
-/* The kernel functions that a glob must not probe. */
+/* The kernel functions that a glob leaves out, since tracing itself runs them or stands on them. */
 #pragma once
 
-#include "util/attach/backend.h"
+#include "util/bpf/offload.h"
 #include "util/target/name_set.h"
 
-struct name_set *hazards__new(void);
-
-/* Whether @probe came from a glob, and lies in code that a hit itself runs or depends on. */
-bool probe__is_hazard(const struct probe *probe, const struct name_set *hazards);
+struct name_set *unsafe_functions__new(void);
+bool probe__is_unsafe(const struct probe *probe, const struct name_set *unsafe);

@@ -11,10 +11,12 @@ enum {
 	LEVEL_LIMIT = 64, /* as deep as the kernel nests user return probes */
 };
 
-struct error *call_table__init(struct call_table *calls)
+struct error *call_table__need(struct call_table *calls, enum bpf_map_type type)
 {
-	return kernel_map__create(BPF_MAP_TYPE_HASH, sizeof(struct call_key), sizeof(struct saved),
-				  CALL_LIMIT, &calls->map);
+	if (calls->map >= 0)
+		return NULL;
+	return kernel_map__create(type, sizeof(struct call_key), sizeof(struct saved), CALL_LIMIT,
+				  &calls->map);
 }
 
 void call_table__exit(struct call_table *calls)

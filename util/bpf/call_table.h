@@ -15,7 +15,8 @@ struct call_table {
 	int map; /* -1 if the run has no use for it */
 };
 
-must_check struct error *call_table__init(struct call_table *calls);
+/* Makes the map, a hash of some @type, unless it exists. */
+must_check struct error *call_table__need(struct call_table *calls, enum bpf_map_type type);
 void call_table__exit(struct call_table *calls);
 
 /* Sets the frame's call_key, or goes to @fault. */

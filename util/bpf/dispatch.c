@@ -84,7 +84,7 @@ static struct error *learn_offsets(struct dispatch *dispatch)
 
 	if (dispatch->has_offsets)
 		return NULL;
-	btf = btf__parse_raw("/sys/kernel/btf/vmlinux");
+	btf = btf__parse_raw(KERNEL_BTF_PATH);
 	dispatch->has_offsets = btf;
 	for (int i = 0; i < FIELD_COUNT && dispatch->has_offsets; i++) {
 		int id = btf__find_by_name_kind(btf, names[i][0], BTF_KIND_STRUCT);
@@ -94,8 +94,7 @@ static struct error *learn_offsets(struct dispatch *dispatch)
 	}
 	btf__free(btf);
 	if (!dispatch->has_offsets)
-		return error__new(ERROR_UNSUPPORTED,
-				  "The kernel has no BTF by which BPF can tell user sites apart.");
+		return error__new(ERROR_UNSUPPORTED, NO_KERNEL_BTF);
 	return NULL;
 }
 
@@ -122,7 +121,9 @@ static struct site_key key_of(const struct probe *probe, uint64_t place)
 	return key;
 }
 
-uint32_t *dispatch__layers(const struct probe *probes, size_t count, enum site_key_kind site_key)
+/* Numbers each of @probes, so that those at one place differ. The caller frees the result. */
+static uint32_t *number_layers(const struct probe *probes, size_t count,
+			       enum site_key_kind site_key)
 {
 	g_autoptr(GHashTable) depths = g_hash_table_new(NULL, NULL);
 	uint32_t *layers = g_new0(uint32_t, count);
@@ -149,6 +150,50 @@ uint32_t *dispatch__layers(const struct probe *probes, size_t count, enum site_k
 	return layers;
 }
 
+static int compare_kinds(const void *left, const void *right, void *context)
+{
+	const struct probe *a = left, *b = right;
+	const struct list_visitor *visitor = context;
+
+	return COMPARE(probe__in_kernel(a), probe__in_kernel(b))
+		       ?: COMPARE(a->site->role == SITE_RETURN, b->site->role == SITE_RETURN)
+		       ?: visitor->compare && !probe__in_kernel(a) ? visitor->compare(a, b) : 0;
+}
+
+static struct error *for_each_layer(const struct probe *probes, size_t count,
+				    const struct list_visitor *visitor)
+{
+	g_autofree uint32_t *layers = number_layers(probes, count, visitor->site_key);
+	g_autofree struct probe *list = g_new(struct probe, count);
+
+	for (size_t layer = 0, done = 0; done < count; layer++) {
+		size_t size = 0;
+
+		for (size_t i = 0; i < count; i++)
+			if (layers[i] == layer)
+				list[size++] = probes[i];
+		TRY(visitor->visit(visitor->context, list, size));
+		done += size;
+	}
+	return NULL;
+}
+
+struct error *probes__for_each_list(const struct probe *probes, size_t count,
+				    const struct list_visitor *visitor)
+{
+	g_autofree struct probe *sorted = g_memdup2(probes, count * sizeof(*probes));
+	size_t end;
+
+	g_qsort_with_data(sorted, count, sizeof(*sorted), compare_kinds, (void *)visitor);
+	for (size_t first = 0; first < count; first = end) {
+		for (end = first + 1; end < count; end++)
+			if (compare_kinds(&sorted[first], &sorted[end], (void *)visitor))
+				break;
+		TRY(for_each_layer(sorted + first, end - first, visitor));
+	}
+	return NULL;
+}
+
 static bool needs_paths(const struct probe_list *sites)
 {
 	for (size_t i = 0; i < sites->count && sites->site_key == SITE_KEY_OFFSET_AND_PATH; i++)
@@ -158,20 +203,23 @@ static bool needs_paths(const struct probe_list *sites)
 	return false;
 }
 
-static bool differ_within_page(const struct probe_list *sites)
+/* The offset within a page is all that the program counter tells, and a return's not even that. */
+bool probes__need_btf(const struct probe *probes, size_t count)
 {
-	bool is_taken[SMALLEST_PAGE] = { false };
+	const struct probe *taken[SMALLEST_PAGE] = { NULL };
 
-	if (probe__in_kernel(sites->probes) || sites->probes->site->role == SITE_RETURN)
-		return false;
-	for (size_t i = 0; i < sites->count; i++) {
-		bool *taken = &is_taken[sites->probes[i].site->place % SMALLEST_PAGE];
+	for (const struct probe *probe = probes; probe < probes + count; probe++) {
+		const struct probe **other = &taken[probe->site->place % SMALLEST_PAGE];
 
-		if (*taken)
-			return false;
-		*taken = true;
+		if (probe__in_kernel(probe))
+			continue;
+		if (probe->site->role == SITE_RETURN ||
+		    (*other && ((*other)->site->place != probe->site->place ||
+				(*other)->event->target != probe->event->target)))
+			return true;
+		*other = probe;
 	}
-	return true;
+	return false;
 }
 
 static struct error *make_table(const struct probe_list *sites, size_t key_size, uint64_t mask,
@@ -263,7 +311,8 @@ static struct error *emit_lookup(struct dispatch *dispatch, const struct probe_l
 				 const struct compiler *compiler, struct slot key,
 				 struct label unknown)
 {
-	const bool is_within_page = differ_within_page(sites);
+	const bool is_within_page =
+		!compiler->in_kernel && !probes__need_btf(sites->probes, sites->count);
 	const size_t key_size =
 		!is_within_page && needs_paths(sites) ? sizeof(struct site_key) : sizeof(uint64_t);
 	autoclose int table = -1;

@@ -1,11 +1,13 @@
 /* How one program that runs at many sites finds out at which one it is. */
 #pragma once
 
-#include "util/attach/backend.h"
-#include "util/bpf/compile.h"
+#include "util/bpf/offload.h"
+
+#define KERNEL_BTF_PATH "/sys/kernel/btf/vmlinux"
+#define NO_KERNEL_BTF "The kernel has no BTF by which BPF can tell user sites apart."
 
 enum site_key_kind {
-	SITE_KEY_COOKIE, /* a link's, which is the cookie itself */
+	SITE_KEY_COOKIE, /* a link's attach cookie */
 	SITE_KEY_OFFSET, /* a perf event's: the kernel address, or the offset in whichever file */
 	SITE_KEY_OFFSET_AND_PATH, /* the same, and the kernel was given each target's own path */
 };
@@ -19,10 +21,23 @@ struct probe_list {
 };
 
 /*
- * Sites at one place look alike to a program, so they need one each. Gives each of @probes the
- * number of a layer in which it looks like no other. The caller frees the result.
+ * Splits @probes into as few lists as can share a program each, and calls @visit on them. Sites at
+ * one place look alike to a program, so they go into different ones. The lists last only for that
+ * call.
  */
-uint32_t *dispatch__layers(const struct probe *probes, size_t count, enum site_key_kind site_key);
+struct list_visitor {
+	enum site_key_kind site_key;
+	/* Orders two user sites, or returns 0 if they may share. NULL if all may. */
+	int (*compare)(const struct probe *a, const struct probe *b);
+	struct error *(*visit)(void *context, const struct probe *probes, size_t count);
+	void *context;
+};
+
+must_check struct error *probes__for_each_list(const struct probe *probes, size_t count,
+					       const struct list_visitor *visitor);
+
+/* Whether the user sites among @probes can be told apart on a perf event only with kernel BTF. */
+bool probes__need_btf(const struct probe *probes, size_t count);
 
 /* Holds the tables of programs until they are loaded, and what it has learned of the kernel. */
 struct dispatch;
@@ -36,7 +51,7 @@ enum {
 };
 
 /*
- * Leaves the site's cookie in R0, or goes to @unknown. @sites are of one layer. With
+ * Leaves the site's cookie in R0, or goes to @unknown. With
  * @wants_address, it also sets the compiler's site_address for a user site. It spoils R1 to R5 and
  * @buffer.
  */

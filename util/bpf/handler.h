@@ -1,46 +1,53 @@
 /*
- * The programs that handle the hits of a set of probes, with all that they share: they filter,
- * then add up or fetch and emit into the rings. It is a batch, which owns none of the probes.
+ * What the BPF programs of one batch of probes share: their maps and counters, and the reading of
+ * what they have sent and added up. program.h writes the programs.
  */
 #pragma once
 
+#include "util/bpf/aggregation_map.h"
+#include "util/bpf/call_table.h"
 #include "util/bpf/dispatch.h"
+#include "util/bpf/task_filter.h"
+#include "util/bpf/user_program.h"
 
-struct handler;
-
-/* Adds it to @attachment, which owns it. Programs can be made for any of @probes, once each. */
-must_check struct error *handler__add(struct attachment *attachment, const struct probe *probes,
-				      size_t count, struct handler **ret);
-
-/* Whether its programs add up every hit of @probes, and so leave none for an event to emit. */
-bool handler__only_counts(const struct handler *handler, const struct probe *probes, size_t count);
-
-struct program_request {
-	const struct probe *probes; /* one layer of a kind: see struct probe_list */
-	size_t count;
-	enum site_key_kind site_key;
-	int attach_type;
-	/* A hit that is not dropped or added up is left to the perf event, which fetches itself. */
-	bool event_emits;
-	bool is_confined; /* the kernel runs it for traced tasks alone */
-	bool lacks_stack_pointer; /* at a return; both sides of a pair must say so */
-	bool counts_runs; /* in the kernel alone: see handler__count_runs() */
-	bool counts_returns; /* of events that are not paired */
+/* What programs count themselves. */
+enum counter {
+	COUNTER_UNSENT, /* for another reason than a full ring, which the rings count */
+	COUNTER_UNKNOWN_SITE, /* as in a module that has been loaded again */
+	COUNTER_DROPPED_CALLS,
+	COUNTER_CALLS, /* see program__load_call_counter() */
+	COUNTER_RETURNS,
+	COUNTER_KINDS
 };
 
-/*
- * Loads a program, which stays the handler's, and sets a cookie for each probe in @cookies. After
- * an ERROR_TOO_BIG, fewer probes may do.
- */
-must_check struct error *handler__load(struct handler *handler,
-				       const struct program_request *request, uint64_t *cookies,
-				       int *ret);
+struct handler {
+	struct task_filter *task_filter;
+	const struct user_program *user_program; /* that of all its probes, or NULL */
+	struct dispatch *dispatch;
+	GArray *probes; /* of struct probe, by COOKIE_PROBE */
+	GHashTable *pairs; /* from an event and a copy to their COOKIE_PAIR */
+	GArray *programs; /* an fd_list */
+	struct shared_memory counters;
+	struct aggregation_map *aggregation; /* NULL if hits are wanted one by one */
+	/* Each is -1 until a program needs it. */
+	struct call_table calls;
+	int runs; /* a number per CPU */
+	int outputs; /* a perf event array, which the handler's owner fills */
+	struct value *values;
+};
 
-/*
- * Where the kernel does not say how many returns it has missed, this program counts the calls.
- * Those that programs with @counts_returns have not seen return are reported at the end.
- */
-must_check struct error *handler__load_call_counter(struct handler *handler, int *ret);
+/* Programs can then be made for any of @probes, once each. *@ret is set even after an error. */
+must_check struct error *handler__new(const struct query *query, const struct probe *probes,
+				      size_t count, struct handler **ret);
+void handler__free(struct handler *handler);
 
+/* Passes on what a program has sent to @outputs. @hit comes with its origin. */
+must_check struct error *handler__decode(struct handler *handler, const void *raw, size_t size,
+					 struct hit *hit, struct sink *sink);
+/* Passes on the totals and losses so far, and with @is_last the calls that are still open. */
+must_check struct error *handler__collect(struct handler *handler, bool is_last, struct sink *sink);
+
+/* The kernel skips a program while another runs on that CPU, whichever task's hit it is. */
+uint64_t handler__count_misses(const struct handler *handler);
 /* How often programs with @counts_runs have run for any task, or were counted as missed. */
 uint64_t handler__count_runs(const struct handler *handler);

@@ -3,9 +3,10 @@
 
 #include "util/bpf/compile.h"
 #include "util/bpf/offload.h"
+#include "util/hit/hit.h"
 
 #define REG_CONTEXT R6
-#define REG_RECORD R7 /* the record that is being filled, or the entry that is added to */
+#define REG_RECORD R7 /* the record, map entry or user program's arguments at hand */
 #define REG_DURATION R8
 #define REG_COOKIE R9
 
@@ -16,9 +17,7 @@ struct cookie_field {
 
 #define COOKIE_PROBE ((struct cookie_field){ 0, 20 }) /* its number in the run */
 #define COOKIE_PAIR ((struct cookie_field){ 20, 20 }) /* the same for a call and its returns */
-#define COOKIE_CLASSIFIER \
-	((struct cookie_field){ 40, 12 }) /* the code that decides what becomes of a hit */
-#define COOKIE_FETCHER ((struct cookie_field){ 52, 12 }) /* the code that fills its record */
+#define COOKIE_CASES ((struct cookie_field){ 40, 24 }) /* its case in each switch */
 
 static inline void cookie_field__load(struct cookie_field field, struct code *code, enum reg to)
 {
@@ -50,7 +49,7 @@ struct locals {
 struct site_code {
 	const struct locals *locals;
 	const struct offload *offload;
-	struct label unsure; /* where a hit goes that only the sinks can classifier */
+	struct label unsure; /* where a hit goes that only the sinks can decide on */
 };
 
 /* Leaves the scalar argument @index in R0, normalized, or goes to @absent. */

@@ -1,7 +1,6 @@
 /* How much of the work on a probe's hits the kernel can do, and still give the same answer. */
 #pragma once
 
-#include "util/attach/backend.h"
 #include "util/bpf/compile.h"
 #include "util/query/query.h"
 
@@ -29,6 +28,18 @@ struct offload {
 	uint32_t saved[SAVED_LIMIT];
 	size_t saved_count;
 };
+
+/* A site of an event, with what a BPF program would do there. */
+struct probe {
+	const struct event *event;
+	const struct site *site;
+	const struct offload *offload;
+};
+
+static inline bool probe__in_kernel(const struct probe *probe)
+{
+	return probe->event->target->kind != TARGET_BINARY;
+}
 
 void offload__init(struct offload *offload, const struct query *query, const struct probe *probe,
 		   bool knows_ids);

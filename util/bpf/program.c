@@ -1,16 +1,24 @@
 /*
- * Writes the program of a handler:
+ * Every program has one skeleton:
  *
- *	task filter, dispatch, the site's classifier, and by its verdict one of
- *		drop | count | add to the table | open a call | the site's fetcher, and send
+ *	task filter
+ *	dispatch: the site's cookie, which picks its case in each switch below
+ *	switch: the site's trampoline, and the user's program, if there is one
+ *	switch: the site's classifier, and by its verdict one of
+ *		drop | count | add to the map | open a call | switch: the site's fetcher, and send
  *
- * Only classifiers and fetchers differ between sites. The rest is there once, if any site needs it.
+ * Only the cases differ between sites. The rest is there once, if any site needs it. Around a
+ *user's program the two halves are functions, and each dispatches, so that it keeps the stack to
+ *itself.
  */
+#include "util/bpf/program.h"
+
 #include <errno.h>
 
+#include "util/base/array.h"
 #include "util/bpf/cases.h"
-#include "util/bpf/handler_private.h"
 #include "util/bpf/record.h"
+#include "util/bpf/trampoline.h"
 
 enum verdict {
 	VERDICT_DROP,
@@ -30,15 +38,21 @@ enum {
 struct program {
 	struct handler *handler;
 	const struct program_request *request;
+	struct probe_list sites;
 	struct code *code;
 	struct locals locals;
 	struct locals draft; /* the same stack, with the code of one site at a time */
-	struct cases classifiers, fetchers;
+	struct cases trampolines, classifiers, fetchers;
 	bool gives[VERDICT_KINDS];
 	bool wants_address;
 	size_t record_capacity;
 	int records;
 };
+
+static void emit_count(const struct handler *handler, struct code *code, enum counter counter)
+{
+	shared_memory__emit_increment(&handler->counters, code, counter * sizeof(uint64_t));
+}
 
 /* A classifier ends with its verdict in R0. */
 static void give(struct program *program, enum verdict verdict, struct label end)
@@ -48,7 +62,7 @@ static void give(struct program *program, enum verdict verdict, struct label end
 	code__goto(program->draft.code, end);
 }
 
-static void classifier_call(struct program *program, const struct site_code *site, struct label end)
+static void classify_call(struct program *program, const struct site_code *site, struct label end)
 {
 	const struct locals *locals = site->locals;
 	const struct site_code keyed = { locals, site->offload, code__label(locals->code) };
@@ -80,14 +94,14 @@ static void close_call(const struct program *program, const struct site_code *si
 	code__alu_reg(locals->code, REG_DURATION, BPF_SUB, R0);
 }
 
-static void classifier_hit(struct program *program, const struct site_code *site, struct label end)
+static void classify_hit(struct program *program, const struct site_code *site, struct label end)
 {
 	const struct offload *offload = site->offload;
 	const struct aggregation_map *aggregation = program->handler->aggregation;
 	const struct label fails = code__label(site->locals->code);
 
 	if (program->request->counts_returns && !offload->event->is_paired)
-		handler__emit_count(program->handler, site->locals->code, COUNTER_RETURNS);
+		emit_count(program->handler, site->locals->code, COUNTER_RETURNS);
 	if (offload->is_aggregated && offload->event->is_paired)
 		close_call(program, site);
 	site_code__test(site, fails);
@@ -112,9 +126,9 @@ static bool write_classifier(struct program *program, const struct site_code *si
 	bool passes;
 
 	if (opens)
-		classifier_call(program, site, end);
+		classify_call(program, site, end);
 	else
-		classifier_hit(program, site, end);
+		classify_hit(program, site, end);
 	code__place(code, site->unsure);
 	passes = opens || code__is_reachable(code);
 	give(program, VERDICT_PASS, end);
@@ -134,20 +148,19 @@ static struct error *write_site(struct program *program, const struct probe *pro
 				uint64_t *cookie)
 {
 	struct handler *handler = program->handler;
-	struct offload offload;
-	struct site_code site = { &program->draft, &offload, code__label(program->draft.code) };
+	const struct offload *offload = probe->offload;
+	const struct site_code site = { &program->draft, offload,
+					code__label(program->draft.code) };
 	bool fills;
 
-	offload__init(&offload, handler->query, probe, handler->knows_ids);
-	if (probe->event->is_paired && (offload.is_aggregated || offload.saved_count) &&
-	    handler->calls.map < 0)
-		TRY(call_table__init(&handler->calls));
+	if (probe->event->is_paired && (offload->is_aggregated || offload->saved_count))
+		TRY(call_table__need(&handler->calls, BPF_MAP_TYPE_HASH));
 	fills = write_classifier(program, &site) && !program->request->event_emits;
-	program->wants_address |= fills || uses_static_data(probe);
+	program->wants_address |= fills;
 	TRY(cases__add(&program->classifiers, program->draft.code, cookie));
 	if (!fills)
 		return NULL;
-	program->record_capacity = MAX(program->record_capacity, record__capacity(&offload));
+	program->record_capacity = MAX(program->record_capacity, record__capacity(offload));
 	if (program->record_capacity > RECORD_LIMIT)
 		return error__new(ERROR_TOO_BIG, "The values take more than %d bytes.",
 				  RECORD_LIMIT);
@@ -164,24 +177,19 @@ static bool is_bare(const struct probe *probe)
 static struct error *write_sites(struct program *program, uint64_t *cookies)
 {
 	const struct program_request *request = program->request;
-	uint64_t shape = 0;
+	uint64_t cases = 0;
 
 	for (size_t i = 0; i < request->count; i++) {
 		const struct probe *probe = &request->probes[i];
 
 		if (!i || !is_bare(probe) || !is_bare(probe - 1) ||
 		    probe->site->role != probe[-1].site->role) {
-			shape = 0;
-			TRY(write_site(program, probe, &shape));
+			cases = 0;
+			TRY(write_site(program, probe, &cases));
 		}
-		cookies[i] |= shape;
+		cookies[i] |= cases;
 	}
 	return NULL;
-}
-
-static void emit_count(const struct program *program, enum counter counter)
-{
-	handler__emit_count(program->handler, program->code, counter);
 }
 
 /* Sends the R5 bytes at @from. */
@@ -197,7 +205,7 @@ static void emit_send(const struct program *program, struct slot from)
 	code__call(code, BPF_FUNC_perf_event_output);
 	code__if(code, R0, BPF_JEQ, 0, done);
 	code__if(code, R0, BPF_JEQ, -ENOSPC, done);
-	emit_count(program, COUNTER_UNSENT);
+	emit_count(program->handler, code, COUNTER_UNSENT);
 	code__place(code, done);
 }
 
@@ -225,7 +233,7 @@ static void emit_open(const struct program *program, struct label pass)
 	call_table__emit_push(calls, locals, dropped);
 	code__goto(code, store);
 	code__place(code, dropped);
-	emit_count(program, COUNTER_DROPPED_CALLS);
+	emit_count(program->handler, code, COUNTER_DROPPED_CALLS);
 	code__place(code, store);
 	code__call(code, BPF_FUNC_ktime_get_ns);
 	code__store(code, SLOT_OF(locals->saved, struct saved, time_ns), R0, 8);
@@ -274,7 +282,7 @@ static void emit_pass(const struct program *program)
 	code__zero(code, slot__at(REG_RECORD, -CLAIM_SIZE), CLAIM_SIZE);
 	code__return(code, 0);
 	code__place(code, none);
-	emit_count(program, COUNTER_UNSENT);
+	emit_count(program->handler, code, COUNTER_UNSENT);
 }
 
 static void emit_verdicts(const struct program *program)
@@ -304,42 +312,52 @@ static void emit_verdicts(const struct program *program)
 	}
 }
 
-static struct error *write_and_load(struct program *program, uint64_t *cookies, int *ret)
+/* Programs at kernel sites do not nest, so the sum need not be atomic. */
+static struct error *emit_count_run(struct handler *handler, const struct locals *locals)
+{
+	struct code *code = locals->code;
+	const struct label done = code__label(code);
+
+	if (handler->runs < 0)
+		TRY(kernel_map__create(BPF_MAP_TYPE_PERCPU_ARRAY, sizeof(uint32_t),
+				       sizeof(uint64_t), 1, &handler->runs));
+	code__zero(code, locals->buffer, 8);
+	code__lookup(code, handler->runs, locals->buffer, done);
+	code__load(code, R1, slot__at(R0, 0), 8);
+	code__alu(code, R1, BPF_ADD, 1);
+	code__store(code, slot__at(R0, 0), R1, 8);
+	code__place(code, done);
+	return NULL;
+}
+
+/* Sets REG_CONTEXT and REG_COOKIE, or returns 0, which drops the hit. */
+static struct error *emit_dispatch(const struct program *program, bool filters_tasks)
 {
 	const struct program_request *request = program->request;
-	const struct probe_list sites = { request->probes, cookies, request->count,
-					  request->site_key };
 	struct handler *handler = program->handler;
 	struct code *code = program->code;
-	const struct label unknown = code__label(code), done = code__label(code);
+	const struct label unknown = code__label(code), drop = code__label(code),
+			   known = code__label(code);
 
-	TRY(write_sites(program, cookies));
-	if (program->record_capacity || program->gives[VERDICT_ADD])
-		TRY(handler__open_outputs(handler));
-	if (program->record_capacity)
-		TRY(kernel_map__create(BPF_MAP_TYPE_PERCPU_ARRAY, sizeof(uint32_t),
-				       CLAIM_SIZE + program->record_capacity, record_count(program),
-				       &program->records));
 	code__move(code, REG_CONTEXT, R1);
 	if (request->counts_runs)
-		TRY(handler__emit_count_run(handler, &program->locals));
-	if (request->is_confined) {
-		task_filter__emit_switch(handler->task_filter, code, done);
-	} else {
+		TRY(emit_count_run(handler, &program->locals));
+	if (filters_tasks && request->is_confined) {
+		task_filter__emit_switch(handler->task_filter, code, drop);
+	} else if (filters_tasks) {
 		TRY(task_filter__learn_tasks(handler->task_filter));
-		task_filter__emit(handler->task_filter, code, done);
+		task_filter__emit(handler->task_filter, code, drop);
 	}
-	TRY(dispatch__emit(handler->dispatch, &sites, &program->locals.compiler,
+	TRY(dispatch__emit(handler->dispatch, &program->sites, &program->locals.compiler,
 			   program->wants_address, program->locals.buffer, unknown));
-	code__move(code, REG_COOKIE, R0);
-	cases__emit(&program->classifiers, code);
-	emit_verdicts(program);
-	code__return(code, 0);
+	code__goto(code, known);
 	code__place(code, unknown);
-	emit_count(program, COUNTER_UNKNOWN_SITE);
-	code__place(code, done);
+	emit_count(handler, code, COUNTER_UNKNOWN_SITE);
+	code__place(code, drop);
 	code__return(code, 0);
-	return code__load_program(code, BPF_PROG_TYPE_KPROBE, request->attach_type, ret);
+	code__place(code, known);
+	code__move(code, REG_COOKIE, R0);
+	return NULL;
 }
 
 static void locals__init(struct locals *locals, struct code *code,
@@ -353,26 +371,155 @@ static void locals__init(struct locals *locals, struct code *code,
 		       REG_CONTEXT);
 	locals->buffer =
 		code__reserve(code, MAX((int)SHORT_STRING_SIZE, (int)DISPATCH_BUFFER_SIZE));
-	locals->call_key = code__reserve(code, sizeof(struct call_key));
 	locals->saved = code__reserve(code, sizeof(struct saved));
-	locals->entry = code__reserve(code, sizeof(struct aggregation_entry));
+	/* An entry is filled only once its call is closed. */
+	locals->entry = locals->call_key =
+		code__reserve(code, MAX(sizeof(struct aggregation_entry), sizeof(struct call_key)));
+}
+
+static struct error *write_trampolines(struct program *program, uint64_t *cookies)
+{
+	for (size_t i = 0; i < program->sites.count; i++) {
+		const struct probe *probe = &program->sites.probes[i];
+
+		/* Its program may drop an end, so calls that never return must make room. */
+		if (probe->event->is_paired)
+			TRY(call_table__need(&program->handler->calls, BPF_MAP_TYPE_LRU_HASH));
+		trampoline__emit(&(struct site_code){ &program->draft, probe->offload },
+				 &program->handler->calls);
+		TRY(cases__add(&program->trampolines, program->draft.code, &cookies[i]));
+	}
+	return NULL;
+}
+
+static struct error *emit_report(struct program *program)
+{
+	struct handler *handler = program->handler;
+
+	if (handler->outputs < 0 && (program->record_capacity || program->gives[VERDICT_ADD]))
+		TRY(kernel_map__create(BPF_MAP_TYPE_PERF_EVENT_ARRAY, sizeof(int), sizeof(int),
+				       libbpf_num_possible_cpus(), &handler->outputs));
+	if (program->record_capacity)
+		TRY(kernel_map__create(BPF_MAP_TYPE_PERCPU_ARRAY, sizeof(uint32_t),
+				       CLAIM_SIZE + program->record_capacity, record_count(program),
+				       &program->records));
+	TRY(emit_dispatch(program, !handler->user_program));
+	cases__emit(&program->classifiers, program->code);
+	emit_verdicts(program);
+	code__return(program->code, 0);
+	return NULL;
+}
+
+static struct error *load_around_user_program(struct program *program, uint64_t *cookies, int *ret)
+{
+	const bool reports = !program->request->event_emits;
+	autofree(code) code = code__new();
+	autofree(code) draft = code__new();
+	struct program first;
+
+	if (reports)
+		TRY(write_sites(program, cookies));
+	first = *program;
+	first.code = code;
+	locals__init(&first.locals, code, first.request);
+	locals__init(&first.draft, draft, first.request);
+	TRY(write_trampolines(&first, cookies));
+	code__move(code, REG_RECORD, R2);
+	TRY(emit_dispatch(&first, true));
+	cases__emit(&first.trampolines, code);
+	code__emit(code, (struct bpf_insn){ .code = BPF_JMP | BPF_EXIT });
+	if (reports)
+		TRY(emit_report(program));
+	return user_program__load(program->handler->user_program, code,
+				  reports ? program->code : NULL, program->request->attach_type,
+				  ret);
+}
+
+static uint64_t pair_of(struct handler *handler, const struct probe *probe)
+{
+	void *key = (void *)((uint64_t)probe->event->index << 32 | probe->site->copy);
+
+	if (probe->event->is_paired && !g_hash_table_contains(handler->pairs, key))
+		g_hash_table_insert(handler->pairs, key,
+				    GUINT_TO_POINTER(g_hash_table_size(handler->pairs)));
+	return GPOINTER_TO_UINT(g_hash_table_lookup(handler->pairs, key));
+}
+
+static struct error *write_and_load(struct program *program, uint64_t *cookies, int *ret)
+{
+	const struct program_request *request = program->request;
+	struct handler *handler = program->handler;
+
+	for (size_t i = 0; i < request->count; i++) {
+		cookies[i] = (handler->probes->len + i) << COOKIE_PROBE.shift |
+			     pair_of(handler, &request->probes[i]) << COOKIE_PAIR.shift;
+		program->wants_address |= uses_static_data(&request->probes[i]);
+	}
+	if (handler->user_program)
+		TRY(load_around_user_program(program, cookies, ret));
+	else
+		TRY(write_sites(program, cookies)
+			    ?: emit_report(program)
+			    ?: code__load_program(program->code, BPF_PROG_TYPE_KPROBE,
+						  request->attach_type, ret));
+	g_array_append_val(handler->programs, *ret);
+	g_array_append_vals(handler->probes, request->probes, request->count);
+	return NULL;
 }
 
 struct error *program__load(struct handler *handler, const struct program_request *request,
 			    uint64_t *cookies, int *ret)
 {
+	/* The switches that the program has share the rest of the cookie. */
+	const unsigned int switches =
+		!!handler->user_program + (handler->user_program && request->event_emits ? 0 : 2);
+	const unsigned int width = COOKIE_CASES.width / switches, first = COOKIE_CASES.shift;
 	autofree(code) code = code__new();
 	autofree(code) draft = code__new();
-	struct program program = { handler, request, code, .records = -1 };
+	struct program program = { handler,
+				   request,
+				   { request->probes, cookies, request->count, request->site_key },
+				   code,
+				   .records = -1 };
 	struct error *err;
 
 	locals__init(&program.locals, code, request);
 	locals__init(&program.draft, draft, request);
-	cases__init(&program.classifiers, COOKIE_CLASSIFIER);
-	cases__init(&program.fetchers, COOKIE_FETCHER);
+	cases__init(&program.classifiers, (struct cookie_field){ first, width });
+	cases__init(&program.fetchers, (struct cookie_field){ first + width, width });
+	cases__init(&program.trampolines, (struct cookie_field){ 64 - width, width });
 	err = write_and_load(&program, cookies, ret);
 	cases__exit(&program.classifiers);
 	cases__exit(&program.fetchers);
+	cases__exit(&program.trampolines);
 	fd__close(&program.records);
 	return err;
+}
+
+struct error *program__load_call_counter(struct handler *handler, int *ret)
+{
+	autofree(code) code = code__new();
+	const struct label done = code__label(code);
+
+	TRY(task_filter__learn_tasks(handler->task_filter));
+	task_filter__emit(handler->task_filter, code, done);
+	emit_count(handler, code, COUNTER_CALLS);
+	code__place(code, done);
+	code__return(code, 0);
+	TRY(code__load_program(code, BPF_PROG_TYPE_KPROBE, 0, ret));
+	g_array_append_val(handler->programs, *ret);
+	return NULL;
+}
+
+struct error *program__load_for_tracepoint(const struct user_program *user_program,
+					   const struct task_filter *task_filter, int *ret)
+{
+	autofree(code) code = code__new();
+	const struct label outside = code__label(code);
+
+	task_filter__emit(task_filter, code, outside);
+	code__return(code, TRAMPOLINE_CALL);
+	code__place(code, outside);
+	code__return(code, TRAMPOLINE_PASS);
+	return user_program__load(user_program, code, NULL, 0, ret);
 }

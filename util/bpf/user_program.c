@@ -75,6 +75,7 @@ int user_program__capture(struct user_program *user_program, struct arena *arena
 enum part {
 	PART_MAIN,
 	PART_TRAMPOLINE,
+	PART_REPORT,
 	PART_USER_PROGRAM,
 	PART_COUNT,
 };
@@ -86,7 +87,7 @@ static void call_part(struct code *code, enum part part)
 					    .imm = part });
 }
 
-static void emit_main(struct code *code, int next_table)
+static void emit_main(struct code *code)
 {
 	const struct slot words = code__reserve(code, USER_PROGRAM_WORDS * 8);
 	const struct label pass = code__label(code), drop = code__label(code);
@@ -104,46 +105,42 @@ static void emit_main(struct code *code, int next_table)
 	code__place(code, drop);
 	code__return(code, 0);
 	code__place(code, pass);
-	if (next_table >= 0) {
-		code__move(code, R1, R6);
-		code__map(code, R2, next_table);
-		code__set(code, R3, 0);
-		code__call(code, BPF_FUNC_tail_call);
-	}
-	code__return(code, 1);
+	call_part(code, PART_REPORT);
+	code__emit(code, (struct bpf_insn){ .code = BPF_JMP | BPF_EXIT });
 }
 
-struct whole {
+struct linked_program {
 	GArray *instructions, *functions, *lines;
 	uint32_t starts[PART_COUNT];
 };
 
-static struct error *whole__append(struct whole *whole, enum part part, struct code *code)
+static struct error *linked__append(struct linked_program *linked, enum part part,
+				    struct code *code)
 {
 	const struct bpf_insn *instructions;
 	size_t count;
 
 	TRY(code__finish(code, &instructions, &count));
-	g_array_append_vals(whole->instructions, instructions, count);
-	whole->starts[part + 1] = whole->instructions->len;
+	g_array_append_vals(linked->instructions, instructions, count);
+	linked->starts[part + 1] = linked->instructions->len;
 	return NULL;
 }
 
-static void whole__link(struct whole *whole)
+static void linked__link(struct linked_program *linked)
 {
-	for (uint32_t i = 0; i < whole->starts[PART_TRAMPOLINE]; i++) {
-		struct bpf_insn *call = &g_array_index(whole->instructions, struct bpf_insn, i);
+	for (uint32_t i = 0; i < linked->starts[PART_TRAMPOLINE]; i++) {
+		struct bpf_insn *call = &g_array_index(linked->instructions, struct bpf_insn, i);
 
 		if (call->code == (BPF_JMP | BPF_CALL) && call->src_reg == BPF_PSEUDO_CALL)
-			call->imm = whole->starts[call->imm] - i - 1;
+			call->imm = linked->starts[call->imm] - i - 1;
 	}
 }
 
 /* Each function needs a type and a first line. The generated ones borrow the user program's type.
  */
-static void whole__describe(struct whole *whole, const struct user_program *user_program)
+static void linked__describe(struct linked_program *linked, const struct user_program *user_program)
 {
-	const uint32_t shift = whole->starts[PART_USER_PROGRAM];
+	const uint32_t shift = linked->starts[PART_USER_PROGRAM];
 
 	for (size_t i = 0;
 	     user_program->function_count && i < PART_USER_PROGRAM + user_program->function_count;
@@ -151,13 +148,13 @@ static void whole__describe(struct whole *whole, const struct user_program *user
 		struct bpf_func_info function = { 0 };
 
 		if (i < PART_COUNT) {
-			function = (struct bpf_func_info){ whole->starts[i],
+			function = (struct bpf_func_info){ linked->starts[i],
 							   user_program->static_type };
 		} else {
 			function = user_program->functions[i - PART_USER_PROGRAM];
 			function.insn_off += shift;
 		}
-		g_array_append_val(whole->functions, function);
+		g_array_append_val(linked->functions, function);
 	}
 	for (size_t i = 0;
 	     user_program->line_count && i < PART_USER_PROGRAM + user_program->line_count; i++) {
@@ -166,46 +163,50 @@ static void whole__describe(struct whole *whole, const struct user_program *user
 
 		line.insn_off += shift;
 		if (i < PART_USER_PROGRAM)
-			line = (struct bpf_line_info){ whole->starts[i], line.file_name_off, 0, 0 };
-		g_array_append_val(whole->lines, line);
+			line = (struct bpf_line_info){ linked->starts[i], line.file_name_off, 0,
+						       0 };
+		g_array_append_val(linked->lines, line);
 	}
 }
 
-static int whole__load(const struct whole *whole, const struct user_program *user_program,
-		       int attach_type, char *log)
+static int linked__load(const struct linked_program *linked,
+			const struct user_program *user_program, int attach_type, char *log)
 {
 	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = attach_type,
 		    .prog_btf_fd = user_program->function_count ? btf__fd(user_program->btf) : 0,
-		    .func_info = whole->functions->data, .func_info_cnt = whole->functions->len,
+		    .func_info = linked->functions->data, .func_info_cnt = linked->functions->len,
 		    .func_info_rec_size = sizeof(struct bpf_func_info),
-		    .line_info = whole->lines->data, .line_info_cnt = whole->lines->len,
+		    .line_info = linked->lines->data, .line_info_cnt = linked->lines->len,
 		    .line_info_rec_size = sizeof(struct bpf_line_info), .log_buf = log,
 		    .log_size = VERIFIER_LOG_SIZE);
 
 	/* With a buffer and no level, libbpf asks for a log only after a refusal. */
 	return bpf_prog_load(user_program->type, user_program->name, user_program->license,
-			     (const void *)whole->instructions->data, whole->instructions->len,
+			     (const void *)linked->instructions->data, linked->instructions->len,
 			     &options);
 }
 
 struct error *user_program__load(const struct user_program *user_program, struct code *trampoline,
-				 int attach_type, int next_table, int *ret)
+				 struct code *report, int attach_type, int *ret)
 {
 	autofree(code) main_code = code__new();
+	autofree(code) pass = code__new();
 	g_autoptr(GArray) instructions = array__new(struct bpf_insn);
 	g_autoptr(GArray) functions = array__new(struct bpf_func_info);
 	g_autoptr(GArray) lines = array__new(struct bpf_line_info);
 	g_autofree char *log = g_malloc0(VERIFIER_LOG_SIZE);
-	struct whole whole = { instructions, functions, lines, { 0 } };
+	struct linked_program linked = { instructions, functions, lines, { 0 } };
 
-	emit_main(main_code, next_table);
-	TRY(whole__append(&whole, PART_MAIN, main_code));
-	TRY(whole__append(&whole, PART_TRAMPOLINE, trampoline));
+	emit_main(main_code);
+	code__return(pass, 1);
+	TRY(linked__append(&linked, PART_MAIN, main_code));
+	TRY(linked__append(&linked, PART_TRAMPOLINE, trampoline));
+	TRY(linked__append(&linked, PART_REPORT, report ?: pass));
 	g_array_append_vals(instructions, user_program->instructions,
 			    user_program->instruction_count);
-	whole__link(&whole);
-	whole__describe(&whole, user_program);
-	*ret = whole__load(&whole, user_program, attach_type, log);
+	linked__link(&linked);
+	linked__describe(&linked, user_program);
+	*ret = linked__load(&linked, user_program, attach_type, log);
 	if (*ret >= 0)
 		return NULL;
 	return verifier__explain(error__system(-*ret, "The kernel refused the program"), log);
@@ -224,7 +225,7 @@ struct error *user_program__verify(const struct user_program *user_program)
 	}
 	code__call(code, BPF_FUNC_ktime_get_ns);
 	code__emit(code, (struct bpf_insn){ .code = BPF_JMP | BPF_EXIT });
-	return user_program__load(user_program, code, 0, -1, &program);
+	return user_program__load(user_program, code, NULL, 0, &program);
 }
 
 struct error *verifier__explain(struct error *err, char *log)

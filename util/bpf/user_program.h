@@ -3,11 +3,11 @@
  * as a function of a generated program, which gets it its arguments:
  *
  *	main: switch (trampoline(ctx, &words))
- *		TRAMPOLINE_CALL: if (!(user_program(ctx, words.err, words.a, words.b, words.c) & 1))
- *		TRAMPOLINE_DROP:		return 0;
- *		TRAMPOLINE_PASS: go on in the program that reports the hit, or else return 1;
+ *		TRAMPOLINE_CALL: if (!(program(ctx, words.err, words.a, words.b, words.c) & 1))
+ *		TRAMPOLINE_DROP:	return 0;
+ *		TRAMPOLINE_PASS: return report(ctx);
  *
- * The trampoline is a function too, so that its stack does not count against the user program's.
+ * The other two are functions too, so that their stacks do not count against the program's.
  */
 #pragma once
 
@@ -48,10 +48,10 @@ void user_program__exit(struct user_program *user_program);
 int user_program__capture(struct user_program *user_program, struct arena *arena,
 			  struct bpf_program *program, struct bpf_prog_load_opts *options);
 
-/* @next_table is a program array whose first entry reports hits, or -1. */
+/* With no @report, hits that pass are left to the perf event. */
 must_check struct error *user_program__load(const struct user_program *user_program,
-					    struct code *trampoline, int attach_type,
-					    int next_table, int *ret);
+					    struct code *trampoline, struct code *report,
+					    int attach_type, int *ret);
 
 /* Has the verifier check it for any arguments. */
 must_check struct error *user_program__verify(const struct user_program *user_program);

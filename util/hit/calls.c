@@ -12,6 +12,8 @@ enum {
 	/* As deep as the kernel nests user return probes, which bounds a cycle of tail calls. */
 	REPEAT_LIMIT = 64,
 	KERNEL_STACK_SIZE = 16 << 10, /* at the least, and aligned to it */
+	PROLOGUE_LIMIT = 64,
+	ENTRY_SEARCH_LIMIT = 1024, /* entries at inlined copies never return, and pile up */
 	USER_STACK_REACH = 1 << 20, /* frames further apart may be on different stacks */
 };
 
@@ -20,6 +22,7 @@ struct calls {
 	bool passes_calls;
 	struct open_calls open;
 	GArray *values; /* of the return at hand */
+	GArray *joined_values; /* of the entry or exit event at hand */
 };
 
 bool loss__is_of_returns(const char *reason)
@@ -52,7 +55,7 @@ static bool call__is_gone(const struct call *call, const struct hit *hit)
 	const bool in_program = event__is_in_program(hit->event);
 
 	if (event__is_in_program(call->event) != in_program)
-		return in_program && !call->event->is_coupled;
+		return in_program && !call->event->is_joined;
 	if (call->key.frame >= hit->frame)
 		return false;
 	return in_program ? hit->frame - call->key.frame < USER_STACK_REACH
@@ -195,6 +198,50 @@ static struct error *pass_shared_site(struct calls *calls, const struct hit *hit
 	return NULL;
 }
 
+/* Entry and exit events carry no stack pointer, so each call gets a frame below the open ones. */
+static uint64_t make_up_frame(const struct call *top)
+{
+	while (top && !top->event->is_joined)
+		top = call__below(top);
+	return (top ? top->key.frame : INT64_MAX) - sizeof(uint64_t);
+}
+
+/* A return's address is its function's, so an entry just after that goes before an inlined one. */
+static uint64_t find_frame(const struct call *call, const struct hit *exit)
+{
+	uint64_t latest = 0;
+
+	for (int left = ENTRY_SEARCH_LIMIT; call && left; call = call__below(call), left--) {
+		if (call->event != exit->event->paired)
+			continue;
+		if (call->ip - exit->ip < PROLOGUE_LIMIT)
+			return call->key.frame;
+		latest = latest ?: call->key.frame;
+	}
+	return latest;
+}
+
+/* Makes the hit of an entry or exit event one of their paired event. */
+static struct hit join(struct calls *calls, const struct hit *hit)
+{
+	const struct call *top = open_calls__top(&calls->open, thread_id__of(&hit->origin, 0));
+	const struct event *own = hit->event, *paired = own->paired;
+	const size_t first = own->is_entry ? 0 : paired->argument_count - own->argument_count;
+	struct hit joined = *hit;
+
+	g_array_set_size(calls->joined_values, paired->argument_count);
+	for (size_t i = 0; i < paired->argument_count; i++)
+		g_array_index(calls->joined_values, struct value, i) =
+			i - first < own->argument_count
+				? hit->values[i - first]
+				: (struct value){ .state = VALUE_UNAVAILABLE };
+	joined.event = paired;
+	joined.values = (const struct value *)(void *)calls->joined_values->data;
+	joined.role = own->is_entry ? SITE_CALL : SITE_RETURN;
+	joined.frame = own->is_entry ? make_up_frame(top) : find_frame(top, hit);
+	return joined;
+}
+
 static struct error *calls__hit(struct sink *sink, const struct hit *hit)
 {
 	struct calls *calls = (struct calls *)sink;
@@ -203,6 +250,10 @@ static struct error *calls__hit(struct sink *sink, const struct hit *hit)
 	const struct call *top;
 	struct hit placed;
 
+	if (hit->event->paired) {
+		placed = join(calls, hit);
+		return calls__hit(sink, &placed);
+	}
 	if (hit->role == SITE_CALL)
 		return open_call(calls, hit);
 	if (hit->site && hit->site->shared)
@@ -218,7 +269,7 @@ static struct error *calls__hit(struct sink *sink, const struct hit *hit)
 		    (needs_call || call__duration(call, hit) == hit->duration_ns))
 			return complete(calls, call, hit);
 	/* Here it dropped the call. */
-	if (needs_call && hit->event->wrapper && !hit->event->spec->point.is_return)
+	if (needs_call && hit->event->user_program && !hit->event->spec->point.is_return)
 		return NULL;
 	top = open_calls__top(&calls->open, thread_id__of(&hit->origin, hit->thread));
 	placed = *hit;
@@ -288,6 +339,7 @@ static void calls__free(struct sink *sink)
 
 	open_calls__exit(&calls->open);
 	g_array_unref(calls->values);
+	g_array_unref(calls->joined_values);
 	g_free(calls);
 }
 
@@ -307,5 +359,6 @@ struct sink *calls_sink__new(bool passes_calls, struct sink *next)
 	calls->passes_calls = passes_calls;
 	open_calls__init(&calls->open);
 	calls->values = array__new(struct value);
+	calls->joined_values = array__new(struct value);
 	return &calls->sink;
 }

@@ -33,7 +33,7 @@ gboolean thread_id__equal(const void *a, const void *b)
 /* Events that exist already have no real frames. */
 static bool has_user_frames(const struct event *event)
 {
-	return event__is_in_program(event) && !event->is_coupled;
+	return event__is_in_program(event) && !event->is_joined;
 }
 
 struct open_key open_key__of(const struct hit *hit)
@@ -178,7 +178,7 @@ void open_calls__remove(struct open_calls *calls, struct call *call)
 void open_calls__give_up(struct open_calls *calls, struct call *call)
 {
 	/* A user's BPF program drops returns on purpose. */
-	if (!call->is_inherited && !call->event->wrapper) {
+	if (!call->is_inherited && !call->event->user_program) {
 		calls->missed++;
 		/* With no next function, all its callers have probes. */
 		calls->escaped +=

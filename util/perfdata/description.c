@@ -105,7 +105,8 @@ static size_t type_writer__add(struct type_writer *writer, const struct type *ty
 	return GPOINTER_TO_SIZE(number);
 }
 
-static void write_event(json_object *root, struct type_writer *types, const struct event *event)
+static void write_event(json_object *root, struct type_writer *types, const struct event *event,
+			const struct event_coverage *coverage)
 {
 	json_object *object = json__add_item(root, "events");
 
@@ -113,7 +114,7 @@ static void write_event(json_object *root, struct type_writer *types, const stru
 	json__set_text(object, "name", event->name);
 	json__set_text(object, "function", event->function);
 	json__set_text(object, "point", event->shown_point);
-	json__set_text(object, "inexact", event->inexact_reason);
+	json__set_text(object, "inexact", coverage->inexact_reason);
 	json__set_text(object, "target_kind", target_kinds[event->target->kind]);
 	json__set_text(object, "target", event->target->name);
 	json__set_number(object, "machine",
@@ -122,7 +123,7 @@ static void write_event(json_object *root, struct type_writer *types, const stru
 	json__set_flag(object, "paired", event->is_paired);
 	json__set_flag(object, "half", event->is_internal);
 	json__set_flag(object, "glob", event->from_glob);
-	json__set_flag(object, "left_out", event->is_left_out);
+	json__set_flag(object, "left_out", coverage->is_left_out);
 	for (size_t i = 0; i < event->argument_count; i++) {
 		json_object *item = json__add_item(object, "arguments");
 
@@ -132,7 +133,7 @@ static void write_event(json_object *root, struct type_writer *types, const stru
 	}
 }
 
-char *description__write(const struct plan *plan)
+char *description__write(const struct plan *plan, const struct event_coverage *coverage)
 {
 	g_autoptr(json_object) root = json_object_new_object();
 	g_autoptr(GHashTable) by_type = g_hash_table_new(NULL, NULL);
@@ -143,7 +144,7 @@ char *description__write(const struct plan *plan)
 	json__set_number(root, "version", RECORDING_VERSION);
 	json_object_object_add(root, "types", types.types);
 	ptr_array_for_each (const struct event, event, plan->events)
-		write_event(root, &types, event);
+		write_event(root, &types, event, &coverage[event->index]);
 	return g_strdup(json_object_to_json_string_ext(root, JSON_C_TO_STRING_NOSLASHESCAPE));
 }
 
@@ -289,7 +290,7 @@ static void read_event(struct json_reader *reader, const json_object *object, st
 	event->is_paired = json__get_number(object, "paired");
 	event->is_internal = json__get_number(object, "half");
 	event->from_glob = json__get_number(object, "glob");
-	event->is_left_out = json__get_number(object, "left_out");
+	event->was_left_out = json__get_number(object, "left_out");
 	event->arguments = arguments;
 	event->argument_count = count;
 	reader->is_bad |= count > ARGUMENT_LIMIT;

@@ -64,7 +64,7 @@ static struct error *recorder__describe(struct recorder *recorder)
 	if (recorder->is_described)
 		return NULL;
 	recorder->is_described = true;
-	text = description__write(recorder->options.plan);
+	text = description__write(recorder->options.plan, recorder->options.coverage);
 	for (size_t at = 0, size = strlen(text); at < size; at += piece)
 		TRY(perf_writer__put_own(recorder->writer, OWN_DESCRIPTION, text + at,
 					 MIN(piece, size - at)));

@@ -3,10 +3,12 @@
 
 #include "util/base/log.h"
 #include "util/hit/hit.h"
+#include "util/plan/coverage.h"
 
 struct recorder_options {
 	const char *path;
 	const struct plan *plan; /* with all its events; it must outlive the sink */
+	const struct event_coverage *coverage; /* it is read once hits come */
 	const struct log *log;
 	bool stacks; /* hits bring named stacks */
 	bool keeps_calls; /* record the SITE_CALL hits too, for a later --graph */

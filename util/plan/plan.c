@@ -117,23 +117,6 @@ void event__mark_inexact(struct event *event, struct arena *arena, const char *r
 						      : arena__strdup(arena, reason);
 }
 
-void plan__note_inexact(const struct plan *plan, const bool *is_selected, const struct log *log)
-{
-	enum {
-		MOST_NOTES = 5
-	};
-	size_t count = 0;
-
-	ptr_array_for_each (const struct event, event, plan->events)
-		if (event->inexact_reason && !event->is_left_out && !event->is_internal &&
-		    (!is_selected || is_selected[event->index]))
-			log__write(log, count++ < MOST_NOTES ? LOG_LEVEL_NOTE : LOG_LEVEL_VERBOSE,
-				   "The probe on %s is not exact: %s.",
-				   event->function ?: event->name, event->inexact_reason);
-	if (count > MOST_NOTES)
-		log__note(log, "Nor are those on %zu more; -v names them.", count - MOST_NOTES);
-}
-
 int event__find_argument(const struct event *event, const char *name)
 {
 	for (size_t i = 0; i < event->argument_count; i++)

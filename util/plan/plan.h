@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "util/base/log.h"
 #include "util/plan/fetch.h"
 #include "util/plan/type.h"
 #include "util/spec/spec.h"
@@ -80,8 +79,6 @@ struct argument {
 	bool at_entry;
 };
 
-struct wrapper;
-
 struct event {
 	uint32_t index; /* in the plan */
 	const char *group, *name;
@@ -99,12 +96,13 @@ struct event {
 	bool is_return;
 	/* Live plans only: it has SITE_CALLs, and each return completes one. */
 	bool is_paired;
-	bool is_coupled; /* paired from two events that exist already, with made-up frames */
+	bool is_joined; /* paired from an entry and an exit event that exist already */
+	bool is_entry; /* the first of those two */
 	bool is_internal; /* its hits only serve other events: one of those two, or shared exits */
-	bool is_left_out; /* none of its sites was attached */
+	bool was_left_out; /* of the run that recorded it */
 	bool from_glob; /* the run goes on without the sites that the kernel refuses */
 	const struct event *paired; /* of an entry or exit event: the one made of both; or NULL */
-	struct wrapper *wrapper; /* a user's BPF program that decides on its hits, or NULL */
+	uint32_t user_program; /* which of a BPF object's decides on its hits, from 1; or 0 */
 	const struct argument *arguments;
 	size_t argument_count;
 	GArray *sites; /* of struct site */
@@ -128,8 +126,6 @@ void plan__qualify_events(struct plan *plan);
 
 /* Adds @reason, such as "it shares its code with g", to any that @event has. */
 void event__mark_inexact(struct event *event, struct arena *arena, const char *reason);
-/* Says which events are not exact, and why, where no table will. @is_selected may be NULL. */
-void plan__note_inexact(const struct plan *plan, const bool *is_selected, const struct log *log);
 
 /* Returns the index of the argument called @name, or -1. */
 int event__find_argument(const struct event *event, const char *name);

@@ -435,7 +435,7 @@ static bool event__matches(const struct event *event, const char *glob)
 {
 	g_autofree char *name = g_strdup_printf("%s:%s", event->group, event->name);
 
-	return !event->is_left_out && glob__match(glob, strchr(glob, ':') ? name : event->name);
+	return !event->was_left_out && glob__match(glob, strchr(glob, ':') ? name : event->name);
 }
 
 /* An entry event, its exit event and the paired event that is made of them go together. */

@@ -3,6 +3,7 @@
 
 #include "util/base/log.h"
 #include "util/hit/hit.h"
+#include "util/plan/coverage.h"
 #include "util/query/query.h"
 #include "util/report/output.h"
 
@@ -12,6 +13,7 @@ struct symbolizer;
 struct report_options {
 	struct output *output;
 	const struct plan *plan;
+	const struct event_coverage *coverage;
 	const struct query *query;
 	struct symbolizer *symbolizer;
 	const struct log *log;

@@ -41,6 +41,12 @@ struct columns {
 	GString *cells;
 };
 
+static const char *why_inexact(const struct report_options *options,
+			       const struct aggregation_row *row)
+{
+	return options->coverage[row->event->index].inexact_reason;
+}
+
 static void print_key(const struct report_options *options, const struct expr *key,
 		      const struct value *value, GString *out)
 {
@@ -150,7 +156,7 @@ static void load_cells(const struct columns *columns, const struct aggregation_r
 static void measure(struct columns *columns, const struct aggregation_row *row)
 {
 	size_t *width = columns->widths;
-	unsigned int digits = 1 + (row && row->event->inexact_reason);
+	unsigned int digits = 1 + (row && why_inexact(columns->options, row));
 
 	load_cells(columns, row);
 	for (const char *at = columns->cells->str, *end; (end = strchr(at, '\t'));
@@ -186,12 +192,13 @@ static void print_cells(const struct columns *columns, const struct aggregation_
 	format__text(out, at);
 }
 
-static void print_count(const struct aggregation_row *row, unsigned int width, GString *out)
+static void print_count(const struct columns *columns, const struct aggregation_row *row,
+			GString *out)
 {
 	const size_t start = out->len;
 
-	format__padded(out, row->count, width, ' ');
-	if (row->event->inexact_reason)
+	format__padded(out, row->count, columns->count_width, ' ');
+	if (why_inexact(columns->options, row))
 		out->str[start + strspn(out->str + start, " ") - 1] = '~';
 }
 
@@ -212,7 +219,7 @@ static void print_table(const GPtrArray *rows, size_t limit, const struct summar
 	for (size_t i = 0; i < count; i++) {
 		const struct aggregation_row *row = rows->pdata[i];
 
-		print_count(row, columns.count_width, out);
+		print_count(&columns, row, out);
 		if (view->print_columns)
 			view->print_columns(row, out);
 		print_cells(&columns, row, out);
@@ -250,7 +257,8 @@ static GPtrArray *list_rows(const struct summary *summary, struct arena *arena, 
 
 	*left_out = 0;
 	ptr_array_for_each (const struct event, event, options->plan->events) {
-		if (aggregation__has_event(summary->table, event) || event->is_left_out ||
+		if (aggregation__has_event(summary->table, event) ||
+		    options->coverage[event->index].is_left_out ||
 		    !options->query->is_selected[event->index] || event->is_internal ||
 		    (options->query->has_value && !query__event(options->query, event)->value))
 			continue;
@@ -272,9 +280,9 @@ static void print_json(const struct summary *summary, const struct aggregation_r
 	g_string_append_printf(out, "{\"type\":\"%s\"", summary->view->type);
 	event__print_json(row->event, false, out);
 	format__json_number(out, "count", row->count);
-	if (row->event->inexact_reason) {
+	if (why_inexact(&summary->options, row)) {
 		format__text(out, ",\"exact\":false,\"reason\":");
-		format__json(out, row->event->inexact_reason);
+		format__json(out, why_inexact(&summary->options, row));
 	}
 	format__text(out, row->label);
 	if (summary->view->print_json)
@@ -296,17 +304,17 @@ static void print_losses(const struct summary *summary, GString *out)
 }
 
 /* A line for each event that has a ~ in the table. */
-static void print_inexact(const GPtrArray *rows, GString *out)
+static void print_inexact(const struct report_options *options, const GPtrArray *rows, GString *out)
 {
 	g_autoptr(GHashTable) told = g_hash_table_new(NULL, NULL);
 
 	ptr_array_for_each (const struct aggregation_row, row, rows) {
-		if (!row->event->inexact_reason || !g_hash_table_add(told, (void *)row->event))
+		if (!why_inexact(options, row) || !g_hash_table_add(told, (void *)row->event))
 			continue;
 		format__text(out, "~ ");
 		event__print_label(row->event, out);
 		format__text(out, " is not exact: ");
-		format__name(out, row->event->inexact_reason);
+		format__name(out, why_inexact(options, row));
 		g_string_append_c(out, '\n');
 	}
 }
@@ -330,7 +338,7 @@ static void print_text(const struct summary *summary, const GPtrArray *rows, siz
 	}
 	/* A panel that is still being redrawn keeps its room for rows. */
 	if (limit == SIZE_MAX)
-		print_inexact(rows, out);
+		print_inexact(&summary->options, rows, out);
 	print_losses(summary, out);
 	if (summary->view->print_details)
 		summary->view->print_details(rows, &summary->options, out);

@@ -260,7 +260,7 @@ static void search_slots(struct caller_search *search, const struct callee *call
 	search->is_whole &= !names->len;
 	array_for_each (const struct symbol, symbol, names) {
 		ptr_array_for_each (struct resolver, file, link_map__files(resolver, NULL)) {
-			if (file != resolver && !resolver->options->followed_files)
+			if (file != resolver && !resolver->options->traced_files)
 				continue;
 			array_for_each (const struct got_slot, slot,
 					target__got_slots(file->target))

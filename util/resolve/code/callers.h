@@ -9,7 +9,7 @@
 /*
  * Appends a struct code_address for each instruction at which a caller of @body resumes, whether it
  * calls that or a function that jumps to it. Returns whether there can be no other caller. It looks
- * beyond @resolver's file only if resolve_options.followed_files allows. If the address of such
+ * beyond @resolver's file only if resolve_options.traced_files allows. If the address of such
  * a function is taken, all calls through pointers in the file count, unless that makes more than
  * @indirect_limit.
  */

@@ -66,7 +66,7 @@ struct link_map {
 
 static struct link_map *link_map__new(struct resolver *owner)
 {
-	const char *const *names = owner->options->followed_files;
+	const char *const *names = owner->options->traced_files;
 	g_autoptr(GPtrArray) targets = g_ptr_array_new();
 	struct link_map *map =
 		arena__struct(owner->scratch, link_map, arena__ptr_array(owner->scratch), true);

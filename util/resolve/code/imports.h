@@ -14,7 +14,7 @@ struct code_address {
 
 /*
  * The files that a process with @resolver's binary is known to map, as struct resolver: those of
- * resolve_options.followed_files, that binary, and all that these need. *@is_whole, unless that is
+ * resolve_options.traced_files, that binary, and all that these need. *@is_whole, unless that is
  * NULL, says whether each needed one was found. They last as long as @resolver.
  */
 const GPtrArray *link_map__files(struct resolver *resolver, bool *is_whole);

@@ -72,7 +72,7 @@ static void lead_to(const struct jump_node *node, struct jump_edge *edge,
 	const struct body *body;
 
 	edge->leaves_file |= is_other_file;
-	if (is_other_file && !node->resolver->options->followed_files) {
+	if (is_other_file && !node->resolver->options->traced_files) {
 		edge->escapes = true;
 		return;
 	}
@@ -313,7 +313,7 @@ const char *call_ends__find(struct resolver *resolver, const struct srcloc *entr
 	if (!closure.escapes)
 		g_array_set_size(ret->ends, 0);
 	if (closure.escapes && !closure.returns && !ret->ends->len)
-		return closure.leaves_file && !resolver->options->followed_files
+		return closure.leaves_file && !resolver->options->traced_files
 			       ? "it jumps into another file, where a probe would slow every process down unless -p or a command narrows the run"
 			       : "it ends by jumping through a pointer, and no call of it was found";
 	if (closure.escapes)

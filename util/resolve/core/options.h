@@ -30,7 +30,7 @@ struct resolve_options {
 	 * The files that the followed processes run, and NULL. If it is NULL itself, the whole
 	 * machine is followed, and a probe in a library would slow every process down.
 	 */
-	const char *const *followed_files;
+	const char *const *traced_files;
 	bool joins_namesakes; /* a live event may hold several functions, as a kept one does */
 	enum inlines inlines;
 	size_t max_sites; /* per definition; 0 for the default */

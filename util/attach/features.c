@@ -1,0 +1,116 @@
+#include "util/attach/features.h"
+
+#include <unistd.h>
+
+#include "util/attach/backends.h"
+#include "util/attach/multi_attach.h"
+#include "util/base/array.h"
+#include "util/base/proc.h"
+#include "util/bpf/load.h"
+#include "util/tracefs/tracefs.h"
+
+struct error *backend__check(enum backend backend, bool in_kernel)
+{
+	autofree(tracefs) tracefs = NULL;
+
+	if (backend == BACKEND_MULTI)
+		return probe_cnt_attach__check(in_kernel);
+	if (backend == BACKEND_LINK)
+		return link_attach__check(in_kernel);
+	if (backend == BACKEND_FTRACE)
+		return ftrace__check(in_kernel);
+	TRY(tracefs__open(&tracefs));
+	return tracefs__require(tracefs, in_kernel ? PROBE_KERNEL : PROBE_USER);
+}
+
+static struct error *check_bpf(void)
+{
+	autofree(code) code = code__new();
+	autoclose int program = -1;
+
+	code__return(code, 0);
+	return code__load_program(code, BPF_PROG_TYPE_KPROBE, 0, &program);
+}
+
+static struct error *check_first_threads(const struct traced_tasks *traced)
+{
+	for (size_t i = 0; i < traced->pid_count; i++)
+		if (proc__field("Threads", "/proc/%d/status", traced->pids[i]) > 1 &&
+		    proc__field("VmSize", "/proc/%d/status", traced->pids[i]) < 0)
+			return error__new(ERROR_UNSUPPORTED,
+					  "The first thread of process %d has ended.",
+					  traced->pids[i]);
+	return NULL;
+}
+
+static struct error *feature__check(enum feature feature, const struct traced_tasks *traced)
+{
+	switch (feature) {
+	case FEATURE_PROBE_CNT_KPROBES:
+	case FEATURE_PROBE_CNT_UPROBES:
+		return probe_cnt_attach__check(feature == FEATURE_PROBE_CNT_KPROBES);
+	case FEATURE_KPROBE_MULTI:
+	case FEATURE_UPROBE_MULTI:
+		return link_attach__check(feature == FEATURE_KPROBE_MULTI);
+	case FEATURE_FUNCTION_TRACER:
+		return ftrace__check(true);
+	case FEATURE_BPF:
+		return check_bpf();
+	case FEATURE_BTF:
+		return access(KERNEL_BTF_PATH, R_OK) ? error__new(ERROR_UNSUPPORTED, NO_KERNEL_BTF)
+						     : NULL;
+	case FEATURE_FIRST_THREADS:
+		return check_first_threads(traced);
+	default:
+		return link_attach__returns_by_rethook()
+			       ? NULL
+			       : error__new(ERROR_UNSUPPORTED, "No rethook.");
+	}
+}
+
+static GPtrArray *list_idle_modules(const struct plan *plan)
+{
+	GPtrArray *names = g_ptr_array_new();
+	const struct plan_target *latest = NULL;
+
+	ptr_array_for_each (const struct event, event, plan->events) {
+		g_autofree char *path = NULL, *users = NULL;
+
+		if (!event->spec || event->target == latest || event->target->kind != TARGET_MODULE)
+			continue;
+		latest = event->target;
+		path = g_strdup_printf("/sys/module/%s/refcnt", latest->name);
+		if (g_file_get_contents(path, &users, NULL, NULL) && *users == '0')
+			g_ptr_array_add(names, (void *)latest->name);
+	}
+	return names;
+}
+
+/* Trying takes time, so each feature is taken for granted until a strategy depends on it. */
+const struct strategy *strategy__for_running_kernel(struct arena *arena,
+						    struct strategy_input *input)
+{
+	g_autoptr(GPtrArray) idle_modules = list_idle_modules(input->plan);
+	const struct strategy *strategy = NULL;
+	uint32_t tried = 0;
+
+	input->features.is_in_pid_namespace = !pid_namespace__is_initial();
+	input->features.idle_modules = idle_modules;
+	for (bool is_outdated = true; is_outdated;) {
+		strategy = strategy__new(arena, input);
+		is_outdated = false;
+		for (enum feature feature = 0; feature < FEATURE_COUNT; feature++) {
+			struct error *err = (strategy->consulted & ~tried) >> feature & 1
+						    ? feature__check(feature, input->traced)
+						    : NULL;
+
+			if (err)
+				input->features.missing[feature] = arena__strdup(arena, err->text);
+			is_outdated |= !!err;
+			error__free(err);
+		}
+		tried |= strategy->consulted;
+	}
+	input->features.idle_modules = NULL;
+	return strategy;
+}
