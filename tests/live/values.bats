@@ -80,7 +80,7 @@ r_known\(\) = (\(unavailable\)|42)$'
 }
 
 @test "each instance of a generic function has its own enum" {
-	assert_equal "$(hits_of enums -a 'enums::generic *n' | cut -d' ' -f2)" $'n=Some(-1)\nn=Some(0.5)'
+	assert_equal "$(hits_of enums -a 'enums::generic *n' | awk '{ print $NF }')" $'n=Some(-1)\nn=Some(0.5)'
 }
 
 # rows_of PROGRAM DEFINITION KEY OPTION
