@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "util/base/array.h"
-#include "util/object/inspect.h"
+#include "util/bpf/object/inspect.h"
 
 /* libbpf's callback for messages has no context, so this is where they wait for their error. */
 static GString *libbpf_said;

@@ -1,4 +1,4 @@
-#include "util/object/inspect.h"
+#include "util/bpf/object/inspect.h"
 
 #include <bpf/libbpf.h>
 #include <errno.h>
