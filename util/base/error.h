@@ -35,7 +35,8 @@ error_result struct error *error__new(enum error_kind kind, const char *format, 
 	G_GNUC_PRINTF(2, 3);
 /* An ERROR_SYSTEM that reads "TEXT: strerror(@errnum)". */
 error_result struct error *error__system(int errnum, const char *format, ...) G_GNUC_PRINTF(2, 3);
-error_result struct error *error__copy(const struct error *err);
+/* NULL stays NULL. */
+must_check struct error *error__copy(const struct error *err);
 void error__free(struct error *err);
 
 /* Each returns @err, with text put before it or a line added after it. */
