@@ -2,11 +2,9 @@
 #include "cmd/option_rules.h"
 
 #include <errno.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "util/base/array.h"
-#include "util/base/file.h"
 
 #define usage_error(...) error__new(ERROR_USAGE, "  Error: " __VA_ARGS__)
 
@@ -46,6 +44,31 @@ struct error *option_parser__note_choice(struct option_parser *parser)
 	return entry->report ? choose(&parser->report, entry) : NULL;
 }
 
+/* The option that picks tasks from the whole machine, or NULL. */
+static const char *machine_wide_option(const struct options *options)
+{
+	if (options->comm)
+		return "--comm";
+	if (options->cgroup)
+		return "--cgroup";
+	return options->all ? "--all" : NULL;
+}
+
+static struct error *check_tasks(const struct options *options)
+{
+	const char *wide = machine_wide_option(options);
+
+	if (options->command && options->pids->len)
+		return usage_error("Give either -p or a command, not both.");
+	if (wide && options->pids->len)
+		return usage_error("Give either -p or %s, not both.", wide);
+	if (wide && options->no_children)
+		return usage_error("Give either --no-children or %s, not both.", wide);
+	if (options->no_children && !options->command && !options->pids->len)
+		return usage_error("--no-children needs -p or a command.");
+	return NULL;
+}
+
 static struct error *check_replay(const struct options *options)
 {
 	if (options->specs->len || options->bpf_object || options->record)
@@ -53,6 +76,12 @@ static struct error *check_replay(const struct options *options)
 				   "definition, --bpf or --record.");
 	if (options->command)
 		return usage_error("--replay runs no command.");
+	if (machine_wide_option(options))
+		return usage_error(
+			"%s is for a live run. To narrow a replay, use --if, as in --if 'pid == 7'.",
+			machine_wide_option(options));
+	if (options->max_overhead > 0)
+		return usage_error("--max-overhead is for a live run: --replay places no probes.");
 	return NULL;
 }
 
@@ -63,20 +92,12 @@ static struct error *check_live(const struct options *options)
 	if (!options->specs->len && !options->events->len && !options->bpf_object &&
 	    !options->bpf_event)
 		return usage_error("There is nothing to probe. Give -a DEF, -e EVENT or --bpf.");
-	if (options->command && options->pids->len)
-		return usage_error("Give either -p or a command, not both.");
+	TRY(check_tasks(options));
 	if (options->settings->len && !options->bpf_object)
 		return usage_error("--set needs --bpf OBJECT.");
 	if (options->cache)
 		return usage_error("--cache is for probes that stay, not for a live action.");
 	return NULL;
-}
-
-static bool is_same_file(const char *a, const char *b)
-{
-	return a && b &&
-	       (!strcmp(a, b) ||
-		(g_file_test(a, G_FILE_TEST_IS_REGULAR) && path__is_same_file(a, b)));
 }
 
 static struct error *settle_live(const struct option_parser *parser)
@@ -87,12 +108,6 @@ static struct error *settle_live(const struct option_parser *parser)
 		return conflict(parser->live, parser->command);
 	if (!g_strcmp0(options->output, "-"))
 		options->output = NULL;
-	if (is_same_file(options->output, options->replay) ||
-	    is_same_file(options->output, options->record))
-		return error__new(
-			ERROR_USAGE,
-			"  Error: -o %s would overwrite the recording. Name another file.",
-			options->output);
 	options->action = options->replay ? ACTION_REPLAY : ACTION_LIVE;
 	if (parser->report)
 		options->report = parser->report->report;

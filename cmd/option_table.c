@@ -78,9 +78,31 @@ static struct error *take_pid(struct option_parser *parser, const char *value)
 	return NULL;
 }
 
+/* pgrep puts newlines between IDs, and pidof spaces. */
+static struct error *take_spaced_pids(struct option_parser *parser, const char *value)
+{
+	g_auto(GStrv) words = g_strsplit_set(value, " \t\r\n", -1);
+
+	for (char **word = words; *word; word++)
+		if (**word)
+			TRY(take_pid(parser, *word));
+	return NULL;
+}
+
 static struct error *take_pids(struct option_parser *parser, const char *value)
 {
-	return take_list(parser, value, take_pid);
+	if (!value[strspn(value, " \t\r\n")])
+		return error__hint(bad_value(parser, "a process ID", value),
+				   "If pgrep or pidof gave this, it found no process.");
+	return take_list(parser, value, take_spaced_pids);
+}
+
+static struct error *take_name(struct option_parser *parser, const char *value)
+{
+	if (*FIELD_OF(parser, const char *))
+		return error__new(ERROR_USAGE, " Error: option `%s' can be given only once",
+				  parser->entry->name);
+	return *value ? take_text(parser, value) : bad_value(parser, "a name", value);
 }
 
 static struct error *take_namespace(struct option_parser *parser, const char *value)
@@ -99,6 +121,27 @@ static struct error *take_duration(struct option_parser *parser, const char *val
 	if (*end || isnan(seconds) || seconds <= 0 || seconds > INT_MAX)
 		return bad_value(parser, "a number of seconds above 0", value);
 	parser->options->duration = seconds;
+	return NULL;
+}
+
+static struct error *take_max_hits(struct option_parser *parser, const char *value)
+{
+	guint64 number;
+
+	if (!g_ascii_string_to_unsigned(value, 10, 1, INT64_MAX, &number, NULL))
+		return bad_value(parser, "a number of hits above 0", value);
+	parser->options->max_hits = number;
+	return NULL;
+}
+
+static struct error *take_max_overhead(struct option_parser *parser, const char *value)
+{
+	char *end;
+	const double percent = g_ascii_strtod(value, &end);
+
+	if (end[*end == '%'] || !isfinite(percent) || percent <= 0)
+		return bad_value(parser, "a percentage of one CPU above 0", value);
+	parser->options->max_overhead = percent;
 	return NULL;
 }
 
@@ -262,10 +305,22 @@ const struct option_entry option_table[] = {
 	{ 0, "dump", NULL, "with --replay, print the raw records", SECTION_LIVE_ACTIONS,
 	  .report = REPORT_DUMP },
 
-	{ 'p', "pid", "PID,...", "follow running processes, not the whole machine", SECTION_LIVE_MODIFIERS,
+	{ 'p', "pid", "PID,...", "follow running processes and their descendants", SECTION_LIVE_MODIFIERS,
 	  COMPLETE_PID, .take = take_pids },
+	{ 0, "no-children", NULL, "with -p or a command, leave out the descendants", SECTION_LIVE_MODIFIERS,
+	  FLAG(no_children) },
+	{ 0, "comm", "GLOB", "follow the processes of that name, present and future", SECTION_LIVE_MODIFIERS,
+	  INTO(take_name, comm) },
+	{ 0, "cgroup", "PATH", "follow a cgroup and those below it", SECTION_LIVE_MODIFIERS,
+	  COMPLETE_FOLDER, INTO(take_name, cgroup) },
+	{ 0, "all", NULL, "follow the whole machine while the command runs", SECTION_LIVE_MODIFIERS,
+	  FLAG(all) },
 	{ 0, "duration", "SECONDS", "stop after this long", SECTION_LIVE_MODIFIERS,
 	  .take = take_duration },
+	{ 0, "max-hits", "N", "stop after this many hits", SECTION_LIVE_MODIFIERS,
+	  .take = take_max_hits },
+	{ 0, "max-overhead", "PERCENT", "stop once the probes take this share of a CPU", SECTION_LIVE_MODIFIERS,
+	  .take = take_max_overhead },
 	{ 'e', "event", "EVENT", "add a tracepoint or a kept probe, as [ALIAS=]EVENT", SECTION_LIVE_MODIFIERS,
 	  COMPLETE_EVENT, INTO(take_item, events) },
 	{ 0, "if", "EXPR", "keep the hits where a test holds, such as 'count > 4096'", SECTION_LIVE_MODIFIERS,

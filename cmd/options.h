@@ -52,7 +52,11 @@ struct options {
 	GPtrArray *settings; /* of char: each --set */
 	GArray *pids; /* of pid_t */
 	char *const *command; /* what follows --, or NULL */
+	const char *comm, *cgroup; /* or NULL */
+	bool all, no_children;
 	double duration; /* in seconds; 0 for no limit */
+	uint64_t max_hits; /* 0 for no limit */
+	double max_overhead; /* in percent of one CPU; 0 for no limit */
 	const char *condition, *output, *attach, *record, *replay, *bpf_object; /* or NULL */
 	bool stack, folded, bpf_event;
 };

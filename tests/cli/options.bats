@@ -44,6 +44,15 @@ refuses() {
 	refuses "switch \`c' cannot be used with switch \`t'" -a f -t -c
 	refuses 'seconds above 0' -a f -t --duration -1
 	refuses 'nothing to probe' --trace
+	refuses 'it found no process' -a f -t -p ''
+	refuses "a process ID, not \`x'" -a f -t -p $'1\n2 x'
+	refuses 'either -p or --comm' -a f -t -p 1 --comm sh
+	refuses 'either --no-children or --all' -a f -t --all --no-children -- true
+	refuses 'needs -p or a command' -a f -t --no-children
+	refuses 'only once' -a f -t --comm a --comm b
+	refuses '--cgroup is for a live run' --replay f --cgroup /
+	refuses 'hits above 0' -a f -t --max-hits 0
+	refuses 'percentage of one CPU' -a f -t --max-overhead 5x
 	refuses 'perf probe'
 	refuses 'perf probe' -h
 }
