@@ -196,5 +196,8 @@ struct error *attach__place_probes(struct attachment *attachment, GHashTable *le
 		if (!forced || !strcmp(forced, backend__name(backend)))
 			TRY(offer(attachment, backend, pending));
 	TRY(attachment__check_cancelled(attachment));
+	ptr_array_for_each (struct batch, batch, attachment->batches)
+		if (batch->ops->open_output)
+			TRY(batch->ops->open_output(batch));
 	return leave_out_refused(attachment, pending, left_out);
 }

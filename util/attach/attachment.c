@@ -147,12 +147,11 @@ static struct error *handler_batch__decode(struct sample_decoder *decoder, const
 	return handler__decode(own->handler, raw, size, hit, sink);
 }
 
-static struct error *handler_batch__start(struct batch *batch)
+static struct error *handler_batch__open_output(struct batch *batch)
 {
 	struct handler_batch *own = (struct handler_batch *)batch;
 	struct perf_event_attr attr = rings__attr(own->rings);
 
-	own->misses = handler__count_misses(own->handler);
 	if (own->handler->outputs < 0)
 		return NULL;
 	attr.type = PERF_TYPE_SOFTWARE;
@@ -165,7 +164,15 @@ static struct error *handler_batch__start(struct batch *batch)
 			return error__system(errno, "Cannot connect BPF to the ring of CPU %d",
 					     cpu);
 	}
-	return evsel__enable(own->output);
+	return NULL;
+}
+
+static struct error *handler_batch__start(struct batch *batch)
+{
+	struct handler_batch *own = (struct handler_batch *)batch;
+
+	own->misses = handler__count_misses(own->handler);
+	return own->output ? evsel__enable(own->output) : NULL;
 }
 
 static void handler_batch__stop(struct batch *batch)
@@ -196,7 +203,8 @@ struct error *attachment__add_handler(struct attachment *attachment, const struc
 				      size_t count, struct handler **ret)
 {
 	static const struct batch_ops ops = { handler_batch__start, handler_batch__stop,
-					      handler_batch__collect, handler_batch__free };
+					      handler_batch__collect, handler_batch__free,
+					      handler_batch__open_output };
 	const struct attach_options *options = &attachment->options;
 	const uint32_t program = probes->event->user_program;
 	struct handler_batch *own = g_new(struct handler_batch, 1);

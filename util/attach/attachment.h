@@ -43,6 +43,8 @@ struct batch_ops {
 	 */
 	struct error *(*collect)(struct batch *batch, bool is_last, struct sink *sink);
 	void (*free)(struct batch *batch);
+	/* Once all programs are loaded, and before the rings start. */
+	struct error *(*open_output)(struct batch *batch);
 };
 
 struct attachment {
