@@ -143,5 +143,5 @@ void site__print_place(const struct site *site, const struct plan_target *target
 	}
 	if (target->kind == TARGET_MODULE)
 		g_string_append_printf(out, "%s:", target->name);
-	g_string_append_printf(out, "%s+%" PRIu64, site->anchor, site->place);
+	g_string_append_printf(out, "%s+%" PRIu64, site->base_symbol, site->place);
 }

@@ -44,8 +44,9 @@ struct shared_exit {
 
 struct site {
 	enum site_role role;
-	/* In the kernel, @place bytes after the symbol @anchor. In a binary, file offset @place. */
-	const char *anchor;
+	/* In the kernel, @place bytes after the symbol @base_symbol. In a binary, file offset
+	 * @place. */
+	const char *base_symbol;
 	uint64_t place;
 	/* In the kernel, the run-time address, or 0 if unknown. In a binary, the ELF address. */
 	uint64_t address;

@@ -227,7 +227,7 @@ static bool repeats_site(const struct event *event, const struct site *site)
 		size_t same = 0;
 
 		if (other->place != site->place || other->role != site->role ||
-		    g_strcmp0(other->anchor, site->anchor))
+		    g_strcmp0(other->base_symbol, site->base_symbol))
 			return false;
 		while (same < event->argument_count &&
 		       fetch__equal(other->fetches[same], site->fetches[same]))

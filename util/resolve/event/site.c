@@ -15,8 +15,8 @@
 static struct error *locate_in_kernel(struct resolver *resolver, uint64_t address,
 				      struct site *site)
 {
-	TRY(target__base_symbol(resolver->target, address, &site->anchor, &site->place));
-	site->anchor = arena__strdup(resolver->arena, site->anchor);
+	TRY(target__base_symbol(resolver->target, address, &site->base_symbol, &site->place));
+	site->base_symbol = arena__strdup(resolver->arena, site->base_symbol);
 	if (!resolver->options->live)
 		return NULL;
 	target__to_runtime(resolver->target, address, &site->address);
