@@ -9,20 +9,20 @@ enum {
 struct deferred {
 	GDestroyNotify release;
 	void *object;
-	struct deferred *earlier;
 };
 
 struct arena {
 	GPtrArray *blocks;
 	GStringChunk *strings;
-	struct deferred *latest;
+	GArray *deferred;
 };
 
 struct arena *arena__new(void)
 {
-	struct arena *arena = g_new0(struct arena, 1);
+	struct arena *arena = g_new(struct arena, 1);
 
 	arena->blocks = g_ptr_array_new_with_free_func(g_free);
+	arena->deferred = array__new(struct deferred);
 	arena->strings = g_string_chunk_new(CHUNK_SIZE);
 	return arena;
 }
@@ -31,8 +31,12 @@ void arena__free(struct arena *arena)
 {
 	if (!arena)
 		return;
-	for (const struct deferred *at = arena->latest; at; at = at->earlier)
-		at->release(at->object);
+	for (guint i = arena->deferred->len; i--;) {
+		const struct deferred *latest = &g_array_index(arena->deferred, struct deferred, i);
+
+		latest->release(latest->object);
+	}
+	g_array_unref(arena->deferred);
 	g_ptr_array_unref(arena->blocks);
 	g_string_chunk_free(arena->strings);
 	g_free(arena);
@@ -48,9 +52,7 @@ void *arena__adopt(struct arena *arena, void *memory)
 void *arena__defer(struct arena *arena, GDestroyNotify release, void *object)
 {
 	if (object)
-		arena->latest =
-			arena__copy(arena, &(struct deferred){ release, object, arena->latest },
-				    sizeof(struct deferred));
+		array__push(arena->deferred, deferred, release, object);
 	return object;
 }
 

@@ -82,8 +82,8 @@ static void link_jumps(struct arena *arena, struct body *body)
 	const int count = (int)body->instructions->len;
 
 	g_array_sort(body->instructions, instruction__compare);
-	body->first_jumper = arena__make(arena, int, count);
-	body->next_jumper = arena__make(arena, int, count);
+	body->first_jumper = arena__make(arena, int, 2 * (size_t)count + 1);
+	body->next_jumper = body->first_jumper + count;
 	for (int i = 0; i < count; i++)
 		body->first_jumper[i] = -1;
 	for (int i = 0; i < count; i++) {
