@@ -14,10 +14,12 @@
 /* Fails with ERROR_NO_DEBUG if there is no DWARF, naming the build ID and what supplies it. */
 must_check struct error *target__need_dwarf(struct target *target);
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments form declarations */
 /* Gives @start and @end each range of @die's code in turn. */
 #define die_for_each_range(start, end, die)         \
 	for (Dwarf_Addr start, end, base_, at_ = 0; \
 	     (ptrdiff_t)(at_ = dwarf_ranges(die, (ptrdiff_t)at_, &base_, &start, &end)) > 0;)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* NULL if @die lacks @attribute. It follows abstract origins and specifications. */
 static inline const char *die__string(Dwarf_Die *die, unsigned int attribute)
