@@ -157,13 +157,8 @@ static struct error *handler_batch__open_output(struct batch *batch)
 	attr.type = PERF_TYPE_SOFTWARE;
 	attr.config = PERF_COUNT_SW_BPF_OUTPUT;
 	TRY(evsel__open(own->rings, &attr, EVSEL_EVERY_CPU, &own->decoder, &own->output));
-	for (int cpu = 0; cpu < libbpf_num_possible_cpus(); cpu++) {
-		const int fd = evsel__fd(own->output, cpu);
-
-		if (fd >= 0 && bpf_map_update_elem(own->handler->outputs, &cpu, &fd, BPF_ANY))
-			return error__system(errno, "Cannot connect BPF to the ring of CPU %d",
-					     cpu);
-	}
+	for (int cpu = 0; cpu < libbpf_num_possible_cpus(); cpu++)
+		TRY(evsel__put_in_map(own->output, own->handler->outputs, cpu));
 	return NULL;
 }
 

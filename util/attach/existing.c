@@ -1,5 +1,6 @@
 #include "util/attach/existing.h"
 
+#include <bpf/bpf.h>
 #include <errno.h>
 #include <string.h>
 
@@ -330,6 +331,18 @@ int existing__fd(const struct existing *existing, int cpu)
 	return (size_t)cpu < existing->counter_fds->len
 		       ? g_array_index(existing->counter_fds, int, cpu)
 		       : -1;
+}
+
+struct error *existing__put_in_map(const struct existing *existing, int map, int cpu)
+{
+	const int fd = existing__fd(existing, cpu);
+
+	if (existing->evsel)
+		return evsel__put_in_map(existing->evsel, map, cpu);
+	/* An offline CPU has no descriptor. */
+	if (fd >= 0 && bpf_map_update_elem(map, &cpu, &fd, BPF_ANY))
+		return error__system(errno, "Cannot set entry %d", cpu);
+	return NULL;
 }
 
 const char *existing__name(const struct existing *existing)

@@ -41,4 +41,6 @@ void existing_set__stop(struct existing_set *set);
 must_check struct error *existing__set_program(const struct existing *existing, int program);
 /* Once it is open: its descriptor on @cpu, or on any if that is -1; -1 if there is none. */
 int existing__fd(const struct existing *existing, int cpu);
+/* Once it is open: see evsel__put_in_map(). */
+must_check struct error *existing__put_in_map(const struct existing *existing, int map, int cpu);
 const char *existing__name(const struct existing *existing);

@@ -12,12 +12,12 @@
 #include "util/attach/trace_pipe.h"
 #include "util/base/array.h"
 #include "util/base/proc.h"
+#include "util/perf/cpus.h"
 #include "util/perf/event_format.h"
-#include "util/perf/ring.h"
 
 enum {
 	BUFFERS_BUDGET = 32 << 20,
-	BUFFER_MIN = 2 << 20,
+	BUFFER_MIN = 512 << 10,
 	/* The tracer's call is at the entry, or after a branch-target mark or two instructions. */
 	CALL_REACH = 8,
 	CALL_STEP = 4,
@@ -244,7 +244,8 @@ struct error *ftrace__attach(struct attachment *attachment, enum backend backend
 	static const struct batch_ops ops = { tracer__start, tracer__stop, tracer__collect,
 					      tracer__free };
 	const struct attach_options *options = &attachment->options;
-	g_autoptr(GArray) cpus = cpus__present();
+	g_autoptr(GArray) online = cpus__online();
+	g_autoptr(GArray) cpus = cpus__possible(); /* each gets a buffer when it comes online */
 	struct live_group *group;
 	struct tracer *tracer;
 
@@ -260,7 +261,7 @@ struct error *ftrace__attach(struct attachment *attachment, enum backend backend
 	};
 	attachment__add(attachment, &tracer->batch);
 	TRY(tracer__read_format(tracer, group->tracefs));
-	TRY(ftrace_instance__new(group, MAX(BUFFERS_BUDGET / cpus->len, BUFFER_MIN),
+	TRY(ftrace_instance__new(group, MAX(BUFFERS_BUDGET / online->len, BUFFER_MIN),
 				 &tracer->instance));
 	TRY(ftrace_instance__follow(tracer->instance, options->traced));
 	TRY(tracer__take(tracer, attachment, probes, count));

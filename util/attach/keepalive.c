@@ -80,24 +80,22 @@ static void *keepalive__run(void *context)
 	return NULL;
 }
 
-static struct error *keepalive__watch_cpu(struct keepalive *keepalive, const GArray *tids, int cpu)
+static struct error *keepalive__watch_cpu(struct keepalive *keepalive, const GArray *tids,
+					  const struct ring *ring)
 {
 	struct perf_event_attr attr = keepalive->attr;
-	struct ring ring;
 
-	TRY(ring__init(&ring, &attr, cpu, FORK_RING_SIZE));
-	g_array_append_val(keepalive->rings, ring);
-	g_array_append_vals(keepalive->watches, &(struct pollfd){ ring.fd, POLLIN, 0 }, 1);
+	g_array_append_vals(keepalive->watches, &(struct pollfd){ ring->fd, POLLIN, 0 }, 1);
 	attr.task = attr.inherit = 1;
 	array_for_each (const pid_t, tid, tids) {
-		int fd = perf_event__open(&attr, *tid, cpu);
+		int fd = perf_event__open(&attr, *tid, ring->cpu);
 
 		if (fd < 0 && errno == ESRCH)
 			continue;
 		if (fd < 0)
 			return perf_event__error(errno);
 		g_array_append_val(keepalive->fds, fd);
-		if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring.fd))
+		if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd))
 			return perf_event__error(errno);
 	}
 	return NULL;
@@ -106,14 +104,15 @@ static struct error *keepalive__watch_cpu(struct keepalive *keepalive, const GAr
 static struct error *keepalive__watch(struct keepalive *keepalive)
 {
 	g_autoptr(GArray) tids = traced_tasks__threads(keepalive->traced);
-	g_autoptr(GArray) cpus = cpus__present();
 
 	keepalive->attr = (struct perf_event_attr){ PERF_TYPE_SOFTWARE, sizeof(keepalive->attr),
 						    PERF_COUNT_SW_DUMMY, .wakeup_watermark = 1 };
 	keepalive->stop = eventfd(0, EFD_CLOEXEC);
 	g_array_append_vals(keepalive->watches, &(struct pollfd){ keepalive->stop, POLLIN, 0 }, 1);
-	array_for_each (const int, cpu, cpus)
-		TRY(keepalive__watch_cpu(keepalive, tids, *cpu));
+	TRY(ring__map_all(&keepalive->attr, (struct ring_sizes){ .wanted = FORK_RING_SIZE },
+			  keepalive->rings));
+	array_for_each (const struct ring, ring, keepalive->rings)
+		TRY(keepalive__watch_cpu(keepalive, tids, ring));
 	array_for_each (const pid_t, tid, tids)
 		keepalive__drop(keepalive, *tid);
 	if (keepalive->stop >= 0)

@@ -186,15 +186,17 @@ struct error *settings__parse(struct arena *arena, const char *text, struct bpf_
 
 static struct error *setting__apply_range(const struct setting *setting, struct index_range range)
 {
-	for (uint32_t index = range.first; index <= range.last; index++) {
-		const int fd = setting->event ? existing__fd(setting->event, index) : 0;
-		const void *value = setting->event ? (const void *)&fd : &setting->number;
+	const int map = bpf_map__fd(setting->map);
 
-		/* An offline CPU has no descriptor. */
-		if (fd >= 0 &&
-		    bpf_map_update_elem(bpf_map__fd(setting->map), &index, value, BPF_ANY))
-			return error__system(errno, "--set %s: Cannot set entry %u", setting->text,
-					     index);
+	for (uint32_t index = range.first; index <= range.last; index++) {
+		struct error *err = NULL;
+
+		if (setting->event)
+			err = existing__put_in_map(setting->event, map, index);
+		else if (bpf_map_update_elem(map, &index, &setting->number, BPF_ANY))
+			err = error__system(errno, "Cannot set entry %u", index);
+		if (err)
+			return error__prefix(err, "--set %s: ", setting->text);
 	}
 	return NULL;
 }

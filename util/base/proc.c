@@ -47,3 +47,32 @@ bool pid_namespace__is_initial(void)
 {
 	return pid_namespace__id() == INITIAL_PID_NAMESPACE;
 }
+
+/* The file is of the namespace that children get, which an unshare() sets apart from our own. */
+static int64_t time_namespace__offset_ns(void)
+{
+	static const char label[] = "monotonic";
+	const ino_t initial = 0xeffffffa; /* PROC_TIME_INIT_INO */
+	g_autofree char *text = NULL;
+	struct stat own;
+	int64_t seconds;
+	char *rest;
+
+	if (stat("/proc/self/ns/time", &own) || own.st_ino == initial ||
+	    !g_file_get_contents("/proc/self/timens_offsets", &text, NULL, NULL) ||
+	    !g_str_has_prefix(text, label))
+		return 0;
+	seconds = strtoll(text + strlen(label), &rest, 10);
+	return seconds * 1000000000 + strtoll(rest, NULL, 10);
+}
+
+uint64_t kernel_clock__now_ns(void)
+{
+	static bool is_known;
+	static int64_t offset_ns;
+
+	if (!is_known)
+		offset_ns = time_namespace__offset_ns();
+	is_known = true;
+	return g_get_monotonic_time() * 1000 - offset_ns;
+}

@@ -3,6 +3,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 /* The numbered entries of a folder in /proc, as pid_t: processes, threads or descriptors. */
@@ -15,3 +16,6 @@ long proc__field(const char *key, const char *format, ...) G_GNUC_PRINTF(2, 3);
 ino_t pid_namespace__id(void);
 /* Whether that is the initial one, whose IDs trace events hold. */
 bool pid_namespace__is_initial(void);
+
+/* CLOCK_MONOTONIC as the kernel stamps its records, without the offset of a time namespace. */
+uint64_t kernel_clock__now_ns(void);

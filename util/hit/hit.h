@@ -98,6 +98,8 @@ struct sink_ops {
 #define LOST_TABLE_FULL "table full"
 #define LOST_KERNEL "missed by the kernel"
 #define LOST_RETURN "missed return"
+/* This one counts the gaps, since nothing could count the hits in them. */
+#define LOST_CPU_ONLINE "a CPU came online, and ran for a moment before it was followed"
 
 must_check struct error *sink__hit(struct sink *sink, const struct hit *hit);
 must_check struct error *sink__sideband(struct sink *sink, const struct sideband *sideband);

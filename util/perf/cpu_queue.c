@@ -5,6 +5,7 @@
 #include "util/perf/cpu_queue.h"
 
 #include "util/base/array.h"
+#include "util/base/proc.h"
 
 /* The queue with the oldest record, and how far it can be read before another has its turn. */
 struct merge_step {
@@ -40,7 +41,7 @@ static bool merge_step__goes_on(const struct merge_step *step, uint64_t horizon)
 
 struct error *cpu_queues__merge(const GPtrArray *queues, uint64_t hold_back_ns, struct sink *sink)
 {
-	const uint64_t limit = hold_back_ns ? (uint64_t)g_get_monotonic_time() * 1000 : UINT64_MAX;
+	const uint64_t limit = hold_back_ns ? kernel_clock__now_ns() : UINT64_MAX;
 	const uint64_t horizon = limit - hold_back_ns;
 
 	ptr_array_for_each (struct cpu_queue, queue, queues)

@@ -9,6 +9,8 @@ enum {
 
 struct ring {
 	int fd; /* of the event that owns it; -1 if there is no such CPU */
+	int cpu;
+	bool is_cpu_wide; /* that event; it is a task's if the CPU was offline */
 	struct perf_event_mmap_page *control;
 	const uint8_t *data;
 	size_t size;
@@ -25,10 +27,27 @@ void perf_event__warm_up(void);
 /* The error for an errno of perf_event_open(), with a hint. */
 error_result struct error *perf_event__error(int errnum);
 
-/* @size is a power of two. The ring is smaller if the kernel will not lock that much memory. */
+/* The sizes of a set of rings, one for each CPU. Both are powers of two. */
+struct ring_sizes {
+	size_t wanted;
+	size_t least; /* it must hold the largest record */
+};
+
+/*
+ * Fills the empty @rings with a ring for each present CPU, all of one size but for the offline
+ * CPUs, which get less. They are smaller than wanted where that much may not be locked, and then
+ * leave room for another, smaller set. On failure it stays empty.
+ */
+must_check struct error *ring__map_all(const struct perf_event_attr *attr, struct ring_sizes sizes,
+				       GArray *rings);
 must_check struct error *ring__init(struct ring *ring, const struct perf_event_attr *attr, int cpu,
 				    size_t size);
 void ring__exit(struct ring *ring);
+
+/* A CPU that goes offline loses its CPU-wide events for good. False until it is revived. */
+bool ring__is_live(const struct ring *ring);
+/* Gives the ring a new owner and keeps its records. False if the CPU is offline. */
+bool ring__revive(struct ring *ring, const struct perf_event_attr *attr);
 
 /* Takes in what the kernel has written by now. */
 void ring__refresh(struct ring *ring, const struct perf_event_attr *attr);
@@ -39,6 +58,3 @@ static inline size_t ring__backlog(const struct ring *ring)
 {
 	return ring->head - ring->tail;
 }
-
-/* The numbers of the machine's CPUs, online or not, as ints in rising order. */
-GArray *cpus__present(void);

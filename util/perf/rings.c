@@ -2,9 +2,13 @@
  * A dummy event owns each CPU's ring, and every evsel redirects its output there. All share one
  * sample_type, so a record is parsed before its ID says whose it is. The rings are read as per-CPU
  * queues, merged by time: samples go to their evsel's decoder, and the rest is sideband or a loss.
+ *
+ * A task's events outlast a CPU's time offline, and CPU-wide ones do not. Those are opened again
+ * when the CPU is back, with the filter, the state and the places in BPF maps that they had.
  */
 #include "util/perf/rings.h"
 
+#include <bpf/bpf.h>
 #include <errno.h>
 #include <sched.h>
 #include <sys/epoll.h>
@@ -14,6 +18,7 @@
 #include "util/base/array.h"
 #include "util/base/proc.h"
 #include "util/perf/comm_table.h"
+#include "util/perf/cpus.h"
 #include "util/perf/describe.h"
 #include "util/perf/ring.h"
 #include "util/perf/sample.h"
@@ -23,9 +28,11 @@ enum {
 	USER_STACK_SIZE = 16 << 10,
 	/* The rings of a machine share this much memory, within these bounds for each. */
 	RINGS_BUDGET = 32 << 20,
-	RING_MIN = 1 << 20,
+	RING_MIN = 256 << 10,
 	RING_MAX = 8 << 20,
+	RING_LEAST = 16 << 10, /* where no more may be locked */
 	STACKS_FACTOR = 4,
+	CPU_CHECK_US = G_USEC_PER_SEC, /* for the changes that no uevent tells of */
 	LONGEST_PAUSE_MS = 50,
 	PAUSE_SHARE = 8,
 };
@@ -38,7 +45,10 @@ struct rings {
 	GPtrArray *queues;
 	struct sink *listener; /* or NULL */
 	int epoll_fd;
-	GPtrArray *evsels;
+	int uevents; /* or -1 */
+	int64_t cpus_checked_us;
+	GPtrArray *evsels; /* those with a decoder */
+	GPtrArray *writers; /* the evsels that write to the rings */
 	GHashTable *evsels_by_id;
 	struct evsel *latest_evsel; /* of @latest_id */
 	uint64_t latest_id;
@@ -47,17 +57,24 @@ struct rings {
 	int64_t started_us;
 	uint64_t time; /* of the last record passed on */
 	uint64_t lost, lost_reported;
+	bool has_sideband_gap;
 };
 
 struct ring_queue {
 	struct cpu_queue queue;
 	struct rings *rings;
 	struct ring ring;
+	bool came_online; /* by a uevent, since the last check */
 };
 
 struct evsel_fd {
 	int fd, cpu;
+	pid_t tid; /* -1 if it is CPU-wide */
 	uint64_t id;
+};
+
+struct map_entry {
+	int map, cpu;
 };
 
 struct latest_sample {
@@ -69,8 +86,12 @@ struct evsel {
 	struct rings *rings;
 	struct sample_decoder *decoder;
 	struct perf_event_attr attr;
-	bool is_silent;
+	bool is_silent, is_cpu_wide, is_enabled;
+	char *filter; /* or NULL */
 	GArray *descriptors;
+	GArray *map_entries;
+	GArray *closed_ids; /* of descriptors that were replaced, whose samples may still come */
+	uint64_t closed_lost;
 	struct latest_sample *latest; /* per CPU, if a thread may hold the event twice */
 	GArray *program_holders; /* an fd_list */
 };
@@ -137,6 +158,7 @@ struct error *rings__new(const struct rings_options *options, struct rings **ret
 	autofree(rings) rings = g_new0(struct rings, 1);
 
 	rings->options = *options;
+	rings->uevents = -1;
 	rings->attr = common_attr(options->stacks);
 	if (options->mappings) /* a tracepoint has no address but this */
 		rings->attr.sample_type |= PERF_SAMPLE_IP;
@@ -147,6 +169,7 @@ struct error *rings__new(const struct rings_options *options, struct rings **ret
 	g_array_set_clear_func(rings->cpus, ring_queue__exit);
 	rings->queues = arena__ptr_array(rings->arena);
 	rings->evsels = arena__ptr_array(rings->arena);
+	rings->writers = arena__ptr_array(rings->arena);
 	rings->evsels_by_id = arena__table(rings->arena);
 	rings->comms = comm_table__new(rings->arena, true);
 	rings->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
@@ -164,6 +187,7 @@ void rings__free(struct rings *rings)
 	evsel__free(rings->ksymbols);
 	arena__free(rings->arena);
 	fd__close(&rings->epoll_fd);
+	fd__close(&rings->uevents);
 	g_free(rings);
 }
 
@@ -177,13 +201,15 @@ int rings__fd(const struct rings *rings)
 	return rings->epoll_fd;
 }
 
-static size_t rings__size_each(const struct rings *rings, size_t cpu_count)
+static struct ring_sizes rings__sizes(const struct rings *rings)
 {
+	g_autoptr(GArray) online = cpus__online();
+	const size_t factor = rings->options.stacks ? STACKS_FACTOR : 1;
 	size_t size = RING_MAX;
 
-	while (size > RING_MIN && size * cpu_count > RINGS_BUDGET)
+	while (size > RING_MIN && size * online->len > RINGS_BUDGET)
 		size /= 2;
-	return rings->options.stacks ? size * STACKS_FACTOR : size;
+	return (struct ring_sizes){ size * factor, RING_LEAST * factor };
 }
 
 struct error *rings__add_queue(struct rings *rings, struct cpu_queue *queue, int fd)
@@ -207,25 +233,22 @@ void rings__set_listener(struct rings *rings, struct sink *listener)
 
 static struct error *rings__map(struct rings *rings)
 {
-	g_autoptr(GArray) cpus = NULL;
+	g_autoptr(GArray) mapped = NULL;
+	g_autoptr(GArray) possible = NULL;
 
 	if (rings->cpus->len)
 		return NULL;
-	cpus = cpus__present();
-	array_for_each (const int, cpu, cpus) {
-		struct ring_queue own = { .rings = rings, .ring.fd = -1 };
-		struct error *err;
-
-		while (rings->cpus->len < (size_t)*cpu)
-			g_array_append_val(rings->cpus, own);
-		err = ring__init(&own.ring, &rings->attr, *cpu, rings__size_each(rings, cpus->len));
-		if (err) {
-			g_array_set_size(rings->cpus, 0);
-			return err;
-		}
-		own.queue.cpu = *cpu;
-		g_array_append_val(rings->cpus, own);
-	}
+	mapped = array__new(struct ring);
+	TRY(ring__map_all(&rings->attr, rings__sizes(rings), mapped));
+	possible = cpus__possible();
+	for (int cpu = 0; cpu <= g_array_index(possible, int, possible->len - 1); cpu++)
+		array__push(rings->cpus, ring_queue, .queue.cpu = cpu, .rings = rings,
+			    .ring.fd = -1);
+	array_for_each (const struct ring, ring, mapped)
+		g_array_index(rings->cpus, struct ring_queue, ring->cpu).ring = *ring;
+	rings->uevents = cpu_uevents__open();
+	epoll_ctl(rings->epoll_fd, EPOLL_CTL_ADD, rings->uevents,
+		  &(struct epoll_event){ .events = EPOLLIN });
 	return NULL;
 }
 
@@ -248,13 +271,17 @@ static struct error *evsel__open_on(struct evsel *evsel, pid_t tid, int cpu,
 				    const struct ring *ring)
 {
 	autoclose int fd = evsel__open_event(evsel, tid, cpu);
-	struct evsel_fd descriptor = { .cpu = cpu };
+	struct evsel_fd descriptor = { .cpu = cpu, .tid = tid };
 
 	if (fd < 0) /* A thread may have ended, and a CPU may be offline. */
 		return errno == (tid < 0 ? ENODEV : ESRCH) ? NULL : perf_event__error(errno);
 	if (ioctl(fd, PERF_EVENT_IOC_ID, &descriptor.id) ||
 	    (ring && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd)))
 		return error__system(errno, "Cannot send an event to the ring of CPU %d", cpu);
+	if (evsel->filter)
+		ioctl(fd, PERF_EVENT_IOC_SET_FILTER, evsel->filter);
+	if (evsel->is_enabled && ioctl(fd, PERF_EVENT_IOC_ENABLE, 0))
+		return error__system(errno, "Cannot enable an event on CPU %d", cpu);
 	descriptor.fd = g_steal_fd(&fd);
 	g_array_append_val(evsel->descriptors, descriptor);
 	g_hash_table_insert(evsel->rings->evsels_by_id, GSIZE_TO_POINTER(descriptor.id), evsel);
@@ -263,6 +290,7 @@ static struct error *evsel__open_on(struct evsel *evsel, pid_t tid, int cpu,
 
 static struct error *evsel__open_thread(struct evsel *evsel, pid_t tid)
 {
+	evsel->is_cpu_wide = tid < 0;
 	if (evsel->is_silent)
 		return evsel__open_on(evsel, tid, tid < 0 ? sched_getcpu() : -1, NULL);
 	array_for_each (const struct ring_queue, own, evsel->rings->cpus)
@@ -292,7 +320,7 @@ static struct error *evsel__open_processes(struct evsel *evsel, const struct tra
 }
 
 /* Keeps the hits of excluded processes from filling the rings. The rings drop any others. */
-static void evsel__filter_out(const struct evsel *evsel, const struct traced_tasks *traced)
+static void evsel__filter_out(struct evsel *evsel, const struct traced_tasks *traced)
 {
 	g_autoptr(GString) filter = g_string_new(NULL);
 
@@ -301,16 +329,14 @@ static void evsel__filter_out(const struct evsel *evsel, const struct traced_tas
 	for (size_t i = 0; i < traced->pid_count; i++)
 		g_string_append_printf(filter, "%scommon_pid != %d", i ? " && " : "",
 				       traced->pids[i]);
-	array_for_each (const struct evsel_fd, descriptor, evsel->descriptors)
-		ioctl(descriptor->fd, PERF_EVENT_IOC_SET_FILTER, filter->str);
+	evsel->filter = g_strdup(filter->str);
 }
 
 static struct error *evsel__open_traced(struct evsel *evsel, const struct traced_tasks *traced)
 {
 	if (traced->kind == TRACED_MACHINE) {
-		TRY(evsel__open_thread(evsel, -1));
 		evsel__filter_out(evsel, traced);
-		return NULL;
+		return evsel__open_thread(evsel, -1);
 	}
 	evsel->attr.inherit = 1;
 	if (traced->kind == TRACED_COMMAND) {
@@ -344,6 +370,8 @@ struct error *evsel__open(struct rings *rings, const struct perf_event_attr *att
 				 .attr = *attr,
 				 .is_silent = scope == EVSEL_SILENT,
 				 .descriptors = array__new(struct evsel_fd),
+				 .map_entries = array__new(struct map_entry),
+				 .closed_ids = array__new(uint64_t),
 				 .program_holders = fd_list__new() };
 	evsel->attr.disabled = 1;
 	evsel__log_attr(evsel);
@@ -355,6 +383,8 @@ struct error *evsel__open(struct rings *rings, const struct perf_event_attr *att
 		TRY(evsel__open_traced(evsel, rings->options.traced));
 	if (decoder)
 		g_ptr_array_add(rings->evsels, evsel);
+	if (!evsel->is_silent)
+		g_ptr_array_add(rings->writers, evsel);
 	*ret = g_steal_pointer(&evsel);
 	return NULL;
 }
@@ -367,7 +397,13 @@ void evsel__free(struct evsel *evsel)
 		g_hash_table_remove(evsel->rings->evsels_by_id, GSIZE_TO_POINTER(descriptor->id));
 		close(descriptor->fd);
 	}
+	array_for_each (const uint64_t, id, evsel->closed_ids)
+		g_hash_table_remove(evsel->rings->evsels_by_id, GSIZE_TO_POINTER(*id));
+	g_array_unref(evsel->closed_ids);
+	g_array_unref(evsel->map_entries);
+	g_free(evsel->filter);
 	g_array_unref(evsel->program_holders);
+	g_ptr_array_remove_fast(evsel->rings->writers, evsel);
 	g_ptr_array_remove_fast(evsel->rings->evsels, evsel);
 	evsel->rings->latest_evsel = NULL;
 	g_array_unref(evsel->descriptors);
@@ -381,6 +417,23 @@ int evsel__fd(const struct evsel *evsel, int cpu)
 		if (cpu < 0 || descriptor->cpu == cpu)
 			return descriptor->fd;
 	return -1;
+}
+
+static struct error *evsel__update_map(const struct evsel *evsel, const struct map_entry *entry)
+{
+	const int fd = evsel__fd(evsel, entry->cpu);
+
+	if (fd >= 0 && bpf_map_update_elem(entry->map, &entry->cpu, &fd, BPF_ANY))
+		return error__system(errno, "Cannot connect BPF to the ring of CPU %d", entry->cpu);
+	return NULL;
+}
+
+struct error *evsel__put_in_map(struct evsel *evsel, int map, int cpu)
+{
+	const struct map_entry entry = { map, cpu };
+
+	g_array_append_val(evsel->map_entries, entry);
+	return evsel__update_map(evsel, &entry);
 }
 
 /*
@@ -414,6 +467,7 @@ struct error *evsel__set_program(struct evsel *evsel, int program)
 
 struct error *evsel__enable(struct evsel *evsel)
 {
+	evsel->is_enabled = true;
 	if (evsel->attr.enable_on_exec)
 		return NULL;
 	array_for_each (const struct evsel_fd, descriptor, evsel->descriptors)
@@ -425,23 +479,60 @@ struct error *evsel__enable(struct evsel *evsel)
 
 void evsel__disable(struct evsel *evsel)
 {
+	evsel->is_enabled = false;
 	array_for_each (const struct evsel_fd, descriptor, evsel->descriptors)
 		ioctl(descriptor->fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
+static uint64_t evsel_fd__count_lost(const struct evsel_fd *descriptor)
+{
+	struct {
+		uint64_t count, lost;
+	} counts;
+
+	return read(descriptor->fd, &counts, sizeof(counts)) == sizeof(counts) ? counts.lost : 0;
+}
+
 static uint64_t evsel__count_lost(const struct evsel *evsel)
 {
-	uint64_t sum = 0;
+	uint64_t sum = evsel->closed_lost;
 
-	array_for_each (const struct evsel_fd, descriptor, evsel->descriptors) {
-		struct {
-			uint64_t count, lost;
-		} counts;
-
-		if (read(descriptor->fd, &counts, sizeof(counts)) == sizeof(counts))
-			sum += counts.lost;
-	}
+	array_for_each (const struct evsel_fd, descriptor, evsel->descriptors)
+		sum += evsel_fd__count_lost(descriptor);
 	return sum;
+}
+
+/* The old descriptors go last, since the close of a probe's last one disarms it. */
+static struct error *evsel__reopen_cpu(struct evsel *evsel, const struct ring *ring)
+{
+	const guint old_count = evsel->descriptors->len;
+
+	TRY(evsel__open_on(evsel, -1, ring->cpu, ring));
+	for (guint i = old_count; i--;) {
+		const struct evsel_fd *old = &g_array_index(evsel->descriptors, struct evsel_fd, i);
+
+		if (old->cpu != ring->cpu)
+			continue;
+		evsel->closed_lost += evsel_fd__count_lost(old);
+		g_array_append_val(evsel->closed_ids, old->id);
+		close(old->fd);
+		g_array_remove_index(evsel->descriptors, i);
+	}
+	array_for_each (const struct map_entry, entry, evsel->map_entries)
+		if (entry->cpu == ring->cpu)
+			TRY(evsel__update_map(evsel, entry));
+	return NULL;
+}
+
+/* For a CPU that was plugged in. The tasks that have inherited the event by now go without. */
+static struct error *evsel__extend_threads(struct evsel *evsel, const struct ring *ring)
+{
+	g_autoptr(GArray) known = g_array_copy(evsel->descriptors);
+
+	array_for_each (const struct evsel_fd, descriptor, known)
+		if (descriptor->cpu == g_array_index(known, struct evsel_fd, 0).cpu)
+			TRY(evsel__open_on(evsel, descriptor->tid, ring->cpu, ring));
+	return NULL;
 }
 
 /* The two copies of a sample lie side by side in their ring, and differ in their event's ID. */
@@ -498,6 +589,8 @@ void rings__identify(struct rings *rings, const struct cpu_queue *queue, struct 
 
 bool rings__has_lost_sideband(const struct rings *rings)
 {
+	if (rings->has_sideband_gap)
+		return true;
 	return rings->attr.read_format ? evsel__count_lost(rings->sideband) : rings->lost_reported;
 }
 
@@ -593,6 +686,63 @@ static struct error *ring_queue__pass(struct cpu_queue *queue, struct sink *sink
 	return NULL;
 }
 
+static struct error *ring_queue__start(struct ring_queue *own)
+{
+	static const struct cpu_queue_ops ops = { ring_queue__refresh, ring_queue__pass };
+
+	own->queue.ops = &ops;
+	return rings__add_queue(own->rings, &own->queue, own->ring.fd);
+}
+
+/* Follows a CPU that is online, if it is not followed, and reports the time that it was not. */
+static struct error *ring_queue__check_cpu(struct ring_queue *own, struct sink *sink)
+{
+	struct rings *rings = own->rings;
+	const bool is_new = own->ring.fd < 0;
+	bool is_online = true, has_gap = false;
+
+	if (is_new) {
+		TRY(ring__init(&own->ring, &rings->attr, own->queue.cpu, RING_MIN));
+		TRY(ring_queue__start(own));
+	} else if (ring__is_live(&own->ring)) {
+		return NULL;
+	} else {
+		is_online = ring__revive(&own->ring, &rings->attr);
+	}
+	if (!is_online && !own->came_online)
+		return NULL;
+	ptr_array_for_each (struct evsel, evsel, rings->writers) {
+		if (!evsel->is_cpu_wide && !is_new)
+			continue;
+		has_gap |= evsel->decoder || evsel == rings->ksymbols;
+		rings->has_sideband_gap |= evsel == rings->sideband;
+		TRY(evsel->is_cpu_wide ? evsel__reopen_cpu(evsel, &own->ring)
+				       : evsel__extend_threads(evsel, &own->ring));
+	}
+	return sink__lost(sink, has_gap, LOST_CPU_ONLINE);
+}
+
+static struct error *rings__check_cpus(struct rings *rings, bool is_last, struct sink *sink)
+{
+	const int64_t now = g_get_monotonic_time();
+	bool is_due = is_last || now - rings->cpus_checked_us >= CPU_CHECK_US;
+	g_autoptr(GArray) online = NULL;
+
+	for (guint cpu; (cpu = cpu_uevents__next(rings->uevents)) < rings->cpus->len;)
+		is_due = g_array_index(rings->cpus, struct ring_queue, cpu).came_online = true;
+	if (!is_due || !rings->sideband)
+		return NULL;
+	rings->cpus_checked_us = now;
+	online = cpus__online();
+	array_for_each (struct ring_queue, own, rings->cpus) {
+		if (own->came_online ||
+		    bsearch(&own->queue.cpu, online->data, online->len, sizeof(int), compare_u32))
+			TRY(ring_queue__check_cpu(own, sink));
+		own->came_online = false;
+	}
+	return NULL;
+}
+
 /* Names are read now, since a thread may be gone by the time that its hits are. */
 static struct error *rings__synthesize_tasks(struct rings *rings, struct sink *sink)
 {
@@ -643,7 +793,6 @@ static struct error *rings__watch_ksymbols(struct rings *rings, struct sink *sin
 
 struct error *rings__start(struct rings *rings, struct sink *sink)
 {
-	static const struct cpu_queue_ops ops = { ring_queue__refresh, ring_queue__pass };
 	struct perf_event_attr attr = dummy_attr(rings);
 
 	/* Totals from the kernel need no rings. */
@@ -657,11 +806,9 @@ struct error *rings__start(struct rings *rings, struct sink *sink)
 	TRY(evsel__enable(rings->sideband));
 	if (rings->options.bpf_events || rings->options.stacks)
 		TRY(rings__watch_ksymbols(rings, sink));
-	array_for_each (struct ring_queue, own, rings->cpus) {
-		own->queue.ops = &ops;
+	array_for_each (struct ring_queue, own, rings->cpus)
 		if (own->ring.fd >= 0)
-			TRY(rings__add_queue(rings, &own->queue, own->ring.fd));
-	}
+			TRY(ring_queue__start(own));
 	return rings__synthesize_tasks(rings, sink);
 }
 
@@ -678,6 +825,7 @@ struct error *rings__read(struct rings *rings, struct sink *sink)
 	struct epoll_event woken[64];
 
 	epoll_wait(rings->epoll_fd, woken, G_N_ELEMENTS(woken), 0);
+	TRY(rings__check_cpus(rings, false, sink));
 	return cpu_queues__merge(rings->queues, rings__pause_ms(rings) * UINT64_C(1000000), sink);
 }
 
@@ -686,5 +834,6 @@ struct error *rings__drain(struct rings *rings, struct sink *sink)
 	if (rings->sideband)
 		evsel__disable(rings->sideband);
 	TRY(cpu_queues__merge(rings->queues, 0, sink));
+	TRY(rings__check_cpus(rings, true, sink));
 	return rings->attr.read_format ? rings__pass_lost(rings, UINT64_MAX, sink) : NULL;
 }

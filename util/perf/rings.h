@@ -82,6 +82,9 @@ DEFINE_AUTOFREE(evsel)
 /* The descriptor on @cpu, or on any CPU if that is -1. Returns -1 for a CPU that is offline. */
 int evsel__fd(const struct evsel *evsel, int cpu);
 
+/* Keeps the descriptor on @cpu at that index of a BPF perf event array, across CPU hotplug. */
+must_check struct error *evsel__put_in_map(struct evsel *evsel, int map, int cpu);
+
 /* Puts a BPF program on the evsel's trace event, where it runs for every task that hits it. */
 must_check struct error *evsel__set_program(struct evsel *evsel, int program);
 
