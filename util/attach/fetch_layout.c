@@ -328,6 +328,7 @@ static bool splitter__assign(struct splitter *splitter, struct slot_fetch *node)
 
 	switch (fetch->op) {
 	case FETCH_UNAVAILABLE:
+	case FETCH_COUNTED:
 		return false;
 	case FETCH_TEXT:
 	case FETCH_CONSTANT:

@@ -53,6 +53,11 @@ static bool event__has_fetch(const struct event *event, bool (*test)(const struc
 	return false;
 }
 
+static bool needs_bpf(const struct fetch *fetch)
+{
+	return fetch->op == FETCH_COUNTED || fetch__computes_address(fetch);
+}
+
 /*
  * On a tracefs event, BPF fetches at kernel sites. At user sites only the event can wait for a
  * page, but it has no way to say a computed address, such as that of array[i].
@@ -60,7 +65,7 @@ static bool event__has_fetch(const struct event *event, bool (*test)(const struc
 static bool bpf_fetches_on_event(const struct probe *probe)
 {
 	return !probe->event->user_program &&
-	       (probe__in_kernel(probe) || event__has_fetch(probe->event, fetch__computes_address));
+	       (probe__in_kernel(probe) || event__has_fetch(probe->event, needs_bpf));
 }
 
 enum worker probe__fetcher(const struct probe *probe, enum backend backend)

@@ -168,6 +168,7 @@ static void evaluate(const struct compiler *compiler, const struct fetch *fetch,
 		break;
 	case FETCH_STRING:
 	case FETCH_BYTES:
+	case FETCH_COUNTED:
 		evaluate(compiler, fetch->left, waiting, fault);
 		code__alu(compiler->code, R0, BPF_ADD, fetch->number);
 		break;
@@ -262,6 +263,49 @@ static void store_comm(const struct compiler *compiler, struct slot to, size_t r
 	read_into(code, BPF_FUNC_probe_read_kernel_str, to, MIN(room, COMM_SIZE), fault);
 }
 
+/*
+ * Leaves the address of a FETCH_COUNTED in R0 and its size, up to @limit, in R2 and the first
+ * temporary. With no elements the address may be anything, so it goes to @empty without one.
+ */
+static void measure(const struct compiler *compiler, const struct fetch *fetch, size_t limit,
+		    struct label empty, struct label fault)
+{
+	struct code *code = compiler->code;
+	const struct label clamp = code__label(code), fits = code__label(code);
+
+	evaluate(compiler, fetch->right, 0, fault);
+	code__if(code, R0, BPF_JSLE, 0, empty);
+	code__if(code, R0, BPF_JGT, limit / fetch->size, clamp);
+	code__alu(code, R0, BPF_MUL, fetch->size);
+	code__goto(code, fits);
+	code__place(code, clamp);
+	code__set(code, R0, limit);
+	code__place(code, fits);
+	code__store(code, compiler->temporaries, R0, 8);
+	evaluate(compiler, fetch, 1, fault);
+	code__load(code, R2, compiler->temporaries, 8);
+	code__if(code, R2, BPF_JGT, limit, fault);
+}
+
+static void store_counted(const struct compiler *compiler, const struct fetch *fetch,
+			  struct slot to, size_t room, struct label fault)
+{
+	struct code *code = compiler->code;
+	const struct label empty = code__label(code), done = code__label(code);
+
+	measure(compiler, fetch, room - 1, empty, fault);
+	code__move(code, R3, R0);
+	code__address(code, R1, to);
+	code__call(code, reader_of(compiler, fetch));
+	code__if(code, R0, BPF_JSLT, 0, fault);
+	code__load(code, R0, compiler->temporaries, 8);
+	code__goto(code, done);
+	code__place(code, empty);
+	code__set(code, R0, 0);
+	code__place(code, done);
+	code__alu(code, R0, BPF_ADD, 1);
+}
+
 void compiler__string(const struct compiler *compiler, const struct fetch *fetch, struct slot to,
 		      size_t room, struct label fault)
 {
@@ -269,6 +313,8 @@ void compiler__string(const struct compiler *compiler, const struct fetch *fetch
 		store_text(compiler->code, fetch->text, to, room);
 	} else if (fetch->op == FETCH_COMM) {
 		store_comm(compiler, to, room, fault);
+	} else if (fetch->op == FETCH_COUNTED) {
+		store_counted(compiler, fetch, to, room, fault);
 	} else {
 		compiler__number(compiler, fetch, fault);
 		read_string(compiler->code, reader_of(compiler, fetch), to, room, fault);

@@ -24,7 +24,7 @@ void compiler__init(struct compiler *compiler, struct code *code, const struct a
 bool fetch__needs_site_address(const struct fetch *fetch, bool in_kernel);
 
 /*
- * Leaves a number in R0. For a FETCH_STRING or FETCH_BYTES that is its address, for FETCH_PIECES
+ * Leaves a number in R0. For a string or an array that is its address, for FETCH_PIECES
  * the first piece, and a FETCH_COMM or FETCH_TEXT has none and goes to @fault.
  */
 void compiler__number(const struct compiler *compiler, const struct fetch *fetch,
@@ -38,7 +38,8 @@ void compiler__bytes(const struct compiler *compiler, const struct fetch *fetch,
 
 /*
  * Stores up to @room bytes, the NUL included, of a FETCH_STRING, FETCH_COMM or FETCH_TEXT, and
- * leaves their number in R0. A string that fills the room may have been cut.
+ * leaves their number in R0. A string that fills the room may have been cut. A FETCH_COUNTED is
+ * measured as if it had a NUL too, but that byte is left as it was.
  */
 void compiler__string(const struct compiler *compiler, const struct fetch *fetch, struct slot to,
 		      size_t room, struct label fault);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 enum {
-	STRING_SIZE = 4096, /* with its NUL, as in tracefs */
+	STRING_SIZE = VALUE_SIZE_LIMIT + 1, /* with its NUL */
 	LEAST_STRING_SIZE = 8,
 };
 
@@ -35,6 +35,7 @@ static enum cell_kind kind_of(const struct event *event, const struct site *site
 	case FETCH_PIECES:
 		return CELL_BYTES;
 	case FETCH_STRING:
+	case FETCH_COUNTED:
 	case FETCH_COMM:
 	case FETCH_TEXT:
 		return CELL_STRING;

@@ -93,6 +93,7 @@ static size_t type_writer__add(struct type_writer *writer, const struct type *ty
 	json__set_flag(object, "errno", type->may_be_errno);
 	json__set_flag(object, "open", type->is_open);
 	json__set_flag(object, "exact", type->is_exact);
+	json__set_flag(object, "counted", type->is_counted);
 	write_parts(writer, type, object);
 	text = json_object_to_json_string(object);
 	number = g_hash_table_lookup(writer->number_of_text, text);
@@ -251,6 +252,7 @@ static void read_type(struct json_reader *reader, const json_object *object)
 	type->is_hex = json__get_number(object, "hex");
 	type->is_open = json__get_number(object, "open");
 	type->is_exact = json__get_number(object, "exact");
+	type->is_counted = json__get_number(object, "counted");
 	type->may_be_errno = json__get_number(object, "errno");
 	reader->is_bad |= type__is_scalar(type) && type->size - 1 >= 8;
 	if (type->kind == TYPE_ENUM)

@@ -123,6 +123,17 @@ const struct fetch *fetch__read(struct arena *arena, enum fetch_op op, const str
 	return fetch__new(arena, node);
 }
 
+const struct fetch *fetch__counted(struct arena *arena, const struct fetch *address,
+				   const struct fetch *count, uint32_t element_size, bool user)
+{
+	struct fetch node = { FETCH_COUNTED, .size = element_size, .user = user, .right = count };
+
+	if (!element_size)
+		return fetch__unavailable(arena, "its elements have no size that is known here");
+	node.left = take_offset(address, &node.number);
+	return fetch__new(arena, node);
+}
+
 bool fetch__equal(const struct fetch *a, const struct fetch *b)
 {
 	if (a == b || !a || !b)
@@ -135,7 +146,8 @@ bool fetch__equal(const struct fetch *a, const struct fetch *b)
 
 static bool is_read(const struct fetch *fetch)
 {
-	return fetch->op == FETCH_MEMORY || fetch->op == FETCH_STRING || fetch->op == FETCH_BYTES;
+	return fetch->op == FETCH_MEMORY || fetch->op == FETCH_STRING || fetch->op == FETCH_BYTES ||
+	       fetch->op == FETCH_COUNTED;
 }
 
 bool fetch__computes_address(const struct fetch *fetch)

@@ -13,6 +13,8 @@ enum fetch_op {
 	FETCH_UNAVAILABLE, /* this site has no such value; @text says why */
 	FETCH_STRING, /* the NUL-terminated bytes at address @left + @number */
 	FETCH_BYTES, /* @size bytes at address @left + @number: a struct or an array */
+	/* @right elements of @size bytes at address @left + @number; none if @right is negative. */
+	FETCH_COUNTED,
 	FETCH_COMM, /* the task's name, as a string */
 	FETCH_TEXT, /* the string @text */
 	/* A struct in pieces: the low @size bytes of the number @left, then @right unless NULL. */
@@ -77,6 +79,12 @@ const struct fetch *fetch__bits(struct arena *arena, const struct fetch *from, u
 /* @op is FETCH_MEMORY, FETCH_STRING or FETCH_BYTES. */
 const struct fetch *fetch__read(struct arena *arena, enum fetch_op op, const struct fetch *address,
 				uint32_t size, bool user);
+/*
+ * @count is a signed 64-bit number. A hit brings the first VALUE_SIZE_LIMIT bytes, and says if
+ * there were more. Its type is type__string or a type__counted().
+ */
+const struct fetch *fetch__counted(struct arena *arena, const struct fetch *address,
+				   const struct fetch *count, uint32_t element_size, bool user);
 
 bool fetch__equal(const struct fetch *a, const struct fetch *b);
 bool fetch__reads_memory(const struct fetch *fetch);

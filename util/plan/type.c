@@ -29,3 +29,9 @@ const struct type *type__from_cast(struct arena *arena, const struct cast *cast)
 				      .element = arena__copy(arena, &type, sizeof(type)) };
 	return arena__copy(arena, &type, sizeof(type));
 }
+
+const struct type *type__counted(struct arena *arena, const struct type *element)
+{
+	return arena__struct(arena, type, TYPE_ARRAY, .count = VALUE_SIZE_LIMIT, .element = element,
+			     .is_open = true, .is_counted = true);
+}

@@ -20,9 +20,9 @@ enum type_kind {
 	TYPE_STRUCT, /* or a union */
 };
 
-/* The most elements that tracefs takes in an array. */
 enum {
-	TYPE_ARRAY_LIMIT = 64
+	TYPE_ARRAY_LIMIT = 64, /* the most elements that tracefs takes in an array */
+	VALUE_SIZE_LIMIT = 4096, /* the most bytes that a hit has of a string or a counted array */
 };
 
 struct enumerator {
@@ -59,6 +59,7 @@ struct type {
 	const struct type *element;
 	bool is_exact; /* an open array whose values end with no padding */
 	bool is_open; /* an array that is as long as each value says, up to @count */
+	bool is_counted; /* an open array that is known to hold elements, and not text */
 };
 
 /* Whether a value is a number of up to 64 bits (a float's bits too), and not a run of bytes. */
@@ -77,5 +78,8 @@ uint64_t type__normalize(const struct type *type, uint64_t bits);
 
 /* Returns NULL for a type that is not known, or an array that is too long. */
 const struct type *type__from_cast(struct arena *arena, const struct cast *cast);
+
+/* The array that a FETCH_COUNTED of @element brings. For text, use type__string instead. */
+const struct type *type__counted(struct arena *arena, const struct type *element);
 
 extern const struct type type__x64, type__string;

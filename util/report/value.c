@@ -324,14 +324,34 @@ static bool is_sent_text(const char *bytes, size_t size)
 	return length > 2 && length < size && end + padding >= size && is_text(bytes, length);
 }
 
+static void print_counted(const struct value_printer *printer, const struct value *value,
+			  const struct type *element)
+{
+	const struct value_bytes whole = { value->bytes, 8ULL * value->size };
+	bool is_first = true;
+
+	g_string_append_c(printer->out, '[');
+	for (size_t at = 0; element->size && at + element->size <= value->size;
+	     at += element->size) {
+		print_separator(printer, &is_first);
+		print_part(printer, &whole,
+			   &(struct member){ .type = element, .bit_offset = 8 * at });
+	}
+	if (value->is_cut)
+		ends_before(printer, &whole, whole.bit_count, &is_first);
+	g_string_append_c(printer->out, ']');
+}
+
 static void print_open_array(const struct value_printer *printer, const struct value *value,
 			     const struct type *type)
 {
 	struct type closed = *type;
 
 	closed.count = value->size / MAX(type->element->size, 1);
-	if (type->element->size == 1 && is_sent_text(value->bytes, value->size) &&
-	    (!type->is_exact || strlen(value->bytes) + 1 == value->size))
+	if (type->is_counted)
+		print_counted(printer, value, type->element);
+	else if (type->element->size == 1 && is_sent_text(value->bytes, value->size) &&
+		 (!type->is_exact || strlen(value->bytes) + 1 == value->size))
 		print_string(printer, value->bytes, strlen(value->bytes));
 	else
 		print_array(printer, &(struct value_bytes){ value->bytes, 8ULL * value->size },
