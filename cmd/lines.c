@@ -7,6 +7,7 @@
 #include "util/base/text.h"
 #include "util/report/output.h"
 #include "util/resolve/listing.h"
+#include "util/resolve/search.h"
 
 static size_t length_without_return(const struct listed_line *line)
 {
@@ -61,16 +62,34 @@ static void print_text(const struct listing *listing, unsigned int first, GStrin
 	}
 }
 
+static struct error *list_lines(const struct run *run, const struct target_spec *spec,
+				struct listing *ret)
+{
+	const struct options *options = run->options;
+	struct target *target;
+
+	TRY(targets__get(run->targets, spec, &target));
+	return resolve__list_lines(target, &options->line_range, &options->resolve_options,
+				   options->arena, ret);
+}
+
 struct error *action__lines(struct run *run)
 {
 	const struct options *options = run->options;
 	g_autoptr(GString) out = g_string_new(NULL);
 	struct listing listing;
-	struct target *target;
+	const char *function = options->line_range.function;
+	const struct point point = { POINT_FUNCTION, function, function, .echo = function };
+	struct target_spec target = options->target;
+	struct error *err = list_lines(run, &target, &listing);
 
-	TRY(targets__get(run->targets, &options->target, &target));
-	TRY(resolve__list_lines(target, &options->line_range, &options->resolve_options,
-				options->arena, &listing));
+	if (err && search__retarget(run->targets, &point, &options->resolve_options, options->arena,
+				    &target)) {
+		error__free(err);
+		err = list_lines(run, &target, &listing);
+	}
+	if (err)
+		return err;
 	for (size_t i = 0; options->json && i < listing.line_count; i++)
 		print_json(&listing, &listing.lines[i], out);
 	if (!options->json)

@@ -193,6 +193,11 @@ struct error *option_parser__finish(struct option_parser *parser)
 				  options->target_options.vmlinux, g_strerror(errno));
 	TRY(parser->live ? settle_live(parser) : settle_command(parser));
 	TRY(check_specs(parser));
+	if (options->target_options.vmlinux) {
+		options->target.is_implied = false;
+		array_for_each (struct spec, spec, options->specs)
+			spec->target.is_implied = false;
+	}
 	options->log.level = options->quiet ? -1 : parser->verbosity;
 	options->resolve_options.lines = options->json && options->action != ACTION_LIVE;
 	options->resolve_options.only_prints = options->action == ACTION_DEFINITION;

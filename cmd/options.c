@@ -193,6 +193,7 @@ struct options *options__new(void)
 	*options = (struct options){
 		.arena = arena__new(),
 		.specs = array__new(struct spec),
+		.target.is_implied = true,
 		.log = { LOG_LEVEL_NOTE, terminal__message },
 		.target_options.log = &options->log,
 		.resolve_options = { .log = &options->log },

@@ -114,6 +114,8 @@ struct error *reports__open(const struct run *run, const struct reported *report
 	TRY(open_report(options, reported, symbolizer, &chain->next));
 	if (options->record)
 		TRY(add_recorder(options, reported, &chain->next));
+	if (reported->outcome)
+		chain = outcome_sink__new(reported->outcome, chain);
 	if (query->has_condition)
 		chain = condition_sink__new(query, is_graph, chain);
 	if (!options->replay)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cmd/actions.h"
-#include "util/hit/hit.h"
+#include "util/hit/outcome.h"
 #include "util/plan/coverage.h"
 #include "util/query/query.h"
 
@@ -14,6 +14,7 @@ struct reported {
 	const struct query *query;
 	const struct event_coverage *coverage;
 	const struct user_object *object; /* whose maps are printed after the report; or NULL */
+	struct outcome *outcome; /* to be filled in, or NULL */
 };
 
 /* What the options ask of the hits. */

@@ -7,6 +7,7 @@
 #include "util/base/array.h"
 #include "util/base/text.h"
 #include "util/resolve/listing.h"
+#include "util/resolve/search.h"
 
 static void print_json(const struct listed_site *site, const struct listed_variable *variable,
 		       const struct options *options, GString *out)
@@ -89,16 +90,32 @@ static void print_site(const struct listed_site *site, const struct options *opt
 			  computed->str);
 }
 
+static struct error *list_variables(const struct run *run, GPtrArray *answers)
+{
+	const struct options *options = run->options;
+
+	g_ptr_array_set_size(answers, 0);
+	return resolve__list_variables(run->targets,
+				       (const struct spec *)(void *)options->specs->data,
+				       options->specs->len, &options->resolve_options,
+				       options->externs, options->arena, answers);
+}
+
 struct error *action__vars(struct run *run)
 {
 	const struct options *options = run->options;
-	const struct spec *specs = (const struct spec *)(void *)options->specs->data;
+	struct spec *specs = (struct spec *)(void *)options->specs->data;
 	g_autoptr(GPtrArray) answers = g_ptr_array_new();
 	g_autoptr(GString) out = g_string_new(NULL);
+	struct error *err = list_variables(run, answers);
 
-	TRY(resolve__list_variables(run->targets, specs, options->specs->len,
-				    &options->resolve_options, options->externs, options->arena,
-				    answers));
+	if (err && search__retarget(run->targets, &specs->point, &options->resolve_options,
+				    options->arena, &specs->target)) {
+		error__free(err);
+		err = list_variables(run, answers);
+	}
+	if (err)
+		return err;
 	for (guint i = 0; i < answers->len; i++) {
 		const GArray *sites = answers->pdata[i];
 

@@ -12,7 +12,7 @@ enum {
 };
 
 struct binary {
-	const struct target_identity *identity;
+	const char *name, *path;
 	int fd;
 	struct stat status;
 	uint8_t head[HEAD_SIZE];
@@ -20,65 +20,79 @@ struct binary {
 
 struct binaries {
 	struct targets *targets;
-	pid_t container; /* a process in it, or 0 */
+	struct traced_files *files;
 	GArray *all;
 };
+
+struct traced_files *subjects__files(const struct subjects *subjects, const struct options *options,
+				     struct targets *targets)
+{
+	const struct traced_tasks *traced = &subjects->traced;
+	struct traced_files *files;
+
+	if (traced->kind == TRACED_MACHINE)
+		return NULL;
+	files = traced_files__new(targets, options->comm || options->cgroup);
+	if (traced->kind == TRACED_COMMAND) {
+		traced_files__add_command(files, subjects->name);
+		return files;
+	}
+	for (size_t i = 0; i < traced->pid_count; i++)
+		traced_files__add_process(files, traced->pids[i]);
+	return files;
+}
 
 static void binary__clear(void *binary)
 {
 	close(((struct binary *)binary)->fd);
 }
 
-static void binaries__add(struct binaries *binaries, const struct target_identity *identity)
+static void binaries__add(struct binaries *binaries, const char *name, const char *path)
 {
-	struct binary binary = { .identity = identity };
+	struct binary binary = { name, path };
 
 	array_for_each (const struct binary, known, binaries->all)
-		if (known->identity == identity)
+		if (!strcmp(known->path, path))
 			return;
-	binary.fd = open(identity->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	binary.fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (!fstat(binary.fd, &binary.status) && pread(binary.fd, binary.head, HEAD_SIZE, 0) >= 0)
 		g_array_append_val(binaries->all, binary);
 	else
 		fd__close(&binary.fd);
 }
 
-struct binaries *binaries__new(struct targets *targets, pid_t process)
+struct binaries *binaries__new(struct targets *targets, struct traced_files *files)
 {
 	struct binaries *binaries = g_new(struct binaries, 1);
 
-	*binaries = (struct binaries){ targets,
-				       process && process__has_other_mounts(process) ? process : 0,
-				       array__new(struct binary) };
+	*binaries = (struct binaries){ targets, files, array__new(struct binary) };
 	g_array_set_clear_func(binaries->all, binary__clear);
 	return binaries;
 }
 
 /* A target that cannot be opened is for the resolver to report. */
-static bool binaries__try(struct binaries *binaries, const struct target_spec *spec)
+void binaries__watch(struct binaries *binaries, const struct target_spec *spec)
 {
-	struct target *target;
-	struct error *err = targets__get(binaries->targets, spec, &target);
-
-	if (err) {
-		error__free(err);
-		return false;
-	}
-	binaries__add(binaries, target__identity(target));
-	return true;
-}
-
-void binaries__watch(struct binaries *binaries, struct target_spec *spec)
-{
-	const struct target_spec inside = { spec->kind, spec->name,
-					    spec->namespace_pid ?: binaries->container };
+	g_autoptr(GArray) matches = array__new(struct target_spec);
 
 	if (spec->kind != TARGET_BINARY)
 		return;
-	if (binaries__try(binaries, &inside))
-		*spec = inside;
-	else
-		binaries__try(binaries, spec);
+	traced_files__match(binaries->files, spec, matches);
+	array_for_each (const struct target_spec, match, matches) {
+		struct target *target = NULL;
+
+		error__free(targets__get(binaries->targets, match, &target));
+		if (target)
+			binaries__add(binaries, target__identity(target)->name,
+				      target__identity(target)->path);
+	}
+}
+
+void binaries__watch_plan(struct binaries *binaries, const struct plan *plan)
+{
+	ptr_array_for_each (const struct event, event, plan->events)
+		if (event->spec && event->target->kind == TARGET_BINARY)
+			binaries__add(binaries, event->target->name, event->target->path);
 }
 
 void binaries__free(struct binaries *binaries)
@@ -92,7 +106,7 @@ static bool binary__is_replaced(const struct binary *binary)
 {
 	struct stat now;
 
-	return !stat(binary->identity->path, &now) &&
+	return !stat(binary->path, &now) &&
 	       (now.st_dev != binary->status.st_dev || now.st_ino != binary->status.st_ino);
 }
 
@@ -115,7 +129,7 @@ struct error *binaries__check_names(const struct binaries *binaries)
 			return error__new(
 				ERROR_NOT_FOUND,
 				"%s changed while its probes were being placed. Try again.",
-				binary->identity->name);
+				binary->name);
 	return NULL;
 }
 
@@ -126,7 +140,7 @@ struct error *binaries__check_contents(const struct binaries *binaries)
 			return error__new(ERROR_NOT_FOUND,
 					  "%s was written over, so the run ended before its probes "
 					  "could harm the new code.",
-					  binary->identity->name);
+					  binary->name);
 	return NULL;
 }
 
@@ -136,5 +150,5 @@ void binaries__note_replaced(const struct binaries *binaries, const struct log *
 		if (binary__is_replaced(binary))
 			log__note(log,
 				  "%s was replaced during the run. The new file was not probed.",
-				  binary->identity->name);
+				  binary->name);
 }

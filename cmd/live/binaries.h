@@ -5,18 +5,23 @@
 #pragma once
 
 #include "cmd/actions.h"
+#include "cmd/live/subjects.h"
+#include "util/target/find/traced_files.h"
+
+/* The files that they run now, or that the command will. NULL for the whole machine. */
+struct traced_files *subjects__files(const struct subjects *subjects, const struct options *options,
+				     struct targets *targets);
 
 struct binaries;
 
-/* @process is the first of -p, or 0. */
-struct binaries *binaries__new(struct targets *targets, pid_t process);
+/* @files may be NULL. */
+struct binaries *binaries__new(struct targets *targets, struct traced_files *files);
 void binaries__free(struct binaries *binaries);
 
-/*
- * Call it for each target before resolving. With -p in a container, it changes @spec to mean the
- * container's file if that has one of the name.
- */
-void binaries__watch(struct binaries *binaries, struct target_spec *spec);
+/* Call it for each target before resolving. */
+void binaries__watch(struct binaries *binaries, const struct target_spec *spec);
+/* Adds the files that resolving has led to: by a tail call, or in search of a function. */
+void binaries__watch_plan(struct binaries *binaries, const struct plan *plan);
 
 /* Fails if a name no longer leads to the code that was resolved. */
 must_check struct error *binaries__check_names(const struct binaries *binaries);

@@ -7,6 +7,7 @@
 #include "cmd/live/binaries.h"
 #include "cmd/live/ending.h"
 #include "cmd/live/extras.h"
+#include "cmd/live/no_hits.h"
 #include "cmd/live/progress.h"
 #include "cmd/reports.h"
 #include "util/attach/attach.h"
@@ -25,6 +26,7 @@ struct live {
 	const struct options *options;
 	struct subjects *subjects;
 	struct ending *ending;
+	struct traced_files *files;
 	struct binaries *binaries;
 	const struct plan *plan;
 	const struct query *query;
@@ -32,6 +34,7 @@ struct live {
 	struct event_coverage *coverage;
 	struct extras *extras;
 	struct sink *sink;
+	struct outcome outcome;
 	struct rings *rings;
 	struct progress_line progress;
 	struct attachment *attachment;
@@ -44,6 +47,7 @@ static void live__exit(struct live *live)
 	rings__free(live->rings);
 	sink__free(live->sink);
 	binaries__free(live->binaries);
+	traced_files__free(live->files);
 	ending__free(live->ending);
 	subjects__free(live->subjects);
 }
@@ -60,30 +64,23 @@ static void raise_descriptor_limit(void)
 static struct error *live__resolve(struct live *live, struct plan *plan)
 {
 	const struct options *options = live->options;
-	const struct traced_tasks *traced = &live->subjects->traced;
 	struct resolve_options resolve_options = options->resolve_options;
-	g_auto(GStrv) files = subjects__list_files(live->subjects);
 
 	resolve_options.live = true;
-	resolve_options.traced_files = (const char *const *)files;
+	live->files = subjects__files(live->subjects, options, live->run->targets);
+	resolve_options.traced_files = live->files;
 	resolve_options.pair_calls =
 		options->report == REPORT_LATENCY || options->report == REPORT_GRAPH;
 	resolve_options.add_result |= options->report == REPORT_GRAPH;
-	live->binaries = binaries__new(live->run->targets,
-				       traced->kind == TRACED_PROCESSES ? traced->pids[0] : 0);
-	array_for_each (struct spec, spec, options->specs)
+	live->binaries = binaries__new(live->run->targets, live->files);
+	array_for_each (const struct spec, spec, options->specs)
 		binaries__watch(live->binaries, &spec->target);
 	if (options->specs->len)
 		TRY(resolve__plan(live->run->targets,
 				  (const struct spec *)(void *)options->specs->data,
 				  options->specs->len, &resolve_options, plan));
 	TRY(extras__new(live->run, &resolve_options, live->binaries, plan, &live->extras));
-	/* A tail call may have led into files that no definition names. */
-	ptr_array_for_each (const struct event, event, plan->events)
-		if (event->is_internal)
-			binaries__watch(live->binaries,
-					&(struct target_spec){ TARGET_BINARY, event->target->name,
-							       event->spec->target.namespace_pid });
+	binaries__watch_plan(live->binaries, plan);
 	if (resolve_options.pair_calls)
 		plan__join_entries_and_exits(plan);
 	return NULL;
@@ -218,6 +215,8 @@ static struct error *live__run(struct live *live)
 		err = live__start(live);
 	if (!err)
 		err = live__follow(live);
+	if (!err)
+		no_hits__explain(live->run, live->subjects, live->files, &live->outcome);
 	end = ending__settle(live->ending, END_FAILURE);
 	live->run->status = live__status(live, end);
 	if (!err || !is_quiet_end(err))
@@ -242,7 +241,7 @@ struct error *action__live(struct run *run)
 	live.coverage = coverage__new(run->options->arena, live.plan);
 	TRY(reports__open(run,
 			  &(struct reported){ live.plan, live.query, live.coverage,
-					      extras__object(live.extras) },
+					      extras__object(live.extras), &live.outcome },
 			  &live.sink));
 	return live__run(&live);
 }

@@ -1,7 +1,6 @@
 #include "cmd/live/subjects.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/pidfd.h>
@@ -147,46 +146,6 @@ struct error *subjects__new(const struct options *options, struct subjects **ret
 	subjects->traced.pid_count = subjects->pids->len;
 	*ret = g_steal_pointer(&subjects);
 	return NULL;
-}
-
-/* A link in map_files opens a file that has been replaced. */
-static void list_mapped_files(pid_t pid, GStrvBuilder *files)
-{
-	g_autofree char *path = g_strdup_printf("/proc/%d/maps", pid), *maps = NULL;
-	g_auto(GStrv) lines =
-		g_file_get_contents(path, &maps, NULL, NULL) ? g_strsplit(maps, "\n", 0) : NULL;
-
-	for (char **line = lines; line && *line; line++) {
-		char *rest;
-		const uint64_t start = strtoull(*line, &rest, 16);
-		const uint64_t end = *rest == '-' ? strtoull(rest + 1, &rest, 16) : 0;
-		g_autofree char *link =
-			g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, start, end);
-
-		if (g_str_has_prefix(rest, " r-x") && strchr(rest, '/'))
-			g_strv_builder_add(files, g_str_has_suffix(rest, " (deleted)")
-							  ? link
-							  : strchr(rest, '/'));
-	}
-}
-
-char **subjects__list_files(const struct subjects *subjects)
-{
-	g_autoptr(GStrvBuilder) files = g_strv_builder_new();
-	g_auto(GStrv) preloaded = g_strsplit_set(g_getenv("LD_PRELOAD") ?: "", ": ", 0);
-
-	if (subjects->traced.kind == TRACED_MACHINE)
-		return NULL;
-	if (subjects->name) {
-		g_autofree char *program = g_find_program_in_path(subjects->name);
-
-		g_strv_builder_add(files, program ?: subjects->name);
-		g_strv_builder_addv(files, (const char **)preloaded);
-	} else {
-		array_for_each (const pid_t, pid, subjects->pids)
-			list_mapped_files(*pid, files);
-	}
-	return g_strv_builder_end(files);
 }
 
 void subjects__free(struct subjects *subjects)

@@ -25,9 +25,6 @@ struct subjects {
  */
 must_check struct error *subjects__new(const struct options *options, struct subjects **ret);
 /* Ends a command that was never released. */
-/* The files that they run, or that the command will. NULL for the whole machine. Free it as a
- * GStrv. */
-char **subjects__list_files(const struct subjects *subjects);
 void subjects__free(struct subjects *subjects);
 DEFINE_AUTOFREE(subjects)
 

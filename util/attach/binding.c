@@ -130,7 +130,10 @@ static struct error *bound_program__resolve(struct bound_program *bound, struct 
 
 		if (event->is_internal)
 			continue;
-		TRY(bound_program__name_event(bound, event, plan->arena, names));
+		if (event->counts_as)
+			event->name = event->counts_as->name;
+		else
+			TRY(bound_program__name_event(bound, event, plan->arena, names));
 		event->user_program = 1 + bound->program -
 				      (const struct object_program *)(void *)
 					      bound->binding->object->programs->data;

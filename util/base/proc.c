@@ -23,6 +23,14 @@ GArray *proc__list(const char *format, ...)
 	return numbers;
 }
 
+char *proc__read(pid_t pid, const char *name)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
+	char *text = NULL;
+
+	return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
+}
+
 long proc__field(const char *key, const char *format, ...)
 {
 	g_autofree char *path = text__from_varargs(format);

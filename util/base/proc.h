@@ -9,6 +9,9 @@
 /* The numbered entries of a folder in /proc, as pid_t: processes, threads or descriptors. */
 GArray *proc__list(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+/* The text of /proc/PID/@name, which is empty if it cannot be read. The caller frees it. */
+char *proc__read(pid_t pid, const char *name);
+
 /* The number on the line "@key:" of a file in /proc, or -1. A leading 0 makes it octal. */
 long proc__field(const char *key, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

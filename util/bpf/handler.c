@@ -80,6 +80,8 @@ struct error *handler__collect(struct handler *handler, bool is_last, struct sin
 {
 	if (handler->aggregation)
 		TRY(aggregation_map__collect(handler->aggregation, sink));
+	if (take(handler, COUNTER_REJECTED))
+		TRY(sink__rejected(sink));
 	TRY(sink__lost(sink, take(handler, COUNTER_DROPPED_CALLS), LOST_RETURN));
 	TRY(sink__lost(sink, take(handler, COUNTER_UNSENT), "no buffer free"));
 	TRY(sink__lost(sink, take(handler, COUNTER_UNKNOWN_SITE), "unknown site"));

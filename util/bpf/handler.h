@@ -15,6 +15,7 @@ enum counter {
 	COUNTER_UNSENT, /* for another reason than a full ring, which the rings count */
 	COUNTER_UNKNOWN_SITE, /* as in a module that has been loaded again */
 	COUNTER_DROPPED_CALLS,
+	COUNTER_REJECTED, /* only ever 1, so that CPUs do not fight over it */
 	COUNTER_CALLS, /* see program__load_call_counter() */
 	COUNTER_RETURNS,
 	COUNTER_KINDS

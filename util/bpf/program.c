@@ -285,6 +285,19 @@ static void emit_pass(const struct program *program)
 	emit_count(program->handler, code, COUNTER_UNSENT);
 }
 
+static void emit_rejected(const struct program *program)
+{
+	struct code *code = program->code;
+	const struct label done = code__label(code);
+
+	code__map_value(code, R1, program->handler->counters.map,
+			COUNTER_REJECTED * sizeof(uint64_t));
+	code__load(code, R2, slot__at(R1, 0), 8);
+	code__if(code, R2, BPF_JNE, 0, done);
+	code__store_number(code, slot__at(R1, 0), 1, 8);
+	code__place(code, done);
+}
+
 static void emit_verdicts(const struct program *program)
 {
 	struct code *code = program->code;
@@ -295,6 +308,8 @@ static void emit_verdicts(const struct program *program)
 		if (program->gives[i])
 			code__if(code, R0, BPF_JEQ, i, labels[i]);
 	}
+	if (program->gives[VERDICT_DROP])
+		emit_rejected(program);
 	for (int i = VERDICT_DROP + 1; i < VERDICT_KINDS; i++) {
 		code__return(code, 0);
 		code__place(code, labels[i]);

@@ -122,7 +122,12 @@ static struct error *expand_marker(struct expansion *expansion, struct spec spec
 			(struct target_spec){ TARGET_BINARY, g_steal_pointer(&spec.point.file),
 					      spec.target.namespace_pid };
 	if (spec.target.name)
-		TRY(targets__get(expansion->targets, &spec.target, &target));
+		error__free(targets__get(expansion->targets, &spec.target, &target));
+	/* A followed process may map a file of that name. If not, resolving has the error. */
+	if (spec.target.name && !target) {
+		g_array_append_val(expansion->specs, spec);
+		return NULL;
+	}
 	if (target && spec.point.file) {
 		if (g_strcmp0(spec.point.file, target__build_id(target)))
 			target = NULL;

@@ -145,7 +145,7 @@ static struct aggregation_row *add_row(struct aggregation *table, const struct e
 	g_autoptr(GString) label = g_string_new(NULL);
 
 	table->printer.print_label(table->printer.context, event, keys, stack, label);
-	row->event = event;
+	row->event = event->counts_as ?: event;
 	row->label = arena__strdup(table->arena, label->str);
 	row->identity = arena__copy(table->arena, table->identity->str, table->identity->len + 1);
 	row->identity_size = table->identity->len;
@@ -162,7 +162,8 @@ static struct aggregation_row *find_row(struct aggregation *table, const struct 
 					const struct value *keys, const struct stack *stack)
 {
 	const struct expr *bound = query__event(table->query, event)->keys;
-	struct aggregation_row **last = &table->last_rows[event->index], *row;
+	const struct event *shown = event->counts_as ?: event;
+	struct aggregation_row **last = &table->last_rows[shown->index], *row;
 	const struct stack *stack_key = NULL;
 
 	if (*last && !table->query->key_count)
@@ -176,7 +177,7 @@ static struct aggregation_row *find_row(struct aggregation *table, const struct 
 	if (stack_key)
 		table->printer.print_stack(table->printer.context, stack_key, table->identity);
 	row = g_hash_table_lookup(
-		table->rows, &(struct aggregation_row){ event, .identity = table->identity->str,
+		table->rows, &(struct aggregation_row){ shown, .identity = table->identity->str,
 							.identity_size = table->identity->len });
 	if (!row && *last && table->memory >= MEMORY_LIMIT)
 		return NULL;

@@ -130,6 +130,7 @@ static struct error *condition_sink__hit(struct sink *sink, const struct hit *hi
 	if (hit->role == SITE_CALL ||
 	    expr__holds(query__event(filter->query, hit->event)->condition, hit))
 		return sink__hit(sink->next, hit);
+	TRY(sink__rejected(sink->next));
 	if (!filter->for_graph || !hit->duration_ns)
 		return NULL;
 	rejected = *hit;

@@ -88,6 +88,8 @@ struct sink_ops {
 	struct error *(*lost)(struct sink *sink, uint64_t count, const char *reason);
 	/* Hits that the kernel added up, in place of the hits themselves. */
 	struct error *(*totals)(struct sink *sink, const struct totals *totals);
+	/* --if has dropped one hit or more. */
+	struct error *(*rejected)(struct sink *sink);
 	/* The source has nothing more for now: time to flush or to redraw. */
 	struct error *(*idle)(struct sink *sink);
 	struct error *(*finish)(struct sink *sink);
@@ -105,6 +107,7 @@ must_check struct error *sink__hit(struct sink *sink, const struct hit *hit);
 must_check struct error *sink__sideband(struct sink *sink, const struct sideband *sideband);
 must_check struct error *sink__lost(struct sink *sink, uint64_t count, const char *reason);
 must_check struct error *sink__totals(struct sink *sink, const struct totals *totals);
+must_check struct error *sink__rejected(struct sink *sink);
 must_check struct error *sink__idle(struct sink *sink);
 must_check struct error *sink__finish(struct sink *sink);
 /* Frees the whole chain. */

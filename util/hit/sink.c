@@ -28,6 +28,11 @@ struct error *sink__totals(struct sink *sink, const struct totals *totals)
 	return DELIVER(sink, totals, totals);
 }
 
+struct error *sink__rejected(struct sink *sink)
+{
+	return DELIVER(sink, rejected);
+}
+
 struct error *sink__idle(struct sink *sink)
 {
 	return DELIVER(sink, idle);

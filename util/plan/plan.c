@@ -80,6 +80,28 @@ static char *event__unnumbered_name(const struct event *event)
 		event->name);
 }
 
+static void plan__join_versions(struct plan *plan)
+{
+	g_autoptr(GHashTable) firsts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	ptr_array_for_each (struct event, event, plan->events) {
+		g_autofree char *key = NULL;
+		const struct event *first;
+
+		if (event->is_internal || !event->target || event->target->kind != TARGET_BINARY)
+			continue;
+		key = g_strdup_printf("%s:%s %s %s %d", event->group, event->name,
+				      event->function ?: "", event->shown_point ?: "",
+				      !event->inexact_reason);
+		first = g_hash_table_lookup(firsts, key);
+		if (!first)
+			g_hash_table_insert(firsts, g_steal_pointer(&key), event);
+		else if (first->target != event->target &&
+			 (!event->spec || !first->spec || event->spec->text == first->spec->text))
+			event->counts_as = first;
+	}
+}
+
 void plan__qualify_events(struct plan *plan)
 {
 	g_autoptr(GHashTable) all = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -108,6 +130,7 @@ void plan__qualify_events(struct plan *plan)
 		if (points[event->index] && points[event->index]->differ)
 			event->shown_point = event->spec->point.text;
 	}
+	plan__join_versions(plan);
 }
 
 void event__mark_inexact(struct event *event, struct arena *arena, const char *reason)

@@ -102,6 +102,8 @@ struct event {
 	bool is_internal; /* its hits only serve other events: one of those two, or shared exits */
 	bool was_left_out; /* of the run that recorded it */
 	bool from_glob; /* the run goes on without the sites that the kernel refuses */
+	/* The same event in another version of its file, in whose rows it is counted; or NULL. */
+	const struct event *counts_as;
 	const struct event *paired; /* of an entry or exit event: the one made of both; or NULL */
 	uint32_t user_program; /* which of a BPF object's decides on its hits, from 1; or 0 */
 	const struct argument *arguments;
@@ -122,7 +124,7 @@ DEFINE_AUTOFREE(plan)
 struct event *plan__add_event(struct plan *plan, const char *group, const char *name);
 size_t plan__count_sites(const struct plan *plan);
 
-/* Gives events that would look alike in a report their @shown_function and @shown_point. */
+/* Gives events that would look alike in a report @shown_function, @shown_point or @counts_as. */
 void plan__qualify_events(struct plan *plan);
 
 /* Adds @reason, such as "it shares its code with g", to any that @event has. */

@@ -257,7 +257,7 @@ static GPtrArray *list_rows(const struct summary *summary, struct arena *arena, 
 
 	*left_out = 0;
 	ptr_array_for_each (const struct event, event, options->plan->events) {
-		if (aggregation__has_event(summary->table, event) ||
+		if (aggregation__has_event(summary->table, event) || event->counts_as ||
 		    options->coverage[event->index].is_left_out ||
 		    !options->query->is_selected[event->index] || event->is_internal ||
 		    (options->query->has_value && !query__event(options->query, event)->value))

@@ -1,15 +1,19 @@
 /*
- * Definitions are batched by target. Each batch's source locations are found in one pass, and
- * events are then added in the order of the definitions.
+ * A definition is looked up in one target or, as a function in modules or in a file with several
+ * versions is, in more. Lookups are batched by target. Each batch's source locations are found in
+ * one pass, and events are then added in the order of the definitions.
  */
 #include "util/resolve/resolve.h"
 
 #include "util/resolve/event/candidate.h"
+#include "util/resolve/event/naming.h"
 #include "util/resolve/event/shared_exits.h"
 #include "util/resolve/point/namesakes.h"
 #include "util/resolve/point/overlaps.h"
 #include "util/resolve/point/points.h"
 #include "util/resolve/point/shared_code.h"
+#include "util/resolve/search.h"
+#include "util/target/find/traced_files.h"
 
 /* The definitions of one target. */
 struct target_batch {
@@ -17,7 +21,34 @@ struct target_batch {
 	GPtrArray *specs;
 	GPtrArray *answers; /* a GArray of struct srcloc for each spec */
 	GPtrArray *shares; /* what overlaps__settle() makes of them */
-	guint next; /* the first spec that has no events yet */
+	GPtrArray *lookups; /* one for each spec */
+};
+
+/* A definition in one target. */
+struct lookup {
+	struct definition *definition;
+	const struct spec *spec;
+	struct target_batch *batch;
+	guint index; /* in the batch */
+	bool is_spare; /* no process runs the file yet, so it cannot stand in for one that does */
+	struct error *failure;
+};
+
+/* It fails only if all its lookups do. */
+struct definition {
+	const struct spec *spec;
+	GPtrArray *lookups;
+	bool is_nowhere; /* its function was searched for, in vain */
+};
+
+struct planner {
+	struct targets *targets;
+	const struct resolve_options *options;
+	struct plan *plan;
+	struct arena *arena;
+	GHashTable *batches; /* by target */
+	struct shared_exits *shared_exits;
+	GPtrArray *identities;
 };
 
 static struct error *check_count(const struct resolver *resolver, const struct spec *spec,
@@ -37,7 +68,24 @@ static struct error *target_batch__find_srclocs(struct target_batch *batch)
 {
 	struct resolver *resolver = batch->resolver;
 
-	TRY(points__find(resolver, batch->specs, batch->answers));
+	TRY(points__find_functions(resolver, batch->specs, batch->answers));
+	ptr_array_for_each (struct lookup, lookup, batch->lookups) {
+		const struct definition *definition = lookup->definition;
+		GArray *srclocs = batch->answers->pdata[lookup->index];
+		struct error *err;
+
+		/* The kernel lacks the function, which was found elsewhere. */
+		if (!g_ptr_array_find(definition->lookups, lookup, NULL))
+			continue;
+		err = definition->is_nowhere
+			      ? search__not_found(resolver, &lookup->spec->point)
+			      : point__find_srclocs(resolver, &lookup->spec->point, srclocs);
+		if (err && definition->lookups->len == 1)
+			return spec__blame(lookup->spec, err);
+		if (err)
+			g_array_set_size(srclocs, 0);
+		lookup->failure = arena__own(resolver->scratch, error__free, err);
+	}
 	if (!resolver->options->only_prints)
 		TRY(shared_code__find(resolver, batch->answers));
 	batch->shares = overlaps__settle(resolver, batch->specs, batch->answers);
@@ -78,12 +126,13 @@ static struct error *add_share(struct resolver *resolver, const struct share *sh
 						 resolver__plan_target(resolver), plan);
 }
 
-static struct error *add_events(struct target_batch *batch, const struct spec *spec,
-				struct plan *plan)
+static struct error *add_events(const struct lookup *lookup, struct plan *plan)
 {
+	const struct target_batch *batch = lookup->batch;
+	const struct spec *spec = lookup->spec;
 	struct resolver *resolver = batch->resolver;
-	const GArray *srclocs = batch->answers->pdata[batch->next];
-	const GArray *shares = batch->shares->pdata[batch->next++];
+	const GArray *srclocs = batch->answers->pdata[lookup->index];
+	const GArray *shares = batch->shares->pdata[lookup->index];
 	const guint before = plan->events->len;
 	g_autoptr(GArray) candidates = NULL;
 	size_t count = 0;
@@ -108,47 +157,202 @@ static struct error *add_events(struct target_batch *batch, const struct spec *s
 		       : NULL;
 }
 
+static struct target_batch *planner__batch(struct planner *planner, struct target *target)
+{
+	struct arena *arena = planner->arena;
+	struct target_batch *batch = g_hash_table_lookup(planner->batches, target);
+	struct resolver *resolver;
+
+	if (batch)
+		return batch;
+	resolver = arena__own(arena, resolver__free,
+			      resolver__new(target, planner->options, planner->plan->arena));
+	resolver->shared_exits = planner->shared_exits;
+	resolver->identities = planner->identities;
+	batch = arena__struct(arena, target_batch, resolver, arena__ptr_array(arena),
+			      arena__ptr_array(arena), .lookups = arena__ptr_array(arena));
+	g_hash_table_insert(planner->batches, target, batch);
+	return batch;
+}
+
+static struct error *planner__add_lookup(struct planner *planner, struct definition *definition,
+					 const struct target_spec *place, bool is_spare)
+{
+	const struct spec *spec = definition->spec;
+	struct target_batch *batch;
+	struct lookup *lookup;
+	struct target *target;
+
+	TRY(targets__get(planner->targets, place, &target));
+	batch = planner__batch(planner, target);
+	ptr_array_for_each (const struct lookup, other, definition->lookups)
+		if (other->batch == batch)
+			return NULL;
+	if (place->name != spec->target.name ||
+	    place->namespace_pid != spec->target.namespace_pid) {
+		struct spec *copy = arena__copy(planner->plan->arena, spec, sizeof(*spec));
+
+		copy->target = *place;
+		copy->target.name = arena__strdup(planner->plan->arena, place->name);
+		spec = copy;
+	}
+	lookup = arena__struct(planner->arena, lookup, definition, spec, batch, batch->specs->len,
+			       is_spare);
+	g_ptr_array_add(batch->specs, (void *)spec);
+	g_ptr_array_add(batch->lookups, lookup);
+	g_ptr_array_add(definition->lookups, lookup);
+	return NULL;
+}
+
+static struct error *planner__add_named(struct planner *planner, struct definition *definition)
+{
+	g_autoptr(GArray) places = array__new(struct target_spec);
+	const size_t running = traced_files__match(planner->options->traced_files,
+						   &definition->spec->target, places);
+
+	for (guint i = 0; i < places->len; i++)
+		TRY(planner__add_lookup(planner, definition,
+					&g_array_index(places, struct target_spec, i),
+					i >= running));
+	return NULL;
+}
+
+static bool definition__is_in_kernel(const struct definition *definition)
+{
+	const struct lookup *lookup = definition->lookups->pdata[0];
+
+	return ((const GArray *)lookup->batch->answers->pdata[lookup->index])->len;
+}
+
+/* @places comes with the modules that have the function. */
+static struct error *planner__add_found(struct planner *planner, struct definition *definition,
+					GArray *places)
+{
+	if (!definition__is_in_kernel(definition)) {
+		if (!places->len)
+			search__traced_files(&definition->spec->point, planner->options, places);
+		definition->is_nowhere = !places->len;
+		if (places->len)
+			g_ptr_array_set_size(definition->lookups, 0);
+	}
+	array_for_each (const struct target_spec, place, places)
+		TRY(planner__add_lookup(planner, definition, place, false));
+	return NULL;
+}
+
+/*
+ * Looks beyond the kernel for the functions that name no target. Reading the modules' symbols takes
+ * longer than a whole lookup, so of what the kernel has, only a live run's globs go there too.
+ */
+static struct error *planner__search(struct planner *planner, const GPtrArray *definitions)
+{
+	struct arena *arena = planner->arena;
+	GPtrArray *sought = arena__ptr_array(arena), *points = arena__ptr_array(arena);
+	GPtrArray *found = arena__ptr_array(arena);
+
+	ptr_array_for_each (struct definition, definition, definitions) {
+		const struct spec *spec = definition->spec;
+		struct target_batch *kernel =
+			((struct lookup *)definition->lookups->pdata[0])->batch;
+
+		if (!spec->target.is_implied || spec->point.kind != POINT_FUNCTION)
+			continue;
+		if (!kernel->answers->len)
+			TRY(points__find_functions(kernel->resolver, kernel->specs,
+						   kernel->answers));
+		if (definition__is_in_kernel(definition) &&
+		    !(planner->options->live && spec__is_glob(spec)))
+			continue;
+		g_ptr_array_add(sought, definition);
+		g_ptr_array_add(points, (void *)&spec->point);
+		g_ptr_array_add(found, arena__array(arena, struct target_spec));
+	}
+	search__modules(points, arena, found);
+	for (guint i = 0; i < sought->len; i++)
+		TRY(planner__add_found(planner, sought->pdata[i], found->pdata[i]));
+	return NULL;
+}
+
+static void lookup__note_failure(const struct lookup *lookup)
+{
+	const struct resolver *resolver = lookup->batch->resolver;
+	const char *text = lookup->failure->text;
+
+	log__write(resolver->options->log, lookup->is_spare ? LOG_LEVEL_VERBOSE : LOG_LEVEL_NOTE,
+		   "%s is not probed in %s: %.*s", lookup->spec->point.text,
+		   resolver->identity->name, (int)strcspn(text, "\n"), text);
+}
+
+/* Two modules may each have a function of one name. */
+static void number_namesakes(struct plan *plan, guint first)
+{
+	g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (guint i = first; i < plan->events->len; i++) {
+		struct event *event = plan->events->pdata[i];
+		const char *wanted = event->name;
+
+		for (unsigned int copy = 1; g_hash_table_contains(names, event->name); copy++)
+			event->name = identifier__make(plan->arena, wanted,
+						       arena__printf(plan->arena, "_%u", copy),
+						       SPEC_NAME_LIMIT);
+		g_hash_table_add(names, (void *)event->name);
+	}
+}
+
+static struct error *definition__add_events(const struct definition *definition, struct plan *plan)
+{
+	const struct lookup *first = definition->lookups->pdata[0];
+	const guint before = plan->events->len;
+	bool has_succeeded = false;
+
+	ptr_array_for_each (struct lookup, lookup, definition->lookups) {
+		struct resolver *resolver = lookup->batch->resolver;
+
+		if (!lookup->batch->shares)
+			TRY(target_batch__find_srclocs(lookup->batch));
+		if (!lookup->failure)
+			lookup->failure = arena__own(resolver->scratch, error__free,
+						     add_events(lookup, plan));
+		if (lookup->failure && lookup->failure->kind == ERROR_TOO_BIG)
+			return spec__blame(definition->spec, error__copy(lookup->failure));
+		has_succeeded |= !lookup->failure && !lookup->is_spare;
+	}
+	if (!has_succeeded)
+		return spec__blame(definition->spec, error__copy(first->failure));
+	ptr_array_for_each (const struct lookup, lookup, definition->lookups)
+		if (lookup->failure)
+			lookup__note_failure(lookup);
+	if (definition->lookups->len > 1 && !first->batch->resolver->options->live)
+		number_namesakes(plan, before);
+	return NULL;
+}
+
 struct error *resolve__plan(struct targets *targets, const struct spec *specs, size_t spec_count,
 			    const struct resolve_options *options, struct plan *plan)
 {
 	autofree(arena) arena = arena__new();
-	GHashTable *batches = arena__table(arena);
-	struct target_batch **batch_of = arena__make(arena, struct target_batch *, spec_count);
-	struct shared_exits *shared_exits = shared_exits__new(arena);
-	GPtrArray *identities = arena__ptr_array(arena);
+	GPtrArray *definitions = arena__ptr_array(arena);
+	struct planner planner = { targets,
+				   options,
+				   plan,
+				   arena,
+				   arena__table(arena),
+				   shared_exits__new(arena),
+				   arena__ptr_array(arena) };
 
 	for (size_t i = 0; i < spec_count; i++) {
-		struct target *target;
-
-		TRY(targets__get(targets, &specs[i].target, &target));
-		batch_of[i] = g_hash_table_lookup(batches, target);
-		if (!batch_of[i]) {
-			struct resolver *resolver = arena__own(
-				arena, resolver__free, resolver__new(target, options, plan->arena));
-
-			resolver->shared_exits = shared_exits;
-			resolver->identities = identities;
-			batch_of[i] =
-				arena__struct(arena, target_batch, resolver,
-					      arena__ptr_array(arena), arena__ptr_array(arena));
-			g_hash_table_insert(batches, target, batch_of[i]);
-		}
-		g_ptr_array_add(batch_of[i]->specs, (void *)&specs[i]);
+		g_ptr_array_add(definitions, arena__struct(arena, definition, &specs[i],
+							   arena__ptr_array(arena)));
+		TRY(planner__add_named(&planner, definitions->pdata[i]));
 	}
-	for (size_t i = 0; i < spec_count; i++) {
-		struct target_batch *batch = batch_of[i];
-		struct error *err;
-
-		if (!batch->next)
-			TRY(target_batch__find_srclocs(batch));
-		err = add_events(batch, &specs[i], plan);
-		if (err)
-			return spec__blame(&specs[i], err);
-	}
-	shared_exits__add_events(shared_exits, plan);
+	TRY(planner__search(&planner, definitions));
+	ptr_array_for_each (const struct definition, definition, definitions)
+		TRY(definition__add_events(definition, plan));
+	shared_exits__add_events(planner.shared_exits, plan);
 	if (!options->live)
 		return NULL;
-	namesakes__name_events(identities);
+	namesakes__name_events(planner.identities);
 	plan__qualify_events(plan);
 	return NULL;
 }

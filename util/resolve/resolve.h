@@ -9,7 +9,8 @@
  * Appends the events of all @specs to @plan, with one pass over each target. Events get the names
  * that they ask for; whether a name is free is not checked. Kept ones are distinct within a
  * definition. A live event has one function, and a srcloc that several definitions name is
- * in only one event. @specs must outlive @plan, and @targets need not.
+ * in only one event. A function with an implied target is looked for as search.h says, and a file
+ * is the one that the followed processes map. @specs must outlive @plan, and @targets need not.
  */
 must_check struct error *resolve__plan(struct targets *targets, const struct spec *specs,
 				       size_t spec_count, const struct resolve_options *options,

@@ -24,6 +24,7 @@ struct target_spec {
 	enum target_kind kind;
 	const char *name; /* the value of -x or -m as typed; NULL for the kernel */
 	pid_t namespace_pid; /* --target-ns, or 0 */
+	bool is_implied; /* none was named, so the kernel is only the first place to look */
 };
 
 enum point_kind {

@@ -55,6 +55,8 @@ const struct got_slot *target__got_slot(struct target *target, uint64_t address)
 void target__list_exported(struct target *target, const char *name, uint64_t address,
 			   GArray *symbols);
 
+/* The name by which programs ask for a library, or NULL. */
+const char *target__soname(struct target *target);
 /* Appends the struct target of each library that a binary needs. False if one is missing. */
 bool target__list_needed(struct target *target, GPtrArray *libraries);
 

@@ -173,16 +173,33 @@ static struct target *find_library(struct target *user, const char *run_path, co
 	return library ?: target__open_beside(user, name);
 }
 
+const char *target__soname(struct target *target)
+{
+	g_autoptr(GPtrArray) texts = g_ptr_array_new();
+
+	list_dynamic(target->file, DT_SONAME, texts);
+	return texts->len ? texts->pdata[0] : NULL;
+}
+
 bool target__list_needed(struct target *target, GPtrArray *libraries)
 {
 	g_autofree char *origin = g_path_get_dirname(target->identity.name);
 	g_autoptr(GPtrArray) texts = g_ptr_array_new();
 	g_autoptr(GString) run_path = NULL;
+	const char *inherited = target->options->is_live ? g_getenv("LD_LIBRARY_PATH") : NULL;
 	bool has_all = true;
 
 	list_dynamic(target->file, DT_RUNPATH, texts);
-	list_dynamic(target->file, DT_RPATH, texts);
-	run_path = g_string_new(texts->len ? texts->pdata[0] : "");
+	/* A command inherits LD_LIBRARY_PATH, which comes after RPATH and before RUNPATH. */
+	if (!texts->len)
+		list_dynamic(target->file, DT_RPATH, texts);
+	else if (inherited)
+		g_ptr_array_insert(texts, 0, (void *)g_steal_pointer(&inherited));
+	if (inherited)
+		g_ptr_array_add(texts, (void *)inherited);
+	run_path = g_string_new(NULL);
+	ptr_array_for_each (const char, folders, texts)
+		g_string_append_printf(run_path, "%s%s", run_path->len ? ":" : "", folders);
 	g_string_replace(run_path, "${ORIGIN}", "$ORIGIN", 0);
 	g_string_replace(run_path, "$ORIGIN", origin, 0);
 	g_ptr_array_set_size(texts, 0);

@@ -1,7 +1,9 @@
 /*
  * A target is kept by each spec that named it and by its identity, so that no file is opened twice.
  */
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 
 #include "util/target/internal.h"
 
@@ -88,14 +90,29 @@ static struct error *target__open(struct target *target, const struct target_spe
 	return NULL;
 }
 
+/*
+ * Containers of one image each show a file on a device of their own, but a probe goes in the inode
+ * beneath, and a second one there would count each hit again. Its number may gain high bits.
+ */
+static char *inode_key(int fd, const struct stat *status)
+{
+	struct statfs system;
+
+	if (!fstatfs(fd, &system) && system.f_type == OVERLAYFS_SUPER_MAGIC)
+		return g_strdup_printf("overlay %u %jd %jd.%ld", (uint32_t)status->st_ino,
+				       (intmax_t)status->st_size, (intmax_t)status->st_ctim.tv_sec,
+				       status->st_ctim.tv_nsec);
+	return g_strdup_printf("inode %ju %ju", (uintmax_t)status->st_dev,
+			       (uintmax_t)status->st_ino);
+}
+
 static char *identity_key(const struct target *target)
 {
 	const struct target_identity *identity = &target->identity;
 	struct stat status;
 
 	if (identity->kind == TARGET_BINARY && !fstat(target->file->fd, &status))
-		return g_strdup_printf("inode %ju %ju", (uintmax_t)status.st_dev,
-				       (uintmax_t)status.st_ino);
+		return inode_key(target->file->fd, &status);
 	return g_strdup_printf("%d %s %s", identity->kind, identity->name,
 			       target->build_id ?: identity->path ?: "");
 }
@@ -116,7 +133,6 @@ struct error *targets__get(struct targets *targets, const struct target_spec *sp
 	*ret = g_hash_table_lookup(targets->by_identity, key);
 	if (!*ret) {
 		target->identity.number = g_hash_table_size(targets->by_identity) + 1;
-		target->namespace_pid = spec->namespace_pid;
 		*ret = g_steal_pointer(&target);
 		g_hash_table_insert(targets->by_identity, g_steal_pointer(&key), *ret);
 	}

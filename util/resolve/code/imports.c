@@ -7,6 +7,7 @@
 #include "util/resolve/code/imports.h"
 
 #include "util/resolve/code/body.h"
+#include "util/target/find/traced_files.h"
 
 static void add_if_function(struct resolver *resolver, uint64_t address, GArray *addresses)
 {
@@ -64,20 +65,26 @@ struct link_map {
 	bool is_whole;
 };
 
+static void add_traced(struct traced_files *traced, GPtrArray *targets)
+{
+	array_for_each (const struct traced_file, file, traced_files__list(traced)) {
+		struct target *target = traced_files__open(traced, file);
+
+		if (target && !g_ptr_array_find(targets, target, NULL))
+			g_ptr_array_add(targets, target);
+	}
+}
+
 static struct link_map *link_map__new(struct resolver *owner)
 {
-	const char *const *names = owner->options->traced_files;
+	struct traced_files *traced = owner->options->traced_files;
 	g_autoptr(GPtrArray) targets = g_ptr_array_new();
 	struct link_map *map =
 		arena__struct(owner->scratch, link_map, arena__ptr_array(owner->scratch), true);
 
 	g_ptr_array_add(targets, owner->target);
-	for (; names && *names; names++) {
-		struct target *target = target__open_beside(owner->target, *names);
-
-		if (target && !g_ptr_array_find(targets, target, NULL))
-			g_ptr_array_add(targets, target);
-	}
+	if (traced)
+		add_traced(traced, targets);
 	for (guint i = 0; i < targets->len; i++) {
 		struct resolver *file = i ? arena__own(owner->scratch, resolver__free,
 						       resolver__new(targets->pdata[i],

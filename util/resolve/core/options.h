@@ -27,10 +27,10 @@ struct resolve_options {
 	/* A BPF object's program runs at each return, so no other function's exits can serve. */
 	bool needs_own_exits;
 	/*
-	 * The files that the followed processes run, and NULL. If it is NULL itself, the whole
-	 * machine is followed, and a probe in a library would slow every process down.
+	 * The files that the followed processes run. If it is NULL, the whole machine is followed,
+	 * and a probe in a library would slow every process down.
 	 */
-	const char *const *traced_files;
+	struct traced_files *traced_files;
 	bool joins_namesakes; /* a live event may hold several functions, as a kept one does */
 	enum inlines inlines;
 	size_t max_sites; /* per definition; 0 for the default */

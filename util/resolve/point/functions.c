@@ -425,7 +425,7 @@ static struct error *instances__finish(struct instances *instances)
 	srclocs__sort(query->srclocs);
 	array_for_each (struct srcloc, srcloc, query->srclocs)
 		srcloc->stands_for_call = true;
-	if (!found || query->srclocs->len)
+	if (!found || query->srclocs->len || query->may_be_elsewhere)
 		return NULL;
 	return error__hint(resolver__no_point(instances->resolver, query->point),
 			   "It matches only inlined copies: add --inlines to probe those.");

@@ -11,6 +11,7 @@ struct function_query {
 	/* Only out-of-line entries are wanted, and nothing about them, so no debug data is read. */
 	bool symbols_suffice;
 	bool wants_repeats; /* each entry of an inlined instance, and not one for the instance */
+	bool may_be_elsewhere; /* so it is no error if only unwanted inlined instances match */
 };
 
 /* Answers all @queries, of struct function_query, together. For @only_unit, see debug.h. */

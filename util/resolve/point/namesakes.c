@@ -218,6 +218,14 @@ static const char *qualifiers__apply(const struct qualifiers *needed,
 	return arena__adopt(identity->resolver->arena, g_string_free(name, false));
 }
 
+/* One definition in two versions of a file is one function to a report. */
+static bool are_versions(const struct function_identity *a, const struct function_identity *b)
+{
+	return a->resolver != b->resolver && !a->resolver->in_kernel &&
+	       a->event->spec->text == b->event->spec->text &&
+	       !strcmp(a->event->group, b->event->group);
+}
+
 static void tell_apart(const GPtrArray *namesakes)
 {
 	struct function_identity **all = (struct function_identity **)namesakes->pdata;
@@ -232,7 +240,9 @@ static void tell_apart(const GPtrArray *namesakes)
 		guint twin = i;
 
 		for (guint j = 0; j < namesakes->len && twin == i; j++)
-			if (j != i && !function_identity__equal(all[i], all[j]))
+			if (are_versions(all[i], all[j]))
+				continue;
+			else if (j != i && !function_identity__equal(all[i], all[j]))
 				qualifiers__add(&needed, all[i], signatures[i], all[j],
 						signatures[j]);
 			else if (j < i)

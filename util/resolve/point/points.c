@@ -192,7 +192,7 @@ static struct error *widen_heading(struct resolver *resolver, const struct point
 	return NULL;
 }
 
-static struct error *find_srclocs(struct resolver *resolver, const struct point *point,
+struct error *point__find_srclocs(struct resolver *resolver, const struct point *point,
 				  GArray *srclocs)
 {
 	g_autoptr(GArray) source_ranges = NULL;
@@ -228,25 +228,34 @@ static bool symbols_suffice(const struct resolver *resolver, const struct spec *
 	       !point->file;
 }
 
-struct error *points__find(struct resolver *resolver, const GPtrArray *specs, GPtrArray *answers)
+struct error *points__find_functions(struct resolver *resolver, const GPtrArray *specs,
+				     GPtrArray *answers)
 {
 	g_autoptr(GArray) queries = array__new(struct function_query);
 
 	g_ptr_array_set_free_func(answers, (GDestroyNotify)g_array_unref);
-	ptr_array_for_each (const struct spec, spec, specs) {
-		const struct function_query query = {
-			&spec->point, point__names_lines(&spec->point), array__new(struct srcloc),
-			symbols_suffice(resolver, spec), means_calls(resolver, &spec->point)
-		};
+	while (answers->len < specs->len) {
+		const struct spec *spec = specs->pdata[answers->len];
+		const struct function_query query = { &spec->point,
+						      point__names_lines(&spec->point),
+						      array__new(struct srcloc),
+						      symbols_suffice(resolver, spec),
+						      means_calls(resolver, &spec->point),
+						      spec->target.is_implied };
 
 		g_ptr_array_add(answers, query.srclocs);
 		if (spec->point.kind == POINT_FUNCTION)
 			g_array_append_val(queries, query);
 	}
-	TRY(functions__find(resolver, queries, NULL));
+	return queries->len ? functions__find(resolver, queries, NULL) : NULL;
+}
+
+struct error *points__find(struct resolver *resolver, const GPtrArray *specs, GPtrArray *answers)
+{
+	TRY(points__find_functions(resolver, specs, answers));
 	for (guint i = 0; i < specs->len; i++) {
 		const struct spec *spec = specs->pdata[i];
-		struct error *err = find_srclocs(resolver, &spec->point, answers->pdata[i]);
+		struct error *err = point__find_srclocs(resolver, &spec->point, answers->pdata[i]);
 
 		if (err)
 			return spec__blame(spec, err);

@@ -10,5 +10,14 @@
 must_check struct error *points__find(struct resolver *resolver, const GPtrArray *specs,
 				      GPtrArray *answers);
 
+/*
+ * The same in two steps. The first adds the instances of its function for each spec that has no
+ * answer yet, and the second makes the @srclocs of one of them what its point means.
+ */
+must_check struct error *points__find_functions(struct resolver *resolver, const GPtrArray *specs,
+						GPtrArray *answers);
+must_check struct error *point__find_srclocs(struct resolver *resolver, const struct point *point,
+					     GArray *srclocs);
+
 /* Returns @err, which is about @spec, saying where the definition came from if that was a file. */
 error_result struct error *spec__blame(const struct spec *spec, struct error *err);

@@ -1,4 +1,6 @@
 /* Finds the file that -x names: a path, a command, or a library's short name. */
+#include "util/target/find/binary.h"
+
 #include <errno.h>
 
 #include "util/base/cursor.h"
@@ -33,8 +35,7 @@ static char *find_command(const char *root, const char *name)
 	return NULL;
 }
 
-/* libc, libc.so and libc.so.6 all name libc.so.6. */
-static bool names_library(const char *name, const char *file_name)
+bool library__is_named(const char *file_name, const char *name)
 {
 	const char *rest = g_str_has_prefix(file_name, name) ? file_name + strlen(name) : NULL;
 
@@ -62,7 +63,7 @@ static char *search_loader_cache(const char *cache, size_t size, const char *nam
 
 		cursor__skip(&in, 12);
 		if (arch && flags == arch->ld_cache_flags && key < size && path < size &&
-		    names_library(name, cache + key))
+		    library__is_named(cache + key, name))
 			return g_strdup(cache + path);
 	}
 	return NULL;
@@ -91,7 +92,7 @@ static char *find_library_in(const char *root, const char *folder, const char *n
 	g_autofree char *best = NULL;
 
 	for (const char *entry; entries && (entry = g_dir_read_name(entries));) {
-		if (names_library(name, entry) && (!best || strverscmp(entry, best) > 0)) {
+		if (library__is_named(entry, name) && (!best || strverscmp(entry, best) > 0)) {
 			g_free(best);
 			best = g_strdup(entry);
 		}
@@ -112,42 +113,74 @@ static char *find_library(const char *root, const char *name)
 	return path;
 }
 
-static struct error *enter_namespace(struct target *target, pid_t pid)
+/* The root folder of the process @pid, or "" if it sees the same files as probe. Free it. */
+static char *root_of(pid_t pid)
 {
-	const char *root = arena__printf(target->arena, "/proc/%d/root", pid);
+	g_autofree char *root = g_strdup_printf("/proc/%d/root", pid);
 	g_autofree char *mounts = g_strdup_printf("/proc/%d/ns/mnt", pid);
 
-	if (access(root, X_OK))
+	if (!pid ||
+	    (path__is_same_file(root, "/") && path__is_same_file(mounts, "/proc/self/ns/mnt")))
+		return g_strdup("");
+	return g_steal_pointer(&root);
+}
+
+static struct error *enter_namespace(struct target *target, pid_t pid)
+{
+	const char *root = arena__adopt(target->arena, root_of(pid));
+
+	if (*root && access(root, X_OK))
 		return errno == ENOENT
 			       ? error__new(ERROR_USAGE, "--target-ns: there is no process %d.",
 					    pid)
 			       : error__system(errno, "Failed to look into process %d", pid);
-	if (!path__is_same_file(root, "/") || !path__is_same_file(mounts, "/proc/self/ns/mnt"))
-		target->root = root;
+	target->root = root;
+	target->namespace_pid = pid;
 	return NULL;
 }
 
 /* In another namespace, a relative path starts at that process's current folder. */
-static char *as_path(const struct target *target, const struct target_spec *spec)
+static char *as_path(const char *root, const char *name, pid_t pid)
 {
 	g_autofree char *link = NULL, *folder = NULL;
 
-	if (!*target->root || *spec->name == '/')
-		return g_strdup(spec->name);
-	link = g_strdup_printf("/proc/%d/cwd", spec->namespace_pid);
+	if (!*root || *name == '/')
+		return g_strdup(name);
+	link = g_strdup_printf("/proc/%d/cwd", pid);
 	folder = g_file_read_link(link, NULL);
-	return g_build_filename(folder ?: "/", spec->name, NULL);
+	return g_build_filename(folder ?: "/", name, NULL);
 }
 
-static char *find_file(const struct target *target, const struct target_spec *spec)
+static char *find_file(const char *root, const char *name, pid_t pid)
 {
-	g_autofree char *path = as_path(target, spec);
+	g_autofree char *path = as_path(root, name, pid);
 
-	if (strchr(spec->name, '/') || !*spec->name ||
-	    passes(target->root, path, G_FILE_TEST_IS_REGULAR))
+	if (strchr(name, '/') || !*name || passes(root, path, G_FILE_TEST_IS_REGULAR))
 		return g_steal_pointer(&path);
-	return find_command(target->root, spec->name)
-		       ?: find_library(target->root, spec->name) ?: g_steal_pointer(&path);
+	return find_command(root, name) ?: find_library(root, name) ?: g_steal_pointer(&path);
+}
+
+/* realpath() would take /proc/PID/root for probe's own root, which is what that link reads. */
+static struct target_spec unwrap_root(const char *name, pid_t pid)
+{
+	char *rest = NULL;
+	const pid_t owner =
+		g_str_has_prefix(name, "/proc/") ? strtol(name + strlen("/proc/"), &rest, 10) : 0;
+
+	if (owner > 0 && g_str_has_prefix(rest, "/root/"))
+		return (struct target_spec){ TARGET_BINARY, rest + strlen("/root"), owner };
+	return (struct target_spec){ TARGET_BINARY, name, pid };
+}
+
+char *binary__real_path(const char *name, pid_t pid, bool follows_link)
+{
+	const struct target_spec spec = unwrap_root(name, pid);
+	g_autofree char *root = root_of(spec.namespace_pid);
+	g_autofree char *path = find_file(root, spec.name, spec.namespace_pid);
+	g_autofree char *folder = g_path_get_dirname(path), *base = g_path_get_basename(path);
+	g_autofree char *real = root__real_path(root, follows_link ? path : folder);
+
+	return follows_link || !real ? g_steal_pointer(&real) : g_build_filename(real, base, NULL);
 }
 
 static struct error *missing(const char *name, int errnum)
@@ -181,18 +214,62 @@ static struct error *check_kind(const struct elf_file *file)
 	return NULL;
 }
 
+pid_t binary__mapper(const char *path)
+{
+	if (!glob__match("/proc/[0-9]*/exe", path) &&
+	    !glob__match("/proc/[0-9]*/map_files/*", path))
+		return 0;
+	return glob__match("/proc/*/root/*", path) ? 0 : strtol(path + strlen("/proc/"), NULL, 10);
+}
+
+/* The file goes by the path that it has or had, which also leads to its debug file. */
+static struct error *open_mapped(struct target *target, const char *link, pid_t pid)
+{
+	struct target_identity *identity = &target->identity;
+	char *name = g_file_read_link(link, NULL);
+	struct elf_file *file;
+
+	if (!name)
+		return missing(link, errno);
+	identity->name = arena__adopt(target->arena, name);
+	if (g_str_has_suffix(name, DELETED_SUFFIX))
+		name[strlen(name) - strlen(DELETED_SUFFIX)] = '\0';
+	if (access(link, F_OK) && errno == EPERM)
+		return error__hint(
+			error__system(EPERM, "Failed to open the %s that process %d maps", name,
+				      pid),
+			"A library that was replaced takes CAP_CHECKPOINT_RESTORE or CAP_SYS_ADMIN.");
+	/* The kernel gives the path under chroot as probe sees it. */
+	if (process__has_other_mounts(pid))
+		TRY(enter_namespace(target, pid));
+	TRY(elf_file__open(link, &file));
+	target__set_file(target, file);
+	g_free(file->path);
+	file->path = g_strconcat(target->root, name, NULL);
+	/* A live run may outlast the process, and a name may get another file at any time. */
+	if (!*target->root && path__is_same_file(name, link))
+		identity->path = name;
+	else if (target->options->is_live)
+		identity->path = arena__printf(target->arena, "/proc/self/fd/%d", file->fd);
+	else
+		identity->path = arena__strdup(target->arena, link);
+	return check_kind(file);
+}
+
 struct error *target__open_binary(struct target *target, const struct target_spec *spec)
 {
+	const struct target_spec inner = unwrap_root(spec->name, spec->namespace_pid);
+	const pid_t mapper = binary__mapper(spec->name);
 	g_autofree char *path = NULL;
 	struct elf_file *file;
 	char *real;
 
-	if (spec->namespace_pid)
-		TRY(enter_namespace(target, spec->namespace_pid));
-	path = find_file(target, spec);
-	/* These links open a mapped file even if it was deleted, and so has no path. */
-	real = glob__match("/proc/*/map_files/*", path) ? g_strdup(path)
-							: root__real_path(target->root, path);
+	if (mapper)
+		return open_mapped(target, spec->name, mapper);
+	if (inner.namespace_pid)
+		TRY(enter_namespace(target, inner.namespace_pid));
+	path = find_file(target->root, inner.name, inner.namespace_pid);
+	real = root__real_path(target->root, path);
 	if (!real)
 		return missing(spec->name, errno);
 	target->identity.name = arena__adopt(target->arena, real);
