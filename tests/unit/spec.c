@@ -40,16 +40,27 @@ static void print_expr(const struct expr *expr, GString *out)
 	if (expr->left)
 		print_expr(expr->left, out);
 	if (expr->op == EXPR_INDEX)
-		g_string_append_printf(out, "[%" PRId64 "]", (int64_t)expr->number);
+		g_string_append_printf(out, "[%" PRId64 "]", (int64_t)expr->right->number);
 	if (expr->op == EXPR_DOT || expr->op == EXPR_ARROW)
 		g_string_append(out, expr->op == EXPR_DOT ? "." : "->");
 	g_string_append(out, expr->text ?: "");
 }
 
+static bool is_chain(const struct expr *expr)
+{
+	if (expr->op == EXPR_DEREFERENCE)
+		return is_chain(expr->left);
+	for (; expr->op != EXPR_NAME; expr = expr->left)
+		if (expr->op != EXPR_DOT && expr->op != EXPR_ARROW &&
+		    (expr->op != EXPR_INDEX || expr->right->op != EXPR_NUMBER))
+			return false;
+	return true;
+}
+
 static void print_arg(const struct arg_spec *arg, GString *out)
 {
 	g_string_append_printf(out, " %s%s", arg->name ? arg->name : "", arg->name ? "=" : "");
-	if (arg->kind == ARG_EXPRESSION)
+	if (arg->kind == ARG_EXPRESSION && is_chain(arg->expr))
 		print_expr(arg->expr, out);
 	else
 		g_string_append(out, arg->value);
@@ -120,6 +131,65 @@ static void definitions_come_apart(G_GNUC_UNUSED void **state)
 	}
 }
 
+/* Each operator's text in braces, with its operands in place of their text. */
+static char *group(struct arena *arena, const struct expr *expr)
+{
+	if (!expr->left)
+		return arena__strdup(arena, expr->source);
+	return arena__printf(arena, "{%s%s%s%s%s}", expr->text ?: "", expr->text ? "|" : "",
+			     group(arena, expr->left), expr->right ? "," : "",
+			     expr->right ? group(arena, expr->right) : "");
+}
+
+static void expressions_group_as_in_c(G_GNUC_UNUSED void **state)
+{
+	static const struct {
+		const char *text, *groups;
+		enum expr_op op;
+	} cases[] = {
+		{ "argv[argc - 1]", "{argv,{argc,1}}", EXPR_INDEX },
+		{ "(a - b - c * -2)", "{{a,b},{c,-2}}", EXPR_SUBTRACT },
+		{ "(a | b ^ c & d << 1 + e)", "{a,{b,{c,{d,{1,e}}}}}", EXPR_BIT_OR },
+		{ "(a & 1 == 1)", "{{a,1},1}", EXPR_EQUAL },
+		{ "&req->lock", "{{lock|req}}", EXPR_ADDRESS_OF },
+		{ "((const struct job *)$arg1)->id", "{id|{struct job|$arg1}}", EXPR_ARROW },
+		{ "(a)-b", "{a,b}", EXPR_SUBTRACT },
+		{ "(int)-b", "{int|{b}}", EXPR_CAST },
+		{ "(pid_t)b", "{pid_t|b}", EXPR_CAST },
+		{ "(a * b)", "{a,b}", EXPR_MULTIPLY },
+		{ "container_of(n, struct page, a.b)", "{struct page|n,{b|a}}", EXPR_CONTAINER },
+		{ "d=$arg2[:(int)$retval]:hex", "{$arg2,{int|$retval}}", EXPR_SLICE },
+		{ "%si[ :%dx]", "{%si,%dx}", EXPR_SLICE },
+		{ "$retval2.len", "{len|$retval2}", EXPR_DOT },
+		{ "-8(%bp)", NULL, EXPR_MEMORY },
+		{ "$arg*", "$arg*", EXPR_UNKNOWN },
+	};
+	autofree(arena) arena = arena__new();
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		const struct spec spec =
+			parse(arena, arena__printf(arena, "f %s z", cases[i].text));
+
+		assert_int_equal(spec.arg_count, 2);
+		assert_int_equal(spec.args->expr->op, cases[i].op);
+		if (cases[i].groups)
+			assert_string_equal(group(arena, spec.args->expr), cases[i].groups);
+	}
+}
+
+static void suffixes_are_cut(G_GNUC_UNUSED void **state)
+{
+	autofree(arena) arena = arena__new();
+	const struct arg_spec *args =
+		parse(arena, "f st->size@return:oct v:ustring[] v:string[4] a:ip@user@return").args;
+
+	assert_true(args[0].at_return && args[0].cast->kind == CAST_OCTAL);
+	assert_string_equal(args[0].value, "st->size");
+	assert_true(args[1].cast->is_open && args[1].cast->user);
+	assert_true(args[2].cast->count == 4 && !args[2].cast->is_open);
+	assert_true(args[3].at_return && args[3].user && args[3].cast->kind == CAST_IP);
+}
+
 static void names_become_globs(G_GNUC_UNUSED void **state)
 {
 	static const char *const cases[][2] = {
@@ -169,7 +239,7 @@ static void nonsense_is_refused(G_GNUC_UNUSED void **state)
 	static const char *const cases[] = {
 		"",	  ":4",	   "e=",     "1e=f",	     "f:x",	  "f+",	   "f%ret",
 		"f:1+2",  "f:1;x", "@t.c",   "f+1%return",   "f@a.c@b.c", "0xg",   "0x10:3",
-		"f<int",  "'f",	   "e=%m",   "f:9999999999", "f a[i]",	  "f a->", "f a+1",
+		"f<int",  "'f",	   "e=%m",   "f:9999999999", "f a[i",	  "f a->", "f a+",
 		"f 1a=b", "f a:",  "f %di#", "f x=$vars",    "f\033[2J",  "f *",
 	};
 
@@ -286,6 +356,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(definitions_come_apart),
+		cmocka_unit_test(expressions_group_as_in_c),
+		cmocka_unit_test(suffixes_are_cut),
 		cmocka_unit_test(names_become_globs),
 		cmocka_unit_test(markers_have_providers),
 		cmocka_unit_test(nonsense_is_refused),

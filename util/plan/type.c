@@ -18,11 +18,13 @@ const struct type *type__from_cast(struct arena *arena, const struct cast *cast)
 		[CAST_CHAR] = TYPE_CHAR,       [CAST_SYMBOL] = TYPE_SYMBOL,
 		[CAST_STRING] = TYPE_STRING,
 	};
-	struct type type = { kinds[cast->kind], cast->size, cast->is_signed,
-			     .is_hex = cast->is_hex };
+	struct type type;
 
-	if (cast->kind == CAST_UNKNOWN || cast->count > TYPE_ARRAY_LIMIT)
+	if (cast->kind == CAST_UNKNOWN || cast->kind > CAST_STRING || cast->is_open ||
+	    cast->count > (cast->size ? TYPE_ARRAY_LIMIT : 0))
 		return NULL;
+	type = (struct type){ kinds[cast->kind], cast->size, cast->is_signed,
+			      .is_hex = cast->is_hex };
 	if (cast->count)
 		type = (struct type){ TYPE_ARRAY, (uint32_t)cast->count * cast->size,
 				      .count = cast->count,

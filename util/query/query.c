@@ -108,8 +108,6 @@ static struct expr find_constant(const struct event *event, const struct expr *n
 		    strcmp(name->text, "NULL") != 0)
 			return never;
 	}
-	node.is_signed |= name->is_signed;
-	node.number = name->is_signed ? -node.number : node.number;
 	return node;
 }
 
@@ -131,9 +129,6 @@ static struct error *bind_name(const struct binder *binder, const struct expr *n
 				name->text);
 		*ret = never;
 	}
-	if (name->is_signed && ret->op != EXPR_NUMBER && ret->op != EXPR_NEVER)
-		return error__new(ERROR_SPEC, "'%s' cannot take a minus; only a constant can.",
-				  name->text);
 	ret->text = name->text;
 	return NULL;
 }
@@ -147,7 +142,16 @@ static struct error *bind_operand(const struct binder *binder, const struct expr
 	*ret = *parsed;
 	switch (parsed->op) {
 	case EXPR_NAME:
+	case EXPR_RESULT:
+	case EXPR_PARAMETER:
 		return bind_name(binder, parsed, ret);
+	case EXPR_NEGATE:
+		TRY(bind_operand(binder, parsed->left, ret));
+		if (ret->op != EXPR_NUMBER && ret->op != EXPR_NEVER)
+			return error__new(ERROR_SPEC, "only a constant can take a minus.");
+		ret->number = -ret->number;
+		ret->is_signed = true;
+		return NULL;
 	case EXPR_NUMBER:
 		return NULL;
 	case EXPR_DURATION:
@@ -168,6 +172,11 @@ static struct error *bind_operand(const struct binder *binder, const struct expr
 			*ret = never;
 		return NULL;
 	default:
+		if (parsed->op >= EXPR_NAME)
+			return error__new(
+				ERROR_SPEC,
+				"%s cannot be computed. Fetch the member in the definition.",
+				parsed->source);
 		return error__new(
 			ERROR_SPEC,
 			"a test stands where a value is needed. To negate a comparison, write !(A == B).");
@@ -327,7 +336,7 @@ static error_result struct error *unknown_name(const struct plan *plan, const ch
 
 static const struct expr *find_unknown(const struct expr *node, GHashTable *known)
 {
-	if (!node || node->op == EXPR_NAME)
+	if (!node || node->op == EXPR_NAME || node->op == EXPR_RESULT || node->op == EXPR_PARAMETER)
 		return node && !g_hash_table_contains(known, node) ? node : NULL;
 	return find_unknown(node->left, known) ?: find_unknown(node->right, known);
 }

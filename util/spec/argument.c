@@ -1,4 +1,4 @@
-/* [NAME=]VALUE[:TYPE][@user]: a word after the point. */
+/* [NAME=]VALUE[:TYPE][@user][@return]: a word after the point. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,9 +8,14 @@
 static struct cast find_basic_cast(const char *name, size_t length)
 {
 	static const struct cast casts[] = {
-		{ "char", CAST_CHAR, .size = 1 },	  { "symbol", CAST_SYMBOL, .size = 8 },
-		{ "symstr", CAST_SYMBOL, .size = 8 },	  { "string", .kind = CAST_STRING },
+		{ "char", CAST_CHAR, .size = 1 },
+		{ "symbol", CAST_SYMBOL, .size = 8 },
+		{ "symstr", CAST_SYMBOL, .size = 8 },
+		{ "string", .kind = CAST_STRING },
 		{ "ustring", CAST_STRING, .user = true },
+		{ "hex", .kind = CAST_HEX },
+		{ "oct", .kind = CAST_OCTAL },
+		{ "ip", .kind = CAST_IP },
 	};
 	static const char *const widths[] = { "", "8", "16", "32", "64" };
 	g_autofree char *word = g_strndup(name, length);
@@ -52,17 +57,19 @@ static const struct cast *parse_cast(struct arena *arena, const char *text)
 
 	if (*bracket) {
 		cast.count = strtoul(bracket + 1, &end, 0);
-		if (strcmp(end, "]") != 0 || !cast.count || !cast.size)
+		cast.is_open = !strcmp(bracket, "[]");
+		if (strcmp(end, "]") != 0 || (!cast.count && !cast.is_open) ||
+		    (!cast.size && cast.kind != CAST_STRING))
 			cast = (struct cast){ 0 };
 	}
 	cast.text = text;
 	return arena__copy(arena, &cast, sizeof(cast));
 }
 
-/* Each of the next three cuts its part off the word @value. */
+/* Each of the next four cuts its part off the word @value. */
 static struct error *cut_name(char **value, struct arg_spec *arg)
 {
-	char *equals = *value + strcspn(*value, "=\"");
+	char *equals = *value + strcspn(*value, "=\"([");
 
 	if (*equals != '=')
 		return NULL;
@@ -75,33 +82,47 @@ static struct error *cut_name(char **value, struct arg_spec *arg)
 	return NULL;
 }
 
-static void cut_user(char *value, struct arg_spec *arg)
+static bool cut_suffix(char *value, const char *suffix)
 {
-	const size_t length = strlen(value), suffix = strlen("@user");
+	const size_t length = strlen(value);
 
-	if (length <= suffix || !g_str_has_suffix(value, "@user"))
-		return;
-	value[length - suffix] = '\0';
-	arg->user = true;
+	if (length <= strlen(suffix) || !g_str_has_suffix(value, suffix))
+		return false;
+	value[length - strlen(suffix)] = '\0';
+	return true;
+}
+
+static void cut_suffixes(char *value, struct arg_spec *arg)
+{
+	arg->at_return |= cut_suffix(value, "@return");
+	arg->user |= cut_suffix(value, "@user");
+	arg->at_return |= cut_suffix(value, "@return");
 }
 
 static void cut_cast(struct arena *arena, char *value, struct arg_spec *arg)
 {
 	char *colon = strrchr(value, ':');
 
-	if (!colon || strchr(colon, '"') || (colon > value && colon[-1] == ':'))
+	if (!colon || strpbrk(colon, "\"')"))
 		return;
+	/* It may be half of a ::, or open a slice. */
+	for (const char *before = colon; before-- > value;) {
+		if (*before == ':' || *before == '[')
+			return;
+		if (!g_ascii_isspace(*before))
+			break;
+	}
 	*colon = '\0';
 	arg->cast = parse_cast(arena, colon + 1);
 }
 
-static enum arg_kind kind_of(const char *value, const struct expr *expr)
+static enum arg_kind kind_of(const char *value)
 {
 	if (!strcmp(value, "$params"))
 		return ARG_PARAMS;
 	if (!strcmp(value, "$vars"))
 		return ARG_VARS;
-	return expr__leaf(expr)->op == EXPR_NAME ? ARG_EXPRESSION : ARG_RAW;
+	return expr__is_c_syntax(value) ? ARG_EXPRESSION : ARG_RAW;
 }
 
 struct error *arg_spec__parse(struct arena *arena, const char *word, struct arg_spec *ret)
@@ -112,14 +133,14 @@ struct error *arg_spec__parse(struct arena *arena, const char *word, struct arg_
 	if (strchr(word, '#'))
 		return semantic_error("The kernel would take the # in %s for a comment.", word);
 	TRY(cut_name(&value, ret));
-	cut_user(value, ret);
+	cut_suffixes(value, ret);
 	cut_cast(arena, value, ret);
-	cut_user(value, ret);
+	cut_suffixes(value, ret);
 	if (!*value || (ret->cast && !*ret->cast->text))
 		return semantic_error("%s is not of the form [NAME=]VALUE[:TYPE].", word);
 	ret->value = value;
 	TRY(expr__parse_argument(arena, value, word, &ret->expr));
-	ret->kind = kind_of(value, ret->expr);
+	ret->kind = kind_of(value);
 	if ((ret->kind == ARG_PARAMS || ret->kind == ARG_VARS) && (ret->name || ret->cast))
 		return semantic_error("%s stands for many arguments, so it takes no name or type.",
 				      value);
@@ -128,15 +149,13 @@ struct error *arg_spec__parse(struct arena *arena, const char *word, struct arg_
 
 bool arg_spec__reads_numbered(const struct arg_spec *arg)
 {
-	return expr__leaf(arg->expr)->op == EXPR_PARAMETER;
+	return expr__has(arg->expr, EXPR_PARAMETER);
 }
 
 bool arg_spec__reads_registers(const struct arg_spec *arg)
 {
-	const enum expr_op op = expr__leaf(arg->expr)->op;
-
-	return op == EXPR_REGISTER || op == EXPR_STACK_POINTER || op == EXPR_STACK_SLOT ||
-	       op == EXPR_PARAMETER;
+	return expr__has(arg->expr, EXPR_REGISTER) || expr__has(arg->expr, EXPR_STACK_POINTER) ||
+	       expr__has(arg->expr, EXPR_STACK_SLOT) || arg_spec__reads_numbered(arg);
 }
 
 bool arg_spec__has_steps(const struct arg_spec *arg)
@@ -152,7 +171,8 @@ const char *arg_spec__last_name(const struct arg_spec *arg)
 {
 	const struct expr *expr = arg->expr;
 
-	while (expr->left && !expr->text)
+	while (expr->op >= EXPR_INDEX && expr->op <= EXPR_CONTAINER)
 		expr = expr->left;
-	return arg->kind == ARG_EXPRESSION ? expr->text : NULL;
+	return expr->op == EXPR_NAME || expr->op == EXPR_DOT || expr->op == EXPR_ARROW ? expr->text
+										       : NULL;
 }

@@ -1,17 +1,14 @@
 /*
  * A recursive descent over expressions. From the loosest binding to the tightest:
  *
- *	or         = and { "||" and }
- *	and        = comparison { "&&" comparison }
- *	comparison = mask [ ("==" | "!=" | "<" | "<=" | ">" | ">=" | "~" | "!~") mask ]
- *	mask       = unary { "&" unary }
- *	unary      = ("!" | "*") unary | postfix
- *	postfix    = primary { "." NAME | "->" NAME | "[" NUMBER "]" }
- *	primary    = "(" or ")" | STRING | ["-"] NUMBER | ["-"] NAME
+ *	binary  = unary { OPERATOR unary }, with the levels of the table `operators`
+ *	unary   = ("!" | "*" | "&" | "-" | "~" | "(" TYPE ")") unary | postfix
+ *	postfix = primary { "." NAME | "->" NAME | "[" binary "]" | "[" ":" binary "]" }
+ *	primary = "(" binary ")" | "container_of" "(" binary "," TYPE "," postfix ")" |
+ *		  STRING | NUMBER | NAME | "$arg" N | "$retval" [N] | "%" REGISTER
  *
- * A condition starts at `or`, and takes no `*` or postfix operator. An argument starts at `unary`
- * and takes only those and a NAME, or else is a raw one, in tracefs's syntax. All such limits are
- * tests of is_argument().
+ * It is C's grammar, but that &, ^ and | bind tighter than a comparison. An argument may instead be
+ * a raw one, in tracefs's syntax.
  */
 #include "util/spec/expr.h"
 
@@ -20,36 +17,79 @@
 #include <string.h>
 
 #include "util/base/text.h"
+#include "util/spec/integer.h"
 #include "util/spec/name.h"
 
 enum {
-	CONDITION_NODE_LIMIT = 256,
+	NODE_LIMIT = 256,
 	RAW_DEPTH_LIMIT = 14, /* the kernel's */
 };
 
 struct expr_parser {
 	struct arena *arena;
 	const char *text, *at;
-	const char *word; /* the definition's word that holds @text; NULL in a condition */
-	unsigned int node_count;
+	const char *option; /* whose value @text is; NULL in a definition */
+	const char *word; /* the definition's word that holds @text */
+	unsigned int node_count, step_count;
 };
 
-typedef struct error *parse_fn(struct expr_parser *parser, const struct expr **ret);
+/* From the loosest binding to the tightest. */
+enum level {
+	LEVEL_OR,
+	LEVEL_AND,
+	LEVEL_COMPARISON,
+	LEVEL_BIT_OR,
+	LEVEL_XOR,
+	LEVEL_MASK,
+	LEVEL_SHIFT,
+	LEVEL_SUM,
+	LEVEL_PRODUCT,
+	LEVEL_UNARY,
+};
 
-static parse_fn parse_or;
+/* A token comes before those that start it. */
+static const struct binary_operator {
+	const char *token;
+	enum expr_op op;
+	enum level level;
+} operators[] = {
+	{ "||", EXPR_OR, LEVEL_OR },
+	{ "&&", EXPR_AND, LEVEL_AND },
+	{ "<<", EXPR_SHIFT_LEFT, LEVEL_SHIFT },
+	{ ">>", EXPR_SHIFT_RIGHT, LEVEL_SHIFT },
+	{ "==", EXPR_EQUAL, LEVEL_COMPARISON },
+	{ "!=", EXPR_UNEQUAL, LEVEL_COMPARISON },
+	{ "<=", EXPR_AT_MOST, LEVEL_COMPARISON },
+	{ ">=", EXPR_AT_LEAST, LEVEL_COMPARISON },
+	{ "!~", EXPR_MISMATCHES, LEVEL_COMPARISON },
+	{ "<", EXPR_LESS, LEVEL_COMPARISON },
+	{ ">", EXPR_GREATER, LEVEL_COMPARISON },
+	{ "~", EXPR_MATCHES, LEVEL_COMPARISON },
+	{ "|", EXPR_BIT_OR, LEVEL_BIT_OR },
+	{ "^", EXPR_XOR, LEVEL_XOR },
+	{ "&", EXPR_MASK, LEVEL_MASK },
+	{ "+", EXPR_ADD, LEVEL_SUM },
+	{ "-", EXPR_SUBTRACT, LEVEL_SUM },
+	{ "*", EXPR_MULTIPLY, LEVEL_PRODUCT },
+	{ "/", EXPR_DIVIDE, LEVEL_PRODUCT },
+	{ "%", EXPR_REMAINDER, LEVEL_PRODUCT },
+};
 
-static bool is_argument(const struct expr_parser *parser)
-{
-	return parser->word;
-}
+static struct error *parse_binary(struct expr_parser *parser, enum level level,
+				  const struct expr **ret);
+static struct error *parse_postfix(struct expr_parser *parser, const struct expr **ret);
 
 static error_result struct error *fail(const struct expr_parser *parser, const char *problem)
 {
 	g_autofree char *before = g_strndup(parser->text, parser->at - parser->text);
 	g_autofree char *safe_before = text__safe(before), *safe = text__safe(parser->text);
+	const int column = (int)g_utf8_strlen(safe_before, -1);
 
-	return error__new(ERROR_USAGE, "--if: %s\n  %s\n  %*s^", problem, safe,
-			  (int)g_utf8_strlen(safe_before, -1), "");
+	if (!parser->option)
+		return semantic_error("In %s, %s\n  %s\n  %*s^", parser->word, problem, safe,
+				      column, "");
+	return error__new(ERROR_USAGE, "%s: %s\n  %s\n  %*s^", parser->option, problem, safe,
+			  column, "");
 }
 
 static void skip_spaces(struct expr_parser *parser)
@@ -61,8 +101,7 @@ static void skip_spaces(struct expr_parser *parser)
 static bool accept_token(struct expr_parser *parser, const char *token)
 {
 	skip_spaces(parser);
-	if (!g_str_has_prefix(parser->at, token) ||
-	    (strcmp(token, "&") == 0 && parser->at[1] == '&'))
+	if (!g_str_has_prefix(parser->at, token))
 		return false;
 	parser->at += strlen(token);
 	return true;
@@ -73,23 +112,40 @@ static const char *copy_from(const struct expr_parser *parser, const char *start
 	return arena__adopt(parser->arena, g_strndup(start, (size_t)(parser->at - start)));
 }
 
-/* Parentheses count too, which bounds the recursion. */
+static struct error *expect(struct expr_parser *parser, const char *token, const char *problem)
+{
+	return accept_token(parser, token) ? NULL : fail(parser, problem);
+}
+
+/* Whatever recurses counts a part first, which bounds the depth. */
 static struct error *count_node(struct expr_parser *parser)
 {
-	parser->node_count++;
-	if (is_argument(parser) && parser->node_count > SPEC_STEP_LIMIT + 1)
+	if (++parser->node_count <= NODE_LIMIT)
+		return NULL;
+	return error__new(ERROR_TOO_BIG, "%s: the expression has more than %d parts.",
+			  parser->option ?: "An argument is too long", NODE_LIMIT);
+}
+
+static struct error *count_step(struct expr_parser *parser)
+{
+	if (!parser->option && ++parser->step_count > SPEC_STEP_LIMIT)
 		return error__new(ERROR_TOO_BIG,
 				  "An argument can have %d members, indexes and stars at most.",
 				  SPEC_STEP_LIMIT);
-	if (parser->node_count > CONDITION_NODE_LIMIT)
-		return error__new(ERROR_TOO_BIG, "--if: the test has more than %d parts.",
-				  CONDITION_NODE_LIMIT);
-	return NULL;
+	return count_node(parser);
 }
 
-static struct error *add_node(struct expr_parser *parser, struct expr node, const struct expr **ret)
+/* @node is the text from @start up to here. */
+static const struct expr *make_node(struct expr_parser *parser, const char *start, struct expr node)
 {
-	*ret = arena__copy(parser->arena, &node, sizeof(node));
+	node.source = g_strstrip(arena__adopt(parser->arena, g_strndup(start, parser->at - start)));
+	return arena__copy(parser->arena, &node, sizeof(node));
+}
+
+static struct error *add_node(struct expr_parser *parser, const char *start, struct expr node,
+			      const struct expr **ret)
+{
+	*ret = make_node(parser, start, node);
 	return count_node(parser);
 }
 
@@ -120,7 +176,7 @@ static struct error *parse_quoted(struct expr_parser *parser, const struct expr 
 		return fail(parser, "a string cannot hold a NUL.");
 	parser->at = end + 1;
 	return add_node(
-		parser,
+		parser, start - 1,
 		(struct expr){ .op = EXPR_STRING, .text = arena__strdup(parser->arena, text->str) },
 		ret);
 }
@@ -140,9 +196,28 @@ static uint64_t accept_unit(struct expr_parser *parser)
 	return 0;
 }
 
-static struct error *parse_number(struct expr_parser *parser, bool is_negative,
+/* Returns the type that a suffix such as UL gives a number, or NULL if none follows. */
+static const char *accept_suffix(struct expr_parser *parser)
+{
+	static const char *const suffixes[][2] = {
+		{ "ull", "unsigned long" }, { "ul", "unsigned long" }, { "u", "unsigned int" },
+		{ "ll", "long" },	    { "l", "long" },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
+		if (!g_ascii_strncasecmp(parser->at, suffixes[i][0], strlen(suffixes[i][0]))) {
+			parser->at += strlen(suffixes[i][0]);
+			return suffixes[i][1];
+		}
+	}
+	return NULL;
+}
+
+/* @minus is where its sign is, or NULL. */
+static struct error *parse_number(struct expr_parser *parser, const char *minus,
 				  const struct expr **ret)
 {
+	const bool is_negative = minus;
 	struct expr node = { EXPR_NUMBER, .is_signed = is_negative };
 	const struct expr_parser start = *parser;
 	char *end, *real_end;
@@ -155,12 +230,13 @@ static struct error *parse_number(struct expr_parser *parser, bool is_negative,
 	is_real = real_end > end && *end && strchr(".eE", *end);
 	parser->at = is_real ? real_end : end;
 	scale = accept_unit(parser);
+	node.text = is_real || scale ? NULL : accept_suffix(parser);
 	if (g_ascii_isalnum(*parser->at) || *parser->at == '_')
 		return fail(&start, "this is not a number. Write one as in C, or a time as 10ms.");
 	if (is_real && !scale) {
 		node.op = EXPR_REAL;
 		node.real *= is_negative ? -1 : 1;
-		return add_node(parser, node, ret);
+		return add_node(parser, minus ?: start.at, node, ret);
 	}
 	if (is_real) {
 		overflows = node.real * (double)scale >= 0x1p63;
@@ -171,7 +247,7 @@ static struct error *parse_number(struct expr_parser *parser, bool is_negative,
 	if (overflows || (is_negative && node.number > 1ULL << 63))
 		return fail(&start, "this number does not fit in 64 bits.");
 	node.number = is_negative ? -node.number : node.number;
-	return add_node(parser, node, ret);
+	return add_node(parser, minus ?: start.at, node, ret);
 }
 
 static bool starts_variable(char c)
@@ -182,163 +258,228 @@ static bool starts_variable(char c)
 /* A name in the source may be qualified, or not ASCII. Returns NULL if none starts here. */
 static const char *scan_name(struct expr_parser *parser)
 {
-	const char *start = parser->at;
+	const char *start;
 
-	if (!is_argument(parser))
-		parser->at += strspn(start, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_$");
-	else if (starts_variable(*start))
+	skip_spaces(parser);
+	start = parser->at;
+	if (starts_variable(*start) || *start == '$')
 		while (starts_variable(*parser->at) || g_ascii_isdigit(*parser->at) ||
 		       *parser->at == '$' || g_str_has_prefix(parser->at, "::"))
 			parser->at += *parser->at == ':' ? 2 : 1;
 	return parser->at > start ? copy_from(parser, start) : NULL;
 }
 
-static struct error *parse_name(struct expr_parser *parser, bool is_negative,
-				const struct expr **ret)
+/* Reads words and then stars into @node. Returns false if no word starts here. */
+static bool scan_type(struct expr_parser *parser, struct expr *node)
 {
-	const char *name = scan_name(parser);
+	static const char *const qualifiers[] = { "const", "volatile", "restrict", NULL };
+	g_autoptr(GString) words = g_string_new(NULL);
 
-	if (name)
-		return add_node(parser,
-				(struct expr){ EXPR_NAME, .is_signed = is_negative, .text = name },
-				ret);
-	return is_argument(parser)
-		       ? semantic_error("A variable must follow the * in %s", parser->word)
-		       : fail(parser, "expected a name, a number or a \"string\".");
+	for (;;) {
+		const char *word = scan_name(parser);
+
+		if (word && g_strv_contains(qualifiers, word))
+			continue;
+		if (word && (node->number || *word == '$'))
+			return false;
+		if (word)
+			g_string_append_printf(words, "%s%s", words->len ? " " : "", word);
+		else if (words->len && node->number < SPEC_STEP_LIMIT && accept_token(parser, "*"))
+			node->number++;
+		else
+			break;
+	}
+	node->text = arena__strdup(parser->arena, words->str);
+	return words->len;
+}
+
+/*
+ * Reads "(TYPE)" if that is what stands here. Without declarations, (a) - b could be a cast, and is
+ * one only if a is a standard type.
+ */
+static bool accept_cast(struct expr_parser *parser, struct expr *node)
+{
+	struct expr_parser ahead = *parser;
+	struct expr cast = { EXPR_CAST };
+	struct integer_type integer;
+
+	if (!accept_token(&ahead, "(") || !scan_type(&ahead, &cast) || !accept_token(&ahead, ")"))
+		return false;
+	skip_spaces(&ahead);
+	if (!cast.number && !strchr(cast.text, ' ') && !starts_variable(*ahead.at) &&
+	    !g_ascii_isdigit(*ahead.at) && !strchr("($", *ahead.at ?: ' ') &&
+	    !(integer_type__from_name(cast.text, &integer) && strchr("-*&~%", *ahead.at ?: ' ')))
+		return false;
+	*parser = ahead;
+	*node = cast;
+	return true;
+}
+
+/* After "container_of(". */
+static struct error *parse_container(struct expr_parser *parser, struct expr *node)
+{
+	static const char usage[] = "write container_of(POINTER, TYPE, MEMBER).";
+
+	*node = (struct expr){ EXPR_CONTAINER };
+	TRY(count_node(parser));
+	TRY(parse_binary(parser, LEVEL_OR, &node->left));
+	TRY(expect(parser, ",", usage));
+	if (!scan_type(parser, node) || node->number)
+		return fail(parser, usage);
+	TRY(expect(parser, ",", usage));
+	TRY(parse_postfix(parser, &node->right));
+	for (const struct expr *step = node->right; step->op != EXPR_NAME; step = step->left)
+		if (step->op != EXPR_DOT && step->op != EXPR_INDEX)
+			return fail(parser, usage);
+	return expect(parser, ")", usage);
+}
+
+/* Whether @name is @prefix and then a number from 1. */
+static bool is_numbered(const char *name, const char *prefix, uint64_t *number)
+{
+	return g_str_has_prefix(name, prefix) &&
+	       g_ascii_string_to_unsigned(name + strlen(prefix), 10, 1, UINT8_MAX, number, NULL);
+}
+
+static struct error *parse_name(struct expr_parser *parser, const struct expr **ret)
+{
+	const char *start = parser->at;
+	const bool is_register = accept_token(parser, "%");
+	struct expr node = { is_register ? EXPR_REGISTER : EXPR_NAME, .text = scan_name(parser) };
+
+	if (!node.text)
+		return fail(parser, "expected a name, a number or a \"string\".");
+	if (!strcmp(node.text, "$retval") || is_numbered(node.text, "$retval", &node.number))
+		node.op = EXPR_RESULT;
+	else if (is_numbered(node.text, "$arg", &node.number))
+		node.op = EXPR_PARAMETER;
+	else if (!strcmp(node.text, "container_of") && accept_token(parser, "("))
+		TRY(parse_container(parser, &node));
+	return add_node(parser, start, node, ret);
 }
 
 static struct error *parse_primary(struct expr_parser *parser, const struct expr **ret)
 {
-	bool is_negative;
-
-	if (is_argument(parser))
-		return parse_name(parser, false, ret);
 	if (accept_token(parser, "(")) {
 		TRY(count_node(parser));
-		TRY(parse_or(parser, ret));
-		return accept_token(parser, ")") ? NULL
-						 : fail(parser, "expected an operator or ')'.");
+		TRY(parse_binary(parser, LEVEL_OR, ret));
+		return expect(parser, ")", "expected an operator or ')'.");
 	}
 	if (*parser->at == '"' || *parser->at == '\'')
 		return parse_quoted(parser, ret);
-	is_negative = accept_token(parser, "-");
-	skip_spaces(parser);
 	if (g_ascii_isdigit(*parser->at))
-		return parse_number(parser, is_negative, ret);
-	TRY(parse_name(parser, is_negative, ret));
-	if (strchr(".[", *parser->at ?: ' ') || g_str_has_prefix(parser->at, "->"))
-		return fail(
-			parser,
-			"a test takes only the names of arguments. Fetch the member in the definition, as NAME=EXPRESSION.");
-	return NULL;
-}
-
-static struct error *parse_step(struct expr_parser *parser, struct expr *step)
-{
-	if (accept_token(parser, "[")) {
-		const bool is_negative = accept_token(parser, "-");
-
-		if (!number__scan(&parser->at, INT32_MAX, &step->number) ||
-		    !accept_token(parser, "]"))
-			return semantic_error("Array index must be a number, in %s", parser->word);
-		step->op = EXPR_INDEX;
-		step->number = is_negative ? -step->number : step->number;
-		return NULL;
-	}
-	if (accept_token(parser, "."))
-		step->op = EXPR_DOT;
-	else if (accept_token(parser, "->"))
-		step->op = EXPR_ARROW;
-	else
-		return semantic_error(
-			"Argument parse error: only ., -> or [N] can stand at %s in %s", parser->at,
-			parser->word);
-	step->text = scan_name(parser);
-	return step->text ? NULL : semantic_error("A member's name is missing in %s", parser->word);
+		return parse_number(parser, NULL, ret);
+	return parse_name(parser, ret);
 }
 
 static struct error *parse_postfix(struct expr_parser *parser, const struct expr **ret)
 {
+	const char *start = parser->at;
+
 	TRY(parse_primary(parser, ret));
-	while (is_argument(parser) && *parser->at) {
+	for (;;) {
 		struct expr step = { .left = *ret };
 
-		TRY(parse_step(parser, &step));
-		TRY(add_node(parser, step, ret));
+		if (accept_token(parser, "["))
+			step.op = accept_token(parser, ":") ? EXPR_SLICE : EXPR_INDEX;
+		else if (accept_token(parser, "."))
+			step.op = EXPR_DOT;
+		else if (accept_token(parser, "->"))
+			step.op = EXPR_ARROW;
+		else
+			return NULL;
+		TRY(count_step(parser));
+		if (step.op == EXPR_SLICE || step.op == EXPR_INDEX) {
+			TRY(parse_binary(parser, LEVEL_OR, &step.right));
+			TRY(expect(parser, "]", "expected ']', as in x[INDEX] or x[:LENGTH]."));
+		} else if (!(step.text = scan_name(parser))) {
+			return fail(parser, "a member's name is missing.");
+		}
+		*ret = make_node(parser, start, step);
 	}
-	return NULL;
 }
 
 static struct error *parse_unary(struct expr_parser *parser, const struct expr **ret)
 {
-	struct expr *node;
+	static const char signs[] = "!*&-~";
+	static const enum expr_op ops[] = { EXPR_NOT, EXPR_DEREFERENCE, EXPR_ADDRESS_OF,
+					    EXPR_NEGATE, EXPR_COMPLEMENT };
+	const char *start, *sign;
+	struct expr node;
 
-	if (!accept_token(parser, is_argument(parser) ? "*" : "!"))
+	skip_spaces(parser);
+	start = parser->at;
+	sign = *start ? strchr(signs, *start) : NULL;
+	if (sign) {
+		node = (struct expr){ ops[sign - signs] };
+		parser->at++;
+		skip_spaces(parser);
+	} else if (!accept_cast(parser, &node)) {
 		return parse_postfix(parser, ret);
-	*ret = node = arena__make(parser->arena, struct expr, 1);
-	node->op = is_argument(parser) ? EXPR_DEREFERENCE : EXPR_NOT;
-	TRY(count_node(parser));
-	return parse_unary(parser, &node->left);
-}
-
-static struct error *add_binary(struct expr_parser *parser, enum expr_op op, parse_fn *parse_right,
-				const struct expr **left)
-{
-	struct expr node = { op, .left = *left };
-
-	TRY(parse_right(parser, &node.right));
-	return add_node(parser, node, left);
-}
-
-static struct error *parse_chain(struct expr_parser *parser, const char *token, enum expr_op op,
-				 parse_fn *parse_link, const struct expr **ret)
-{
-	TRY(parse_link(parser, ret));
-	while (accept_token(parser, token))
-		TRY(add_binary(parser, op, parse_link, ret));
+	}
+	if (node.op == EXPR_NEGATE && g_ascii_isdigit(*parser->at))
+		return parse_number(parser, start, ret);
+	TRY(node.op == EXPR_DEREFERENCE ? count_step(parser) : count_node(parser));
+	TRY(parse_unary(parser, &node.left));
+	*ret = make_node(parser, start, node);
 	return NULL;
 }
 
-static struct error *parse_mask(struct expr_parser *parser, const struct expr **ret)
+static const struct binary_operator *accept_operator(struct expr_parser *parser, enum level level)
 {
-	return parse_chain(parser, "&", EXPR_MASK, parse_unary, ret);
+	skip_spaces(parser);
+	for (size_t i = 0; i < G_N_ELEMENTS(operators); i++)
+		if (g_str_has_prefix(parser->at, operators[i].token))
+			return operators[i].level == level &&
+					       accept_token(parser, operators[i].token)
+				       ? &operators[i]
+				       : NULL;
+	return NULL;
 }
 
-static struct error *parse_comparison(struct expr_parser *parser, const struct expr **ret)
+static struct error *parse_binary(struct expr_parser *parser, enum level level,
+				  const struct expr **ret)
 {
-	static const struct {
-		const char *token;
-		enum expr_op op;
-	} operators[] = {
-		{ "==", EXPR_EQUAL },	 { "!=", EXPR_UNEQUAL },    { "<=", EXPR_AT_MOST },
-		{ ">=", EXPR_AT_LEAST }, { "<", EXPR_LESS },	    { ">", EXPR_GREATER },
-		{ "~", EXPR_MATCHES },	 { "!~", EXPR_MISMATCHES },
-	};
+	const char *start = parser->at;
+	const struct binary_operator *found;
 
-	TRY(parse_mask(parser, ret));
-	for (size_t i = 0; i < G_N_ELEMENTS(operators); i++) {
-		if (accept_token(parser, operators[i].token))
-			return add_binary(parser, operators[i].op, parse_mask, ret);
+	if (level == LEVEL_UNARY)
+		return parse_unary(parser, ret);
+	TRY(parse_binary(parser, level + 1, ret));
+	while ((found = accept_operator(parser, level))) {
+		struct expr node = { found->op, .left = *ret };
+
+		TRY(parse_binary(parser, level + 1, &node.right));
+		TRY(add_node(parser, start, node, ret));
+		/* a < b < c does not mean what it seems to. */
+		if (level == LEVEL_COMPARISON)
+			return NULL;
 	}
-	return *parser->at == '=' ? fail(parser, "write == to compare.") : NULL;
+	return level == LEVEL_COMPARISON && *parser->at == '='
+		       ? fail(parser, "write == to compare.")
+		       : NULL;
 }
 
-static struct error *parse_and(struct expr_parser *parser, const struct expr **ret)
+static struct error *parse_whole(struct expr_parser *parser, const char *problem,
+				 const struct expr **ret)
 {
-	return parse_chain(parser, "&&", EXPR_AND, parse_comparison, ret);
-}
-
-static struct error *parse_or(struct expr_parser *parser, const struct expr **ret)
-{
-	return parse_chain(parser, "||", EXPR_OR, parse_and, ret);
+	TRY(parse_binary(parser, LEVEL_OR, ret));
+	return *parser->at ? fail(parser, problem) : NULL;
 }
 
 struct error *expr__parse_condition(struct arena *arena, const char *text, const struct expr **ret)
 {
-	struct expr_parser parser = { arena, text, .at = text };
+	struct expr_parser parser = { arena, text, text, .option = "--if" };
 
-	TRY(parse_or(&parser, ret));
-	return *parser.at ? fail(&parser, "expected && or || here, or the end.") : NULL;
+	return parse_whole(&parser, "expected && or || here, or the end.", ret);
+}
+
+struct error *expr__parse_value(struct arena *arena, const char *text, const char *option,
+				const struct expr **ret)
+{
+	struct expr_parser parser = { arena, text, text, .option = option };
+
+	return parse_whole(&parser, "expected an operator here, or the end.", ret);
 }
 
 static bool scan_number(struct expr_parser *parser, uint64_t *ret)
@@ -443,14 +584,30 @@ static struct expr parse_whole_raw(struct expr_parser *parser)
 	return *parser->at || raw->op == EXPR_UNKNOWN ? (struct expr){ .op = EXPR_UNKNOWN } : *raw;
 }
 
+bool expr__is_c_syntax(const char *text)
+{
+	const char *rest = text + 1 + strspn(text + 1, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS);
+
+	if (*text == '-')
+		return *rest != '(' || rest == text + 1;
+	if (*text == '%' || g_ascii_isdigit(*text) || g_str_has_prefix(text, "$retval") ||
+	    (g_str_has_prefix(text, "$arg") && g_ascii_isdigit(text[strlen("$arg")])))
+		return *rest;
+	return starts_variable(*text) || strchr("*&(~!", *text);
+}
+
 struct error *expr__parse_argument(struct arena *arena, const char *text, const char *word,
 				   const struct expr **ret)
 {
 	struct expr_parser parser = { arena, text, text, .word = word };
+	struct expr raw;
 
-	if (starts_variable(*text) || *text == '*')
-		return parse_unary(&parser, ret);
-	return add_node(&parser, parse_whole_raw(&parser), ret);
+	if (expr__is_c_syntax(text))
+		return parse_whole(&parser, "expected an operator here, or the end.", ret);
+	raw = parse_whole_raw(&parser);
+	raw.source = text;
+	*ret = arena__copy(arena, &raw, sizeof(raw));
+	return NULL;
 }
 
 const struct expr *expr__parse_key(struct arena *arena, const char *text)
@@ -463,4 +620,9 @@ const struct expr *expr__leaf(const struct expr *expr)
 	while (expr->left)
 		expr = expr->left;
 	return expr;
+}
+
+bool expr__has(const struct expr *expr, enum expr_op op)
+{
+	return expr && (expr->op == op || expr__has(expr->left, op) || expr__has(expr->right, op));
 }

@@ -40,16 +40,34 @@ enum expr_op {
 
 	/* Operands, as in C: */
 	EXPR_NAME, /* @text; unbound only */
-	EXPR_NUMBER, /* @number; enum and errno names become these when bound */
+	/* @number, with a suffix's type in @text; enum and errno names become these when bound. */
+	EXPR_NUMBER,
 	EXPR_REAL, /* @real */
 	EXPR_STRING, /* @text */
-	EXPR_MASK, /* @left & @right, which binds tighter than a comparison */
 	EXPR_DOT, /* @left.@text */
 	EXPR_ARROW, /* @left->@text */
-	EXPR_INDEX, /* @left[@number] */
+	EXPR_INDEX, /* @left[@right] */
+	EXPR_SLICE, /* @left[:@right] */
 	EXPR_DEREFERENCE, /* *@left */
+	EXPR_ADDRESS_OF, /* &@left */
+	EXPR_CAST, /* (@text, then @number stars)@left; @text has no qualifiers: "struct page" */
+	EXPR_CONTAINER, /* container_of(@left, @text, @right) */
+	EXPR_NEGATE, /* -@left */
+	EXPR_COMPLEMENT, /* ~@left */
+	/* @left OP @right: */
+	EXPR_ADD,
+	EXPR_SUBTRACT,
+	EXPR_MULTIPLY,
+	EXPR_DIVIDE,
+	EXPR_REMAINDER,
+	EXPR_SHIFT_LEFT,
+	EXPR_SHIFT_RIGHT,
+	EXPR_MASK, /* &, which like the next two binds tighter than a comparison */
+	EXPR_XOR,
+	EXPR_BIT_OR,
 
-	/* Fetch arguments in tracefs's syntax, which also has \NUMBER, \"STRING" and $comm: */
+	/* Fetch arguments in tracefs's syntax, which also has \NUMBER, \"STRING" and $comm.
+	 * Registers, results and parameters are operands in C's too. */
 	EXPR_UNKNOWN, /* only the kernel may know it */
 	EXPR_REGISTER, /* %TEXT */
 	EXPR_RESULT, /* $retval, or $retvalNUMBER for one of several */
@@ -83,11 +101,12 @@ struct type;
 struct expr {
 	enum expr_op op;
 	enum expr_domain domain;
-	bool is_signed; /* of an integer operand or comparison; of a name, that it has a minus */
+	bool is_signed; /* of an integer operand or comparison */
 	bool user;
 	uint64_t number; /* an index or an offset is in two's complement */
 	double real;
 	const char *text;
+	const char *source; /* the node as it was typed */
 	const struct type *type; /* of a bound argument or built-in value, else NULL */
 	const struct expr *left, *right;
 };
@@ -95,6 +114,11 @@ struct expr {
 /* Each tree lives in @arena. Here bad syntax is an ERROR_USAGE that shows the place. */
 must_check struct error *expr__parse_condition(struct arena *arena, const char *text,
 					       const struct expr **ret);
+/* The same for the value of @option, such as "--by". */
+must_check struct error *expr__parse_value(struct arena *arena, const char *text,
+					   const char *option, const struct expr **ret);
+/* Whether an argument is in C's syntax. $arg1, $retval and %di start either, and alone are raw. */
+bool expr__is_c_syntax(const char *text);
 /* @text is the VALUE in @word, which an ERROR_SPEC quotes. */
 must_check struct error *expr__parse_argument(struct arena *arena, const char *text,
 					      const char *word, const struct expr **ret);
@@ -103,3 +127,5 @@ const struct expr *expr__parse_key(struct arena *arena, const char *text);
 
 /* The leftmost leaf: the variable or the register that an argument starts from. */
 const struct expr *expr__leaf(const struct expr *expr);
+/* Whether any node of the tree is an @op. */
+bool expr__has(const struct expr *expr, enum expr_op op);

@@ -18,12 +18,27 @@ struct error *spec__check_text(const char *text)
 	return NULL;
 }
 
+/* White space in brackets does not end a word, unless they are never closed. */
+static size_t word_length(const char *word)
+{
+	const size_t plain = strcspn(word, white_space);
+	const char *at = word;
+	int depth = 0;
+
+	for (; *at && (depth > 0 || !g_ascii_isspace(*at)); at++) {
+		if (*at == '"' && depth <= 0)
+			return (size_t)(at - word) + strcspn(at, white_space);
+		depth += (*at == '(' || *at == '[') - (*at == ')' || *at == ']');
+	}
+	return depth > 0 ? plain : (size_t)(at - word);
+}
+
 static struct error *parse_args(struct arena *arena, const char *at, struct spec *spec)
 {
 	struct arg_spec args[SPEC_ARG_LIMIT];
 
 	while (*(at += strspn(at, white_space))) {
-		const size_t length = strcspn(at, white_space);
+		const size_t length = word_length(at);
 
 		if (spec->arg_count == SPEC_ARG_LIMIT)
 			return error__new(ERROR_TOO_BIG,

@@ -60,6 +60,9 @@ enum cast_kind {
 	CAST_CHAR,
 	CAST_SYMBOL,
 	CAST_STRING,
+	CAST_HEX,
+	CAST_OCTAL,
+	CAST_IP,
 };
 
 /* An argument's :TYPE. */
@@ -70,11 +73,12 @@ struct cast {
 	bool is_signed, is_hex;
 	bool user; /* ustring */
 	uint64_t count; /* of TYPE[COUNT], or 0 */
+	bool is_open; /* TYPE[]: up to the first 0 */
 	uint64_t bit_width, bit_shift;
 };
 
 enum arg_kind {
-	ARG_EXPRESSION, /* starts from a variable */
+	ARG_EXPRESSION, /* in C's syntax */
 	ARG_RAW, /* tracefs's own syntax: %di, $retval, +8(%si), @sym, \5 */
 	ARG_PARAMS,
 	ARG_VARS,
@@ -84,20 +88,21 @@ struct arg_spec {
 	enum arg_kind kind;
 	const char *text; /* the whole word, as typed */
 	const char *name; /* NAME=, or NULL */
-	const char *value; /* for messages: the word without NAME=, :TYPE and @user */
+	const char *value; /* for messages: the word without NAME=, :TYPE, @user and @return */
 	const struct expr *expr; /* that, parsed; EXPR_UNKNOWN for $params and $vars */
 	const struct cast *cast; /* or NULL */
 	bool user; /* @user */
+	bool at_return; /* @return */
 };
 
-/* Whether it starts from a register, $stack or $argN, all of which a prologue may change. */
+/* Whether it reads a register, $stack or $argN, all of which a prologue may change. */
 bool arg_spec__reads_registers(const struct arg_spec *arg);
-/* Whether it starts from $argN. */
+/* Whether it reads $argN. */
 bool arg_spec__reads_numbered(const struct arg_spec *arg);
 
-/* Whether it has a member or an index. */
+/* Whether it is more than a variable and stars. */
 bool arg_spec__has_steps(const struct arg_spec *arg);
-/* Its last member, or else its variable; NULL if it is no ARG_EXPRESSION. */
+/* Its last member, or else its variable; NULL if it is raw or the result of arithmetic. */
 const char *arg_spec__last_name(const struct arg_spec *arg);
 
 struct spec {

@@ -59,7 +59,7 @@ static const char *name_argument(const struct arg_collector *collector, const st
 		return arena__strdup(resolver->arena, arg->name);
 	if (resolver->options->live && arg->expr->op == EXPR_RESULT)
 		wanted = name_result(resolver->arena, (unsigned int)arg->expr->number);
-	else if (arg->kind == ARG_RAW)
+	else if (!wanted)
 		wanted = arena__printf(resolver->arena, "arg%u", collector->resolved_args->len + 1);
 	else if (arg->cast && !arg_spec__has_steps(arg) && !resolver->options->live)
 		wanted = arena__printf(resolver->arena, "%s_%s", wanted, arg->cast->text);

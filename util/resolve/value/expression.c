@@ -173,7 +173,8 @@ static struct error *take_step(struct expression_walk *walk, const struct expr *
 	    ctype__inner(&object->type).kind == CTYPE_ARRAY)
 		typed_object__dereference(walk->resolver, object, walk->user);
 	if (step->op == EXPR_INDEX || step->op == EXPR_DEREFERENCE) /* *p is p[0]. */
-		return enter_element(walk->resolver, owner, (int64_t)step->number, walk->user,
+		return enter_element(walk->resolver, owner,
+				     step->right ? (int64_t)step->right->number : 0, walk->user,
 				     object);
 	if (is_pointer && step->op == EXPR_DOT && !walk->follows_pointers)
 		return error__new(ERROR_SPEC, "Semantic error: %s must be referred by '->'",
@@ -270,6 +271,9 @@ static struct error *follow(const struct eval_context *eval, const GArray *varia
 	if (expr->op == EXPR_NAME) {
 		walk->owner = expr->text;
 		TRY(find_start(eval, variables, expr->text, ret));
+	} else if (expr->op < EXPR_DOT || expr->op > EXPR_DEREFERENCE || expr->op == EXPR_SLICE ||
+		   (expr->right && expr->right->op != EXPR_NUMBER)) {
+		return error__new(ERROR_SPEC, "%s cannot be computed.", expr->source);
 	} else {
 		TRY(follow(eval, variables, walk, expr->left, ret));
 		TRY(take_step(walk, expr, ret));
