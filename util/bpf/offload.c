@@ -105,6 +105,8 @@ bool offload__can_compare(const struct offload *offload, const struct expr *comp
 		return false;
 	if (comparison->domain == EXPR_INTEGERS)
 		return true;
+	if (left->domain != EXPR_STRINGS) /* its notation is meant */
+		return false;
 	if (comparison->op == EXPR_MATCHES || comparison->op == EXPR_MISMATCHES)
 		return left->op != EXPR_STRING && glob__plain_prefix(right->text) >= 0;
 	return (left->op == EXPR_STRING) != (right->op == EXPR_STRING);

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "util/base/glob.h"
+#include "util/hit/notation.h"
 #include "util/hit/value.h"
 
 struct value expr__evaluate(const struct expr *operand, const struct hit *hit)
@@ -68,6 +69,17 @@ static bool strings_hold(const struct expr *test, const struct value *left,
 	return glob__match(test->right->text, text) == (test->op == EXPR_MATCHES);
 }
 
+/* The right is a string, and the left has a notation. With no text in it, it equals none. */
+static bool notation_holds(const struct expr *test, const struct value *left,
+			   const struct value *right)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	if (!value__spell(left, test->left->type, text))
+		return test->op == EXPR_UNEQUAL || test->op == EXPR_MISMATCHES;
+	return strings_hold(test, &(struct value){ .bytes = text->str, .size = text->len }, right);
+}
+
 /* With a NaN, none of the three is true. */
 static bool order_holds(enum expr_op op, bool is_less, bool is_equal, bool is_greater)
 {
@@ -98,7 +110,8 @@ static bool comparison_holds(const struct expr *test, const struct hit *hit)
 	if (left.state != VALUE_OK || right.state != VALUE_OK)
 		return false;
 	if (test->domain == EXPR_STRINGS)
-		return strings_hold(test, &left, &right);
+		return test->left->domain == EXPR_STRINGS ? strings_hold(test, &left, &right)
+							  : notation_holds(test, &left, &right);
 	if (test->domain == EXPR_REALS) {
 		const double x = as_real(test->left, &left), y = as_real(test->right, &right);
 

@@ -1,30 +1,16 @@
 /*
  * libtraceevent parses the fields. It is not shown the `print fmt` line, whose C expressions it
- * would evaluate, which is not safe for a file from elsewhere. That line is only scanned here, for
- * hints at the fields' types.
+ * would evaluate, which is not safe for a file from elsewhere. That line only refines their types.
  */
 #include "util/perf/event_format.h"
 
 #include <event-parse.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "util/base/array.h"
+#include "util/perf/print_format.h"
 
 #define PRINT_LINE "\nprint fmt: "
-#define IDENTIFIER_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
-
-enum field_storage {
-	STORAGE_NUMBER,
-	STORAGE_INLINE, /* bytes in the field itself */
-	STORAGE_DATA_LOC, /* the field holds a length << 16, plus an offset into the raw data */
-	STORAGE_REL_LOC, /* the same, with the offset counted from the field's end */
-};
-
-struct format_field {
-	enum field_storage storage;
-	uint16_t offset, size;
-};
 
 struct format_parser {
 	struct arena *arena;
@@ -32,111 +18,59 @@ struct format_parser {
 	const GArray *hints; /* of struct print_hint */
 };
 
-/* One conversion of the `print fmt` line. */
-struct print_hint {
-	char conversion[2]; /* what follows the flags, width and length: "x", "pS" */
-	const char *expression;
-};
-
-/* Returns what follows the string that opens at @text. */
-static const char *skip_string(const char *text)
+/* Of several hints at one field, the first with names or a notation counts. */
+static struct print_hint find_hint(const struct format_parser *parser, const char *field)
 {
-	for (text++; *text && *text != '"'; text++)
-		text += *text == '\\' && text[1];
-	return text + !!*text;
-}
+	struct print_hint found = { field, "" };
 
-/* Returns the comma or the end that follows the expression at @text. */
-static const char *skip_expression(const char *text)
-{
-	for (int depth = 0; *text && (*text != ',' || depth > 0);) {
-		depth += !!strchr("({[", *text) - !!strchr(")}]", *text);
-		text = *text == '"' ? skip_string(text) : text + 1;
-	}
-	return text;
-}
-
-/* *@list is at the comma before an expression. */
-static char *take_expression(const char **list)
-{
-	const char *start = *list + !!**list;
-
-	*list = skip_expression(start);
-	return g_strstrip(g_strndup(start, *list - start));
-}
-
-/* @line starts at the opening quote. */
-static void print_hints__read(struct arena *arena, const char *line, GArray *hints)
-{
-	const char *end = *line ? skip_string(line) : line, *list = skip_expression(end);
-
-	for (const char *at = line; (at = strchr(at, '%')) && at < end; at += !!*at) {
-		for (at++; *at && strchr("0123456789#-+ .*hlLzjt", *at); at++)
-			if (*at == '*')
-				g_free(take_expression(&list));
-		if (*at && *at != '%') {
-			struct print_hint hint = { { at[0], at[1] },
-						   arena__adopt(arena, take_expression(&list)) };
-
-			g_array_append_val(hints, hint);
-		}
-	}
-}
-
-/* Returns the rest of @expression, if its first field is @field and no operator follows. */
-static const char *after_field(const char *expression, const char *field)
-{
-	const char *name = strstr(expression, "REC->");
-	size_t length = name ? strspn(name += strlen("REC->"), IDENTIFIER_CHARACTERS) : 0;
-
-	if (!name || length != strlen(field) || strncmp(name, field, length) != 0)
-		return NULL;
-	name += length + strspn(name + length, ") ");
-	return !*name || *name == ',' || *name == '[' ? name : NULL;
-}
-
-/* @list is `, { 1, "ONE" }, ...`. Values that are not plain numbers are left out. */
-static void read_enumerators(const char *list, struct arena *arena, struct type *type)
-{
-	GArray *found = array__new(struct enumerator);
-
-	while ((list = strchr(list, '{'))) {
-		char *end;
-		struct enumerator enumerator = { .value = strtoll(++list, &end, 0) };
-		const char *quote = end + strspn(end, "uUlL, ");
-
-		if (end == list || *quote != '"')
+	array_for_each (const struct print_hint, hint, parser->hints) {
+		if (strcmp(hint->field, field) != 0)
 			continue;
-		list = skip_string(quote);
-		enumerator.name =
-			arena__adopt(arena, g_strndup(quote + 1, MAX(list - quote, 2) - 2));
-		g_array_append_val(found, enumerator);
+		if (hint->notation || (hint->enumerators && hint->enumerators->len))
+			return *hint;
+		if (!*found.conversion || strchr("xXp", *hint->conversion))
+			found = *hint;
 	}
-	if (found->len)
+	return found;
+}
+
+/* A name for a value that the field cannot hold would pass for another's, once cut to size. */
+static void take_enumerators(const struct print_hint *hint, struct arena *arena, struct type *type)
+{
+	struct enumerator *kept = arena__make(arena, struct enumerator, hint->enumerators->len);
+	const struct type as_signed = { .size = type->size, .is_signed = true };
+	const struct type as_unsigned = { .size = type->size };
+
+	array_for_each (const struct enumerator, each, hint->enumerators) {
+		const uint64_t value = each->value;
+
+		if (type__normalize(&as_signed, value) == value ||
+		    type__normalize(&as_unsigned, value) == value)
+			kept[type->count++] = *each;
+	}
+	type->enumerators = kept;
+	if (type->count)
 		type->kind = TYPE_ENUM;
-	type->count = found->len;
-	type->enumerators = arena__adopt(arena, g_array_free(found, FALSE));
 }
 
-/* Makes the integer @type of @field hexadecimal, a symbol, a character or an enum, as printed. */
-static void print_hints__refine(const GArray *hints, const char *field, struct arena *arena,
-				struct type *type)
+static void refine_number(const struct print_hint *hint, struct arena *arena, struct type *type)
 {
-	array_for_each (const struct print_hint, hint, hints) {
-		const char *rest = after_field(hint->expression, field);
-		const char *conversion = hint->conversion;
+	const char *conversion = hint->conversion;
 
-		if (!rest)
-			continue;
-		if (g_str_has_prefix(hint->expression, "__print_symbolic") && !type->count)
-			read_enumerators(rest, arena, type);
-		else if (conversion[0] == 'p' && conversion[1] && strchr("sSfF", conversion[1]))
-			type->kind = TYPE_SYMBOL;
-		else if (conversion[0] == 'c' && type->size == 1)
-			type->kind = TYPE_CHAR;
-		else if (strchr("xXp", conversion[0]) ||
-			 g_str_has_prefix(hint->expression, "__print_flags"))
-			type->is_hex = !type->is_signed;
+	if (hint->enumerators)
+		take_enumerators(hint, arena, type);
+	else if (conversion[0] == 'p' && conversion[1] && strchr("sSfF", conversion[1]))
+		type->kind = TYPE_SYMBOL;
+	else if (conversion[0] == 'c' && type->size == 1)
+		type->kind = TYPE_CHAR;
+	if ((*conversion && strchr("xXp", *conversion)) || hint->notation == NOTATION_FLAGS)
+		type->is_hex = !type->is_signed;
+	/* A pointer to an address is not the address. */
+	if (hint->notation == NOTATION_DEVICE ||
+	    (hint->notation == NOTATION_FLAGS && type->count) ||
+	    (hint->notation == NOTATION_IP && type->size == 4)) {
+		type->notation = hint->notation;
+		type->separator = hint->separator;
 	}
 }
 
@@ -170,7 +104,8 @@ static void narrow_syscall_argument(const char *declared, struct type *type)
 }
 
 static struct type *number_type(const struct format_parser *parser,
-				const struct tep_format_field *field, unsigned int size)
+				const struct tep_format_field *field, const struct print_hint *hint,
+				unsigned int size)
 {
 	struct type *type = arena__make(parser->arena, struct type, 1);
 	const bool of_syscall = g_str_has_suffix(parser->group, "syscalls");
@@ -185,35 +120,56 @@ static struct type *number_type(const struct format_parser *parser,
 	if (!strcmp(parser->group, "syscalls") && size == 8 && !(field->flags & TEP_FIELD_IS_ARRAY))
 		narrow_syscall_argument(field->type, type);
 	else
-		print_hints__refine(parser->hints, field->name, parser->arena, type);
+		refine_number(hint, parser->arena, type);
 	return type;
 }
 
 /* libtraceevent takes any array of bytes for a string, even a MAC address. */
-static bool field__is_string(const struct tep_format_field *field)
+static bool field__is_string(const struct tep_format_field *field, const struct print_hint *hint)
 {
+	if (hint->as_bytes || hint->notation)
+		return false;
+	if (*hint->conversion == 's' && !hint->enumerators && field->elementsize == 1)
+		return true;
 	return field->flags & TEP_FIELD_IS_STRING && strstr(field->type, "char") &&
 	       !strstr(field->type, "unsigned") && !strchr(field->type, '*');
 }
 
 static const struct type *field__type(const struct format_parser *parser,
-				      const struct tep_format_field *field)
+				      const struct tep_format_field *field,
+				      const struct print_hint *hint)
 {
 	const enum field_storage storage = field__storage(field);
 	struct type *type;
 
 	if (storage == STORAGE_NUMBER)
-		return number_type(parser, field, field->size);
+		return number_type(parser, field, hint, field->size);
 	type = arena__make(parser->arena, struct type, 1);
-	type->kind = field__is_string(field) ? TYPE_STRING : TYPE_ARRAY;
+	type->kind = field__is_string(field, hint) ? TYPE_STRING : TYPE_ARRAY;
 	if (type->kind == TYPE_STRING)
 		return type;
-	type->element = number_type(parser, field,
-				    is_integer_size(field->elementsize) ? field->elementsize : 1);
+	if (hint->notation >= NOTATION_IP)
+		type->notation = hint->notation;
+	type->element = number_type(
+		parser, field, type->notation ? &(struct print_hint){ .conversion = "" } : hint,
+		is_integer_size(field->elementsize) ? field->elementsize : 1);
 	type->is_open = type->is_exact = storage != STORAGE_INLINE;
 	type->count = (type->is_open ? UINT16_MAX : field->size) / type->element->size;
 	type->size = type->count * type->element->size;
 	return type;
+}
+
+static void read_field(const struct format_parser *parser, const struct tep_format_field *source,
+		       struct trace_field *field, struct argument *argument)
+{
+	const struct print_hint hint = find_hint(parser, source->name);
+
+	argument->name = arena__strdup(parser->arena, source->name);
+	argument->type = field__type(parser, source, &hint);
+	*field = (struct trace_field){ field__storage(source), source->offset, source->size,
+				       .declared = arena__strdup(parser->arena, source->type) };
+	/* A field of type __be16 may have been swapped before it was stored. */
+	field->is_big_endian = field->storage == STORAGE_NUMBER && hint.is_swapped;
 }
 
 /* Returns false for an argument. */
@@ -246,7 +202,7 @@ static struct error *event_format__read_fields(struct event_format *format,
 {
 	const size_t room = count_fields(source);
 	struct argument *arguments = arena__make(parser->arena, struct argument, room);
-	struct format_field *fields = arena__make(parser->arena, struct format_field, room);
+	struct trace_field *fields = arena__make(parser->arena, struct trace_field, room);
 	size_t count = 0;
 
 	for (const struct tep_format_field *field = source->fields; field; field = field->next) {
@@ -257,10 +213,8 @@ static struct error *event_format__read_fields(struct event_format *format,
 		format->fixed_size = MAX(format->fixed_size, (uint32_t)field->offset + field->size);
 		if (event_format__take_own_field(format, field))
 			continue;
-		fields[count] =
-			(struct format_field){ field__storage(field), field->offset, field->size };
-		arguments[count].name = arena__strdup(parser->arena, field->name);
-		arguments[count++].type = field__type(parser, field);
+		read_field(parser, field, &fields[count], &arguments[count]);
+		count++;
 	}
 	format->fields = fields;
 	format->event->arguments = arguments;
@@ -297,13 +251,13 @@ struct error *event_format__parse(struct plan *plan, const char *group, const ch
 {
 	g_autoptr(GString) fields = g_string_new_len(text, size);
 	const char *print_line = strstr(fields->str, PRINT_LINE);
-	g_autoptr(GArray) hints = array__new(struct print_hint);
+	const GArray *hints = NULL;
 	struct tep_handle *tep = tep_alloc();
 	struct tep_event *source = NULL;
 	struct error *err;
 
 	if (print_line) {
-		print_hints__read(plan->arena, print_line + strlen(PRINT_LINE), hints);
+		hints = print_format__read(plan->arena, print_line + strlen(PRINT_LINE));
 		g_string_truncate(fields, print_line - fields->str);
 		g_string_append(fields, PRINT_LINE "\"\"\n");
 	}
@@ -330,7 +284,17 @@ static inline uint64_t load_number(const uint8_t *bytes, size_t size)
 	return size == 2 ? bytes[0] | bytes[1] << 8 : bytes[0];
 }
 
-static struct value decode_bytes(const struct format_field *field, const struct type *type,
+static struct value decode_number(const struct trace_field *field, const struct type *type,
+				  const uint8_t *raw)
+{
+	uint64_t number = load_number(raw + field->offset, field->size);
+
+	if (field->is_big_endian)
+		number = __builtin_bswap64(number) >> (64 - 8 * field->size);
+	return (struct value){ .number = type__normalize(type, number) };
+}
+
+static struct value decode_bytes(const struct trace_field *field, const struct type *type,
 				 const uint8_t *raw, size_t raw_size)
 {
 	size_t offset = field->offset, size = field->size;
@@ -358,13 +322,11 @@ bool event_format__decode(const struct event_format *format, const void *raw, si
 	if (format->ip_offset)
 		*ip = load_number(bytes + format->ip_offset, 8);
 	for (size_t i = 0; i < format->event->argument_count; i++) {
-		const struct format_field *field = &format->fields[i];
+		const struct trace_field *field = &format->fields[i];
 		const struct type *type = format->event->arguments[i].type;
 
 		if (field->storage == STORAGE_NUMBER)
-			values[i] = (struct value){ .number = type__normalize(
-							    type, load_number(bytes + field->offset,
-									      field->size)) };
+			values[i] = decode_number(field, type, bytes);
 		else
 			values[i] = decode_bytes(field, type, bytes, size);
 	}

@@ -2,14 +2,13 @@
 #pragma once
 
 #include "util/hit/hit.h"
-
-struct format_field;
+#include "util/plan/trace_field.h"
 
 struct event_format {
 	uint32_t id; /* what perf_event_attr.config takes */
 	struct event *event; /* without sites; an argument per field, apart from the kernel's own */
 	bool is_probe; /* a kernel or user probe, and not a tracepoint */
-	const struct format_field *fields;
+	const struct trace_field *fields;
 	uint32_t fixed_size; /* of the raw data, before its strings */
 	uint32_t ip_offset; /* of __probe_ip or __probe_func, or 0 */
 };

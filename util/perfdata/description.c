@@ -29,6 +29,13 @@ static const char *const type_kinds[] = {
 	NULL,
 };
 
+static const char *const notations[] = {
+	[NOTATION_NONE] = "none",	  [NOTATION_FLAGS] = "flags",
+	[NOTATION_DEVICE] = "device",	  [NOTATION_IP] = "ip",
+	[NOTATION_SOCKADDR] = "sockaddr", [NOTATION_MAC] = "mac",
+	[NOTATION_UUID] = "uuid",	  NULL,
+};
+
 static const char *const member_roles[] = {
 	[MEMBER_PLAIN] = "plain",
 	[MEMBER_TAG] = "tag",
@@ -94,6 +101,8 @@ static size_t type_writer__add(struct type_writer *writer, const struct type *ty
 	json__set_flag(object, "open", type->is_open);
 	json__set_flag(object, "exact", type->is_exact);
 	json__set_flag(object, "counted", type->is_counted);
+	json__set_text(object, "notation", type->notation ? notations[type->notation] : NULL);
+	json__set_text(object, "separator", type->separator);
 	write_parts(writer, type, object);
 	text = json_object_to_json_string(object);
 	number = g_hash_table_lookup(writer->number_of_text, text);
@@ -254,6 +263,9 @@ static void read_type(struct json_reader *reader, const json_object *object)
 	type->is_exact = json__get_number(object, "exact");
 	type->is_counted = json__get_number(object, "counted");
 	type->may_be_errno = json__get_number(object, "errno");
+	if (json__get_text(object, "notation"))
+		type->notation = json_reader__choice(reader, object, "notation", notations);
+	type->separator = arena__strdup(reader->arena, json__get_text(object, "separator"));
 	reader->is_bad |= type__is_scalar(type) && type->size - 1 >= 8;
 	if (type->kind == TYPE_ENUM)
 		read_enumerators(reader, object, type);

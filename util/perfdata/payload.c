@@ -221,7 +221,10 @@ static void print_enum(struct format_builder *builder, const struct payload_fiel
 
 	print_state(builder, field, "");
 	g_string_append(builder->print, "%s");
-	g_string_append_printf(builder->operands, ", REC->%s ? \"\" : __print_symbolic(REC->%s",
+	g_string_append_printf(builder->operands,
+			       type->notation == NOTATION_FLAGS
+				       ? ", REC->%s ? \"\" : __print_flags(REC->%s, \"|\""
+				       : ", REC->%s ? \"\" : __print_symbolic(REC->%s",
 			       field->state, field->name);
 	for (size_t i = 0; i < MIN(type->count, ENUMERATOR_LIMIT); i++) {
 		g_autofree char *name = to_identifier(type->enumerators[i].name);

@@ -25,6 +25,21 @@ enum {
 	VALUE_SIZE_LIMIT = 4096, /* the most bytes that a hit has of a string or a counted array */
 };
 
+/* How a number or a run of bytes is written, where not as its kind says. */
+enum notation {
+	NOTATION_NONE,
+	NOTATION_FLAGS, /* the enumerators are bits */
+	NOTATION_DEVICE, /* the kernel's dev_t, as major and minor */
+	NOTATION_IP, /* v4 or v6 by its size, in network order */
+	NOTATION_SOCKADDR,
+	NOTATION_MAC,
+	NOTATION_UUID,
+};
+
+enum {
+	DEVICE_MINOR_BITS = 20
+};
+
 struct enumerator {
 	const char *name;
 	int64_t value;
@@ -60,12 +75,20 @@ struct type {
 	bool is_exact; /* an open array whose values end with no padding */
 	bool is_open; /* an array that is as long as each value says, up to @count */
 	bool is_counted; /* an open array that is known to hold elements, and not text */
+	enum notation notation;
+	const char *separator; /* between flags, or a device's numbers; NULL for the usual */
 };
 
 /* Whether a value is a number of up to 64 bits (a float's bits too), and not a run of bytes. */
 static inline bool type__is_scalar(const struct type *type)
 {
 	return type->kind < TYPE_STRING;
+}
+
+/* Whether its values have a text, which a condition can hold against a string. */
+static inline bool type__has_notation(const struct type *type)
+{
+	return type->notation || type->kind == TYPE_ENUM;
 }
 
 static inline bool type__has_variants(const struct type *type)

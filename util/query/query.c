@@ -82,6 +82,16 @@ static const struct type *argument_type(const struct expr *operand)
 	return operand->op == EXPR_ARGUMENT ? operand->type : NULL;
 }
 
+static bool has_notation(const struct expr *operand)
+{
+	return argument_type(operand) && type__has_notation(operand->type);
+}
+
+static bool is_address(const struct expr *operand)
+{
+	return has_notation(operand) && !type__is_scalar(operand->type);
+}
+
 static bool find_enumerator(const struct event *event, const char *name, struct expr *ret)
 {
 	for (size_t i = 0; i < event->argument_count; i++) {
@@ -119,7 +129,8 @@ static struct error *bind_name(const struct binder *binder, const struct expr *n
 		*ret = find_constant(binder->event, name);
 	if (ret->op != EXPR_NEVER)
 		g_hash_table_add(binder->known, (void *)name);
-	if (ret->type && !type__is_scalar(ret->type) && ret->domain != EXPR_STRINGS) {
+	if (ret->type && !type__is_scalar(ret->type) && ret->domain != EXPR_STRINGS &&
+	    !ret->type->notation) {
 		/* Among many functions, one that returns a struct is no reason to give up. */
 		if (!binder->event->from_glob ||
 		    !g_str_has_prefix(name->text + (*name->text == '$'), "retval"))
@@ -164,7 +175,8 @@ static struct error *bind_operand(const struct binder *binder, const struct expr
 	case EXPR_MASK:
 		TRY(bind_operand(binder, parsed->left, &left));
 		TRY(bind_operand(binder, parsed->right, &right));
-		if (left.domain != EXPR_INTEGERS || right.domain != EXPR_INTEGERS)
+		if (left.domain != EXPR_INTEGERS || right.domain != EXPR_INTEGERS ||
+		    is_address(&left) || is_address(&right))
 			return error__new(ERROR_SPEC, "& takes only integers.");
 		*ret = (struct expr){ EXPR_MASK, .is_signed = left.is_signed && right.is_signed,
 				      .left = keep(binder, left), .right = keep(binder, right) };
@@ -244,7 +256,7 @@ static struct error *check_strings(enum expr_op op, const struct expr *left,
 
 	if (is_glob && right->op != EXPR_STRING)
 		return error__new(ERROR_SPEC, "~ takes a glob in quotes on its right.");
-	if (number->domain != EXPR_STRINGS)
+	if (number->domain != EXPR_STRINGS && !(has_notation(left) && right->op == EXPR_STRING))
 		return error__new(
 			ERROR_SPEC,
 			"a string is compared with %s, a number. A definition fetches a string as NAME:string.",
@@ -262,6 +274,13 @@ static struct error *bind_comparison(const struct binder *binder, enum expr_op o
 	*ret = &never;
 	if (left.op == EXPR_NEVER || right.op == EXPR_NEVER)
 		return NULL;
+	if (left.op == EXPR_STRING && has_notation(&right) &&
+	    (op == EXPR_EQUAL || op == EXPR_UNEQUAL))
+		return bind_comparison(binder, op, right, left, ret);
+	if ((is_address(&left) && right.op != EXPR_STRING) || is_address(&right))
+		return error__new(
+			ERROR_SPEC,
+			"an address is compared with its text, as in daddr == \"10.0.0.1\" or daddr ~ \"10.*\".");
 	fit_constant(&test, &left, &right);
 	fit_constant(&test, &right, &left);
 	test.domain = MAX(left.domain, right.domain);

@@ -7,6 +7,7 @@
 #include <math.h>
 
 #include "util/base/errno_name.h"
+#include "util/hit/notation.h"
 #include "util/hit/value.h"
 #include "util/report/format.h"
 #include "util/symbolize/symbolizer.h"
@@ -57,16 +58,16 @@ static void print_symbol(const struct value_printer *printer, uint64_t address)
 	print_word(printer, text ?: name);
 }
 
-static void print_enum(const struct value_printer *printer, const struct type *type,
-		       uint64_t number)
+/* Returns false if @value has no text of its own. */
+static bool print_notation(const struct value_printer *printer, const struct type *type,
+			   const struct value *value)
 {
-	for (size_t i = 0; i < type->count; i++) {
-		if (type__normalize(type, type->enumerators[i].value) == number) {
-			print_word(printer, type->enumerators[i].name);
-			return;
-		}
-	}
-	print_integer(printer, type, number);
+	g_autoptr(GString) text = type__has_notation(type) ? g_string_new(NULL) : NULL;
+
+	if (!text || !value__spell(value, type, text))
+		return false;
+	print_word(printer, text->str);
+	return true;
 }
 
 /* With the fewest digits that read back as the same number. */
@@ -95,13 +96,13 @@ static void print_real(const struct value_printer *printer, double real, bool is
 static void print_scalar(const struct value_printer *printer, const struct type *type,
 			 uint64_t number)
 {
+	if (print_notation(printer, type, &(struct value){ .number = number }))
+		return;
 	if (type->kind == TYPE_BOOL && number <= 1)
 		format__text(printer->out, number ? "true" : "false");
 	else if (type->kind == TYPE_CHAR && !printer->json && number >= ' ' && number <= '~')
 		g_string_append_printf(printer->out, strchr("'\\", (int)number) ? "'\\%c'" : "'%c'",
 				       (int)number);
-	else if (type->kind == TYPE_ENUM)
-		print_enum(printer, type, number);
 	else if (type->kind == TYPE_SYMBOL)
 		print_symbol(printer, number);
 	else if (type->kind == TYPE_FLOAT && (type->size == 4 || type->size == 8))
@@ -375,6 +376,8 @@ void value__print(const struct value *value, const struct type *type,
 		g_string_append_c(out, ')');
 	} else if (type__is_scalar(type)) {
 		print_scalar(&printer, type, value->number);
+	} else if (print_notation(&printer, type, value)) {
+		return;
 	} else if (type->kind == TYPE_STRING) {
 		print_string(&printer, value->bytes, value->size);
 		if (value->is_cut && !style->json)
