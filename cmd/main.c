@@ -9,7 +9,7 @@
 #include "cmd/terminal.h"
 #include "util/cache/expand.h"
 
-#define VERSION "0.1.0"
+#define VERSION "0.2.0"
 
 enum {
 	STATUS_USAGE = 129

@@ -134,3 +134,11 @@ rows() {
 	run -0 --separate-stderr "${command[@]}" -- true
 	assert_equal "$output" '1 event had no hits'
 }
+
+@test "names: a stripped Go program's stacks have lines and inlined calls" {
+	local program=$FIXTURES/gopclntab/pie-stripped
+
+	run -0 --separate-stderr "$PROBE" -x "$program" -a main.add --count --stack --json -- "$program"
+	assert_equal "$(query '.[0] | [.count, (.by.stack[:4][] | "\(.function):\(.line)")]')" \
+		'[3,"main.add:7","main.work:11","main.middle:17","main.main:21"]'
+}

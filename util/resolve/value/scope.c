@@ -12,6 +12,7 @@
 #include "util/resolve/dwarf/rows.h"
 #include "util/resolve/value/convention.h"
 #include "util/resolve/value/globals.h"
+#include "util/target/go/debug_file.h"
 
 const struct variable *scope__find(const GArray *variables, const char *name)
 {
@@ -161,11 +162,18 @@ static bool find_in_btf(struct resolver *resolver, const struct srcloc *srcloc, 
 	return namesakes->len == 1;
 }
 
+static bool is_from_gopclntab(const struct srcloc *srcloc)
+{
+	Dwarf_Die function = srcloc->function;
+
+	return srcloc->has_dwarf && !strcmp(die__producer(&function), PRODUCER_GOPCLNTAB);
+}
+
 bool scope__function_type(struct resolver *resolver, const struct srcloc *srcloc, struct ctype *ret)
 {
 	Dwarf_Die function = srcloc->function;
 
-	if (!srcloc->has_dwarf)
+	if (!srcloc->has_dwarf || is_from_gopclntab(srcloc))
 		return find_in_btf(resolver, srcloc, ret);
 	*ret = ctype__from_die(&function);
 	/* An assembler knows no types. */
@@ -194,6 +202,11 @@ struct error *scope__list(struct resolver *resolver, const struct srcloc *srcloc
 	struct error *err;
 	struct ctype type;
 
+	if (is_from_gopclntab(srcloc))
+		return error__new(ERROR_NOT_FOUND,
+				  "%s was linked without debug information, so its variables have no names.\n"
+				  "Name the words of the arguments instead, such as $arg1, or link it without -s and -w.",
+				  target__identity(resolver->target)->name);
 	if (srcloc->has_dwarf) {
 		if (srcloc->sees_callers)
 			list_callers(srcloc, variables);

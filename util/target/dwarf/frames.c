@@ -10,7 +10,6 @@
 #define EXCERPT_LIMIT 8
 #define PATCH_AREA_LIMIT 32
 #define COMMON_RECORD UINT32_MAX
-#define SECTION_NAME ".debug_frame"
 
 struct frames {
 	Dwarf_CFI *eh_frame; /* or NULL */
@@ -54,41 +53,21 @@ static enum search_result find_records(const struct section *section, uint64_t a
 	return all.overran ? RECORDS_UNUSUAL : RECORDS_ABSENT;
 }
 
-static GByteArray *make_file(const struct elf_file *model, struct cursor common, struct cursor own)
-{
-	struct head {
-		Elf64_Ehdr header;
-		Elf64_Shdr sections[3];
-		char names[16];
-	} head = { .header = model->header, .names = "\0" SECTION_NAME };
-	GByteArray *bytes = g_byte_array_new();
-
-	head.header.e_phoff = head.header.e_phnum = 0;
-	head.header.e_shoff = offsetof(struct head, sections);
-	head.header.e_shnum = G_N_ELEMENTS(head.sections);
-	head.header.e_shstrndx = 1;
-	head.sections[1] = (Elf64_Shdr){ .sh_type = SHT_STRTAB,
-					 .sh_offset = offsetof(struct head, names),
-					 .sh_size = sizeof(head.names) };
-	head.sections[2] = (Elf64_Shdr){ .sh_name = 1,
-					 .sh_type = SHT_PROGBITS,
-					 .sh_offset = sizeof(head),
-					 .sh_size = cursor__left(&common) + cursor__left(&own) };
-	g_byte_array_append(bytes, (const uint8_t *)&head, sizeof(head));
-	g_byte_array_append(bytes, common.at, cursor__left(&common));
-	g_byte_array_append(bytes, own.at, cursor__left(&own));
-	/* After its length, a record has the offset of its common one, which now comes first. */
-	memset(bytes->data + sizeof(head) + cursor__left(&common) + 4, 0, 4);
-	return bytes;
-}
-
 static Dwarf_CFI *make_excerpt(struct arena *arena, const struct elf_file *file,
 			       struct cursor common, struct cursor own)
 {
-	GByteArray *bytes = arena__own(arena, g_byte_array_unref, make_file(file, common, own));
-	Elf *elf = arena__own(arena, elf_end, elf_memory((char *)bytes->data, bytes->len));
+	g_autoptr(GByteArray) records = g_byte_array_new();
+	const struct made_section section = { ".debug_frame", { .sh_type = SHT_PROGBITS }, records };
+	const struct elf_file *excerpt;
 
-	return dwarf_getcfi(arena__own(arena, dwarf_end, dwarf_begin_elf(elf, DWARF_C_READ, NULL)));
+	g_byte_array_append(records, common.at, cursor__left(&common));
+	g_byte_array_append(records, own.at, cursor__left(&own));
+	/* After its length, a record has the offset of its common one, which now comes first. */
+	memset(records->data + cursor__left(&common) + 4, 0, 4);
+	excerpt = arena__own(arena, elf_file__free, elf_file__assemble(file, &section, 1));
+	if (!excerpt)
+		return NULL;
+	return dwarf_getcfi(arena__own(arena, dwarf_end, dwarf_begin_elf(excerpt->elf, DWARF_C_READ, NULL)));
 }
 
 static Dwarf_Frame *look_up(Dwarf_CFI *rules, uint64_t address)

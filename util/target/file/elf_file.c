@@ -528,6 +528,42 @@ struct error *elf_file__unpack(const char *name, const uint8_t *bytes, size_t si
 	return NULL;
 }
 
+struct elf_file *elf_file__assemble(const struct elf_file *model, const struct made_section *sections,
+				    size_t count)
+{
+	autofree(elf_file) file = elf_file__new(model->path);
+	g_autofree Elf64_Shdr *headers = g_new0(Elf64_Shdr, count + 2);
+	g_autoptr(GString) names = g_string_new_len("", 1);
+	GByteArray *bytes = g_byte_array_new();
+	Elf64_Ehdr header = model->header;
+	struct error *err;
+
+	g_byte_array_set_size(bytes, sizeof(header) + (count + 2) * sizeof(*headers));
+	for (size_t i = 0; i < count; i++) {
+		headers[i + 1] = sections[i].header;
+		headers[i + 1].sh_name = names->len;
+		g_string_append_len(names, sections[i].name, (gssize)strlen(sections[i].name) + 1);
+		if (!sections[i].data)
+			continue;
+		headers[i + 1].sh_offset = bytes->len;
+		headers[i + 1].sh_size = sections[i].data->len;
+		g_byte_array_append(bytes, sections[i].data->data, sections[i].data->len);
+	}
+	headers[count + 1] = (Elf64_Shdr){ .sh_type = SHT_STRTAB, .sh_offset = bytes->len, .sh_size = names->len };
+	g_byte_array_append(bytes, (const uint8_t *)names->str, names->len);
+	header.e_phoff = header.e_phnum = 0;
+	header.e_shoff = sizeof(header);
+	header.e_shnum = count + 2;
+	header.e_shstrndx = count + 1;
+	memcpy(mempcpy(bytes->data, &header, sizeof(header)), headers, (count + 2) * sizeof(*headers));
+	file->size = bytes->len;
+	file->bytes = g_byte_array_free(bytes, false);
+	file->elf = elf_memory((char *)file->bytes, file->size);
+	err = read_headers(file);
+	error__free(err);
+	return err ? NULL : g_steal_pointer(&file);
+}
+
 /* Looks before it opens, since opening a device or a FIFO can block or have effects. */
 static struct error *map_file(struct elf_file *file)
 {

@@ -36,6 +36,16 @@ must_check struct error *elf_file__open(const char *path, struct elf_file **ret)
 /* The same for compressed bytes; @name is for messages. */
 must_check struct error *elf_file__unpack(const char *name, const uint8_t *bytes, size_t size,
 					  struct elf_file **ret);
+/* A section for elf_file__assemble(), whose header lacks only the name and the place. */
+struct made_section {
+	const char *name;
+	Elf64_Shdr header;
+	const GByteArray *data; /* NULL if the file does not hold it */
+};
+
+/* Makes a file in memory, for @model's CPU. The sections are numbered from 1. NULL if it is invalid. */
+struct elf_file *elf_file__assemble(const struct elf_file *model, const struct made_section *sections,
+				    size_t count);
 void elf_file__free(struct elf_file *file);
 DEFINE_AUTOFREE(elf_file)
 
