@@ -141,42 +141,27 @@ static void explain_mappings(const struct run *run, const struct subjects *subje
 		g_string_append(out, "\nNo such process ran a program at the start or at the end.");
 }
 
-/* The kernel comes first for a function with no target, and has many a common name. */
-static void explain_namesake(const struct run *run, struct traced_files *files,
-			     const struct spec *spec, GString *out)
-{
-	array_for_each (const struct traced_file, file, traced_files__list(files)) {
-		struct target *target = file->is_program ? traced_files__open(files, file) : NULL;
-
-		if (!target ||
-		    !search__has_function(target, &spec->point, &run->options->resolve_options))
-			continue;
-		g_string_append_printf(
-			out,
-			"\n%s was probed in the kernel. For the program's, put -x %s "
-			"before it.",
-			spec->point.text, file->name);
-		return;
-	}
-}
-
 static void explain_kernel(const struct run *run, struct traced_files *files, GString *out)
 {
+	struct resolve_options options = run->options->resolve_options;
 	const char *latest = NULL;
 	bool in_kernel = false;
 	size_t tried = 0;
 
+	options.traced_files = files;
 	ptr_array_for_each (const struct event, event, run->plan->events) {
 		const struct spec *spec = event->spec;
+		g_autofree char *namesake = NULL;
 
 		if (event->target->kind == TARGET_BINARY)
 			continue;
 		in_kernel = true;
-		if (!spec || spec->text == latest || !spec->target.is_implied ||
-		    spec->point.kind != POINT_FUNCTION || tried++ >= MOST_NAMES)
+		if (!spec || spec->text == latest || tried++ >= MOST_NAMES)
 			continue;
 		latest = spec->text;
-		explain_namesake(run, files, spec, out);
+		namesake = search__describe_namesake(spec, &options);
+		if (namesake)
+			g_string_append_printf(out, "\n%s", namesake);
 	}
 	if (in_kernel)
 		g_string_append(out,

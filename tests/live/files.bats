@@ -126,6 +126,8 @@ counts() {
 	assert_equal "$(counts)" 'probe_libtick:tick 3 probe_ticker:beat 3'
 	run ! "$PROBE" -a no_such_function -c -- ./ticker 1
 	assert_contains "$output" "Looked in the kernel, in the loaded modules' symbols, and in $PWD/ticker and"
+	run ! "$PROBE" -a 'vfs_rename count' -c -- ./ticker 1
+	assert_contains "$output" "For the one in ticker, put -x $PWD/ticker before it."
 	run ! "$PROBE" --kernel -a beat -c -- ./ticker 1
 	assert_lacks "$output" 'Looked in'
 }
@@ -156,7 +158,7 @@ counts() {
 	run -0 "$PROBE" -q -x ./ticker -a beat -t -- ./ticker 0
 	assert_equal "$output" ''
 	run -0 "$PROBE" -a vfs_rename -c -- ./ticker 0
-	assert_contains "$output" "For the program's, put -x $PWD/ticker before it."
+	assert_contains "$output" "For the one in ticker, put -x $PWD/ticker before it."
 	assert_contains "$output" 'it takes --all'
 	run -0 "$PROBE" -x ./ticker -a beat -c -- true
 	assert_contains "$output" "true does not link $PWD/ticker, and may never have loaded it."

@@ -22,6 +22,7 @@ struct target_batch {
 	GPtrArray *answers; /* a GArray of struct srcloc for each spec */
 	GPtrArray *shares; /* what overlaps__settle() makes of them */
 	GPtrArray *lookups; /* one for each spec */
+	bool has_srclocs;
 };
 
 /* A definition in one target. */
@@ -64,6 +65,15 @@ static struct error *check_count(const struct resolver *resolver, const struct s
 		limit, spec->point.text, count);
 }
 
+/* Returns @err as the definition's own. */
+static struct error *lookup__fail(const struct lookup *lookup, struct error *err)
+{
+	g_autofree char *namesake =
+		search__describe_namesake(lookup->spec, lookup->batch->resolver->options);
+
+	return spec__blame(lookup->spec, namesake ? error__hint(err, "%s", namesake) : err);
+}
+
 static struct error *target_batch__find_srclocs(struct target_batch *batch)
 {
 	struct resolver *resolver = batch->resolver;
@@ -81,13 +91,14 @@ static struct error *target_batch__find_srclocs(struct target_batch *batch)
 			      ? search__not_found(resolver, &lookup->spec->point)
 			      : point__find_srclocs(resolver, &lookup->spec->point, srclocs);
 		if (err && definition->lookups->len == 1)
-			return spec__blame(lookup->spec, err);
+			return lookup__fail(lookup, err);
 		if (err)
 			g_array_set_size(srclocs, 0);
 		lookup->failure = arena__own(resolver->scratch, error__free, err);
 	}
 	if (!resolver->options->only_prints)
 		TRY(shared_code__find(resolver, batch->answers));
+	batch->has_srclocs = true;
 	batch->shares = overlaps__settle(resolver, batch->specs, batch->answers);
 	return NULL;
 }
@@ -309,7 +320,7 @@ static struct error *definition__add_events(const struct definition *definition,
 	ptr_array_for_each (struct lookup, lookup, definition->lookups) {
 		struct resolver *resolver = lookup->batch->resolver;
 
-		if (!lookup->batch->shares)
+		if (!lookup->batch->has_srclocs)
 			TRY(target_batch__find_srclocs(lookup->batch));
 		if (!lookup->failure)
 			lookup->failure = arena__own(resolver->scratch, error__free,
@@ -319,7 +330,7 @@ static struct error *definition__add_events(const struct definition *definition,
 		has_succeeded |= !lookup->failure && !lookup->is_spare;
 	}
 	if (!has_succeeded)
-		return spec__blame(definition->spec, error__copy(first->failure));
+		return lookup__fail(first, error__copy(first->failure));
 	ptr_array_for_each (const struct lookup, lookup, definition->lookups)
 		if (lookup->failure)
 			lookup__note_failure(lookup);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "util/base/glob.h"
+#include "util/base/source_path.h"
 #include "util/resolve/point/functions.h"
 #include "util/resolve/point/points.h"
 #include "util/target/find/traced_files.h"
@@ -68,8 +69,8 @@ void search__modules(const GPtrArray *points, struct arena *arena, GPtrArray *fo
 	}
 }
 
-bool search__has_function(struct target *target, const struct point *point,
-			  const struct resolve_options *options)
+static bool has_function(struct target *target, const struct point *point,
+			 const struct resolve_options *options)
 {
 	autofree(arena) arena = arena__new();
 	struct resolve_options quiet = *options;
@@ -97,25 +98,43 @@ static bool exports(struct target *target, const struct point *point)
 }
 
 /*
- * What a library keeps to itself counts only if the name means nothing else: the loader has a
- * malloc() of its own. That also spares reading the debug data of every library.
+ * What a library keeps to itself counts only with @is_thorough: the loader has a malloc() of its
+ * own. That also spares reading the debug data of every library.
  */
+static bool file_has_function(const struct traced_file *file, const struct point *point,
+			      const struct resolve_options *options, bool is_thorough)
+{
+	struct target *target = traced_files__open(options->traced_files, file);
+
+	return target && (is_thorough || file->is_program || exports(target, point)) &&
+	       has_function(target, point, options);
+}
+
 void search__traced_files(const struct point *point, const struct resolve_options *options,
 			  GArray *found)
 {
 	if (!options->traced_files)
 		return;
 	for (int is_thorough = glob__is_wild(point->name); is_thorough <= 1 && !found->len;
-	     is_thorough++) {
+	     is_thorough++)
 		array_for_each (const struct traced_file, file,
-				traced_files__list(options->traced_files)) {
-			struct target *target = traced_files__open(options->traced_files, file);
-
-			if (target && (is_thorough || file->is_program || exports(target, point)) &&
-			    search__has_function(target, point, options))
+				traced_files__list(options->traced_files))
+			if (file_has_function(file, point, options, is_thorough))
 				g_array_append_val(found, file->spec);
-		}
-	}
+}
+
+char *search__describe_namesake(const struct spec *spec, const struct resolve_options *options)
+{
+	if (!spec->target.is_implied || spec->point.kind != POINT_FUNCTION ||
+	    !options->traced_files)
+		return NULL;
+	array_for_each (const struct traced_file, file, traced_files__list(options->traced_files))
+		if (file_has_function(file, &spec->point, options, false))
+			return g_strdup_printf("%s means the kernel's function. For the one in %s, "
+					       "put -x %s before it.",
+					       spec->point.text, source_path__last_part(file->name),
+					       file->name);
+	return NULL;
 }
 
 static struct error *name_places(struct error *err, const struct resolve_options *options)
@@ -163,7 +182,7 @@ bool search__retarget(struct targets *targets, const struct point *point,
 	if (!target->is_implied || point->kind != POINT_FUNCTION || !point->name)
 		return false;
 	error__free(targets__get(targets, target, &kernel));
-	if (!kernel || search__has_function(kernel, point, options))
+	if (!kernel || has_function(kernel, point, options))
 		return false;
 	g_ptr_array_add(points, (void *)point);
 	g_ptr_array_add(found, modules);

@@ -9,12 +9,15 @@
  */
 void search__modules(const GPtrArray *points, struct arena *arena, GPtrArray *found);
 
-bool search__has_function(struct target *target, const struct point *point,
-			  const struct resolve_options *options);
-
 /* Appends a struct target_spec for each followed program or library that has @point's function. */
 void search__traced_files(const struct point *point, const struct resolve_options *options,
 			  GArray *found);
+
+/*
+ * The kernel comes first, and has many a common name. Returns a line that points to a followed
+ * file with @spec's function too, or NULL. The caller frees it.
+ */
+char *search__describe_namesake(const struct spec *spec, const struct resolve_options *options);
 
 /* The error for a function that is nowhere, which says where it was looked for. */
 error_result struct error *search__not_found(struct resolver *kernel, const struct point *point);
