@@ -60,8 +60,7 @@ static struct error *check_kernel_data(const struct run *run, bool wants_dwarf)
 
 static struct error *check_rings(void)
 {
-	const pid_t own = getpid();
-	const struct traced_tasks traced = { TRACED_MACHINE, &own, 1 };
+	const struct traced_tasks traced = { TRACED_MACHINE };
 	autofree(rings) rings = NULL;
 	autofree(evsel) evsel = NULL;
 	struct perf_event_attr attr;

@@ -28,17 +28,19 @@ struct traced_files *subjects__files(const struct subjects *subjects, const stru
 				     struct targets *targets)
 {
 	const struct traced_tasks *traced = &subjects->traced;
+	g_autoptr(GArray) pids = NULL;
 	struct traced_files *files;
 
-	if (traced->kind == TRACED_MACHINE)
+	if (traced->kind == TRACED_MACHINE && !traced->comm && !traced->cgroup)
 		return NULL;
 	files = traced_files__new(targets, options->comm || options->cgroup);
 	if (traced->kind == TRACED_COMMAND) {
 		traced_files__add_command(files, subjects->name);
 		return files;
 	}
-	for (size_t i = 0; i < traced->pid_count; i++)
-		traced_files__add_process(files, traced->pids[i]);
+	pids = traced_tasks__processes(traced);
+	array_for_each (const pid_t, pid, pids)
+		traced_files__add_process(files, *pid);
 	return files;
 }
 

@@ -20,7 +20,7 @@ enum {
 	WATCH_WAKE,
 	WATCH_SIGNALS,
 	WATCH_OUTPUT,
-	WATCH_SUBJECTS /* and on, one for each */
+	WATCH_COMMAND,
 };
 
 struct ending {
@@ -109,10 +109,7 @@ static void ending__look(struct ending *ending, GArray *watches)
 		return;
 	if (watch[WATCH_OUTPUT].revents)
 		ending__end(ending, (struct end){ .cause = END_OUTPUT }, SIGTERM);
-	for (size_t i = watches->len; i-- > WATCH_SUBJECTS;)
-		if (watch[i].revents)
-			g_array_remove_index_fast(watches, i);
-	if (ending->subjects->pidfds->len && watches->len == WATCH_SUBJECTS)
+	if (watch[WATCH_COMMAND].revents)
 		ending__end(ending, (struct end){ .cause = END_SUBJECTS }, 0);
 	if (ending->deadline_us && g_get_monotonic_time() >= ending->deadline_us)
 		ending__end(ending, (struct end){ .cause = END_DURATION }, SIGTERM);
@@ -125,12 +122,10 @@ static GArray *ending__new_watches(const struct ending *ending)
 		[WATCH_WAKE] = { ending->wake, POLLIN, 0 },
 		[WATCH_SIGNALS] = { ending->signals, POLLIN, 0 },
 		[WATCH_OUTPUT] = { options->output || !options->report ? -1 : STDOUT_FILENO, 0, 0 },
+		[WATCH_COMMAND] = { ending->subjects->pidfd, POLLIN, 0 },
 	};
-	GArray *watches = g_array_append_vals(array__new(struct pollfd), own, G_N_ELEMENTS(own));
 
-	array_for_each (const int, pidfd, ending->subjects->pidfds)
-		g_array_append_vals(watches, &(struct pollfd){ *pidfd, POLLIN, 0 }, 1);
-	return watches;
+	return g_array_append_vals(array__new(struct pollfd), own, G_N_ELEMENTS(own));
 }
 
 static int ending__timeout_ms(const struct ending *ending)

@@ -1,6 +1,6 @@
 /*
- * Watches for the end of a live run: a signal, the time limit, a closed output, or the end of all
- * followed processes. It has a thread of its own, since the main one may be stuck in a write.
+ * Watches for the end of a live run: a signal, the time limit, a closed output, or the end of a
+ * command. It has a thread of its own, since the main one may be stuck in a write.
  */
 #pragma once
 

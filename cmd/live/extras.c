@@ -88,8 +88,7 @@ struct error *extras__open(struct extras *extras, struct attachment *attachment)
 {
 	if (extras->object)
 		TRY(user_object__load(extras->object));
-	TRY(existing_set__open(extras->events, attachment->options.rings,
-			       attachment->options.traced));
+	TRY(existing_set__open(extras->events, attachment));
 	attachment__add(attachment, &extras->batch);
 	return extras->binding ? binding__attach(extras->binding, attachment) : NULL;
 }

@@ -52,7 +52,7 @@ static void live__exit(struct live *live)
 	subjects__free(live->subjects);
 }
 
-/* Each followed thread takes a descriptor per CPU and event. */
+/* Each event takes a descriptor per CPU. */
 static void raise_descriptor_limit(void)
 {
 	struct rlimit limit;
@@ -170,10 +170,14 @@ static struct error *live__follow(struct live *live)
 
 	while (ending__wait(live->ending, rings__fd(live->rings), rings__pause_ms(live->rings))) {
 		struct error *rewritten = binaries__check_contents(live->binaries);
+		bool have_ended;
 
 		if (rewritten)
 			return live__abandon(live, rewritten);
 		TRY(rings__read(live->rings, live->sink));
+		TRY(rings__check_end(live->rings, live->sink, &have_ended));
+		if (have_ended)
+			ending__settle(live->ending, END_SUBJECTS);
 		if (g_get_monotonic_time() - collected_us >= COLLECT_INTERVAL_US) {
 			TRY(attachment__collect(live->attachment, false, live->sink));
 			collected_us = g_get_monotonic_time();
@@ -190,7 +194,7 @@ static int live__status(const struct live *live, struct end end)
 
 	if (status < 0)
 		log__note(&live->options->log, "%s goes on without the probes, as process %d.",
-			  live->subjects->name, live->subjects->traced.pids[0]);
+			  live->subjects->name, live->subjects->pid);
 	if (end.cause == END_OUTPUT)
 		return STATUS_SIGNALLED + SIGPIPE;
 	if (status < 0)

@@ -8,39 +8,32 @@
 #include <sys/wait.h>
 
 #include "cmd/live/output_readers.h"
-#include "cmd/reports.h"
 #include "util/base/array.h"
+#include "util/base/cgroup.h"
+#include "util/base/file.h"
+#include "util/base/glob.h"
 #include "util/base/proc.h"
+#include "util/hit/records.h"
+#include "util/hit/task_table.h"
 #include "util/perf/ring.h"
 
 enum {
 	STATUS_NOT_RUN = 127,
 };
 
-static struct error *subjects__add(struct subjects *subjects, pid_t pid)
-{
-	int pidfd;
-
-	array_for_each (const pid_t, known, subjects->pids)
-		if (*known == pid)
-			return NULL;
-	pidfd = pidfd_open(pid, 0);
-	if (pidfd < 0)
-		return error__system(errno, "Cannot follow process %d", pid);
-	g_array_append_val(subjects->pids, pid);
-	g_array_append_val(subjects->pidfds, pidfd);
-	return NULL;
-}
-
 /* A thread's ID stands for its process. */
 static struct error *subjects__add_processes(struct subjects *subjects, const GArray *pids)
 {
-	array_for_each (const pid_t, pid, pids) {
-		const long leader = proc__field("Tgid", "/proc/%d/status", *pid);
+	array_for_each (const pid_t, given, pids) {
+		const long leader = proc__field("Tgid", "/proc/%d/status", *given);
+		const pid_t pid = leader > 0 ? leader : *given;
+		autoclose int pidfd = pidfd_open(pid, 0);
 
-		if (leader == getpid())
+		if (pidfd < 0)
+			return error__system(errno, "Cannot follow process %d", pid);
+		if (pid == getpid())
 			return error__new(ERROR_USAGE, "probe cannot follow itself.");
-		TRY(subjects__add(subjects, leader > 0 ? leader : *pid));
+		g_array_append_val(subjects->pids, pid);
 	}
 	return NULL;
 }
@@ -77,14 +70,14 @@ static struct error *check_command(const char *name)
 	return cannot_run(name, strchr(name, '/') && !access(name, F_OK) ? EACCES : ENOENT);
 }
 
+/* A file other than the command's own is likely to be shared, and so to get inherited events. */
 static bool needs_task_events(const struct options *options)
 {
-	const struct query_options query = reports__query(options);
-
 	array_for_each (const struct spec, spec, options->specs)
-		if (spec->target.kind == TARGET_BINARY)
+		if (spec->target.kind == TARGET_BINARY &&
+		    !path__is_same_file(spec->target.name, options->command[0]))
 			return true;
-	return query_options__need_hits(&query);
+	return false;
 }
 
 static struct error *subjects__hold_command(struct subjects *subjects,
@@ -108,42 +101,82 @@ static struct error *subjects__hold_command(struct subjects *subjects,
 		wait_then_exec(ends[1], command);
 	}
 	close(ends[1]);
-	return pid < 0 ? cannot_run(command[0], errno) : subjects__add(subjects, pid);
+	subjects->pid = pid;
+	subjects->pidfd = pid < 0 ? -1 : pidfd_open(pid, 0);
+	return subjects->pidfd < 0 ? cannot_run(command[0], errno) : NULL;
 }
 
 /* A report that prints each hit would feed on the hits of whoever reads it. */
 static void subjects__leave_out_own(struct subjects *subjects, const struct options *options)
 {
 	const bool prints_hits = options->report == REPORT_TRACE || options->report == REPORT_GRAPH;
-	g_autoptr(GArray) own =
-		output_readers__find(prints_hits && !options->output ? STDOUT_FILENO : -1);
+	const bool may_be_traced = subjects->traced.kind != TRACED_COMMAND;
 
-	g_array_append_vals(subjects->pids, own->data, own->len);
-	for (size_t i = 1; i < own->len; i++)
+	subjects->own = output_readers__find(
+		prints_hits && may_be_traced && !options->output ? STDOUT_FILENO : -1);
+	for (size_t i = 1; subjects->traced.kind == TRACED_MACHINE && i < subjects->own->len; i++)
 		log__verbose(&options->log, "Leaving out process %d, which carries the output.",
-			     g_array_index(own, pid_t, i));
+			     g_array_index(subjects->own, pid_t, i));
+}
+
+/* The kernel keeps only the start of a name, and never a path. */
+static struct error *subjects__take_comm(struct subjects *subjects, const char *glob)
+{
+	g_autofree char *name = glob__unescape(glob);
+
+	if (*glob == '/' || g_str_has_prefix(glob, "./"))
+		return error__new(ERROR_SPEC,
+				  "--comm takes a name and not a path: write --comm %s.",
+				  strrchr(glob, '/') + 1);
+	if (strlen(name) >= COMM_SIZE)
+		name[COMM_SIZE - 1] = '\0';
+	subjects->comm = glob__is_wild(glob) ? g_strdup(glob) : glob__escape(name);
+	return NULL;
+}
+
+static struct error *subjects__choose(struct subjects *subjects, const struct options *options)
+{
+	struct traced_tasks *traced = &subjects->traced;
+
+	if (options->comm)
+		TRY(subjects__take_comm(subjects, options->comm));
+	if (options->cgroup)
+		TRY(cgroup__find_folder(options->cgroup, &subjects->cgroup));
+	if (options->command)
+		TRY(subjects__hold_command(subjects, options));
+	if (options->pids->len) {
+		traced->kind = TRACED_PROCESSES;
+		return subjects__add_processes(subjects, options->pids);
+	}
+	if (options->command && !options->all && !options->comm && !options->cgroup) {
+		g_autofree char *program = g_find_program_in_path(subjects->name);
+
+		traced->kind = TRACED_COMMAND;
+		traced->is_privileged = program && program__is_privileged(program);
+		g_array_append_val(subjects->pids, subjects->pid);
+	}
+	return NULL;
 }
 
 struct error *subjects__new(const struct options *options, struct subjects **ret)
 {
 	autofree(subjects) subjects = g_new0(struct subjects, 1);
+	struct traced_tasks *traced = &subjects->traced;
 
 	subjects->pids = array__new(pid_t);
-	subjects->pidfds = fd_list__new();
-	subjects->gate = -1;
+	subjects->gate = subjects->pidfd = -1;
 	/* If it were ignored, the status of each child would be thrown away. */
 	signal(SIGCHLD, SIG_DFL);
-	if (options->command) {
-		subjects->traced.kind = TRACED_COMMAND;
-		TRY(subjects__hold_command(subjects, options));
-	} else if (options->pids && options->pids->len) {
-		subjects->traced.kind = TRACED_PROCESSES;
-		TRY(subjects__add_processes(subjects, options->pids));
-	} else {
-		subjects__leave_out_own(subjects, options);
-	}
-	subjects->traced.pids = &g_array_index(subjects->pids, pid_t, 0);
-	subjects->traced.pid_count = subjects->pids->len;
+	TRY(subjects__choose(subjects, options));
+	subjects__leave_out_own(subjects, options);
+	traced->pids = (const pid_t *)(void *)subjects->pids->data;
+	traced->pid_count = subjects->pids->len;
+	traced->no_children = options->no_children;
+	traced->comm = subjects->comm;
+	traced->cgroup = subjects->cgroup;
+	traced->own = (const pid_t *)(void *)subjects->own->data;
+	traced->own_count = subjects->own->len;
+	traced->table = task_table__new(traced);
 	*ret = g_steal_pointer(&subjects);
 	return NULL;
 }
@@ -154,11 +187,15 @@ void subjects__free(struct subjects *subjects)
 		return;
 	if (subjects->gate >= 0) {
 		close(subjects->gate);
-		if (subjects->pids->len)
-			waitpid(g_array_index(subjects->pids, pid_t, 0), NULL, 0);
+		if (subjects->pid > 0)
+			waitpid(subjects->pid, NULL, 0);
 	}
 	g_array_unref(subjects->pids);
-	g_array_unref(subjects->pidfds);
+	g_clear_pointer(&subjects->own, g_array_unref);
+	task_table__free(subjects->traced.table);
+	fd__close(&subjects->pidfd);
+	g_free(subjects->comm);
+	g_free(subjects->cgroup);
 	g_free(subjects);
 }
 
@@ -179,18 +216,17 @@ struct error *subjects__release(struct subjects *subjects)
 void subjects__signal(const struct subjects *subjects, int signal)
 {
 	if (subjects->name)
-		pidfd_send_signal(g_array_index(subjects->pidfds, int, 0), signal, NULL, 0);
+		pidfd_send_signal(subjects->pidfd, signal, NULL, 0);
 }
 
 int subjects__reap(struct subjects *subjects, int patience_ms)
 {
-	struct pollfd end = { .events = POLLIN };
+	struct pollfd end = { subjects->pidfd, POLLIN, 0 };
 	int status;
 
 	if (!subjects->is_running)
 		return 0;
-	end.fd = g_array_index(subjects->pidfds, int, 0);
-	if (poll(&end, 1, patience_ms) <= 0 || waitpid(subjects->traced.pids[0], &status, 0) < 0)
+	if (poll(&end, 1, patience_ms) <= 0 || waitpid(subjects->pid, &status, 0) < 0)
 		return -1;
 	subjects->is_running = false;
 	return WIFEXITED(status) ? WEXITSTATUS(status) : STATUS_SIGNALLED + WTERMSIG(status);

@@ -1,4 +1,4 @@
-/* The processes that a live run follows: a command of its own, those of -p, or all. */
+/* The processes that a live run follows: a command of its own, those of -p, or others. */
 #pragma once
 
 #include "cmd/options.h"
@@ -10,11 +10,13 @@ enum {
 
 struct subjects {
 	struct traced_tasks traced;
-	GArray *pids;
-	GArray *pidfds; /* of int: each polls readable once its process has ended */
+	GArray *pids, *own; /* of pid_t */
+	char *comm, *cgroup;
 
 	/* With a command: */
 	const char *name;
+	pid_t pid;
+	int pidfd; /* it polls readable once the command has ended; or -1 */
 	int gate; /* it waits on this socket until released, and answers if its exec fails */
 	bool is_running; /* released and not yet reaped */
 };

@@ -52,11 +52,11 @@ a=120 b=120 c=120 text="X"'
 	assert_equal "$(sum_of count) $(sum_of lost)" '0 5'
 }
 
-@test "edges: a command's io_uring threads are followed, or reported as joining late" {
+@test "edges: a command's io_uring threads are followed" {
 	"$PROBE" -a io_wq_submit_work -c --json -o "$OUT" -- "$EDGES" submits 5
 	assert_equal "$(sum_of count) $(sum_of lost)" '5 0'
 	"$PROBE" -a io_wq_submit_work -c --json --attach ftrace -o "$OUT" -- "$EDGES" submits 5
-	assert_contains "$(<"$OUT")" 'the start of an io_uring thread'
+	assert_equal "$(sum_of count) $(sum_of lost)" '5 0'
 }
 
 @test "edges: ftrace accounts for the hits of a thread whose fork a full ring lost" {
@@ -66,7 +66,7 @@ a=120 b=120 c=120 text="X"'
 	assert_equal "$(sum_of count) $(sum_of lost)" '0 5'
 }
 
-@test "edges: a thread that execs is followed under the leader's ID, or reported as lost" {
+@test "edges: a thread that execs is followed under the leader's ID" {
 	"$PROBE" -x "$EDGES" -a work -c --json -o "$OUT" -- "$EDGES" exec "$EDGES" calls 5
 	assert_equal "$(sum_of count)" 6
 
@@ -76,10 +76,14 @@ a=120 b=120 c=120 text="X"'
 	wait "$probe_pid"
 	assert_equal "$(grep -c "\"tid\":$server_pid," "$OUT") $(count_hits)" '6 6'
 
+	start_waiting "$EDGES" serve exec "$EDGES" calls 5
+	count_server -a __x64_sys_exit_group --attach ftrace
+	assert_equal "$(sum_of count) $(sum_of lost)" '1 0'
+
 	[[ $(user_ways) == link* ]] || return 0
 	start_waiting "$EDGES" serve exec "$EDGES" calls 5
 	count_server -x "$EDGES" -a work --attach link
-	assert_contains "$(<"$OUT")" "all after a thread's exec"
+	assert_equal "$(sum_of count) $(sum_of lost)" '6 0'
 }
 
 @test "edges: a process whose first thread has ended is still probed" {

@@ -33,6 +33,9 @@ struct run {
 	bool is_line, is_timed, is_counted;
 	const char *condition, *forced, *symbol;
 	enum traced_kind traced;
+	const char *comm;
+	size_t shared_by_threads; /* if others map the file too: how many threads are traced */
+	const char *scope; /* the line expected for it, or NULL */
 };
 
 static void add_event(struct plan *plan, const struct plan_target *target, const struct run *run)
@@ -70,7 +73,8 @@ static void expect(struct kernel_features features, struct run run, const char *
 {
 	static const struct expr duration = { .op = EXPR_DURATION };
 	const struct plan_target target = { run.target, &arch_x86_64, "loop", "/app" };
-	const struct traced_tasks traced = { run.traced, &(pid_t){ 1 }, 1 };
+	const struct traced_tasks traced = { run.traced, &(pid_t){ 1 }, 1, .comm = run.comm };
+	g_autoptr(GPtrArray) shared = g_ptr_array_new();
 	g_autoptr(GPtrArray) keys = g_ptr_array_new();
 	const struct query_options options = { run.condition, keys, run.is_timed ? &duration : NULL,
 					       run.is_counted || run.is_timed };
@@ -80,11 +84,18 @@ static void expect(struct kernel_features features, struct run run, const char *
 	g_autoptr(GString) serving = g_string_new(NULL);
 	g_auto(GStrv) lines = NULL;
 
+	if (run.shared_by_threads)
+		g_ptr_array_add(shared, (void *)&target);
+	input.features.shared_files = shared;
+	input.features.thread_count = run.shared_by_threads;
+	input.features.cpu_count = 8;
 	for (size_t i = 0; i < MAX(run.event_count, 1); i++)
 		add_event(plan, &target, &run);
 	assert_null(query__new(plan->arena, &options, plan, &input.query));
 	strategy__print(strategy__new(plan->arena, &input), text);
 	lines = g_strsplit(text->str, "\n  ", 0);
+	if (run.scope)
+		assert_string_equal(lines[1], run.scope);
 	for (char **line = lines; *line; line++)
 		if (g_str_has_prefix(*line, "by ") ||
 		    (g_str_has_prefix(*line, "else ") && !strstr(*line, "single")))
@@ -126,7 +137,8 @@ static void test_kernel_hits(void **state G_GNUC_UNUSED)
 
 static void test_programs(void **state G_GNUC_UNUSED)
 {
-	struct run run = { TARGET_BINARY, 2, .is_timed = true, .traced = TRACED_COMMAND };
+	struct run run = { TARGET_BINARY, 2, .is_timed = true, .traced = TRACED_COMMAND,
+			   .shared_by_threads = 1 };
 
 	expect(links, run,
 	       "by stacked with BPF: tracefs fetches, BPF pairs, BPF adds up; "
@@ -142,6 +154,28 @@ static void test_programs(void **state G_GNUC_UNUSED)
 	expect(links,
 	       (struct run){ TARGET_BINARY, .argument = IN_MEMORY, .traced = TRACED_PROCESSES },
 	       "by stacked: tracefs fetches");
+}
+
+static void test_scopes(void **state G_GNUC_UNUSED)
+{
+	static const char filtered[] = "on every CPU, with other tasks' hits dropped";
+	static const char by_bpf[] =
+		"by stacked with BPF: BPF fetches; else stacked: tracefs fetches";
+	struct run run = { TARGET_BINARY, .traced = TRACED_PROCESSES, .scope = "on every CPU" };
+
+	expect(no_links, run, "by stacked: tracefs fetches");
+	run.shared_by_threads = 4;
+	run.scope = "on each traced thread and CPU, as others map the file";
+	expect(links, run, "by stacked: tracefs fetches");
+	run.shared_by_threads = 2000;
+	run.scope = "on each traced thread, as others map the file";
+	expect(links, run, by_bpf);
+	run.forced = "link";
+	run.scope = filtered;
+	expect(links, run, "by link: BPF fetches");
+	expect(no_links, (struct run){ .traced = TRACED_COMMAND, .scope = filtered }, by_bpf);
+	expect(no_links, (struct run){ TARGET_BINARY, .comm = "a*", .scope = filtered },
+	       "by stacked with BPF: tracefs fetches; else stacked: tracefs fetches");
 }
 
 static void test_forced_and_idle(void **state G_GNUC_UNUSED)
@@ -163,9 +197,8 @@ static void test_forced_and_idle(void **state G_GNUC_UNUSED)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(test_kernel_counts),
-		cmocka_unit_test(test_kernel_hits),
-		cmocka_unit_test(test_programs),
+		cmocka_unit_test(test_kernel_counts),	cmocka_unit_test(test_kernel_hits),
+		cmocka_unit_test(test_programs),	cmocka_unit_test(test_scopes),
 		cmocka_unit_test(test_forced_and_idle),
 	};
 

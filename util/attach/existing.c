@@ -18,6 +18,7 @@ struct existing {
 	const char *name; /* GROUP:EVENT, or a counter's alias */
 	struct perf_event_attr attr; /* its type and config */
 	bool is_claimed;
+	bool is_inherited; /* a user probe in a file that other processes map */
 
 	const struct event *event; /* NULL for a counter */
 	const struct event_format *format; /* of a trace event */
@@ -32,7 +33,6 @@ struct existing_set {
 	GHashTable *by_name;
 	struct tracefs *tracefs;
 	GStrv available; /* each "GROUP:EVENT" */
-	struct keepalive *keepalive;
 };
 
 static void existing__free(void *data)
@@ -58,7 +58,6 @@ void existing_set__free(struct existing_set *set)
 {
 	if (!set)
 		return;
-	keepalive__free(set->keepalive);
 	g_ptr_array_unref(set->all);
 	g_hash_table_unref(set->by_name);
 	tracefs__free(set->tracefs);
@@ -250,8 +249,19 @@ size_t existing_set__count(const struct existing_set *set)
 	return count;
 }
 
-static struct error *existing__open(struct existing *existing, struct rings *rings)
+/* An object's own programs send what they like, and a command's run takes all of it. */
+static enum evsel_scope existing__scope(const struct existing *existing,
+					const struct traced_tasks *traced)
 {
+	if (existing->is_inherited)
+		return EVSEL_TRACED_THREADS;
+	return !existing->format && traced->kind == TRACED_COMMAND ? EVSEL_EVERY_CPU
+								   : EVSEL_TRACED_TASKS;
+}
+
+static struct error *existing__open(struct existing *existing, const struct attach_options *options)
+{
+	struct rings *rings = options->rings;
 	struct perf_event_attr attr = rings__attr(rings);
 	struct error *err;
 
@@ -259,7 +269,7 @@ static struct error *existing__open(struct existing *existing, struct rings *rin
 		return counter__open(&existing->attr, existing->counter_fds);
 	attr.type = existing->attr.type;
 	attr.config = existing->attr.config;
-	err = evsel__open(rings, &attr, existing->format ? EVSEL_TRACED_TASKS : EVSEL_EVERY_CPU,
+	err = evsel__open(rings, &attr, existing__scope(existing, options->traced),
 			  &existing->decoder, &existing->evsel);
 	if (err && err->errnum == EINTR)
 		return error__hint(
@@ -267,39 +277,51 @@ static struct error *existing__open(struct existing *existing, struct rings *rin
 	return err;
 }
 
-static struct error *existing_set__anchor(struct existing_set *set, struct rings *rings,
-					  const struct traced_tasks *traced)
+/* Marks the user probes that need inherited events, and appends their IDs to @ids. */
+static struct error *existing_set__find_shared(struct existing_set *set,
+					       const struct traced_tasks *traced, GArray *ids)
 {
 	autofree(arena) arena = arena__new();
 	g_autoptr(GArray) probes = array__new(struct listed_probe);
-	g_autoptr(GArray) ids = array__new(uint32_t);
-	const struct existing *latest = NULL;
+	const char *latest = "";
+	bool is_shared = false;
 
 	TRY(tracefs__list(set->tracefs, PROBE_USER, arena, probes));
 	array_for_each (const struct listed_probe, probe, probes) {
-		const struct existing *existing = g_hash_table_lookup(
+		struct existing *existing = g_hash_table_lookup(
 			set->by_name, arena__printf(arena, "%s:%s", probe->group, probe->name));
+		const char *colon = strrchr(probe->place, ':');
+		const char *path = arena__printf(
+			arena, "%.*s", colon ? (int)(colon - probe->place) : 0, probe->place);
 
-		if (existing && existing != latest)
+		if (!existing || existing->is_inherited)
+			continue;
+		if (strcmp(path, latest) != 0)
+			is_shared = traced_tasks__share_file(traced, path);
+		latest = path;
+		existing->is_inherited = is_shared;
+		if (is_shared)
 			g_array_append_val(ids, existing->format->id);
-		latest = existing;
 	}
-	return keepalive__new(rings, traced, ids, &set->keepalive);
+	return NULL;
 }
 
-struct error *existing_set__open(struct existing_set *set, struct rings *rings,
-				 const struct traced_tasks *traced)
+struct error *existing_set__open(struct existing_set *set, struct attachment *attachment)
 {
+	g_autoptr(GArray) inherited = array__new(uint32_t);
 	bool has_probes = false;
 
+	ptr_array_for_each (const struct existing, existing, set->all)
+		has_probes |= existing->format && existing->format->is_probe;
+	if (has_probes)
+		TRY(existing_set__find_shared(set, attachment->options.traced, inherited));
 	ptr_array_for_each (struct existing, existing, set->all) {
-		struct error *err = existing__open(existing, rings);
+		struct error *err = existing__open(existing, &attachment->options);
 
 		if (err)
 			return error__prefix(err, "%s: ", existing->name);
-		has_probes |= existing->format && existing->format->is_probe;
 	}
-	return has_probes ? existing_set__anchor(set, rings, traced) : NULL;
+	return keepalive__add(attachment, inherited);
 }
 
 struct error *existing_set__start(struct existing_set *set)

@@ -1,7 +1,7 @@
 /* -e: events that exist already. They are kept probes, tracepoints, counters and bpf-output. */
 #pragma once
 
-#include "util/perf/rings.h"
+#include "util/attach/attachment.h"
 
 struct existing;
 struct existing_set;
@@ -32,8 +32,8 @@ must_check struct error *existing_set__check(const struct existing_set *set);
 /* How many trace events there are. */
 size_t existing_set__count(const struct existing_set *set);
 
-must_check struct error *existing_set__open(struct existing_set *set, struct rings *rings,
-					    const struct traced_tasks *traced);
+must_check struct error *existing_set__open(struct existing_set *set,
+					    struct attachment *attachment);
 must_check struct error *existing_set__start(struct existing_set *set);
 void existing_set__stop(struct existing_set *set);
 

@@ -32,18 +32,7 @@ static struct error *check_bpf(void)
 	return code__load_program(code, BPF_PROG_TYPE_KPROBE, 0, &program);
 }
 
-static struct error *check_first_threads(const struct traced_tasks *traced)
-{
-	for (size_t i = 0; i < traced->pid_count; i++)
-		if (proc__field("Threads", "/proc/%d/status", traced->pids[i]) > 1 &&
-		    proc__field("VmSize", "/proc/%d/status", traced->pids[i]) < 0)
-			return error__new(ERROR_UNSUPPORTED,
-					  "The first thread of process %d has ended.",
-					  traced->pids[i]);
-	return NULL;
-}
-
-static struct error *feature__check(enum feature feature, const struct traced_tasks *traced)
+static struct error *feature__check(enum feature feature)
 {
 	switch (feature) {
 	case FEATURE_PROBE_CNT_KPROBES:
@@ -59,8 +48,6 @@ static struct error *feature__check(enum feature feature, const struct traced_ta
 	case FEATURE_BTF:
 		return access(KERNEL_BTF_PATH, R_OK) ? error__new(ERROR_UNSUPPORTED, NO_KERNEL_BTF)
 						     : NULL;
-	case FEATURE_FIRST_THREADS:
-		return check_first_threads(traced);
 	default:
 		return link_attach__returns_by_rethook()
 			       ? NULL
@@ -86,22 +73,43 @@ static GPtrArray *list_idle_modules(const struct plan *plan)
 	return names;
 }
 
+static GPtrArray *list_shared_files(const struct strategy_input *input)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+	GPtrArray *targets = g_ptr_array_new();
+
+	ptr_array_for_each (const struct event, event, input->plan->events)
+		if (event->spec && event->target->kind == TARGET_BINARY &&
+		    g_hash_table_add(seen, (void *)event->target) &&
+		    traced_tasks__share_file(input->traced, event->target->path))
+			g_ptr_array_add(targets, (void *)event->target);
+	return targets;
+}
+
 /* Trying takes time, so each feature is taken for granted until a strategy depends on it. */
 const struct strategy *strategy__for_running_kernel(struct arena *arena,
 						    struct strategy_input *input)
 {
 	g_autoptr(GPtrArray) idle_modules = list_idle_modules(input->plan);
+	g_autoptr(GPtrArray) shared_files = list_shared_files(input);
 	const struct strategy *strategy = NULL;
 	uint32_t tried = 0;
 
 	input->features.is_in_pid_namespace = !pid_namespace__is_initial();
 	input->features.idle_modules = idle_modules;
+	input->features.shared_files = shared_files;
+	if (shared_files->len) {
+		g_autoptr(GArray) threads = traced_tasks__threads(input->traced);
+
+		input->features.thread_count = threads->len;
+		input->features.cpu_count = sysconf(_SC_NPROCESSORS_CONF);
+	}
 	for (bool is_outdated = true; is_outdated;) {
 		strategy = strategy__new(arena, input);
 		is_outdated = false;
 		for (enum feature feature = 0; feature < FEATURE_COUNT; feature++) {
 			struct error *err = (strategy->consulted & ~tried) >> feature & 1
-						    ? feature__check(feature, input->traced)
+						    ? feature__check(feature)
 						    : NULL;
 
 			if (err)
@@ -111,6 +119,6 @@ const struct strategy *strategy__for_running_kernel(struct arena *arena,
 		}
 		tried |= strategy->consulted;
 	}
-	input->features.idle_modules = NULL;
+	input->features.idle_modules = input->features.shared_files = NULL;
 	return strategy;
 }

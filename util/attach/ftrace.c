@@ -4,11 +4,9 @@
  * site. It has buffers of its own, which join the rings as queues.
  */
 #include <fcntl.h>
-#include <signal.h>
 
 #include "util/attach/backends.h"
 #include "util/attach/ftrace_instance.h"
-#include "util/attach/ftrace_tasks.h"
 #include "util/attach/trace_pipe.h"
 #include "util/base/array.h"
 #include "util/base/proc.h"
@@ -31,10 +29,7 @@ struct common_fields {
 
 struct tracer {
 	struct batch batch;
-	struct sink listener;
-	const struct traced_tasks *traced;
 	struct rings *rings;
-	struct ftrace_tasks *ftrace_tasks;
 	struct ftrace_instance *instance;
 	GPtrArray *queues;
 	GHashTable *probes; /* by address, a GSList of struct probe */
@@ -42,7 +37,6 @@ struct tracer {
 	const struct event_format *format;
 	struct value *values;
 	uint64_t lost_reported;
-	uint64_t unknown_hits, late_threads; /* neither is reported yet */
 };
 
 static const GSList *tracer__find(const struct tracer *tracer, uint64_t ip)
@@ -59,13 +53,12 @@ static struct error *tracer__pass_call(struct tracer *tracer, const struct cpu_q
 {
 	const GSList *probes = tracer__find(tracer, tracer->values[0].number);
 	struct hit hit = { .origin = { queue->time, .tid = tid }, .values = tracer->values };
-	const enum task_state task_state = ftrace_tasks__find(tracer->ftrace_tasks, &hit.origin);
+	const enum task_state state = rings__identify(tracer->rings, queue, &hit);
 
-	if (task_state == TASK_UNKNOWN)
-		tracer->unknown_hits += g_slist_length((GSList *)probes);
-	if (task_state != TASK_TRACED)
+	if (state == TASK_UNKNOWN)
+		return sink__lost(sink, g_slist_length((GSList *)probes), LOST_UNKNOWN_TASK);
+	if (state != TASK_TRACED)
 		return NULL;
-	rings__identify(tracer->rings, queue, &hit);
 	for (; probes; probes = probes->next) {
 		const struct probe *probe = probes->data;
 
@@ -102,30 +95,9 @@ static struct error *tracer__add_queue(struct tracer *tracer, int cpu)
 	return rings__add_queue(tracer->rings, queue, fd);
 }
 
-/* The tracer takes new threads along by itself, but not those that io_uring makes. */
-static struct error *tracer__listen(struct sink *listener, const struct sideband *sideband)
-{
-	struct tracer *tracer = (void *)((char *)listener - offsetof(struct tracer, listener));
-	const struct comm_record *comm = (const void *)sideband->record;
-
-	ftrace_tasks__update(tracer->ftrace_tasks, sideband);
-	if (tracer->traced->kind == TRACED_MACHINE || comm->header.type != PERF_RECORD_COMM ||
-	    !g_str_has_prefix(comm->comm, "iou-") ||
-	    !traced_tasks__may_include(tracer->traced, comm->pid))
-		return NULL;
-	tracer->late_threads++;
-	return kill(comm->tid, 0) ? NULL : ftrace_instance__add_thread(tracer->instance, comm->tid);
-}
-
 static struct error *tracer__start(struct batch *batch)
 {
-	static const struct sink_ops ops = { .sideband = tracer__listen };
-	struct tracer *tracer = (struct tracer *)batch;
-
-	tracer->ftrace_tasks = ftrace_tasks__new(tracer->traced);
-	tracer->listener.ops = &ops;
-	rings__set_listener(tracer->rings, &tracer->listener);
-	return ftrace_instance__write(tracer->instance, "tracing_on", "1");
+	return ftrace_instance__write(((struct tracer *)batch)->instance, "tracing_on", "1");
 }
 
 static void tracer__stop(struct batch *batch)
@@ -140,8 +112,10 @@ static uint64_t number_after(const char *text, const char *label)
 	return at ? strtoull(at + strlen(label), NULL, 10) : 0;
 }
 
-static struct error *tracer__collect_overflows(struct tracer *tracer, struct sink *sink)
+static struct error *tracer__collect(struct batch *batch, G_GNUC_UNUSED bool is_last,
+				     struct sink *sink)
 {
+	struct tracer *tracer = (struct tracer *)batch;
 	const uint64_t before = tracer->lost_reported;
 
 	tracer->lost_reported = 0;
@@ -156,26 +130,10 @@ static struct error *tracer__collect_overflows(struct tracer *tracer, struct sin
 	return sink__lost(sink, tracer->lost_reported - before, LOST_RING_FULL);
 }
 
-/* With -p, an unknown thread is a child's, unless the record of its fork was lost. */
-static struct error *tracer__collect(struct batch *batch, G_GNUC_UNUSED bool is_last,
-				     struct sink *sink)
-{
-	struct tracer *tracer = (struct tracer *)batch;
-
-	if (tracer->unknown_hits &&
-	    (tracer->traced->kind == TRACED_COMMAND || rings__has_lost_sideband(tracer->rings)))
-		TRY(sink__lost(sink, tracer->unknown_hits, "unknown thread"));
-	TRY(sink__lost(sink, tracer->late_threads, "the start of an io_uring thread"));
-	tracer->unknown_hits = tracer->late_threads = 0;
-	return tracer__collect_overflows(tracer, sink);
-}
-
 static void tracer__free(struct batch *batch)
 {
 	struct tracer *tracer = (struct tracer *)batch;
 
-	rings__set_listener(tracer->rings, NULL);
-	ftrace_tasks__free(tracer->ftrace_tasks);
 	ptr_array_for_each (struct cpu_queue, queue, tracer->queues)
 		rings__remove_queue(tracer->rings, queue);
 	g_ptr_array_unref(tracer->queues);
@@ -253,7 +211,6 @@ struct error *ftrace__attach(struct attachment *attachment, enum backend backend
 	tracer = g_new(struct tracer, 1);
 	*tracer = (struct tracer){
 		.batch = { &ops },
-		.traced = options->traced,
 		.rings = options->rings,
 		.queues = g_ptr_array_new_with_free_func((GDestroyNotify)trace_pipe__free),
 		.probes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_slist_free),

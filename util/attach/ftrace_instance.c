@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "util/base/array.h"
+#include "util/base/proc.h"
+#include "util/hit/task_table.h"
 
 struct ftrace_instance {
 	struct live_group *group;
@@ -86,37 +88,34 @@ void ftrace_instance__free(struct ftrace_instance *instance)
 	g_free(instance);
 }
 
-/* Threads that begin before their maker is listed are not taken along, so it looks again. */
+static void list_threads(pid_t pid, GString *text)
+{
+	g_autoptr(GArray) tids = proc__list("/proc/%d/task", pid);
+
+	array_for_each (const pid_t, tid, tids)
+		g_string_append_printf(text, "%d ", *tid);
+}
+
+/*
+ * The tracer is told whom to leave out, and keeps that list current through forks and exits. A list
+ * of whom to trace would miss io_uring's threads, and a thread that changes its ID in an exec. So
+ * it traces too many rather than too few, and the rings drop the rest.
+ */
 struct error *ftrace_instance__follow(const struct ftrace_instance *instance,
 				      const struct traced_tasks *traced)
 {
-	const struct traced_tasks listed = { TRACED_PROCESSES, traced->pids, traced->pid_count };
-	const bool leaves_out = traced->kind == TRACED_MACHINE;
-	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+	g_autoptr(GString) text = g_string_new(NULL);
+	g_autoptr(GArray) pids = proc__list("/proc");
 
-	if (leaves_out)
+	if (traced->kind == TRACED_MACHINE)
 		TRY(ftrace_instance__write(instance, "options/function-fork", "0"));
-	for (int round = 0; round < THREAD_ROUNDS; round++) {
-		g_autoptr(GArray) tids = traced_tasks__new_threads(&listed, seen);
-		g_autoptr(GString) text = g_string_new(NULL);
-
-		array_for_each (const pid_t, tid, tids)
-			g_string_append_printf(text, "%d ", *tid);
-		if (!text->len)
-			break;
-		TRY(ftrace_instance__write(instance,
-					   leaves_out ? "set_ftrace_notrace_pid" : "set_ftrace_pid",
-					   text->str));
-	}
-	/* An empty list would stand for all tasks. */
-	return g_hash_table_size(seen) ? NULL : error__system(ESRCH, "Cannot follow the processes");
-}
-
-struct error *ftrace_instance__add_thread(const struct ftrace_instance *instance, pid_t tid)
-{
-	g_autofree char *text = g_strdup_printf("%d", tid);
-
-	return ftrace_instance__write(instance, "set_ftrace_pid", text);
+	else
+		g_string_append(text, "0 ");
+	g_array_unref(traced_tasks__processes(traced));
+	array_for_each (const pid_t, pid, pids)
+		if (task_table__find(traced->table, *pid) == TASK_STRANGER)
+			list_threads(*pid, text);
+	return ftrace_instance__write(instance, "set_ftrace_notrace_pid", text->str);
 }
 
 /* The kernel searches all functions for each name that it is given, but not for a row's number. */

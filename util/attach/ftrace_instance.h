@@ -20,11 +20,9 @@ must_check struct error *ftrace_instance__read(const struct ftrace_instance *ins
 must_check struct error *ftrace_instance__write(const struct ftrace_instance *instance,
 						const char *file, const char *text);
 
-/* With -p it traces their children too, and with a command, also before the exec. */
+/* It may trace some other tasks too. */
 must_check struct error *ftrace_instance__follow(const struct ftrace_instance *instance,
 						 const struct traced_tasks *traced);
-must_check struct error *ftrace_instance__add_thread(const struct ftrace_instance *instance,
-						     pid_t tid);
 
 /*
  * Puts the tracer on the functions in the set @names, each "NAME" or "NAME [MODULE]", and leaves in

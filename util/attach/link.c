@@ -131,30 +131,7 @@ static struct error *open_kernel_returns(const struct probe_list *sites, int pro
 	return err;
 }
 
-/* A link patches one process or all of them. */
-static struct error *create_for_traced(struct link_attr *attr, const struct traced_tasks *traced,
-				       GArray *fds)
-{
-	const size_t before = fds->len;
-
-	if (!backend__spares_others(BACKEND_LINK, traced))
-		return create(attr, fds);
-	for (size_t i = 0; i < traced->pid_count; i++) {
-		struct error *err;
-
-		attr->user.pid = traced->pids[i];
-		err = create(attr, fds);
-		if (err && err->errnum != ESRCH) {
-			g_array_set_size(fds, before);
-			return err;
-		}
-		error__free(err);
-	}
-	return NULL;
-}
-
-static struct error *open_user(const struct probe_list *sites, int program,
-			       const struct traced_tasks *traced, GArray *fds)
+static struct error *open_user(const struct probe_list *sites, int program, GArray *fds)
 {
 	g_autofree uint64_t *offsets = g_new(uint64_t, sites->count);
 	g_autofree uint64_t *semaphores = g_new(uint64_t, sites->count);
@@ -170,14 +147,13 @@ static struct error *open_user(const struct probe_list *sites, int program,
 	attr.user.cookies = (uintptr_t)sites->cookies;
 	attr.user.count = sites->count;
 	attr.user.flags = sites->probes->site->role == SITE_RETURN ? RETURN_FLAG : 0;
-	return create_for_traced(&attr, traced, fds);
+	return create(&attr, fds);
 }
 
-static struct error *open_link(const struct probe_list *sites, int program,
-			       const struct traced_tasks *traced, GArray *fds)
+static struct error *open_link(const struct probe_list *sites, int program, GArray *fds)
 {
 	if (!probe__in_kernel(sites->probes))
-		return open_user(sites, program, traced, fds);
+		return open_user(sites, program, fds);
 	if (sites->probes->site->role == SITE_RETURN && link_attach__returns_by_rethook())
 		return open_kernel_returns(sites, program, fds);
 	return open_kernel(sites, sites->count, program, fds);
@@ -237,11 +213,6 @@ static struct error *check_user(int program)
 	attr.user.count = 1;
 	if (!fails_with(&attr, EBADF))
 		return error__new(ERROR_UNSUPPORTED, "This kernel has no uprobe_multi links.");
-	/* The fix that made the pid mean a process also refuses a negative one. */
-	attr.user.pid = -1;
-	if (!fails_with(&attr, EINVAL))
-		return error__new(ERROR_UNSUPPORTED,
-				  "This kernel's uprobe_multi links miss a process's threads.");
 	return NULL;
 }
 

@@ -83,7 +83,7 @@ static struct error *multi_batch__open(struct multi_batch *multi, const struct p
 {
 	const size_t before = multi->fds->len;
 
-	TRY(multi->call->open(sites, program, multi->attachment->options.traced, multi->fds));
+	TRY(multi->call->open(sites, program, multi->fds));
 	if (multi->call->count_missed && !are_paired_returns(sites->probes, sites->count))
 		g_array_append_vals(multi->counted, &g_array_index(multi->fds, int, before),
 				    multi->fds->len - before);
@@ -184,12 +184,7 @@ struct error *multi_attach__attach(struct attachment *attachment, enum backend b
 	*multi = (struct multi_batch){ { &ops }, call,		 attachment,
 				       handler,	 fd_list__new(), array__new(int) };
 	attachment__add(attachment, &multi->batch);
-	TRY(probes__for_each_list(probes, count,
-				  &(struct list_visitor){ call->site_key, call->compare,
-							  multi_batch__attach_list, multi }));
-	for (size_t i = 0; i < count && backend__spares_others(backend, attachment->options.traced);
-	     i++)
-		if (!probe__in_kernel(&probes[i]))
-			return task_filter__watch_thread_execs(handler->task_filter);
-	return NULL;
+	return probes__for_each_list(probes, count,
+				     &(struct list_visitor){ call->site_key, call->compare,
+							     multi_batch__attach_list, multi });
 }

@@ -11,10 +11,9 @@ struct multi_attach {
 	int (*compare)(const struct probe *a, const struct probe *b);
 	/*
 	 * Puts @program on all of @sites, which are one group, or on none. Appends the descriptors
-	 * that own the probes to @fds, an fd_list. The program runs at once, and may for any task.
+	 * that own the probes to @fds, an fd_list. The program runs at once, and for any task.
 	 */
-	struct error *(*open)(const struct probe_list *sites, int program,
-			      const struct traced_tasks *traced, GArray *fds);
+	struct error *(*open)(const struct probe_list *sites, int program, GArray *fds);
 	/* How many hits the kernel has missed at such a descriptor. May be NULL. */
 	uint64_t (*count_missed)(int fd);
 };

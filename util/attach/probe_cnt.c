@@ -38,8 +38,7 @@ static int open_event(const struct perf_event_attr *attr, pid_t pid)
 	return perf_event__open(attr, pid, pid < 0 ? sched_getcpu() : -1);
 }
 
-static struct error *open_multi(const struct probe_list *sites, int program,
-				const struct traced_tasks *traced, GArray *fds)
+static struct error *open_multi(const struct probe_list *sites, int program, GArray *fds)
 {
 	const struct site *first = sites->probes->site;
 	const bool in_kernel = probe__in_kernel(sites->probes);
@@ -63,9 +62,7 @@ static struct error *open_multi(const struct probe_list *sites, int program,
 	attr.config1 = (uintptr_t)names;
 	attr.config2 = (uintptr_t)places;
 	attr.wakeup_events = sites->count;
-	event = open_event(&attr, !in_kernel && backend__spares_others(BACKEND_MULTI, traced)
-					  ? traced->pids[0]
-					  : -1);
+	event = open_event(&attr, -1);
 	if (event < 0)
 		return error__system(errno, "perf_event_open with probe_cnt failed");
 	if (ioctl(event, PERF_EVENT_IOC_SET_BPF, program))

@@ -35,7 +35,6 @@ struct probe_events {
 	GPtrArray *events; /* of struct probe_event */
 	GHashTable *layouts; /* by site; one that the kernel has refused has none any more */
 	unsigned int max_active;
-	struct keepalive *keepalive;
 	const char *verb; /* of the slow step at hand */
 	size_t done, total;
 	int64_t skipped_before;
@@ -49,6 +48,7 @@ struct event_shape {
 	struct slot_set slots;
 	size_t least_size; /* of the slots that one of its sites fills */
 	GArray *probes;
+	enum probe_scope scope;
 };
 
 struct probe_event {
@@ -182,14 +182,16 @@ static struct error *probe_event__read_format(struct probe_event *event)
 
 /*
  * The kernel runs a uprobe's program only in the processes that its event follows, but that of a
- * return probe in any. Until its exec, the command runs the files of probe itself.
+ * return probe in any. Until its exec, the command runs the files of probe itself, and the child
+ * of a vfork() has its parent's memory.
  */
 static bool probe_event__is_confined(const struct probe_event *event)
 {
+	const struct traced_tasks *traced = event->shape.owner->attachment->options.traced;
 	const struct plan_target *latest = NULL;
 
-	if (event->shape.owner->attachment->options.traced->kind != TRACED_COMMAND ||
-	    event->kind == PROBE_KERNEL || event->shape.is_return)
+	if (traced->kind != TRACED_COMMAND || traced->no_children ||
+	    event->shape.scope < SCOPE_INHERITED || event->shape.is_return)
 		return false;
 	array_for_each (const struct probe, probe, event->shape.probes) {
 		if (probe->event->target != latest && path__is_loaded(probe->event->target->path))
@@ -221,18 +223,27 @@ static struct error *probe_event__add_program(const struct probe_event *event)
 	return evsel__set_program(event->evsel, program);
 }
 
+static enum evsel_scope event_shape__evsel_scope(const struct event_shape *shape)
+{
+	if (shape->scope >= SCOPE_INHERITED)
+		return EVSEL_TRACED_THREADS;
+	return shape->owner->handler ? EVSEL_EVERY_CPU : EVSEL_TRACED_TASKS;
+}
+
 /* Arms all its sites. */
 static struct error *probe_event__open(struct probe_event *event)
 {
 	struct rings *rings = event->shape.owner->attachment->options.rings;
-	const bool is_silent = event->shape.is_silent;
+	const enum evsel_scope scope = event_shape__evsel_scope(&event->shape);
 	struct perf_event_attr attr = rings__attr(rings);
 
 	TRY(probe_event__read_format(event));
 	attr.type = PERF_TYPE_TRACEPOINT;
 	attr.config = event->id;
-	TRY(evsel__open(rings, &attr, is_silent ? EVSEL_SILENT : EVSEL_TRACED_TASKS,
-			is_silent ? NULL : &event->decoder, &event->evsel));
+	if (event->shape.is_silent)
+		TRY(evsel__open_silent(rings, &attr, scope, &event->evsel));
+	else
+		TRY(evsel__open(rings, &attr, scope, &event->decoder, &event->evsel));
 	return event->shape.owner->handler ? probe_event__add_program(event) : NULL;
 }
 
@@ -275,6 +286,7 @@ static bool event_shape__take(struct event_shape *shape, const struct fetch_layo
 	struct slot_set merged;
 
 	if (shape->slots.in_kernel != layout->slots.in_kernel ||
+	    shape->scope != layout->probe.scope ||
 	    shape->is_return != (layout->probe.site->role == SITE_RETURN))
 		return false;
 	merged = slot_set__merge(&shape->slots, &layout->slots);
@@ -295,8 +307,12 @@ static void event_shape__exit(void *shape)
 static void find_shape(struct probe_events *owner, GArray *shapes,
 		       const struct fetch_layout *layout, bool is_silent)
 {
-	struct event_shape shape = { owner, layout->probe.site->role == SITE_RETURN, is_silent,
-				     layout->slots, .least_size = SIZE_MAX };
+	struct event_shape shape = { owner,
+				     layout->probe.site->role == SITE_RETURN,
+				     is_silent,
+				     layout->slots,
+				     .least_size = SIZE_MAX,
+				     .scope = layout->probe.scope };
 
 	if (stacks_sites(owner))
 		array_for_each (struct event_shape, known, shapes)
@@ -439,7 +455,6 @@ static void probe_events__free(struct batch *batch)
 	owner->done = owner->total = 0;
 	ptr_array_for_each (const struct probe_event, event, owner->events)
 		owner->total += event->layouts->len;
-	keepalive__free(owner->keepalive);
 	g_ptr_array_unref(owner->events);
 	owner->verb = NULL;
 	show_progress(owner, 0);
@@ -465,13 +480,12 @@ static int compare_fetchers(const struct probe *a, const struct probe *b)
 
 static struct error *keep_alive(struct probe_events *owner)
 {
-	const struct attach_options *options = &owner->attachment->options;
 	g_autoptr(GArray) ids = array__new(uint32_t);
 
 	ptr_array_for_each (const struct probe_event, event, owner->events)
-		if (event->kind == PROBE_USER)
+		if (event->shape.scope >= SCOPE_INHERITED)
 			g_array_append_val(ids, event->id);
-	return keepalive__new(options->rings, options->traced, ids, &owner->keepalive);
+	return keepalive__add(owner->attachment, ids);
 }
 
 struct error *probe_events__attach(struct attachment *attachment, enum backend backend,

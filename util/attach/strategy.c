@@ -14,6 +14,8 @@ enum {
 	MANY_EVENTS = 256,
 	/* An ftrace instance takes about as long to make and delete as this many kprobes. */
 	FEWEST_FTRACE_SITES = 32,
+	/* An event may take so many descriptors beyond one for each CPU. */
+	SPARE_DESCRIPTORS = 256,
 };
 
 struct planner {
@@ -65,7 +67,8 @@ static bool needs_bpf(const struct fetch *fetch)
 static bool bpf_fetches_on_event(const struct probe *probe)
 {
 	return !probe->event->user_program &&
-	       (probe__in_kernel(probe) || event__has_fetch(probe->event, needs_bpf));
+	       (probe__in_kernel(probe) || probe->scope == SCOPE_INHERITED_BPF ||
+		event__has_fetch(probe->event, needs_bpf));
 }
 
 enum worker probe__fetcher(const struct probe *probe, enum backend backend)
@@ -101,11 +104,34 @@ static struct division divide(const struct query *query, const struct probe *pro
 	};
 }
 
-/* An event of one task patches its process alone, but two such would see each other's returns. */
-bool backend__spares_others(enum backend backend, const struct traced_tasks *traced)
+static bool is_shared(const struct kernel_features *features, const struct plan_target *target)
 {
-	return traced->kind == TRACED_PROCESSES &&
-	       (backend == BACKEND_LINK || traced->pid_count == 1);
+	return features->shared_files &&
+	       g_ptr_array_find((GPtrArray *)features->shared_files, target, NULL);
+}
+
+/*
+ * CPU-wide events miss no task, whatever it does. But at a user site they patch every process that
+ * maps the file, so a file that others use gets inherited events, which a link cannot be.
+ */
+static enum probe_scope choose_scope(const struct strategy_input *input, const struct probe *probe)
+{
+	const struct kernel_features *features = &input->features;
+	const struct traced_tasks *traced = input->traced;
+
+	if (traced->kind == TRACED_MACHINE)
+		return traced->comm || traced->cgroup ? SCOPE_FILTERED : SCOPE_CPU_WIDE;
+	if (probe__in_kernel(probe) || traced->is_privileged)
+		return SCOPE_FILTERED;
+	if (!is_shared(features, probe->event->target))
+		return SCOPE_CPU_WIDE;
+	if (!g_strcmp0(input->backend, backend__name(BACKEND_LINK)) ||
+	    !g_strcmp0(input->backend, backend__name(BACKEND_MULTI)))
+		return SCOPE_FILTERED;
+	return features->thread_count * features->cpu_count >
+			       features->cpu_count + SPARE_DESCRIPTORS
+		       ? SCOPE_INHERITED_BPF
+		       : SCOPE_INHERITED;
 }
 
 /* A link keeps a module from being unloaded, and an address is wrong once it is loaded again. */
@@ -132,21 +158,17 @@ static const char *check_btf(const struct planner *planner, const struct probe *
 static const char *check_multi_attach_user(const struct planner *planner, const struct probe *probe,
 					   enum backend backend)
 {
-	const struct traced_tasks *traced = planner->input->traced;
-	const bool is_forced = planner->strategy->forced,
-		   spares = backend__spares_others(backend, traced);
+	const bool is_forced = planner->strategy->forced;
 
-	if (!is_forced && traced->kind != TRACED_MACHINE && !spares)
+	if (probe->scope >= SCOPE_INHERITED)
 		return "it would slow down other processes that run the file";
 	if (!is_forced && site__has_fetch(probe->event, probe->site, fetch__reads_memory))
 		return "BPF cannot read memory that is not paged in";
 	if (backend == BACKEND_LINK)
-		return lacks(planner, FEATURE_UPROBE_MULTI)
-			       ?: spares ? lacks(planner, FEATURE_FIRST_THREADS)
-					 : NULL;
+		return lacks(planner, FEATURE_UPROBE_MULTI);
 	return lacks(planner, FEATURE_PROBE_CNT_UPROBES)
-		       ?: (spares ? lacks(planner, FEATURE_FIRST_THREADS) : NULL)
-		       ?: is_forced ? NULL : check_btf(planner, probe);
+		       ?: is_forced ? NULL
+				    : check_btf(planner, probe);
 }
 
 static const char *check_multi_attach(const struct planner *planner, const struct probe *probe,
@@ -175,6 +197,8 @@ static const char *check_ftrace_site(const struct planner *planner, const struct
 
 	if (probe->event->user_program)
 		return "the function tracer runs no BPF program";
+	if (planner->input->traced->cgroup)
+		return "the function tracer knows no cgroups";
 	if (!probe__in_kernel(probe) || !site->is_ftrace_entry || !site->symbol)
 		return "it is not the entry of a kernel function";
 	if (site->role != SITE_PLAIN || probe->event->argument_count ||
@@ -183,14 +207,18 @@ static const char *check_ftrace_site(const struct planner *planner, const struct
 	return site->address ? NULL : "its address is not known";
 }
 
-/* BPF adds up, tests, reads a string again at the return, or tells a zero from a fault. */
+/*
+ * BPF adds up, tests, reads a string again at the return, or tells a zero from a fault. Or the
+ * scope calls for it.
+ */
 static const char *check_bpf_on_event(const struct planner *planner, const struct probe *probe)
 {
 	const struct offload *offload = probe->offload;
 
 	if (probe->event->user_program)
 		return NULL;
-	if (!offload->is_aggregated && !offload->test &&
+	if (!offload->is_aggregated && !offload->test && probe->scope != SCOPE_FILTERED &&
+	    probe->scope != SCOPE_INHERITED_BPF &&
 	    !(bpf_fetches_on_event(probe) &&
 	      (offload->saved_count || event__has_fetch(probe->event, fetch__reads_memory))))
 		return "a BPF program has nothing to add";
@@ -236,7 +264,7 @@ static struct site_group *intern(struct arena *arena, GPtrArray *groups,
 				 const struct site_group *wanted)
 {
 	ptr_array_for_each (struct site_group, group, groups)
-		if (group->in_kernel == wanted->in_kernel &&
+		if (group->in_kernel == wanted->in_kernel && group->scope == wanted->scope &&
 		    !memcmp(group->unsupported, wanted->unsupported, sizeof(group->unsupported)) &&
 		    !memcmp(group->divisions, wanted->divisions, sizeof(group->divisions)))
 			return group;
@@ -249,7 +277,7 @@ static struct site_group *intern(struct arena *arena, GPtrArray *groups,
 static struct site_group describe(const struct planner *planner, const struct probe *probes,
 				  size_t count)
 {
-	struct site_group group = { probe__in_kernel(probes) };
+	struct site_group group = { probe__in_kernel(probes), probes->scope };
 
 	for (enum backend backend = 0; backend < BACKEND_COUNT; backend++) {
 		for (size_t i = 0; i < count && !group.unsupported[backend]; i++)
@@ -269,10 +297,10 @@ static void list_probes(struct arena *arena, const struct strategy_input *input,
 	ptr_array_for_each (const struct event, event, input->plan->events) {
 		for (guint i = 0; event->spec && i < event->sites->len; i++) {
 			struct offload *offload = arena__make(arena, struct offload, 1);
-			const struct probe probe = { event,
-						     &g_array_index(event->sites, struct site, i),
-						     offload };
+			struct probe probe = { event, &g_array_index(event->sites, struct site, i),
+					       offload };
 
+			probe.scope = choose_scope(input, &probe);
 			offload__init(offload, input->query, &probe,
 				      !input->features.is_in_pid_namespace);
 			if (probe__is_unsafe(&probe, unsafe))
@@ -338,6 +366,13 @@ static void division__print(const struct division *division, GString *out)
 
 void strategy__print(const struct strategy *strategy, GString *out)
 {
+	static const char *const scopes[] = {
+		[SCOPE_CPU_WIDE] = "on every CPU",
+		[SCOPE_FILTERED] = "on every CPU, with other tasks' hits dropped",
+		[SCOPE_INHERITED] = "on each traced thread and CPU, as others map the file",
+		[SCOPE_INHERITED_BPF] = "on each traced thread, as others map the file",
+	};
+
 	for (size_t i = 0; i < strategy->group_count; i++) {
 		const struct site_group *group = strategy->groups[i];
 		const char *lead = "by";
@@ -345,6 +380,7 @@ void strategy__print(const struct strategy *strategy, GString *out)
 		g_string_append_printf(out, "%s%zu probe%s in %s:", i ? "\n" : "",
 				       group->probe_count, group->probe_count == 1 ? "" : "s",
 				       group->in_kernel ? "the kernel" : "programs");
+		g_string_append_printf(out, "\n  %s", scopes[group->scope]);
 		for (enum backend backend = 0; backend < BACKEND_COUNT; backend++) {
 			const char *why_not = group->unsupported[backend];
 

@@ -37,8 +37,6 @@ enum feature {
 	FEATURE_FUNCTION_TRACER,
 	FEATURE_BPF,
 	FEATURE_BTF,
-	FEATURE_FIRST_THREADS, /* of the traced processes, through which a link finds their memory
-				*/
 	FEATURE_RETHOOK, /* behind a link's kernel returns, which then have the stack pointer */
 	FEATURE_COUNT
 };
@@ -48,6 +46,9 @@ struct kernel_features {
 	const char *missing[FEATURE_COUNT]; /* why it lacks each, or NULL */
 	bool is_in_pid_namespace; /* so BPF sees other IDs than reports show */
 	const GPtrArray *idle_modules; /* of char: those that nothing uses; may be NULL */
+	/* The targets for which traced_tasks__share_file() holds; may be NULL. */
+	const GPtrArray *shared_files;
+	size_t thread_count, cpu_count; /* with shared files: the traced threads, and all CPUs */
 };
 
 enum worker {
@@ -67,6 +68,7 @@ struct division {
  * back. */
 struct site_group {
 	bool in_kernel;
+	enum probe_scope scope;
 	const char *unsupported[BACKEND_COUNT]; /* why not, or NULL */
 	struct division divisions[BACKEND_COUNT];
 	size_t probe_count;
@@ -104,8 +106,6 @@ void strategy__print(const struct strategy *strategy, GString *out);
 /* Whether @backend leaves the hits of @probe to its tracefs event, sends them itself, or has none.
  */
 enum worker probe__fetcher(const struct probe *probe, enum backend backend);
-/* Whether @backend places a user site in the traced processes alone. */
-bool backend__spares_others(enum backend backend, const struct traced_tasks *traced);
 
 /* Users count a call that is paired with its return as one probe. */
 static inline size_t probe__weight(const struct probe *probe)

@@ -1,9 +1,14 @@
 #include "util/base/proc.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
 #include <string.h>
+#include <sys/pidfd.h>
 #include <sys/stat.h>
 
 #include "util/base/array.h"
+#include "util/base/scope.h"
 #include "util/base/text.h"
 
 #define INITIAL_PID_NAMESPACE 0xeffffffcU /* the kernel's PROC_PID_INIT_INO */
@@ -42,6 +47,39 @@ long proc__field(const char *key, const char *format, ...)
 		return -1;
 	line = strstr(text, label);
 	return line ? strtol(line + strlen(label), NULL, 0) : -1;
+}
+
+char *task__comm(pid_t tid)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/comm", tid);
+	char *comm;
+	size_t size;
+
+	if (!g_file_get_contents(path, &comm, &size, NULL))
+		return NULL;
+	if (size)
+		comm[size - 1] = '\0';
+	return comm;
+}
+
+/* The file begins "PID (NAME) S PARENT", and a name can hold any character. */
+pid_t process__parent(pid_t pid)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid);
+	autoclose int fd = open(path, O_RDONLY | O_CLOEXEC);
+	char text[128] = "";
+	const char *end = read(fd, text, sizeof(text) - 1) > 0 ? strrchr(text, ')') : NULL;
+
+	return end && strlen(end) > strlen(") S ") ? strtol(end + strlen(") S "), NULL, 10) : -1;
+}
+
+bool process__is_alive(pid_t pid)
+{
+	autoclose int pidfd = pidfd_open(pid, 0);
+
+	if (pidfd < 0)
+		return errno != ESRCH && errno != EINVAL && errno != ENOENT;
+	return poll(&(struct pollfd){ pidfd, POLLIN, 0 }, 1, 0) <= 0;
 }
 
 ino_t pid_namespace__id(void)

@@ -70,6 +70,21 @@ static int find_member(const struct btf *btf, const struct btf_type *type, const
 	return -1;
 }
 
+bool kernel_btf__find_offsets(const char *const names[][2], size_t count, int *offsets)
+{
+	struct btf *btf = btf__parse_raw(KERNEL_BTF_PATH);
+	bool has_all = btf;
+
+	for (size_t i = 0; i < count && has_all; i++) {
+		int id = btf__find_by_name_kind(btf, names[i][0], BTF_KIND_STRUCT);
+
+		offsets[i] = find_member(btf, btf__type_by_id(btf, id), names[i][1]);
+		has_all = offsets[i] >= 0;
+	}
+	btf__free(btf);
+	return has_all;
+}
+
 static struct error *learn_offsets(struct dispatch *dispatch)
 {
 	static const char *const names[FIELD_COUNT][2] = {
@@ -80,19 +95,10 @@ static struct error *learn_offsets(struct dispatch *dispatch)
 		[PROBE_OFFSET] = { "trace_uprobe", "offset" },
 		[PROBE_PATH] = { "trace_uprobe", "filename" },
 	};
-	struct btf *btf;
 
-	if (dispatch->has_offsets)
-		return NULL;
-	btf = btf__parse_raw(KERNEL_BTF_PATH);
-	dispatch->has_offsets = btf;
-	for (int i = 0; i < FIELD_COUNT && dispatch->has_offsets; i++) {
-		int id = btf__find_by_name_kind(btf, names[i][0], BTF_KIND_STRUCT);
-
-		dispatch->offsets[i] = find_member(btf, btf__type_by_id(btf, id), names[i][1]);
-		dispatch->has_offsets = dispatch->offsets[i] >= 0;
-	}
-	btf__free(btf);
+	if (!dispatch->has_offsets)
+		dispatch->has_offsets =
+			kernel_btf__find_offsets(names, FIELD_COUNT, dispatch->offsets);
 	if (!dispatch->has_offsets)
 		return error__new(ERROR_UNSUPPORTED, NO_KERNEL_BTF);
 	return NULL;

@@ -6,6 +6,9 @@
 #define KERNEL_BTF_PATH "/sys/kernel/btf/vmlinux"
 #define NO_KERNEL_BTF "The kernel has no BTF by which BPF can tell user sites apart."
 
+/* Each of @names is a structure of the running kernel and a member. False if one is not known. */
+bool kernel_btf__find_offsets(const char *const names[][2], size_t count, int *offsets);
+
 enum site_key_kind {
 	SITE_KEY_COOKIE, /* a link's attach cookie */
 	SITE_KEY_OFFSET, /* a perf event's: the kernel address, or the offset in whichever file */

@@ -29,11 +29,22 @@ struct offload {
 	size_t saved_count;
 };
 
+/* For which tasks a site fires. The strategy chooses. */
+enum probe_scope {
+	SCOPE_CPU_WIDE, /* for all, and few hits if any are those of tasks that are not traced */
+	SCOPE_FILTERED, /* for all, and BPF should drop the hits of the others */
+	SCOPE_INHERITED, /* a user site, by events of the traced threads: no other process is
+			    patched */
+	SCOPE_INHERITED_BPF, /* the same, and BPF sends the hits, so a thread needs only one event
+			      */
+};
+
 /* A site of an event, with what a BPF program would do there. */
 struct probe {
 	const struct event *event;
 	const struct site *site;
 	const struct offload *offload;
+	enum probe_scope scope;
 };
 
 static inline bool probe__in_kernel(const struct probe *probe)

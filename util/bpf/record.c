@@ -220,6 +220,11 @@ static void fill_header(const struct fetcher *fetcher)
 	if (!compiler->in_kernel)
 		code__copy(code, HEADER_SLOT(ip), compiler->site_address, 8);
 	fill_pairing(fetcher->locals, fetcher->offload->site);
+	/* In a PID namespace, the sample may lack the thread's ID. */
+	if (!fetcher->offload->knows_ids && !fetcher->offload->site->thread) {
+		code__call(code, BPF_FUNC_get_current_pid_tgid);
+		code__store(code, HEADER_SLOT(thread), R0, 8);
+	}
 }
 
 static void take_addresses(const struct site_code *site, const struct call_table *calls)
@@ -337,7 +342,9 @@ bool record__decode(const struct probe *probe, const void *raw, size_t size, str
 	hit->ip = probe__in_kernel(probe) ? site->address : header.ip;
 	hit->copy = site->copy;
 	hit->frame = header.frame;
-	hit->thread = header.thread;
+	hit->thread = site->thread ? header.thread : 0;
+	if (!site->thread && !hit->origin.tid)
+		hit__set_outside_task(hit, (uint32_t)header.thread);
 	hit->fingerprint = header.fingerprint;
 	return true;
 }

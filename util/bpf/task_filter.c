@@ -1,13 +1,15 @@
 /*
- * Nothing here needs to know how the kernel lays out its structures. Processes that were named go
- * by their IDs, in a namespace where a helper can tell them. A command's tasks go by the addresses
- * of their task_structs, which raw tracepoints hand over as each is made and freed.
+ * Nothing here needs to know how the kernel lays out its structures. Processes that exist at the
+ * start go by their IDs, in a namespace where a helper can tell them. Later tasks go by the
+ * addresses of their task_structs, which raw tracepoints hand over as each is made and freed.
  */
 #include "util/bpf/task_filter.h"
 
 #include <bpf/bpf.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/pidfd.h>
@@ -16,19 +18,23 @@
 
 #include "util/base/array.h"
 #include "util/base/proc.h"
+#include "util/bpf/comm_filter.h"
 #include "util/bpf/load.h"
+#include "util/hit/records.h"
 
 enum {
 	TASK_LIMIT = 16384,
 	KERNEL_MINOR_BITS = 20,
-	NO_PROCESS = INT32_MAX,
+	/* So many processes are watched by a descriptor, and any others by looking this often. */
+	PIDFD_LIMIT = 128,
+	LOOK_INTERVAL_MS = 100,
 };
 
 struct state {
 	uint64_t is_open;
-	uint64_t unfollowed, thread_execs;
+	uint64_t unfollowed;
 	uint64_t first_task; /* a command's, while it lives: found without a lookup */
-	uint32_t ids[]; /* one for each traced pid; NO_PROCESS once it no longer applies */
+	uint8_t bitmaps[]; /* of the named processes, by ID; one for each namespace */
 };
 
 /* With @inode 0, the initial one. */
@@ -36,15 +42,25 @@ struct namespace_id {
 	uint64_t device, inode;
 };
 
+/* A traced process, or with TRACED_MACHINE one that is left out. */
+struct named_process {
+	pid_t pid;
+	struct namespace_id namespace;
+	uint32_t id; /* in that namespace */
+};
+
 struct task_filter {
 	const struct traced_tasks *traced;
-	struct namespace_id *namespaces; /* one for each traced pid */
+	GArray *named, *namespaces;
+	uint32_t bitmap_size;
 	struct shared_memory memory;
 	struct state *state;
-	int tasks; /* a command's */
+	int tasks; /* the later ones; -1 until it has learned them, or if there are none */
+	int cgroups; /* a map with the one cgroup, or -1 */
+	struct comm_filter *comm; /* or NULL */
 	GArray *hooks;
-	bool watches_execs;
-	GArray *watched; /* of struct pollfd: one for each pid, and then the watcher's stop */
+	bool has_learned;
+	GArray *watched; /* of struct pollfd: the watcher's stop, and the first of @named */
 	GThread *watcher;
 };
 
@@ -67,25 +83,39 @@ static bool identify_innermost(pid_t pid, struct namespace_id *namespace, uint32
 	return true;
 }
 
-static struct error *identify(struct task_filter *task_filter)
+/* False if the process has ended. */
+static bool identify(pid_t pid, struct named_process *ret)
 {
-	const bool is_initial = pid_namespace__is_initial();
-
-	for (size_t i = 0; i < task_filter->traced->pid_count; i++) {
-		const pid_t pid = task_filter->traced->pids[i];
-
-		task_filter->state->ids[i] = pid;
-		if (!is_initial && !identify_innermost(pid, &task_filter->namespaces[i],
-						       &task_filter->state->ids[i]))
-			return error__new(ERROR_NOT_FOUND,
-					  "Cannot find the PID namespace of process %d.", pid);
-	}
-	return NULL;
+	*ret = (struct named_process){ pid, .id = pid };
+	return pid_namespace__is_initial() || identify_innermost(pid, &ret->namespace, &ret->id);
 }
 
-static struct slot ids_slot(size_t index)
+static int find_namespace(const struct task_filter *task_filter, struct namespace_id wanted)
 {
-	return slot__at(R1, offsetof(struct state, ids) + index * sizeof(uint32_t));
+	for (guint i = 0; i < task_filter->namespaces->len; i++)
+		if (g_array_index(task_filter->namespaces, struct namespace_id, i).inode ==
+		    wanted.inode)
+			return i;
+	return -1;
+}
+
+static size_t byte_offset(const struct task_filter *task_filter, int namespace, uint32_t id)
+{
+	return offsetof(struct state, bitmaps) + (size_t) namespace * task_filter->bitmap_size +
+	       id / 8;
+}
+
+static void set_named(struct task_filter *task_filter, const struct named_process *process,
+		      bool is_named)
+{
+	const int namespace = find_namespace(task_filter, process->namespace);
+	const uint8_t bit = 1 << process->id % 8;
+	uint8_t *byte;
+
+	if (namespace < 0)
+		return;
+	byte = (uint8_t *)task_filter->state + byte_offset(task_filter, namespace, process->id);
+	*byte = is_named ? *byte | bit : *byte & ~bit;
 }
 
 /* Leaves the current process's ID in R0, which is 0 if it is not in @namespace. */
@@ -105,18 +135,24 @@ static void emit_process_id(struct code *code, struct namespace_id namespace, st
 }
 
 static void emit_if_named(const struct task_filter *task_filter, struct code *code,
-			  struct label named)
+			  struct slot buffer, struct label named)
 {
-	const struct slot buffer = code__reserve(code, sizeof(struct bpf_pidns_info));
+	for (guint i = 0; i < task_filter->namespaces->len; i++) {
+		const struct label next = code__label(code);
 
-	for (size_t i = 0; i < task_filter->traced->pid_count; i++) {
-		if (!i ||
-		    task_filter->namespaces[i].inode != task_filter->namespaces[i - 1].inode) {
-			emit_process_id(code, task_filter->namespaces[i], buffer);
-			code__map_value(code, R1, task_filter->memory.map, 0);
-		}
-		code__load(code, R2, ids_slot(i), sizeof(uint32_t));
-		code__if_reg(code, R0, BPF_JEQ, R2, named);
+		emit_process_id(code,
+				g_array_index(task_filter->namespaces, struct namespace_id, i),
+				buffer);
+		code__move(code, R2, R0);
+		code__alu(code, R2, BPF_RSH, 3);
+		code__if(code, R2, BPF_JGE, task_filter->bitmap_size, next);
+		code__map_value(code, R1, task_filter->memory.map, byte_offset(task_filter, i, 0));
+		code__alu_reg(code, R1, BPF_ADD, R2);
+		code__load(code, R1, slot__at(R1, 0), 1);
+		code__alu(code, R0, BPF_AND, 7);
+		code__alu_reg(code, R1, BPF_RSH, R0);
+		code__if(code, R1, BPF_JSET, 1, named);
+		code__place(code, next);
 	}
 }
 
@@ -126,18 +162,30 @@ static struct slot first_task_slot(const struct task_filter *task_filter, struct
 	return slot__at(R1, offsetof(struct state, first_task));
 }
 
-static void emit_unless_descendant(const struct task_filter *task_filter, struct code *code,
-				   struct label outside)
+static void emit_unless_later(const struct task_filter *task_filter, struct code *code,
+			      struct slot buffer, struct label outside)
 {
-	const struct slot task = code__reserve(code, 8);
 	const struct label inside = code__label(code);
 
+	if (task_filter->tasks < 0) {
+		code__goto(code, outside);
+		return;
+	}
 	code__call(code, BPF_FUNC_get_current_task);
 	code__load(code, R2, first_task_slot(task_filter, code), 8);
 	code__if_reg(code, R0, BPF_JEQ, R2, inside);
-	code__store(code, task, R0, 8);
-	code__lookup(code, task_filter->tasks, task, outside);
+	code__store(code, buffer, R0, 8);
+	code__lookup(code, task_filter->tasks, buffer, outside);
 	code__place(code, inside);
+}
+
+static void emit_unless_in_cgroup(const struct task_filter *task_filter, struct code *code,
+				  struct label outside)
+{
+	code__map(code, R1, task_filter->cgroups);
+	code__set(code, R2, 0);
+	code__call(code, BPF_FUNC_current_task_under_cgroup);
+	code__if(code, R0, BPF_JNE, 1, outside);
 }
 
 void task_filter__emit_switch(const struct task_filter *task_filter, struct code *code,
@@ -151,35 +199,36 @@ void task_filter__emit_switch(const struct task_filter *task_filter, struct code
 void task_filter__emit(const struct task_filter *task_filter, struct code *code,
 		       struct label outside)
 {
+	const struct slot buffer = code__reserve(code, task_filter->comm ? COMM_SIZE : 8);
 	const struct label inside = code__label(code);
 
 	task_filter__emit_switch(task_filter, code, outside);
-	switch (task_filter->traced->kind) {
-	case TRACED_MACHINE:
-		emit_if_named(task_filter, code, outside);
-		break;
-	case TRACED_PROCESSES:
-		emit_if_named(task_filter, code, inside);
-		code__goto(code, outside);
-		break;
-	case TRACED_COMMAND:
-		emit_unless_descendant(task_filter, code, outside);
-		break;
-	}
+	if (task_filter->traced->kind == TRACED_MACHINE)
+		emit_if_named(task_filter, code, buffer, outside);
+	if (task_filter->traced->kind == TRACED_PROCESSES)
+		emit_if_named(task_filter, code, buffer, inside);
+	if (task_filter->traced->kind != TRACED_MACHINE)
+		emit_unless_later(task_filter, code, buffer, outside);
+	if (task_filter->cgroups >= 0)
+		emit_unless_in_cgroup(task_filter, code, outside);
+	if (task_filter->comm)
+		comm_filter__emit(task_filter->comm, code, buffer, outside);
 	code__place(code, inside);
 }
 
-/* The hooks of a command. Each gets its tracepoint's arguments at R6, and ends at @done. */
+/* The hooks. Each gets its tracepoint's arguments at R6, and ends at @done. */
 
 /* An exec renames the task right after it has enabled its perf events, so both start together. */
 static void on_rename(const struct task_filter *task_filter, struct code *code, struct label done)
 {
+	const uint32_t id = g_array_index(task_filter->named, struct named_process, 0).id;
 	const struct label named = code__label(code);
 
-	emit_if_named(task_filter, code, named);
+	emit_if_named(task_filter, code, code__reserve(code, 8), named);
 	code__goto(code, done);
 	code__place(code, named);
-	code__store_number(code, ids_slot(0), NO_PROCESS, sizeof(uint32_t));
+	code__map_value(code, R1, task_filter->memory.map, byte_offset(task_filter, 0, id));
+	code__store_number(code, slot__at(R1, 0), 0, 1);
 	code__call(code, BPF_FUNC_get_current_task);
 	code__store(code, first_task_slot(task_filter, code), R0, 8);
 }
@@ -192,12 +241,29 @@ static struct slot keep_argument(struct code *code, int index)
 	return copy;
 }
 
+static void emit_if_thread(struct code *code, struct label thread)
+{
+	code__load(code, R1, slot__at(R6, 8), 8);
+	code__if(code, R1, BPF_JSET, CLONE_THREAD, thread);
+}
+
 static void on_fork(const struct task_filter *task_filter, struct code *code, struct label done)
 {
 	const struct slot child = keep_argument(code, 0);
-	const struct label stranger = code__label(code);
+	const struct slot buffer = code__reserve(code, 8);
+	const struct label stranger = code__label(code), named = code__label(code),
+			   add = code__label(code);
 
-	emit_unless_descendant(task_filter, code, stranger);
+	if (task_filter->traced->kind == TRACED_PROCESSES)
+		emit_if_named(task_filter, code, buffer, named);
+	emit_unless_later(task_filter, code, buffer, stranger);
+	if (!task_filter->traced->no_children)
+		code__goto(code, add);
+	emit_if_thread(code, add);
+	code__goto(code, stranger);
+	code__place(code, named);
+	emit_if_thread(code, done);
+	code__place(code, add);
 	code__update(code, task_filter->tasks, child, child, BPF_ANY);
 	code__if(code, R0, BPF_JEQ, 0, done);
 	shared_memory__emit_increment(&task_filter->memory, code,
@@ -247,58 +313,31 @@ static struct error *hook_tasks(struct task_filter *task_filter)
 	TRY(hook(task_filter, "sched_process_free", on_free));
 	/* Unlike sched_process_fork, this one sees the threads that io_uring makes. */
 	TRY(hook(task_filter, "task_newtask", on_fork));
-	return hook(task_filter, "task_rename", on_rename);
-}
-
-struct error *task_filter__learn_tasks(struct task_filter *task_filter)
-{
-	struct error *err;
-
-	if (task_filter->traced->kind != TRACED_COMMAND || task_filter->tasks >= 0)
-		return NULL;
-	err = hook_tasks(task_filter);
-	if (err) {
-		g_array_set_size(task_filter->hooks, 0);
-		fd__close(&task_filter->tasks);
-	}
-	return err;
-}
-
-/* Its second argument is the ID that the thread had before. */
-static void on_exec(const struct task_filter *task_filter, struct code *code, struct label done)
-{
-	code__call(code, BPF_FUNC_get_current_pid_tgid);
-	code__load(code, R1, slot__at(R6, 8), 8);
-	code__alu_reg(code, R0, BPF_XOR, R1);
-	code__alu(code, R0, BPF_LSH, 32);
-	code__if(code, R0, BPF_JEQ, 0, done);
-	task_filter__emit(task_filter, code, done);
-	shared_memory__emit_increment(&task_filter->memory, code,
-				      offsetof(struct state, thread_execs));
-}
-
-struct error *task_filter__watch_thread_execs(struct task_filter *task_filter)
-{
-	if (!task_filter->watches_execs)
-		TRY(hook(task_filter, "sched_process_exec", on_exec));
-	task_filter->watches_execs = true;
-	return NULL;
+	return task_filter->traced->kind == TRACED_COMMAND
+		       ? hook(task_filter, "task_rename", on_rename)
+		       : NULL;
 }
 
 /* Forgets each process as it ends, since the run goes on and another may get its ID. */
 static void *watch(void *context)
 {
 	struct task_filter *task_filter = context;
-	struct pollfd *fds = (void *)task_filter->watched->data;
-	const size_t count = task_filter->traced->pid_count;
+	struct pollfd *stop = (void *)task_filter->watched->data, *pidfds = stop + 1;
+	const size_t count = task_filter->watched->len - 1;
 
-	while (!fds[count].revents) {
-		poll(fds, count + 1, -1);
-		for (size_t i = 0; i < count; i++) {
-			if (!fds[i].revents)
+	while (!stop->revents) {
+		poll(stop, count + 1, count < task_filter->named->len ? LOOK_INTERVAL_MS : -1);
+		for (size_t i = 0; i < task_filter->named->len; i++) {
+			struct named_process *process =
+				&g_array_index(task_filter->named, struct named_process, i);
+
+			if (!process->pid ||
+			    (i < count ? !pidfds[i].revents : process__is_alive(process->pid)))
 				continue;
-			g_atomic_int_set(&task_filter->state->ids[i], NO_PROCESS);
-			fd__close(&fds[i].fd);
+			set_named(task_filter, process, false);
+			process->pid = 0;
+			if (i < count)
+				fd__close(&pidfds[i].fd);
 		}
 	}
 	return NULL;
@@ -306,38 +345,124 @@ static void *watch(void *context)
 
 static struct error *start_watcher(struct task_filter *task_filter)
 {
-	const size_t count = task_filter->traced->pid_count;
+	const struct pollfd stop = { eventfd(0, EFD_CLOEXEC), POLLIN, 0 };
 
-	for (size_t i = 0; i <= count; i++) {
-		struct pollfd entry = { .events = POLLIN };
+	if (stop.fd < 0)
+		return error__system(errno, "Cannot watch the processes");
+	g_array_append_val(task_filter->watched, stop);
+	array_for_each (const struct named_process, process, task_filter->named) {
+		const int pidfd =
+			task_filter->watched->len > PIDFD_LIMIT ? -1 : pidfd_open(process->pid, 0);
 
-		entry.fd = i < count ? pidfd_open(task_filter->traced->pids[i], 0)
-				     : eventfd(0, EFD_CLOEXEC);
-		if (entry.fd < 0 && (i == count || errno != ESRCH))
-			return error__system(errno, "Cannot watch the processes");
-		if (entry.fd < 0)
-			task_filter->state->ids[i] = NO_PROCESS;
-		g_array_append_val(task_filter->watched, entry);
+		if (pidfd < 0)
+			break;
+		g_array_append_vals(task_filter->watched, &(struct pollfd){ pidfd, POLLIN, 0 }, 1);
 	}
-	task_filter->watcher = g_thread_new("gate", watch, task_filter);
+	task_filter->watcher = g_thread_new("probe", watch, task_filter);
+	return NULL;
+}
+
+/* The hook sees the forks of a process once that is named, and the next round any earlier ones. */
+static void name_descendants(struct task_filter *task_filter)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+	size_t before = 0;
+
+	array_for_each (const struct named_process, process, task_filter->named)
+		g_hash_table_add(seen, GINT_TO_POINTER(process->pid));
+	for (int round = 0; round < THREAD_ROUNDS && before < task_filter->named->len; round++) {
+		g_autoptr(GArray) pids = traced_tasks__processes(task_filter->traced);
+		struct named_process process;
+
+		before = task_filter->named->len;
+		array_for_each (const pid_t, pid, pids) {
+			if (!g_hash_table_add(seen, GINT_TO_POINTER(*pid)) ||
+			    !identify(*pid, &process))
+				continue;
+			g_array_append_val(task_filter->named, process);
+			set_named(task_filter, &process, true);
+		}
+	}
+}
+
+struct error *task_filter__learn_tasks(struct task_filter *task_filter)
+{
+	const struct traced_tasks *traced = task_filter->traced;
+	struct error *err = NULL;
+
+	if (traced->kind == TRACED_MACHINE || task_filter->has_learned)
+		return NULL;
+	if (traced->kind == TRACED_COMMAND || !traced->no_children)
+		err = hook_tasks(task_filter);
+	if (!err && traced->kind == TRACED_PROCESSES) {
+		name_descendants(task_filter);
+		err = start_watcher(task_filter);
+	}
+	if (err) {
+		g_array_set_size(task_filter->hooks, 0);
+		fd__close(&task_filter->tasks);
+	}
+	task_filter->has_learned = !err;
+	return err;
+}
+
+/* Programs have the namespaces and the size of the bitmaps built in, so both are settled here. */
+static struct error *name_processes(struct task_filter *task_filter)
+{
+	const struct traced_tasks *traced = task_filter->traced;
+	g_autoptr(GArray) pids =
+		traced->kind == TRACED_MACHINE
+			? g_array_append_vals(array__new(pid_t), traced->own, traced->own_count)
+			: traced_tasks__processes(traced);
+	uint32_t highest = traced->kind == TRACED_PROCESSES ? PID_LIMIT : 0;
+	struct named_process process;
+
+	array_for_each (const pid_t, pid, pids) {
+		if (!identify(*pid, &process))
+			continue;
+		g_array_append_val(task_filter->named, process);
+		if (find_namespace(task_filter, process.namespace) < 0)
+			g_array_append_val(task_filter->namespaces, process.namespace);
+		highest = MAX(highest, process.id);
+	}
+	if (traced->kind == TRACED_COMMAND && !task_filter->named->len)
+		return error__system(ESRCH, "Cannot follow the command");
+	task_filter->bitmap_size = highest / 8 + 1;
+	TRY(shared_memory__init(&task_filter->memory,
+				byte_offset(task_filter, task_filter->namespaces->len, 0)));
+	task_filter->state = task_filter->memory.data;
+	array_for_each (const struct named_process, each, task_filter->named)
+		set_named(task_filter, each, true);
+	return NULL;
+}
+
+static struct error *hold_cgroup(struct task_filter *task_filter, const char *path)
+{
+	autoclose int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	TRY(kernel_map__create(BPF_MAP_TYPE_CGROUP_ARRAY, sizeof(int), sizeof(int), 1,
+			       &task_filter->cgroups));
+	if (bpf_map_update_elem(task_filter->cgroups, &(int){ 0 }, &folder, BPF_ANY))
+		return error__system(errno, "Cannot follow the cgroup %s", path);
 	return NULL;
 }
 
 struct error *task_filter__new(const struct traced_tasks *traced, struct task_filter **ret)
 {
-	autofree(task_filter) task_filter = g_new0(struct task_filter, 1);
+	autofree(task_filter) task_filter = g_new(struct task_filter, 1);
 
-	task_filter->traced = traced;
-	task_filter->namespaces = g_new0(struct namespace_id, traced->pid_count);
-	task_filter->tasks = -1;
-	task_filter->hooks = fd_list__new();
-	task_filter->watched = array__new(struct pollfd);
-	TRY(shared_memory__init(&task_filter->memory,
-				sizeof(struct state) + traced->pid_count * sizeof(uint32_t)));
-	task_filter->state = task_filter->memory.data;
-	TRY(identify(task_filter));
-	if (traced->kind == TRACED_PROCESSES && traced->pid_count > 1)
-		TRY(start_watcher(task_filter));
+	*task_filter = (struct task_filter){ traced,
+					     array__new(struct named_process),
+					     array__new(struct namespace_id),
+					     .tasks = -1,
+					     .cgroups = -1,
+					     .hooks = fd_list__new(),
+					     .watched = array__new(struct pollfd) };
+	TRY(name_processes(task_filter));
+	if (traced->cgroup)
+		TRY(hold_cgroup(task_filter, traced->cgroup));
+	if (traced->comm)
+		TRY(comm_filter__new(traced->comm, &task_filter->comm));
 	*ret = g_steal_pointer(&task_filter);
 	return NULL;
 }
@@ -347,10 +472,7 @@ void task_filter__free(struct task_filter *task_filter)
 	if (!task_filter)
 		return;
 	if (task_filter->watcher) {
-		eventfd_write(g_array_index(task_filter->watched, struct pollfd,
-					    task_filter->watched->len - 1)
-				      .fd,
-			      1);
+		eventfd_write(g_array_index(task_filter->watched, struct pollfd, 0).fd, 1);
 		g_thread_join(task_filter->watcher);
 	}
 	array_for_each (struct pollfd, entry, task_filter->watched)
@@ -359,7 +481,10 @@ void task_filter__free(struct task_filter *task_filter)
 	g_array_unref(task_filter->hooks);
 	fd__close(&task_filter->tasks);
 	shared_memory__exit(&task_filter->memory);
-	g_free(task_filter->namespaces);
+	fd__close(&task_filter->cgroups);
+	comm_filter__free(task_filter->comm);
+	g_array_unref(task_filter->named);
+	g_array_unref(task_filter->namespaces);
 	g_free(task_filter);
 }
 
@@ -368,15 +493,9 @@ void task_filter__set_open(struct task_filter *task_filter, bool is_open)
 	__atomic_store_n(&task_filter->state->is_open, is_open, __ATOMIC_SEQ_CST);
 }
 
-static uint64_t take(uint64_t *counter)
-{
-	return __atomic_exchange_n(counter, 0, __ATOMIC_RELAXED);
-}
-
 struct error *task_filter__collect(struct task_filter *task_filter, struct sink *sink)
 {
-	TRY(sink__lost(sink, take(&task_filter->state->unfollowed),
-		       "whole threads, too many to follow"));
-	return sink__lost(sink, take(&task_filter->state->thread_execs),
-			  "all after a thread's exec");
+	return sink__lost(sink,
+			  __atomic_exchange_n(&task_filter->state->unfollowed, 0, __ATOMIC_RELAXED),
+			  "whole threads, too many to follow");
 }

@@ -28,11 +28,5 @@ void task_filter__emit_switch(const struct task_filter *task_filter, struct code
 
 void task_filter__set_open(struct task_filter *task_filter, bool is_open);
 
-/*
- * Probes that are placed in one process belong to its first thread. If another thread calls exec,
- * it takes that one's place, and the new program has none. After this, that is reported as a loss.
- */
-must_check struct error *task_filter__watch_thread_execs(struct task_filter *task_filter);
-
-/* Reports those, and the tasks of a command that found no room in the table. */
+/* Reports the tasks that found no room in the table. */
 must_check struct error *task_filter__collect(struct task_filter *task_filter, struct sink *sink);

@@ -63,6 +63,18 @@ struct hit {
 	uint32_t depth; /* with --graph: how many probed calls of its thread are open around it */
 };
 
+/*
+ * A task outside the reader's PID namespace has no ID there, and no record names it. It goes by
+ * @tid, its ID in the initial namespace, which is 0 for an idle task.
+ */
+static inline void hit__set_outside_task(struct hit *hit, uint32_t tid)
+{
+	if (!tid)
+		return;
+	hit->origin.pid = hit->origin.tid = tid;
+	hit->comm = "(outside)";
+}
+
 /* A perf record other than a sample: COMM, FORK, EXIT, MMAP, MMAP2, KSYMBOL or BPF_EVENT. */
 struct sideband {
 	struct origin origin;
@@ -100,7 +112,10 @@ struct sink_ops {
 #define LOST_TABLE_FULL "table full"
 #define LOST_KERNEL "missed by the kernel"
 #define LOST_RETURN "missed return"
-/* This one counts the gaps, since nothing could count the hits in them. */
+#define LOST_UNKNOWN_TASK "unknown thread"
+/* These count the gaps, since nothing could count the hits in them. */
+#define LOST_SETUID "the exec of a setuid or setgid program took the probes from a process"
+#define LOST_LATE_FORK "a process may have lost its probes when a child ended, as probe ran late"
 #define LOST_CPU_ONLINE "a CPU came online, and ran for a moment before it was followed"
 
 must_check struct error *sink__hit(struct sink *sink, const struct hit *hit);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "util/base/proc.h"
 #include "util/hit/records.h"
 
 enum {
@@ -48,22 +49,9 @@ static const struct comm_entry *comm_table__set(struct comm_table *comms, uint32
 	return task;
 }
 
-static char *read_comm(uint32_t tid)
-{
-	g_autofree char *path = g_strdup_printf("/proc/%u/comm", tid);
-	char *comm;
-	size_t size;
-
-	if (!g_file_get_contents(path, &comm, &size, NULL))
-		return NULL;
-	if (size)
-		comm[size - 1] = '\0';
-	return comm;
-}
-
 static const struct comm_entry *comm_table__add_unknown(struct comm_table *comms, uint32_t tid)
 {
-	g_autofree char *comm = tid && comms->is_live ? read_comm(tid) : NULL;
+	g_autofree char *comm = tid && comms->is_live ? task__comm(tid) : NULL;
 
 	if (!comm)
 		comm = tid ? g_strdup_printf(":%d", (int)tid) : g_strdup("swapper");

@@ -24,6 +24,12 @@ int perf_event__open(const struct perf_event_attr *attr, pid_t tid, int cpu)
 	return syscall(SYS_perf_event_open, attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
+int perf_event__open_cgroup(const struct perf_event_attr *attr, int cgroup, int cpu)
+{
+	return syscall(SYS_perf_event_open, attr, cgroup, cpu, -1,
+		       PERF_FLAG_FD_CLOEXEC | PERF_FLAG_PID_CGROUP);
+}
+
 void perf_event__warm_up(void)
 {
 	const struct perf_event_attr attr = { PERF_TYPE_SOFTWARE, sizeof(attr), PERF_COUNT_SW_DUMMY,
@@ -40,8 +46,7 @@ struct error *perf_event__error(int errnum)
 	if (errnum == EACCES || errnum == EPERM)
 		return error__hint(err, "Watching probes live needs root: try again with sudo.");
 	if (errnum == EMFILE || errnum == ENFILE)
-		return error__hint(err, "It takes a descriptor per CPU and followed thread: "
-					"raise the limit with `ulimit -n`.");
+		return error__hint(err, "Raise the limit on open files with `ulimit -n`.");
 	if (errnum == ENOSYS)
 		return error__hint(err, "Watching probes live needs CONFIG_PERF_EVENTS.");
 	return err;

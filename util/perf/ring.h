@@ -22,6 +22,8 @@ struct ring {
 
 /* perf_event_open(), with a descriptor that closes at an exec. */
 int perf_event__open(const struct perf_event_attr *attr, pid_t tid, int cpu);
+/* The same for the tasks in and below the cgroup whose folder is open as @cgroup. */
+int perf_event__open_cgroup(const struct perf_event_attr *attr, int cgroup, int cpu);
 /* The first per-task event waits out an RCU grace period. After this, none does for a second. */
 void perf_event__warm_up(void);
 /* The error for an errno of perf_event_open(), with a hint. */

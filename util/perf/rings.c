@@ -10,12 +10,15 @@
 
 #include <bpf/bpf.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <sched.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <time.h>
 
 #include "util/base/array.h"
+#include "util/base/fd_store.h"
+#include "util/base/glob.h"
 #include "util/base/proc.h"
 #include "util/perf/comm_table.h"
 #include "util/perf/cpus.h"
@@ -43,7 +46,9 @@ struct rings {
 	struct perf_event_attr attr;
 	GArray *cpus; /* of struct ring_queue, by CPU number; empty until the first evsel opens */
 	GPtrArray *queues;
-	struct sink *listener; /* or NULL */
+	struct task_table *tasks;
+	int cgroup; /* its folder, or -1 */
+	bool has_own_ids; /* in a PID namespace, whose IDs trace events do not hold */
 	int epoll_fd;
 	int uevents; /* or -1 */
 	int64_t cpus_checked_us;
@@ -57,7 +62,6 @@ struct rings {
 	int64_t started_us;
 	uint64_t time; /* of the last record passed on */
 	uint64_t lost, lost_reported;
-	bool has_sideband_gap;
 };
 
 struct ring_queue {
@@ -86,6 +90,7 @@ struct evsel {
 	struct rings *rings;
 	struct sample_decoder *decoder;
 	struct perf_event_attr attr;
+	enum evsel_scope scope;
 	bool is_silent, is_cpu_wide, is_enabled;
 	char *filter; /* or NULL */
 	GArray *descriptors;
@@ -93,6 +98,7 @@ struct evsel {
 	GArray *closed_ids; /* of descriptors that were replaced, whose samples may still come */
 	uint64_t closed_lost;
 	struct latest_sample *latest; /* per CPU, if a thread may hold the event twice */
+	struct fd_store *stored; /* the earlier descriptors of a silent one; or NULL */
 	GArray *program_holders; /* an fd_list */
 };
 
@@ -158,7 +164,9 @@ struct error *rings__new(const struct rings_options *options, struct rings **ret
 	autofree(rings) rings = g_new0(struct rings, 1);
 
 	rings->options = *options;
-	rings->uevents = -1;
+	rings->tasks = options->traced->table;
+	rings->has_own_ids = !pid_namespace__is_initial();
+	rings->uevents = rings->cgroup = -1;
 	rings->attr = common_attr(options->stacks);
 	if (options->mappings) /* a tracepoint has no address but this */
 		rings->attr.sample_type |= PERF_SAMPLE_IP;
@@ -175,6 +183,10 @@ struct error *rings__new(const struct rings_options *options, struct rings **ret
 	rings->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	if (rings->epoll_fd < 0)
 		return error__system(errno, "Cannot watch the ring buffers");
+	if (options->traced->cgroup)
+		rings->cgroup = open(options->traced->cgroup, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (options->traced->cgroup && rings->cgroup < 0)
+		return error__system(errno, "Cannot follow the cgroup %s", options->traced->cgroup);
 	*ret = g_steal_pointer(&rings);
 	return NULL;
 }
@@ -188,6 +200,7 @@ void rings__free(struct rings *rings)
 	arena__free(rings->arena);
 	fd__close(&rings->epoll_fd);
 	fd__close(&rings->uevents);
+	fd__close(&rings->cgroup);
 	g_free(rings);
 }
 
@@ -226,11 +239,6 @@ void rings__remove_queue(struct rings *rings, struct cpu_queue *queue)
 	g_ptr_array_remove(rings->queues, queue);
 }
 
-void rings__set_listener(struct rings *rings, struct sink *listener)
-{
-	rings->listener = listener;
-}
-
 static struct error *rings__map(struct rings *rings)
 {
 	g_autoptr(GArray) mapped = NULL;
@@ -256,8 +264,11 @@ static struct error *rings__map(struct rings *rings)
 static int evsel__open_event(struct evsel *evsel, pid_t tid, int cpu)
 {
 	struct perf_event_attr plain = evsel->attr;
-	int fd = perf_event__open(&evsel->attr, tid, cpu);
+	int fd;
 
+	if (evsel->scope == EVSEL_TRACED_TASKS && evsel->rings->cgroup >= 0)
+		return perf_event__open_cgroup(&evsel->attr, evsel->rings->cgroup, cpu);
+	fd = perf_event__open(&evsel->attr, tid, cpu);
 	if (fd >= 0 || errno != EINVAL || !plain.inherit_thread || evsel->descriptors->len)
 		return fd;
 	plain.inherit_thread = 0;
@@ -284,13 +295,29 @@ static struct error *evsel__open_on(struct evsel *evsel, pid_t tid, int cpu,
 		return error__system(errno, "Cannot enable an event on CPU %d", cpu);
 	descriptor.fd = g_steal_fd(&fd);
 	g_array_append_val(evsel->descriptors, descriptor);
-	g_hash_table_insert(evsel->rings->evsels_by_id, GSIZE_TO_POINTER(descriptor.id), evsel);
+	if (ring)
+		g_hash_table_insert(evsel->rings->evsels_by_id, GSIZE_TO_POINTER(descriptor.id),
+				    evsel);
 	return NULL;
+}
+
+/* Nothing is asked of a silent event again, so thousands of threads need not reach the limit. */
+static void evsel__store_descriptors(struct evsel *evsel)
+{
+	int fds[FD_STORE_BATCH];
+
+	for (size_t i = 0; i < FD_STORE_BATCH; i++)
+		fds[i] = g_array_index(evsel->descriptors, struct evsel_fd, i + 1).fd;
+	evsel->stored = evsel->stored ?: fd_store__new();
+	if (fd_store__take(evsel->stored, fds))
+		g_array_remove_range(evsel->descriptors, 1, FD_STORE_BATCH);
 }
 
 static struct error *evsel__open_thread(struct evsel *evsel, pid_t tid)
 {
 	evsel->is_cpu_wide = tid < 0;
+	if (evsel->is_silent && evsel->descriptors->len > FD_STORE_BATCH)
+		evsel__store_descriptors(evsel);
 	if (evsel->is_silent)
 		return evsel__open_on(evsel, tid, tid < 0 ? sched_getcpu() : -1, NULL);
 	array_for_each (const struct ring_queue, own, evsel->rings->cpus)
@@ -324,27 +351,26 @@ static void evsel__filter_out(struct evsel *evsel, const struct traced_tasks *tr
 {
 	g_autoptr(GString) filter = g_string_new(NULL);
 
-	if (evsel->attr.type != PERF_TYPE_TRACEPOINT || !pid_namespace__is_initial())
+	if (evsel->attr.type != PERF_TYPE_TRACEPOINT || evsel->rings->has_own_ids)
 		return;
-	for (size_t i = 0; i < traced->pid_count; i++)
+	for (size_t i = 0; i < traced->own_count; i++)
 		g_string_append_printf(filter, "%scommon_pid != %d", i ? " && " : "",
-				       traced->pids[i]);
+				       traced->own[i]);
 	evsel->filter = g_strdup(filter->str);
 }
 
 static struct error *evsel__open_traced(struct evsel *evsel, const struct traced_tasks *traced)
 {
-	if (traced->kind == TRACED_MACHINE) {
+	if (evsel->scope == EVSEL_TRACED_TASKS)
 		evsel__filter_out(evsel, traced);
+	if (evsel->scope != EVSEL_TRACED_THREADS)
 		return evsel__open_thread(evsel, -1);
-	}
 	evsel->attr.inherit = 1;
-	if (traced->kind == TRACED_COMMAND) {
-		evsel->attr.enable_on_exec = 1;
-		return evsel__open_thread(evsel, traced->pids[0]);
-	}
-	evsel->attr.inherit_thread = 1;
-	return evsel__open_processes(evsel, traced);
+	evsel->attr.inherit_thread = traced->no_children;
+	if (traced->kind != TRACED_COMMAND)
+		return evsel__open_processes(evsel, traced);
+	evsel->attr.enable_on_exec = 1;
+	return evsel__open_thread(evsel, traced->pids[0]);
 }
 
 static void evsel__log_attr(const struct evsel *evsel)
@@ -359,34 +385,39 @@ static void evsel__log_attr(const struct evsel *evsel)
 	log__debug(log, "%s", text->str);
 }
 
-struct error *evsel__open(struct rings *rings, const struct perf_event_attr *attr,
-			  enum evsel_scope scope, struct sample_decoder *decoder,
-			  struct evsel **ret)
+static struct error *evsel__new(const struct evsel *start, struct evsel **ret)
 {
-	autofree(evsel) evsel = g_new0(struct evsel, 1);
+	autofree(evsel) evsel = g_memdup2(start, sizeof(*start));
+	struct rings *rings = evsel->rings;
 
-	*evsel = (struct evsel){ .rings = rings,
-				 .decoder = decoder,
-				 .attr = *attr,
-				 .is_silent = scope == EVSEL_SILENT,
-				 .descriptors = array__new(struct evsel_fd),
-				 .map_entries = array__new(struct map_entry),
-				 .closed_ids = array__new(uint64_t),
-				 .program_holders = fd_list__new() };
+	evsel->descriptors = array__new(struct evsel_fd);
+	evsel->map_entries = array__new(struct map_entry);
+	evsel->closed_ids = array__new(uint64_t);
+	evsel->program_holders = fd_list__new();
 	evsel->attr.disabled = 1;
 	evsel__log_attr(evsel);
 	if (!evsel->is_silent)
 		TRY(rings__map(rings));
-	if (scope == EVSEL_EVERY_CPU)
-		TRY(evsel__open_thread(evsel, -1));
-	else
-		TRY(evsel__open_traced(evsel, rings->options.traced));
-	if (decoder)
+	TRY(evsel__open_traced(evsel, rings->options.traced));
+	if (evsel->decoder)
 		g_ptr_array_add(rings->evsels, evsel);
 	if (!evsel->is_silent)
 		g_ptr_array_add(rings->writers, evsel);
 	*ret = g_steal_pointer(&evsel);
 	return NULL;
+}
+
+struct error *evsel__open(struct rings *rings, const struct perf_event_attr *attr,
+			  enum evsel_scope scope, struct sample_decoder *decoder,
+			  struct evsel **ret)
+{
+	return evsel__new(&(struct evsel){ rings, decoder, *attr, scope }, ret);
+}
+
+struct error *evsel__open_silent(struct rings *rings, const struct perf_event_attr *attr,
+				 enum evsel_scope scope, struct evsel **ret)
+{
+	return evsel__new(&(struct evsel){ rings, NULL, *attr, scope, .is_silent = true }, ret);
 }
 
 void evsel__free(struct evsel *evsel)
@@ -399,6 +430,7 @@ void evsel__free(struct evsel *evsel)
 	}
 	array_for_each (const uint64_t, id, evsel->closed_ids)
 		g_hash_table_remove(evsel->rings->evsels_by_id, GSIZE_TO_POINTER(*id));
+	fd_store__free(evsel->stored);
 	g_array_unref(evsel->closed_ids);
 	g_array_unref(evsel->map_entries);
 	g_free(evsel->filter);
@@ -555,9 +587,9 @@ static void rings__forget_thread(struct rings *rings, uint32_t tid)
 				evsel->latest[cpu] = (struct latest_sample){ 0 };
 }
 
-/* Returns the decoder of a sample, or NULL if the sample is to be dropped. */
-static struct sample_decoder *rings__route(struct rings *rings, uint64_t id,
-					   const struct origin *origin)
+/* Returns the evsel of a sample, or NULL if the sample is to be dropped. */
+static const struct evsel *rings__route(struct rings *rings, uint64_t id,
+					const struct origin *origin)
 {
 	struct evsel *evsel = rings->latest_evsel;
 
@@ -566,10 +598,18 @@ static struct sample_decoder *rings__route(struct rings *rings, uint64_t id,
 		rings->latest_evsel = evsel;
 		rings->latest_id = id;
 	}
-	if (!evsel || (evsel->latest && evsel__repeats(evsel, id, origin)))
-		return NULL;
-	return traced_tasks__may_include(rings->options.traced, origin->pid) ? evsel->decoder
-									     : NULL;
+	return evsel && evsel->latest && evsel__repeats(evsel, id, origin) ? NULL : evsel;
+}
+
+static enum task_state rings__find_task(struct rings *rings, uint32_t pid)
+{
+	const char *glob = rings->options.traced->comm;
+	const enum task_state state = task_table__find(rings->tasks, pid);
+
+	if (state == TASK_TRACED && glob &&
+	    !glob__match(glob, comm_table__lookup(rings->comms, pid)))
+		return TASK_STRANGER;
+	return state;
 }
 
 /* An interrupt, or a CPU that stalled for long, can bring a record whose time has passed. */
@@ -581,52 +621,91 @@ static void rings__set_origin(struct rings *rings, const struct cpu_queue *queue
 	origin->cpu = queue->cpu;
 }
 
-void rings__identify(struct rings *rings, const struct cpu_queue *queue, struct hit *hit)
+enum task_state rings__identify(struct rings *rings, const struct cpu_queue *queue, struct hit *hit)
 {
+	const uint32_t tid = hit->origin.tid;
+	enum task_state state;
+
 	rings__set_origin(rings, queue, &hit->origin);
-	hit->comm = comm_table__lookup(rings->comms, hit->origin.tid);
+	hit->origin.pid = task_table__process_of(rings->tasks, tid);
+	state = rings__find_task(rings, hit->origin.pid);
+	if (state == TASK_TRACED)
+		hit->comm = comm_table__lookup(rings->comms, tid);
+	return state;
 }
 
-bool rings__has_lost_sideband(const struct rings *rings)
+/* The ID of a trace event's thread in the initial PID namespace, or else 0. */
+static uint32_t sample__common_pid(const struct sample *sample, const struct evsel *evsel)
 {
-	if (rings->has_sideband_gap)
-		return true;
-	return rings->attr.read_format ? evsel__count_lost(rings->sideband) : rings->lost_reported;
+	uint32_t words[2] = { 0 };
+
+	if (evsel->attr.type == PERF_TYPE_TRACEPOINT && sample->raw_size >= sizeof(words))
+		memcpy(words, sample->raw, sizeof(words));
+	return words[1];
 }
 
 static struct error *rings__pass_sample(struct rings *rings, const struct ring_queue *own,
 					struct sink *sink)
 {
-	struct sample_decoder *decoder;
+	enum task_state state = TASK_TRACED;
+	const struct evsel *evsel;
 	struct sample sample;
 	struct hit hit;
 
 	if (!sample__parse(&rings->attr, own->ring.record, &sample))
 		return sink__lost(sink, 1, "damaged sample");
 	rings__set_origin(rings, &own->queue, &sample.origin);
-	decoder = rings__route(rings, sample.id, &sample.origin);
-	if (!decoder)
+	evsel = rings__route(rings, sample.id, &sample.origin);
+	if (!evsel)
 		return NULL;
+	/* A thread's last hits come after it has given up its ID. */
+	if (sample.origin.tid == UINT32_MAX && !rings->has_own_ids &&
+	    sample__common_pid(&sample, evsel)) {
+		sample.origin.tid = sample__common_pid(&sample, evsel);
+		sample.origin.pid = task_table__process_of(rings->tasks, sample.origin.tid);
+	}
+	if (evsel->scope == EVSEL_TRACED_TASKS ||
+	    (evsel->attr.inherit && rings->options.traced->no_children))
+		state = rings__find_task(rings, sample.origin.pid);
+	if (state != TASK_TRACED)
+		return sink__lost(sink, state == TASK_UNKNOWN, LOST_UNKNOWN_TASK);
 	hit = (struct hit){ .origin = sample.origin,
 			    .comm = comm_table__lookup(rings->comms, sample.origin.tid),
 			    .ip = sample.ip,
 			    .raw_stack = sample.stack };
-	return decoder->decode(decoder, sample.raw, sample.raw_size, &hit, sink);
+	if (!hit.origin.tid)
+		hit__set_outside_task(&hit, sample__common_pid(&sample, evsel));
+	return evsel->decoder->decode(evsel->decoder, sample.raw, sample.raw_size, &hit, sink);
 }
 
 static struct error *rings__pass_sideband(struct rings *rings, const struct ring_queue *own,
 					  struct sink *sink)
 {
+	const uint32_t type = own->ring.record->type;
 	struct sideband sideband;
+	uint32_t pid;
 
 	if (!sideband__parse(&rings->attr, own->ring.record, &sideband))
 		return NULL;
 	rings__set_origin(rings, &own->queue, &sideband.origin);
+	if (type == PERF_RECORD_KSYMBOL || type == PERF_RECORD_BPF_EVENT)
+		return sink__sideband(sink, &sideband);
+	/* All the others begin with their process, which is 0 outside the PID namespace. */
+	pid = ((const struct comm_record *)sideband.record)->pid;
+	task_table__update(rings->tasks, &sideband);
+	if (!pid || task_table__find(rings->tasks, pid) == TASK_STRANGER)
+		return NULL;
 	comm_table__update(rings->comms, &sideband);
-	if (sideband.record->type == PERF_RECORD_EXIT)
+	if (type == PERF_RECORD_EXIT)
 		rings__forget_thread(rings, sideband.origin.tid);
-	TRY(sink__sideband(rings->listener, &sideband));
 	return sink__sideband(sink, &sideband);
+}
+
+/* For when a ring may have been full. */
+static void rings__check_sideband(struct rings *rings)
+{
+	if (rings->sideband && (!rings->attr.read_format || evsel__count_lost(rings->sideband)))
+		task_table__note_gap(rings->tasks);
 }
 
 /*
@@ -637,6 +716,7 @@ static struct error *rings__pass_lost(struct rings *rings, uint64_t limit, struc
 {
 	uint64_t count = limit;
 
+	rings__check_sideband(rings);
 	if (rings->attr.read_format) {
 		if (rings->lost - rings->lost_reported < limit) {
 			rings->lost = 0;
@@ -674,6 +754,9 @@ static void ring_queue__refresh(struct cpu_queue *queue)
 
 	ring__refresh(&own->ring, &own->rings->attr);
 	ring_queue__update(own);
+	/* Its LOST record comes too late for the hits that other CPUs have by now. */
+	if (ring__backlog(&own->ring) > own->ring.size / 2)
+		rings__check_sideband(own->rings);
 }
 
 static struct error *ring_queue__pass(struct cpu_queue *queue, struct sink *sink)
@@ -715,7 +798,8 @@ static struct error *ring_queue__check_cpu(struct ring_queue *own, struct sink *
 		if (!evsel->is_cpu_wide && !is_new)
 			continue;
 		has_gap |= evsel->decoder || evsel == rings->ksymbols;
-		rings->has_sideband_gap |= evsel == rings->sideband;
+		if (evsel == rings->sideband)
+			task_table__note_gap(rings->tasks);
 		TRY(evsel->is_cpu_wide ? evsel__reopen_cpu(evsel, &own->ring)
 				       : evsel__extend_threads(evsel, &own->ring));
 	}
@@ -743,20 +827,27 @@ static struct error *rings__check_cpus(struct rings *rings, bool is_last, struct
 	return NULL;
 }
 
-/* Names are read now, since a thread may be gone by the time that its hits are. */
+/*
+ * Names are read now, since a thread may be gone by the time that its hits are. Any process may yet
+ * take the name or join the cgroup that is traced.
+ */
 static struct error *rings__synthesize_tasks(struct rings *rings, struct sink *sink)
 {
-	const struct traced_tasks *traced = rings->options.traced;
-	g_autoptr(GArray) tids = traced_tasks__threads(traced);
+	struct traced_tasks candidates = *rings->options.traced;
+	g_autoptr(GArray) pids = NULL;
 
-	array_for_each (const pid_t, tid, tids)
-		comm_table__lookup(rings->comms, *tid);
-	if (!rings->options.mappings || traced->kind == TRACED_COMMAND)
-		return NULL;
-	if (traced->kind == TRACED_MACHINE)
-		return synthesize__all_processes(sink);
-	for (size_t i = 0; i < traced->pid_count; i++)
-		TRY(synthesize__process(sink, traced->pids[i]));
+	candidates.comm = candidates.cgroup = NULL;
+	pids = traced_tasks__processes(&candidates);
+	array_for_each (const pid_t, pid, pids) {
+		g_autoptr(GArray) tids = proc__list("/proc/%d/task", *pid);
+
+		array_for_each (const pid_t, tid, tids) {
+			comm_table__lookup(rings->comms, *tid);
+			task_table__add_thread(rings->tasks, *pid, *tid);
+		}
+		if (rings->options.mappings && candidates.kind != TRACED_COMMAND)
+			TRY(synthesize__process(sink, *pid));
+	}
 	return NULL;
 }
 
@@ -793,16 +884,19 @@ static struct error *rings__watch_ksymbols(struct rings *rings, struct sink *sin
 
 struct error *rings__start(struct rings *rings, struct sink *sink)
 {
+	const struct traced_tasks *traced = rings->options.traced;
 	struct perf_event_attr attr = dummy_attr(rings);
 
-	/* Totals from the kernel need no rings. */
-	if (!rings->evsels->len && !rings->queues->len && !rings->options.bpf_events)
+	/* Totals from the kernel need no rings, but only sideband tells of all that -p waits for.
+	 */
+	if (!rings->evsels->len && !rings->queues->len && !rings->options.bpf_events &&
+	    (traced->kind != TRACED_PROCESSES || traced->no_children))
 		return NULL;
 	rings->started_us = g_get_monotonic_time();
 	attr.task = attr.comm = attr.comm_exec = 1;
 	attr.mmap = attr.mmap2 = rings->options.mappings;
 
-	TRY(evsel__open(rings, &attr, EVSEL_TRACED_TASKS, NULL, &rings->sideband));
+	TRY(evsel__open(rings, &attr, EVSEL_EVERY_CPU, NULL, &rings->sideband));
 	TRY(evsel__enable(rings->sideband));
 	if (rings->options.bpf_events || rings->options.stacks)
 		TRY(rings__watch_ksymbols(rings, sink));
@@ -827,6 +921,17 @@ struct error *rings__read(struct rings *rings, struct sink *sink)
 	epoll_wait(rings->epoll_fd, woken, G_N_ELEMENTS(woken), 0);
 	TRY(rings__check_cpus(rings, false, sink));
 	return cpu_queues__merge(rings->queues, rings__pause_ms(rings) * UINT64_C(1000000), sink);
+}
+
+/* The last to end may have forked just before, and that record is still held back. */
+struct error *rings__check_end(struct rings *rings, struct sink *sink, bool *ret)
+{
+	*ret = false;
+	if (rings->options.traced->kind != TRACED_PROCESSES || task_table__has_living(rings->tasks))
+		return NULL;
+	TRY(cpu_queues__merge(rings->queues, 0, sink));
+	*ret = !task_table__has_members(rings->tasks);
+	return NULL;
 }
 
 struct error *rings__drain(struct rings *rings, struct sink *sink)

@@ -6,7 +6,7 @@
 
 #include "util/base/log.h"
 #include "util/hit/records.h"
-#include "util/hit/traced_tasks.h"
+#include "util/hit/task_table.h"
 #include "util/perf/cpu_queue.h"
 
 struct rings_options {
@@ -35,18 +35,17 @@ int rings__fd(const struct rings *rings);
 int rings__pause_ms(const struct rings *rings);
 /* Passes to @sink, in time order, all records but the newest. */
 must_check struct error *rings__read(struct rings *rings, struct sink *sink);
+/* With -p: sets *@ret once all traced processes have ended. It may pass on records to be sure. */
+must_check struct error *rings__check_end(struct rings *rings, struct sink *sink, bool *ret);
 /* Once the evsels are disabled: passes on all that is left, and the last losses. */
 must_check struct error *rings__drain(struct rings *rings, struct sink *sink);
 
 /* Merges in records from outside perf, before the start. @fd polls readable when they pile up. */
 must_check struct error *rings__add_queue(struct rings *rings, struct cpu_queue *queue, int fd);
 void rings__remove_queue(struct rings *rings, struct cpu_queue *queue);
-/* Gives a hit of such a queue, which has its IDs, the rest of its origin and its comm. */
-void rings__identify(struct rings *rings, const struct cpu_queue *queue, struct hit *hit);
-/* @listener gets each sideband record too, in its place among the queues' records. May be NULL. */
-void rings__set_listener(struct rings *rings, struct sink *listener);
-/* After the start: whether a full ring has cost a record of a fork, an exec or an exit. */
-bool rings__has_lost_sideband(const struct rings *rings);
+/* Gives a hit of such a queue, which has its thread's ID, the rest of its origin and its comm. */
+enum task_state rings__identify(struct rings *rings, const struct cpu_queue *queue,
+				struct hit *hit);
 
 /* Turns samples into hits. It is embedded in the struct that implements it. */
 struct sample_decoder {
@@ -59,13 +58,14 @@ struct sample_decoder {
 				struct hit *hit, struct sink *sink);
 };
 
-/* A perf event with its descriptors, one for each CPU and thread, as in perf. */
+/* A perf event with its descriptors, one for each CPU, or for each CPU and thread. */
 struct evsel;
 
 enum evsel_scope {
-	EVSEL_TRACED_TASKS, /* fires in the traced tasks alone */
-	EVSEL_SILENT, /* arms the event for the traced tasks, but needs no ring and no decoder */
-	EVSEL_EVERY_CPU, /* once per CPU, for all tasks: what a BPF program writes to */
+	EVSEL_TRACED_TASKS, /* once per CPU; the rings drop the samples of tasks that are not traced
+			     */
+	EVSEL_EVERY_CPU, /* the same, and all samples count: a BPF program has chosen them */
+	EVSEL_TRACED_THREADS, /* inherited; the exec of a setuid program ends it */
 };
 
 /*
@@ -76,6 +76,9 @@ enum evsel_scope {
 must_check struct error *evsel__open(struct rings *rings, const struct perf_event_attr *attr,
 				     enum evsel_scope scope, struct sample_decoder *decoder,
 				     struct evsel **ret);
+/* Arms the event for a BPF program. It needs no ring, and no descriptor for each CPU. */
+must_check struct error *evsel__open_silent(struct rings *rings, const struct perf_event_attr *attr,
+					    enum evsel_scope scope, struct evsel **ret);
 void evsel__free(struct evsel *evsel);
 DEFINE_AUTOFREE(evsel)
 
@@ -88,6 +91,6 @@ must_check struct error *evsel__put_in_map(struct evsel *evsel, int map, int cpu
 /* Puts a BPF program on the evsel's trace event, where it runs for every task that hits it. */
 must_check struct error *evsel__set_program(struct evsel *evsel, int program);
 
-/* An EVSEL_TRACED_TASKS of a command needs no enabling, and ignores it: the exec does that. */
+/* An EVSEL_TRACED_THREADS of a command needs no enabling, and ignores it: the exec does that. */
 must_check struct error *evsel__enable(struct evsel *evsel);
 void evsel__disable(struct evsel *evsel);

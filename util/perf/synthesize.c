@@ -106,15 +106,6 @@ struct error *synthesize__process(struct sink *sink, pid_t pid)
 	return NULL;
 }
 
-struct error *synthesize__all_processes(struct sink *sink)
-{
-	g_autoptr(GArray) pids = proc__list("/proc");
-
-	array_for_each (const pid_t, pid, pids)
-		TRY(synthesize__process(sink, *pid));
-	return NULL;
-}
-
 /* With its build ID, a reader on another machine does not take its own kernel for this one. */
 static struct error *synthesize__kernel_code(struct sink *sink, const char *module, uint64_t start,
 					     uint64_t length)

@@ -11,7 +11,6 @@
 
 /* A COMM for each thread, and an MMAP2 for each executable mapping, unless the process is gone. */
 must_check struct error *synthesize__process(struct sink *sink, pid_t pid);
-must_check struct error *synthesize__all_processes(struct sink *sink);
 
 /* An MMAP2 with pid -1 for the kernel, and for each module as "[NAME]", unless they are hidden. */
 must_check struct error *synthesize__kernel(struct sink *sink);

@@ -20,7 +20,9 @@ void losses__add(GArray *losses, uint64_t count, const char *reason)
 
 static char *loss__describe(const struct loss *loss)
 {
-	if (!strcmp(loss->reason, LOST_CPU_ONLINE))
+	static const char *const gaps[] = { LOST_CPU_ONLINE, LOST_SETUID, LOST_LATE_FORK, NULL };
+
+	if (g_strv_contains(gaps, loss->reason))
 		return g_strdup_printf("Lost an unknown number of hits, if any: %s", loss->reason);
 	return g_strdup_printf("Lost %" PRIu64 " hit%s: %s", loss->count,
 			       loss->count == 1 ? "" : "s", loss->reason);
