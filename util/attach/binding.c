@@ -123,7 +123,7 @@ static struct error *bound_program__resolve(struct bound_program *bound, struct 
 					   bound->tracepoints);
 	options.inlines = section->inlines ?: options.inlines;
 	options.needs_own_exits = section->spec.point.is_return;
-	options.joins_namesakes = true;
+	options.joins_namesakes = options.keeps_byte_order = true;
 	TRY(resolve__plan(targets, &section->spec, 1, &options, plan));
 	for (size_t i = first; i < plan->events->len; i++) {
 		struct event *event = plan->events->pdata[i];

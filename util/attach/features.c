@@ -45,6 +45,11 @@ static struct error *feature__check(enum feature feature)
 		return ftrace__check(true);
 	case FEATURE_BPF:
 		return check_bpf();
+	case FEATURE_SLEEPABLE_UPROBES:
+		return running_kernel__has_sleepable_uprobes()
+			       ? NULL
+			       : error__new(ERROR_UNSUPPORTED,
+					    "This kernel's BPF programs cannot wait for a page.");
 	case FEATURE_BTF:
 		return access(KERNEL_BTF_PATH, R_OK) ? error__new(ERROR_UNSUPPORTED, NO_KERNEL_BTF)
 						     : NULL;

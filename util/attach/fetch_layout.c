@@ -329,6 +329,8 @@ static bool splitter__assign(struct splitter *splitter, struct slot_fetch *node)
 	switch (fetch->op) {
 	case FETCH_UNAVAILABLE:
 	case FETCH_COUNTED:
+	case FETCH_STRINGS:
+	case FETCH_SAVED:
 		return false;
 	case FETCH_TEXT:
 	case FETCH_CONSTANT:

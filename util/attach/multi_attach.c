@@ -22,6 +22,8 @@ struct loaded_list {
 	struct program_request request;
 	uint64_t *cookies;
 	int program;
+	uint64_t *pager_cookies;
+	int pager; /* or -1 */
 };
 
 static uint64_t multi_batch__count_missed(const struct multi_batch *multi)
@@ -111,6 +113,13 @@ static struct error *multi_batch__count_calls(struct multi_batch *multi, const s
 	return multi_batch__open(multi, &tagged, program);
 }
 
+/* Of the consumers at one place, a uprobe runs the newest first. */
+static struct error *loaded_list__add_pager(const struct loaded_list *list, struct probe_list sites)
+{
+	sites.cookies = list->pager_cookies + (sites.cookies - list->cookies);
+	return list->pager < 0 ? NULL : multi_batch__open(list->multi, &sites, list->pager);
+}
+
 static struct error *loaded_list__attempt(void *context, const struct probe *probes, size_t count)
 {
 	const struct loaded_list *list = context;
@@ -122,7 +131,7 @@ static struct error *loaded_list__attempt(void *context, const struct probe *pro
 
 	TRY(multi_batch__open(list->multi, &sites, list->program));
 	err = list->request.counts_returns ? multi_batch__count_calls(list->multi, probes, count)
-					   : NULL;
+					   : loaded_list__add_pager(list, sites);
 	if (err)
 		g_array_set_size(fds, before);
 	return err;
@@ -155,7 +164,10 @@ static struct error *multi_batch__attach_list(void *context, const struct probe 
 				    -1 };
 	const struct bisection bisection = { loaded_list__attempt, error__may_blame_site, &list };
 	struct error *err = program__load(multi->handler, &list.request, cookies, &list.program);
+	g_autofree uint64_t *pager_cookies = g_memdup2(cookies, count * sizeof(*cookies));
 
+	list.pager_cookies = pager_cookies;
+	err = err ?: program__load_pager(multi->handler, &list.request, pager_cookies, &list.pager);
 	if (!err)
 		return attachment__bisect(multi->attachment, &bisection, probes, count);
 	if (err->kind != ERROR_TOO_BIG)

@@ -217,9 +217,13 @@ static struct error *probe_event__add_program(const struct probe_event *event)
 						 .counts_runs = event->kind == PROBE_KERNEL &&
 								event->shape.is_silent };
 	g_autofree uint64_t *cookies = g_new(uint64_t, request.count);
-	int program;
+	int program, pager;
 
 	TRY(program__load(event->shape.owner->handler, &request, cookies, &program));
+	TRY(program__load_pager(event->shape.owner->handler, &request, cookies, &pager));
+	/* An event runs its programs in the order that it got them. */
+	if (pager >= 0)
+		TRY(evsel__set_program(event->evsel, pager));
 	return evsel__set_program(event->evsel, program);
 }
 

@@ -57,18 +57,25 @@ static bool event__has_fetch(const struct event *event, bool (*test)(const struc
 
 static bool needs_bpf(const struct fetch *fetch)
 {
-	return fetch->op == FETCH_COUNTED || fetch__computes_address(fetch);
+	return fetch->op == FETCH_COUNTED || fetch->op == FETCH_STRINGS ||
+	       fetch__has(fetch, FETCH_SAVED) || fetch__computes_address(fetch);
+}
+
+static bool prefers_bpf(const struct fetch *fetch)
+{
+	return fetch->op == FETCH_STRING || needs_bpf(fetch);
 }
 
 /*
- * On a tracefs event, BPF fetches at kernel sites. At user sites only the event can wait for a
- * page, but it has no way to say a computed address, such as that of array[i].
+ * On a tracefs event, BPF fetches at kernel sites. At user sites it takes a second program to wait
+ * for pages, so the event fetches what it can. That leaves buffers, computed addresses such as that
+ * of array[i], and strings, of which the event has no room for long ones.
  */
 static bool bpf_fetches_on_event(const struct probe *probe)
 {
 	return !probe->event->user_program &&
 	       (probe__in_kernel(probe) || probe->scope == SCOPE_INHERITED_BPF ||
-		event__has_fetch(probe->event, needs_bpf));
+		probe->offload->operand_count || event__has_fetch(probe->event, prefers_bpf));
 }
 
 enum worker probe__fetcher(const struct probe *probe, enum backend backend)
@@ -162,7 +169,8 @@ static const char *check_multi_attach_user(const struct planner *planner, const 
 
 	if (probe->scope >= SCOPE_INHERITED)
 		return "it would slow down other processes that run the file";
-	if (!is_forced && site__has_fetch(probe->event, probe->site, fetch__reads_memory))
+	if (!is_forced && (probe->offload->operand_count ||
+			   site__has_fetch(probe->event, probe->site, fetch__reads_memory)))
 		return "BPF cannot read memory that is not paged in";
 	if (backend == BACKEND_LINK)
 		return lacks(planner, FEATURE_UPROBE_MULTI);
@@ -219,9 +227,12 @@ static const char *check_bpf_on_event(const struct planner *planner, const struc
 		return NULL;
 	if (!offload->is_aggregated && !offload->test && probe->scope != SCOPE_FILTERED &&
 	    probe->scope != SCOPE_INHERITED_BPF &&
-	    !(bpf_fetches_on_event(probe) &&
-	      (offload->saved_count || event__has_fetch(probe->event, fetch__reads_memory))))
+	    !(bpf_fetches_on_event(probe) && (offload->saved_count || offload->operand_count ||
+					      event__has_fetch(probe->event, fetch__reads_memory))))
 		return "a BPF program has nothing to add";
+	if (!probe__in_kernel(probe) && event__has_fetch(probe->event, prefers_bpf) &&
+	    !event__has_fetch(probe->event, needs_bpf) && lacks(planner, FEATURE_SLEEPABLE_UPROBES))
+		return lacks(planner, FEATURE_SLEEPABLE_UPROBES);
 	return (probe__in_kernel(probe) ? check_address(planner, probe, false) : NULL)
 		       ?: lacks(planner, FEATURE_BPF) ?: check_btf(planner, probe);
 }

@@ -37,6 +37,7 @@ enum feature {
 	FEATURE_FUNCTION_TRACER,
 	FEATURE_BPF,
 	FEATURE_BTF,
+	FEATURE_SLEEPABLE_UPROBES,
 	FEATURE_RETHOOK, /* behind a link's kernel returns, which then have the stack pointer */
 	FEATURE_COUNT
 };

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "util/hit/hit.h"
+
 enum {
 	/* The larger operand goes first, so FETCH_NODE_LIMIT nodes keep no more waiting. */
 	WAITING_LIMIT = 9,
@@ -42,6 +44,8 @@ static enum bpf_func_id reader_of(const struct compiler *compiler, const struct 
 
 	if (fetch->op == FETCH_STRING)
 		return is_user ? BPF_FUNC_probe_read_user_str : BPF_FUNC_probe_read_str;
+	if (compiler->may_sleep)
+		return BPF_FUNC_copy_from_user;
 	return is_user ? BPF_FUNC_probe_read_user : BPF_FUNC_probe_read;
 }
 
@@ -104,6 +108,17 @@ static void load_static(const struct compiler *compiler, const struct fetch *fet
 	} else {
 		code__goto(compiler->code, fault);
 	}
+}
+
+static void load_saved(const struct compiler *compiler, int number, struct label fault)
+{
+	if (!compiler->saved_value) {
+		code__goto(compiler->code, fault);
+		return;
+	}
+	code__load(compiler->code, R0, slot__plus(*compiler->saved_state, -number), 1);
+	code__if(compiler->code, R0, BPF_JNE, VALUE_OK, fault);
+	code__load(compiler->code, R0, slot__plus(*compiler->saved_value, -8 * number), 8);
 }
 
 /* R0 = R0 @test R1. */
@@ -169,6 +184,7 @@ static void evaluate(const struct compiler *compiler, const struct fetch *fetch,
 	case FETCH_STRING:
 	case FETCH_BYTES:
 	case FETCH_COUNTED:
+	case FETCH_STRINGS:
 		evaluate(compiler, fetch->left, waiting, fault);
 		code__alu(compiler->code, R0, BPF_ADD, fetch->number);
 		break;
@@ -195,6 +211,17 @@ static void evaluate(const struct compiler *compiler, const struct fetch *fetch,
 	case FETCH_BITS:
 		evaluate(compiler, fetch->left, waiting, fault);
 		code__extract(compiler->code, R0, fetch->number, fetch->size, fetch->is_signed);
+		break;
+	case FETCH_SWAP:
+		evaluate(compiler, fetch->left, waiting, fault);
+		code__emit(compiler->code, (struct bpf_insn){ BPF_ALU | BPF_END | BPF_TO_BE, R0,
+							      .imm = 8 * fetch->size });
+		break;
+	case FETCH_SAVED:
+		if (fetch->left)
+			evaluate(compiler, fetch->left, waiting, fault);
+		else
+			load_saved(compiler, fetch->number, fault);
 		break;
 	default:
 		evaluate_binary(compiler, fetch, waiting, fault);
@@ -321,8 +348,106 @@ void compiler__string(const struct compiler *compiler, const struct fetch *fetch
 	}
 }
 
+void compiler__next_pointer(const struct compiler *compiler, const struct fetch *fetch,
+			    struct slot index, struct label end, struct label fault)
+{
+	struct code *code = compiler->code;
+
+	if (fetch->right) {
+		compiler__number(compiler, fetch->right, fault);
+		code__load(code, R1, index, 8);
+		code__if_reg(code, R1, BPF_JSGE, R0, end);
+	}
+	compiler__number(compiler, fetch, fault);
+	code__load(code, R1, index, 8);
+	code__alu(code, R1, BPF_LSH, 3);
+	code__alu_reg(code, R0, BPF_ADD, R1);
+	dereference(compiler, reader_of(compiler, fetch), 0, 8, fault);
+	if (!fetch->right)
+		code__if(code, R0, BPF_JEQ, 0, end);
+}
+
+void compiler__next_string(const struct compiler *compiler, const struct fetch *fetch,
+			   struct slot to, size_t room, struct label fault)
+{
+	const struct fetch string = { FETCH_STRING, fetch->user };
+
+	read_string(compiler->code, reader_of(compiler, &string), to, room, fault);
+}
+
 void compiler__user_string(const struct compiler *compiler, struct slot to, size_t room,
 			   struct label fault)
 {
 	read_string(compiler->code, BPF_FUNC_probe_read_user_str, to, room, fault);
+}
+
+/* Reads the byte @offset after the address in @address. */
+static void touch(const struct compiler *compiler, struct slot address, int64_t offset,
+		  struct label fault)
+{
+	code__load(compiler->code, R0, address, 8);
+	dereference(compiler, BPF_FUNC_copy_from_user, offset, 1, fault);
+}
+
+/* The string's address is in R0. One that is seen to end soon has no use for the next page. */
+static void page_in_string(const struct compiler *compiler, struct slot scratch, size_t size,
+			   struct label done)
+{
+	struct code *code = compiler->code;
+	const struct label goes_on = code__label(code);
+
+	code__store(code, compiler->temporaries, R0, 8);
+	touch(compiler, compiler->temporaries, 0, done);
+	code__load(code, R0, compiler->temporaries, 8);
+	read_into(code, BPF_FUNC_probe_read_user_str, scratch, size, goes_on);
+	code__if(code, R0, BPF_JLT, size, done);
+	code__place(code, goes_on);
+	touch(compiler, compiler->temporaries, VALUE_SIZE_LIMIT, done);
+}
+
+static void page_in_strings(const struct compiler *compiler, const struct fetch *fetch,
+			    struct slot scratch, size_t size, struct label done)
+{
+	struct code *code = compiler->code;
+	const struct label again = code__label(code), next = code__label(code);
+
+	code__zero(code, scratch, 8);
+	code__place(code, again);
+	compiler__next_pointer(compiler, fetch, scratch, done, done);
+	page_in_string(compiler, slot__plus(scratch, 8), size - 8, next);
+	code__place(code, next);
+	code__load(code, R1, scratch, 8);
+	code__alu(code, R1, BPF_ADD, 1);
+	code__store(code, scratch, R1, 8);
+	code__if(code, R1, BPF_JLE, TYPE_ARRAY_LIMIT, again);
+}
+
+/* No value lies in more than two pages, so its first and last bytes are enough. */
+void compiler__page_in(const struct compiler *compiler, const struct fetch *fetch,
+		       struct slot scratch, size_t size)
+{
+	struct code *code = compiler->code;
+	const struct label done = code__label(code);
+
+	if (!fetch__reads_memory(fetch))
+		return;
+	if (fetch->op == FETCH_COUNTED)
+		measure(compiler, fetch, VALUE_SIZE_LIMIT + 1, done, done);
+	else if (fetch->op == FETCH_STRINGS)
+		page_in_strings(compiler, fetch, scratch, size, done);
+	else
+		compiler__number(compiler, fetch, done);
+	if (fetch->op == FETCH_BYTES)
+		code__set(code, R2, fetch->size);
+	if (fetch->op == FETCH_BYTES || fetch->op == FETCH_COUNTED) {
+		code__store(code, scratch, R0, 8);
+		code__alu_reg(code, R0, BPF_ADD, R2);
+		dereference(compiler, BPF_FUNC_copy_from_user, -1, 1, done);
+		touch(compiler, scratch, 0, done);
+	} else if (fetch->op == FETCH_STRING) {
+		page_in_string(compiler, scratch, size, done);
+	} else if (fetch->op == FETCH_PIECES) {
+		compiler__page_in(compiler, fetch->right, scratch, size);
+	}
+	code__place(code, done);
 }

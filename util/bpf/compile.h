@@ -16,6 +16,9 @@ struct compiler {
 	/* The caller stores the site's run-time address here, if fetch__needs_site_address(). */
 	struct slot site_address;
 	struct slot temporaries;
+	/* Where FETCH_SAVED finds the first number, and its value_state; the others lie before. */
+	const struct slot *saved_value, *saved_state; /* or NULL */
+	bool may_sleep; /* it waits for the pages of numbers that it reads */
 };
 
 void compiler__init(struct compiler *compiler, struct code *code, const struct arch *arch,
@@ -43,9 +46,21 @@ void compiler__bytes(const struct compiler *compiler, const struct fetch *fetch,
  */
 void compiler__string(const struct compiler *compiler, const struct fetch *fetch, struct slot to,
 		      size_t room, struct label fault);
-/* The same for the string in user memory whose address is in R0. */
+/*
+ * For a FETCH_STRINGS, the first of these leaves in R0 the pointer whose number is in @index, or
+ * goes to @end. The second then stores that string, as compiler__string() does.
+ */
+void compiler__next_pointer(const struct compiler *compiler, const struct fetch *fetch,
+			    struct slot index, struct label end, struct label fault);
+void compiler__next_string(const struct compiler *compiler, const struct fetch *fetch,
+			   struct slot to, size_t room, struct label fault);
+/* As compiler__string(), for the string in user memory whose address is in R0. */
 void compiler__user_string(const struct compiler *compiler, struct slot to, size_t room,
 			   struct label fault);
+
+/* Brings in the pages that @fetch will read, if @may_sleep. It spoils @size bytes at @scratch. */
+void compiler__page_in(const struct compiler *compiler, const struct fetch *fetch,
+		       struct slot scratch, size_t size);
 
 /* Replaces the kernel address in R0 with the @size bytes that lie @offset bytes after it. */
 void compiler__follow(const struct compiler *compiler, int64_t offset, size_t size,

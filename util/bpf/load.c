@@ -16,12 +16,12 @@ enum {
 /* What bpftool lists them under. */
 static const char own_name[] = "probe";
 
-static int load(enum bpf_prog_type type, int attach_type, const struct bpf_insn *instructions,
-		size_t count, char *log)
+static int load(enum bpf_prog_type type, int attach_type, uint32_t flags,
+		const struct bpf_insn *instructions, size_t count, char *log)
 {
 	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = attach_type,
-		    .prog_flags = type == BPF_PROG_TYPE_SYSCALL ? BPF_F_SLEEPABLE : 0,
-		    .log_buf = log, .log_size = log ? LOG_SIZE : 0, .log_level = !!log);
+		    .prog_flags = flags, .log_buf = log, .log_size = log ? LOG_SIZE : 0,
+		    .log_level = !!log);
 
 	/* The helpers that read memory are only for programs that name this licence. */
 	return bpf_prog_load(type, own_name, "GPL", instructions, count, &options);
@@ -35,8 +35,8 @@ static const char *tail_of(char *log)
 	return line ? line + 1 : log;
 }
 
-struct error *code__load_program(struct code *code, enum bpf_prog_type type, int attach_type,
-				 int *ret)
+static struct error *load_code(struct code *code, enum bpf_prog_type type, int attach_type,
+			       uint32_t flags, int *ret)
 {
 	const struct bpf_insn *instructions;
 	g_autofree char *log = NULL;
@@ -44,16 +44,38 @@ struct error *code__load_program(struct code *code, enum bpf_prog_type type, int
 	size_t count;
 
 	TRY(code__finish(code, &instructions, &count));
-	*ret = load(type, attach_type, instructions, count, NULL);
+	*ret = load(type, attach_type, flags, instructions, count, NULL);
 	if (*ret >= 0)
 		return NULL;
 	if (*ret == -E2BIG || *ret == -ERANGE)
 		return error__new(ERROR_TOO_BIG, "The values need too complex a BPF program.");
 	err = error__system(-*ret, "Cannot load a BPF program");
 	log = g_malloc0(LOG_SIZE);
-	*ret = load(type, attach_type, instructions, count, log);
+	*ret = load(type, attach_type, flags, instructions, count, log);
 	fd__close(ret);
 	return *log ? error__hint(err, "%s", tail_of(log)) : err;
+}
+
+struct error *code__load_program(struct code *code, enum bpf_prog_type type, int attach_type,
+				 int *ret)
+{
+	return load_code(code, type, attach_type,
+			 type == BPF_PROG_TYPE_SYSCALL ? BPF_F_SLEEPABLE : 0, ret);
+}
+
+struct error *code__load_sleepable(struct code *code, int attach_type, int *ret)
+{
+	return load_code(code, BPF_PROG_TYPE_KPROBE, attach_type, BPF_F_SLEEPABLE, ret);
+}
+
+bool running_kernel__has_sleepable_uprobes(void)
+{
+	autofree(code) code = code__new();
+	autoclose int program = -1;
+
+	code__return(code, 0);
+	error__free(code__load_sleepable(code, 0, &program));
+	return program >= 0;
 }
 
 static struct error *create(enum bpf_map_type type, size_t key_size, size_t value_size,

@@ -6,6 +6,9 @@
 /* ERROR_TOO_BIG if the program is past the verifier's limits. @attach_type may be 0. */
 must_check struct error *code__load_program(struct code *code, enum bpf_prog_type type,
 					    int attach_type, int *ret);
+/* The same for a program at user sites that may wait for a page, as it can since Linux 6.0. */
+must_check struct error *code__load_sleepable(struct code *code, int attach_type, int *ret);
+bool running_kernel__has_sleepable_uprobes(void);
 
 /* All of its memory is taken at once, so that using it never has to allocate. */
 must_check struct error *kernel_map__create(enum bpf_map_type type, size_t key_size,

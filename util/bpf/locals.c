@@ -78,8 +78,23 @@ void site_code__store_number(const struct site_code *site, uint32_t index, struc
 void site_code__string(const struct site_code *site, uint32_t index, struct slot to, size_t room,
 		       struct label absent)
 {
-	compiler__string(&site->locals->compiler, fetch_of(site, index), to, room,
+	const struct fetch *fetch = fetch_of(site, index);
+	struct code *code = site->locals->code;
+
+	if (fetch->op == FETCH_COUNTED)
+		code__zero(code, to, room);
+	compiler__string(&site->locals->compiler, fetch, to, room,
 			 fault_label(site, index, absent));
+	if (fetch->op != FETCH_COUNTED)
+		return;
+	/* Keys and comparisons end at a NUL, so a text that holds one is left to the sinks. */
+	code__store(code, site->locals->compiler.temporaries, R0, 8);
+	code__address(code, R1, to);
+	code__set(code, R2, room);
+	code__address(code, R3, to);
+	code__call(code, BPF_FUNC_probe_read_kernel_str);
+	code__load(code, R1, site->locals->compiler.temporaries, 8);
+	code__if_reg(code, R0, BPF_JNE, R1, site->unsure);
 }
 
 void locals__locate(const struct locals *locals, const struct site *site, struct label fault)

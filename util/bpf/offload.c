@@ -40,7 +40,7 @@ static bool save(struct offload *offload, uint32_t argument)
 {
 	if (offload__find_saved(offload, argument) >= 0)
 		return true;
-	if (offload->saved_count == SAVED_LIMIT)
+	if (offload->saved_count + offload->operand_count == SAVED_LIMIT)
 		return false;
 	offload->saved[offload->saved_count++] = argument;
 	return true;
@@ -50,7 +50,8 @@ static bool is_plain_value(const struct type *type, const struct fetch *fetch)
 {
 	if (fetch->op == FETCH_UNAVAILABLE)
 		return true;
-	if (fetch->op == FETCH_STRING || fetch->op == FETCH_COMM || fetch->op == FETCH_TEXT)
+	if (fetch->op == FETCH_STRING || fetch->op == FETCH_COMM || fetch->op == FETCH_TEXT ||
+	    fetch->op == FETCH_COUNTED)
 		return type->kind == TYPE_STRING;
 	return type__is_scalar(type) && fetch->op != FETCH_BYTES && fetch->op != FETCH_PIECES;
 }
@@ -166,9 +167,13 @@ void offload__init(struct offload *offload, const struct query *query, const str
 {
 	*offload = (struct offload){ query__event(query, probe->event), probe->event, probe->site,
 				     .knows_ids = knows_ids };
+	for (size_t i = 0; i < probe->event->argument_count; i++)
+		offload->operand_count =
+			MAX(offload->operand_count, probe->event->arguments[i].saved_count);
 	if (event__shares_exits(probe->event))
 		return;
-	offload->is_aggregated = query__fits_map(query) && can_sum(offload, query->key_count);
+	offload->is_aggregated = !offload->operand_count && query__fits_map(query) &&
+				 can_sum(offload, query->key_count);
 	/* If the sinks pair the calls, they need both sides of each. */
 	if (!offload->is_aggregated && probe->event->is_paired)
 		save_strings(offload);

@@ -8,7 +8,6 @@
 enum {
 	AGGREGATION_KEY_LIMIT = 8,
 	AGGREGATION_KEY_BYTES = 152,
-	SAVED_LIMIT = 4,
 	SHORT_STRING_SIZE = 128, /* of a key or an operand, with its NUL */
 };
 
@@ -27,6 +26,7 @@ struct offload {
 	/* The arguments that a call keeps for its return: to add up, or strings to read again. */
 	uint32_t saved[SAVED_LIMIT];
 	size_t saved_count;
+	size_t operand_count; /* of the FETCH_SAVED numbers, which take the last places */
 };
 
 /* For which tasks a site fires. The strategy chooses. */

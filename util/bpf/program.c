@@ -141,6 +141,9 @@ static bool uses_static_data(const struct probe *probe)
 	for (size_t i = 0; i < probe->event->argument_count; i++)
 		if (fetch__needs_site_address(probe->site->fetches[i], probe__in_kernel(probe)))
 			return true;
+	for (size_t i = 0; probe->site->saved && i < SAVED_LIMIT; i++)
+		if (fetch__needs_site_address(probe->site->saved[i], probe__in_kernel(probe)))
+			return true;
 	return false;
 }
 
@@ -155,6 +158,10 @@ static struct error *write_site(struct program *program, const struct probe *pro
 
 	if (probe->event->is_paired && (offload->is_aggregated || offload->saved_count))
 		TRY(call_table__need(&handler->calls, BPF_MAP_TYPE_HASH));
+	/* A call that ends in a jump may never be seen to return. */
+	if (offload->operand_count)
+		TRY(call_table__need(&handler->calls, probe->site->shared ? BPF_MAP_TYPE_LRU_HASH
+									  : BPF_MAP_TYPE_HASH));
 	fills = write_classifier(program, &site) && !program->request->event_emits;
 	program->wants_address |= fills;
 	TRY(cases__add(&program->classifiers, program->draft.code, cookie));
@@ -454,6 +461,8 @@ static uint64_t pair_of(struct handler *handler, const struct probe *probe)
 {
 	void *key = (void *)((uint64_t)probe->event->index << 32 | probe->site->copy);
 
+	if (probe->site->shared && probe->offload->operand_count)
+		key = (void *)~(uint64_t)probe->site->shared->group;
 	if (probe->event->is_paired && !g_hash_table_contains(handler->pairs, key))
 		g_hash_table_insert(handler->pairs, key,
 				    GUINT_TO_POINTER(g_hash_table_size(handler->pairs)));
@@ -508,6 +517,64 @@ struct error *program__load(struct handler *handler, const struct program_reques
 	cases__exit(&program.fetchers);
 	cases__exit(&program.trampolines);
 	fd__close(&program.records);
+	return err;
+}
+
+static struct error *write_pager(struct program *program, uint64_t *cookies)
+{
+	const struct label done = code__label(program->code);
+
+	for (size_t i = 0; i < program->sites.count; i++) {
+		cookies[i] &= (1ULL << COOKIE_CASES.shift) - 1;
+		program->wants_address |= uses_static_data(&program->sites.probes[i]);
+		record__emit_page_in(
+			&(struct site_code){ &program->draft, program->sites.probes[i].offload },
+			&program->handler->calls);
+		TRY(cases__add(&program->fetchers, program->draft.code, &cookies[i]));
+	}
+	code__move(program->code, REG_CONTEXT, R1);
+	TRY(dispatch__emit(program->handler->dispatch, &program->sites, &program->locals.compiler,
+			   program->wants_address, program->locals.buffer, done));
+	code__move(program->code, REG_COOKIE, R0);
+	cases__emit(&program->fetchers, program->code);
+	code__place(program->code, done);
+	code__return(program->code, 0);
+	return NULL;
+}
+
+static bool needs_pager(const struct program_request *request)
+{
+	if (request->event_emits || probe__in_kernel(request->probes))
+		return false;
+	for (size_t i = 0; i < request->count; i++)
+		if (record__reads_memory(request->probes[i].offload))
+			return running_kernel__has_sleepable_uprobes();
+	return false;
+}
+
+struct error *program__load_pager(struct handler *handler, const struct program_request *request,
+				  uint64_t *cookies, int *ret)
+{
+	autofree(code) code = code__new();
+	autofree(code) draft = code__new();
+	struct program program = { handler,
+				   request,
+				   { request->probes, cookies, request->count, request->site_key },
+				   code };
+	struct error *err;
+
+	*ret = -1;
+	if (!needs_pager(request))
+		return NULL;
+	locals__init(&program.locals, code, request);
+	locals__init(&program.draft, draft, request);
+	program.draft.compiler.may_sleep = true;
+	cases__init(&program.fetchers, COOKIE_CASES);
+	err = write_pager(&program, cookies)
+		      ?: code__load_sleepable(code, request->attach_type, ret);
+	cases__exit(&program.fetchers);
+	if (!err)
+		g_array_append_val(handler->programs, *ret);
 	return err;
 }
 

@@ -25,6 +25,15 @@ must_check struct error *program__load(struct handler *handler,
 				       int *ret);
 
 /*
+ * A program that sends hits may not sleep, and so cannot read memory that is not paged in. This
+ * one, which must run just before it at user sites, waits for those pages. It takes the request and
+ * the cookies of the other, and changes those to its own. *@ret is -1 if it has nothing to do.
+ */
+must_check struct error *program__load_pager(struct handler *handler,
+					     const struct program_request *request,
+					     uint64_t *cookies, int *ret);
+
+/*
  * Where the kernel does not say how many returns it has missed, this program counts the calls.
  * Those that programs with @counts_returns have not seen return are reported at the end.
  */

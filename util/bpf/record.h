@@ -10,7 +10,7 @@ struct record_header {
 	uint32_t probe;
 	uint32_t size; /* of the whole record */
 	uint64_t ip; /* of a user site */
-	uint64_t frame, thread, fingerprint;
+	uint64_t frame, thread, fingerprint, saved_hash;
 };
 
 enum {
@@ -22,6 +22,10 @@ size_t record__capacity(const struct offload *offload);
 
 /* Fills the record at REG_RECORD. */
 void record__emit_fill(const struct site_code *site, const struct call_table *calls);
+
+bool record__reads_memory(const struct offload *offload);
+/* For a program that may sleep: brings in the pages that the filling will read. */
+void record__emit_page_in(const struct site_code *site, const struct call_table *calls);
 
 /* Fills in @hit, whose @values have room for all arguments. False if @raw is too short. */
 bool record__decode(const struct probe *probe, const void *raw, size_t size, struct hit *hit,

@@ -121,6 +121,10 @@ static const struct value *merge_values(struct calls *calls, const struct call *
 			continue;
 		if (!at_entry || (values[i].state != VALUE_OK && later->state == VALUE_OK))
 			values[i] = *later;
+		/* The kernel had no room for the call, or a later one in its frame took its place.
+		 */
+		if (event->arguments[i].saved_count && call->saved_hash != hit->saved_hash)
+			values[i] = (struct value){ .state = VALUE_UNAVAILABLE };
 		later++;
 	}
 	return values;

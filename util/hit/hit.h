@@ -19,6 +19,13 @@ struct value {
 	const void *bytes; /* a string without its NUL, an array or a struct */
 };
 
+/* In an array of strings, each is one of these bytes, and then its text and a NUL. */
+enum string_mark {
+	STRING_WHOLE = '=',
+	STRING_CUT = '>',
+	STRING_FAULT = '!',
+};
+
 /* Who, where and when. IDs are as the reader's PID namespace sees them. */
 struct origin {
 	uint64_t time_ns; /* CLOCK_MONOTONIC when live */
@@ -56,6 +63,8 @@ struct hit {
 	/* In a paired event, the values of the site's fields of these names. */
 	uint32_t copy;
 	uint64_t frame, thread, fingerprint;
+	/* A hash of the numbers that a call has saved, or that a return has read memory by. */
+	uint64_t saved_hash;
 	uint32_t
 		entry_tid; /* of a return whose call began in another thread, as in a fiber; or 0 */
 	uint64_t duration_ns; /* of a return, once it has met its call */

@@ -144,13 +144,13 @@ struct call *open_calls__add(struct open_calls *calls, const struct hit *hit)
 		calls->missed++;
 		return NULL;
 	}
-	return insert(
-		calls, thread_id__of(&hit->origin, hit->thread),
-		&(struct call){ open_key__of(hit), .event = hit->event, .site = hit->site,
-				.position = position, .copy = hit->copy, .tid = hit->origin.tid,
-				.time_ns = hit->origin.time_ns, .ip = hit->ip,
-				.values = (struct value *)hit->values,
-				.raw_stack = position ? hit->raw_stack : (struct raw_stack){ 0 } });
+	return insert(calls, thread_id__of(&hit->origin, hit->thread),
+		      &(struct call){
+			      open_key__of(hit), .event = hit->event, .site = hit->site,
+			      .position = position, .copy = hit->copy, .tid = hit->origin.tid,
+			      .time_ns = hit->origin.time_ns, .ip = hit->ip,
+			      .saved_hash = hit->saved_hash, .values = (struct value *)hit->values,
+			      .raw_stack = position ? hit->raw_stack : (struct raw_stack){ 0 } });
 }
 
 void open_calls__remove(struct open_calls *calls, struct call *call)

@@ -40,7 +40,7 @@ struct call {
 	const struct shared_exit *position; /* that of @site, or of the latest tail call; or NULL */
 	uint32_t copy, depth, tid;
 	bool is_inherited; /* made by the parent, before a fork */
-	uint64_t time_ns, ip;
+	uint64_t time_ns, ip, saved_hash;
 	struct value *values;
 	struct raw_stack raw_stack; /* at the entry, if it has a @position */
 };

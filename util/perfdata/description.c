@@ -100,6 +100,8 @@ static size_t type_writer__add(struct type_writer *writer, const struct type *ty
 	json__set_flag(object, "errno", type->may_be_errno);
 	json__set_flag(object, "open", type->is_open);
 	json__set_flag(object, "exact", type->is_exact);
+	json__set_flag(object, "octal", type->is_octal);
+	json__set_flag(object, "big_endian", type->is_big_endian);
 	json__set_flag(object, "counted", type->is_counted);
 	json__set_text(object, "notation", type->notation ? notations[type->notation] : NULL);
 	json__set_text(object, "separator", type->separator);
@@ -261,6 +263,8 @@ static void read_type(struct json_reader *reader, const json_object *object)
 	type->is_hex = json__get_number(object, "hex");
 	type->is_open = json__get_number(object, "open");
 	type->is_exact = json__get_number(object, "exact");
+	type->is_octal = json__get_number(object, "octal");
+	type->is_big_endian = json__get_number(object, "big_endian");
 	type->is_counted = json__get_number(object, "counted");
 	type->may_be_errno = json__get_number(object, "errno");
 	if (json__get_text(object, "notation"))

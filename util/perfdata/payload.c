@@ -45,11 +45,16 @@ static size_t payload__fixed_size(const struct event *event)
 	return size;
 }
 
+static bool has_nul(const struct type *type)
+{
+	return type->kind == TYPE_STRING && !type->is_hex;
+}
+
 /* Appends the bytes at *@end, and returns their __data_loc. A string gets its NUL. */
 static uint32_t put_bytes(const struct type *type, const struct value *value, uint8_t *raw,
 			  size_t *end, uint8_t *state)
 {
-	const size_t start = *end, nul = type->kind == TYPE_STRING;
+	const size_t start = *end, nul = has_nul(type);
 	size_t size = value->state == VALUE_OK ? value->size : 0;
 
 	if (start + size + nul >= PAYLOAD_LIMIT) {
@@ -104,7 +109,7 @@ static bool take_bytes(const struct type *type, uint32_t location, const uint8_t
 	const size_t start = location & 0xffff, length = location >> 16;
 
 	value->bytes = raw + start;
-	value->size = length - (type->kind == TYPE_STRING && length);
+	value->size = length - (has_nul(type) && length);
 	return start + length <= size;
 }
 
@@ -208,9 +213,11 @@ static void print_number(struct format_builder *builder, const struct payload_fi
 	const bool is_hex = type->is_hex || type->kind == TYPE_POINTER ||
 			    type->kind == TYPE_SYMBOL || type->kind == TYPE_FLOAT;
 
-	print_state(builder, field, is_hex ? "0x" : "");
+	print_state(builder, field, is_hex ? "0x" : type->is_octal ? "0" : "");
 	g_string_append_printf(builder->print, "%%.*%s%c", type->size > 4 ? "ll" : "",
-			       is_hex ? 'x' : (type->is_signed ? 'd' : 'u'));
+			       is_hex		? 'x'
+			       : type->is_octal ? 'o'
+						: (type->is_signed ? 'd' : 'u'));
 	g_string_append_printf(builder->operands, ", REC->%s == 0, REC->%s", field->state,
 			       field->name);
 }
@@ -264,7 +271,7 @@ static void add_argument(struct format_builder *builder, const struct argument *
 					      : (type->is_signed ? "s32" : "u32");
 
 	if (!type__is_scalar(type))
-		declared = type->kind == TYPE_STRING ? "__data_loc char[]" : "__data_loc u8[]";
+		declared = has_nul(type) ? "__data_loc char[]" : "__data_loc u8[]";
 	add_field(builder, declared, field.name, payload__field_size(type), type->is_signed);
 	add_field(builder, "u8", state, 1, false);
 	g_string_append_printf(builder->print, " %s=", field.name);
@@ -272,7 +279,7 @@ static void add_argument(struct format_builder *builder, const struct argument *
 		print_enum(builder, &field);
 	else if (type__is_scalar(type))
 		print_number(builder, &field);
-	else if (type->kind == TYPE_STRING)
+	else if (has_nul(type))
 		print_string(builder, &field);
 	else
 		print_bytes(builder, &field);

@@ -147,7 +147,7 @@ bool fetch__equal(const struct fetch *a, const struct fetch *b)
 static bool is_read(const struct fetch *fetch)
 {
 	return fetch->op == FETCH_MEMORY || fetch->op == FETCH_STRING || fetch->op == FETCH_BYTES ||
-	       fetch->op == FETCH_COUNTED;
+	       fetch->op == FETCH_COUNTED || fetch->op == FETCH_STRINGS;
 }
 
 bool fetch__computes_address(const struct fetch *fetch)
@@ -155,6 +155,12 @@ bool fetch__computes_address(const struct fetch *fetch)
 	return fetch &&
 	       ((is_read(fetch) && fetch->left->op >= FETCH_BITS) ||
 		fetch__computes_address(fetch->left) || fetch__computes_address(fetch->right));
+}
+
+bool fetch__has(const struct fetch *fetch, enum fetch_op op)
+{
+	return fetch &&
+	       (fetch->op == op || fetch__has(fetch->left, op) || fetch__has(fetch->right, op));
 }
 
 bool fetch__reads_memory(const struct fetch *fetch)
@@ -170,6 +176,8 @@ uint64_t fetch__apply(const struct fetch *node, uint64_t left, uint64_t right)
 		left <<= 64 - node->size - (unsigned int)node->number;
 		return node->is_signed ? (uint64_t)((int64_t)left >> (64 - node->size))
 				       : left >> (64 - node->size);
+	case FETCH_SWAP:
+		return __builtin_bswap64(left) >> (64 - 8 * node->size);
 	case FETCH_ADD:
 		return left + right;
 	case FETCH_SUBTRACT:

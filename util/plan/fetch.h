@@ -15,6 +15,8 @@ enum fetch_op {
 	FETCH_BYTES, /* @size bytes at address @left + @number: a struct or an array */
 	/* @right elements of @size bytes at address @left + @number; none if @right is negative. */
 	FETCH_COUNTED,
+	/* The strings behind the pointers at @left + @number: @right, or else up to a NULL. */
+	FETCH_STRINGS,
 	FETCH_COMM, /* the task's name, as a string */
 	FETCH_TEXT, /* the string @text */
 	/* A struct in pieces: the low @size bytes of the number @left, then @right unless NULL. */
@@ -33,6 +35,12 @@ enum fetch_op {
 	FETCH_STATIC,
 	FETCH_MEMORY, /* the @size (1, 2, 4 or 8) bytes at address @left + @number, zero-extended */
 	FETCH_BITS, /* @size bits of @left from bit @number up, sign-extended if @is_signed */
+	FETCH_SWAP, /* the low @size (2, 4 or 8) bytes of @left, in reverse order */
+	/*
+	 * @left as it was at the call. A return that is another site than its call has no @left,
+	 * and takes what that has saved as its site's saved[@number].
+	 */
+	FETCH_SAVED,
 
 	/* @left OP @right. Division by zero gives 0; shifts take the count's low six bits. */
 	FETCH_ADD,
@@ -51,7 +59,8 @@ enum fetch_op {
 
 /* No tree has more nodes than this, counting a shared one each time it is reached. */
 enum {
-	FETCH_NODE_LIMIT = 512
+	FETCH_NODE_LIMIT = 512,
+	SAVED_LIMIT = 4, /* of the numbers that a call keeps for its return */
 };
 
 struct fetch {
@@ -87,11 +96,12 @@ const struct fetch *fetch__counted(struct arena *arena, const struct fetch *addr
 				   const struct fetch *count, uint32_t element_size, bool user);
 
 bool fetch__equal(const struct fetch *a, const struct fetch *b);
+bool fetch__has(const struct fetch *fetch, enum fetch_op op);
 bool fetch__reads_memory(const struct fetch *fetch);
 /* Whether it reads at an address that takes arithmetic, which tracefs cannot do. */
 bool fetch__computes_address(const struct fetch *fetch);
 
-/* The number that a FETCH_BITS or binary @node gives for these operands. */
+/* The number that a FETCH_BITS, FETCH_SWAP or binary @node gives for these operands. */
 uint64_t fetch__apply(const struct fetch *node, uint64_t left, uint64_t right);
 
 /* What the text of a fetch depends on. */

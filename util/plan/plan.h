@@ -71,6 +71,9 @@ struct site {
 	uint32_t copy;
 	const struct fetch *frame, *thread, *fingerprint;
 	const struct shared_exit *shared; /* or NULL */
+	/* What a SITE_CALL saves for the FETCH_SAVED of its returns: NULL, or SAVED_LIMIT fetches.
+	 */
+	const struct fetch *const *saved;
 };
 
 struct argument {
@@ -78,6 +81,7 @@ struct argument {
 	const struct type *type;
 	/* In a paired event: fetched by the SITE_CALL. If not, by the return. */
 	bool at_entry;
+	uint8_t saved_count; /* the return needs so many of the call's saved numbers to read it */
 };
 
 struct event {

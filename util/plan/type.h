@@ -66,7 +66,11 @@ struct type {
 	enum type_kind kind;
 	uint32_t size; /* in bytes; 0 for a string */
 	bool is_signed;
-	bool is_hex; /* an integer that was cast to x, or has no known type */
+	bool is_hex; /* an integer that was cast to x, or has no known type; a string of any bytes
+		      */
+	bool is_octal;
+	bool is_big_endian; /* in a struct or an array; a value of its own is swapped by its fetch
+			     */
 	bool may_be_errno; /* a kernel function's result: -4095 to -1 name an error */
 	size_t count; /* of enumerators, members or elements */
 	const struct enumerator *enumerators;

@@ -23,6 +23,8 @@ static void print_integer(const struct value_printer *printer, const struct type
 {
 	if (type->is_hex && !printer->json)
 		format__hex(printer->out, number);
+	else if (type->is_octal && !printer->json)
+		g_string_append_printf(printer->out, "%#" G_GINT64_MODIFIER "o", number);
 	else if (type->is_signed)
 		format__signed(printer->out, (int64_t)number);
 	else
@@ -116,6 +118,18 @@ static void print_scalar(const struct value_printer *printer, const struct type 
 static void print_string(const struct value_printer *printer, const char *bytes, size_t size)
 {
 	(printer->json ? format__json_bytes : format__quoted)(printer->out, bytes, size);
+}
+
+static void print_hex_bytes(const struct value_printer *printer, const char *bytes, size_t size)
+{
+	static const char digits[] = "0123456789abcdef";
+
+	g_string_append_c(printer->out, '"');
+	for (size_t i = 0; i < size; i++) {
+		g_string_append_c(printer->out, digits[(uint8_t)bytes[i] >> 4]);
+		g_string_append_c(printer->out, digits[bytes[i] & 0xf]);
+	}
+	g_string_append_c(printer->out, '"');
 }
 
 /* The bytes of an array or a struct, of which a hit may hold only the first. */
@@ -309,8 +323,13 @@ static void print_part(const struct value_printer *printer, const struct value_b
 	} else if (!width || width > 64 || part->bit_offset + width > whole->bit_count) {
 		format__text(printer->out, printer->json ? "null" : "...");
 	} else {
+		const uint64_t bits =
+			read_bits(whole->bytes, part->bit_offset, width, type->is_signed);
+
 		print_scalar(printer, type,
-			     read_bits(whole->bytes, part->bit_offset, width, type->is_signed));
+			     type->is_big_endian && !part->bit_size
+				     ? __builtin_bswap64(bits) >> (64 - width)
+				     : bits);
 	}
 }
 
@@ -343,13 +362,39 @@ static void print_counted(const struct value_printer *printer, const struct valu
 	g_string_append_c(printer->out, ']');
 }
 
+static void print_strings(const struct value_printer *printer, const struct value *value)
+{
+	const char *at = value->bytes, *end = at + value->size;
+	bool is_first = true;
+
+	g_string_append_c(printer->out, '[');
+	while (at < end) {
+		const char mark = *at++;
+		const size_t size = strnlen(at, end - at);
+
+		print_separator(printer, &is_first);
+		if (mark == STRING_FAULT)
+			format__text(printer->out, printer->json ? "null" : "(fault)");
+		else
+			print_string(printer, at, size);
+		if (mark == STRING_CUT && !printer->json)
+			format__text(printer->out, "...");
+		at += MIN(size + 1, (size_t)(end - at));
+	}
+	if (value->is_cut)
+		ends_before(printer, &(struct value_bytes){ 0 }, 0, &is_first);
+	g_string_append_c(printer->out, ']');
+}
+
 static void print_open_array(const struct value_printer *printer, const struct value *value,
 			     const struct type *type)
 {
 	struct type closed = *type;
 
 	closed.count = value->size / MAX(type->element->size, 1);
-	if (type->is_counted)
+	if (type->element->kind == TYPE_STRING)
+		print_strings(printer, value);
+	else if (type->is_counted)
 		print_counted(printer, value, type->element);
 	else if (type->element->size == 1 && is_sent_text(value->bytes, value->size) &&
 		 (!type->is_exact || strlen(value->bytes) + 1 == value->size))
@@ -379,7 +424,8 @@ void value__print(const struct value *value, const struct type *type,
 	} else if (print_notation(&printer, type, value)) {
 		return;
 	} else if (type->kind == TYPE_STRING) {
-		print_string(&printer, value->bytes, value->size);
+		(type->is_hex ? print_hex_bytes : print_string)(&printer, value->bytes,
+								value->size);
 		if (value->is_cut && !style->json)
 			format__text(out, "...");
 	} else if (type->kind == TYPE_ARRAY && type->is_open) {

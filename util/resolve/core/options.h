@@ -31,6 +31,7 @@ struct resolve_options {
 	 * and a probe in a library would slow every process down.
 	 */
 	struct traced_files *traced_files;
+	bool keeps_byte_order; /* of a __be16, which a BPF object swaps for itself */
 	bool joins_namesakes; /* a live event may hold several functions, as a kept one does */
 	enum inlines inlines;
 	size_t max_sites; /* per definition; 0 for the default */

@@ -247,6 +247,7 @@ static struct error *share_exits(struct candidate_builder *builder,
 
 	g_array_set_size(builder->resolved_args, 0);
 	TRY(resolved_args__collect(&eval, builder->spec, SITE_EXIT, builder->resolved_args));
+	resolved_args__split(resolver->arena, builder->resolved_args);
 	merge_resolved_args(builder, candidate);
 	shared->group =
 		shared_exits__add(resolver->shared_exits,

@@ -20,25 +20,62 @@ static const struct fetch *read_block(struct arena *arena, const struct typed_ob
 	return NULL;
 }
 
+static bool is_user(const struct resolved_arg *resolved)
+{
+	return resolved->arg && resolved->arg->user;
+}
+
+static const char *text_of(const struct resolved_arg *resolved)
+{
+	return resolved->arg ? resolved->arg->value : resolved->name;
+}
+
+/* As a system call's argument does, in its saved registers. */
+static bool may_hold_address(const struct ctype *type)
+{
+	return !type->source || (type->kind == CTYPE_INTEGER && type->size == sizeof(uint64_t));
+}
+
+static bool is_c_string(const struct ctype *type)
+{
+	const struct ctype element = type->kind == CTYPE_POINTER ? ctype__inner(type) : *type;
+
+	return type->kind == CTYPE_POINTER && element.kind == CTYPE_CHAR && element.is_const;
+}
+
+/* Moves from an array, a pointer or an address to the first element, whose type may be void. */
+static void enter_elements(struct resolver *resolver, struct typed_object *object, bool user)
+{
+	const bool is_typed = object->type.source && (object->type.kind == CTYPE_POINTER ||
+						      object->type.kind == CTYPE_ARRAY);
+	const struct ctype element = is_typed ? ctype__inner(&object->type) : (struct ctype){ 0 };
+
+	if (object->type.kind != CTYPE_ARRAY) {
+		object->type = (struct ctype){ 0 };
+		typed_object__dereference(resolver, object, user);
+	}
+	object->type = element;
+}
+
 static struct error *read_string(struct resolver *resolver, struct typed_object object, bool user,
 				 struct resolved_arg *resolved)
 {
 	const struct ctype element = ctype__inner(&object.type);
+	const bool is_address = may_hold_address(&object.type) && (user || resolver->options->live);
 	const bool holds_text =
 		(object.type.kind == CTYPE_POINTER || object.type.kind == CTYPE_ARRAY) &&
 		(element.size == 1 || element.kind == CTYPE_VOID);
 	struct fetch string;
 
 	/* A marker's operands have no types, so any may be a pointer. */
-	if (!holds_text && object.type.source) {
+	if (!holds_text && !is_address && object.type.source) {
 		g_autofree char *type_name = ctype__spell(&object.type);
 
 		return error__new(ERROR_SPEC,
 				  "Failed to cast into string: %s(%s) is not (unsigned) char *.",
-				  resolved->arg ? resolved->arg->value : resolved->name, type_name);
+				  text_of(resolved), type_name);
 	}
-	if (object.type.kind != CTYPE_ARRAY)
-		typed_object__dereference(resolver, &object, resolved->arg && resolved->arg->user);
+	enter_elements(resolver, &object, is_user(resolved));
 	resolved->type = &type__string;
 	resolved->fetch =
 		read_block(resolver->arena, &object, FETCH_STRING, 0)
@@ -180,6 +217,199 @@ static void cast_to_bits(struct arena *arena, const struct typed_object *object,
 			    (unsigned int)cast->bit_shift, (unsigned int)cast->bit_width, false);
 }
 
+static struct error *refuse_kept(const char *what)
+{
+	return error__new(ERROR_SPEC, "A kept event cannot show %s; --trace can.", what);
+}
+
+/* @op is FETCH_COUNTED or FETCH_STRINGS. */
+static const struct fetch *read_elements(struct arena *arena, const struct typed_object *first,
+					 enum fetch_op op, const struct fetch *count, uint32_t size)
+{
+	const struct fetch *block = read_block(arena, first, FETCH_BYTES, size);
+	struct fetch elements;
+
+	if (!block)
+		return fetch__unavailable(arena, "its elements are not in memory");
+	if (block->op != FETCH_BYTES)
+		return block;
+	elements = *block;
+	elements.op = op;
+	elements.right = count;
+	return fetch__new(arena, elements);
+}
+
+/* With no @count, they end at a NULL. */
+static struct error *read_strings(struct resolver *resolver, const struct typed_object *first,
+				  const struct fetch *count, struct resolved_arg *resolved)
+{
+	if (first->type.kind != CTYPE_POINTER && !may_hold_address(&first->type) &&
+	    first->type.kind != CTYPE_VOID)
+		return error__new(ERROR_SPEC, "%s is no array of pointers, so it holds no strings.",
+				  text_of(resolved));
+	resolved->type = type__counted(resolver->arena, &type__string);
+	resolved->fetch =
+		read_elements(resolver->arena, first, FETCH_STRINGS, count, sizeof(uint64_t));
+	return NULL;
+}
+
+static const struct type hex_bytes = { .kind = TYPE_STRING, .is_hex = true };
+
+/* The type that :hex or :oct gives to a number. */
+static const struct type *format_type(struct arena *arena, const struct ctype *ctype,
+				      const struct cast *cast)
+{
+	struct type type = *integer_type(arena, ctype, false, cast->kind == CAST_HEX);
+
+	type.is_octal = cast->kind == CAST_OCTAL;
+	type.is_big_endian = ctype->is_big_endian;
+	return arena__copy(arena, &type, sizeof(type));
+}
+
+/* Only a live run has it in host order, since tracefs cannot swap. */
+static void read_in_host_order(struct resolver *resolver, const struct typed_object *object,
+			       const struct type *given, struct resolved_arg *resolved)
+{
+	struct type type = *given;
+
+	type.is_big_endian = false;
+	read_number(resolver, object, arena__copy(resolver->arena, &type, sizeof(type)), resolved);
+	if (resolver->options->live && !resolver->options->keeps_byte_order && !object->bit_size)
+		resolved->fetch =
+			fetch__new(resolver->arena, (struct fetch){ FETCH_SWAP, .size = type.size,
+								    .left = resolved->fetch });
+}
+
+static struct error *read_ip(struct resolver *resolver, struct typed_object object, uint64_t size,
+			     struct resolved_arg *resolved)
+{
+	static const struct type byte = { .size = 1 };
+
+	if (size != 4 && size != 16)
+		return error__new(ERROR_SPEC,
+				  "%s has %" PRIu64 " bytes, and an IP address has 4 or 16.",
+				  text_of(resolved), size);
+	read_aggregate(resolver, &object,
+		       arena__struct(resolver->arena, type, TYPE_ARRAY, (uint32_t)size,
+				     .count = size, .element = &byte, .notation = NOTATION_IP),
+		       resolved);
+	return NULL;
+}
+
+/* :hex, :oct and :ip. */
+static struct error *read_formatted(struct resolver *resolver, struct typed_object object,
+				    const struct cast *cast, struct resolved_arg *resolved)
+{
+	const bool is_number = ctype__is_number(&object.type) || !object.type.source;
+	struct arena *arena = resolver->arena;
+
+	if (!resolver->options->live && (cast->kind != CAST_HEX || !is_number))
+		return refuse_kept(arena__printf(arena, "%s:%s", text_of(resolved), cast->text));
+	if (cast->kind == CAST_IP && object.type.kind == CTYPE_POINTER)
+		typed_object__dereference(resolver, &object, is_user(resolved));
+	ctype__complete(resolver, &object.type);
+	/* A register, or memory of no known type, is taken for IPv4. */
+	if (cast->kind == CAST_IP)
+		return read_ip(resolver, object,
+			       !object.type.source && object.type.size != 16 ? 4 : object.type.size,
+			       resolved);
+	if (is_number) {
+		(object.type.is_big_endian ? read_in_host_order : read_number)(
+			resolver, &object, format_type(arena, &object.type, cast), resolved);
+		return NULL;
+	}
+	if (cast->kind == CAST_OCTAL)
+		return error__new(ERROR_SPEC, "%s is not a number, so it has no :oct.",
+				  text_of(resolved));
+	resolved->type = &hex_bytes;
+	resolved->fetch =
+		object.type.size
+			? read_elements(arena, &object, FETCH_COUNTED,
+					fetch__constant(arena, (int64_t)object.type.size), 1)
+			: fetch__unavailable(arena, "it has no size that is known here");
+	return NULL;
+}
+
+/* The type of a slice's elements, or that of its text. NULL if @cast does not suit them. */
+static const struct type *element_type(struct resolver *resolver, const struct ctype *element,
+				       const struct cast *cast)
+{
+	const bool is_void = element->kind == CTYPE_VOID;
+	const struct ctype *sized = is_void ? &(struct ctype){ CTYPE_INTEGER, .size = 1 } : element;
+	const bool is_byte =
+		sized->size == 1 && (sized->kind == CTYPE_CHAR || sized->kind == CTYPE_INTEGER);
+	const struct type *type;
+
+	if (!cast)
+		return is_byte ? &type__string : ctype__to_plan(resolver, element);
+	if (is_byte && (cast->kind == CAST_STRING || cast->kind == CAST_HEX))
+		return cast->kind == CAST_HEX ? &hex_bytes : &type__string;
+	if (!ctype__is_number(sized) || cast->kind == CAST_BITFIELD)
+		return NULL;
+	if (cast->kind == CAST_HEX || cast->kind == CAST_OCTAL)
+		return format_type(resolver->arena, sized, cast);
+	if (cast->kind == CAST_INTEGER && !cast->size)
+		return integer_type(resolver->arena, sized, cast->is_signed, cast->is_hex);
+	type = type__from_cast(resolver->arena, cast);
+	return type && type__is_scalar(type) && (is_void || type->size == sized->size) ? type
+										       : NULL;
+}
+
+struct error *resolved_arg__of_slice(struct resolver *resolver, const struct typed_object *object,
+				     const struct fetch *count, const struct cast *cast,
+				     struct resolved_arg *resolved)
+{
+	const enum ctype_kind kind = object->type.kind;
+	struct typed_object first = *object;
+	const struct type *type;
+
+	if (!resolver->options->live)
+		return refuse_kept(text_of(resolved));
+	if (kind != CTYPE_POINTER && kind != CTYPE_ARRAY && !may_hold_address(&object->type))
+		return error__new(ERROR_SPEC,
+				  "In %s, what stands before the [: is not a pointer or an array.",
+				  text_of(resolved));
+	enter_elements(resolver, &first,
+		       is_user(resolved) || (cast && cast->user && resolver->in_kernel));
+	ctype__complete(resolver, &first.type);
+	if (cast && cast->kind == CAST_IP && count->op == FETCH_CONSTANT)
+		return read_ip(resolver, first, (uint64_t)count->number * MAX(first.type.size, 1),
+			       resolved);
+	if (cast ? cast->kind == CAST_STRING && (first.type.kind == CTYPE_POINTER || cast->is_open)
+		 : is_c_string(&first.type))
+		return read_strings(resolver, &first, count, resolved);
+	type = element_type(resolver, &first.type, cast);
+	if (!type)
+		return error__new(ERROR_SPEC,
+				  "The elements of %s cannot be shown as :%s. Leave the type out.",
+				  text_of(resolved), cast->text);
+	if (type->kind != TYPE_STRING && (!type->size || type->size > VALUE_SIZE_LIMIT))
+		return error__new(ERROR_SPEC,
+				  "The elements of %s have no known size, or over %d bytes each.",
+				  text_of(resolved), VALUE_SIZE_LIMIT);
+	resolved->type = type->kind == TYPE_STRING ? type : type__counted(resolver->arena, type);
+	resolved->fetch =
+		read_elements(resolver->arena, &first, FETCH_COUNTED, count, MAX(type->size, 1));
+	return NULL;
+}
+
+/* :string[4] and :string[]. */
+static struct error *cast_to_strings(struct resolver *resolver, struct typed_object object,
+				     const struct cast *cast, struct resolved_arg *resolved)
+{
+	const enum ctype_kind kind = object.type.kind;
+
+	if (!resolver->options->live)
+		return refuse_kept("an array that ends at a NULL");
+	if (kind == CTYPE_POINTER || kind == CTYPE_ARRAY || may_hold_address(&object.type))
+		enter_elements(resolver, &object,
+			       is_user(resolved) || (cast->user && resolver->in_kernel));
+	return read_strings(resolver, &object,
+			    cast->is_open ? NULL
+					  : fetch__constant(resolver->arena, (int64_t)cast->count),
+			    resolved);
+}
+
 struct error *resolved_arg__of_object(struct resolver *resolver, const struct typed_object *given,
 				      const struct cast *cast, struct resolved_arg *resolved)
 {
@@ -188,7 +418,14 @@ struct error *resolved_arg__of_object(struct resolver *resolver, const struct ty
 	const bool is_typed = object.type.source || object.type.kind == CTYPE_FLOAT;
 	const struct type *type;
 
-	if (!cast && resolver->options->live && is_typed) {
+	if (cast && cast->kind >= CAST_HEX)
+		return read_formatted(resolver, object, cast, resolved);
+	if (cast && cast->kind == CAST_STRING &&
+	    (cast->is_open || (cast->count && resolver->options->live)))
+		return cast_to_strings(resolver, object, cast, resolved);
+	if (!cast && resolver->options->live && is_c_string(&object.type)) {
+		type = &type__string;
+	} else if (!cast && resolver->options->live && is_typed) {
 		ctype__complete(resolver, &object.type);
 		type = ctype__to_plan(resolver, &object.type);
 	} else if (!cast) {
@@ -206,15 +443,17 @@ struct error *resolved_arg__of_object(struct resolver *resolver, const struct ty
 	if (cast && !type && resolver->options->live)
 		return error__new(
 			ERROR_SPEC,
-			"%s is not a type. Use u8 to u64, s8 to s64, x8 to x64, char, string, ustring, symbol, bWIDTH@SHIFT/BITS, or an array of up to %d such as x8[16].",
+			"%s is not a type. Use u8 to u64, s8 to s64, x8 to x64, char, string, ustring, symbol, hex, oct, ip, bWIDTH@SHIFT/BITS, an array of up to %d such as x8[16], or string[].",
 			cast->text, TYPE_ARRAY_LIMIT);
 	/* Newer kernels have types of their own. */
 	type = type ?: integer_type(arena, &object.type, false, true);
 	if (type->kind == TYPE_STRING)
 		return read_string(resolver, object, cast && cast->user, resolved);
 	if (cast && type->kind == TYPE_ARRAY && object.type.kind == CTYPE_POINTER)
-		typed_object__dereference(resolver, &object, resolved->arg && resolved->arg->user);
-	if (type__is_scalar(type))
+		typed_object__dereference(resolver, &object, is_user(resolved));
+	if (type->is_big_endian)
+		read_in_host_order(resolver, &object, type, resolved);
+	else if (type__is_scalar(type))
 		read_number(resolver, &object, type, resolved);
 	else
 		read_aggregate(resolver, &object, type, resolved);

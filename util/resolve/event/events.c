@@ -30,8 +30,8 @@ static bool is_listed(const struct resolver *resolver, const struct resolved_arg
 
 static void describe_type(const struct type *type, GString *out)
 {
-	g_string_append_printf(out, "%d,%u,%d%d%d,%zu", type->kind, type->size, type->is_signed,
-			       type->is_hex, type->may_be_errno, type->count);
+	g_string_append_printf(out, "%d,%u,%d%d%d%d,%zu", type->kind, type->size, type->is_signed,
+			       type->is_big_endian, type->is_hex, type->may_be_errno, type->count);
 	if (type->element)
 		describe_type(type->element, out);
 	for (size_t i = 0; type->members && i < type->count; i++) {
@@ -69,7 +69,8 @@ static GPtrArray *make_signature(const struct resolver *resolver, const struct c
 			g_string_printf(word, "%s:%s", resolved->name,
 					strchr(resolved->cast, '/') ?: resolved->cast);
 		else if (resolved->type)
-			g_string_printf(word, "%s:%d:", resolved->name, resolved->after_call);
+			g_string_printf(word, "%s:%d%d:", resolved->name, resolved->after_call,
+					resolved->saved_count);
 		if (resolved->type && resolver->options->live)
 			describe_type(resolved->type, word);
 		g_ptr_array_add(words, g_string_free(word, false));
@@ -128,7 +129,8 @@ static struct event *add_event(struct event_builder *builder, const struct candi
 		if (is_listed(resolver, resolved))
 			arguments[event->argument_count++] =
 				(struct argument){ resolved->name, resolved->type ?: &type__x64,
-						   candidate->is_paired && !resolved->after_call };
+						   candidate->is_paired && !resolved->after_call,
+						   resolved->saved_count };
 	return event;
 }
 

@@ -15,6 +15,7 @@ struct resolved_arg {
 	const struct arg_spec *arg; /* NULL for one that nobody asked for by name */
 	const struct error *problem; /* why the site does not know the name; in the arena */
 	bool after_call; /* in a paired event, the return reads it */
+	uint8_t saved_count; /* as in struct argument */
 	bool is_operand; /* of a marker */
 
 	/* For a kept event: */
@@ -28,6 +29,11 @@ must_check struct error *resolved_arg__of_object(struct resolver *resolver,
 						 const struct typed_object *object,
 						 const struct cast *cast,
 						 struct resolved_arg *resolved);
+/* The same, for @object[:@count]. */
+must_check struct error *resolved_arg__of_slice(struct resolver *resolver,
+						const struct typed_object *object,
+						const struct fetch *count, const struct cast *cast,
+						struct resolved_arg *resolved);
 /* The same, for tracefs's own syntax. @role says what $retval is. */
 must_check struct error *resolved_arg__of_raw(const struct eval_context *eval, enum site_role role,
 					      const struct arg_spec *arg,
@@ -58,6 +64,12 @@ static inline bool resolved_arg__is_available(const struct resolved_arg *resolve
 must_check struct error *resolved_args__collect(const struct eval_context *eval,
 						const struct spec *spec, enum site_role role,
 						GArray *resolved_args);
+
+/*
+ * Leaves to the call what the return's fetches need from it. Returns the SAVED_LIMIT fetches of the
+ * call's site, or NULL if there are none.
+ */
+const struct fetch **resolved_args__split(struct arena *arena, GArray *resolved_args);
 
 /* Appends a struct typed_object for each operand of an SDT marker. */
 void marker__list_objects(const struct eval_context *eval, GArray *objects);

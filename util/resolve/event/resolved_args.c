@@ -228,3 +228,38 @@ struct error *resolved_args__collect(const struct eval_context *eval, const stru
 	g_clear_pointer(&collector.variables, g_array_unref);
 	return err;
 }
+
+/* Both ends of a call resolve the same arguments alike, so they arrive at the same numbers. */
+static const struct fetch *split(struct arena *arena, const struct fetch *fetch,
+				 const struct fetch **saved, uint8_t *count)
+{
+	struct fetch node;
+
+	if (!fetch__has(fetch, FETCH_SAVED))
+		return fetch;
+	node = *fetch;
+	if (fetch->op != FETCH_SAVED) {
+		node.left = split(arena, fetch->left, saved, count);
+		node.right = split(arena, fetch->right, saved, count);
+		return fetch__new(arena, node);
+	}
+	for (int i = 0; i < SAVED_LIMIT; i++) {
+		if (saved[i] && !fetch__equal(saved[i], fetch->left))
+			continue;
+		saved[i] = fetch->left;
+		*count = MAX(*count, i + 1);
+		return fetch__new(arena, (struct fetch){ FETCH_SAVED, .number = i });
+	}
+	return fetch__unavailable(
+		arena, arena__printf(arena, "a call keeps only %d values for its return to read by",
+				     SAVED_LIMIT));
+}
+
+const struct fetch **resolved_args__split(struct arena *arena, GArray *resolved_args)
+{
+	const struct fetch *saved[SAVED_LIMIT] = { NULL };
+
+	array_for_each (struct resolved_arg, resolved, resolved_args)
+		resolved->fetch = split(arena, resolved->fetch, saved, &resolved->saved_count);
+	return saved[0] ? arena__copy(arena, (void *)saved, sizeof(saved)) : NULL;
+}

@@ -79,6 +79,9 @@ static bool exit_group__matches(const struct exit_group *a, const struct exit_gr
 		const struct resolved_arg *y =
 			&g_array_index(b->resolved_args, struct resolved_arg, i);
 
+		/* The calls of a group save in one place, which two definitions cannot share. */
+		if (x->saved_count && a->spec != b->spec)
+			return false;
 		if (!fetch__equal(x->fetch, y->fetch) || x->type->size != y->type->size ||
 		    x->type->is_signed != y->type->is_signed ||
 		    (x->type->kind != y->type->kind &&
@@ -187,7 +190,8 @@ static void add_event(const struct exit_group *group, const struct file_sites *f
 
 	array_for_each (const struct resolved_arg, resolved, group->resolved_args)
 		arguments[event->argument_count++] =
-			(struct argument){ resolved->name, resolved->type };
+			(struct argument){ resolved->name, resolved->type,
+					   .saved_count = resolved->saved_count };
 	event->arguments = arguments;
 	event->spec = group->spec;
 	event->target = resolver__plan_target(file->resolver);

@@ -120,6 +120,20 @@ static bool is_read_by(const struct site_request *request, const struct resolved
 	       resolved->after_call == (request->role != SITE_CALL);
 }
 
+static void add_saved(struct resolver *resolver, const struct probe_addr *probe_addr,
+		      GArray *resolved_args, struct site *site, size_t *lost)
+{
+	const struct fetch **saved = resolved_args__split(resolver->arena, resolved_args);
+
+	if (!saved || site->role != SITE_CALL)
+		return;
+	for (size_t i = 0; i < SAVED_LIMIT && saved[i]; i++) {
+		saved[i] = probe_addr__check(resolver, probe_addr, saved[i]);
+		*lost += saved[i]->op == FETCH_UNAVAILABLE;
+	}
+	site->saved = saved;
+}
+
 /* Makes the site at @probe_addr, and counts the arguments that moving there has cost. */
 static struct error *make_at(struct resolver *resolver, const struct site_request *request,
 			     const struct probe_addr *probe_addr, struct site *site,
@@ -134,6 +148,8 @@ static struct error *make_at(struct resolver *resolver, const struct site_reques
 	TRY(resolved_args__collect(&eval, request->spec,
 				   request->returns_at_once ? SITE_EXIT : request->role,
 				   resolved_args));
+	if (request->pairing && !request->returns_at_once)
+		add_saved(resolver, probe_addr, resolved_args, site, lost);
 	array_for_each (struct resolved_arg, resolved, resolved_args) {
 		const struct fetch *stated = resolved->fetch;
 

@@ -55,6 +55,12 @@ char *ctype__spell(const struct ctype *type)
 	return g_string_free(text, false);
 }
 
+bool ctype__names_big_endian(const char *name)
+{
+	return name && g_str_has_prefix(name, "__be") &&
+	       (!strcmp(name, "__be16") || !strcmp(name, "__be32") || !strcmp(name, "__be64"));
+}
+
 static const struct type *convert(struct resolver *resolver, const struct ctype *type, int depth);
 
 /*
@@ -146,14 +152,15 @@ static const struct type *convert(struct resolver *resolver, const struct ctype 
 		[CTYPE_POINTER] = TYPE_POINTER, [CTYPE_REFERENCE] = TYPE_POINTER,
 		[CTYPE_STRUCT] = TYPE_STRUCT,	[CTYPE_OPAQUE] = TYPE_ARRAY,
 	};
-	const void *key = type->source ? type->source->identity(type) : NULL;
+	const void *key =
+		type->source && !type->is_big_endian ? type->source->identity(type) : NULL;
 	struct type *plain = g_hash_table_lookup(resolver->types, key);
 
 	if (plain)
 		return plain;
 	plain = arena__make(resolver->arena, struct type, 1);
 	*plain = (struct type){ kinds[type->kind], (uint32_t)MIN(type->size, UINT32_MAX),
-				type->is_signed };
+				type->is_signed, .is_big_endian = type->is_big_endian };
 	convert_parts(resolver, type, depth, plain);
 	if (key)
 		g_hash_table_insert(resolver->types, (void *)key, plain);

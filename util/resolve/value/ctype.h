@@ -22,6 +22,8 @@ struct ctype {
 	enum ctype_kind kind;
 	bool is_signed;
 	bool is_declaration; /* a struct whose members are described elsewhere, if at all */
+	bool is_const;
+	bool is_big_endian; /* by a typedef that ctype__names_big_endian() */
 	uint64_t size;
 	uint64_t count; /* of an array's elements; 0 if it is open */
 	const char *name; /* or NULL */
@@ -77,6 +79,10 @@ static inline bool ctype__is_number(const struct ctype *type)
 	return type->kind >= CTYPE_INTEGER && type->kind <= CTYPE_REFERENCE && type->size &&
 	       type->size <= sizeof(uint64_t);
 }
+
+/* Whether the typedef @name, which may be NULL, is one of the kernel's __be16, __be32 and __be64.
+ */
+bool ctype__names_big_endian(const char *name);
 
 /* The plan's form of @type. */
 const struct type *ctype__to_plan(struct resolver *resolver, const struct ctype *type);

@@ -26,7 +26,7 @@ static enum ctype_kind integer_kind(const struct btf_type *record, const char *n
 }
 
 /* btf__resolve_type() will not end at a struct that is only declared. */
-static uint32_t peel(const struct btf *btf, uint32_t id)
+static uint32_t peel(const struct btf *btf, uint32_t id, struct ctype *type)
 {
 	enum {
 		LONGEST_CHAIN = 32
@@ -36,6 +36,8 @@ static uint32_t peel(const struct btf *btf, uint32_t id)
 	for (int i = 0; i < LONGEST_CHAIN && (record = btf__type_by_id(btf, id)); i++) {
 		if (!btf_is_mod(record) && !btf_is_typedef(record))
 			return id;
+		type->is_const |= btf_is_const(record);
+		type->is_big_endian |= ctype__names_big_endian(name_at(btf, record->name_off));
 		id = record->type;
 	}
 	return 0;
@@ -43,10 +45,13 @@ static uint32_t peel(const struct btf *btf, uint32_t id)
 
 struct ctype ctype__from_btf(const struct btf *btf, uint32_t id)
 {
-	struct ctype type = { .source = &btf_source, .btf = btf, .id = peel(btf, id) };
-	const struct btf_type *record = record_of(&type);
-	const int64_t size = btf__resolve_size(btf, type.id);
+	struct ctype type = { .source = &btf_source, .btf = btf };
+	const struct btf_type *record;
+	int64_t size;
 
+	type.id = peel(btf, id, &type);
+	record = record_of(&type);
+	size = btf__resolve_size(btf, type.id);
 	type.name = name_at(btf, record->name_off);
 	type.size = (uint64_t)MAX(size, 0);
 	if (btf_is_int(record)) {

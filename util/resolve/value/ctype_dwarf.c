@@ -97,6 +97,18 @@ static void describe_enum(struct ctype *type, int depth)
 			type->is_signed = true;
 }
 
+/* Takes note of the qualifiers and typedefs between @die and the @type that it peels to. */
+static void describe_peeled(struct ctype *type, Dwarf_Die die)
+{
+	for (int i = 0; i < DIE_DEPTH_LIMIT && die.addr != type->die.addr; i++) {
+		type->is_const |= dwarf_tag(&die) == DW_TAG_const_type;
+		type->is_big_endian |=
+			type->kind == CTYPE_INTEGER && ctype__names_big_endian(dwarf_diename(&die));
+		if (!die__reference(&die, DW_AT_type, &die))
+			break;
+	}
+}
+
 static struct ctype describe(Dwarf_Die die, unsigned int dimension, int depth)
 {
 	struct ctype type = { .source = &dwarf_source, .dimension = dimension };
@@ -112,6 +124,7 @@ static struct ctype describe(Dwarf_Die die, unsigned int dimension, int depth)
 	type.size = die__number(&type.die, DW_AT_byte_size);
 	if (tag == DW_TAG_base_type) {
 		describe_base(&type);
+		describe_peeled(&type, die);
 	} else if (tag == DW_TAG_enumeration_type) {
 		describe_enum(&type, depth);
 	} else if (tag == DW_TAG_array_type) {
