@@ -146,6 +146,7 @@ struct kernel_traits {
 	uint8_t ftrace_site_lead; /* how far before its function a listed ftrace site may point */
 	bool refuses_extable; /* an instruction that may fault takes no kprobe */
 	bool has_optprobes;
+	bool has_kprobes_on_ftrace; /* so a kprobe at a function's entry is a call from ftrace */
 	/* Either may be NULL. The first is for the instruction at @code + @at, in its function. */
 	bool (*refuses_kprobe)(const uint8_t *code, size_t at, size_t size);
 	/* From a running function's first bytes. With a *@callee, a tracer may be what it calls. */

@@ -3,6 +3,7 @@
 
 #include "cmd/cached.h"
 #include "cmd/site_line.h"
+#include "util/attach/features.h"
 #include "util/base/array.h"
 #include "util/plan/coverage.h"
 #include "util/tracefs/keep.h"
@@ -48,6 +49,19 @@ static void store(struct run *run, const struct plan *plan, struct cache *cache)
 	error__free(err);
 }
 
+static void warn_if_silent(const struct plan *plan, const struct log *log)
+{
+	bool in_kernel = false;
+	struct error *err;
+
+	ptr_array_for_each (const struct event, event, plan->events)
+		in_kernel |= event->target->kind != TARGET_BINARY;
+	err = in_kernel ? kept_kprobes__check() : NULL;
+	if (err)
+		log__note(log, "Warning: %s", err->text);
+	error__free(err);
+}
+
 struct error *action__add(struct run *run)
 {
 	const struct options *options = run->options;
@@ -60,6 +74,8 @@ struct error *action__add(struct run *run)
 	if (options->cache && !options->dry_run)
 		TRY(cache__open(true, &cache));
 	TRY(plan__keep(plan, &keep));
+	if (!options->dry_run)
+		warn_if_silent(plan, &options->log);
 	if (cache)
 		store(run, plan, cache);
 	coverage__note_inexact(coverage__new(options->arena, plan), plan, NULL, &options->log);

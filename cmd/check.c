@@ -107,7 +107,7 @@ struct error *action__check(struct run *run)
 	checklist__add(&list, "dwarf", "lines and locals (DWARF)", check_kernel_data(run, true));
 	checklist__add(&list, "btf", "parameters (BTF)", check_kernel_data(run, false));
 	checklist__head(&list, "Probes that stay (-a)");
-	checklist__add(&list, "kept_kernel", "in the kernel", backend__check(BACKEND_SINGLE, true));
+	checklist__add(&list, "kept_kernel", "in the kernel", kept_kprobes__check());
 	checklist__add(&list, "kept_user", "in programs", backend__check(BACKEND_SINGLE, false));
 	checklist__head(&list, "Live actions, and their ways of attaching");
 	checklist__add(&list, "live", "reading hits", no_rings);

@@ -12,6 +12,7 @@
 #include "cmd/reports.h"
 #include "util/attach/attach.h"
 #include "util/attach/features.h"
+#include "util/attach/switches.h"
 #include "util/base/array.h"
 #include "util/plan/entry_exit.h"
 
@@ -69,6 +70,7 @@ static struct error *live__resolve(struct live *live, struct plan *plan)
 	resolve_options.live = true;
 	live->files = subjects__files(live->subjects, options, live->run->targets);
 	resolve_options.traced_files = live->files;
+	resolve_options.avoids_ftrace = kprobes__miss_entries();
 	resolve_options.pair_calls =
 		options->report == REPORT_LATENCY || options->report == REPORT_GRAPH;
 	resolve_options.add_result |= options->report == REPORT_GRAPH;

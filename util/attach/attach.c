@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "util/attach/backends.h"
+#include "util/attach/switches.h"
 #include "util/base/array.h"
 
 /* A probe that no back end has taken yet. */
@@ -65,10 +66,17 @@ static void settle(struct attachment *attachment, enum backend backend, const ch
 		}
 		if (failure && next.unsupported == failure)
 			g_clear_pointer(&next.refusal, error__free);
-		if (next.unsupported || next.refusal)
+		if (next.unsupported || next.refusal) {
 			g_array_index(pending, struct pending, kept++) = next;
-		else
-			attachment->served[backend] += probe__weight(probe);
+			continue;
+		}
+		attachment->served[backend] += probe__weight(probe);
+		if (probe__in_kernel(probe) && backend__uses_kprobes(backend))
+			attachment__watch_switch(attachment, SWITCH_KPROBES);
+		if (probe->site->is_ftrace_entry &&
+		    (!backend__uses_kprobes(backend) ||
+		     probe->event->target->arch->kernel.has_kprobes_on_ftrace))
+			attachment__watch_switch(attachment, SWITCH_FTRACE);
 	}
 	g_array_set_size(pending, kept);
 }

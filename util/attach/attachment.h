@@ -53,6 +53,7 @@ struct attachment {
 	GPtrArray *batches; /* they start in this order, and stop and are freed in reverse */
 	GHashTable *refusals; /* from a site to the struct error of the back end at hand */
 	size_t served[BACKEND_COUNT];
+	uint32_t watched_switches; /* a bit for each enum kernel_switch */
 	struct live_group *group;
 	struct task_filter *task_filter;
 };

@@ -5,7 +5,9 @@
 #include <string.h>
 
 #include "util/attach/counters.h"
+#include "util/attach/features.h"
 #include "util/attach/keepalive.h"
+#include "util/attach/switches.h"
 #include "util/base/array.h"
 #include "util/base/glob.h"
 #include "util/base/text.h"
@@ -306,11 +308,37 @@ static struct error *existing_set__find_shared(struct existing_set *set,
 	return NULL;
 }
 
+/* For the kept kprobes among them. Fails if those would not fire. */
+static struct error *existing_set__watch_switches(struct existing_set *set,
+						  struct attachment *attachment)
+{
+	autofree(arena) arena = arena__new();
+	g_autoptr(GArray) probes = array__new(struct listed_probe);
+	bool has_probes = false;
+
+	ptr_array_for_each (const struct existing, existing, set->all)
+		has_probes |= existing->format && existing->format->is_probe;
+	if (has_probes)
+		TRY(tracefs__list(set->tracefs, PROBE_KERNEL, arena, probes));
+	array_for_each (const struct listed_probe, probe, probes) {
+		if (!g_hash_table_contains(
+			    set->by_name, arena__printf(arena, "%s:%s", probe->group, probe->name)))
+			continue;
+		attachment__watch_switch(attachment, SWITCH_KPROBES);
+		attachment__watch_switch(attachment, SWITCH_FTRACE);
+		/* One that is armed while ftrace is off can make the kernel give ftrace up for
+		 * good. */
+		return kept_kprobes__check();
+	}
+	return NULL;
+}
+
 struct error *existing_set__open(struct existing_set *set, struct attachment *attachment)
 {
 	g_autoptr(GArray) inherited = array__new(uint32_t);
 	bool has_probes = false;
 
+	TRY(existing_set__watch_switches(set, attachment));
 	ptr_array_for_each (const struct existing, existing, set->all)
 		has_probes |= existing->format && existing->format->is_probe;
 	if (has_probes)

@@ -4,6 +4,7 @@
 
 #include "util/attach/backends.h"
 #include "util/attach/multi_attach.h"
+#include "util/attach/switches.h"
 #include "util/base/array.h"
 #include "util/base/proc.h"
 #include "util/bpf/load.h"
@@ -13,6 +14,9 @@ struct error *backend__check(enum backend backend, bool in_kernel)
 {
 	autofree(tracefs) tracefs = NULL;
 
+	if (in_kernel)
+		TRY(kernel_switch__check(backend__uses_kprobes(backend) ? SWITCH_KPROBES
+									: SWITCH_FTRACE));
 	if (backend == BACKEND_MULTI)
 		return probe_cnt_attach__check(in_kernel);
 	if (backend == BACKEND_LINK)
@@ -21,6 +25,12 @@ struct error *backend__check(enum backend backend, bool in_kernel)
 		return ftrace__check(in_kernel);
 	TRY(tracefs__open(&tracefs));
 	return tracefs__require(tracefs, in_kernel ? PROBE_KERNEL : PROBE_USER);
+}
+
+struct error *kept_kprobes__check(void)
+{
+	TRY(backend__check(BACKEND_SINGLE, true));
+	return kprobes__miss_entries() ? kernel_switch__check(SWITCH_FTRACE) : NULL;
 }
 
 static struct error *check_bpf(void)
@@ -43,6 +53,10 @@ static struct error *feature__check(enum feature feature)
 		return link_attach__check(feature == FEATURE_KPROBE_MULTI);
 	case FEATURE_FUNCTION_TRACER:
 		return ftrace__check(true);
+	case FEATURE_FTRACE_ENABLED:
+		return kernel_switch__check(SWITCH_FTRACE);
+	case FEATURE_KPROBES_ARMED:
+		return kernel_switch__check(SWITCH_KPROBES);
 	case FEATURE_BPF:
 		return check_bpf();
 	case FEATURE_SLEEPABLE_UPROBES:

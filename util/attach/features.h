@@ -5,6 +5,8 @@
 
 /* Returns why @backend is closed to sites in the kernel, or to those in programs. For --check. */
 must_check struct error *backend__check(enum backend backend, bool in_kernel);
+/* Returns why kept probes in the kernel, or those at entries, would not fire. */
+must_check struct error *kept_kprobes__check(void);
 
 /* Fills in the features of @input as far as they matter, and returns its strategy. */
 const struct strategy *strategy__for_running_kernel(struct arena *arena,

@@ -232,14 +232,12 @@ struct error *ftrace__check(bool in_kernel)
 {
 	autofree(tracefs) tracefs = NULL;
 	g_autoptr(GString) merges = g_string_new(NULL);
-	g_autofree char *enabled = NULL;
 
 	if (!in_kernel)
 		return error__new(ERROR_UNSUPPORTED,
 				  "The function tracer is for the kernel alone.");
-	if (!g_file_get_contents("/proc/sys/kernel/ftrace_enabled", &enabled, NULL, NULL) ||
-	    *enabled != '1')
-		return error__new(ERROR_UNSUPPORTED, "The function tracer is missing or off.");
+	if (access("/proc/sys/kernel/ftrace_enabled", F_OK))
+		return error__new(ERROR_UNSUPPORTED, "The function tracer is missing.");
 	if (!pid_namespace__is_initial())
 		return error__new(ERROR_UNSUPPORTED,
 				  "The function tracer cannot name tasks in a PID namespace.");

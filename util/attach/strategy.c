@@ -241,14 +241,20 @@ static const char *check(const struct planner *planner, const struct probe *prob
 			 enum backend backend)
 {
 	const char *forced = planner->strategy->forced;
+	const enum feature needed =
+		backend__uses_kprobes(backend) ? FEATURE_KPROBES_ARMED : FEATURE_FTRACE_ENABLED;
+	const char *switched_off = probe__in_kernel(probe) ? lacks(planner, needed) : NULL;
 
 	if (forced && strcmp(forced, backend__name(backend)) != 0)
 		return "--attach names another";
+	if (switched_off)
+		return switched_off;
 	if (backend <= BACKEND_LINK)
 		return check_multi_attach(planner, probe, backend);
 	if (backend == BACKEND_FTRACE)
 		return check_ftrace_site(planner, probe)
-			       ?: forced || planner->pays_for_ftrace
+			       ?: forced || planner->pays_for_ftrace ||
+					  lacks(planner, FEATURE_KPROBES_ARMED)
 				  ? lacks(planner, FEATURE_FUNCTION_TRACER)
 				  : "so few sites are quicker as kprobes";
 	if (backend__runs_bpf(backend))

@@ -29,12 +29,20 @@ static inline bool backend__runs_bpf(enum backend backend)
 	return backend != BACKEND_FTRACE && backend != BACKEND_STACKED && backend != BACKEND_SINGLE;
 }
 
+/* For a site in the kernel. The others go through ftrace. */
+static inline bool backend__uses_kprobes(enum backend backend)
+{
+	return backend != BACKEND_LINK && backend != BACKEND_FTRACE;
+}
+
 enum feature {
 	FEATURE_PROBE_CNT_KPROBES,
 	FEATURE_PROBE_CNT_UPROBES,
 	FEATURE_KPROBE_MULTI,
 	FEATURE_UPROBE_MULTI,
 	FEATURE_FUNCTION_TRACER,
+	FEATURE_FTRACE_ENABLED,
+	FEATURE_KPROBES_ARMED,
 	FEATURE_BPF,
 	FEATURE_BTF,
 	FEATURE_SLEEPABLE_UPROBES,

@@ -126,6 +126,8 @@ struct sink_ops {
 #define LOST_SETUID "the exec of a setuid or setgid program took the probes from a process"
 #define LOST_LATE_FORK "a process may have lost its probes when a child ended, as probe ran late"
 #define LOST_CPU_ONLINE "a CPU came online, and ran for a moment before it was followed"
+#define LOST_FTRACE_OFF "kernel.ftrace_enabled was off or was set during the run"
+#define LOST_KPROBES_OFF "debugfs's kprobes/enabled was off or was set during the run"
 
 must_check struct error *sink__hit(struct sink *sink, const struct hit *hit);
 must_check struct error *sink__sideband(struct sink *sink, const struct sideband *sideband);

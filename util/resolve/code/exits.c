@@ -33,6 +33,16 @@ static bool is_own_part(struct resolver *resolver, const char *name, uint64_t ad
 	       !strncmp(part.name, name, strcspn(name, "."));
 }
 
+/* Against speculation, a kernel is built to jump to a shared `ret`, and mostly patches that back.
+ */
+static bool is_return_thunk(struct resolver *resolver, uint64_t address)
+{
+	struct symbol thunk;
+
+	return resolver->in_kernel && target__symbol_at(resolver->target, address, &thunk) &&
+	       g_str_has_suffix(thunk.name, "_return_thunk");
+}
+
 const char *exits__find(struct resolver *resolver, const struct srcloc *entry, bool takes_jumps,
 			GArray *exits)
 {
@@ -51,7 +61,10 @@ const char *exits__find(struct resolver *resolver, const struct srcloc *entry, b
 		exit.view = VIEW_LAST;
 		for (int i = 0; i < (int)body->instructions->len; i++) {
 			const struct instruction *last = body__at(body, i);
-			const bool is_tail_call = body__is_tail_call(resolver, body, i);
+			const bool returns = last->flow == FLOW_RETURN ||
+					     (last->flow == FLOW_JUMP &&
+					      is_return_thunk(resolver, last->destination));
+			const bool is_tail_call = !returns && body__is_tail_call(resolver, body, i);
 
 			exit.address = last->address;
 			if (is_tail_call && is_own_part(resolver, symbol.name, last->destination) &&
@@ -62,7 +75,7 @@ const char *exits__find(struct resolver *resolver, const struct srcloc *entry, b
 					resolver->arena,
 					"at %s it ends by jumping to another function",
 					resolver__name_address(resolver, last->address));
-			if (is_tail_call || last->flow == FLOW_RETURN)
+			if (is_tail_call || returns)
 				g_array_append_val(exits, exit);
 		}
 	}

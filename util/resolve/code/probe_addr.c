@@ -126,6 +126,48 @@ size_t probe_addrs__find(struct resolver *resolver, const struct srcloc *srcloc,
 	return count;
 }
 
+/* The site comes first in its function, or after a mark, from which the kernel moves a probe on. */
+static uint64_t end_of_ftrace_site(struct resolver *resolver, uint64_t address)
+{
+	struct instruction instruction;
+	struct symbol function;
+	uint64_t site;
+
+	if (!resolver->options->avoids_ftrace || !resolver->in_kernel ||
+	    !target__symbol_at(resolver->target, address, &function) ||
+	    !target__has_ftrace_site(resolver->target, function.address))
+		return 0;
+	site = function.address;
+	if (!instruction__decode(resolver, site, &instruction))
+		return site + 1;
+	if (instruction.is_padding && instruction.length == resolver->arch->entry_mark_size)
+		site += instruction.length;
+	return site + (instruction__decode(resolver, site, &instruction) ? instruction.length : 1);
+}
+
+bool address__needs_ftrace(struct resolver *resolver, uint64_t address)
+{
+	return address < end_of_ftrace_site(resolver, address);
+}
+
+bool probe_addr__avoid_ftrace(struct resolver *resolver, enum site_role role,
+			      struct probe_addr *probe_addr)
+{
+	const uint64_t end = end_of_ftrace_site(resolver, probe_addr->address);
+	const struct body *body;
+	int index;
+
+	if (probe_addr->address >= end)
+		return true;
+	body = body__around(resolver, probe_addr->address);
+	index = body__find(body, end);
+	probe_addr->skip = end - probe_addr->address;
+	/* A call and its exit on one instruction would fire in no certain order. */
+	return index > 0 && body__at(body, index)->address == end &&
+	       body->first_jumper[index] < 0 && takes_probe(resolver, body__at(body, index)) &&
+	       !(role == SITE_CALL && body__at(body, index)->flow == FLOW_RETURN);
+}
+
 static bool is_changed(const struct probe_addr *probe_addr, const struct fetch *fetch)
 {
 	if (!fetch)

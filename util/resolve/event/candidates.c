@@ -7,6 +7,7 @@
 
 #include "util/resolve/code/exits.h"
 #include "util/resolve/code/loop.h"
+#include "util/resolve/code/probe_addr.h"
 #include "util/resolve/code/prologue.h"
 #include "util/resolve/code/return_hazard.h"
 #include "util/resolve/event/candidate.h"
@@ -109,6 +110,8 @@ static const char *return_probe_obstacle(struct resolver *resolver, const struct
 	const struct resolve_options *options = resolver->options;
 	const char *hazard = NULL;
 
+	if (address__needs_ftrace(resolver, entry->address))
+		return "a return probe needs ftrace (sysctl kernel.ftrace_enabled=1)";
 	if (!resolver->in_kernel && options->live && !options->return_probes)
 		return "a return probe can crash the program";
 	if (!resolver->in_kernel)
@@ -436,6 +439,11 @@ static struct error *check_outcome(const struct candidate_builder *builder)
 			"Failed to find \"%s\", because it exists only inlined, and an inlined copy has no return.\n"
 			"Probe a function that it is inlined into; -V shows them.",
 			point);
+	if (builder->resolver->in_kernel && builder->resolver->options->avoids_ftrace)
+		return error__new(ERROR_NO_POINT,
+				  "'%s' takes no probe while ftrace is switched off.\n"
+				  "Switch it on with: sysctl kernel.ftrace_enabled=1",
+				  builder->spec->point.echo);
 	if (builder->refused_returns)
 		return error__new(ERROR_NO_POINT, "No return of '%s' is safe to probe.",
 				  builder->spec->point.echo);

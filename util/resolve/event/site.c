@@ -144,7 +144,7 @@ static struct error *make_at(struct resolver *resolver, const struct site_reques
 	*site = (struct site){ request->role };
 	*lost = 0;
 	g_array_set_size(resolved_args, 0);
-	TRY(locate(resolver, request->srcloc, probe_addr->address, site));
+	TRY(locate(resolver, request->srcloc, probe_addr->address + probe_addr->skip, site));
 	TRY(resolved_args__collect(&eval, request->spec,
 				   request->returns_at_once ? SITE_EXIT : request->role,
 				   resolved_args));
@@ -179,6 +179,12 @@ struct error *site__make(struct resolver *resolver, const struct site_request *r
 
 	if (!count)
 		return NULL;
+	for (size_t i = 0; i < count; i++) {
+		if (!probe_addr__avoid_ftrace(resolver, request->role, &probe_addrs[i])) {
+			*refusal = "out of reach without ftrace (sysctl kernel.ftrace_enabled=1)";
+			return NULL;
+		}
+	}
 	TRY(make_at(resolver, request, &probe_addrs[0], site, resolved_args, &lost));
 	if (lost && count > 1) {
 		TRY(make_at(resolver, request, &probe_addrs[1], site, resolved_args,
