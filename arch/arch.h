@@ -143,6 +143,7 @@ enum {
 struct kernel_traits {
 	struct text_bounds blacklisted_texts[ARCH_BLACKLISTED_TEXTS]; /* besides the common ones */
 	const char *ftrace_section; /* that a module may have in place of __mcount_loc, or NULL */
+	const char *syscall_prefix; /* of the function that a system call enters */
 	uint8_t ftrace_site_lead; /* how far before its function a listed ftrace site may point */
 	bool refuses_extable; /* an instruction that may fault takes no kprobe */
 	bool has_optprobes;

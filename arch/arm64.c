@@ -473,6 +473,7 @@ const struct arch arch_arm64 = {
 				       { "__hyp_text_start", "__hyp_text_end" },
 				       { "__hyp_idmap_text_start", "__hyp_idmap_text_end" } },
 		.ftrace_section = "__patchable_function_entries",
+		.syscall_prefix = "__arm64_sys_",
 		.ftrace_site_lead = 8,
 		.refuses_extable = true,
 		.refuses_kprobe = refuses_kprobe,

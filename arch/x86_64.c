@@ -415,7 +415,7 @@ const struct arch arch_x86_64 = {
 	.goroutine = R14,
 	.large_structs_on_stack = true,
 	.callee_saved = BIT(BX) | BIT(BP) | BIT(R12) | BIT(R13) | BIT(R14) | BIT(R15),
-	.kernel = { .has_optprobes = true, .has_kprobes_on_ftrace = true, .ftrace_evidence = ftrace_evidence },
+	.kernel = { .syscall_prefix = "__x64_sys_", .has_optprobes = true, .has_kprobes_on_ftrace = true, .ftrace_evidence = ftrace_evidence },
 	.classify_result = classify_result,
 	.decode = decode,
 	.parse_operand = parse_operand,

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cmd/actions.h"
+#include "cmd/advice.h"
 #include "cmd/complete.h"
 #include "cmd/help.h"
 #include "cmd/outputs.h"
@@ -65,11 +66,15 @@ static int errno_of(const struct error *err, enum action action)
 }
 
 /* Prints and frees @err, and returns the exit status for it. */
-static int fail(const struct options *options, struct error *err, const char *task)
+static int fail(const struct options *options, char *const *words, struct error *err,
+		const char *task)
 {
 	const bool is_usage = err->kind == ERROR_USAGE;
 	const int status = 256 - errno_of(err, options->action);
 
+	if (options->demangle)
+		err = error__demangle(err, words);
+	err = error__show_look_alikes(err, words);
 	if (task && !is_usage)
 		err = error__hint(err, "  Error: Failed to %s.", task);
 	if (options->log.level >= 0)
@@ -88,7 +93,7 @@ static struct error *run_action(struct run *run)
 	return NULL;
 }
 
-static int run_action_or_fail(struct run *run)
+static int run_action_or_fail(struct run *run, char *const *words)
 {
 	const struct options *options = run->options;
 	struct error *err = NULL;
@@ -98,7 +103,7 @@ static int run_action_or_fail(struct run *run)
 			      ?: cache__expand_specs(run->targets, options->arena, options->specs);
 	if (!err)
 		err = run_action(run);
-	return err ? fail(options, err, actions[options->action].task) : run->status;
+	return err ? fail(options, words, err, actions[options->action].task) : run->status;
 }
 
 /* It exits with the targets and the plan in place: freeing either can take 5% of the time. */
@@ -108,7 +113,7 @@ G_GNUC_NORETURN static void run_command(char *const *words)
 	struct error *err = options__parse(options, words);
 	struct run run = { options, targets__new(&options->target_options), plan__new(), 0 };
 
-	exit(err ? fail(options, err, NULL) : run_action_or_fail(&run));
+	exit(err ? fail(options, words, err, NULL) : run_action_or_fail(&run, words));
 }
 
 int main(int argc, char **argv)

@@ -232,9 +232,69 @@ static struct error *check_suffixes(const struct point *point)
 	return NULL;
 }
 
+/* bpftrace and bcc put the kind of probe first. */
+static const char *skip_probe_kind(const char *text, bool *is_return, bool *is_tracepoint)
+{
+	static const char *const entries[] = { "k", "kprobe", "kfunc", "fentry",
+					       "u", "uprobe", "p",     NULL };
+	static const char *const returns[] = { "kr", "kretprobe", "kretfunc", "fexit",
+					       "ur", "uretprobe", "r",	      NULL };
+	g_autofree char *kind = g_strndup(text, strcspn(text, ":"));
+
+	*is_return = g_strv_contains(returns, kind);
+	*is_tracepoint = !strcmp(kind, "t") || !strcmp(kind, "tracepoint");
+	return *is_return || *is_tracepoint || g_strv_contains(entries, kind)
+		       ? text + strlen(kind) + 1
+		       : text;
+}
+
+/* For OWNER:NAME, as other tools write a tracepoint, or a function of a module or a program. */
+static struct error *advise_on_colon(const char *at)
+{
+	g_autofree char *text = g_strndup(at, strcspn(at, " \t\r\n"));
+	bool is_return, is_tracepoint;
+	const char *rest = skip_probe_kind(text, &is_return, &is_tracepoint);
+	const char *colon = strchr(rest, ':');
+	g_autofree char *owner = colon ? g_strndup(rest, colon - rest) : NULL;
+	g_autofree char *name =
+		g_strconcat(colon ? colon + 1 : rest, is_return ? "%return" : "", NULL);
+	g_autofree char *point = strpbrk(name, "*?[(<") ? g_shell_quote(name) : g_strdup(name);
+	struct error *err = semantic_error("%s is not a probe point.", text);
+
+	if (!owner || !strcmp(owner, "vmlinux"))
+		return error__hint(err, "For that function of the kernel, use: -a %s", point);
+	if (is_tracepoint || !strcmp(owner, "syscalls"))
+		return error__hint(err,
+				   "A tracepoint needs no probe. To follow it, use: -e %s:%s -t",
+				   owner, point);
+	if (strpbrk(owner, "/.") || (rest != text && *text == 'u') || !strcmp(owner, "libc"))
+		return error__hint(err, "For a function of that file, use: -x %s -a %s", owner,
+				   point);
+	if (rest == text)
+		err = error__hint(err, "If it is a tracepoint, use: -e %s:%s -t", owner, point);
+	return error__hint(
+		err,
+		"If %s is a module, use: -m %s -a %s\nIf it is a program or a library, use: -x %s -a %s",
+		owner, owner, point, owner, point);
+}
+
+/* Whether @at, just past the head of @point, has a colon and a name where a line would be. */
+static bool has_name_after_colon(const struct point *point, const char *at)
+{
+	const char *base = point->file ? strrchr(point->file, '/') ?: point->file : "";
+	const bool is_source = strchr(base, '.') && !strstr(base, ".so");
+
+	return point->kind != POINT_ADDRESS && !is_source && *at == ':' &&
+	       (g_ascii_isalpha(at[1]) || (at[1] && strchr("_*/.", at[1])));
+}
+
 static struct error *parse_place(struct arena *arena, const char **at, struct point *point)
 {
+	const char *start = *at;
+
 	TRY(parse_head(arena, at, point));
+	if (has_name_after_colon(point, *at))
+		return advise_on_colon(start);
 	while (!ends_point(**at))
 		TRY(parse_suffix(arena, at, point));
 	return check_suffixes(point);

@@ -329,13 +329,14 @@ static void note_refusal(struct candidate_builder *builder, const struct srcloc 
 	};
 	struct resolver *resolver = builder->resolver;
 	const bool is_quiet = spec__is_glob(builder->spec) || builder->skipped >= MOST_NOTES;
+	const char *name = srcloc->is_entry && !srcloc->is_inlined && srcloc->name
+				   ? srcloc->name
+				   : resolver__name_address(resolver, srcloc->address);
+	g_autofree char *symbol = g_strndup(name, strcspn(name, "+"));
+	g_autofree char *demangled = symbol__demangle(symbol, true);
 
 	log__write(resolver->options->log, is_quiet ? LOG_LEVEL_VERBOSE : LOG_LEVEL_NOTE,
-		   "%s is %s, skip it.",
-		   srcloc->is_entry && !srcloc->is_inlined && srcloc->name
-			   ? srcloc->name
-			   : resolver__name_address(resolver, srcloc->address),
-		   refusal);
+		   "%s%s is %s, skip it.", demangled ?: symbol, name + strlen(symbol), refusal);
 	builder->skipped++;
 	if (is_quiet && !builder->unlisted++)
 		builder->first_refusal = refusal;

@@ -649,17 +649,53 @@ static void offer_symbol(const struct symbol *symbol, void *context)
 		suggestions__offer(nearby->suggestions, word);
 }
 
+/* The kernel's name for the system call that @name may mean, for the caller to free; or NULL. */
+static char *find_system_call(struct resolver *resolver, const char *name)
+{
+	static const char *const prefixes[] = { "sys_enter_", "sys_exit_", "sys_", "SyS_", "" };
+	/* Where a call was replaced, the plain name stays with the old one, which nothing uses. */
+	static const char *const forms[][2] = { { "new", "" }, { "", "" }, { "", "64" } };
+	const char *const *prefix = prefixes;
+
+	while (!g_str_has_prefix(name, *prefix))
+		prefix++;
+	name += strlen(*prefix);
+	if (!strcmp(name, "sendfile"))
+		name = "sendfile64";
+	for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
+		g_autofree char *call = g_strconcat(forms[i][0], name, forms[i][1], NULL);
+		g_autofree char *symbol =
+			g_strconcat(resolver->arch->kernel.syscall_prefix, call, NULL);
+		g_autoptr(GArray) matches = resolver__symbols_named(resolver, symbol);
+
+		if (matches->len)
+			return g_steal_pointer(&call);
+	}
+	return NULL;
+}
+
 struct error *functions__not_found(struct resolver *resolver, const struct point *point)
 {
 	const struct target_identity *target = resolver->identity;
 	g_autofree char *name = glob__unescape(point->name);
 	autofree(suggestions) suggestions = suggestions__new(name);
 	struct nearby_names nearby = { suggestions, name };
+	g_autofree char *call =
+		target->kind == TARGET_KERNEL ? find_system_call(resolver, name) : NULL;
 	struct error *err = resolver__has_dwarf(resolver)
 				    ? resolver__no_point(resolver, point)
 				    : error__new(ERROR_NOT_FOUND, "Failed to find symbol %s in %s",
 						 name, target->name);
 
+	if (call)
+		return error__hint(
+			err,
+			"For the system call's function, use: -a %s%s%s\n"
+			"For its tracepoint, which names the %s, use: -e syscalls:sys_%s_%s -t",
+			resolver->arch->kernel.syscall_prefix, call,
+			point->is_return ? "%return" : "",
+			point->is_return ? "result" : "arguments",
+			point->is_return ? "exit" : "enter", call);
 	error__free(target__for_each_symbol(resolver->target, offer_symbol, &nearby));
 	if (nearby.is_data)
 		return error__hint(

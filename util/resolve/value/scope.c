@@ -195,6 +195,34 @@ static void list_parameters(const struct ctype *function, GArray *variables)
 	}
 }
 
+/* Why BTF is of no use at a function's entry. */
+static const char *btf_obstacle(struct resolver *resolver, const struct symbol *function)
+{
+	g_autoptr(GArray) namesakes = resolver__symbols_named(resolver, function->name);
+
+	if (strchr(function->name, '.'))
+		return "the compiler made it from the declared function, and may have changed its parameters";
+	return namesakes->len > 1 ? "several functions have that name"
+				  : "the kernel's build left it out";
+}
+
+/* Takes over @no_dwarf, which says how to get the debug file. */
+static struct error *explain_btf(struct resolver *resolver, const struct srcloc *srcloc,
+				 struct error *no_dwarf)
+{
+	const struct arch *arch = resolver->arch;
+	struct symbol function;
+
+	if (!srcloc->is_entry || !target__symbol_at(resolver->target, srcloc->address, &function))
+		return error__prefix(no_dwarf,
+				     "BTF has only the parameters at a function's entry.\n");
+	return error__prefix(no_dwarf,
+			     "BTF cannot describe %s: %s.\n"
+			     "Name registers instead, such as %%%s. Names need DWARF here:\n",
+			     function.name, btf_obstacle(resolver, &function),
+			     arch->registers[arch->arguments.numbers[0]].name);
+}
+
 struct error *scope__list(struct resolver *resolver, const struct srcloc *srcloc, GArray *variables)
 {
 	Dwarf_Die function = srcloc->function;
@@ -218,6 +246,8 @@ struct error *scope__list(struct resolver *resolver, const struct srcloc *srcloc
 		return NULL;
 	}
 	err = target__btf(resolver->target, &btf);
+	if (!err && (err = target__need_dwarf(resolver->target)))
+		return explain_btf(resolver, srcloc, err);
 	error__dismiss(&err, ERROR_ABSENT);
 	TRY(err ?: target__need_dwarf(resolver->target));
 	return error__new(
