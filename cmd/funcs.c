@@ -1,11 +1,13 @@
-/* -F: lists the functions that take a probe, each spelt so that -a takes it back. */
+/* -F: lists functions, markers or tracepoints, each spelt so that -a or -e takes it back. */
 #include <string.h>
 
 #include "cmd/actions.h"
 #include "cmd/json.h"
 #include "cmd/terminal.h"
+#include "cmd/tracepoints.h"
 #include "util/base/array.h"
 #include "util/base/text.h"
+#include "util/target/image.h"
 #include "util/target/kernel.h"
 #include "util/target/symbols.h"
 
@@ -84,40 +86,103 @@ static struct error *collect(struct target *target, const struct options *option
 	array_for_each (const struct symbol, symbol, default_versions)
 		if (g_hash_table_contains(old_versions, symbol->name))
 			offer(&collector, symbol, symbol->version);
-	g_ptr_array_sort(names, compare_names);
 	return NULL;
 }
 
-static void print_name(const GString *name, bool json, GString *out)
+/* Whether @text has a colon other than those of C++'s :: and of a class such as [[:digit:]]. */
+static bool has_lone_colon(const char *text)
 {
-	if (json) {
-		struct json_object *line = json_line__new("function");
+	for (const char *at = text; (at = strchr(at, ':')); at++)
+		if (!(at[1] && strchr(":]", at[1])) && !(at > text && strchr(":[", at[-1])))
+			return true;
+	return false;
+}
 
-		json__add_text(line, "name", name->str);
-		json_line__finish(line, out);
-	} else {
-		text__append_safe(out, name->str, name->len, "");
-		g_string_append_c(out, '\n');
+/* A marker is held against the filter in the filter's own form. The sdt_ may be left out. */
+static struct error *collect_markers(struct target *target, const struct options *options,
+				     const char *filter, GPtrArray *names)
+{
+	g_autoptr(GArray) markers = array__new(struct marker);
+	const char *sign = *filter == '%' ? "%" : "";
+	struct arena *arena = options->arena;
+
+	TRY(target__markers(target, markers));
+	array_for_each (const struct marker, marker, markers) {
+		const char *full =
+			arena__printf(arena, "%%sdt_%s:%s", marker->provider, marker->name);
+		const char *alias = has_lone_colon(filter)
+					    ? arena__printf(arena, "%s%s:%s", sign,
+							    marker->provider, marker->name)
+					    : arena__printf(arena, "%%%s", marker->name);
+
+		if (filter__match_either(options->filter, full + !*sign, alias) &&
+		    target__is_code(target, marker->address))
+			g_ptr_array_add(names, (char *)full);
 	}
+	return NULL;
+}
+
+/* Sorts @names, and prints each once. @type is what JSON calls them. */
+static void print_names(GPtrArray *names, const char *type, bool json, GString *out)
+{
+	g_autoptr(GString) spelt = g_string_new(NULL);
+	const bool are_functions = !strcmp(type, "function");
+	const char *previous = "";
+
+	g_ptr_array_sort(names, compare_names);
+	ptr_array_for_each (const char, name, names) {
+		if (!strcmp(name, previous))
+			continue;
+		previous = name;
+		if (are_functions)
+			spec__append_function(g_string_truncate(spelt, 0), name);
+		else
+			g_string_assign(spelt, name);
+		if (json) {
+			struct json_object *line = json_line__new(type);
+
+			json__add_text(line, "name", spelt->str);
+			json_line__finish(line, out);
+		} else {
+			text__append_safe(out, spelt->str, spelt->len, "");
+			g_string_append_c(out, '\n');
+		}
+	}
+}
+
+static struct error *list_in_target(const struct run *run, const char *filter, GString *out)
+{
+	g_autoptr(GPtrArray) functions = g_ptr_array_new();
+	g_autoptr(GPtrArray) markers = g_ptr_array_new();
+	const struct options *options = run->options;
+	struct target *target;
+
+	if (*filter == '%' && options->target.kind != TARGET_BINARY)
+		return error__new(ERROR_SPEC,
+				  "SDT markers are in programs and libraries: name one with -x.");
+	TRY(targets__get(run->targets, &options->target, &target));
+	if (*filter == '%' || has_lone_colon(filter))
+		TRY(collect_markers(target, options, filter, markers));
+	/* Go has a colon in the names of some functions. */
+	if (*filter != '%')
+		TRY(collect(target, options, functions));
+	print_names(markers, "marker", options->json, out);
+	print_names(functions, "function", options->json, out);
+	return NULL;
 }
 
 struct error *action__funcs(struct run *run)
 {
-	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	const struct options *options = run->options;
+	g_autofree char *filter = filter__text(options->filter);
+	g_autoptr(GPtrArray) tracepoints = g_ptr_array_new();
 	g_autoptr(GString) out = g_string_new(NULL);
-	g_autoptr(GString) spelt = g_string_new(NULL);
-	const char *previous = "";
-	struct target *target;
 
-	TRY(targets__get(run->targets, &run->options->target, &target));
-	TRY(collect(target, run->options, names));
-	ptr_array_for_each (const char, name, names) {
-		if (!strcmp(name, previous))
-			continue;
-		spec__append_function(g_string_truncate(spelt, 0), name);
-		print_name(spelt, run->options->json, out);
-		previous = name;
-	}
+	if (options->target.kind != TARGET_BINARY && *filter != '%' && has_lone_colon(filter))
+		TRY(tracepoints__list(options->filter, options->arena, tracepoints));
+	else
+		TRY(list_in_target(run, filter, out));
+	print_names(tracepoints, "tracepoint", options->json, out);
 	terminal__page(out);
 	return NULL;
 }

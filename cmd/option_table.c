@@ -215,6 +215,13 @@ struct error *option_parser__add_spec(struct option_parser *parser, const char *
 	return specs__add(options->arena, text, NULL, &options->target, options->specs);
 }
 
+static struct error *take_point(struct option_parser *parser, const char *value)
+{
+	if (point__is_tracepoint(value))
+		return specs__add_events(parser->options->arena, value, parser->options->specs);
+	return option_parser__add_spec(parser, value);
+}
+
 static struct error *take_from(struct option_parser *parser, const char *value)
 {
 	struct options *options = parser->options;
@@ -266,7 +273,7 @@ const struct option_entry option_table[] = {
 	{ 'L', "line", "RANGE", "show the source lines that take a probe", SECTION_COMMANDS,
 	  COMPLETE_FUNCTION, PERFS, .action = ACTION_LINES, .take = take_line_range },
 	{ 'V', "vars", "POINT", "list the variables at a point", SECTION_COMMANDS,
-	  COMPLETE_FUNCTION, PERFS, .action = ACTION_VARS, .take = option_parser__add_spec },
+	  COMPLETE_FUNCTION, PERFS, .action = ACTION_VARS, .take = take_point },
 	{ 0, "from", "FILE", "read definitions, one a line; - is standard input", SECTION_COMMANDS,
 	  COMPLETE_FILE, .take = take_from },
 	{ 0, "check", NULL, "say what this kernel and this user can do", SECTION_COMMANDS,

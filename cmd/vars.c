@@ -4,6 +4,7 @@
 #include "cmd/actions.h"
 #include "cmd/json.h"
 #include "cmd/terminal.h"
+#include "cmd/tracepoints.h"
 #include "util/base/array.h"
 #include "util/base/text.h"
 #include "util/resolve/listing.h"
@@ -90,11 +91,30 @@ static void print_site(const struct listed_site *site, const struct options *opt
 			  computed->str);
 }
 
+static struct error *list_fields(const struct run *run, GPtrArray *answers)
+{
+	g_ptr_array_set_free_func(answers, (GDestroyNotify)g_array_unref);
+	array_for_each (const struct spec, spec, run->options->specs) {
+		if (spec->point.kind != POINT_TRACEPOINT || spec->target.kind == TARGET_BINARY)
+			return error__new(
+				ERROR_USAGE,
+				"-V lists tracepoints apart from other points, and without -x. "
+				"A marker is written %%PROVIDER:NAME.");
+		g_ptr_array_add(answers, array__new(struct listed_site));
+		TRY(tracepoints__list_fields(spec->point.name, run->plan,
+					     answers->pdata[answers->len - 1]));
+	}
+	return NULL;
+}
+
 static struct error *list_variables(const struct run *run, GPtrArray *answers)
 {
 	const struct options *options = run->options;
 
 	g_ptr_array_set_size(answers, 0);
+	array_for_each (const struct spec, spec, options->specs)
+		if (spec->point.kind == POINT_TRACEPOINT)
+			return list_fields(run, answers);
 	return resolve__list_variables(run->targets,
 				       (const struct spec *)(void *)options->specs->data,
 				       options->specs->len, &options->resolve_options,

@@ -12,7 +12,6 @@
 #include "util/base/glob.h"
 #include "util/base/text.h"
 #include "util/perf/bpf_output.h"
-#include "util/perf/event_format.h"
 #include "util/tracefs/tracefs.h"
 
 struct existing {
@@ -35,6 +34,7 @@ struct existing_set {
 	GHashTable *by_name;
 	struct tracefs *tracefs;
 	GStrv available; /* each "GROUP:EVENT" */
+	const char *strings; /* the text of printk_formats */
 };
 
 static void existing__free(void *data)
@@ -109,6 +109,7 @@ static struct error *existing_set__add_trace_event(struct existing_set *set, con
 	if (!existing) {
 		TRY(tracefs__event_format(set->tracefs, group, name + strlen(group) + 1, text));
 		TRY(event_format__parse(set->plan, group, text->str, text->len, &format));
+		event_format__name_strings(format, set->strings, set->plan->arena);
 		existing = existing_set__append(set, name, format->event);
 		existing->format = format;
 		existing->attr.type = PERF_TYPE_TRACEPOINT;
@@ -127,6 +128,8 @@ static struct error *existing_set__list(struct existing_set *set)
 	TRY(tracefs__open(&set->tracefs));
 	TRY(tracefs__read(set->tracefs, "available_events", text));
 	set->available = g_strsplit(g_strchomp(text->str), "\n", 0);
+	error__free(tracefs__read(set->tracefs, "printk_formats", g_string_truncate(text, 0)));
+	set->strings = arena__strdup(set->plan->arena, text->str);
 	return NULL;
 }
 
@@ -146,7 +149,7 @@ static struct error *existing_set__miss(const struct existing_set *set, const ch
 	return error__hint(
 		suggestions__hint(suggestions,
 				  error__new(ERROR_NOT_FOUND, "No event matches '%s'.", glob)),
-		"`probe -l` lists the kept probes, and tracefs's available_events all events.");
+		"`probe -F '*:*'` lists all events, and `probe -l` the kept probes.");
 }
 
 struct error *existing_set__match(struct existing_set *set, const char *glob, GPtrArray *matches)
@@ -398,4 +401,9 @@ struct error *existing__put_in_map(const struct existing *existing, int map, int
 const char *existing__name(const struct existing *existing)
 {
 	return existing->name;
+}
+
+const struct event_format *existing__format(const struct existing *existing)
+{
+	return existing->format;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "util/attach/attachment.h"
+#include "util/perf/event_format.h"
 
 struct existing;
 struct existing_set;
@@ -44,3 +45,5 @@ int existing__fd(const struct existing *existing, int cpu);
 /* Once it is open: see evsel__put_in_map(). */
 must_check struct error *existing__put_in_map(const struct existing *existing, int map, int cpu);
 const char *existing__name(const struct existing *existing);
+/* NULL unless it is a trace event. */
+const struct event_format *existing__format(const struct existing *existing);

@@ -5,6 +5,7 @@
 #include "util/perf/event_format.h"
 
 #include <event-parse.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "util/base/array.h"
@@ -170,6 +171,7 @@ static void read_field(const struct format_parser *parser, const struct tep_form
 				       .declared = arena__strdup(parser->arena, source->type) };
 	/* A field of type __be16 may have been swapped before it was stored. */
 	field->is_big_endian = field->storage == STORAGE_NUMBER && hint.is_swapped;
+	field->is_string_pointer = argument->type->kind == TYPE_POINTER && *hint.conversion == 's';
 }
 
 /* Returns false for an argument. */
@@ -270,6 +272,36 @@ struct error *event_format__parse(struct plan *plan, const char *group, const ch
 			plan, &(struct format_parser){ plan->arena, group, hints }, source, ret);
 	tep_free(tep);
 	return err;
+}
+
+/* Each line is `0xffffffff97b8ef58 : "text"`. */
+static const struct type *strings_type(const char *text, struct arena *arena)
+{
+	GArray *strings = arena__array(arena, struct enumerator);
+
+	for (char *rest = arena__strdup(arena, text), *line; (line = strsep(&rest, "\n"));) {
+		struct enumerator string = { .value = (int64_t)strtoull(line, &line, 16) };
+
+		if (!string.value || !g_str_has_prefix(line, " : \"") ||
+		    !g_str_has_suffix(line + 4, "\""))
+			continue;
+		line[strlen(line) - 1] = '\0';
+		string.name = line + 4;
+		g_array_append_val(strings, string);
+	}
+	return arena__struct(arena, type, TYPE_ENUM, 8, .is_hex = true, .count = strings->len,
+			     .enumerators = (const struct enumerator *)(void *)strings->data);
+}
+
+void event_format__name_strings(const struct event_format *format, const char *text,
+				struct arena *arena)
+{
+	struct argument *arguments = (struct argument *)format->event->arguments;
+	const struct type *type = NULL;
+
+	for (size_t i = 0; i < format->event->argument_count; i++)
+		if (format->fields[i].is_string_pointer)
+			arguments[i].type = type = type ?: strings_type(text, arena);
 }
 
 static inline uint64_t load_number(const uint8_t *bytes, size_t size)

@@ -21,6 +21,13 @@ must_check struct error *event_format__parse(struct plan *plan, const char *grou
 					     size_t size, const struct event_format **ret);
 
 /*
+ * Some fields only point to their strings. Gives those that tracefs's printk_formats has in @text
+ * to such fields, as their enumerators.
+ */
+void event_format__name_strings(const struct event_format *format, const char *text,
+				struct arena *arena);
+
+/*
  * Fills a value per argument from a sample's @raw data, into which they point. A probe also sets
  * *@ip. Returns false if the data is too short for the format.
  */

@@ -15,5 +15,6 @@ struct trace_field {
 	enum field_storage storage;
 	uint16_t offset, size;
 	bool is_big_endian;
+	bool is_string_pointer; /* it is printed with %s */
 	const char *declared; /* its C type */
 };

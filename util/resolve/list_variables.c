@@ -43,6 +43,37 @@ static const char *describe_ranges(struct resolver *resolver, const struct srclo
 			 : NULL;
 }
 
+static void set_availability(struct resolver *resolver, struct resolved_arg *resolved,
+			     struct listed_variable *listed)
+{
+	listed->availability = resolved_arg__is_available(resolved) ? AVAILABLE_LIVE : UNAVAILABLE;
+	resolved_arg__spell(resolver, 0, resolved);
+	if (resolved_arg__is_available(resolved))
+		listed->availability = AVAILABLE;
+	else
+		listed->reason = resolved->fetch->text;
+}
+
+/* A marker's note gives only the size and the sign. */
+static struct listed_variable list_operand(struct resolver *resolver,
+					   const struct typed_object *operand, size_t number)
+{
+	const struct ctype *type = &operand->type;
+	struct listed_variable listed = {
+		arena__printf(resolver->arena, "arg%zu", number),
+		arena__printf(resolver->arena, "%c%" PRIu64,
+			      type->kind == CTYPE_FLOAT ? 'f'
+			      : type->is_signed		? 's'
+							: 'u',
+			      type->size * 8),
+	};
+	struct resolved_arg resolved = { listed.name };
+
+	error__free(resolved_arg__of_object(resolver, operand, NULL, &resolved));
+	set_availability(resolver, &resolved, &listed);
+	return listed;
+}
+
 static struct listed_variable list_variable(const struct eval_context *eval,
 					    const GArray *probe_addrs,
 					    const struct variable *variable)
@@ -67,12 +98,7 @@ static struct listed_variable list_variable(const struct eval_context *eval,
 	if (object.location->kind == LOCATION_PIECES && !location__is_nowhere(object.location) &&
 	    !ctype__is_number(&object.type))
 		return listed;
-	listed.availability = resolved_arg__is_available(&resolved) ? AVAILABLE_LIVE : UNAVAILABLE;
-	resolved_arg__spell(resolver, 0, &resolved);
-	if (resolved_arg__is_available(&resolved))
-		listed.availability = AVAILABLE;
-	else
-		listed.reason = resolved.fetch->text;
+	set_availability(resolver, &resolved, &listed);
 	return listed;
 }
 
@@ -95,19 +121,28 @@ static struct error *list_srcloc(struct resolver *resolver, const struct spec *s
 	struct eval_context eval = { resolver, &srcloc };
 	g_autoptr(GArray) variables = array__new(struct variable);
 	g_autoptr(GArray) probe_addrs = array__new(struct probe_addr);
+	g_autoptr(GArray) operands = array__new(struct typed_object);
 	struct listed_variable *listed;
 	struct listed_site site = { name_site(resolver, &srcloc) };
 
 	if (spec__wants_prologue_skipped(spec))
 		prologue__skip(resolver, &srcloc);
 	eval.site = srcloc.address;
-	TRY(scope__list(resolver, &srcloc, variables));
+	if (srcloc.marker)
+		marker__list_objects(&eval, operands);
+	if (srcloc.has_dwarf || !srcloc.marker)
+		TRY(scope__list(resolver, &srcloc, variables));
 	if (srcloc.stands_for_call && loop__opens(resolver, &srcloc))
 		loop__find_probe_addrs(resolver, &srcloc, probe_addrs);
 	if (with_globals)
 		scope__list_globals(&srcloc, variables);
-	site.variables = listed =
-		arena__make(resolver->arena, struct listed_variable, variables->len);
+	site.variables = listed = arena__make(resolver->arena, struct listed_variable,
+					      operands->len + variables->len);
+	array_for_each (const struct typed_object, operand, operands) {
+		listed[site.variable_count] =
+			list_operand(resolver, operand, site.variable_count + 1);
+		site.variable_count++;
+	}
 	array_for_each (const struct variable, variable, variables)
 		listed[site.variable_count++] = list_variable(&eval, probe_addrs, variable);
 	g_array_append_val(sites, site);
@@ -141,10 +176,11 @@ struct error *resolve__list_variables(struct targets *targets, const struct spec
 	TRY(targets__get(targets, &specs->target, &target));
 	resolver = resolver__new(target, options, arena);
 	resolver->lists_variables = true;
-	if (!resolver->in_kernel)
-		TRY(target__need_dwarf(target));
-	for (size_t i = 0; i < spec_count; i++)
+	for (size_t i = 0; i < spec_count; i++) {
+		if (!resolver->in_kernel && specs[i].point.kind != POINT_MARKER)
+			TRY(target__need_dwarf(target));
 		g_ptr_array_add(all, (void *)&specs[i]);
+	}
 	TRY(points__find(resolver, all, srclocs));
 	g_ptr_array_set_free_func(answers, (GDestroyNotify)g_array_unref);
 	for (size_t i = 0; i < spec_count; i++) {

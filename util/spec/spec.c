@@ -77,6 +77,54 @@ struct error *specs__add(struct arena *arena, const char *text, const char *orig
 	return NULL;
 }
 
+bool point__is_tracepoint(const char *text)
+{
+	const char *colon = text + strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-*?");
+
+	return *colon == ':' && colon > text && !g_str_has_prefix(text, "sdt_") &&
+	       (g_ascii_isalpha(colon[1]) || (colon[1] && strchr("_*?", colon[1])));
+}
+
+/* The length of @text up to a comma that is outside brackets and quotes. */
+static size_t item_length(const char *text)
+{
+	const char *at = text;
+	bool is_quoted = false;
+
+	for (int depth = 0; *at && (*at != ',' || depth > 0 || is_quoted); at++) {
+		is_quoted ^= *at == '"';
+		depth += is_quoted ? 0 : (*at == '(' || *at == '[') - (*at == ')' || *at == ']');
+	}
+	return (size_t)(at - text);
+}
+
+static struct error *parse_event(struct arena *arena, const char *text, struct spec *spec)
+{
+	const size_t length = strcspn(text, white_space);
+	char *name = arena__adopt(arena, g_strndup(text, length));
+
+	*spec = (struct spec){ .text = text, .target.kind = TARGET_KERNEL };
+	if (strchr(name, '='))
+		spec->event = strsep(&name, "=");
+	spec->point = (struct point){ POINT_TRACEPOINT, name, name, .echo = name };
+	return parse_args(arena, text + length, spec);
+}
+
+struct error *specs__add_events(struct arena *arena, const char *text, GArray *specs)
+{
+	TRY(spec__check_text(text));
+	do {
+		const size_t length = item_length(text);
+		struct spec spec;
+
+		TRY(parse_event(arena, g_strstrip(arena__adopt(arena, g_strndup(text, length))),
+				&spec));
+		g_array_append_val(specs, spec);
+		text += length;
+	} while (*text++);
+	return NULL;
+}
+
 /* Whether @name, as a whole definition, means the function of that name and nothing more. */
 static bool is_read_back(const char *name)
 {

@@ -32,6 +32,7 @@ enum point_kind {
 	POINT_SOURCE, /* SRC:LINE or SRC;PATTERN */
 	POINT_ADDRESS, /* 0xADDR[+OFFSET][%return]; @offset holds the sum */
 	POINT_MARKER, /* %[sdt_PROVIDER:]NAME: an SDT note, or a named cache entry */
+	POINT_TRACEPOINT, /* of -e and -V alone: [GROUP:]EVENT, which is all in @name */
 };
 
 struct point {
@@ -132,6 +133,10 @@ must_check struct error *line_range__parse(struct arena *arena, const char *text
 /* Parses a definition, and appends its struct spec to @specs. @origin may be NULL. */
 must_check struct error *specs__add(struct arena *arena, const char *text, const char *origin,
 				    const struct target_spec *target, GArray *specs);
+/* Whether @text starts with GROUP:EVENT, and so is no other point. */
+bool point__is_tracepoint(const char *text);
+/* Appends a struct spec for each [ALIAS=]EVENT [ARG...] in @text, which commas part. */
+must_check struct error *specs__add_events(struct arena *arena, const char *text, GArray *specs);
 /*
  * Appends a struct spec to @specs for each definition in the file at @path, or on standard input
  * for "-". An error names the line.

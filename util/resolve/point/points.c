@@ -80,7 +80,7 @@ static struct error *find_markers(struct resolver *resolver, const struct point 
 		suggestions,
 		error__new(
 			ERROR_NOT_FOUND,
-			"Probe point '%s' not found.\n%s has %u SDT markers; -D '%%*' lists them.",
+			"Probe point '%s' not found.\n%s has %u SDT markers; -F '%%*' lists them.",
 			point->text, resolver->identity->name, markers->len));
 }
 
