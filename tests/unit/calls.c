@@ -46,8 +46,8 @@ static struct error *send_task(struct sink *sink, uint32_t type, uint16_t misc, 
 /*
  * Step N of @script happens at time N. "f9" calls f in frame 9 with the argument N, and "F9"
  * returns; k is in the kernel. "@2" goes on in process 2, "+2" forks it from 1, "-2" ends it, "!2"
- * is its exec, "?1" loses a hit, and "*1" is one that the kernel missed. Each return is heard as
- * NAME, ARGUMENT, + and duration.
+ * is its exec, "?1" loses a hit, "*1" is one that the kernel missed, and "=1" a return. Each return
+ * is heard as NAME, ARGUMENT, + and duration.
  */
 static void expect(const char *script, const char *expected)
 {
@@ -88,6 +88,8 @@ static void expect(const char *script, const char *expected)
 			pid = number;
 		else if (op == '?' || op == '*')
 			assert_null(sink__lost(sink, number, op == '?' ? "ring" : LOST_KERNEL));
+		else if (op == '=')
+			assert_null(sink__lost(sink, number, LOST_PAIRED_RETURN));
 		else if (op == '!')
 			assert_null(send_task(sink, PERF_RECORD_COMM, PERF_RECORD_MISC_COMM_EXEC,
 					      number));
@@ -122,10 +124,20 @@ static void test_calls_that_do_not(void **state G_GNUC_UNUSED)
 	expect("f9 g8 g7 F9", "f0+3 [2 missed return]");
 	expect("g8 f9 F9", "f1+1 [1 missed return]");
 	expect("f9 f9 F9 -1", "f1+1 [1 missed return]");
-	expect("f9 k900 !1 K900", "k1+2 [1 missed return]");
-	expect("f9", "[1 no return before the end]");
-	expect("f9 *2", "[2 missed by the kernel] [1 no return before the end]");
+	expect("f9 f9 F9", "f1+1 [1 missed return]");
+	expect("k900 k900 K900 -1", "k1+1 [1 missed return]");
+	/* The kernel's count adds only those that nothing else has shown. */
+	expect("k900 =1", "[1 missed return]");
+	expect("k900 k900 K900 @2 k800 =2", "k1+1 [2 missed return]");
 	expect("f9 ?2 F9", "[2 ring] f-1+0");
+}
+
+static void test_calls_in_flight(void **state G_GNUC_UNUSED)
+{
+	expect("f9 g8 k900", "");
+	expect("f9 g8 k900 -1", "");
+	expect("f9 k900 !1 K900", "k1+2");
+	expect("f9 *2", "[2 missed by the kernel]");
 }
 
 int main(void)
@@ -133,6 +145,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_calls_that_return),
 		cmocka_unit_test(test_calls_that_do_not),
+		cmocka_unit_test(test_calls_in_flight),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

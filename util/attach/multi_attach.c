@@ -6,14 +6,19 @@
 #include "util/base/array.h"
 #include "util/bpf/program.h"
 
+/* What the kernel has missed at some of a batch's descriptors. */
+struct misses {
+	GArray *fds;
+	uint64_t count; /* at the start; after the stop, what the run has added */
+};
+
 struct multi_batch {
 	struct batch batch;
 	const struct multi_attach *call;
 	struct attachment *attachment;
 	struct handler *handler;
 	GArray *fds;
-	GArray *counted; /* those of @fds whose misses nothing else shows */
-	uint64_t missed; /* the count at the start; after the stop, what the run has added */
+	struct misses hits, paired_returns;
 };
 
 /* Sites that share a program. */
@@ -26,35 +31,35 @@ struct loaded_list {
 	int pager; /* or -1 */
 };
 
-static uint64_t multi_batch__count_missed(const struct multi_batch *multi)
+static void misses__update(struct misses *misses, const struct multi_attach *call)
 {
-	uint64_t missed = 0;
+	misses->count = -misses->count;
+	array_for_each (const int, fd, misses->fds)
+		misses->count += call->count_missed(*fd);
+}
 
-	array_for_each (const int, fd, multi->counted)
-		missed += multi->call->count_missed(*fd);
-	return missed;
+static void multi_batch__update_misses(struct batch *batch)
+{
+	struct multi_batch *multi = (struct multi_batch *)batch;
+
+	misses__update(&multi->hits, multi->call);
+	misses__update(&multi->paired_returns, multi->call);
 }
 
 static struct error *multi_batch__start(struct batch *batch)
 {
-	struct multi_batch *multi = (struct multi_batch *)batch;
-
-	multi->missed = multi_batch__count_missed(multi);
+	multi_batch__update_misses(batch);
 	return NULL;
-}
-
-static void multi_batch__stop(struct batch *batch)
-{
-	struct multi_batch *multi = (struct multi_batch *)batch;
-
-	multi->missed = multi_batch__count_missed(multi) - multi->missed;
 }
 
 static struct error *multi_batch__collect(struct batch *batch, bool is_last, struct sink *sink)
 {
 	const struct multi_batch *multi = (const struct multi_batch *)batch;
 
-	return is_last ? sink__lost(sink, multi->missed, LOST_KERNEL) : NULL;
+	if (!is_last)
+		return NULL;
+	TRY(sink__lost(sink, multi->paired_returns.count, LOST_PAIRED_RETURN));
+	return sink__lost(sink, multi->hits.count, LOST_KERNEL);
 }
 
 static void multi_batch__free(struct batch *batch)
@@ -62,11 +67,11 @@ static void multi_batch__free(struct batch *batch)
 	struct multi_batch *multi = (struct multi_batch *)batch;
 
 	g_array_unref(multi->fds);
-	g_array_unref(multi->counted);
+	g_array_unref(multi->hits.fds);
+	g_array_unref(multi->paired_returns.fds);
 	g_free(multi);
 }
 
-/* A paired event's missed returns show as calls that never return. */
 static bool is_paired_return(const struct probe *probe)
 {
 	return probe->event->is_paired && probe->site->role == SITE_RETURN;
@@ -84,10 +89,13 @@ static struct error *multi_batch__open(struct multi_batch *multi, const struct p
 				       int program)
 {
 	const size_t before = multi->fds->len;
+	const struct misses *misses = are_paired_returns(sites->probes, sites->count)
+					      ? &multi->paired_returns
+					      : &multi->hits;
 
 	TRY(multi->call->open(sites, program, multi->fds));
-	if (multi->call->count_missed && !are_paired_returns(sites->probes, sites->count))
-		g_array_append_vals(multi->counted, &g_array_index(multi->fds, int, before),
+	if (multi->call->count_missed)
+		g_array_append_vals(misses->fds, &g_array_index(multi->fds, int, before),
 				    multi->fds->len - before);
 	return NULL;
 }
@@ -184,7 +192,7 @@ static struct error *multi_batch__attach_list(void *context, const struct probe 
 struct error *multi_attach__attach(struct attachment *attachment, enum backend backend,
 				   const struct probe *probes, size_t count)
 {
-	static const struct batch_ops ops = { multi_batch__start, multi_batch__stop,
+	static const struct batch_ops ops = { multi_batch__start, multi_batch__update_misses,
 					      multi_batch__collect, multi_batch__free };
 	const struct multi_attach *call =
 		backend == BACKEND_LINK ? &link_attach : &probe_cnt_attach;
@@ -193,8 +201,10 @@ struct error *multi_attach__attach(struct attachment *attachment, enum backend b
 
 	TRY(attachment__add_handler(attachment, probes, count, &handler));
 	multi = g_new(struct multi_batch, 1);
-	*multi = (struct multi_batch){ { &ops }, call,		 attachment,
-				       handler,	 fd_list__new(), array__new(int) };
+	*multi = (struct multi_batch){ { &ops },	   call,
+				       attachment,	   handler,
+				       fd_list__new(),	   { array__new(int) },
+				       { array__new(int) } };
 	attachment__add(attachment, &multi->batch);
 	return probes__for_each_list(probes, count,
 				     &(struct list_visitor){ call->site_key, call->compare,

@@ -372,12 +372,11 @@ static struct error *attach_list(void *context, const struct probe *probes, size
 
 /* What kprobe_profile has counted at the kernel sites, for all tasks. */
 struct kprobe_counts {
-	uint64_t missed;
+	uint64_t missed, missed_paired_returns;
 	uint64_t hits_for_bpf; /* which the kernel skips while another program runs on that CPU */
 };
 
-/* An event's rows, " NAME HITS MISSES", follow its sites. A pair's misses show as missed returns.
- */
+/* An event's rows, " NAME HITS MISSES", follow its sites. */
 static struct error *read_profile(const struct probe_events *owner, struct kprobe_counts *ret)
 {
 	g_autoptr(GString) profile = g_string_new(NULL);
@@ -400,8 +399,8 @@ static struct error *read_profile(const struct probe_events *owner, struct kprob
 				break;
 			hits = strtoull(row + strlen(label), &row, 10);
 			ret->hits_for_bpf += event->shape.is_silent ? hits : 0;
-			if (probe__weight(probe))
-				ret->missed += strtoull(row, NULL, 10);
+			*(probe__weight(probe) ? &ret->missed : &ret->missed_paired_returns) +=
+				strtoull(row, NULL, 10);
 		}
 	}
 	return NULL;
@@ -448,6 +447,7 @@ static struct error *probe_events__collect(struct batch *batch, bool is_last, st
 	if (counts_runs(owner))
 		skipped = counts.hits_for_bpf - handler__count_runs(owner->handler) -
 			  owner->skipped_before;
+	TRY(sink__lost(sink, counts.missed_paired_returns, LOST_PAIRED_RETURN));
 	return sink__lost(sink, counts.missed + MAX(skipped, 0), LOST_KERNEL);
 }
 

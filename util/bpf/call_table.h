@@ -13,10 +13,13 @@ struct call_key {
 
 struct call_table {
 	int map; /* -1 if the run has no use for it */
+	int last_returns; /* the latest in each thread of a program; or -1 */
 };
 
 /* Makes the map, a hash of some @type, unless it exists. */
 must_check struct error *call_table__need(struct call_table *calls, enum bpf_map_type type);
+/* The same for what call_table__emit_note_return() needs. */
+must_check struct error *call_table__need_returns(struct call_table *calls);
 void call_table__exit(struct call_table *calls);
 
 /* Sets the frame's call_key, or goes to @fault. */
@@ -38,11 +41,14 @@ void call_table__emit_push(const struct call_table *calls, const struct locals *
 			   struct label dropped);
 void call_table__emit_pop(const struct call_table *calls, const struct locals *locals);
 
-/* The timed calls that are still open. */
-struct open_call_counts {
-	uint64_t missed; /* their thread has ended, or has used their frame again */
-	uint64_t unfinished;
-};
+/*
+ * A call that longjmp or an exception has left stays in the table, and differs from one in flight
+ * only in that its thread has since returned from a higher frame. So at a program's sites, the
+ * first of these saves the thread with a call. The second follows call_table__emit_take(), while
+ * REG_DURATION holds the time.
+ */
+void site_code__save_thread(const struct site_code *site);
+void call_table__emit_note_return(const struct call_table *calls, const struct locals *locals);
 
-must_check struct error *call_table__count_open(const struct call_table *calls,
-						struct open_call_counts *ret);
+/* Counts the timed calls that have ended unseen, and not those in flight. */
+must_check struct error *call_table__count_missed(const struct call_table *calls, uint64_t *ret);

@@ -5,7 +5,6 @@
 
 #include "util/base/array.h"
 #include "util/bpf/record.h"
-#include "util/hit/calls.h"
 
 struct error *handler__new(const struct query *query, const struct probe *probes, size_t count,
 			   struct handler **ret)
@@ -19,7 +18,7 @@ struct error *handler__new(const struct query *query, const struct probe *probes
 	handler->probes = array__new(struct probe);
 	handler->pairs = g_hash_table_new(NULL, NULL);
 	handler->programs = fd_list__new();
-	handler->calls.map = handler->outputs = handler->runs = -1;
+	handler->calls.map = handler->calls.last_returns = handler->outputs = handler->runs = -1;
 	handler->values = g_new(struct value, most_arguments);
 	if (count >> COOKIE_PROBE.width)
 		return error__new(ERROR_TOO_BIG, "BPF cannot take more than a million sites.");
@@ -65,15 +64,14 @@ static uint64_t take(struct handler *handler, enum counter counter)
 				   __ATOMIC_RELAXED);
 }
 
-static struct error *pass_open_calls(struct handler *handler, struct sink *sink)
+static struct error *pass_missed_returns(struct handler *handler, struct sink *sink)
 {
 	const int64_t unreturned = take(handler, COUNTER_CALLS) - take(handler, COUNTER_RETURNS);
-	struct open_call_counts open = { 0 };
+	uint64_t missed = 0;
 
 	if (handler->aggregation)
-		TRY(call_table__count_open(&handler->calls, &open));
-	TRY(sink__lost(sink, open.missed + MAX(unreturned, 0), LOST_RETURN));
-	return sink__lost(sink, open.unfinished, LOST_UNFINISHED);
+		TRY(call_table__count_missed(&handler->calls, &missed));
+	return sink__lost(sink, missed + MAX(unreturned, 0), LOST_RETURN);
 }
 
 struct error *handler__collect(struct handler *handler, bool is_last, struct sink *sink)
@@ -85,7 +83,7 @@ struct error *handler__collect(struct handler *handler, bool is_last, struct sin
 	TRY(sink__lost(sink, take(handler, COUNTER_DROPPED_CALLS), LOST_RETURN));
 	TRY(sink__lost(sink, take(handler, COUNTER_UNSENT), "no buffer free"));
 	TRY(sink__lost(sink, take(handler, COUNTER_UNKNOWN_SITE), "unknown site"));
-	return is_last ? pass_open_calls(handler, sink) : NULL;
+	return is_last ? pass_missed_returns(handler, sink) : NULL;
 }
 
 uint64_t handler__count_misses(const struct handler *handler)

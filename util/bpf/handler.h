@@ -45,7 +45,7 @@ void handler__free(struct handler *handler);
 /* Passes on what a program has sent to @outputs. @hit comes with its origin. */
 must_check struct error *handler__decode(struct handler *handler, const void *raw, size_t size,
 					 struct hit *hit, struct sink *sink);
-/* Passes on the totals and losses so far, and with @is_last the calls that are still open. */
+/* Passes on the totals and losses so far, and with @is_last the returns that were missed. */
 must_check struct error *handler__collect(struct handler *handler, bool is_last, struct sink *sink);
 
 /* The kernel skips a program while another runs on that CPU, whichever task's hit it is. */

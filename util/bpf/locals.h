@@ -28,7 +28,9 @@ static inline void cookie_field__load(struct cookie_field field, struct code *co
 /* What a call keeps for its return. */
 struct saved {
 	uint64_t time_ns;
-	uint32_t earlier; /* how many open calls with the same key were set aside */
+	uint64_t thread; /* in a program, a number for the call's thread or goroutine; else 0 */
+	uint16_t earlier; /* how many open calls with the same key were set aside */
+	uint16_t was_set_aside;
 	uint8_t states[SAVED_LIMIT]; /* each an enum value_state */
 	uint64_t values[SAVED_LIMIT];
 };

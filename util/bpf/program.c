@@ -7,9 +7,9 @@
  *	switch: the site's classifier, and by its verdict one of
  *		drop | count | add to the map | open a call | switch: the site's fetcher, and send
  *
- * Only the cases differ between sites. The rest is there once, if any site needs it. Around a
- *user's program the two halves are functions, and each dispatches, so that it keeps the stack to
- *itself.
+ * Only the cases differ between sites. The rest is there once, if any site needs it. Around
+ * a user's program the two halves are functions, and each dispatches, so that it keeps the stack
+ * to itself.
  */
 #include "util/bpf/program.h"
 
@@ -69,6 +69,8 @@ static void classify_call(struct program *program, const struct site_code *site,
 
 	site_code__call_key(site, site->unsure);
 	code__zero(locals->code, locals->saved, sizeof(struct saved));
+	if (!locals->compiler.in_kernel)
+		site_code__save_thread(site);
 	for (size_t i = 0; i < site->offload->saved_count; i++)
 		site_code__store_number(
 			&keyed, site->offload->saved[i],
@@ -89,6 +91,8 @@ static void close_call(const struct program *program, const struct site_code *si
 	code__move(locals->code, REG_DURATION, R0);
 	site_code__call_key(site, site->unsure);
 	call_table__emit_take(&program->handler->calls, locals, site->unsure);
+	if (!locals->compiler.in_kernel)
+		call_table__emit_note_return(&program->handler->calls, locals);
 	call_table__emit_pop(&program->handler->calls, locals);
 	code__load(locals->code, R0, SLOT_OF(locals->saved, struct saved, time_ns), 8);
 	code__alu_reg(locals->code, REG_DURATION, BPF_SUB, R0);
@@ -162,6 +166,8 @@ static struct error *write_site(struct program *program, const struct probe *pro
 	if (offload->operand_count)
 		TRY(call_table__need(&handler->calls, probe->site->shared ? BPF_MAP_TYPE_LRU_HASH
 									  : BPF_MAP_TYPE_HASH));
+	if (probe->event->is_paired && offload->is_aggregated && !probe__in_kernel(probe))
+		TRY(call_table__need_returns(&handler->calls));
 	fills = write_classifier(program, &site) && !program->request->event_emits;
 	program->wants_address |= fills;
 	TRY(cases__add(&program->classifiers, program->draft.code, cookie));

@@ -192,7 +192,7 @@ const char *aggregation__add_hit(struct aggregation *table, const struct hit *hi
 	struct aggregation_row *row;
 
 	if (value.state != VALUE_OK)
-		return "missed entry"; /* which leaves a return without its duration */
+		return LOST_ENTRY;
 	for (size_t i = 0; i < table->query->key_count; i++)
 		table->keys[i] = expr__evaluate(&query->keys[i], hit);
 	row = find_row(table, hit->event, table->keys, hit->stack);

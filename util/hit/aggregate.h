@@ -77,6 +77,9 @@ struct aggregation;
 struct aggregation *aggregation__new(const struct query *query, const struct key_printer *printer);
 void aggregation__free(struct aggregation *table);
 
+/* For a return whose call was not seen, and which so has no duration. */
+#define LOST_ENTRY "missed entry"
+
 /* Each returns NULL, or the reason for sink__lost() why it could not add. */
 const char *aggregation__add_hit(struct aggregation *table, const struct hit *hit);
 const char *aggregation__add_totals(struct aggregation *table, const struct totals *totals);

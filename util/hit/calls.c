@@ -1,7 +1,7 @@
 /*
  * A return finds its call by key, event and copy, so neither recursion nor a switch of stacks can
- * pair it with another. A call is given up once its key is used again or its task ends: after
- * longjmp or an exception, or when the kernel skipped its return probe.
+ * pair it with another. A call is known to have ended unseen once its key is used again or its
+ * frame is gone: after longjmp or an exception, or when the kernel skipped its return probe.
  */
 #include "util/hit/calls.h"
 
@@ -23,12 +23,12 @@ struct calls {
 	struct open_calls open;
 	GArray *values; /* of the return at hand */
 	GArray *joined_values; /* of the entry or exit event at hand */
+	uint64_t reported_misses, kernel_misses; /* two accounts of calls that were not timed */
 };
 
 bool loss__is_of_returns(const char *reason)
 {
-	return strcmp(reason, LOST_RETURN) == 0 || strcmp(reason, LOST_UNFINISHED) == 0 ||
-	       strcmp(reason, LOST_TAIL_CALL) == 0;
+	return strcmp(reason, LOST_RETURN) == 0 || strcmp(reason, LOST_TAIL_CALL) == 0;
 }
 
 static bool call__is_of(const struct call *call, const struct hit *hit)
@@ -83,6 +83,7 @@ static void give_up_replaced(struct calls *calls, const struct hit *hit)
 	     call = earlier) {
 		earlier = call->earlier;
 		repeats += call__is_of(call, hit);
+		call->is_replaced |= hit->frame && call__is_of(call, hit);
 		if ((is_shared && call->position && !call__leads_to(call, hit)) ||
 		    (hit->frame && call__is_of(call, hit) && repeats >= REPEAT_LIMIT))
 			open_calls__give_up(&calls->open, call);
@@ -190,11 +191,12 @@ static struct error *pass_shared_site(struct calls *calls, const struct hit *hit
 	for (struct call *call = open_calls__find(&calls->open, open_key__of(hit)), *earlier; call;
 	     call = earlier) {
 		earlier = call->earlier;
-		if (!call->position || call->position->group != site->group ||
-		    !(site->function ? call__may_be_in(call, site->function)
-				     : call->position->may_escape))
+		if (!call->position || call->position->group != site->group)
 			continue;
-		if (hit->role == SITE_TAIL_CALL)
+		if (!(site->function ? call__may_be_in(call, site->function)
+				     : call->position->may_escape))
+			call->is_replaced = true;
+		else if (hit->role == SITE_TAIL_CALL)
 			call->position = site;
 		else
 			TRY(complete(calls, call, hit));
@@ -305,35 +307,43 @@ static struct error *calls__lost(struct sink *sink, uint64_t count, const char *
 {
 	struct calls *calls = (struct calls *)sink;
 
-	if (!loss__is_of_returns(reason) && strcmp(reason, LOST_TABLE_FULL) != 0 &&
-	    strcmp(reason, LOST_KERNEL) != 0)
+	if (strcmp(reason, LOST_PAIRED_RETURN) == 0) {
+		calls->kernel_misses += count;
+		return NULL;
+	}
+	if (loss__is_of_returns(reason) || strcmp(reason, LOST_KERNEL) == 0)
+		calls->reported_misses += count;
+	else if (strcmp(reason, LOST_TABLE_FULL) != 0)
 		open_calls__forget(&calls->open);
 	return sink__lost(sink->next, count, reason);
 }
 
-static struct error *report_missed(struct calls *calls, const char *reason)
+static struct error *report_missed(struct calls *calls)
 {
 	const uint64_t missed = calls->open.missed, escaped = calls->open.escaped;
 
 	calls->open.missed = calls->open.escaped = 0;
-	TRY(sink__lost(calls->sink.next, missed - escaped, reason));
+	calls->reported_misses += missed;
+	TRY(sink__lost(calls->sink.next, missed - escaped, LOST_RETURN));
 	return sink__lost(calls->sink.next, escaped, LOST_TAIL_CALL);
 }
 
 static struct error *calls__idle(struct sink *sink)
 {
-	TRY(report_missed((struct calls *)sink, LOST_RETURN));
+	TRY(report_missed((struct calls *)sink));
 	return sink__idle(sink->next);
 }
 
+/* A call whose return the kernel missed may look as if it were in flight, but for its count. */
 static struct error *calls__finish(struct sink *sink)
 {
 	struct calls *calls = (struct calls *)sink;
+	uint64_t known;
 
-	open_calls__end_all(&calls->open, true);
-	TRY(report_missed(calls, LOST_RETURN));
-	open_calls__end_all(&calls->open, false);
-	TRY(report_missed(calls, LOST_UNFINISHED));
+	open_calls__end_all(&calls->open);
+	known = calls->reported_misses + calls->open.missed;
+	calls->open.missed += MAX(calls->kernel_misses, known) - known;
+	TRY(report_missed(calls));
 	return sink__finish(sink->next);
 }
 

@@ -3,18 +3,15 @@
 
 #include "util/hit/hit.h"
 
-/* A call that was still open when the run ended: a reason for sink__lost(). */
-#define LOST_UNFINISHED "no return before the end"
-
-/* One that left by a jump which no probe follows. */
+/* A call that left by a jump which no probe follows: a reason for sink__lost(). */
 #define LOST_TAIL_CALL "no return seen after a jump; --return-probes times such calls"
 
 bool loss__is_of_returns(const char *reason);
 
 /*
  * A sink that gives each return its call's values and its duration; one whose call was not seen
- * keeps the duration 0. A shared exit becomes the return of each call that it ends. Calls that
- * never return are reported as lost. With @passes_calls it also passes on the SITE_CALL hits, and
- * sets the depth of plain ones.
+ * keeps the duration 0. A shared exit becomes the return of each call that it ends. A call is lost
+ * if it has ended unseen, and not if it is in flight when its task or the run ends. With
+ * @passes_calls it also passes on the SITE_CALL hits, and sets the depth of plain ones.
  */
 struct sink *calls_sink__new(bool passes_calls, struct sink *next);

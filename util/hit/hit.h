@@ -128,6 +128,8 @@ struct sink_ops {
 #define LOST_CPU_ONLINE "a CPU came online, and ran for a moment before it was followed"
 #define LOST_FTRACE_OFF "kernel.ftrace_enabled was off or was set during the run"
 #define LOST_KPROBES_OFF "debugfs's kprobes/enabled was off or was set during the run"
+/* The kernel's count of the returns of paired events that it missed. Only the pairer takes it. */
+#define LOST_PAIRED_RETURN "return missed by the kernel"
 
 must_check struct error *sink__hit(struct sink *sink, const struct hit *hit);
 must_check struct error *sink__sideband(struct sink *sink, const struct sideband *sideband);

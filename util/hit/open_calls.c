@@ -134,12 +134,14 @@ static struct call *insert(struct open_calls *calls, struct thread_id thread,
 	return call;
 }
 
+static void end_suspended(struct open_calls *calls);
+
 struct call *open_calls__add(struct open_calls *calls, const struct hit *hit)
 {
 	const struct shared_exit *position = hit->site ? hit->site->shared : NULL;
 
 	if (calls->count >= OPEN_CALL_LIMIT)
-		open_calls__end_all(calls, true);
+		end_suspended(calls);
 	if (calls->count >= OPEN_CALL_LIMIT) {
 		calls->missed++;
 		return NULL;
@@ -175,17 +177,31 @@ void open_calls__remove(struct open_calls *calls, struct call *call)
 	g_free(call);
 }
 
+/* With no next function, all its callers have probes. */
+static bool call__may_have_escaped(const struct call *call)
+{
+	return call->position && call->position->may_escape &&
+	       (call->position->next_count || call->position != call->site->shared);
+}
+
 void open_calls__give_up(struct open_calls *calls, struct call *call)
 {
 	/* A user's BPF program drops returns on purpose. */
 	if (!call->is_inherited && !call->event->user_program) {
 		calls->missed++;
-		/* With no next function, all its callers have probes. */
-		calls->escaped +=
-			call->position && call->position->may_escape &&
-			(call->position->next_count || call->position != call->site->shared);
+		calls->escaped += call__may_have_escaped(call);
 	}
 	open_calls__remove(calls, call);
+}
+
+/* Removes a call whose task or run is over, which is no loss unless it had ended unseen. */
+static void end_call(struct open_calls *calls, struct call *call)
+{
+	if (call->is_replaced || call__may_have_escaped(call) ||
+	    (call__is_suspended(call) && !call->has_outlived_thread))
+		open_calls__give_up(calls, call);
+	else
+		open_calls__remove(calls, call);
 }
 
 void open_calls__unwind(struct open_calls *calls, struct call *call)
@@ -233,11 +249,16 @@ void open_calls__end_task(struct open_calls *calls, uint32_t pid, uint32_t tid, 
 			 *below;
 	     call; call = below) {
 		below = call__below(call);
-		if (!is_exec || event__is_in_program(call->event))
+		if (is_exec && !event__is_in_program(call->event))
+			continue;
+		call->has_outlived_thread = true;
+		if (call->key.thread)
+			end_call(calls, call);
+		else
 			open_calls__unwind(calls, call);
 	}
 	if (pid == tid)
-		for_each_call(calls, is_threadless_in, pid, open_calls__give_up);
+		for_each_call(calls, is_threadless_in, pid, end_call);
 }
 
 /* A forked child returns from the user calls that its parent had open. */
@@ -262,9 +283,15 @@ void open_calls__inherit(struct open_calls *calls, const struct task_record *for
 	}
 }
 
-void open_calls__end_all(struct open_calls *calls, bool suspended)
+static void end_suspended(struct open_calls *calls)
 {
-	for_each_call(calls, is_suspended, suspended, open_calls__give_up);
+	for_each_call(calls, is_suspended, true, end_call);
+}
+
+void open_calls__end_all(struct open_calls *calls)
+{
+	end_suspended(calls);
+	for_each_call(calls, is_suspended, false, end_call);
 }
 
 static void forget(struct open_calls *calls, struct call *call)

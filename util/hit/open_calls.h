@@ -40,6 +40,8 @@ struct call {
 	const struct shared_exit *position; /* that of @site, or of the latest tail call; or NULL */
 	uint32_t copy, depth, tid;
 	bool is_inherited; /* made by the parent, before a fork */
+	bool is_replaced; /* a later call has had its frame */
+	bool has_outlived_thread; /* it was in flight when that ended, and may go on in another */
 	uint64_t time_ns, ip, saved_hash;
 	struct value *values;
 	struct raw_stack raw_stack; /* at the entry, if it has a @position */
@@ -88,8 +90,8 @@ void open_calls__unwind(struct open_calls *calls, struct call *call);
 
 void open_calls__inherit(struct open_calls *calls, const struct task_record *fork);
 void open_calls__end_task(struct open_calls *calls, uint32_t pid, uint32_t tid, bool is_exec);
-/* Gives up all calls that are suspended, or all that are not. */
-void open_calls__end_all(struct open_calls *calls, bool suspended);
+/* Removes all calls. Those that seem to be in flight do not count as missed. */
+void open_calls__end_all(struct open_calls *calls);
 /* Drops all calls. Only those whose returns would now pass unseen count as missed. */
 void open_calls__forget(struct open_calls *calls);
 

@@ -273,6 +273,9 @@ static struct error *replay__pass_lost(struct replay *replay, struct cursor body
 			return error__new(ERROR_DAMAGED, "the reason for a loss is not text.");
 	if (replay->options->pairs_anew && replay->has_passed_calls && loss__is_of_returns(reason))
 		return NULL;
+	/* Version 0.1.0 wrote the calls in flight at the end as lost. */
+	if (strcmp(reason, "no return before the end") == 0)
+		return NULL;
 	return sink__lost(replay->sink, count, g_intern_string(reason));
 }
 

@@ -12,6 +12,7 @@
 
 #include "util/base/array.h"
 #include "util/base/text.h"
+#include "util/hit/records.h"
 #include "util/report/fields.h"
 #include "util/report/frames.h"
 #include "util/report/losses.h"
@@ -30,6 +31,7 @@ struct summary {
 	struct report_options options;
 	struct aggregation *table;
 	GArray *losses;
+	bool has_gaps; /* hits were lost that may have been calls */
 	struct panel panel;
 	int64_t next_refresh_us;
 };
@@ -228,14 +230,21 @@ static void print_table(const GPtrArray *rows, size_t limit, const struct summar
 
 static struct error *summary__lost(struct sink *sink, uint64_t count, const char *reason)
 {
-	losses__add(((struct summary *)sink)->losses, count, reason);
+	struct summary *summary = (struct summary *)sink;
+
+	summary->has_gaps |= strcmp(reason, LOST_RING_FULL) == 0;
+	losses__add(summary->losses, count, reason);
 	return NULL;
 }
 
 static struct error *summary__hit(struct sink *sink, const struct hit *hit)
 {
-	const char *loss = aggregation__add_hit(((struct summary *)sink)->table, hit);
+	const struct summary *summary = (struct summary *)sink;
+	const char *loss = aggregation__add_hit(summary->table, hit);
 
+	/* The call began before the run, or in the parent before a fork. */
+	if (loss && !summary->has_gaps && strcmp(loss, LOST_ENTRY) == 0)
+		return NULL;
 	return loss ? summary__lost(sink, 1, loss) : NULL;
 }
 

@@ -1,0 +1,5 @@
+fixtures: $(FIXTURES)/subject
+
+$(FIXTURES)/subject: tests/programs/subject.c
+	@mkdir -p $(@D)
+	@gcc -O1 -g -pthread -o $@ $<
