@@ -332,7 +332,7 @@ const struct option_entry option_table[] = {
 	  COMPLETE_EVENT, INTO(take_item, events) },
 	{ 0, "if", "EXPR", "keep the hits where a test holds, such as 'count > 4096'", SECTION_LIVE_MODIFIERS,
 	  TEXT(condition) },
-	{ 0, "by", "KEY,...", "split by arguments, comm, pid, cpu or stack", SECTION_LIVE_MODIFIERS,
+	{ 0, "by", "KEY,...", "split by arguments, comm, pid, uid, stack...", SECTION_LIVE_MODIFIERS,
 	  INTO(take_keys, by) },
 	{ 'g', "stack", NULL, "add the call stack", SECTION_LIVE_MODIFIERS, FLAG(stack) },
 	{ 0, "folded", NULL, "print counted stacks as flame graph tools read them", SECTION_LIVE_MODIFIERS,

@@ -3,6 +3,7 @@
 
 #include "util/hit/calls.h"
 #include "util/hit/condition.h"
+#include "util/hit/task_info.h"
 #include "util/perfdata/recorder.h"
 #include "util/report/bpf.h"
 #include "util/symbolize/symbolizer.h"
@@ -121,6 +122,8 @@ struct error *reports__open(const struct run *run, const struct reported *report
 	if (!options->replay)
 		chain = calls_sink__new(is_graph || query->needs_stacks || records_calls(options),
 					chain);
+	if (!options->replay && query->needs_task_info)
+		chain = task_info_sink__new(chain);
 	*ret = g_steal_pointer(&chain);
 	return NULL;
 }

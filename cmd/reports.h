@@ -23,10 +23,10 @@ struct query_options reports__query(const struct options *options);
 /*
  * Opens -o, and builds the chain:
  *
- *	pairing of calls -> --if -> naming of stacks -> --record -> the report
+ *	task info -> pairing of calls -> --if -> naming of stacks -> --record -> the report
  *
- * A replay gets no pairing, since a recording holds its calls paired. Call it before attaching.
- * All that @reported points to must outlive the chain.
+ * A replay starts at --if, since a recording holds the work of the first two. Call it before
+ * attaching. All that @reported points to must outlive the chain.
  *
  * The source then sends hits and sideband in time order, calls sink__idle() whenever it has run
  * dry and at least every second, and ends with sink__finish() and sink__free(). The chain needs

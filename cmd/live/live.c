@@ -13,6 +13,7 @@
 #include "util/attach/attach.h"
 #include "util/attach/features.h"
 #include "util/attach/switches.h"
+#include "util/attach/task_samples.h"
 #include "util/base/array.h"
 #include "util/plan/entry_exit.h"
 
@@ -124,6 +125,7 @@ static struct error *live__attach(struct live *live)
 	live->attachment = attachment__new(&(struct attach_options){
 		live->strategy, live->query, traced, extras__object(live->extras), live->rings,
 		progress_line__init(&live->progress, options), is_cancelled, &options->log });
+	TRY(task_samples__open(live->attachment));
 	TRY(extras__open(live->extras, live->attachment));
 	TRY(binaries__check_names(live->binaries));
 	TRY(attach__place_probes(live->attachment, left_out));

@@ -208,7 +208,7 @@ struct error *attachment__add_handler(struct attachment *attachment, const struc
 				       { handler_batch__decode },
 				       .rings = options->rings };
 	attachment__add(attachment, &own->batch);
-	TRY(handler__new(options->query, probes, count, &own->handler));
+	TRY(handler__new(options->query, attachment->task_sampler, probes, count, &own->handler));
 	*ret = own->handler;
 	if (program)
 		own->handler->user_program = &g_array_index(options->object->programs,

@@ -56,6 +56,7 @@ struct attachment {
 	uint32_t watched_switches; /* a bit for each enum kernel_switch */
 	struct live_group *group;
 	struct task_filter *task_filter;
+	struct task_sampler *task_sampler; /* a batch's; NULL unless the query needs one */
 };
 
 struct attachment *attachment__new(const struct attach_options *options);

@@ -8,6 +8,7 @@
 #include "util/attach/features.h"
 #include "util/attach/keepalive.h"
 #include "util/attach/switches.h"
+#include "util/attach/task_samples.h"
 #include "util/base/array.h"
 #include "util/base/glob.h"
 #include "util/base/text.h"
@@ -351,6 +352,9 @@ struct error *existing_set__open(struct existing_set *set, struct attachment *at
 
 		if (err)
 			return error__prefix(err, "%s: ", existing->name);
+		if (existing->format)
+			TRY(task_samples__add_event(attachment, existing->evsel,
+						    existing->format->is_probe));
 	}
 	return keepalive__add(attachment, inherited);
 }

@@ -10,6 +10,7 @@
 #include "util/attach/backends.h"
 #include "util/attach/fetch_layout.h"
 #include "util/attach/keepalive.h"
+#include "util/attach/task_samples.h"
 #include "util/base/array.h"
 #include "util/base/file.h"
 #include "util/bpf/program.h"
@@ -248,6 +249,8 @@ static struct error *probe_event__open(struct probe_event *event)
 		TRY(evsel__open_silent(rings, &attr, scope, &event->evsel));
 	else
 		TRY(evsel__open(rings, &attr, scope, &event->decoder, &event->evsel));
+	if (!event->shape.owner->handler || event->shape.owner->handler->user_program)
+		TRY(task_samples__add_event(event->shape.owner->attachment, event->evsel, true));
 	return event->shape.owner->handler ? probe_event__add_program(event) : NULL;
 }
 

@@ -203,7 +203,7 @@ static const char *check_ftrace_site(const struct planner *planner, const struct
 {
 	const struct site *site = probe->site;
 
-	if (probe->event->user_program)
+	if (probe->event->user_program || planner->input->query->needs_task_info)
 		return "the function tracer runs no BPF program";
 	if (planner->input->traced->cgroup)
 		return "the function tracer knows no cgroups";

@@ -11,6 +11,7 @@
 
 #include "util/bpf/load.h"
 #include "util/hit/aggregate.h"
+#include "util/hit/value.h"
 
 enum {
 	TABLE_ENTRY_LIMIT = 65536,
@@ -30,6 +31,7 @@ struct sums {
 
 struct aggregation_map {
 	const struct query *query;
+	const struct task_sampler *task_sampler;
 	const GArray *numbered;
 	/* Within an entry's keys. The last is their end. */
 	size_t key_offsets[AGGREGATION_KEY_LIMIT + 1];
@@ -66,14 +68,16 @@ static size_t count_entries(const struct aggregation_map *map, const struct prob
 	return MIN(wanted, MIN(TABLE_ENTRY_LIMIT, TABLE_BYTE_LIMIT / entry_size));
 }
 
-struct error *aggregation_map__new(const struct query *query, const struct probe *probes,
-				   size_t count, const GArray *numbered,
+struct error *aggregation_map__new(const struct query *query,
+				   const struct task_sampler *task_sampler,
+				   const struct probe *probes, size_t count, const GArray *numbered,
 				   struct aggregation_map **ret)
 {
 	autofree(aggregation_map) map = g_new0(struct aggregation_map, 1);
 	size_t entries;
 
 	map->query = query;
+	map->task_sampler = task_sampler;
 	map->numbered = numbered;
 	map->table = -1;
 	map->stripe_length = count + COUNTS_IN_CACHE_LINE;
@@ -118,19 +122,20 @@ static const struct event *event_of(const struct aggregation_map *map, size_t pr
 	return g_array_index(map->numbered, struct probe, probe).event;
 }
 
-static struct value decode_key(const struct expr *key, const uint8_t *bytes, enum value_state state)
+static struct value decode_key(const struct aggregation_map *map, const struct expr *key,
+			       const uint8_t *bytes, enum value_state state)
 {
 	struct value value = { .state = state };
 
 	if (state != VALUE_OK)
 		return value;
-	if (key->domain == EXPR_STRINGS) {
-		value.bytes = bytes;
-		value.size = strnlen(value.bytes, key__width(key));
-	} else {
-		memcpy(&value.number, bytes, sizeof(value.number));
-	}
-	return value;
+	if (key->domain == EXPR_STRINGS && key->op != EXPR_CGROUP)
+		return (struct value){ .bytes = bytes,
+				       .size = strnlen((const char *)bytes, key__width(key)) };
+	memcpy(&value.number, bytes, sizeof(value.number));
+	return key->op == EXPR_CGROUP
+		       ? value__of_text(task_sampler__cgroup(map->task_sampler, value.number))
+		       : value;
 }
 
 static struct error *pass_entry(const struct aggregation_map *map,
@@ -143,7 +148,7 @@ static struct error *pass_entry(const struct aggregation_map *map,
 	struct distribution distribution;
 
 	for (size_t k = 0; k < map->query->key_count; k++)
-		keys[k] = decode_key(&query->keys[k], entry->keys + map->key_offsets[k],
+		keys[k] = decode_key(map, &query->keys[k], entry->keys + map->key_offsets[k],
 				     entry->states[k]);
 	if (query->value) {
 		distribution = (struct distribution){ sums->sum, ~sums->inverted_min, sums->max,

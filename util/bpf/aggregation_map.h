@@ -24,9 +24,10 @@ struct aggregation_map;
  * @query must pass query__fits_map(). @numbered, of struct probe, will hold some of @probes in the
  * order of their COOKIE_PROBE.
  */
-must_check struct error *aggregation_map__new(const struct query *query, const struct probe *probes,
-					      size_t count, const GArray *numbered,
-					      struct aggregation_map **ret);
+must_check struct error *aggregation_map__new(const struct query *query,
+					      const struct task_sampler *task_sampler,
+					      const struct probe *probes, size_t count,
+					      const GArray *numbered, struct aggregation_map **ret);
 void aggregation_map__free(struct aggregation_map *map);
 DEFINE_AUTOFREE(aggregation_map)
 

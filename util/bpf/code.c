@@ -313,3 +313,12 @@ struct error *code__finish(struct code *code, const struct bpf_insn **ret, size_
 	*count = code->instructions->len;
 	return NULL;
 }
+
+void code__follow(struct code *code, int offset, size_t size, struct slot spare)
+{
+	code__address(code, R3, slot__at(R0, offset));
+	code__address(code, R1, spare);
+	code__set(code, R2, size);
+	code__call(code, BPF_FUNC_probe_read_kernel);
+	code__load(code, R0, spare, size);
+}

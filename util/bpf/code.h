@@ -100,6 +100,9 @@ void code__lookup(struct code *code, int map, struct slot key, struct label abse
 void code__update(struct code *code, int map, struct slot key, struct slot value, int flags);
 void code__delete(struct code *code, int map, struct slot key);
 
+/* Replaces the kernel address in R0 with the @size bytes @offset after it, or with 0 on a fault. */
+void code__follow(struct code *code, int offset, size_t size, struct slot spare);
+
 /* Goes to @cases[@reg] by binary search; a number past the end takes the last case. */
 void code__switch(struct code *code, enum reg reg, const struct label *cases, size_t count);
 

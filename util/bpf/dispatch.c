@@ -8,7 +8,6 @@
 #include "util/bpf/dispatch.h"
 
 #include <bpf/bpf.h>
-#include <bpf/btf.h>
 #include <errno.h>
 #include <string.h>
 
@@ -54,35 +53,6 @@ void dispatch__free(struct dispatch *dispatch)
 		return;
 	g_array_unref(dispatch->tables);
 	g_free(dispatch);
-}
-
-static int find_member(const struct btf *btf, const struct btf_type *type, const char *name)
-{
-	for (int i = 0; type && btf_is_composite(type) && i < btf_vlen(type); i++) {
-		const struct btf_member *member = &btf_members(type)[i];
-		const char *own = btf__name_by_offset(btf, member->name_off);
-		int inner = *own ? (strcmp(own, name) ? -1 : 0)
-				 : find_member(btf, btf__type_by_id(btf, member->type), name);
-
-		if (inner >= 0)
-			return btf_member_bit_offset(type, i) / 8 + inner;
-	}
-	return -1;
-}
-
-bool kernel_btf__find_offsets(const char *const names[][2], size_t count, int *offsets)
-{
-	struct btf *btf = btf__parse_raw(KERNEL_BTF_PATH);
-	bool has_all = btf;
-
-	for (size_t i = 0; i < count && has_all; i++) {
-		int id = btf__find_by_name_kind(btf, names[i][0], BTF_KIND_STRUCT);
-
-		offsets[i] = find_member(btf, btf__type_by_id(btf, id), names[i][1]);
-		has_all = offsets[i] >= 0;
-	}
-	btf__free(btf);
-	return has_all;
 }
 
 static struct error *learn_offsets(struct dispatch *dispatch)

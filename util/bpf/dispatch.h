@@ -1,13 +1,10 @@
 /* How one program that runs at many sites finds out at which one it is. */
 #pragma once
 
+#include "util/bpf/kernel_btf.h"
 #include "util/bpf/offload.h"
 
-#define KERNEL_BTF_PATH "/sys/kernel/btf/vmlinux"
 #define NO_KERNEL_BTF "The kernel has no BTF by which BPF can tell user sites apart."
-
-/* Each of @names is a structure of the running kernel and a member. False if one is not known. */
-bool kernel_btf__find_offsets(const char *const names[][2], size_t count, int *offsets);
 
 enum site_key_kind {
 	SITE_KEY_COOKIE, /* a link's attach cookie */

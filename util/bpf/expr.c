@@ -43,6 +43,11 @@ static void load_operand(const struct site_code *site, const struct expr *operan
 	case EXPR_CPU:
 		code__call(code, BPF_FUNC_get_smp_processor_id);
 		break;
+	case EXPR_UID:
+	case EXPR_PPID:
+	case EXPR_CGROUP:
+		task_sampler__emit_load(site->locals->task_sampler, operand->op, code, spare);
+		break;
 	case EXPR_DURATION:
 		code__move(code, R0, REG_DURATION);
 		break;

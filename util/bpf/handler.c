@@ -6,14 +6,15 @@
 #include "util/base/array.h"
 #include "util/bpf/record.h"
 
-struct error *handler__new(const struct query *query, const struct probe *probes, size_t count,
-			   struct handler **ret)
+struct error *handler__new(const struct query *query, const struct task_sampler *task_sampler,
+			   const struct probe *probes, size_t count, struct handler **ret)
 {
 	struct handler *handler = *ret = g_new0(struct handler, 1);
 	size_t most_arguments = 0;
 
 	for (size_t i = 0; i < count; i++)
 		most_arguments = MAX(most_arguments, probes[i].event->argument_count);
+	handler->task_sampler = task_sampler;
 	handler->dispatch = dispatch__new();
 	handler->probes = array__new(struct probe);
 	handler->pairs = g_hash_table_new(NULL, NULL);
@@ -25,7 +26,8 @@ struct error *handler__new(const struct query *query, const struct probe *probes
 	TRY(shared_memory__init(&handler->counters, COUNTER_KINDS * sizeof(uint64_t)));
 	if (!query__fits_map(query))
 		return NULL;
-	return aggregation_map__new(query, probes, count, handler->probes, &handler->aggregation);
+	return aggregation_map__new(query, task_sampler, probes, count, handler->probes,
+				    &handler->aggregation);
 }
 
 void handler__free(struct handler *handler)

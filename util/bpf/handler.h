@@ -23,6 +23,7 @@ enum counter {
 
 struct handler {
 	struct task_filter *task_filter;
+	const struct task_sampler *task_sampler; /* if the query needs one */
 	const struct user_program *user_program; /* that of all its probes, or NULL */
 	struct dispatch *dispatch;
 	GArray *probes; /* of struct probe, by COOKIE_PROBE */
@@ -38,8 +39,10 @@ struct handler {
 };
 
 /* Programs can then be made for any of @probes, once each. *@ret is set even after an error. */
-must_check struct error *handler__new(const struct query *query, const struct probe *probes,
-				      size_t count, struct handler **ret);
+must_check struct error *handler__new(const struct query *query,
+				      const struct task_sampler *task_sampler,
+				      const struct probe *probes, size_t count,
+				      struct handler **ret);
 void handler__free(struct handler *handler);
 
 /* Passes on what a program has sent to @outputs. @hit comes with its origin. */

@@ -3,6 +3,7 @@
 
 #include "util/bpf/compile.h"
 #include "util/bpf/offload.h"
+#include "util/bpf/task_sampler.h"
 #include "util/hit/hit.h"
 
 #define REG_CONTEXT R6
@@ -40,6 +41,7 @@ struct saved {
 struct locals {
 	struct code *code;
 	struct compiler compiler;
+	const struct task_sampler *task_sampler; /* if the query needs one */
 	struct slot buffer; /* of SHORT_STRING_SIZE bytes, for a moment's use */
 	struct slot call_key;
 	struct slot saved;

@@ -8,7 +8,7 @@ size_t key__width(const struct expr *key)
 {
 	if (key->op == EXPR_COMM)
 		return COMM_SIZE;
-	return key->domain == EXPR_STRINGS ? SHORT_STRING_SIZE : 8;
+	return key->domain == EXPR_STRINGS && key->op != EXPR_CGROUP ? SHORT_STRING_SIZE : 8;
 }
 
 bool query__fits_map(const struct query *query)
@@ -101,6 +101,9 @@ bool offload__can_compare(const struct offload *offload, const struct expr *comp
 {
 	const struct expr *left = comparison->left, *right = comparison->right;
 
+	/* A program knows a cgroup only by its ID. */
+	if (left->op == EXPR_CGROUP || right->op == EXPR_CGROUP)
+		return false;
 	if (comparison->domain == EXPR_REALS || !can_load(offload, left) ||
 	    !can_load(offload, right))
 		return false;

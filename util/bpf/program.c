@@ -282,6 +282,9 @@ static void emit_pass(const struct program *program)
 	struct code *code = program->code;
 	const struct label none = code__label(code), release = code__label(code);
 
+	if (program->locals.task_sampler)
+		task_sampler__emit_send(program->locals.task_sampler, code, REG_CONTEXT,
+					program->locals.buffer);
 	if (program->request->event_emits) {
 		code__return(code, 1);
 		return;
@@ -388,12 +391,13 @@ static struct error *emit_dispatch(const struct program *program, bool filters_t
 	return NULL;
 }
 
-static void locals__init(struct locals *locals, struct code *code,
-			 const struct program_request *request)
+static void locals__init(struct locals *locals, struct code *code, const struct program *program)
 {
+	const struct program_request *request = program->request;
 	const struct probe *probe = request->probes;
 
 	locals->code = code;
+	locals->task_sampler = program->handler->task_sampler;
 	locals->lacks_stack_pointer = request->lacks_stack_pointer;
 	compiler__init(&locals->compiler, code, probe->event->target->arch, probe__in_kernel(probe),
 		       REG_CONTEXT);
@@ -449,8 +453,8 @@ static struct error *load_around_user_program(struct program *program, uint64_t 
 		TRY(write_sites(program, cookies));
 	first = *program;
 	first.code = code;
-	locals__init(&first.locals, code, first.request);
-	locals__init(&first.draft, draft, first.request);
+	locals__init(&first.locals, code, program);
+	locals__init(&first.draft, draft, program);
 	TRY(write_trampolines(&first, cookies));
 	code__move(code, REG_RECORD, R2);
 	TRY(emit_dispatch(&first, true));
@@ -513,8 +517,8 @@ struct error *program__load(struct handler *handler, const struct program_reques
 				   .records = -1 };
 	struct error *err;
 
-	locals__init(&program.locals, code, request);
-	locals__init(&program.draft, draft, request);
+	locals__init(&program.locals, code, &program);
+	locals__init(&program.draft, draft, &program);
 	cases__init(&program.classifiers, (struct cookie_field){ first, width });
 	cases__init(&program.fetchers, (struct cookie_field){ first + width, width });
 	cases__init(&program.trampolines, (struct cookie_field){ 64 - width, width });

@@ -10,6 +10,15 @@
 #include "util/hit/notation.h"
 #include "util/hit/value.h"
 
+static struct value task_value(enum expr_op op, const struct task_info *task)
+{
+	if (!task)
+		return (struct value){ .state = VALUE_UNAVAILABLE };
+	if (op == EXPR_CGROUP)
+		return value__of_text(task->cgroup);
+	return (struct value){ .number = op == EXPR_UID ? task->uid : task->ppid };
+}
+
 struct value expr__evaluate(const struct expr *operand, const struct hit *hit)
 {
 	struct value left, right;
@@ -18,21 +27,24 @@ struct value expr__evaluate(const struct expr *operand, const struct hit *hit)
 	case EXPR_ARGUMENT:
 		return hit->values[operand->number];
 	case EXPR_STRING:
-		return (struct value){ .bytes = operand->text, .size = strlen(operand->text) };
+		return value__of_text(operand->text);
 	case EXPR_MASK:
 		left = expr__evaluate(operand->left, hit);
 		right = expr__evaluate(operand->right, hit);
 		return (struct value){ MAX(left.state, right.state),
 				       .number = left.number & right.number };
 	case EXPR_COMM:
-		return (struct value){ .bytes = hit->comm ?: "?",
-				       .size = strlen(hit->comm ?: "?") };
+		return value__of_text(hit->comm ?: "?");
 	case EXPR_PID:
 		return (struct value){ .number = hit->origin.pid };
 	case EXPR_TID:
 		return (struct value){ .number = hit->origin.tid };
 	case EXPR_CPU:
 		return (struct value){ .number = hit->origin.cpu };
+	case EXPR_UID:
+	case EXPR_PPID:
+	case EXPR_CGROUP:
+		return task_value(operand->op, hit->task);
 	case EXPR_DURATION:
 		return (struct value){ hit->duration_ns ? VALUE_OK : VALUE_UNAVAILABLE,
 				       .number = hit->duration_ns };

@@ -32,6 +32,12 @@ struct origin {
 	uint32_t cpu, pid, tid;
 };
 
+/* What a hit says of its task only if the query names some of it. */
+struct task_info {
+	uint32_t uid, ppid;
+	const char *cgroup; /* NULL if it is not known */
+};
+
 /* The stack as the kernel sampled it. Parts that were not asked for are empty. */
 struct raw_stack {
 	const uint64_t *chain; /* PERF_SAMPLE_CALLCHAIN, with its context markers */
@@ -51,6 +57,7 @@ struct hit {
 	enum site_role role;
 	struct origin origin;
 	const char *comm;
+	const struct task_info *task; /* or NULL */
 	uint64_t ip; /* where the probe is at run time; for a SITE_RETURN, the function's entry */
 	/*
 	 * One per argument. In a paired event each side brings its own, and the other's are
@@ -111,6 +118,9 @@ struct sink_ops {
 	struct error *(*totals)(struct sink *sink, const struct totals *totals);
 	/* --if has dropped one hit or more. */
 	struct error *(*rejected)(struct sink *sink);
+	/* What holds for the next hit of the thread at @origin. The path outlasts all hits. */
+	struct error *(*task)(struct sink *sink, const struct origin *origin,
+			      const struct task_info *task);
 	/* The source has nothing more for now: time to flush or to redraw. */
 	struct error *(*idle)(struct sink *sink);
 	struct error *(*finish)(struct sink *sink);
@@ -136,6 +146,8 @@ must_check struct error *sink__sideband(struct sink *sink, const struct sideband
 must_check struct error *sink__lost(struct sink *sink, uint64_t count, const char *reason);
 must_check struct error *sink__totals(struct sink *sink, const struct totals *totals);
 must_check struct error *sink__rejected(struct sink *sink);
+must_check struct error *sink__task(struct sink *sink, const struct origin *origin,
+				    const struct task_info *task);
 must_check struct error *sink__idle(struct sink *sink);
 must_check struct error *sink__finish(struct sink *sink);
 /* Frees the whole chain. */

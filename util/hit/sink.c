@@ -33,6 +33,12 @@ struct error *sink__rejected(struct sink *sink)
 	return DELIVER(sink, rejected);
 }
 
+struct error *sink__task(struct sink *sink, const struct origin *origin,
+			 const struct task_info *task)
+{
+	return DELIVER(sink, task, origin, task);
+}
+
 struct error *sink__idle(struct sink *sink)
 {
 	return DELIVER(sink, idle);

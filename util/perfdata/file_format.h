@@ -57,6 +57,9 @@ enum own_record_kind {
 	OWN_LOST, /* a u64 count and a reason */
 	OWN_FRAME, /* names the next frame number, as JSON */
 	OWN_STACK, /* the frame numbers of the next sample */
+	/* For the samples that follow: a u32 uid, a u32 ppid and a cgroup, "" if unknown. Or
+	 * nothing. */
+	OWN_TASK,
 };
 
 /* An entry of FEATURE_BUILD_ID. */

@@ -51,6 +51,7 @@ struct recorder {
 	GHashTable *frame_numbers;
 	GHashTable *build_ids; /* in hex or NULL, by inode and path */
 	struct origin latest;
+	GString *task, *written_task; /* bodies of OWN_TASK */
 	bool *is_bpf_output; /* by event */
 	bool is_described, has_failed;
 };
@@ -148,6 +149,23 @@ static struct error *recorder__name_task(struct recorder *recorder, const struct
 		recorder, &(struct sideband){ hit->origin, &named.record.header, sizeof(named) });
 }
 
+static struct error *recorder__put_task(struct recorder *recorder, const struct task_info *task)
+{
+	GString *body = g_string_truncate(recorder->task, 0);
+
+	if (task) {
+		bytes__put(body, task->uid, 4);
+		bytes__put(body, task->ppid, 4);
+		bytes__put_string(
+			body, task->cgroup && strlen(task->cgroup) < PATH_MAX ? task->cgroup : "");
+	}
+	if (g_string_equal(body, recorder->written_task))
+		return NULL;
+	recorder->task = recorder->written_task;
+	recorder->written_task = body;
+	return perf_writer__put_own(recorder->writer, OWN_TASK, body->str, body->len);
+}
+
 static size_t recorder__put_raw(const struct recorder *recorder, const struct hit *hit,
 				uint8_t *raw)
 {
@@ -194,6 +212,8 @@ static struct error *recorder__put_hit(struct recorder *recorder, const struct h
 {
 	recorder->latest = hit->origin;
 	TRY(recorder__name_task(recorder, hit));
+	if (hit->task || recorder->written_task->len)
+		TRY(recorder__put_task(recorder, hit->task));
 	if (recorder->options.stacks)
 		TRY(stack__write(hit->stack, recorder->frame_numbers, recorder->writer));
 	return recorder__put_sample(recorder, hit);
@@ -295,6 +315,8 @@ static void recorder__free(struct sink *sink)
 	if (recorder->latest.time_ns)
 		error__free(recorder__flush(recorder));
 	perf_writer__free(recorder->writer);
+	g_string_free(recorder->task, true);
+	g_string_free(recorder->written_task, true);
 	arena__free(recorder->arena);
 }
 
@@ -364,6 +386,8 @@ struct error *recorder__new(const struct recorder_options *options, struct sink 
 		arena__struct(arena, recorder, { .ops = &ops }, *options, .arena = arena);
 	autofree(sink) sink = &recorder->sink;
 
+	recorder->task = g_string_new(NULL);
+	recorder->written_task = g_string_new(NULL);
 	recorder->comms = comm_table__new(arena, false);
 	recorder->frame_numbers = arena__table(arena);
 	recorder->build_ids =

@@ -47,6 +47,8 @@ struct replay {
 	struct value *values;
 	struct comm_table *comms;
 	struct stack_reader stacks;
+	struct task_info task;
+	bool knows_task, has_task_info; /* for the next hit, and for any so far */
 	const struct replay_options *options;
 	struct sink *sink;
 	uint64_t lost_in_gaps, lost_in_all; /* perf's two accounts of the same losses */
@@ -213,6 +215,7 @@ static bool replay__make_hit(struct replay *replay, const struct perf_event_head
 	*hit = (struct hit){ .event = recorded->event,
 			     .origin = sample.origin,
 			     .comm = comm_table__lookup(replay->comms, sample.origin.tid),
+			     .task = replay->knows_task ? &replay->task : NULL,
 			     .ip = sample.ip,
 			     .values = replay->values,
 			     .raw_stack = sample.stack };
@@ -245,6 +248,12 @@ static struct error *replay__pass_hit(struct replay *replay, const struct perf_e
 		return replay__short_record();
 	if (!hit.event || !replay__includes(replay, hit.origin.pid))
 		return NULL;
+	if (replay->options->query->needs_task_info && !replay->has_task_info)
+		return error__new(
+			ERROR_NOT_FOUND,
+			"%s holds no uid, ppid or cgroup.\n"
+			"Name one of them in --by or --if while recording, and it holds all three.",
+			replay->path);
 	if (replay->options->query->needs_stacks && replay->is_own)
 		hit.stack = replay->stacks.latest;
 	return sink__hit(replay->sink, &hit);
@@ -279,6 +288,18 @@ static struct error *replay__pass_lost(struct replay *replay, struct cursor body
 	return sink__lost(replay->sink, count, g_intern_string(reason));
 }
 
+static void replay__take_task(struct replay *replay, struct cursor body)
+{
+	const char *cgroup;
+
+	replay->task.uid = cursor__number(&body, 4);
+	replay->task.ppid = cursor__number(&body, 4);
+	cgroup = cursor__string(&body);
+	replay->knows_task = !body.overran;
+	replay->has_task_info = true;
+	replay->task.cgroup = replay->knows_task && *cgroup ? g_intern_string(cgroup) : NULL;
+}
+
 /* As perf_file__event_of(), for a sample or a call. */
 static int replay__own_event_of(const struct replay *replay, const struct perf_event_header *record)
 {
@@ -310,6 +331,9 @@ static struct error *replay__pass_own(struct replay *replay, const struct perf_e
 		return replay->options->calls ? replay__pass_of_event(replay, record) : NULL;
 	case OWN_LOST:
 		return replay__pass_lost(replay, record__body(record));
+	case OWN_TASK:
+		replay__take_task(replay, record__body(record));
+		return NULL;
 	case OWN_FRAME:
 	case OWN_STACK:
 		return replay->options->query->needs_stacks

@@ -1,7 +1,8 @@
 /*
  * Binding gives each name its meaning in an event: an argument first, then a built-in value, and in
- * a condition also an enumerator or an errno. It copies the parsed tree, types each comparison, and
- * pushes negations down. An event may lack a name, so long as some event of the plan has it.
+ * a condition also an enumerator or an errno. After a $, a built-in value comes first. It copies
+ * the parsed tree, types each comparison, and pushes negations down. An event may lack a name, so
+ * long as some event of the plan has it.
  */
 #include "util/query/query.h"
 
@@ -27,6 +28,9 @@ static const struct builtin {
 	{ "comm", IN_CONDITION | AS_KEY, { EXPR_COMM, EXPR_STRINGS, .type = &type__string } },
 	{ "pid", IN_CONDITION | AS_KEY, { EXPR_PID, .type = &id_type } },
 	{ "tid", IN_CONDITION | AS_KEY, { EXPR_TID, .type = &id_type } },
+	{ "ppid", IN_CONDITION | AS_KEY, { EXPR_PPID, .type = &id_type } },
+	{ "uid", IN_CONDITION | AS_KEY, { EXPR_UID, .type = &id_type } },
+	{ "cgroup", IN_CONDITION | AS_KEY, { EXPR_CGROUP, EXPR_STRINGS, .type = &type__string } },
 	{ "cpu", IN_CONDITION | AS_KEY, { EXPR_CPU, .type = &id_type } },
 	{ "duration", IN_CONDITION, { .op = EXPR_DURATION } },
 	{ "stack", AS_KEY, { .op = EXPR_STACK } },
@@ -47,6 +51,7 @@ static const struct expr *keep(const struct binder *binder, struct expr node)
 
 static struct expr find_builtin(const char *name, enum usage usage)
 {
+	name += *name == '$';
 	for (size_t i = 0; i < G_N_ELEMENTS(builtins); i++)
 		if (builtins[i].usages & usage && strcmp(name, builtins[i].name) == 0)
 			return builtins[i].bound;
@@ -61,14 +66,15 @@ static struct expr bind_builtin(const struct event *event, struct expr builtin)
 
 static struct expr find_value(const struct event *event, const char *name, enum usage usage)
 {
+	const struct expr builtin = find_builtin(name, usage);
 	int index = event__find_argument(event, name);
 	const struct type *type;
 
 	/* The result is written $retval in a definition, and so it may be here. */
-	if (index < 0 && *name == '$')
+	if (index < 0 && *name == '$' && builtin.op == EXPR_NEVER)
 		index = event__find_argument(event, name + 1);
 	if (index < 0)
-		return bind_builtin(event, find_builtin(name, usage));
+		return bind_builtin(event, builtin);
 	type = event->arguments[index].type;
 	return (struct expr){ EXPR_ARGUMENT,
 			      type->kind == TYPE_STRING	 ? EXPR_STRINGS
@@ -423,11 +429,11 @@ bool query_options__need_hits(const struct query_options *options)
 	return !options->is_aggregated || query_options__need_stacks(options);
 }
 
-/* A string argument is wider than comm, and comm than a number. */
+/* A string argument is wider than comm, and comm than a number or a cgroup's ID. */
 static int width_rank(const struct expr *key)
 {
-	return (key->op != EXPR_NEVER) +
-	       (key->domain == EXPR_STRINGS) * (key->op == EXPR_COMM ? 1 : 2);
+	return (key->op != EXPR_NEVER) + (key->domain == EXPR_STRINGS && key->op != EXPR_CGROUP) *
+						 (key->op == EXPR_COMM ? 1 : 2);
 }
 
 static struct error *bind_keys(struct arena *arena, const struct query_options *options,
@@ -490,6 +496,24 @@ static struct error *select_events(const struct query_options *options, const st
 	return NULL;
 }
 
+static bool names_task_info(const struct expr *node)
+{
+	return node && (node->op == EXPR_UID || node->op == EXPR_PPID || node->op == EXPR_CGROUP ||
+			names_task_info(node->left) || names_task_info(node->right));
+}
+
+static bool needs_task_info(const struct query *query)
+{
+	for (size_t i = 0; i < query->event_count; i++) {
+		if (names_task_info(query->events[i].condition))
+			return true;
+		for (size_t k = 0; k < query->key_count; k++)
+			if (names_task_info(&query->events[i].keys[k]))
+				return true;
+	}
+	return false;
+}
+
 struct error *query__new(struct arena *arena, const struct query_options *options,
 			 const struct plan *plan, const struct query **ret)
 {
@@ -511,6 +535,7 @@ struct error *query__new(struct arena *arena, const struct query_options *option
 		TRY(bind_condition(arena, options->condition, plan, events));
 	if (options->value)
 		TRY(bind_value(arena, options->value, plan, events));
+	query.needs_task_info = needs_task_info(&query);
 	*ret = arena__copy(arena, &query, sizeof(query));
 	return NULL;
 }

@@ -41,6 +41,7 @@ struct query {
 	size_t key_count, event_count;
 	bool has_condition, has_value;
 	bool needs_stacks, needs_hits;
+	bool needs_task_info; /* it names uid, ppid or cgroup */
 	/* By the event's index: */
 	const struct event_query *events;
 	const bool *is_selected;

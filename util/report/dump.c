@@ -34,8 +34,8 @@ static void dump__sample(struct dump *dump, const struct hit *hit)
 
 static void dump__describe(struct dump *dump, const struct replay_record *record)
 {
-	static const char *const names[] = { "PROBE_DESCRIPTION", "PROBE_CALL", "PROBE_LOST",
-					     "PROBE_FRAME", "PROBE_STACK" };
+	static const char *const names[] = { "PROBE_DESCRIPTION", "PROBE_CALL",	 "PROBE_LOST",
+					     "PROBE_FRAME",	  "PROBE_STACK", "PROBE_TASK" };
 	const size_t index = (size_t)record->own_kind - OWN_DESCRIPTION;
 
 	dump->origin = record->sideband.origin;

@@ -54,7 +54,7 @@ static void print_key(const struct report_options *options, const struct expr *k
 {
 	if (key->op == EXPR_NEVER)
 		format__text(out, "-");
-	else if (key->op == EXPR_COMM && value->state == VALUE_OK)
+	else if ((key->op == EXPR_COMM || key->op == EXPR_CGROUP) && value->state == VALUE_OK)
 		text__append_safe(out, value->bytes, value->size, "");
 	else
 		value__print(value, key->type, &(struct value_style){ false, options->symbolizer },
@@ -232,7 +232,8 @@ static struct error *summary__lost(struct sink *sink, uint64_t count, const char
 {
 	struct summary *summary = (struct summary *)sink;
 
-	summary->has_gaps |= strcmp(reason, LOST_RING_FULL) == 0;
+	summary->has_gaps |=
+		strcmp(reason, LOST_RING_FULL) == 0 || strcmp(reason, LOST_CPU_ONLINE) == 0;
 	losses__add(summary->losses, count, reason);
 	return NULL;
 }

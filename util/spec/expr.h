@@ -85,6 +85,9 @@ enum expr_op {
 	EXPR_PID, /* as struct origin has it */
 	EXPR_TID,
 	EXPR_CPU,
+	EXPR_UID, /* these three as struct task_info has them */
+	EXPR_PPID,
+	EXPR_CGROUP,
 	EXPR_DURATION, /* of a paired event's call, in nanoseconds */
 	EXPR_STACK, /* the call stack, which is only a key */
 };
