@@ -3,6 +3,7 @@
 
 #include "util/hit/calls.h"
 #include "util/hit/condition.h"
+#include "util/hit/limit.h"
 #include "util/hit/task_info.h"
 #include "util/perfdata/recorder.h"
 #include "util/report/bpf.h"
@@ -17,8 +18,8 @@ struct query_options reports__query(const struct options *options)
 		.condition = options->condition,
 		.keys = options->by,
 		.value = is_latency ? &duration : NULL,
-		.is_aggregated =
-			(is_latency || options->report == REPORT_COUNT) && !options->record,
+		.is_aggregated = (is_latency || options->report == REPORT_COUNT) &&
+				 !options->record && !options->max_hits,
 		.stacks = options->stack || options->folded,
 		.selection = options->replay ? options->events : NULL,
 		.source = options->replay,
@@ -117,6 +118,8 @@ struct error *reports__open(const struct run *run, const struct reported *report
 		TRY(add_recorder(options, reported, &chain->next));
 	if (reported->outcome)
 		chain = outcome_sink__new(reported->outcome, chain);
+	if (options->max_hits)
+		chain = limit_sink__new(query, options->max_hits, reported->has_max_hits, chain);
 	if (query->has_condition)
 		chain = condition_sink__new(query, is_graph, chain);
 	if (!options->replay)

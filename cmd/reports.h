@@ -15,6 +15,7 @@ struct reported {
 	const struct event_coverage *coverage;
 	const struct user_object *object; /* whose maps are printed after the report; or NULL */
 	struct outcome *outcome; /* to be filled in, or NULL */
+	bool *has_max_hits; /* is set once --max-hits is reached; or NULL */
 };
 
 /* What the options ask of the hits. */
@@ -23,7 +24,8 @@ struct query_options reports__query(const struct options *options);
 /*
  * Opens -o, and builds the chain:
  *
- *	task info -> pairing of calls -> --if -> naming of stacks -> --record -> the report
+ *	task info -> pairing of calls -> --if -> --max-hits -> naming of stacks -> --record -> the
+ *report
  *
  * A replay starts at --if, since a recording holds the work of the first two. Call it before
  * attaching. All that @reported points to must outlive the chain.

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/eventfd.h>
@@ -28,11 +29,12 @@ struct ending {
 	const struct subjects *subjects;
 	GThread *thread;
 	int signals, wake, ended;
-	atomic_bool has_ended;
+	atomic_bool has_ended, has_stopped; /* the run, and its probes */
 
 	GMutex lock; /* of all that follows */
 	bool is_deferred, is_closing;
 	struct attachment *attachment;
+	struct budget *budget;
 	int64_t deadline_us, signalled_us; /* each 0 if there is none */
 	struct end end;
 };
@@ -49,6 +51,14 @@ G_GNUC_NORETURN static void die_of(int number)
 	_exit(STATUS_SIGNALLED + number);
 }
 
+static void ending__stop_probes(struct ending *ending)
+{
+	if (ending->has_stopped)
+		return;
+	attachment__stop(ending->attachment);
+	budget__stop(ending->budget, ending->attachment);
+}
+
 /* @forward is the signal for the command, or 0. */
 static void ending__end(struct ending *ending, struct end end, int forward)
 {
@@ -56,11 +66,11 @@ static void ending__end(struct ending *ending, struct end end, int forward)
 		return;
 	ending->end = end;
 	if (ending->attachment) {
-		attachment__stop(ending->attachment);
+		ending__stop_probes(ending);
 		if (forward)
 			subjects__signal(ending->subjects, forward);
 	}
-	ending->has_ended = true;
+	ending->has_ended = ending->has_stopped = true;
 	eventfd_write(ending->ended, 1);
 }
 
@@ -81,20 +91,39 @@ static void ending__take_signal(struct ending *ending)
 		    info.ssi_code == SI_KERNEL && info.ssi_signo == SIGINT ? 0 : info.ssi_signo);
 }
 
-static bool is_output_stuck(void)
+static bool is_stuck(int fd, int patience_ms)
 {
-	return !poll(&(struct pollfd){ STDOUT_FILENO, POLLOUT, 0 }, 1, STUCK_OUTPUT_MS);
+	return !poll(&(struct pollfd){ fd, POLLOUT, 0 }, 1, patience_ms);
 }
 
 static void ending__give_up_if_stuck(const struct ending *ending)
 {
 	static const char text[] = "Nothing reads the output, so the rest of it is dropped.\n";
 
-	if (ending->options->output || !is_output_stuck())
+	if (ending->options->output || !is_stuck(STDOUT_FILENO, STUCK_OUTPUT_MS))
 		return;
-	if (poll(&(struct pollfd){ STDERR_FILENO, POLLOUT, 0 }, 1, 0) > 0)
+	if (!is_stuck(STDERR_FILENO, 0))
 		fputs(text, stderr);
 	die_of(ending->end.signal ?: SIGTERM);
+}
+
+/* The word on it follows the report, unless that may never come. */
+static void ending__remove_probes(struct ending *ending)
+{
+	ending__stop_probes(ending);
+	attachment__remove_probes(ending->attachment);
+	if (is_stuck(STDOUT_FILENO, 0) && !is_stuck(STDERR_FILENO, 0))
+		budget__tell(ending->budget);
+	ending->has_stopped = true;
+	if (ending->options->command)
+		eventfd_write(ending->ended, 1);
+	else
+		ending__end(ending, (struct end){ .cause = END_LIMIT }, 0);
+}
+
+static bool ending__checks_budget(const struct ending *ending)
+{
+	return ending->options->max_overhead > 0 && ending->attachment && !ending->has_stopped;
 }
 
 static void ending__look(struct ending *ending, GArray *watches)
@@ -112,7 +141,9 @@ static void ending__look(struct ending *ending, GArray *watches)
 	if (watch[WATCH_COMMAND].revents)
 		ending__end(ending, (struct end){ .cause = END_SUBJECTS }, 0);
 	if (ending->deadline_us && g_get_monotonic_time() >= ending->deadline_us)
-		ending__end(ending, (struct end){ .cause = END_DURATION }, SIGTERM);
+		ending__end(ending, (struct end){ .cause = END_LIMIT }, SIGTERM);
+	if (ending__checks_budget(ending) && !budget__check(ending->budget, ending->attachment))
+		ending__remove_probes(ending);
 }
 
 static GArray *ending__new_watches(const struct ending *ending)
@@ -130,11 +161,14 @@ static GArray *ending__new_watches(const struct ending *ending)
 
 static int ending__timeout_ms(const struct ending *ending)
 {
+	const bool checks_budget = ending__checks_budget(ending);
+
 	if (ending->signalled_us)
 		return 100;
 	if (!ending->deadline_us || ending->end.cause)
-		return -1;
-	return CLAMP((ending->deadline_us - g_get_monotonic_time()) / 1000 + 1, 0, INT_MAX);
+		return checks_budget ? BUDGET_CHECK_MS : -1;
+	return CLAMP((ending->deadline_us - g_get_monotonic_time()) / 1000 + 1, 0,
+		     checks_budget ? BUDGET_CHECK_MS : INT_MAX);
 }
 
 static void *ending__run(void *context)
@@ -142,6 +176,9 @@ static void *ending__run(void *context)
 	struct ending *ending = context;
 	g_autoptr(GArray) watches = ending__new_watches(ending);
 
+	/* The limit matters most when no CPU is free. */
+	if (ending->options->max_overhead > 0)
+		pthread_setschedparam(pthread_self(), SCHED_FIFO, &(struct sched_param){ 1 });
 	g_mutex_lock(&ending->lock);
 	while (!ending->is_closing) {
 		const bool is_running = ending->attachment && !ending->end.cause;
@@ -220,13 +257,14 @@ const atomic_bool *ending__defer(struct ending *ending)
 	return &ending->has_ended;
 }
 
-void ending__watch(struct ending *ending, struct attachment *attachment)
+void ending__watch(struct ending *ending, struct attachment *attachment, struct budget *budget)
 {
 	const double limit_us =
 		MIN(ending->options->duration * G_USEC_PER_SEC, (double)(1LL << 60));
 
 	g_mutex_lock(&ending->lock);
 	ending->attachment = attachment;
+	ending->budget = budget;
 	if (limit_us > 0)
 		ending->deadline_us = g_get_monotonic_time() + (int64_t)limit_us;
 	if (ending->end.cause) { /* a signal came just before */
@@ -242,7 +280,13 @@ bool ending__wait(struct ending *ending, int fd, int timeout_ms)
 	struct pollfd watches[] = { { ending->ended, POLLIN, 0 }, { fd, POLLIN, 0 } };
 
 	poll(watches, G_N_ELEMENTS(watches), timeout_ms);
-	return !ending->has_ended;
+	return !ending->has_stopped;
+}
+
+void ending__await(struct ending *ending)
+{
+	while (!ending->has_ended)
+		eventfd_read(ending->ended, &(eventfd_t){ 0 });
 }
 
 struct end ending__settle(struct ending *ending, enum end_cause cause)

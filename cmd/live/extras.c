@@ -29,6 +29,16 @@ static void extras__stop(struct batch *batch)
 		user_object__detach(extras->object);
 }
 
+static void extras__count_traps(const struct batch *batch, struct trap_counts *counts)
+{
+	existing_set__count_traps(((const struct extras *)batch)->events, counts);
+}
+
+static void extras__remove(struct batch *batch)
+{
+	existing_set__close(((struct extras *)batch)->events);
+}
+
 /* The probes' programs use the object's maps, so it outlives the attachment. */
 static void extras__stay(struct batch *batch G_GNUC_UNUSED)
 {
@@ -55,7 +65,12 @@ static struct error *extras__plan_object(struct extras *extras, const struct run
 struct error *extras__new(const struct run *run, const struct resolve_options *options,
 			  struct binaries *binaries, struct plan *plan, struct extras **ret)
 {
-	static const struct batch_ops ops = { extras__start, extras__stop, NULL, extras__stay };
+	static const struct batch_ops ops = { extras__start,
+					      extras__stop,
+					      NULL,
+					      extras__stay,
+					      .count_traps = extras__count_traps,
+					      .remove = extras__remove };
 	autofree(extras) extras = g_new0(struct extras, 1);
 
 	extras->batch.ops = &ops;

@@ -40,6 +40,8 @@ struct live {
 	struct rings *rings;
 	struct progress_line progress;
 	struct attachment *attachment;
+	struct budget budget;
+	bool has_max_hits;
 };
 
 static void live__exit(struct live *live)
@@ -145,8 +147,9 @@ static struct error *live__start(struct live *live)
 	attachment__describe(live->attachment, description);
 	extras__describe(live->extras, description);
 	log__note(&live->options->log, "Attached %s", description->str);
+	budget__start(&live->budget, live->attachment);
 	TRY(subjects__release(live->subjects));
-	ending__watch(live->ending, live->attachment);
+	ending__watch(live->ending, live->attachment, &live->budget);
 	return NULL;
 }
 
@@ -182,16 +185,21 @@ static struct error *live__follow(struct live *live)
 		TRY(rings__check_end(live->rings, live->sink, &have_ended));
 		if (have_ended)
 			ending__settle(live->ending, END_SUBJECTS);
+		if (live->has_max_hits)
+			ending__settle(live->ending, END_LIMIT);
 		if (g_get_monotonic_time() - collected_us >= COLLECT_INTERVAL_US) {
 			TRY(attachment__collect(live->attachment, false, live->sink));
 			collected_us = g_get_monotonic_time();
 		}
 		TRY(sink__idle(live->sink));
 	}
-	return live__finish(live);
+	TRY(live__finish(live));
+	budget__tell(&live->budget);
+	ending__await(live->ending);
+	return NULL;
 }
 
-/* A command's death by the SIGTERM that ends a timed run is no failure. */
+/* A command's death by the SIGTERM that ends a limited run is no failure. */
 static int live__status(const struct live *live, struct end end)
 {
 	const int status = subjects__reap(live->subjects, COMMAND_PATIENCE_MS);
@@ -203,7 +211,7 @@ static int live__status(const struct live *live, struct end end)
 		return STATUS_SIGNALLED + SIGPIPE;
 	if (status < 0)
 		return end.signal ? STATUS_SIGNALLED + end.signal : 0;
-	return end.cause == END_DURATION && status == STATUS_SIGNALLED + SIGTERM ? 0 : status;
+	return end.cause == END_LIMIT && status == STATUS_SIGNALLED + SIGTERM ? 0 : status;
 }
 
 static bool is_quiet_end(const struct error *err)
@@ -249,7 +257,9 @@ struct error *action__live(struct run *run)
 	live.coverage = coverage__new(run->options->arena, live.plan);
 	TRY(reports__open(run,
 			  &(struct reported){ live.plan, live.query, live.coverage,
-					      extras__object(live.extras), &live.outcome },
+					      extras__object(live.extras), &live.outcome,
+					      &live.has_max_hits },
 			  &live.sink));
+	budget__init(&live.budget, run->options, live.plan);
 	return live__run(&live);
 }

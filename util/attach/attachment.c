@@ -82,6 +82,23 @@ void attachment__stop(struct attachment *attachment)
 	}
 }
 
+void attachment__remove_probes(struct attachment *attachment)
+{
+	ptr_array_for_each (struct batch, batch, attachment->batches)
+		if (batch->ops->remove)
+			batch->ops->remove(batch);
+}
+
+struct trap_counts attachment__count_traps(const struct attachment *attachment)
+{
+	struct trap_counts counts = { 0 };
+
+	ptr_array_for_each (const struct batch, batch, attachment->batches)
+		if (batch->ops->count_traps)
+			batch->ops->count_traps(batch, &counts);
+	return counts;
+}
+
 struct error *attachment__collect(struct attachment *attachment, bool is_last, struct sink *sink)
 {
 	ptr_array_for_each (struct batch, batch, attachment->batches)

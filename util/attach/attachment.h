@@ -27,6 +27,11 @@ struct attach_options {
 	const struct log *log;
 };
 
+/* How often sites have fired, for any task. */
+struct trap_counts {
+	uint64_t kernel, user;
+};
+
 /* Probes that are in place. It is the first member of a back end's own state. */
 struct batch {
 	const struct batch_ops *ops;
@@ -45,6 +50,9 @@ struct batch_ops {
 	void (*free)(struct batch *batch);
 	/* Once all programs are loaded, and before the rings start. */
 	struct error *(*open_output)(struct batch *batch);
+	/* These two may be on another thread too. The first adds to @counts. */
+	void (*count_traps)(const struct batch *batch, struct trap_counts *counts);
+	void (*remove)(struct batch *batch); /* after the stop */
 };
 
 struct attachment {
@@ -70,6 +78,10 @@ size_t attachment__count(const struct attachment *attachment);
 must_check struct error *attachment__start(struct attachment *attachment);
 /* Another thread may call it, so that a report that is stuck does not prolong the run. */
 void attachment__stop(struct attachment *attachment);
+/* After the stop, on any thread: the sites cost nothing more, and their hits can still be read. */
+void attachment__remove_probes(struct attachment *attachment);
+/* On any thread, until then. */
+struct trap_counts attachment__count_traps(const struct attachment *attachment);
 /* Passes on the kernel's totals and misses so far. @is_last after the stop and the drain. */
 must_check struct error *attachment__collect(struct attachment *attachment, bool is_last,
 					     struct sink *sink);

@@ -13,7 +13,7 @@
 #include "util/base/glob.h"
 #include "util/base/text.h"
 #include "util/perf/bpf_output.h"
-#include "util/tracefs/tracefs.h"
+#include "util/tracefs/profile.h"
 
 struct existing {
 	struct sample_decoder decoder;
@@ -372,6 +372,27 @@ void existing_set__stop(struct existing_set *set)
 	ptr_array_for_each (struct existing, existing, set->all)
 		if (existing->evsel)
 			evsel__disable(existing->evsel);
+}
+
+void existing_set__count_traps(const struct existing_set *set, struct trap_counts *counts)
+{
+	g_autoptr(GHashTable) probes = g_hash_table_new(g_str_hash, g_str_equal);
+
+	ptr_array_for_each (const struct existing, existing, set->all) {
+		if (existing->format && existing->format->is_probe)
+			g_hash_table_add(probes, strchr(existing->name, ':') + 1);
+		else if (existing->evsel)
+			counts->kernel += evsel__count(existing->evsel);
+	}
+	counts->kernel += profile__count_hits(set->tracefs, PROBE_KERNEL, probes);
+	counts->user += profile__count_hits(set->tracefs, PROBE_USER, probes);
+}
+
+void existing_set__close(struct existing_set *set)
+{
+	ptr_array_for_each (struct existing, existing, set->all)
+		if (existing->evsel)
+			evsel__close(existing->evsel);
 }
 
 struct error *existing__set_program(const struct existing *existing, int program)

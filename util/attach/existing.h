@@ -6,6 +6,7 @@
 
 struct existing;
 struct existing_set;
+struct trap_counts;
 
 /* Events that bring hits are added to @plan, which must outlive the set. */
 struct existing_set *existing_set__new(struct plan *plan);
@@ -37,6 +38,9 @@ must_check struct error *existing_set__open(struct existing_set *set,
 					    struct attachment *attachment);
 must_check struct error *existing_set__start(struct existing_set *set);
 void existing_set__stop(struct existing_set *set);
+/* As the batch_ops count_traps and remove. */
+void existing_set__count_traps(const struct existing_set *set, struct trap_counts *counts);
+void existing_set__close(struct existing_set *set);
 
 /* Once it is open: see evsel__set_program(). */
 must_check struct error *existing__set_program(const struct existing *existing, int program);

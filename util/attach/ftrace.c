@@ -130,6 +130,29 @@ static struct error *tracer__collect(struct batch *batch, G_GNUC_UNUSED bool is_
 	return sink__lost(sink, tracer->lost_reported - before, LOST_RING_FULL);
 }
 
+/* Other tasks' calls leave no count, and cost far less. */
+static void tracer__count_traps(const struct batch *batch, struct trap_counts *counts)
+{
+	const struct tracer *tracer = (const struct tracer *)batch;
+
+	ptr_array_for_each (const struct cpu_queue, queue, tracer->queues) {
+		g_autofree char *file = g_strdup_printf("per_cpu/cpu%d/stats", queue->cpu);
+		g_autoptr(GString) stats = g_string_new(NULL);
+
+		error__free(ftrace_instance__read(tracer->instance, file, stats));
+		counts->kernel += number_after(stats->str, "entries:") +
+				  number_after(stats->str, "dropped events:") +
+				  number_after(stats->str, "read events:");
+	}
+}
+
+/* The tracer cannot be changed while its buffers are open, and an empty filter takes all. */
+static void tracer__remove(struct batch *batch)
+{
+	error__free(ftrace_instance__write(((struct tracer *)batch)->instance, "set_ftrace_notrace",
+					   "*"));
+}
+
 static void tracer__free(struct batch *batch)
 {
 	struct tracer *tracer = (struct tracer *)batch;
@@ -199,8 +222,12 @@ static struct error *tracer__read_format(struct tracer *tracer, struct tracefs *
 struct error *ftrace__attach(struct attachment *attachment, enum backend backend G_GNUC_UNUSED,
 			     const struct probe *probes, size_t count)
 {
-	static const struct batch_ops ops = { tracer__start, tracer__stop, tracer__collect,
-					      tracer__free };
+	static const struct batch_ops ops = { tracer__start,
+					      tracer__stop,
+					      tracer__collect,
+					      tracer__free,
+					      .count_traps = tracer__count_traps,
+					      .remove = tracer__remove };
 	const struct attach_options *options = &attachment->options;
 	g_autoptr(GArray) online = cpus__online();
 	g_autoptr(GArray) cpus = cpus__possible(); /* each gets a buffer when it comes online */

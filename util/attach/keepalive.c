@@ -237,6 +237,14 @@ static struct error *keepalive__collect(struct batch *batch, bool is_last, struc
 	return sink__lost(sink, atomic_exchange(&keepalive->privileged_execs, 0), LOST_SETUID);
 }
 
+static void keepalive__remove(struct batch *batch)
+{
+	struct keepalive *keepalive = (struct keepalive *)batch;
+
+	keepalive__join(keepalive);
+	g_hash_table_remove_all(keepalive->processes);
+}
+
 static void keepalive__free(struct batch *batch)
 {
 	struct keepalive *keepalive = (struct keepalive *)batch;
@@ -256,7 +264,7 @@ static void keepalive__free(struct batch *batch)
 struct error *keepalive__add(struct attachment *attachment, const GArray *ids)
 {
 	static const struct batch_ops ops = { .collect = keepalive__collect,
-					      .free = keepalive__free };
+					      .free = keepalive__free, .remove = keepalive__remove };
 	struct perf_event_attr attr = rings__attr(attachment->options.rings);
 	struct keepalive *keepalive;
 

@@ -4,6 +4,7 @@
 
 #include "util/attach/backends.h"
 #include "util/base/array.h"
+#include "util/base/file.h"
 #include "util/bpf/program.h"
 
 /* What the kernel has missed at some of a batch's descriptors. */
@@ -60,6 +61,20 @@ static struct error *multi_batch__collect(struct batch *batch, bool is_last, str
 		return NULL;
 	TRY(sink__lost(sink, multi->paired_returns.count, LOST_PAIRED_RETURN));
 	return sink__lost(sink, multi->hits.count, LOST_KERNEL);
+}
+
+static void multi_batch__count_traps(const struct batch *batch, struct trap_counts *counts)
+{
+	const struct handler *handler = ((const struct multi_batch *)batch)->handler;
+
+	counts->kernel += handler__count_runs(handler, RUNS_IN_KERNEL);
+	counts->user += handler__count_runs(handler, RUNS_IN_PROGRAMS);
+}
+
+static void multi_batch__remove(struct batch *batch)
+{
+	array_for_each (const int, fd, ((struct multi_batch *)batch)->fds)
+		fd__revoke(*fd);
 }
 
 static void multi_batch__free(struct batch *batch)
@@ -158,6 +173,7 @@ static struct program_request multi_batch__request(const struct multi_batch *mul
 			in_kernel ? multi->call->kernel_attach_type : multi->call->user_attach_type,
 		.lacks_stack_pointer = in_kernel && multi->call == &link_attach &&
 				       multi->attachment->options.strategy->lacks_stack_pointer,
+		.run_counter = in_kernel ? RUNS_IN_KERNEL : RUNS_IN_PROGRAMS,
 		.counts_returns = in_kernel && probes->site->role == SITE_RETURN &&
 				  !multi->call->count_missed && !probes->event->user_program,
 	};
@@ -192,8 +208,12 @@ static struct error *multi_batch__attach_list(void *context, const struct probe 
 struct error *multi_attach__attach(struct attachment *attachment, enum backend backend,
 				   const struct probe *probes, size_t count)
 {
-	static const struct batch_ops ops = { multi_batch__start, multi_batch__update_misses,
-					      multi_batch__collect, multi_batch__free };
+	static const struct batch_ops ops = { multi_batch__start,
+					      multi_batch__update_misses,
+					      multi_batch__collect,
+					      multi_batch__free,
+					      .count_traps = multi_batch__count_traps,
+					      .remove = multi_batch__remove };
 	const struct multi_attach *call =
 		backend == BACKEND_LINK ? &link_attach : &probe_cnt_attach;
 	struct handler *handler;

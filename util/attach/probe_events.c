@@ -16,6 +16,7 @@
 #include "util/bpf/program.h"
 #include "util/perf/event_format.h"
 #include "util/tracefs/live_group.h"
+#include "util/tracefs/profile.h"
 #include "util/tracefs/return_pool.h"
 
 enum {
@@ -210,13 +211,16 @@ static bool bpf_fetches(const struct probe *probe)
 static struct error *probe_event__add_program(const struct probe_event *event)
 {
 	const struct probe *probes = (const struct probe *)(void *)event->shape.probes->data;
-	const struct program_request request = { probes,
-						 event->shape.probes->len,
-						 SITE_KEY_OFFSET,
-						 .event_emits = !bpf_fetches(probes),
-						 .is_confined = probe_event__is_confined(event),
-						 .counts_runs = event->kind == PROBE_KERNEL &&
-								event->shape.is_silent };
+	const struct program_request request = {
+		probes,
+		event->shape.probes->len,
+		SITE_KEY_OFFSET,
+		.event_emits = !bpf_fetches(probes),
+		.is_confined = probe_event__is_confined(event),
+		.run_counter = event->kind == PROBE_KERNEL && event->shape.is_silent
+				       ? RUNS_ON_KPROBE_EVENTS
+				       : RUNS_UNCOUNTED
+	};
 	g_autofree uint64_t *cookies = g_new(uint64_t, request.count);
 	int program, pager;
 
@@ -414,13 +418,19 @@ static bool counts_runs(const struct probe_events *owner)
 	return owner->handler && owner->handler->runs >= 0;
 }
 
+static uint64_t count_runs(const struct probe_events *owner)
+{
+	return handler__count_runs(owner->handler, RUNS_ON_KPROBE_EVENTS) +
+	       handler__count_misses(owner->handler);
+}
+
 /* Hits go on between two readings. Their order, here and at the end, keeps those from counting. */
 static struct error *probe_events__start(struct batch *batch)
 {
 	struct probe_events *owner = (struct probe_events *)batch;
 
 	if (counts_runs(owner)) {
-		const uint64_t runs = handler__count_runs(owner->handler);
+		const uint64_t runs = count_runs(owner);
 		struct kprobe_counts counts;
 
 		TRY(read_profile(owner, &counts));
@@ -448,10 +458,27 @@ static struct error *probe_events__collect(struct batch *batch, bool is_last, st
 		return NULL;
 	TRY(read_profile(owner, &counts));
 	if (counts_runs(owner))
-		skipped = counts.hits_for_bpf - handler__count_runs(owner->handler) -
-			  owner->skipped_before;
+		skipped = counts.hits_for_bpf - count_runs(owner) - owner->skipped_before;
 	TRY(sink__lost(sink, counts.missed_paired_returns, LOST_PAIRED_RETURN));
 	return sink__lost(sink, counts.missed + MAX(skipped, 0), LOST_KERNEL);
+}
+
+static void probe_events__count_traps(const struct batch *batch, struct trap_counts *counts)
+{
+	const struct probe_events *owner = (const struct probe_events *)batch;
+	g_autoptr(GHashTable) kprobes = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GHashTable) uprobes = g_hash_table_new(g_str_hash, g_str_equal);
+
+	ptr_array_for_each (const struct probe_event, event, owner->events)
+		g_hash_table_add(event->kind == PROBE_KERNEL ? kprobes : uprobes, event->name);
+	counts->kernel += profile__count_hits(owner->group->tracefs, PROBE_KERNEL, kprobes);
+	counts->user += profile__count_hits(owner->group->tracefs, PROBE_USER, uprobes);
+}
+
+static void probe_events__remove(struct batch *batch)
+{
+	ptr_array_for_each (const struct probe_event, event, ((struct probe_events *)batch)->events)
+		evsel__close(event->evsel);
 }
 
 static void probe_events__free(struct batch *batch)
@@ -498,8 +525,12 @@ static struct error *keep_alive(struct probe_events *owner)
 struct error *probe_events__attach(struct attachment *attachment, enum backend backend,
 				   const struct probe *probes, size_t count)
 {
-	static const struct batch_ops ops = { probe_events__start, probe_events__stop,
-					      probe_events__collect, probe_events__free };
+	static const struct batch_ops ops = { probe_events__start,
+					      probe_events__stop,
+					      probe_events__collect,
+					      probe_events__free,
+					      .count_traps = probe_events__count_traps,
+					      .remove = probe_events__remove };
 	struct probe_events state = {
 		{ &ops }, attachment, backend, .verb = "Attaching", .total = count
 	};

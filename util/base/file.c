@@ -1,9 +1,12 @@
 #include "util/base/file.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <link.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "util/base/scope.h"
 
 struct error *fd__read_all(int fd, const char *name, size_t limit, GString *out)
 {
@@ -55,4 +58,11 @@ bool process__has_other_mounts(pid_t pid)
 
 	return !stat("/proc/self/ns/mnt", &own) && !stat(path, &other) &&
 	       own.st_ino != other.st_ino;
+}
+
+void fd__revoke(int fd)
+{
+	autoclose int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
+
+	dup3(null, fd, O_CLOEXEC);
 }

@@ -16,3 +16,6 @@ bool path__is_same_file(const char *a, const char *b);
 bool path__is_loaded(const char *path);
 /* Whether the process @pid is known to be in another mount namespace. */
 bool process__has_other_mounts(pid_t pid);
+
+/* Closes the file of @fd but keeps the number, as /dev/null, for threads that may be using it. */
+void fd__revoke(int fd);

@@ -101,14 +101,15 @@ uint64_t handler__count_misses(const struct handler *handler)
 	return misses;
 }
 
-uint64_t handler__count_runs(const struct handler *handler)
+uint64_t handler__count_runs(const struct handler *handler, enum run_counter counter)
 {
 	const int cpus = libbpf_num_possible_cpus();
 	g_autofree uint64_t *runs = g_new0(uint64_t, cpus);
 	uint64_t sum = 0;
 
-	bpf_map_lookup_elem(handler->runs, &(uint32_t){ 0 }, runs);
+	if (handler->runs >= 0)
+		bpf_map_lookup_elem(handler->runs, &(uint32_t){ counter }, runs);
 	for (int cpu = 0; cpu < cpus; cpu++)
 		sum += runs[cpu];
-	return sum + handler__count_misses(handler);
+	return sum;
 }

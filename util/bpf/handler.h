@@ -21,6 +21,15 @@ enum counter {
 	COUNTER_KINDS
 };
 
+/* What programs count for each CPU, whichever task they run for. */
+enum run_counter {
+	RUNS_UNCOUNTED,
+	RUNS_ON_KPROBE_EVENTS, /* to hold against kprobe_profile */
+	RUNS_IN_KERNEL, /* these two where the kernel has no count */
+	RUNS_IN_PROGRAMS,
+	RUN_COUNTERS
+};
+
 struct handler {
 	struct task_filter *task_filter;
 	const struct task_sampler *task_sampler; /* if the query needs one */
@@ -33,7 +42,7 @@ struct handler {
 	struct aggregation_map *aggregation; /* NULL if hits are wanted one by one */
 	/* Each is -1 until a program needs it. */
 	struct call_table calls;
-	int runs; /* a number per CPU */
+	int runs; /* a number per run_counter and CPU */
 	int outputs; /* a perf event array, which the handler's owner fills */
 	struct value *values;
 };
@@ -53,5 +62,4 @@ must_check struct error *handler__collect(struct handler *handler, bool is_last,
 
 /* The kernel skips a program while another runs on that CPU, whichever task's hit it is. */
 uint64_t handler__count_misses(const struct handler *handler);
-/* How often programs with @counts_runs have run for any task, or were counted as missed. */
-uint64_t handler__count_runs(const struct handler *handler);
+uint64_t handler__count_runs(const struct handler *handler, enum run_counter counter);

@@ -343,16 +343,17 @@ static void emit_verdicts(const struct program *program)
 	}
 }
 
-/* Programs at kernel sites do not nest, so the sum need not be atomic. */
-static struct error *emit_count_run(struct handler *handler, const struct locals *locals)
+/* Programs at kernel sites do not nest, and the others need no exact sum, so it is not atomic. */
+static struct error *emit_count_run(struct handler *handler, enum run_counter counter,
+				    const struct locals *locals)
 {
 	struct code *code = locals->code;
 	const struct label done = code__label(code);
 
 	if (handler->runs < 0)
 		TRY(kernel_map__create(BPF_MAP_TYPE_PERCPU_ARRAY, sizeof(uint32_t),
-				       sizeof(uint64_t), 1, &handler->runs));
-	code__zero(code, locals->buffer, 8);
+				       sizeof(uint64_t), RUN_COUNTERS, &handler->runs));
+	code__store_number(code, locals->buffer, counter, sizeof(uint32_t));
 	code__lookup(code, handler->runs, locals->buffer, done);
 	code__load(code, R1, slot__at(R0, 0), 8);
 	code__alu(code, R1, BPF_ADD, 1);
@@ -371,8 +372,8 @@ static struct error *emit_dispatch(const struct program *program, bool filters_t
 			   known = code__label(code);
 
 	code__move(code, REG_CONTEXT, R1);
-	if (request->counts_runs)
-		TRY(emit_count_run(handler, &program->locals));
+	if (request->run_counter && filters_tasks)
+		TRY(emit_count_run(handler, request->run_counter, &program->locals));
 	if (filters_tasks && request->is_confined) {
 		task_filter__emit_switch(handler->task_filter, code, drop);
 	} else if (filters_tasks) {

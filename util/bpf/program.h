@@ -12,7 +12,7 @@ struct program_request {
 	bool event_emits;
 	bool is_confined; /* the kernel runs it for traced tasks alone */
 	bool lacks_stack_pointer; /* at a return; both sides of a pair must say so */
-	bool counts_runs; /* in the kernel alone: see handler__count_runs() */
+	enum run_counter run_counter;
 	bool counts_returns; /* of events that are not paired */
 };
 

@@ -19,6 +19,7 @@
 #include "util/base/array.h"
 #include "util/base/fd_store.h"
 #include "util/base/glob.h"
+#include "util/base/file.h"
 #include "util/base/proc.h"
 #include "util/perf/comm_table.h"
 #include "util/perf/cpus.h"
@@ -91,7 +92,7 @@ struct evsel {
 	struct sample_decoder *decoder;
 	struct perf_event_attr attr;
 	enum evsel_scope scope;
-	bool is_silent, is_cpu_wide, is_enabled;
+	bool is_silent, is_cpu_wide, is_enabled, is_closed;
 	char *filter; /* or NULL */
 	GArray *descriptors;
 	GArray *map_entries;
@@ -534,6 +535,27 @@ static uint64_t evsel__count_lost(const struct evsel *evsel)
 	return sum;
 }
 
+uint64_t evsel__count(const struct evsel *evsel)
+{
+	uint64_t sum = 0, counts[2];
+
+	array_for_each (const struct evsel_fd, descriptor, evsel->descriptors)
+		sum += read(descriptor->fd, counts, sizeof(counts)) > 0 ? counts[0] : 0;
+	return sum;
+}
+
+void evsel__close(struct evsel *evsel)
+{
+	const uint64_t lost = evsel__count_lost(evsel);
+
+	evsel->is_closed = true;
+	array_for_each (const struct evsel_fd, descriptor, evsel->descriptors)
+		fd__revoke(descriptor->fd);
+	evsel->closed_lost = lost;
+	array_for_each (const int, holder, evsel->program_holders)
+		fd__revoke(*holder);
+}
+
 /* The old descriptors go last, since the close of a probe's last one disarms it. */
 static struct error *evsel__reopen_cpu(struct evsel *evsel, const struct ring *ring)
 {
@@ -795,7 +817,7 @@ static struct error *ring_queue__check_cpu(struct ring_queue *own, struct sink *
 	if (!is_online && !own->came_online)
 		return NULL;
 	ptr_array_for_each (struct evsel, evsel, rings->writers) {
-		if (!evsel->is_cpu_wide && !is_new)
+		if (evsel->is_closed || (!evsel->is_cpu_wide && !is_new))
 			continue;
 		has_gap |= evsel->decoder || evsel == rings->ksymbols;
 		if (evsel == rings->sideband)

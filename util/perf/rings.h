@@ -94,3 +94,7 @@ must_check struct error *evsel__set_program(struct evsel *evsel, int program);
 /* An EVSEL_TRACED_THREADS of a command needs no enabling, and ignores it: the exec does that. */
 must_check struct error *evsel__enable(struct evsel *evsel);
 void evsel__disable(struct evsel *evsel);
+/* On any thread: how often it has fired. */
+uint64_t evsel__count(const struct evsel *evsel);
+/* On any thread, once it is disabled: lets go of its trace event. Its samples can still be read. */
+void evsel__close(struct evsel *evsel);
