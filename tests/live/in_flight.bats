@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # Calls that are under way when a run or a task begins or ends are no loss.
+# Options are split into words on purpose, and a $ in quotes is for probe.
+# shellcheck disable=SC2016,SC2086,SC2089,SC2090
 
 load ../lib/common
 load ../lib/live
@@ -20,7 +22,6 @@ counts() {
 	for more in '' '--return-probes' '--if comm~"*u*"'; do
 		start_waiting "$SUBJECT" fly
 		wait_until grep -q pipe_read "/proc/$server_pid/stack"
-		# shellcheck disable=SC2086
 		start_probe -x "$SUBJECT" -a await -a split -a linger -a replace -a quit --latency --json $more
 		release_server
 		stop_probe
@@ -48,7 +49,6 @@ counts() {
 @test "in flight: a call that longjmp has left is still a loss, whoever pairs" {
 	local more
 	for more in '' '--if comm~"*u*"'; do
-		# shellcheck disable=SC2086
 		"$PROBE" -x "$SUBJECT" -a guard -a leap --latency --json -o "$OUT" $more -- "$SUBJECT" leap
 		assert_equal "$(counts)" guard=1
 		assert_contains "$(<"$OUT")" '"count":1,"reason":"missed return"'

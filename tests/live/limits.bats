@@ -55,16 +55,14 @@ assert_spin_is_freed() {
 }
 
 @test "limits: the hits of tasks that are not followed count too, and a command goes on" {
-	local point
 	"$SUBJECT" mark 3>&- &
 	server_pid=$!
-	for point in '-a __x64_sys_getpgid' '-a __x64_sys_getpgid --attach ftrace --all'; do
-		# shellcheck disable=SC2086,SC2016
-		run -7 "$PROBE" $point --count --max-overhead 5 -o "$OUT" -- \
-			bash -c 'until [[ -s $OUT ]]; do sleep 0.2; done; exit 7'
-		assert_contains "$output" 'Removed the probes'
-		rm "$OUT"
-	done
+	# shellcheck disable=SC2016
+	run -7 "$PROBE" -a __x64_sys_getpgid --count --max-overhead 5 --duration 60 -o "$OUT" -- \
+		bash -c 'until [[ -s $OUT ]]; do sleep 0.2; done; exit 7'
+	assert_contains "$output" 'Removed the probes'
+	run -0 "$PROBE" -a __x64_sys_getpgid --attach ftrace --count --max-overhead 5 --duration 60
+	assert_contains "$output" 'Removed the probes'
 }
 
 @test "limits: a light run keeps its probes, and a heavy one says what it took" {

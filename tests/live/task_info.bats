@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # uid, ppid and cgroup are those of the moment of the hit, in a process and a cgroup that are soon gone.
+# Options are split into words on purpose, and a $ in quotes is for probe.
+# shellcheck disable=SC2016,SC2086,SC2089,SC2090
 
 load ../lib/common
 load ../lib/live
@@ -36,7 +38,6 @@ assert_all_rows() {
 	local point more
 	for point in "-x $SUBJECT -a mark" '-a __x64_sys_getpgid'; do
 		for more in --count --latency '--count --if comm~"*u*"'; do
-			# shellcheck disable=SC2086
 			changes $point $more --by uid,ppid,cgroup
 			assert_all_rows "$point $more"
 		done

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -128,6 +129,8 @@ int main(int argc, char **argv)
 		return change(argv[2]);
 	if (!strcmp(argv[1], "fly"))
 		fly();
+	if (!strcmp(argv[1], "writev"))
+		return writev(1, NULL, 0);
 	if (!strcmp(argv[1], "leap"))
 		return guard();
 	if (!strcmp(argv[1], "spin"))

@@ -264,7 +264,8 @@ static void keepalive__free(struct batch *batch)
 struct error *keepalive__add(struct attachment *attachment, const GArray *ids)
 {
 	static const struct batch_ops ops = { .collect = keepalive__collect,
-					      .free = keepalive__free, .remove = keepalive__remove };
+					      .free = keepalive__free,
+					      .remove = keepalive__remove };
 	struct perf_event_attr attr = rings__attr(attachment->options.rings);
 	struct keepalive *keepalive;
 

@@ -577,8 +577,8 @@ struct error *program__load_pager(struct handler *handler, const struct program_
 	*ret = -1;
 	if (!needs_pager(request))
 		return NULL;
-	locals__init(&program.locals, code, request);
-	locals__init(&program.draft, draft, request);
+	locals__init(&program.locals, code, &program);
+	locals__init(&program.draft, draft, &program);
 	program.draft.compiler.may_sleep = true;
 	cases__init(&program.fetchers, COOKIE_CASES);
 	err = write_pager(&program, cookies)

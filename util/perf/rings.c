@@ -18,8 +18,8 @@
 
 #include "util/base/array.h"
 #include "util/base/fd_store.h"
-#include "util/base/glob.h"
 #include "util/base/file.h"
+#include "util/base/glob.h"
 #include "util/base/proc.h"
 #include "util/perf/comm_table.h"
 #include "util/perf/cpus.h"
@@ -552,6 +552,7 @@ void evsel__close(struct evsel *evsel)
 	array_for_each (const struct evsel_fd, descriptor, evsel->descriptors)
 		fd__revoke(descriptor->fd);
 	evsel->closed_lost = lost;
+	g_clear_pointer(&evsel->stored, fd_store__free);
 	array_for_each (const int, holder, evsel->program_holders)
 		fd__revoke(*holder);
 }
