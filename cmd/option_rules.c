@@ -147,7 +147,7 @@ static struct error *check_arguments(const struct spec *spec, enum action action
 	if (action == ACTION_LIVE || !spec->point.is_return)
 		return NULL;
 	for (size_t i = 0; i < spec->arg_count; i++)
-		if (spec->args[i].kind != ARG_RAW)
+		if (arg_spec__is_named(&spec->args[i]))
 			return error__new(ERROR_USAGE,
 					  "Semantic error :You can't specify local variable for "
 					  "kretprobe.\nA live action, such as --trace, can show %s "

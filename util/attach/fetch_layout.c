@@ -331,6 +331,7 @@ static bool splitter__assign(struct splitter *splitter, struct slot_fetch *node)
 	case FETCH_COUNTED:
 	case FETCH_STRINGS:
 	case FETCH_SAVED:
+	case FETCH_TASK ... FETCH_TASK_WORD:
 		return false;
 	case FETCH_TEXT:
 	case FETCH_CONSTANT:

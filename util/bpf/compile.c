@@ -203,6 +203,16 @@ static void evaluate(const struct compiler *compiler, const struct fetch *fetch,
 	case FETCH_STATIC:
 		load_static(compiler, fetch, fault);
 		break;
+	case FETCH_TASK:
+		code__call(compiler->code, BPF_FUNC_get_current_task);
+		break;
+	case FETCH_CPU:
+		code__call(compiler->code, BPF_FUNC_get_smp_processor_id);
+		break;
+	case FETCH_TASK_WORD:
+		code__call(compiler->code, BPF_FUNC_get_current_task);
+		compiler__follow(compiler, fetch->number, sizeof(uint64_t), fault);
+		break;
 	case FETCH_MEMORY:
 		evaluate(compiler, fetch->left, waiting, fault);
 		dereference(compiler, reader_of(compiler, fetch), fetch->number, fetch->size,

@@ -76,6 +76,8 @@ const struct fetch *fetch__binary(struct arena *arena, enum fetch_op op, const s
 	if (is_constant && left->op == FETCH_CONSTANT)
 		return fetch__constant(arena, (int64_t)fetch__apply(&node, (uint64_t)left->number,
 								    (uint64_t)right->number));
+	if (op == FETCH_MULTIPLY && is_constant && right->number == 1)
+		return left;
 	if (op == FETCH_ADD && is_constant)
 		return fetch__offset(arena, left, right->number);
 	if (op == FETCH_ADD && left->op == FETCH_CONSTANT)
@@ -154,6 +156,7 @@ bool fetch__computes_address(const struct fetch *fetch)
 {
 	return fetch &&
 	       ((is_read(fetch) && fetch->left->op >= FETCH_BITS) ||
+		(fetch->op >= FETCH_TASK && fetch->op <= FETCH_TASK_WORD) ||
 		fetch__computes_address(fetch->left) || fetch__computes_address(fetch->right));
 }
 

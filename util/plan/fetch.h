@@ -33,6 +33,10 @@ enum fetch_op {
 	 * @number); at a SITE_RETURN too it counts from the function's entry.
 	 */
 	FETCH_STATIC,
+	/* Only BPF has these three: */
+	FETCH_TASK, /* the address of the running task */
+	FETCH_CPU, /* the number of this CPU */
+	FETCH_TASK_WORD, /* the 8 bytes of kernel memory at @number in the running task */
 	FETCH_MEMORY, /* the @size (1, 2, 4 or 8) bytes at address @left + @number, zero-extended */
 	FETCH_BITS, /* @size bits of @left from bit @number up, sign-extended if @is_signed */
 	FETCH_SWAP, /* the low @size (2, 4 or 8) bytes of @left, in reverse order */
@@ -98,7 +102,7 @@ const struct fetch *fetch__counted(struct arena *arena, const struct fetch *addr
 bool fetch__equal(const struct fetch *a, const struct fetch *b);
 bool fetch__has(const struct fetch *fetch, enum fetch_op op);
 bool fetch__reads_memory(const struct fetch *fetch);
-/* Whether it reads at an address that takes arithmetic, which tracefs cannot do. */
+/* Whether it reads the task, or at an address that takes arithmetic. tracefs can do neither. */
 bool fetch__computes_address(const struct fetch *fetch);
 
 /* The number that a FETCH_BITS, FETCH_SWAP or binary @node gives for these operands. */

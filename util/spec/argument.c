@@ -147,6 +147,11 @@ struct error *arg_spec__parse(struct arena *arena, const char *word, struct arg_
 	return NULL;
 }
 
+bool arg_spec__is_named(const struct arg_spec *arg)
+{
+	return arg->kind == ARG_EXPRESSION ? expr__has(arg->expr, EXPR_NAME) : arg->kind != ARG_RAW;
+}
+
 bool arg_spec__reads_numbered(const struct arg_spec *arg)
 {
 	return expr__has(arg->expr, EXPR_PARAMETER);

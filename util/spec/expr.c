@@ -16,6 +16,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "util/base/errno_name.h"
 #include "util/base/text.h"
 #include "util/spec/integer.h"
 #include "util/spec/name.h"
@@ -625,4 +626,10 @@ const struct expr *expr__leaf(const struct expr *expr)
 bool expr__has(const struct expr *expr, enum expr_op op)
 {
 	return expr && (expr->op == op || expr__has(expr->left, op) || expr__has(expr->right, op));
+}
+
+bool expr__find_constant(const char *name, uint64_t *ret)
+{
+	*ret = strcmp(name, "true") ? (uint64_t)errno__from_name(name) : 1;
+	return *ret || !strcmp(name, "false") || !strcmp(name, "NULL");
 }

@@ -132,3 +132,6 @@ const struct expr *expr__parse_key(struct arena *arena, const char *text);
 const struct expr *expr__leaf(const struct expr *expr);
 /* Whether any node of the tree is an @op. */
 bool expr__has(const struct expr *expr, enum expr_op op);
+
+/* The names that need no declaration: an errno's, NULL, true and false. */
+bool expr__find_constant(const char *name, uint64_t *ret);

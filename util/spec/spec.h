@@ -98,6 +98,8 @@ struct arg_spec {
 
 /* Whether it reads a register, $stack or $argN, all of which a prologue may change. */
 bool arg_spec__reads_registers(const struct arg_spec *arg);
+/* Whether it names a variable, or anything else that takes debug data to find. */
+bool arg_spec__is_named(const struct arg_spec *arg);
 /* Whether it reads $argN. */
 bool arg_spec__reads_numbered(const struct arg_spec *arg);
 

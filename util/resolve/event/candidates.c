@@ -44,11 +44,6 @@ static bool has_argument(const struct spec *spec, bool (*test)(const struct arg_
 	return false;
 }
 
-static bool is_named(const struct arg_spec *arg)
-{
-	return arg->kind != ARG_RAW;
-}
-
 bool spec__wants_prologue_skipped(const struct spec *spec)
 {
 	return !spec->point.offset && spec->point.kind != POINT_MARKER &&
@@ -93,13 +88,14 @@ static bool always_pairs(const struct candidate_builder *builder)
 	const struct resolve_options *options = builder->resolver->options;
 
 	return options->pair_calls ||
-	       (options->live && (has_argument(builder->spec, is_named) ||
+	       (options->live && (has_argument(builder->spec, arg_spec__is_named) ||
 				  has_argument(builder->spec, arg_spec__reads_numbered)));
 }
 
 static struct srcloc where_variables_are(struct candidate_builder *builder, struct srcloc srcloc)
 {
-	if (has_argument(builder->spec, is_named) && spec__wants_prologue_skipped(builder->spec))
+	if (has_argument(builder->spec, arg_spec__is_named) &&
+	    spec__wants_prologue_skipped(builder->spec))
 		prologue__skip(builder->resolver, &srcloc);
 	return srcloc;
 }
@@ -482,7 +478,7 @@ struct error *candidates__make(struct resolver *resolver, const struct spec *spe
 					     no_resolved_args };
 	const struct resolve_options *options = resolver->options;
 
-	if (spec->point.is_return && !options->live && has_argument(spec, is_named))
+	if (spec->point.is_return && !options->live && has_argument(spec, arg_spec__is_named))
 		return error__new(
 			ERROR_SPEC,
 			"Semantic error :You can't specify local variable for kretprobe.\n"

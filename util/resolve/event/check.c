@@ -75,7 +75,7 @@ static struct error *explain(struct resolver *resolver, const struct candidate *
 			: name_better_lines(resolver, &candidate->srcloc, resolved->arg);
 	struct error *err;
 
-	if (is_result(resolved->arg))
+	if (is_result(resolved->arg) && !resolved->problem)
 		return error__new(
 			ERROR_NOT_FOUND,
 			"%s of %s is unavailable because %s.\nLeave it out, or name the bare register, %%%s.",
@@ -89,7 +89,8 @@ static struct error *explain(struct resolver *resolver, const struct candidate *
 		err = error__new(
 			ERROR_NOT_FOUND,
 			"Failed to find the location of the '%s' variable at this address.\nAt %s, %s is unavailable because %s.",
-			resolved->arg->kind == ARG_EXPRESSION
+			resolved->arg->kind == ARG_EXPRESSION &&
+					expr__leaf(resolved->arg->expr)->op == EXPR_NAME
 				? expr__leaf(resolved->arg->expr)->text
 				: resolved->arg->value,
 			resolver__name_address(resolver, candidate->srcloc.address),

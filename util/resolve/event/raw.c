@@ -13,18 +13,18 @@ static int find_register(const struct resolver *resolver, const struct expr *raw
 	return arch__find_register(resolver->arch, raw->text, strlen(raw->text));
 }
 
-/* Whether @arg has a meaning at a site with @role. */
+/* Whether @raw has a meaning at a site with @role. */
 static struct error *check(const struct resolver *resolver, enum site_role role,
-			   const struct arg_spec *arg)
+			   const struct expr *raw)
 {
-	const struct expr *start = expr__leaf(arg->expr);
+	const struct expr *start = expr__leaf(raw);
 	g_autoptr(GString) known = NULL;
 
 	if (start->op == EXPR_UNKNOWN || (start->op == EXPR_FILE_OFFSET && resolver->in_kernel))
 		return error__new(
 			ERROR_SPEC,
 			"%s is not an argument. Raw ones look like %%di, +8(%%si), @symbol, $retval, $arg1, $stack0, $comm or \\5.",
-			arg->value);
+			raw->source);
 	if (start->op == EXPR_RESULT && role == SITE_PLAIN)
 		return error__new(
 			ERROR_SPEC,
@@ -57,24 +57,30 @@ static const struct fetch *result_register(const struct resolver *resolver, enum
 				 : fetch__new(resolver->arena, (struct fetch){ FETCH_RESULT });
 }
 
-GArray *eval_context__results(const struct eval_context *eval, enum site_role role)
+static GArray *list_results(const struct eval_context *eval, enum site_role role, bool has_types)
 {
 	struct resolver *resolver = eval->resolver;
 	const struct fetch *first = result_register(resolver, role);
 	const struct typed_object bare = { { .size = 8 }, location__value(resolver->arena, first) };
 	GArray *results = array__new(struct typed_object);
 
-	/* To a kept event, as to perf, $retval is the register. */
-	if (!resolver->options->live || !results__list(resolver, eval->srcloc, first, results))
+	if (!has_types || !results__list(resolver, eval->srcloc, first, results))
 		g_array_append_val(results, bare);
 	return results;
 }
 
-static struct typed_object find_result(const struct eval_context *eval, enum site_role role,
-				       guint number)
+/* To a kept event, as to perf, a lone $retval is the register. */
+GArray *eval_context__results(const struct eval_context *eval, enum site_role role)
 {
+	return list_results(eval, role, eval->resolver->options->live);
+}
+
+static struct typed_object find_result(const struct eval_context *eval, enum site_role role,
+				       const struct expr *raw, bool has_types)
+{
+	const guint number = (guint)MAX(raw->number, 1);
 	struct arena *arena = eval->resolver->arena;
-	g_autoptr(GArray) results = eval_context__results(eval, role);
+	g_autoptr(GArray) results = list_results(eval, role, has_types);
 	const char *why = "the function returns nothing";
 
 	if (number <= results->len)
@@ -130,7 +136,7 @@ static struct typed_object locate(const struct eval_context *eval, enum site_rol
 
 	switch (raw->op) {
 	case EXPR_RESULT:
-		return find_result(eval, role, (guint)MAX(raw->number, 1));
+		return find_result(eval, role, raw, resolver->options->live);
 	case EXPR_REGISTER:
 		value = fetch__register(arena, (unsigned int)find_register(resolver, raw));
 		break;
@@ -150,6 +156,40 @@ static struct typed_object locate(const struct eval_context *eval, enum site_rol
 							       raw->user && resolver->in_kernel) };
 	}
 	return (struct typed_object){ { .size = 8 }, location__value(arena, value) };
+}
+
+/* Gives $argN the type of the parameter that is passed there, if that is sure. */
+static void type_numbered(const struct eval_context *eval, struct typed_object *object)
+{
+	struct resolver *resolver = eval->resolver;
+	g_autoptr(GArray) variables = array__new(struct variable);
+
+	error__free(scope__list(resolver, eval->srcloc, variables));
+	array_for_each (const struct variable, variable, variables) {
+		const struct ctype type = variable__type(variable);
+		const struct location *location;
+
+		if (!variable->is_parameter || !ctype__is_number(&type) || type.kind == CTYPE_FLOAT)
+			continue;
+		location = variable__locate(eval, variable);
+		if (location->fetch && !location__is_nowhere(location) &&
+		    fetch__equal(location__read(resolver->arena, location, 0, 64, false, false),
+				 object->location->fetch)) {
+			object->type = type;
+			return;
+		}
+	}
+}
+
+struct error *typed_object__of_raw(const struct eval_context *eval, enum site_role role,
+				   const struct expr *raw, struct typed_object *ret)
+{
+	TRY(check(eval->resolver, role, raw));
+	*ret = raw->op == EXPR_RESULT ? find_result(eval, role, raw, true)
+				      : locate(eval, role, raw);
+	if (raw->op == EXPR_PARAMETER)
+		type_numbered(eval, ret);
+	return NULL;
 }
 
 struct error *resolved_arg__of_result(struct resolver *resolver, const struct typed_object *result,
@@ -203,7 +243,7 @@ struct error *resolved_arg__of_raw(const struct eval_context *eval, enum site_ro
 					.text = arena__strdup(resolver->arena, raw->text) });
 		return NULL;
 	}
-	err = check(resolver, role, arg);
+	err = check(resolver, role, raw);
 	if (resolved->is_verbatim && (err || (resolver->in_kernel && start->op != EXPR_REGISTER))) {
 		error__free(err);
 		return NULL;

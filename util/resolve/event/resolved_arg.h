@@ -38,7 +38,10 @@ must_check struct error *resolved_arg__of_slice(struct resolver *resolver,
 must_check struct error *resolved_arg__of_raw(const struct eval_context *eval, enum site_role role,
 					      const struct arg_spec *arg,
 					      struct resolved_arg *resolved);
-/* The same, for one of eval_context__results(). */
+/* What $argN, $retval or a register is within an expression, with its declared type if known. */
+must_check struct error *typed_object__of_raw(const struct eval_context *eval, enum site_role role,
+					      const struct expr *raw, struct typed_object *ret);
+/* The same as resolved_arg__of_object(), for one of eval_context__results(). */
 must_check struct error *resolved_arg__of_result(struct resolver *resolver,
 						 const struct typed_object *result,
 						 const struct cast *cast,

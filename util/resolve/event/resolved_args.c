@@ -11,6 +11,7 @@ struct arg_collector {
 	GArray *variables; /* NULL until they are needed */
 	GArray *operands; /* a marker's, as struct typed_object; else NULL */
 	GArray *resolved_args;
+	bool reads_call, reads_return; /* the ends of a call that the latest expression needs */
 };
 
 static struct error *list_variables(struct arg_collector *collector)
@@ -66,34 +67,78 @@ static const char *name_argument(const struct arg_collector *collector, const st
 	return make_name(collector, wanted);
 }
 
-/* A marker's operands go by arg1, arg2 and so on. */
+/* A marker's operands go by arg1 or $arg1, and so on. */
 static const struct typed_object *find_operand(const struct arg_collector *collector,
-					       const struct arg_spec *arg)
+					       const struct expr *leaf)
 {
+	const char *name = leaf->source + (leaf->op == EXPR_PARAMETER);
 	uint64_t number;
 
-	if (!collector->operands || arg->expr->op != EXPR_NAME ||
-	    !g_str_has_prefix(arg->expr->text, "arg") ||
-	    !g_ascii_string_to_unsigned(arg->expr->text + 3, 10, 0, collector->operands->len,
-					&number, NULL) ||
+	if (!collector->operands || !g_str_has_prefix(name, "arg") ||
+	    !g_ascii_string_to_unsigned(name + 3, 10, 0, collector->operands->len, &number, NULL) ||
 	    !number)
 		return NULL;
 	return &g_array_index(collector->operands, struct typed_object, number - 1);
 }
 
+/* Some names need no debug data for the function. */
+static struct error *find_name(struct arg_collector *collector, const char *name,
+			       struct typed_object *ret)
+{
+	const struct srcloc *srcloc = collector->eval->srcloc;
+	struct error *unlisted = list_variables(collector);
+	struct error *err = typed_object__of_name(collector->eval, collector->variables, name, ret);
+
+	if (!unlisted)
+		return err;
+	g_clear_pointer(&collector->variables, g_array_unref);
+	if (!err) {
+		error__free(unlisted);
+		return NULL;
+	}
+	error__free(err);
+	if (!srcloc->is_entry || srcloc->marker)
+		return unlisted;
+	return error__hint(
+		unlisted, "An argument can be named by its position, as in $arg2 or $arg2:string.");
+}
+
+static struct error *find_leaf(void *context, const struct expr *leaf, struct typed_object *ret)
+{
+	struct arg_collector *collector = context;
+	const struct typed_object *operand = find_operand(collector, leaf);
+
+	if (operand) {
+		*ret = *operand;
+	} else if (leaf->op == EXPR_NAME) {
+		TRY(find_name(collector, leaf->text, ret));
+		collector->reads_call |= !ret->is_global;
+	} else {
+		TRY(typed_object__of_raw(collector->eval, collector->role, leaf, ret));
+		collector->reads_call |= leaf->op == EXPR_PARAMETER;
+		collector->reads_return |=
+			leaf->op == EXPR_RESULT ||
+			(leaf->op == EXPR_REGISTER && collector->spec->point.is_return);
+	}
+	return NULL;
+}
+
 static struct error *read_expression(struct arg_collector *collector, const struct arg_spec *arg,
 				     struct resolved_arg *resolved)
 {
-	const struct typed_object *operand = find_operand(collector, arg);
+	const struct expression_scope scope = { collector->eval, arg->user, find_leaf, collector };
 	struct typed_object object;
 
-	if (!operand) {
-		TRY(list_variables(collector));
-		TRY(expression__follow(collector->eval, collector->variables, arg, &object));
-		resolved->after_call &= object.is_global;
-	}
-	return resolved_arg__of_object(collector->eval->resolver, operand ?: &object, arg->cast,
-				       resolved);
+	collector->reads_call = collector->reads_return = false;
+	TRY(expression__evaluate(&scope, arg->expr, &object));
+	if (collector->reads_call && collector->reads_return)
+		return error__new(
+			ERROR_SPEC,
+			"%s takes values from both the call and its return. Fetch them apart.",
+			arg->value);
+	resolved->after_call =
+		collector->reads_return || (resolved->after_call && !collector->reads_call);
+	return resolved_arg__of_object(collector->eval->resolver, &object, arg->cast, resolved);
 }
 
 static struct error *add_argument(struct arg_collector *collector, const struct arg_spec *arg)
@@ -115,9 +160,6 @@ static struct error *add_argument(struct arg_collector *collector, const struct 
 		resolved.after_call = false;
 		resolved.fetch =
 			fetch__unavailable(arena, "this function has no such variable or member");
-		/* The variables could not be listed. */
-		if (collector->variables && !collector->variables->len)
-			g_clear_pointer(&collector->variables, g_array_unref);
 	}
 	g_array_append_val(collector->resolved_args, resolved);
 	return NULL;

@@ -9,6 +9,37 @@ enum {
 	NESTING_LIMIT = 32
 };
 
+static struct ctype made_inner(const struct ctype *type)
+{
+	return type->pointee ? *type->pointee : (struct ctype){ 0 };
+}
+
+static const void *made_identity(const struct ctype *type)
+{
+	return type->pointee;
+}
+
+/* Of integers and pointers, which have no fields or enumerators. */
+static const struct ctype_source made_source = { made_inner, .identity = made_identity };
+
+struct ctype ctype__integer(struct integer_type integer)
+{
+	static const char *const names[][2] = {
+		{ "u8", "s8" }, { "u16", "s16" }, { "u32", "s32" }, { "u64", "s64" }
+	};
+
+	return (struct ctype){ CTYPE_INTEGER, integer.is_signed, .size = integer.size,
+			       .name = names[g_bit_storage(integer.size) - 1][integer.is_signed],
+			       .source = &made_source };
+}
+
+struct ctype ctype__pointer(struct resolver *resolver, const struct ctype *pointee)
+{
+	return (struct ctype){ CTYPE_POINTER, .size = sizeof(uint64_t), .source = &made_source,
+			       .pointee =
+				       arena__copy(resolver->scratch, pointee, sizeof(*pointee)) };
+}
+
 struct ctype ctype__inner(const struct ctype *type)
 {
 	return type->source ? type->source->inner(type) : *type;

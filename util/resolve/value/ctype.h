@@ -2,6 +2,7 @@
 #pragma once
 
 #include "util/resolve/core/resolver.h"
+#include "util/spec/integer.h"
 
 enum ctype_kind {
 	CTYPE_VOID, /* or unknown */
@@ -33,6 +34,7 @@ struct ctype {
 	unsigned int dimension; /* DWARF keeps all dimensions of an array in one entry */
 	const struct btf *btf;
 	uint32_t id;
+	const struct ctype *pointee; /* of a pointer that no debug data describes */
 };
 
 /* A member of a struct, or a parameter of a function. */
@@ -61,6 +63,22 @@ struct ctype ctype__from_btf(const struct btf *btf, uint32_t id);
 /* Finds the one function or struct called @name in the target's BTF. */
 bool ctype__find_in_btf(struct resolver *resolver, enum ctype_kind kind, const char *name,
 			struct ctype *ret);
+
+enum name_space {
+	NAMES_OF_TAGS, /* structs, unions and enums */
+	NAMES_OF_TYPES, /* typedefs and base types */
+	NAMES_OF_ENUMERATORS, /* each stands for its enum */
+	NAMES_OF_VARIABLES, /* each stands for its type */
+};
+
+bool ctype__has_btf(struct resolver *resolver);
+/* Fails if @name has several meanings in the target's BTF. */
+bool ctype__find_named_in_btf(struct resolver *resolver, enum name_space space, const char *name,
+			      struct ctype *ret);
+
+/* The types that an expression makes. */
+struct ctype ctype__integer(struct integer_type integer);
+struct ctype ctype__pointer(struct resolver *resolver, const struct ctype *pointee);
 
 /* Each returns the type as -V prints it, such as "struct file*", for the caller to free. */
 char *ctype__spell_die(Dwarf_Die *variable);

@@ -122,6 +122,79 @@ bool ctype__find_in_btf(struct resolver *resolver, enum ctype_kind kind, const c
 	return id;
 }
 
+bool ctype__has_btf(struct resolver *resolver)
+{
+	const struct btf *btf = NULL;
+
+	error__free(target__btf(resolver->target, &btf));
+	return btf;
+}
+
+static bool has_enumerator(const struct btf *btf, const struct btf_type *record, const char *name)
+{
+	for (uint32_t i = 0; btf_is_any_enum(record) && i < btf_vlen(record); i++)
+		if (!g_strcmp0(name,
+			       name_at(btf, btf_is_enum64(record) ? btf_enum64(record)[i].name_off
+								  : btf_enum(record)[i].name_off)))
+			return true;
+	return false;
+}
+
+/* Returns the type that the record @id gives to @name, or 0. */
+static uint32_t type_named(const struct btf *btf, uint32_t id, enum name_space space,
+			   const char *name)
+{
+	const struct btf_type *record = btf__type_by_id(btf, id);
+	const bool is_in_space =
+		space == NAMES_OF_TAGS
+			? btf_is_composite(record) || (btf_is_any_enum(record) && btf_vlen(record))
+		: space == NAMES_OF_TYPES
+			? btf_is_typedef(record) || btf_is_int(record) || btf_is_float(record)
+			: btf_is_var(record);
+
+	if (space == NAMES_OF_ENUMERATORS)
+		return has_enumerator(btf, record, name) ? id : 0;
+	if (!is_in_space || g_strcmp0(name, name_at(btf, record->name_off)))
+		return 0;
+	return btf_is_var(record) ? record->type : id;
+}
+
+/* A module's own meaning of a name hides the kernel's. */
+static uint32_t search(const struct btf *btf, enum name_space space, const char *name)
+{
+	const struct btf *base = btf__base_btf(btf);
+	uint32_t found = 0;
+
+	for (uint32_t id = base ? btf__type_cnt(base) : 1; id < btf__type_cnt(btf); id++) {
+		const uint32_t type = type_named(btf, id, space, name);
+
+		if (type && found &&
+		    ctype__from_btf(btf, type).id != ctype__from_btf(btf, found).id)
+			return 0;
+		found = type ?: found;
+	}
+	return found || !base ? found : search(base, space, name);
+}
+
+bool ctype__find_named_in_btf(struct resolver *resolver, enum name_space space, const char *name,
+			      struct ctype *ret)
+{
+	char *key = arena__printf(resolver->scratch, "btf %d %s", space, name);
+	const struct btf *btf = NULL;
+	void *id;
+
+	error__free(target__btf(resolver->target, &btf));
+	if (!btf)
+		return false;
+	if (!g_hash_table_lookup_extended(resolver->definitions, key, NULL, &id)) {
+		id = GUINT_TO_POINTER(search(btf, space, name));
+		g_hash_table_insert(resolver->definitions, key, id);
+	}
+	if (id)
+		*ret = ctype__from_btf(btf, GPOINTER_TO_UINT(id));
+	return id;
+}
+
 static struct ctype inner(const struct ctype *type)
 {
 	const struct btf_type *record = record_of(type);

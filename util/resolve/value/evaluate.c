@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "util/plan/fetch.h"
+#include "util/plan/arithmetic.h"
 #include "util/resolve/code/body.h"
 #include "util/resolve/dwarf/die.h"
 #include "util/resolve/dwarf/views.h"
@@ -44,31 +44,6 @@ static const struct fetch *arithmetic__select(struct arena *arena, const struct 
 		     APPLY(MULTIPLY, APPLY(XOR, is_zero, NUMBER(1)), if_set));
 }
 
-/* Negates @value if @sign_from is negative. */
-static const struct fetch *with_sign(struct arena *arena, const struct fetch *value,
-				     const struct fetch *sign_from)
-{
-	return APPLY(MULTIPLY, value,
-		     APPLY(OR, APPLY(SHIFT_SIGNED, sign_from, NUMBER(63)), NUMBER(1)));
-}
-
-static const struct fetch *divide(struct arena *arena, const struct fetch *a, const struct fetch *b,
-				  bool is_signed)
-{
-	if (!is_signed)
-		return APPLY(DIVIDE, a, b);
-	return with_sign(arena, APPLY(DIVIDE, with_sign(arena, a, a), with_sign(arena, b, b)),
-			 APPLY(XOR, a, b));
-}
-
-static const struct fetch *less(struct arena *arena, const struct fetch *a, const struct fetch *b,
-				bool is_signed)
-{
-	if (is_signed)
-		return APPLY(LESS, a, b);
-	return APPLY(LESS, APPLY(XOR, a, NUMBER(INT64_MIN)), APPLY(XOR, b, NUMBER(INT64_MIN)));
-}
-
 /* Each returns NULL if @op is not an operator with that many operands. */
 static const struct fetch *arithmetic__unary(struct arena *arena, unsigned int op,
 					     struct stack_term a)
@@ -79,7 +54,7 @@ static const struct fetch *arithmetic__unary(struct arena *arena, unsigned int o
 	case DW_OP_not:
 		return APPLY(XOR, a.fetch, NUMBER(-1));
 	case DW_OP_abs:
-		return with_sign(arena, a.fetch, a.fetch);
+		return fetch__with_sign(arena, a.fetch, a.fetch);
 	default:
 		return NULL;
 	}
@@ -106,9 +81,10 @@ static const struct fetch *arithmetic__binary(struct arena *arena, unsigned int 
 	case DW_OP_mul:
 		return APPLY(MULTIPLY, x, y);
 	case DW_OP_div:
-		return divide(arena, x, y, is_signed);
+		return fetch__divide(arena, x, y, is_signed);
 	case DW_OP_mod:
-		return APPLY(SUBTRACT, x, APPLY(MULTIPLY, divide(arena, x, y, a.is_signed), y));
+		return APPLY(SUBTRACT, x,
+			     APPLY(MULTIPLY, fetch__divide(arena, x, y, a.is_signed), y));
 	case DW_OP_and:
 		return APPLY(AND, x, y);
 	case DW_OP_or:
@@ -126,13 +102,13 @@ static const struct fetch *arithmetic__binary(struct arena *arena, unsigned int 
 	case DW_OP_ne:
 		return APPLY(XOR, APPLY(EQUAL, x, y), NUMBER(1));
 	case DW_OP_lt:
-		return less(arena, x, y, is_signed);
+		return fetch__less(arena, x, y, is_signed);
 	case DW_OP_gt:
-		return less(arena, y, x, is_signed);
+		return fetch__less(arena, y, x, is_signed);
 	case DW_OP_le:
-		return APPLY(XOR, less(arena, y, x, is_signed), NUMBER(1));
+		return APPLY(XOR, fetch__less(arena, y, x, is_signed), NUMBER(1));
 	case DW_OP_ge:
-		return APPLY(XOR, less(arena, x, y, is_signed), NUMBER(1));
+		return APPLY(XOR, fetch__less(arena, x, y, is_signed), NUMBER(1));
 	default:
 		return NULL;
 	}

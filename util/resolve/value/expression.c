@@ -5,7 +5,10 @@
 #include <string.h>
 
 #include "util/base/suggest.h"
+#include "util/plan/arithmetic.h"
 #include "util/resolve/value/globals.h"
+#include "util/resolve/value/lookup.h"
+#include "util/resolve/value/operators.h"
 
 enum {
 	NESTING_LIMIT = 16,
@@ -131,18 +134,42 @@ static struct error *enter_member(struct resolver *resolver, const char *owner, 
 			  name, "Its members are", names);
 }
 
-static struct error *enter_element(struct resolver *resolver, const char *owner, int64_t index,
-				   bool user, struct typed_object *object)
+/* Moves @object on by @index of its own size. */
+static void advance(struct resolver *resolver, const struct fetch *index,
+		    struct typed_object *object)
+{
+	struct arena *arena = resolver->arena;
+	const struct location *location = object->location;
+
+	if (index->op == FETCH_CONSTANT && index->number == (int32_t)index->number)
+		object->bit_offset += (uint64_t)index->number * object->type.size * 8;
+	else if (location->kind == LOCATION_MEMORY)
+		object->location = location__memory(
+			arena,
+			fetch__binary(
+				arena, FETCH_ADD, location->fetch,
+				fetch__binary(arena, FETCH_MULTIPLY, index,
+					      fetch__constant(arena, (int64_t)object->type.size))),
+			location->user);
+	else if (!location__is_nowhere(location))
+		object->location = location__nowhere(
+			arena, "the array is not in memory, so its index must be a constant");
+}
+
+static struct error *enter_element(struct resolver *resolver, const char *owner,
+				   const struct fetch *index, bool user,
+				   struct typed_object *object)
 {
 	if (object->type.kind == CTYPE_POINTER) {
 		typed_object__dereference(resolver, object, user);
 	} else if (object->type.kind != CTYPE_ARRAY) {
 		return error__new(ERROR_SPEC, "Semantic error: %s must be a pointer or array.",
 				  owner);
-	} else if (object->type.count > 1 && (uint64_t)index >= object->type.count) {
+	} else if (index->op == FETCH_CONSTANT && object->type.count > 1 &&
+		   (uint64_t)index->number >= object->type.count) {
 		return error__new(ERROR_SPEC,
 				  "%s has %" PRIu64 " elements, so it has none at %" PRId64 ".",
-				  owner, object->type.count, index);
+				  owner, object->type.count, index->number);
 	} else {
 		object->type = ctype__inner(&object->type);
 	}
@@ -150,9 +177,9 @@ static struct error *enter_element(struct resolver *resolver, const char *owner,
 	if (!object->type.size)
 		return error__new(
 			ERROR_SPEC,
-			"%s points to something of unknown size.\nUse an offset and a type instead, such as +0(%%di):u32.",
+			"%s points to something of unknown size.\nCast the pointer, as in *(int *)POINTER.",
 			owner);
-	object->bit_offset += (uint64_t)index * object->type.size * 8;
+	advance(resolver, index, object);
 	return NULL;
 }
 
@@ -163,18 +190,24 @@ struct expression_walk {
 	bool follows_pointers; /* before a member or an array's index, as Go and Rust do */
 };
 
+/* @index is that of an EXPR_INDEX. */
 static struct error *take_step(struct expression_walk *walk, const struct expr *step,
-			       struct typed_object *object)
+			       const struct fetch *index, struct typed_object *object)
 {
 	const bool is_pointer = object->type.kind == CTYPE_POINTER;
 	const char *owner = walk->owner;
 
+	if (!object->type.source)
+		return error__new(
+			ERROR_SPEC,
+			"%s has no known type. Cast it, as in ((struct NAME *)%s)->MEMBER or *(int *)%s.",
+			owner, owner, owner);
 	if (step->op == EXPR_INDEX && is_pointer && walk->follows_pointers &&
 	    ctype__inner(&object->type).kind == CTYPE_ARRAY)
 		typed_object__dereference(walk->resolver, object, walk->user);
 	if (step->op == EXPR_INDEX || step->op == EXPR_DEREFERENCE) /* *p is p[0]. */
 		return enter_element(walk->resolver, owner,
-				     step->right ? (int64_t)step->right->number : 0, walk->user,
+				     index ?: fetch__constant(walk->resolver->arena, 0), walk->user,
 				     object);
 	if (is_pointer && step->op == EXPR_DOT && !walk->follows_pointers)
 		return error__new(ERROR_SPEC, "Semantic error: %s must be referred by '->'",
@@ -204,7 +237,7 @@ static bool find_in_this(const struct eval_context *eval, const GArray *variable
 	if (!this)
 		return false;
 	*ret = typed_object__of_variable(eval, this);
-	err = take_step(&walk, &(struct expr){ EXPR_ARROW, .text = name }, ret);
+	err = take_step(&walk, &(struct expr){ EXPR_ARROW, .text = name }, NULL, ret);
 	is_member = !err;
 	error__free(err);
 	return is_member;
@@ -241,8 +274,8 @@ static bool find_global(const struct eval_context *eval, const char *name, Dwarf
 	       globals__find_variable(eval->resolver, &function, name, ret);
 }
 
-static struct error *find_start(const struct eval_context *eval, const GArray *variables,
-				const char *name, struct typed_object *ret)
+struct error *typed_object__of_name(const struct eval_context *eval, const GArray *variables,
+				    const char *name, struct typed_object *ret)
 {
 	const struct variable *variable = scope__find(variables, name);
 	g_autoptr(GPtrArray) names = NULL;
@@ -256,6 +289,10 @@ static struct error *find_start(const struct eval_context *eval, const GArray *v
 		*ret = typed_object__of_variable(eval, variable);
 		return NULL;
 	}
+	if (lookup__undescribed(eval, name, ret) || lookup__constant(eval, name, ret)) {
+		ret->is_global = true;
+		return NULL;
+	}
 	names = g_ptr_array_new();
 	array_for_each (const struct variable, other, variables)
 		g_ptr_array_add(names, (void *)other->name);
@@ -264,32 +301,140 @@ static struct error *find_start(const struct eval_context *eval, const GArray *v
 		"The variables here are", names);
 }
 
-static struct error *follow(const struct eval_context *eval, const GArray *variables,
-			    struct expression_walk *walk, const struct expr *expr,
-			    struct typed_object *ret)
+static struct error *evaluate_step(const struct expression_scope *scope,
+				   struct expression_walk *walk, const struct expr *step,
+				   struct typed_object *object)
 {
-	if (expr->op == EXPR_NAME) {
-		walk->owner = expr->text;
-		TRY(find_start(eval, variables, expr->text, ret));
-	} else if (expr->op < EXPR_DOT || expr->op > EXPR_DEREFERENCE || expr->op == EXPR_SLICE ||
-		   (expr->right && expr->right->op != EXPR_NUMBER)) {
-		return error__new(ERROR_SPEC, "%s cannot be computed.", expr->source);
-	} else {
-		TRY(follow(eval, variables, walk, expr->left, ret));
-		TRY(take_step(walk, expr, ret));
+	struct typed_object index;
+
+	if (!step->right)
+		return take_step(walk, step, NULL, object);
+	TRY(expression__evaluate(scope, step->right, &index));
+	if (!typed_object__is_number(&index) || index.type.kind == CTYPE_POINTER ||
+	    index.type.kind == CTYPE_ARRAY)
+		return error__new(ERROR_SPEC, "In %s, the index is not an integer.", step->source);
+	return take_step(walk, step, typed_object__number(walk->resolver, &index), object);
+}
+
+/* Moves from a struct to its @member, such as a.b[2]. */
+static struct error *enter_path(const struct expression_scope *scope, struct expression_walk *walk,
+				const struct expr *member, struct typed_object *object)
+{
+	if (!member->left)
+		return take_step(walk, &(struct expr){ EXPR_DOT, .text = member->text }, NULL,
+				 object);
+	TRY(enter_path(scope, walk, member->left, object));
+	return evaluate_step(scope, walk, member, object);
+}
+
+static struct error *find_container(const struct expression_scope *scope,
+				    struct expression_walk *walk, const struct expr *expr,
+				    struct typed_object *object)
+{
+	struct resolver *resolver = walk->resolver;
+	struct arena *arena = resolver->arena;
+	struct typed_object member = { .location = location__memory(
+					       arena, fetch__constant(arena, 0), false) };
+	struct ctype pointer;
+
+	TRY(lookup__type(scope->eval, expr->text, &member.type));
+	pointer = ctype__pointer(resolver, &member.type);
+	walk->owner = expr->text;
+	TRY(enter_path(scope, walk, expr->right, &member));
+	TRY(typed_object__take_address(resolver, &(struct expr){ .left = expr->right }, &member));
+	TRY(typed_object__convert(resolver, expr, &pointer, object));
+	object->location = location__value(
+		arena, fetch__binary(arena, FETCH_SUBTRACT, typed_object__number(resolver, object),
+				     typed_object__number(resolver, &member)));
+	return NULL;
+}
+
+static struct error *apply_cast(const struct expression_scope *scope, const struct expr *cast,
+				struct typed_object *object)
+{
+	struct resolver *resolver = scope->eval->resolver;
+	struct ctype type;
+
+	TRY(lookup__type(scope->eval, cast->text, &type));
+	for (uint64_t i = 0; i < cast->number; i++)
+		type = ctype__pointer(resolver, &type);
+	return typed_object__convert(resolver, cast, &type, object);
+}
+
+static struct error *evaluate_leaf(const struct expression_scope *scope, const struct expr *leaf,
+				   struct typed_object *ret)
+{
+	struct resolver *resolver = scope->eval->resolver;
+	struct integer_type type = { sizeof(int32_t), true };
+	uint64_t number = leaf->number;
+
+	if (leaf->op == EXPR_NUMBER)
+		type = arithmetic__literal_type(leaf);
+	else if (leaf->op == EXPR_STRING && *leaf->source == '\'' && strlen(leaf->text) == 1)
+		number = (uint8_t)*leaf->text;
+	else if (leaf->op == EXPR_STRING || leaf->op == EXPR_REAL)
+		return error__new(ERROR_SPEC,
+				  "%s is not an integer, so only --if can compare with it.",
+				  leaf->source);
+	else
+		return scope->find_leaf(scope->context, leaf, ret);
+	*ret = typed_object__of_value(resolver, ctype__integer(type),
+				      fetch__constant(resolver->arena, (int64_t)number));
+	return NULL;
+}
+
+/* @object is the left operand of @expr, and becomes the result. */
+static struct error *apply(const struct expression_scope *scope, struct expression_walk *walk,
+			   const struct expr *expr, struct typed_object *object)
+{
+	struct typed_object right;
+
+	switch (expr->op) {
+	case EXPR_DOT:
+	case EXPR_ARROW:
+	case EXPR_INDEX:
+	case EXPR_DEREFERENCE:
+		return evaluate_step(scope, walk, expr, object);
+	case EXPR_SLICE:
+		return error__new(ERROR_SPEC, "%s is a slice, so it must be the whole expression.",
+				  expr->source);
+	case EXPR_ADDRESS_OF:
+		return typed_object__take_address(walk->resolver, expr, object);
+	case EXPR_CAST:
+		return apply_cast(scope, expr, object);
+	case EXPR_CONTAINER:
+		return find_container(scope, walk, expr, object);
+	default:
+		if (expr->right)
+			TRY(expression__evaluate(scope, expr->right, &right));
+		return typed_object__apply(walk->resolver, expr, object,
+					   expr->right ? &right : NULL);
 	}
+}
+
+static struct error *evaluate(const struct expression_scope *scope, struct expression_walk *walk,
+			      const struct expr *expr, struct typed_object *ret)
+{
+	if (expr->left) {
+		TRY(evaluate(scope, walk, expr->left, ret));
+		TRY(apply(scope, walk, expr, ret));
+	} else {
+		TRY(evaluate_leaf(scope, expr, ret));
+	}
+	if (expr->op < EXPR_DOT || expr->op > EXPR_DEREFERENCE)
+		walk->owner = expr->source;
 	follow_reference(walk->resolver, ret, walk->user);
 	return NULL;
 }
 
-struct error *expression__follow(const struct eval_context *eval, const GArray *variables,
-				 const struct arg_spec *arg, struct typed_object *ret)
+struct error *expression__evaluate(const struct expression_scope *scope, const struct expr *expr,
+				   struct typed_object *ret)
 {
-	Dwarf_Die function = eval->srcloc->function;
-	const enum language language =
-		eval->srcloc->has_dwarf ? die__language(&function) : LANGUAGE_C;
-	struct expression_walk walk = { eval->resolver, NULL, arg->user,
+	const struct srcloc *srcloc = scope->eval->srcloc;
+	Dwarf_Die function = srcloc->function;
+	const enum language language = srcloc->has_dwarf ? die__language(&function) : LANGUAGE_C;
+	struct expression_walk walk = { scope->eval->resolver, NULL, scope->user,
 					language == LANGUAGE_GO || language == LANGUAGE_RUST };
 
-	return follow(eval, variables, &walk, arg->expr, ret);
+	return evaluate(scope, &walk, expr, ret);
 }

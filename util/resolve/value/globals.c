@@ -207,3 +207,95 @@ bool globals__find_definition(struct resolver *resolver, Dwarf_Die *declaration,
 	*ret = search.found;
 	return true;
 }
+
+struct type_search {
+	enum name_space space;
+	const char *name;
+	Dwarf_Die found;
+	uint64_t signature; /* what its namesakes must have too */
+	bool is_ambiguous;
+};
+
+static bool has_name(Dwarf_Die *die, const char *name)
+{
+	return dwarf_diename(die) && is_called(die, name);
+}
+
+/* An enumerator's name may be qualified with its enum's, or only with the scopes around that. */
+static bool find_enumerator(Dwarf_Die *type, const char *name, uint64_t *value)
+{
+	const char *scope_end = g_strrstr(name, "::");
+	Dwarf_Die owner;
+
+	die_for_each_child (child, type) {
+		g_autofree char *scope = NULL;
+
+		if (g_strcmp0(dwarf_diename(child), scope_end ? scope_end + 2 : name))
+			continue;
+		*value = die__number(child, DW_AT_const_value);
+		scope = scope_end ? g_strndup(name, (size_t)(scope_end - name)) : NULL;
+		return is_called(child, name) ||
+		       (scope && die__class(type, &owner) && has_name(&owner, scope));
+	}
+	return false;
+}
+
+static bool check_type(Dwarf_Die *die, void *context)
+{
+	struct type_search *search = context;
+	const int tag = dwarf_tag(die);
+	const bool is_enum = tag == DW_TAG_enumeration_type;
+	uint64_t signature;
+
+	if (search->space == NAMES_OF_ENUMERATORS) {
+		if (!is_enum || !find_enumerator(die, search->name, &signature))
+			return false;
+	} else if ((search->space == NAMES_OF_TAGS
+			    ? is_enum || die__is_struct(die)
+			    : tag == DW_TAG_typedef || tag == DW_TAG_base_type) &&
+		   has_name(die, search->name) && !dwarf_hasattr(die, DW_AT_declaration)) {
+		signature = die__number(die, DW_AT_decl_line) << 32 |
+			    (tag == DW_TAG_typedef ? 0 : die__number(die, DW_AT_byte_size));
+	} else {
+		return false;
+	}
+	search->is_ambiguous = search->found.addr && signature != search->signature;
+	search->found = *die;
+	search->signature = signature;
+	return search->is_ambiguous;
+}
+
+static bool check_types(Dwarf_Die *scope, void *search)
+{
+	return walk(scope, WALK_DEPTH, true, check_type, search);
+}
+
+bool globals__find_near(Dwarf_Die *function, enum name_space space, const char *name,
+			Dwarf_Die *ret)
+{
+	struct type_search search = { space, name };
+	Dwarf_Die origin = die__origin(function), unit;
+
+	check_types(&origin, &search);
+	if (!search.found.addr && dwarf_diecu(&origin, &unit, NULL, NULL))
+		check_types(&unit, &search);
+	*ret = search.found;
+	return search.found.addr && !search.is_ambiguous;
+}
+
+bool globals__find_far(struct resolver *resolver, enum name_space space, const char *name,
+		       Dwarf_Die *ret)
+{
+	char *key = arena__printf(resolver->scratch, "dwarf %d %s", space, name);
+	struct type_search *search = g_hash_table_lookup(resolver->definitions, key);
+	const char *scope_end = g_strrstr(name, "::");
+
+	if (!search) {
+		search = arena__struct(resolver->scratch, type_search, space, name);
+		target__search_units(resolver->target, scope_end ? scope_end + 2 : name,
+				     check_types, search);
+		g_hash_table_insert(resolver->definitions, key, search);
+	}
+	*ret = search->found;
+	return search->found.addr && !search->is_ambiguous;
+}

@@ -182,3 +182,28 @@ const struct fetch *eval_context__symbol(const struct eval_context *eval, const 
 	return eval_context__static(eval,
 				    g_array_index(symbols, struct symbol_match, 0).symbol.address);
 }
+
+/*
+ * A program may have its own copy of a library's exported variable, and then the library's is
+ * stale. The library's GOT always leads to the one in use.
+ */
+const struct location *eval_context__imported(const struct eval_context *eval, const char *name)
+{
+	struct resolver *resolver = eval->resolver;
+	uint64_t slot;
+
+	if (resolver->in_kernel || !target__address_slot(resolver->target, name, &slot))
+		return NULL;
+	return location__memory(resolver->arena,
+				fetch__read(resolver->arena, FETCH_MEMORY,
+					    eval_context__static(eval, slot), sizeof(slot), false),
+				false);
+}
+
+const struct location *eval_context__global(const struct eval_context *eval,
+					    const struct symbol *symbol)
+{
+	return eval_context__imported(eval, symbol->name)
+		       ?: location__memory(eval->resolver->arena,
+					   eval_context__static(eval, symbol->address), false);
+}

@@ -57,3 +57,8 @@ const struct fetch *location__read(struct arena *arena, const struct location *l
 const struct fetch *eval_context__static(const struct eval_context *eval, uint64_t address);
 /* The same for the symbol @name. It is unavailable unless there is exactly one. */
 const struct fetch *eval_context__symbol(const struct eval_context *eval, const char *name);
+/* Where the data @symbol is, which for a library's may be in the program. */
+const struct location *eval_context__global(const struct eval_context *eval,
+					    const struct symbol *symbol);
+/* The same for a symbol that a binary reaches through its GOT. NULL for any other. */
+const struct location *eval_context__imported(const struct eval_context *eval, const char *name);

@@ -403,23 +403,14 @@ static const struct location *locate_by_symbol(const struct eval_context *eval, 
 				 "it is optimised out, or defined in another file");
 }
 
-/*
- * A program may have its own copy of a library's exported variable, and then the library's is
- * stale. The library's GOT always leads to the one in use.
- */
 static const struct location *locate_external(const struct eval_context *eval, Dwarf_Die *die)
 {
-	struct resolver *resolver = eval->resolver;
 	const struct die_names names = die__names(die);
 	const char *name = names.linkage_name ?: names.name;
-	uint64_t slot;
+	const struct location *imported = eval_context__imported(eval, name);
 
-	if (!resolver->in_kernel && target__address_slot(resolver->target, name, &slot))
-		return location__memory(resolver->arena,
-					fetch__read(resolver->arena, FETCH_MEMORY,
-						    eval_context__static(eval, slot), sizeof(slot),
-						    false),
-					false);
+	if (imported)
+		return imported;
 	if (dwarf_hasattr(die, DW_AT_location))
 		return variable__read_location(eval, die);
 	return locate_by_symbol(eval, name);
