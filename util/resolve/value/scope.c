@@ -231,10 +231,11 @@ struct error *scope__list(struct resolver *resolver, const struct srcloc *srcloc
 	struct ctype type;
 
 	if (is_from_gopclntab(srcloc))
-		return error__new(ERROR_NOT_FOUND,
-				  "%s was linked without debug information, so its variables have no names.\n"
-				  "Name the words of the arguments instead, such as $arg1, or link it without -s and -w.",
-				  target__identity(resolver->target)->name);
+		return error__new(
+			ERROR_NOT_FOUND,
+			"%s was linked without debug information, so its variables have no names.\n"
+			"Name the words of the arguments instead, such as $arg1, or link it without -s and -w.",
+			target__identity(resolver->target)->name);
 	if (srcloc->has_dwarf) {
 		if (srcloc->sees_callers)
 			list_callers(srcloc, variables);
