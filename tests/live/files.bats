@@ -49,6 +49,8 @@ counts() {
 @test "files: each process is probed in its own version of a library, and they share a row" {
 	start_ticker 3
 	install_library 2
+	run ! "$PROBE" -x lib/libtick.so.1 -a only_new -c -p "${tickers[0]}"
+	assert_contains "$output" 'that is being run. The one on disk would take the probe.'
 	start_ticker 40
 	follow -x lib/libtick.so.1 -a tick -a only_new -c --json
 	assert_equal "$(counts)" 'probe_libtick:only_new 0 probe_libtick:tick 43'
@@ -83,8 +85,9 @@ counts() {
 	rm ticker
 	run ! "$PROBE" -x "/proc/${tickers[0]}/exe" -a 'beat:900' -c -p "${tickers[0]}"
 	assert_lacks "$output" /proc/
-	follow -x "/proc/${tickers[0]}/exe" -a 'beat n' -t --json
-	assert_equal "$(hit_values)" $'probe_ticker:beat {"n":0}\nprobe_ticker:beat {"n":1}'
+	follow -x "/proc/${tickers[0]}/exe" -a 'beat n' -t --json --stack
+	assert_contains "$(<"$OUT")" '"function":"main"'
+	assert_equal "$(grep -o '"args":{[^}]*}' "$OUT" | paste -sd ' ')" '"args":{"n":0} "args":{"n":1}'
 }
 
 @test "files: a program that was moved aside is still the one of its name" {

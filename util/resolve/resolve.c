@@ -315,7 +315,7 @@ static struct error *definition__add_events(const struct definition *definition,
 {
 	const struct lookup *first = definition->lookups->pdata[0];
 	const guint before = plan->events->len;
-	bool has_succeeded = false;
+	bool has_succeeded = false, suits_spare = false;
 
 	ptr_array_for_each (struct lookup, lookup, definition->lookups) {
 		struct resolver *resolver = lookup->batch->resolver;
@@ -328,7 +328,15 @@ static struct error *definition__add_events(const struct definition *definition,
 		if (lookup->failure && lookup->failure->kind == ERROR_TOO_BIG)
 			return spec__blame(definition->spec, error__copy(lookup->failure));
 		has_succeeded |= !lookup->failure && !lookup->is_spare;
+		suits_spare |= !lookup->failure && lookup->is_spare;
 	}
+	if (!has_succeeded && suits_spare)
+		return lookup__fail(
+			first,
+			error__hint(
+				error__copy(first->failure),
+				"That is the version of %s that is being run. The one on disk would take the probe.",
+				first->batch->resolver->identity->name));
 	if (!has_succeeded)
 		return lookup__fail(first, error__copy(first->failure));
 	ptr_array_for_each (const struct lookup, lookup, definition->lookups)

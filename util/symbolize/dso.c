@@ -16,6 +16,7 @@
 #include "util/hit/stack.h"
 #include "util/resolve/dwarf/die.h"
 #include "util/target/debug.h"
+#include "util/target/find/binary.h"
 #include "util/target/image.h"
 #include "util/target/kernel.h"
 #include "util/target/procfs/running.h"
@@ -28,8 +29,6 @@ struct dso_search {
 	time_t start; /* of a live run */
 };
 
-#define DELETED " (deleted)"
-
 /* Returns @pid if it sees other files than we do, and else 0. */
 static pid_t foreign_pid(pid_t pid)
 {
@@ -40,8 +39,8 @@ static pid_t foreign_pid(pid_t pid)
 static char *find_deleted(pid_t pid, const char *name)
 {
 	g_autofree char *folder = g_strdup_printf("/proc/%d/map_files", pid);
-	g_autofree char *wanted =
-		g_strconcat(name, g_str_has_suffix(name, DELETED) ? "" : DELETED, NULL);
+	g_autofree char *wanted = g_strconcat(
+		name, g_str_has_suffix(name, DELETED_SUFFIX) ? "" : DELETED_SUFFIX, NULL);
 	g_autoptr(GDir) links = g_dir_open(folder, 0, NULL);
 
 	for (const char *entry; links && (entry = g_dir_read_name(links));) {
@@ -63,6 +62,15 @@ static bool was_replaced(const struct dso_id *id, const struct dso_search *searc
 	       status.st_ctime >= search->start;
 }
 
+/* A file that is probed stays open after the last process that mapped it has ended. */
+static struct target *find_probed(const struct dso_id *id, const struct targets *targets)
+{
+	g_autofree char *name = g_strdup(id->name);
+
+	path__strip_deleted(name);
+	return targets__find_open(targets, name, id->inode);
+}
+
 static struct error *open_live_file(const struct dso_id *id, const struct dso_search *search,
 				    pid_t pid, struct target **ret)
 {
@@ -73,9 +81,12 @@ static struct error *open_live_file(const struct dso_id *id, const struct dso_se
 	if (!err && !was_replaced(id, search, target__identity(*ret)->path))
 		return NULL;
 	link = find_deleted(pid, id->name);
-	if (!link)
+	*ret = link ? NULL : find_probed(id, search->targets);
+	if (!link && !*ret)
 		return err ?: error__new(ERROR_NOT_FOUND, "it has been replaced.");
 	error__free(err);
+	if (*ret)
+		return NULL;
 	return targets__get(search->targets, &(struct target_spec){ TARGET_BINARY, link, 0 }, ret);
 }
 

@@ -142,6 +142,21 @@ struct error *targets__get(struct targets *targets, const struct target_spec *sp
 	return NULL;
 }
 
+struct target *targets__find_open(const struct targets *targets, const char *name, uint64_t inode)
+{
+	GHashTableIter iterator;
+	struct target *target;
+	struct stat status;
+
+	g_hash_table_iter_init(&iterator, targets->by_identity);
+	while (g_hash_table_iter_next(&iterator, NULL, (void **)&target))
+		if (target->identity.kind == TARGET_BINARY &&
+		    !strcmp(target->identity.name, name) && !fstat(target->file->fd, &status) &&
+		    status.st_ino == inode)
+			return target;
+	return NULL;
+}
+
 struct target *target__open_beside(struct target *near, const char *name)
 {
 	const struct target_spec spec = { TARGET_BINARY, name, near->namespace_pid };

@@ -36,6 +36,9 @@ DEFINE_AUTOFREE(targets)
 must_check struct error *targets__get(struct targets *targets, const struct target_spec *spec,
 				      struct target **ret);
 
+/* The binary that is open already and was the inode @inode at @name, or NULL. */
+struct target *targets__find_open(const struct targets *targets, const char *name, uint64_t inode);
+
 /* Another binary of the run, as @near's mount namespace has it. NULL if it cannot be opened. */
 struct target *target__open_beside(struct target *near, const char *name);
 

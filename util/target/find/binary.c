@@ -13,6 +13,15 @@
 #define CACHE_MAGIC "glibc-ld.so.cache1.1"
 #define CACHE_HEADER_SIZE 48
 
+bool path__strip_deleted(char *path)
+{
+	const bool is_deleted = g_str_has_suffix(path, DELETED_SUFFIX);
+
+	if (is_deleted)
+		path[strlen(path) - strlen(DELETED_SUFFIX)] = '\0';
+	return is_deleted;
+}
+
 static bool passes(const char *root, const char *path, GFileTest test)
 {
 	g_autofree char *located = root__locate(root, path);
@@ -232,8 +241,7 @@ static struct error *open_mapped(struct target *target, const char *link, pid_t 
 	if (!name)
 		return missing(link, errno);
 	identity->name = arena__adopt(target->arena, name);
-	if (g_str_has_suffix(name, DELETED_SUFFIX))
-		name[strlen(name) - strlen(DELETED_SUFFIX)] = '\0';
+	path__strip_deleted(name);
 	if (access(link, F_OK) && errno == EPERM)
 		return error__hint(
 			error__system(EPERM, "Failed to open the %s that process %d maps", name,

@@ -6,6 +6,9 @@
 
 #define DELETED_SUFFIX " (deleted)" /* ends the kernel's path of a file that has none left */
 
+/* Cuts that off @path, and returns whether it was there. */
+bool path__strip_deleted(char *path);
+
 /* libc, libc.so and libc.so.6 all name libc.so.6. */
 bool library__is_named(const char *file_name, const char *name);
 

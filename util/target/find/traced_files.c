@@ -65,9 +65,7 @@ static void add_mapping(struct traced_files *files, pid_t pid, char *line)
 	exe = g_strdup_printf("/proc/%d/exe", pid);
 	program = g_file_read_link(exe, NULL);
 	file.is_program = !g_strcmp0(program, name);
-	file.is_deleted = g_str_has_suffix(name, DELETED_SUFFIX);
-	if (file.is_deleted)
-		name[strlen(name) - strlen(DELETED_SUFFIX)] = '\0';
+	file.is_deleted = path__strip_deleted(name);
 	file.name = name;
 	file.namespace_pid = process__has_other_mounts(pid) ? pid : 0;
 	/* The links of map_files take CAP_CHECKPOINT_RESTORE. */
