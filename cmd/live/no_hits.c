@@ -128,6 +128,7 @@ static void explain_mappings(const struct run *run, const struct subjects *subje
 {
 	const struct options *options = run->options;
 	autofree(traced_files) after = NULL;
+	g_autoptr(GArray) left = NULL;
 
 	if (subjects->traced.kind == TRACED_COMMAND) {
 		if (has_run_alone(subjects->name, subjects->traced.pids[0]))
@@ -135,10 +136,11 @@ static void explain_mappings(const struct run *run, const struct subjects *subje
 		return;
 	}
 	after = subjects__files(subjects, options, run->targets);
+	left = traced_tasks__processes(&subjects->traced);
 	if (traced_files__list(before)->len || traced_files__list(after)->len)
 		explain_files(run->plan, NULL, before, after, out);
-	else if (options->comm || options->cgroup)
-		g_string_append(out, "\nNo such process ran a program at the start or at the end.");
+	else if (!left->len && (options->comm || options->cgroup))
+		g_string_append(out, "\nNo such process was running at the start or at the end.");
 }
 
 static void explain_kernel(const struct run *run, struct traced_files *files, GString *out)

@@ -171,3 +171,35 @@ counts() {
 	follow -x "$FIXTURES/upgrade/libtick.so.1.1" -a tick -c
 	assert_contains "$(<"$ERR")" "No followed process mapped $FIXTURES/upgrade/libtick.so.1.1, at the start or at the end. $PWD/lib/libtick.so.1.1 is another file."
 }
+
+@test "files: --comm and --cgroup cover the version that runs and the one that will" {
+	local option group=$BATS_TEST_TMPDIR/cgroup
+	mkdir "$group"
+	mount -t cgroup2 none "$group"
+	mkdir "$group/tickers"
+	# shellcheck disable=SC2016
+	local join=(sh -c 'echo $$ >"$0/tickers/cgroup.procs" && exec ./ticker "$@"' "$group")
+	for option in --comm=ticker --cgroup="$group/tickers"; do
+		install_library 1
+		start_ticker 3 "${join[@]}"
+		install_library 2
+		start_probe -x lib/libtick.so.1 -a tick -c --json "$option"
+		kill -USR1 "${tickers[@]}"
+		wait "${tickers[@]}"
+		tickers=()
+		"${join[@]}" 40
+		stop_probe
+		assert_equal "$(counts)" 'probe_libtick:tick 43'
+	done
+	rmdir "$group/tickers"
+	umount "$group"
+}
+
+@test "files: a run without hits names --no-children only if there were some, and a name that nothing has" {
+	run -0 "$PROBE" -x ./ticker -a beat -c --no-children -- ./ticker 3 fork
+	assert_matches "$output" 'No hits in ./ticker\..Process [0-9]+ has had children, which --no-children leaves out.$'
+	run -0 "$PROBE" -x ./ticker -a beat -c --no-children -- ./ticker 0
+	assert_matches "$output" 'No hits in ./ticker.$'
+	run -0 "$PROBE" -x ./ticker -a beat -c --comm tocker --duration 0.1
+	assert_contains "$output" $'No hits in the processes named tocker.\nNo such process'
+}
