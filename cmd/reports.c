@@ -4,6 +4,7 @@
 #include "util/hit/calls.h"
 #include "util/hit/condition.h"
 #include "util/hit/limit.h"
+#include "util/hit/parts.h"
 #include "util/hit/task_info.h"
 #include "util/perfdata/recorder.h"
 #include "util/report/bpf.h"
@@ -124,7 +125,7 @@ struct error *reports__open(const struct run *run, const struct reported *report
 		chain = condition_sink__new(query, is_graph, chain);
 	if (!options->replay)
 		chain = calls_sink__new(is_graph || query->needs_stacks || records_calls(options),
-					chain);
+					parts_sink__new(chain));
 	if (!options->replay && query->needs_task_info)
 		chain = task_info_sink__new(chain);
 	*ret = g_steal_pointer(&chain);

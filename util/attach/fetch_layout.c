@@ -553,7 +553,8 @@ static bool decode_number(const struct slot_fetch *node, const struct slot_recor
 
 	if (node->left) {
 		if (!decode_number(node->left, record, &left) ||
-		    (node->right && !decode_number(node->right, record, &right)))
+		    (node->right && !decode_number(node->right, record, &right)) ||
+		    (fetch->op == FETCH_GUARDED && !right))
 			return false;
 		*ret = fetch__apply(fetch, left, right);
 	} else if (fetch->op == FETCH_CONSTANT) {

@@ -233,6 +233,11 @@ static void evaluate(const struct compiler *compiler, const struct fetch *fetch,
 		else
 			load_saved(compiler, fetch->number, fault);
 		break;
+	case FETCH_GUARDED:
+		evaluate(compiler, fetch->right, waiting, fault);
+		code__if(compiler->code, R0, BPF_JEQ, 0, fault);
+		evaluate(compiler, fetch->left, waiting, fault);
+		break;
 	default:
 		evaluate_binary(compiler, fetch, waiting, fault);
 	}

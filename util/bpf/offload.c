@@ -65,6 +65,8 @@ static bool can_use(const struct offload *offload, uint32_t index)
 	const struct event *event = offload->event;
 	const struct type *type = event->arguments[index].type;
 
+	if (event->arguments[index].part_count)
+		return false;
 	if (!event->is_paired)
 		return is_plain_value(type, offload->site->fetches[index]);
 	array_for_each (const struct site, site, event->sites) {

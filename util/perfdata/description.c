@@ -16,17 +16,10 @@ enum {
 };
 
 static const char *const type_kinds[] = {
-	[TYPE_INTEGER] = "integer",
-	[TYPE_CHAR] = "char",
-	[TYPE_BOOL] = "bool",
-	[TYPE_ENUM] = "enum",
-	[TYPE_POINTER] = "pointer",
-	[TYPE_SYMBOL] = "symbol",
-	[TYPE_FLOAT] = "float",
-	[TYPE_STRING] = "string",
-	[TYPE_ARRAY] = "array",
-	[TYPE_STRUCT] = "struct",
-	NULL,
+	[TYPE_INTEGER] = "integer", [TYPE_CHAR] = "char",	[TYPE_BOOL] = "bool",
+	[TYPE_ENUM] = "enum",	    [TYPE_POINTER] = "pointer", [TYPE_SYMBOL] = "symbol",
+	[TYPE_FLOAT] = "float",	    [TYPE_STRING] = "string",	[TYPE_ARRAY] = "array",
+	[TYPE_STRUCT] = "struct",   [TYPE_PART] = "part",	NULL,
 };
 
 static const char *const notations[] = {
@@ -77,7 +70,7 @@ static void write_parts(struct type_writer *writer, const struct type *type, jso
 			json__set_text(item, "role", member_roles[type->members[i].role]);
 		json__set_number(item, "tag", (int64_t)type->members[i].tag);
 	}
-	if (type->kind == TYPE_ARRAY) {
+	if (type->kind == TYPE_ARRAY || type->kind == TYPE_PART) {
 		json__set_number(object, "element", type_writer__add(writer, type->element));
 		json__set_number(object, "count", type->count);
 	}
@@ -105,6 +98,10 @@ static size_t type_writer__add(struct type_writer *writer, const struct type *ty
 	json__set_flag(object, "counted", type->is_counted);
 	json__set_text(object, "notation", type->notation ? notations[type->notation] : NULL);
 	json__set_text(object, "separator", type->separator);
+	json__set_flag(object, "interface", type->is_interface);
+	json__set_flag(object, "parts", type->has_parts);
+	if (type->part_stride)
+		json__set_number(object, "part_stride", type->part_stride);
 	write_parts(writer, type, object);
 	text = json_object_to_json_string(object);
 	number = g_hash_table_lookup(writer->number_of_text, text);
@@ -136,7 +133,7 @@ static void write_event(json_object *root, struct type_writer *types, const stru
 	json__set_flag(object, "half", event->is_internal);
 	json__set_flag(object, "glob", event->from_glob);
 	json__set_flag(object, "left_out", coverage->is_left_out);
-	for (size_t i = 0; i < event->argument_count; i++) {
+	for (size_t i = 0; i < event__shown_count(event); i++) {
 		json_object *item = json__add_item(object, "arguments");
 
 		json__set_text(item, "name", event->arguments[i].name);
@@ -266,6 +263,9 @@ static void read_type(struct json_reader *reader, const json_object *object)
 	type->is_octal = json__get_number(object, "octal");
 	type->is_big_endian = json__get_number(object, "big_endian");
 	type->is_counted = json__get_number(object, "counted");
+	type->is_interface = json__get_number(object, "interface");
+	type->has_parts = json__get_number(object, "parts");
+	type->part_stride = json__get_number(object, "part_stride");
 	type->may_be_errno = json__get_number(object, "errno");
 	if (json__get_text(object, "notation"))
 		type->notation = json_reader__choice(reader, object, "notation", notations);
@@ -279,6 +279,10 @@ static void read_type(struct json_reader *reader, const json_object *object)
 		type->count = json__get_number(object, "count");
 		type->element = read_part(reader, whole, json__get_number(object, "element"),
 					  type->is_open ? UINT64_MAX : type->count);
+	}
+	if (type->kind == TYPE_PART) {
+		type->count = json__get_number(object, "count");
+		type->element = read_part(reader, whole, json__get_number(object, "element"), 1);
 	}
 	reader->type_count++;
 }

@@ -40,7 +40,7 @@ static size_t payload__fixed_size(const struct event *event)
 {
 	size_t size = payload__head_size(event);
 
-	for (size_t i = 0; i < event->argument_count; i++)
+	for (size_t i = 0; i < event__shown_count(event); i++)
 		size += payload__field_size(event->arguments[i].type) + 1;
 	return size;
 }
@@ -86,7 +86,7 @@ size_t payload__encode(const struct hit *hit, uint8_t *raw)
 	size_t at = payload__head_size(event), end = payload__fixed_size(event);
 
 	memcpy(raw, &head, sizeof(head));
-	for (size_t i = 0; i < event->argument_count; i++) {
+	for (size_t i = 0; i < event__shown_count(event); i++) {
 		const struct type *type = event->arguments[i].type;
 		const struct value *value = &hit->values[i];
 		uint8_t state = value->state;
@@ -129,7 +129,7 @@ bool payload__decode(const uint8_t *raw, size_t size, struct hit *hit, struct va
 		hit->thread = head->thread;
 		hit->copy = head->copy;
 	}
-	for (size_t i = 0; i < event->argument_count; i++) {
+	for (size_t i = 0; i < event__shown_count(event); i++) {
 		const struct type *type = event->arguments[i].type;
 		uint64_t field = 0;
 		uint8_t state;
@@ -311,7 +311,7 @@ char *payload__format(const struct event *event)
 	struct format_builder builder = { fields, print, operands, names, 0 };
 
 	add_head(&builder, event);
-	for (size_t i = 0; i < event->argument_count; i++)
+	for (size_t i = 0; i < event__shown_count(event); i++)
 		add_argument(&builder, &event->arguments[i], i);
 	if (event->is_paired) {
 		g_string_append(print, " duration_ns=%llu");

@@ -116,6 +116,18 @@ const struct fetch *fetch__bits(struct arena *arena, const struct fetch *from, u
 	return fetch__new(arena, node);
 }
 
+const struct fetch *fetch__guard(struct arena *arena, const struct fetch *value,
+				 const struct fetch *condition)
+{
+	struct fetch node = { FETCH_GUARDED, .right = condition };
+	int64_t offset = 0;
+
+	if (condition->op == FETCH_CONSTANT && condition->number)
+		return value;
+	node.left = take_offset(value, &offset);
+	return fetch__offset(arena, fetch__new(arena, node), offset);
+}
+
 const struct fetch *fetch__read(struct arena *arena, enum fetch_op op, const struct fetch *address,
 				uint32_t size, bool user)
 {
@@ -201,6 +213,8 @@ uint64_t fetch__apply(const struct fetch *node, uint64_t left, uint64_t right)
 		return left >> (right & 63);
 	case FETCH_SHIFT_SIGNED:
 		return (uint64_t)((int64_t)left >> (right & 63));
+	case FETCH_GUARDED:
+		return left;
 	case FETCH_EQUAL:
 		return left == right;
 	case FETCH_LESS:

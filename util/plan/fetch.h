@@ -59,6 +59,7 @@ enum fetch_op {
 	FETCH_SHIFT_SIGNED,
 	FETCH_EQUAL, /* 1 or 0 */
 	FETCH_LESS, /* 1 or 0, signed */
+	FETCH_GUARDED, /* @left, or a fault if @right is 0: an index is out of bounds, say */
 };
 
 /* No tree has more nodes than this, counting a shared one each time it is reached. */
@@ -89,6 +90,8 @@ const struct fetch *fetch__binary(struct arena *arena, enum fetch_op op, const s
 				  const struct fetch *right);
 const struct fetch *fetch__bits(struct arena *arena, const struct fetch *from, unsigned int shift,
 				unsigned int width, bool is_signed);
+const struct fetch *fetch__guard(struct arena *arena, const struct fetch *value,
+				 const struct fetch *condition);
 /* @op is FETCH_MEMORY, FETCH_STRING or FETCH_BYTES. */
 const struct fetch *fetch__read(struct arena *arena, enum fetch_op op, const struct fetch *address,
 				uint32_t size, bool user);

@@ -55,6 +55,8 @@ static bool print_number(const struct fetch *fetch, const struct fetch_site *sit
 		if (fetch->address)
 			g_string_append_printf(out, "\\0x%" PRIx64, fetch->address);
 		return fetch->address;
+	case FETCH_GUARDED: /* Whoever decodes the value checks the condition. */
+		return print_number(fetch->left, site, out);
 	case FETCH_MEMORY:
 		return fetch->size == 8 && print_memory(fetch, site, out);
 	default:

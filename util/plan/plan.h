@@ -82,6 +82,8 @@ struct argument {
 	/* In a paired event: fetched by the SITE_CALL. If not, by the return. */
 	bool at_entry;
 	uint8_t saved_count; /* the return needs so many of the call's saved numbers to read it */
+	/* The arguments that bring what it holds elsewhere, such as a struct's strings. */
+	uint32_t first_part, part_count;
 };
 
 struct event {
@@ -112,6 +114,7 @@ struct event {
 	uint32_t user_program; /* which of a BPF object's decides on its hits, from 1; or 0 */
 	const struct argument *arguments;
 	size_t argument_count;
+	size_t part_count; /* the last of the arguments are parts of others, and are never shown */
 	GArray *sites; /* of struct site */
 };
 
@@ -133,6 +136,11 @@ void plan__qualify_events(struct plan *plan);
 
 /* Adds @reason, such as "it shares its code with g", to any that @event has. */
 void event__mark_inexact(struct event *event, struct arena *arena, const char *reason);
+
+static inline size_t event__shown_count(const struct event *event)
+{
+	return event->argument_count - event->part_count;
+}
 
 /* Returns the index of the argument called @name, or -1. */
 int event__find_argument(const struct event *event, const char *name);

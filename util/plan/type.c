@@ -3,6 +3,13 @@
 const struct type type__x64 = { .size = 8, .is_hex = true };
 const struct type type__string = { .kind = TYPE_STRING };
 
+int enumerator__compare(const void *left, const void *right)
+{
+	const struct enumerator *a = left, *b = right;
+
+	return (a->value > b->value) - (a->value < b->value);
+}
+
 uint64_t type__normalize(const struct type *type, uint64_t bits)
 {
 	const unsigned int spare = type->size && type->size < 8 ? 64 - type->size * 8 : 0;

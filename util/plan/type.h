@@ -18,6 +18,7 @@ enum type_kind {
 	TYPE_STRING,
 	TYPE_ARRAY,
 	TYPE_STRUCT, /* or a union */
+	TYPE_PART, /* @size bytes that stand for the value's part @count, which is an @element */
 };
 
 enum {
@@ -43,6 +44,17 @@ enum {
 struct enumerator {
 	const char *name;
 	int64_t value;
+};
+
+/* Orders them by value. */
+int enumerator__compare(const void *left, const void *right);
+
+/* The parts of a Go interface. */
+enum {
+	/* 0 for nil. Its type is an enum from each INTERFACE_TYPE to a text such as "{2}: {3}". */
+	INTERFACE_TABLE,
+	INTERFACE_TYPE, /* an enum of the dynamic types, in order */
+	INTERFACE_MEMBERS, /* the first that such a text names */
 };
 
 /* A Rust enum is a struct with at most one tag, which comes first, and then its variants. */
@@ -79,6 +91,9 @@ struct type {
 	bool is_exact; /* an open array whose values end with no padding */
 	bool is_open; /* an array that is as long as each value says, up to @count */
 	bool is_counted; /* an open array that is known to hold elements, and not text */
+	bool is_interface; /* a string that describes a Go interface, and is empty for nil */
+	bool has_parts; /* its values are joined to them: see hit/parts.h */
+	uint32_t part_stride; /* by how much the numbers of an element's parts exceed the last's */
 	enum notation notation;
 	const char *separator; /* between flags, or a device's numbers; NULL for the usual */
 };

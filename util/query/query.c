@@ -100,7 +100,7 @@ static bool is_address(const struct expr *operand)
 
 static bool find_enumerator(const struct event *event, const char *name, struct expr *ret)
 {
-	for (size_t i = 0; i < event->argument_count; i++) {
+	for (size_t i = 0; i < event__shown_count(event); i++) {
 		const struct type *type = event->arguments[i].type;
 
 		for (size_t j = 0; type->kind == TYPE_ENUM && j < type->count; j++) {
@@ -121,7 +121,7 @@ static struct expr find_constant(const struct event *event, const struct expr *n
 	if (!find_enumerator(event, name->text, &node)) {
 		node.number = strcmp(name->text, "true") == 0 ? 1 : errno__from_name(name->text);
 		if (!node.number && strcmp(name->text, "false") != 0 &&
-		    strcmp(name->text, "NULL") != 0)
+		    strcmp(name->text, "NULL") != 0 && strcmp(name->text, "nil") != 0)
 			return never;
 	}
 	return node;
@@ -225,6 +225,8 @@ static void fit_constant(struct expr *test, const struct expr *operand, struct e
 
 	if (!type)
 		return;
+	if (other->op == EXPR_NUMBER && !other->number && type->is_interface)
+		*other = (struct expr){ EXPR_STRING, EXPR_STRINGS, .text = "" };
 	if (other->op == EXPR_STRING && type->kind == TYPE_CHAR && strlen(other->text) == 1)
 		*other = (struct expr){ EXPR_NUMBER, .is_signed = type->is_signed,
 					.number = type__normalize(type, (uint8_t)*other->text) };
@@ -335,7 +337,7 @@ static error_result struct error *unknown_name(const struct plan *plan, const ch
 	g_autofree char *list = NULL;
 
 	ptr_array_for_each (const struct event, event, plan->events) {
-		for (size_t i = 0; i < event->argument_count; i++) {
+		for (size_t i = 0; i < event__shown_count(event); i++) {
 			char *known = (char *)event->arguments[i].name;
 
 			suggestions__offer(suggestions, known);

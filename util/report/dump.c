@@ -26,7 +26,7 @@ static void dump__sample(struct dump *dump, const struct hit *hit)
 		return;
 	g_string_append_c(dump->text, ' ');
 	event__print_name(hit->event, false, dump->text);
-	for (size_t i = 0; i < hit->event->argument_count; i++) {
+	for (size_t i = 0; i < event__shown_count(hit->event); i++) {
 		g_string_append_c(dump->text, ' ');
 		hit__print_argument(hit, i, false, &as_text, dump->text);
 	}

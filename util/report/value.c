@@ -8,6 +8,7 @@
 
 #include "util/base/errno_name.h"
 #include "util/hit/notation.h"
+#include "util/hit/parts.h"
 #include "util/hit/value.h"
 #include "util/report/format.h"
 #include "util/symbolize/symbolizer.h"
@@ -16,6 +17,8 @@ struct value_printer {
 	GString *out;
 	bool json;
 	struct symbolizer *symbolizer;
+	struct value joined; /* the value, if it has parts */
+	size_t first_part; /* from which the element at hand numbers its own */
 };
 
 static void print_integer(const struct value_printer *printer, const struct type *type,
@@ -141,6 +144,17 @@ struct value_bytes {
 static void print_part(const struct value_printer *printer, const struct value_bytes *whole,
 		       const struct member *part);
 
+static void print_element(const struct value_printer *printer, const struct value_bytes *whole,
+			  const struct type *array, uint64_t offset, size_t index)
+{
+	struct value_printer shifted = *printer;
+
+	shifted.first_part += index * array->part_stride;
+	print_part(&shifted, whole,
+		   &(struct member){ .type = array->element,
+				     .bit_offset = offset + 8 * index * array->element->size });
+}
+
 static void print_separator(const struct value_printer *printer, bool *is_first)
 {
 	if (!*is_first)
@@ -179,7 +193,6 @@ static bool is_text(const char *bytes, size_t size)
 static void print_array(const struct value_printer *printer, const struct value_bytes *whole,
 			const struct type *type, uint64_t offset)
 {
-	struct member element = { .type = type->element, .bit_offset = offset };
 	bool is_first = true;
 
 	if (type->element->kind == TYPE_CHAR && type->element->size == 1 &&
@@ -192,11 +205,10 @@ static void print_array(const struct value_printer *printer, const struct value_
 	}
 	g_string_append_c(printer->out, '[');
 	for (size_t i = 0; i < type->count && type->element->size; i++) {
-		if (ends_before(printer, whole, element.bit_offset, &is_first))
+		if (ends_before(printer, whole, offset + 8 * i * type->element->size, &is_first))
 			break;
 		print_separator(printer, &is_first);
-		print_part(printer, whole, &element);
-		element.bit_offset += 8ULL * type->element->size;
+		print_element(printer, whole, type, offset, i);
 	}
 	g_string_append_c(printer->out, ']');
 }
@@ -312,7 +324,14 @@ static void print_part(const struct value_printer *printer, const struct value_b
 	const uint64_t width = part->bit_size ?: 8ULL * type->size;
 	bool is_first = true;
 
-	if (type->kind == TYPE_ARRAY) {
+	if (type->kind == TYPE_PART) {
+		const struct value piece = value__piece(
+			&printer->joined, 1 + printer->first_part + type->count, type->element);
+
+		value__print(&piece, type->element,
+			     &(struct value_style){ printer->json, printer->symbolizer },
+			     printer->out);
+	} else if (type->kind == TYPE_ARRAY) {
 		print_array(printer, whole, type, part->bit_offset);
 	} else if (type__has_variants(type)) {
 		print_variant(printer, whole, type, part->bit_offset);
@@ -345,19 +364,18 @@ static bool is_sent_text(const char *bytes, size_t size)
 }
 
 static void print_counted(const struct value_printer *printer, const struct value *value,
-			  const struct type *element)
+			  const struct type *type)
 {
 	const struct value_bytes whole = { value->bytes, 8ULL * value->size };
+	const size_t count = type->element->size ? value->size / type->element->size : 0;
 	bool is_first = true;
 
 	g_string_append_c(printer->out, '[');
-	for (size_t at = 0; element->size && at + element->size <= value->size;
-	     at += element->size) {
+	for (size_t i = 0; i < MIN(count, type->count); i++) {
 		print_separator(printer, &is_first);
-		print_part(printer, &whole,
-			   &(struct member){ .type = element, .bit_offset = 8 * at });
+		print_element(printer, &whole, type, 0, i);
 	}
-	if (value->is_cut)
+	if (value->is_cut || count > type->count)
 		ends_before(printer, &whole, whole.bit_count, &is_first);
 	g_string_append_c(printer->out, ']');
 }
@@ -395,7 +413,7 @@ static void print_open_array(const struct value_printer *printer, const struct v
 	if (type->element->kind == TYPE_STRING)
 		print_strings(printer, value);
 	else if (type->is_counted)
-		print_counted(printer, value, type->element);
+		print_counted(printer, value, type);
 	else if (type->element->size == 1 && is_sent_text(value->bytes, value->size) &&
 		 (!type->is_exact || strlen(value->bytes) + 1 == value->size))
 		print_string(printer, value->bytes, strlen(value->bytes));
@@ -407,9 +425,15 @@ static void print_open_array(const struct value_printer *printer, const struct v
 void value__print(const struct value *value, const struct type *type,
 		  const struct value_style *style, GString *out)
 {
-	const struct value_printer printer = { out, style->json, style->symbolizer };
+	struct value_printer printer = { out, style->json, style->symbolizer };
 	const char *error_name = style->json ? NULL : value__error_name(value, type);
+	struct value own;
 
+	if (type->has_parts && value->state == VALUE_OK) {
+		printer.joined = *value;
+		own = value__piece(value, 0, type);
+		value = &own;
+	}
 	if (value->state != VALUE_OK) {
 		format__text(out, style->json			? "null"
 				  : value->state == VALUE_FAULT ? "(fault)"
@@ -423,6 +447,8 @@ void value__print(const struct value *value, const struct type *type,
 		print_scalar(&printer, type, value->number);
 	} else if (print_notation(&printer, type, value)) {
 		return;
+	} else if (type->is_interface && !value->size) {
+		format__text(out, style->json ? "null" : "nil");
 	} else if (type->kind == TYPE_STRING) {
 		(type->is_hex ? print_hex_bytes : print_string)(&printer, value->bytes,
 								value->size);

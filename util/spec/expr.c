@@ -631,5 +631,5 @@ bool expr__has(const struct expr *expr, enum expr_op op)
 bool expr__find_constant(const char *name, uint64_t *ret)
 {
 	*ret = strcmp(name, "true") ? (uint64_t)errno__from_name(name) : 1;
-	return *ret || !strcmp(name, "false") || !strcmp(name, "NULL");
+	return *ret || !strcmp(name, "false") || !strcmp(name, "NULL") || !strcmp(name, "nil");
 }

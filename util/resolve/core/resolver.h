@@ -33,6 +33,7 @@ struct resolver {
 	/* Each is made on first use. */
 	const struct plan_target *plan_target;
 	GHashTable *btf_names;
+	const struct go_types *go_types;
 	struct link_map *link_map; /* shared with the resolvers of its other files */
 	struct references *references;
 };

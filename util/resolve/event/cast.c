@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "util/resolve/event/parts.h"
 #include "util/resolve/event/resolved_arg.h"
 
 static const struct fetch *read_block(struct arena *arena, const struct typed_object *object,
@@ -91,7 +92,7 @@ static uint64_t used_bytes(const struct type *type, uint64_t offset, uint64_t si
 {
 	uint64_t mask = 0;
 
-	if (type->kind != TYPE_STRUCT)
+	if (type->kind != TYPE_STRUCT && type->kind != TYPE_PART)
 		for (uint64_t at = offset; at < MIN(offset + size, 64); at++)
 			mask |= 1ULL << at;
 	for (size_t i = 0; type->kind == TYPE_STRUCT && i < type->count; i++) {
@@ -415,7 +416,8 @@ struct error *resolved_arg__of_object(struct resolver *resolver, const struct ty
 {
 	struct arena *arena = resolver->arena;
 	struct typed_object object = *given;
-	const bool is_typed = object.type.source || object.type.kind == CTYPE_FLOAT;
+	const bool is_typed = object.type.source || object.type.kind == CTYPE_FLOAT ||
+			      object.type.kind == CTYPE_CHAR;
 	const struct type *type;
 
 	if (cast && cast->kind >= CAST_HEX)
@@ -423,11 +425,15 @@ struct error *resolved_arg__of_object(struct resolver *resolver, const struct ty
 	if (cast && cast->kind == CAST_STRING &&
 	    (cast->is_open || (cast->count && resolver->options->live)))
 		return cast_to_strings(resolver, object, cast, resolved);
+	if (resolver->options->live && (!cast || cast->kind == CAST_STRING) &&
+	    resolved_arg__of_idiom(resolver, &object, cast, resolved))
+		return NULL;
 	if (!cast && resolver->options->live && is_c_string(&object.type)) {
 		type = &type__string;
 	} else if (!cast && resolver->options->live && is_typed) {
 		ctype__complete(resolver, &object.type);
-		type = ctype__to_plan(resolver, &object.type);
+		type = resolved_arg__add_parts(resolver, &object,
+					       ctype__to_plan(resolver, &object.type), resolved);
 	} else if (!cast) {
 		type = integer_type(arena, &object.type, object.type.is_signed,
 				    is_typed && !object.type.is_signed);

@@ -71,7 +71,8 @@ static GPtrArray *make_signature(const struct resolver *resolver, const struct c
 		else if (resolved->type)
 			g_string_printf(word, "%s:%d%d:", resolved->name, resolved->after_call,
 					resolved->saved_count);
-		if (resolved->type && resolver->options->live)
+		/* The type of a part follows from its owner's. */
+		if (resolved->type && resolver->options->live && !resolved->is_part)
 			describe_type(resolved->type, word);
 		g_ptr_array_add(words, g_string_free(word, false));
 	}
@@ -125,12 +126,18 @@ static struct event *add_event(struct event_builder *builder, const struct candi
 	event->is_paired = candidate->is_paired;
 	event->from_glob = spec__is_glob(builder->spec);
 	event->arguments = arguments;
-	array_for_each (const struct resolved_arg, resolved, candidate->resolved_args)
-		if (is_listed(resolver, resolved))
-			arguments[event->argument_count++] =
-				(struct argument){ resolved->name, resolved->type ?: &type__x64,
-						   candidate->is_paired && !resolved->after_call,
-						   resolved->saved_count };
+	array_for_each (const struct resolved_arg, resolved, candidate->resolved_args) {
+		if (!is_listed(resolver, resolved))
+			continue;
+		arguments[event->argument_count++] =
+			(struct argument){ resolved->name,
+					   resolved->type ?: &type__x64,
+					   candidate->is_paired && !resolved->after_call,
+					   resolved->saved_count,
+					   resolved->first_part,
+					   resolved->parts ? resolved->parts->len : 0 };
+		event->part_count += resolved->is_part;
+	}
 	return event;
 }
 
@@ -258,11 +265,11 @@ static struct error *add_candidate(struct event_builder *builder, const struct c
 	struct event *event = find_event(builder, candidate);
 	const uint32_t copy = candidate->is_paired ? event->sites->len : 0;
 
-	if (event->argument_count > SPEC_ARG_LIMIT)
+	if (event__shown_count(event) > SPEC_ARG_LIMIT)
 		return error__new(
 			ERROR_TOO_BIG,
 			"%s has %zu arguments, and the limit is %d. Name the ones that you need.",
-			event->name, event->argument_count, SPEC_ARG_LIMIT);
+			event->name, event__shown_count(event), SPEC_ARG_LIMIT);
 	if (candidate->srcloc.sharers)
 		add_sharers(builder, event, candidate->srcloc.sharers);
 	for (struct site *site = candidate->sites; site < candidate->sites + candidate->site_count;

@@ -18,6 +18,12 @@ struct resolved_arg {
 	uint8_t saved_count; /* as in struct argument */
 	bool is_operand; /* of a marker */
 
+	/* See parts.h: */
+	const GArray *parts; /* of struct resolved_arg; or NULL */
+	const struct typed_object *interface; /* the Go interface that it is; or NULL */
+	uint32_t first_part;
+	bool is_part;
+
 	/* For a kept event: */
 	const char *cast; /* the tracefs type */
 	bool is_verbatim; /* the kernel gets the text as it was typed */

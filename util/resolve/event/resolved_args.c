@@ -2,7 +2,9 @@
 #include <string.h>
 
 #include "util/resolve/event/naming.h"
+#include "util/resolve/event/parts.h"
 #include "util/resolve/event/resolved_arg.h"
+#include "util/resolve/value/go.h"
 
 struct arg_collector {
 	const struct eval_context *eval;
@@ -107,7 +109,14 @@ static struct error *find_leaf(void *context, const struct expr *leaf, struct ty
 {
 	struct arg_collector *collector = context;
 	const struct typed_object *operand = find_operand(collector, leaf);
+	struct expr result = { EXPR_RESULT, .source = leaf->source };
 
+	/* Go's results may have names. */
+	if (leaf->op == EXPR_NAME && collector->role != SITE_PLAIN &&
+	    collector->eval->resolver->options->live)
+		result.number = go__result_number(collector->eval->srcloc, leaf->text);
+	if (result.number)
+		leaf = &result;
 	if (operand) {
 		*ret = *operand;
 	} else if (leaf->op == EXPR_NAME) {
@@ -265,6 +274,7 @@ struct error *resolved_args__collect(const struct eval_context *eval, const stru
 	struct arg_collector collector = { eval, spec, role, .resolved_args = resolved_args };
 	struct error *err = collect(&collector);
 
+	resolved_args__append_parts(eval, resolved_args);
 	g_clear_pointer(&collector.operands, g_array_unref);
 
 	g_clear_pointer(&collector.variables, g_array_unref);

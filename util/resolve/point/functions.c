@@ -569,6 +569,19 @@ static void request_by_name(struct instances *instances, struct pass *functions,
 		pass__add(functions, name, request);
 }
 
+static void request_go_instances(struct instances *instances, struct pass *functions,
+				 struct pass *symbols)
+{
+	const char *name = instances->query->point->name;
+	const struct name_request request = { instances, name, FOR_NAME };
+	g_auto(GStrv) globs = name__go_instance_globs(name);
+
+	for (char **glob = globs; *glob; glob++) {
+		pass__add(functions, *glob, request);
+		pass__add(symbols, *glob, request);
+	}
+}
+
 /* The slower searches, for the few names that the first pass leaves open. */
 static void request_the_rest(struct instances *instances, struct pass *functions,
 			     struct pass *symbols)
@@ -584,8 +597,11 @@ static void request_the_rest(struct instances *instances, struct pass *functions
 	if (instances->has_dwarf || instances->query->symbols_suffice || name__is_qualified(name))
 		return;
 	request_clones(instances, symbols);
-	if (!instances->resolver->in_kernel && !instances->query->srclocs->len)
-		request_qualified(instances, name, NULL, symbols);
+	if (instances->resolver->in_kernel || instances->query->srclocs->len)
+		return;
+	request_qualified(instances, name, NULL, symbols);
+	if (strchr(name, '.'))
+		request_go_instances(instances, functions, symbols);
 }
 
 static struct error *search(struct resolver *resolver, GPtrArray *all, Dwarf_Die *only_unit,

@@ -68,6 +68,17 @@ char *name__mangled_glob(const char *last_word)
 	return g_strdup_printf("_[ZR]*%s*", word);
 }
 
+char **name__go_instance_globs(const char *name)
+{
+	const char *dot = strrchr(name, '.');
+	const int receiver = (int)(dot - name) - (dot > name && dot[-1] == ')');
+	char **globs = g_new0(char *, 3);
+
+	globs[0] = g_strconcat(name, "\\[*\\]", NULL);
+	globs[1] = g_strdup_printf("%.*s\\[*\\]%s", receiver, name, name + receiver);
+	return globs;
+}
+
 /* A name matches from any of its scopes on, so K::get finds ns::K::get. */
 static bool matches_tail(const char *glob, const char *name)
 {

@@ -17,3 +17,9 @@ bool name__matches_function(const char *glob, Dwarf_Die *function);
 bool symbol__is_part(const char *name);
 /* Whether @name is that of a whole instance, made for some callers: f.isra.0, f.constprop.1. */
 bool symbol__is_clone(const char *name);
+
+/*
+ * Go names each instance of a generic by its arguments: main.Map[int], main.(*List[int]).Push.
+ * Returns the globs for those of @name, which has a dot, for the caller to free.
+ */
+char **name__go_instance_globs(const char *name);

@@ -3,6 +3,7 @@
 
 #include "util/resolve/dwarf/die.h"
 #include "util/resolve/value/ctype.h"
+#include "util/resolve/value/idiom.h"
 
 static const struct ctype_source dwarf_source;
 
@@ -132,6 +133,8 @@ static struct ctype describe(Dwarf_Die die, unsigned int dimension, int depth)
 	} else if (die__is_struct(&type.die)) {
 		type.kind = CTYPE_STRUCT;
 		type.is_declaration = dwarf_hasattr(&type.die, DW_AT_declaration);
+		if (type.is_declaration)
+			type.size = idiom__declared_size(&type);
 	} else if (tag == DW_TAG_pointer_type || tag == DW_TAG_unspecified_type) {
 		type.kind = CTYPE_POINTER;
 		type.size = sizeof(uint64_t);

@@ -7,6 +7,8 @@
 #include "util/base/suggest.h"
 #include "util/plan/arithmetic.h"
 #include "util/resolve/value/globals.h"
+#include "util/resolve/value/go.h"
+#include "util/resolve/value/idiom.h"
 #include "util/resolve/value/lookup.h"
 #include "util/resolve/value/operators.h"
 
@@ -190,6 +192,29 @@ struct expression_walk {
 	bool follows_pointers; /* before a member or an array's index, as Go and Rust do */
 };
 
+static bool has_member(struct resolver *resolver, struct ctype type, const char *name)
+{
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	struct ctype_field field;
+
+	ctype__complete(resolver, &type);
+	return find_member(resolver, &type, name, 0, names, &field);
+}
+
+/* Go and Rust look for a member through any pointers, smart ones too. */
+static void seek_member(const struct expression_walk *walk, const char *name,
+			struct typed_object *object)
+{
+	for (int depth = 0; walk->follows_pointers && depth < NESTING_LIMIT; depth++) {
+		if (object->type.kind == CTYPE_POINTER)
+			typed_object__dereference(walk->resolver, object, walk->user);
+		else if (has_member(walk->resolver, object->type, name) ||
+			 (!strcmp(name, "len") && idiom__of(walk->resolver, object).count) ||
+			 !idiom__dereference(walk->resolver, object))
+			return;
+	}
+}
+
 /* @index is that of an EXPR_INDEX. */
 static struct error *take_step(struct expression_walk *walk, const struct expr *step,
 			       const struct fetch *index, struct typed_object *object)
@@ -202,6 +227,10 @@ static struct error *take_step(struct expression_walk *walk, const struct expr *
 			ERROR_SPEC,
 			"%s has no known type. Cast it, as in ((struct NAME *)%s)->MEMBER or *(int *)%s.",
 			owner, owner, owner);
+	if (step->op == EXPR_INDEX
+		    ? idiom__index(walk->resolver, object, index)
+		    : step->op == EXPR_DEREFERENCE && idiom__dereference(walk->resolver, object))
+		return NULL;
 	if (step->op == EXPR_INDEX && is_pointer && walk->follows_pointers &&
 	    ctype__inner(&object->type).kind == CTYPE_ARRAY)
 		typed_object__dereference(walk->resolver, object, walk->user);
@@ -212,16 +241,21 @@ static struct error *take_step(struct expression_walk *walk, const struct expr *
 	if (is_pointer && step->op == EXPR_DOT && !walk->follows_pointers)
 		return error__new(ERROR_SPEC, "Semantic error: %s must be referred by '->'",
 				  step->text);
-	if (object->type.kind == CTYPE_STRUCT && step->op == EXPR_ARROW)
+	if (object->type.kind == CTYPE_STRUCT && step->op == EXPR_ARROW &&
+	    !idiom__dereference(walk->resolver, object))
 		return error__new(ERROR_SPEC, "Semantic error: %s must be referred by '.'",
 				  step->text);
 	if (is_pointer)
 		typed_object__dereference(walk->resolver, object, walk->user);
 	else if (object->type.kind == CTYPE_ARRAY && step->op == EXPR_ARROW)
 		object->type = ctype__inner(&object->type);
+	seek_member(walk, step->text, object);
 	if (object->type.kind != CTYPE_STRUCT)
 		return error__new(ERROR_SPEC, "%s is not a data structure nor a union.", owner);
 	walk->owner = step->text;
+	if (!strcmp(step->text, "len") && !has_member(walk->resolver, object->type, "len") &&
+	    idiom__length(walk->resolver, object))
+		return NULL;
 	return enter_member(walk->resolver, owner, step->text, object);
 }
 
@@ -289,6 +323,8 @@ struct error *typed_object__of_name(const struct eval_context *eval, const GArra
 		*ret = typed_object__of_variable(eval, variable);
 		return NULL;
 	}
+	if (!strcmp(name + (*name == '$'), "goroutine") && go__goroutine(eval, ret))
+		return NULL;
 	if (lookup__undescribed(eval, name, ret) || lookup__constant(eval, name, ret)) {
 		ret->is_global = true;
 		return NULL;

@@ -36,6 +36,20 @@ const struct location *location__join(struct arena *arena, const struct location
 						       .rest = rest });
 }
 
+const struct location *location__guard(struct arena *arena, const struct location *location,
+				       const struct fetch *condition)
+{
+	struct location guarded = *location;
+
+	if (location->fetch)
+		guarded.fetch = fetch__guard(arena, location->fetch, condition);
+	if (location->part)
+		guarded.part = location__guard(arena, location->part, condition);
+	if (location->rest)
+		guarded.rest = location__guard(arena, location->rest, condition);
+	return location__new(arena, guarded);
+}
+
 bool location__is_nowhere(const struct location *location)
 {
 	for (; location->kind == LOCATION_PIECES; location = location->rest)

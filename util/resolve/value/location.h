@@ -38,6 +38,10 @@ const struct location *location__nowhere(struct arena *arena, const char *why);
 const struct location *location__join(struct arena *arena, const struct location *part,
 				      uint64_t bits, const struct location *rest);
 
+/* The same object, but a read of it faults unless @condition is true. */
+const struct location *location__guard(struct arena *arena, const struct location *location,
+				       const struct fetch *condition);
+
 /* Whether no piece of the object can be had. */
 bool location__is_nowhere(const struct location *location);
 

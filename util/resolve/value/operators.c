@@ -26,7 +26,7 @@ bool typed_object__is_number(const struct typed_object *object)
 	       (ctype__is_number(&object->type) && object->type.kind != CTYPE_FLOAT);
 }
 
-static const struct fetch *address_of(struct arena *arena, const struct typed_object *object)
+const struct fetch *typed_object__address(struct arena *arena, const struct typed_object *object)
 {
 	uint64_t offset = object->bit_offset;
 	const struct location *location =
@@ -43,7 +43,7 @@ const struct fetch *typed_object__number(struct resolver *resolver,
 					 const struct typed_object *object)
 {
 	if (object->type.kind == CTYPE_ARRAY)
-		return address_of(resolver->arena, object);
+		return typed_object__address(resolver->arena, object);
 	return location__read(resolver->arena, object->location, object->bit_offset,
 			      (unsigned int)MIN(object->bit_size ?: object->type.size * 8, 64),
 			      object->type.is_signed, true);
@@ -68,7 +68,7 @@ struct error *typed_object__take_address(struct resolver *resolver, const struct
 		return error__new(ERROR_SPEC, "%s is a bitfield, and so has no address.",
 				  expr->left->source);
 	*object = typed_object__of_value(resolver, ctype__pointer(resolver, &object->type),
-					 address_of(resolver->arena, object));
+					 typed_object__address(resolver->arena, object));
 	return NULL;
 }
 

@@ -12,6 +12,9 @@ bool typed_object__is_number(const struct typed_object *object);
 const struct fetch *typed_object__number(struct resolver *resolver,
 					 const struct typed_object *object);
 
+/* Unavailable if @object is not in memory. */
+const struct fetch *typed_object__address(struct arena *arena, const struct typed_object *object);
+
 /* Each replaces @object, which is the left operand of @expr, with the result. */
 must_check struct error *typed_object__take_address(struct resolver *resolver,
 						    const struct expr *expr,

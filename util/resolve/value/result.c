@@ -10,6 +10,7 @@
 #include "util/resolve/code/prologue.h"
 #include "util/resolve/dwarf/die.h"
 #include "util/resolve/value/ctype.h"
+#include "util/resolve/value/go.h"
 
 struct result_layout {
 	enum result_class class;
@@ -88,6 +89,9 @@ static enum triviality class_triviality(struct resolver *resolver, struct ctype 
 	enum triviality triviality;
 	uint64_t stated;
 
+	/* Only std::string has a size without a definition. */
+	if (type.is_declaration && type.size)
+		return NOT_TRIVIAL;
 	ctype__complete(resolver, &type);
 	if (depth > NESTING_LIMIT || type.is_declaration)
 		return TRIVIALITY_UNKNOWN;
@@ -475,21 +479,14 @@ static const struct location *go_locate(struct go_assignment *used, const struct
 static void list_go_results(struct resolver *resolver, Dwarf_Die *function, const char *symbol,
 			    GArray *results)
 {
-	const bool uses_registers =
-		strstr(die__producer(function), "regabi") && !g_str_has_suffix(symbol, ".abi0");
-	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	const bool uses_registers = go__uses_registers(function, symbol);
+	g_autoptr(GArray) entries = go__results(function);
 	struct go_assignment used = { resolver };
 
-	die_for_each_child (child, function) {
+	array_for_each (Dwarf_Die, child, entries) {
 		const char *name = dwarf_diename(child) ?: "";
 		struct typed_object result = { 0 };
 
-		/* A function that defers may list a result twice. */
-		if (dwarf_tag(child) != DW_TAG_formal_parameter ||
-		    !die__flag(child, DW_AT_variable_parameter) ||
-		    g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
-			continue;
-		g_ptr_array_add(names, (void *)name);
 		result.type = ctype__of_die(child);
 		if (*name == '&')
 			result.type = ctype__inner(&result.type);

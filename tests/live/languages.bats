@@ -1,0 +1,95 @@
+# The values of Go, Rust and C++, against what the programs print themselves.
+# shellcheck disable=SC2016 # $retval is probe's
+load ../lib/common
+load ../lib/live
+
+setup() {
+	cd "$FIXTURES/languages" || return
+	own=$BATS_TEST_TMPDIR/own
+}
+
+# Leaves an event and its values, without the name of a Go package or the time of a call.
+strip_hits() {
+	sed -E 's/^[^:]*:(main_)?//; s/ <[0-9.]+ .?s>$//' "$OUT"
+}
+
+# hits_of PROGRAM OPTION...: what --trace shows. The program's output goes to $own.
+hits_of() {
+	"$PROBE" -x "./$1" "${@:2}" --trace -o "$OUT" -- "./$1" >"$own" 2>"$ERR" || cat "$ERR"
+	strip_hits
+}
+
+assert_as_printed() {
+	local hits
+	hits=$(hits_of "$@")
+	assert_equal "$hits" "$(<"$own")"
+}
+
+go_probes=()
+for name in text numbers words job standard other; do
+	go_probes+=(-a "main.$name v")
+done
+
+@test "Go's strings, slices, interfaces and errors" {
+	assert_as_printed go-O0 "${go_probes[@]}"
+	assert_as_printed go-O2 "${go_probes[@]}"
+}
+
+@test "a recording has the values, and not their parts" {
+	local data=$BATS_TEST_TMPDIR/data
+	"$PROBE" -x ./go-O2 "${go_probes[@]}" --record "$data" -- ./go-O2 >"$own" 2>"$ERR"
+	"$PROBE" --replay "$data" --trace -o "$OUT"
+	assert_equal "$(strip_hits)" "$(<"$own")"
+	"$PROBE" --replay "$data" --trace --json -o "$OUT"
+	assert_contains "$(hit_values)" 'main_standard {"v":null}'
+	assert_contains "$(hit_values)" \
+		'main_job {"v":{"id":7,"name":"north","tags":["up"],"err":"*errors.errorString: EOF"}}'
+}
+
+@test "a huge or negative length, or a wild pointer, gives a cut or a fault" {
+	assert_matches "$(hits_of go-O2 -a 'main.odd s many')" '^odd s="a{1000}a*"\.\.\. many=\[("", ){16}\.\.\.]
+odd s="" many=\[]
+odd s=\(fault\) many=\[]$'
+}
+
+@test "Rust's strings, slices, vectors and enums that hold them" {
+	local name probes=()
+	for name in text string string_ref slice vector strings boxed shared shared_slice \
+		shared_string maybe maybe_string result path; do
+		probes+=(-a "values::$name v")
+	done
+	for name in rust-O0 rust-O2; do
+		assert_equal "$(hits_of "$name" "${probes[@]}")" "$(grep -v ^pointers "$own")"
+	done
+}
+
+@test "C++'s strings, vectors, spans and optionals, from each compiler and library" {
+	local program
+	for program in cxx-*; do
+		assert_equal "$(hits_of "$program" -a 'v_* v')" "$(grep -v ^pointers "$own")"
+	done
+}
+
+@test "a type that only looks like a known one is a plain struct" {
+	assert_matches "$(hits_of cxx-gcc-O2 -a 'plain mine bits')" \
+		'^plain mine=\{_M_start=0x0, _M_finish=0x0} bits=\{_M_impl='
+}
+
+@test "an expression follows smart pointers, and indexes within bounds" {
+	local program
+	for program in cxx-gcc-O0 cxx-clang-O2 cxx-libcxx-O2; do
+		assert_equal "$(hits_of "$program" -a 'pointers u=u->id s=s->name n=v.len at=v[1] past=v[3] o=o->id')" \
+			"$(grep ^pointers "$own")"
+	done
+	assert_equal "$(hits_of rust-O0 -a 'pointers=values::pointers:1 b=b.id r=r->name a=a.id n=v.len last=v[v.len-1].name')" \
+		"$(grep ^pointers "$own")"
+}
+
+@test "Go's named results, nil, generics and goroutines" {
+	assert_equal "$(hits_of go-O2 -a 'main.parse%return s n err' --if 'err == nil')" \
+		'parse__return s="12" n=12 err=nil'
+	assert_equal "$(hits_of go-O2 -a 'main.parse%return s err' --if 'err != nil' | cut -d' ' -f2)" 's="zz"'
+	assert_equal "$(hits_of go-O2 -a 'main.First list' -a 'main.(*Stack).Push item' | grep -oE '(list|item)=.*')" \
+		$'list=[8, 9]\nlist=["a"]\nitem=3'
+	assert_matches "$(hits_of go-O2 -a 'main.worker id goroutine' | awk -F'[ =]' '{ print $3 == $5 && $3 > 1 }')" $'^1\n1$'
+}
