@@ -114,6 +114,10 @@ static void subjects__leave_out_own(struct subjects *subjects, const struct opti
 
 	subjects->own = output_readers__find(
 		prints_hits && may_be_traced && !options->output ? STDOUT_FILENO : -1);
+	array_for_each (const pid_t, named, subjects->pids)
+		for (guint i = subjects->own->len; i--;)
+			if (g_array_index(subjects->own, pid_t, i) == *named)
+				g_array_remove_index(subjects->own, i);
 	for (size_t i = 1; subjects->traced.kind == TRACED_MACHINE && i < subjects->own->len; i++)
 		log__verbose(&options->log, "Leaving out process %d, which carries the output.",
 			     g_array_index(subjects->own, pid_t, i));

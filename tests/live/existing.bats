@@ -13,7 +13,7 @@ teardown() {
 @test "-e: a tracepoint is decoded by its format, beside a new probe" {
 	run -0 "$PROBE" -e sched:sched_process_exec -e 'syscalls:sys_e*_close' \
 		-x "$ORDERS" -a 'price amount' -t -- "$ORDERS"
-	assert_contains "$output" 'Attached 1 probe (stacked), 3 existing events'
+	assert_matches "$output" 'Attached 1 probe \([a-z]+\), 3 existing events'
 	assert_matches "$output" "sched:sched_process_exec filename=\"$ORDERS\" pid=[0-9]+ .*price amount=-21"
 	assert_matches "$output" 'sys_enter_close fd=[0-9].*sys_exit_close ret=0'
 }

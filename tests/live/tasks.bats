@@ -81,10 +81,13 @@ run_server() {
 
 	mountpoint -q "$CGROUPS" || mount -t cgroup2 none "$CGROUPS"
 	mkdir -p "$CGROUPS/a/b"
-	"$PROBE" "${OWN[@]}" "${KERNEL[@]}" -c --json -o "$OUT" --cgroup /a -- sh -c "$script"
-	assert_equal "$(tally)" '2 2 0'
-	"$PROBE" "${OWN[@]}" "${KERNEL[@]}" -t --json -o "$OUT" --attach stacked --cgroup "$CGROUPS/a" -- sh -c "$script"
-	assert_equal "$(tally)" '2 2 0'
+	"$PROBE" "${OWN[@]}" "${KERNEL[@]}" "${EVENT[@]}" -c --json -o "$OUT" --cgroup /a -- sh -c "$script"
+	assert_equal "$(tally)" '2 2 2 0'
+	# perf itself knows the cgroups only once some controller is enabled.
+	echo +pids >"$CGROUPS/cgroup.subtree_control"
+	"$PROBE" "${OWN[@]}" "${KERNEL[@]}" "${EVENT[@]}" -t --json -o "$OUT" --attach stacked --cgroup "$CGROUPS/a" -- sh -c "$script"
+	assert_equal "$(tally)" '2 2 2 0'
+	echo -pids >"$CGROUPS/cgroup.subtree_control"
 	rmdir "$CGROUPS/a/b" "$CGROUPS/a"
 	run ! "$PROBE" "${OWN[@]}" -c --cgroup a
 	assert_contains "$output" 'There is no cgroup a under'

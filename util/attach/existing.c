@@ -8,6 +8,7 @@
 #include "util/attach/features.h"
 #include "util/attach/keepalive.h"
 #include "util/attach/switches.h"
+#include "util/attach/task_marks.h"
 #include "util/attach/task_samples.h"
 #include "util/base/array.h"
 #include "util/base/glob.h"
@@ -26,6 +27,7 @@ struct existing {
 	const struct event_format *format; /* of a trace event */
 	struct value *values;
 	struct evsel *evsel;
+	struct task_marks *marks; /* or NULL */
 	GArray *counter_fds;
 };
 
@@ -34,6 +36,7 @@ struct existing_set {
 	GPtrArray *all;
 	GHashTable *by_name;
 	struct tracefs *tracefs;
+	struct task_marks *marks; /* or NULL */
 	GStrv available; /* each "GROUP:EVENT" */
 	const char *strings; /* the text of printk_formats */
 };
@@ -73,6 +76,8 @@ static struct error *existing__decode(struct sample_decoder *decoder, const void
 {
 	struct existing *existing = (struct existing *)decoder;
 
+	if (existing->marks && !task_marks__take(existing->marks, &hit->origin))
+		return NULL;
 	hit->event = existing->event;
 	hit->role = existing->event->is_return ? SITE_RETURN : SITE_PLAIN;
 	hit->values = existing->values;
@@ -265,8 +270,28 @@ static enum evsel_scope existing__scope(const struct existing *existing,
 								   : EVSEL_TRACED_TASKS;
 }
 
-static struct error *existing__open(struct existing *existing, const struct attach_options *options)
+/*
+ * perf knows no cgroups if its controller is in a version 1 hierarchy, or as long as no controller
+ * has been enabled in version 2.
+ */
+static struct error *existing__open_marked(struct existing *existing, struct existing_set *set,
+					   const struct perf_event_attr *attr,
+					   struct attachment *attachment)
 {
+	TRY(evsel__open(attachment->options.rings, attr, EVSEL_EVERY_CPU, &existing->decoder,
+			&existing->evsel));
+	if (!existing->format)
+		return NULL;
+	if (!set->marks)
+		TRY(task_marks__new(attachment, &set->marks));
+	existing->marks = set->marks;
+	return task_marks__watch(set->marks, existing->evsel, existing->format->is_probe);
+}
+
+static struct error *existing__open(struct existing *existing, struct existing_set *set,
+				    struct attachment *attachment)
+{
+	const struct attach_options *options = &attachment->options;
 	struct rings *rings = options->rings;
 	struct perf_event_attr attr = rings__attr(rings);
 	struct error *err;
@@ -277,6 +302,10 @@ static struct error *existing__open(struct existing *existing, const struct atta
 	attr.config = existing->attr.config;
 	err = evsel__open(rings, &attr, existing__scope(existing, options->traced),
 			  &existing->decoder, &existing->evsel);
+	if (err && options->traced->cgroup && (err->errnum == ENOENT || err->errnum == EINVAL)) {
+		error__free(err);
+		err = existing__open_marked(existing, set, &attr, attachment);
+	}
 	if (err && err->errnum == EINTR)
 		return error__hint(
 			err, "A user probe cannot be followed while it is enabled in tracefs.");
@@ -348,7 +377,7 @@ struct error *existing_set__open(struct existing_set *set, struct attachment *at
 	if (has_probes)
 		TRY(existing_set__find_shared(set, attachment->options.traced, inherited));
 	ptr_array_for_each (struct existing, existing, set->all) {
-		struct error *err = existing__open(existing, &attachment->options);
+		struct error *err = existing__open(existing, set, attachment);
 
 		if (err)
 			return error__prefix(err, "%s: ", existing->name);

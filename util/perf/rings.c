@@ -285,6 +285,11 @@ static struct error *evsel__open_on(struct evsel *evsel, pid_t tid, int cpu,
 	autoclose int fd = evsel__open_event(evsel, tid, cpu);
 	struct evsel_fd descriptor = { .cpu = cpu, .tid = tid };
 
+	if (fd < 0 && errno == ENOENT && evsel->rings->cgroup >= 0)
+		return error__hint(
+			perf_event__error(errno),
+			"Without BPF, --cgroup needs perf_event as a cgroup2 controller. "
+			"Try --comm or -p.");
 	if (fd < 0) /* A thread may have ended, and a CPU may be offline. */
 		return errno == (tid < 0 ? ENODEV : ESRCH) ? NULL : perf_event__error(errno);
 	if (ioctl(fd, PERF_EVENT_IOC_ID, &descriptor.id) ||
