@@ -64,3 +64,111 @@ run argv=[<64 n>, ...]'
 		'meet port=80 mark=70000 hex=0x50 raw=0x5000 mode=0644 v4=192.0.2.7 v6=2001:db8::1 bytes="c0000207"'
 	assert_contains "$(shown formats -a 'meet *peer')" '{port=443, mark=70000, '
 }
+
+BUFFERS='put buf="north"
+put buf="north\x00up"
+put buf="north"
+put buf="cold,pages"
+put buf="edge"
+put buf=""
+put buf=""
+put buf=(fault)
+put buf=(fault)
+put buf="<4095>y"
+put buf="<4096>"...'
+
+@test "buffers: buf[:len] is that many bytes, and a bad length or pointer gives a cut or a fault" {
+	local way
+	for way in $(user_ways); do
+		assert_equal "$(shown buffers -a 'put buf[:len]' --attach "$way")" "$BUFFERS"
+	done
+	assert_equal "$(shown buffers -a 'put a=$arg1[:$arg2] b=buf[:2] c=buf[:len]:hex' | head -1)" 'put a="north" b="no" c="6e6f727468"'
+}
+
+@test "buffers: other elements make an array" {
+	assert_equal "$(shown arrays -a 'sum numbers[:count] points[:count]' | sed -E 's/(0, ){1024}/<1024>, /; s/(\{x=0, y=0\}, ){512}/<512>, /')" \
+		'sum numbers=[4, -5] points=[{x=1, y=2}, {x=3, y=4}]
+sum numbers=[] points=[]
+sum numbers=[<1024>, ...] points=[<512>, ...]'
+}
+
+@test "buffers: --if and --by see a buffer's whole text, NULs included" {
+	assert_equal "$(rows buffers -a 'put buf[:len] len' --by buf --if 'len > 4 && len < 11 && buf != "cold,pages"')" \
+		$'[1,"north\\u0000up"]\n[2,"north"]'
+	"$PROBE" -x "$PROGRAM" -a 'put buf[:len]' --if 'buf == "north"' --count --json -o "$OUT" -- "$PROGRAM" buffers
+	assert_equal "$(sum_of count)" 2
+}
+
+@test "buffers: a recording keeps them, and perf reads it" {
+	local data=$BATS_TEST_TMPDIR/data
+	"$PROBE" -x "$PROGRAM" -a 'put buf[:len] hex=buf[:2]:hex' -a 'sum numbers[:count]' -a 'run argv:string[]' \
+		-a 'meet *peer peer->mode:oct peer->v4:ip' --trace --record "$data" -o "$OUT" -- \
+		sh -c "for mode in buffers arrays lists formats; do $PROGRAM \$mode; done"
+	assert_equal "$("$PROBE" --replay "$data" --trace)" "$(<"$OUT")"
+	"$(fetch perf)" script -i "$data" >"$OUT"
+	assert_equal "$(wc -l <"$OUT")" 20
+	assert_matches "$(<"$OUT")" 'buf="cold,pages" hex=\{63 6f\}.*mode=0644'
+}
+
+@test "buffers: a return reads through the pointers that its call had" {
+	local compiler expected='get__return buf="filled"
+get__return buf=""
+get_by_jump__return into="olfill"
+get_by_library__return into="pipe"
+advance__return next="ab" after="cdef"
+measure__return before=1 x=7 name="seven"
+nest__return buf="0"
+nest__return buf="11"
+nest__return buf="222"'
+	for compiler in gcc clang unoptimised; do
+		assert_equal "$(PROGRAM=$FIXTURES/buffers-$compiler shown returns -a 'get%return buf[:$retval]' \
+			-a 'get_by_jump%return into[:$retval]' -a 'get_by_library%return into[:$retval]' \
+			-a 'advance%return cursor->next[:$retval] after=cursor->next:string@return' \
+			-a 'measure%return before=out->x out->x@return *name:string@return' -a 'nest%return buf[:$retval]' |
+			sed -E 's/ <[^>]*>$//' | awk '!/^get__return/ || ++seen < 3')" "$expected"
+	done
+}
+
+@test "buffers: so does a return probe, and one in the kernel" {
+	local way
+	for way in $(user_ways); do
+		assert_contains "$(shown returns -a 'get%return data=$arg1[:$retval]' --return-probes --attach "$way")" 'data="filled"'
+	done
+	echo 'eleven long' >"$BATS_TEST_TMPDIR/file"
+	for way in $(kernel_ways); do
+		"$PROBE" -a 'vfs_read%return buf[:$retval]' -a 'vfs_statx%return stat->size@return' --attach "$way" -t -o "$OUT" -- \
+			sh -c "read -r line <$BATS_TEST_TMPDIR/file; test -s $BATS_TEST_TMPDIR/file; head -1 $BATS_TEST_TMPDIR/file"
+		assert_matches "$(<"$OUT")" 'size=12.*buf="eleven long\\n"'
+	done
+}
+
+@test "buffers: without BPF, on an idle module, a buffer has its start" {
+	modprobe dummy numdummies=0
+	"$PROBE" -m dummy -a 'dummy_setup size=((char *)&dev->gso_max_size)[:dev->mem_start+4] none=dev->name[:dev->mem_start] bad=((char *)dev->mem_start)[:4]' \
+		-t -o "$OUT" -- busybox ip link add type dummy
+	rmmod dummy
+	assert_matches "$(<"$OUT")" 'size="\\x00\\x00\\x01\\x00" none="" bad=\(fault\)'
+}
+
+@test "cookbook: nginx's URIs by status" {
+	"$PROBE" -x "$FIXTURES/uri-server" -a 'ngx_http_log_request uri=r->uri.data[:r->uri.len] r->headers_out.status' \
+		--count --by status,uri --json -o "$OUT" -- "$FIXTURES/uri-server"
+	assert_equal "$(jq -c 'select(.by) | [.by.status, .by.uri, .count]' "$OUT" | sort)" \
+		$'[200,"/index.html",2]\n[304,"/index.html",1]\n[404,"/gone",1]'
+}
+
+@test "cookbook: the plain text of a TLS client" {
+	cd "$BATS_TEST_TMPDIR"
+	echo 'attack at dawn' >plan.txt
+	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost -keyout key -out certificate 2>/dev/null
+	openssl s_server -accept 127.0.0.1:4433 -key key -cert certificate -WWW -naccept 1 >log 2>&1 3>&- &
+	server_pid=$!
+	wait_for_line log ACCEPT
+	"$PROBE" -x libssl -a 'SSL_write data=$arg2[:(int)$arg3]' -a 'SSL_read%return data=$arg2[:(int)$retval]' \
+		--trace -o "$OUT" -- curl -sk --noproxy '*' https://127.0.0.1:4433/plan.txt
+	assert_matches "$(<"$OUT")" 'SSL_write data="GET /plan.txt HTTP/1.1\\r\\n.*SSL_read__return data="[^"]*attack at dawn\\n"'
+}
+
+teardown() {
+	end_live_test
+}

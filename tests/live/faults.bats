@@ -131,10 +131,10 @@ occupy_a_site() {
 	assert_equal "$(grep -c '"cpu":1' "$OUT")" 4
 }
 
-@test "faults: where warnings are fatal, a program's strings are cut short of causing one" {
+@test "faults: where warnings are fatal, a program's strings cause none" {
 	echo 1 >/proc/sys/kernel/panic_on_warn
 	"$PROBE" -x "$BUSY" -a 'take a=first:string near_page=+1910(%dx):string second:string' -t -o "$OUT" -- "$BUSY" values
-	assert_matches "$(<"$OUT")" 'a="one".*a=\(fault\).*near_page="x{512}"\.\.\. second="after"'
+	assert_matches "$(<"$OUT")" 'a="one".*a=\(fault\).*near_page="x{4090}" second="after"'
 }
 
 @test "faults: a user without rights is told so" {

@@ -33,7 +33,7 @@ enum {
 	FRAME_REACH = 16 << 10,
 	/* Reads this near each other may share a canary: the kernel warns of too much text. */
 	CANARY_REACH = 64,
-	NULL_PAGE_SIZE = 4096,
+	SMALLEST_PAGE = 4096,
 };
 
 /* In the order that they have in a record. */
@@ -313,6 +313,25 @@ static bool splitter__kernel_string(struct splitter *splitter, struct slot_fetch
 	return true;
 }
 
+/*
+ * tracefs cannot count, so it fetches one chunk whatever the count is. In a program that has no
+ * canary, which would overflow the record if the buffer held a long text.
+ */
+static bool splitter__counted(struct splitter *splitter, struct slot_fetch *node)
+{
+	const struct fetch *fetch = node->fetch;
+	const struct fetch *chunk = fetch__new(
+		splitter->arena, (struct fetch){ FETCH_BYTES, fetch->user, .size = CHUNK_SIZE,
+						 .number = fetch->number, .left = fetch->left });
+	struct slot_fetch *head = splitter__chunks(splitter, chunk, 0, CHUNK_SIZE);
+
+	node->left = head;
+	node->right = splitter__split(splitter, fetch->right);
+	node->base = splitter__split(splitter, fetch->left);
+	return head && node->right && node->base &&
+	       (!splitter->site.in_kernel || splitter__guard(splitter, head));
+}
+
 static bool splitter__operands(struct splitter *splitter, struct slot_fetch *node)
 {
 	node->left = splitter__split(splitter, node->fetch->left);
@@ -328,7 +347,6 @@ static bool splitter__assign(struct splitter *splitter, struct slot_fetch *node)
 
 	switch (fetch->op) {
 	case FETCH_UNAVAILABLE:
-	case FETCH_COUNTED:
 	case FETCH_STRINGS:
 	case FETCH_SAVED:
 	case FETCH_TASK ... FETCH_TASK_WORD:
@@ -348,6 +366,8 @@ static bool splitter__assign(struct splitter *splitter, struct slot_fetch *node)
 	case FETCH_STRING:
 		return splitter->site.in_kernel ? splitter__kernel_string(splitter, node)
 						: splitter__user_string(splitter, node);
+	case FETCH_COUNTED:
+		return splitter__counted(splitter, node);
 	case FETCH_COMM:
 		return splitter__fill(splitter, SLOT_STRING, fetch, &node->slot);
 	default:
@@ -529,7 +549,7 @@ static bool has_faulted(const struct slot_fetch *node, const struct slot_record 
 	uint64_t base, word;
 
 	if (node->base && (!decode_number(node->base, record, &base) ||
-			   base + node->fetch->number < NULL_PAGE_SIZE))
+			   base + node->fetch->number < SMALLEST_PAGE))
 		return true;
 	if (!node->guard)
 		return false;
@@ -627,6 +647,29 @@ static struct value decode_string(const struct slot_fetch *node, const struct sl
 			       .is_cut = loc.length >= KERNEL_STRING_LIMIT };
 }
 
+/* Nothing says whether the next page could be read, so the value is cut where that begins. */
+static struct value decode_counted(const struct slot_fetch *node, const struct slot_record *record)
+{
+	const uint32_t element = node->fetch->size;
+	uint64_t count, address, known;
+
+	if (!decode_number(node->right, record, &count))
+		return fault;
+	if ((int64_t)count <= 0)
+		return (struct value){ .bytes = "" };
+	if (has_faulted(node, record) || has_faulted(node->left, record) ||
+	    !decode_number(node->base, record, &address))
+		return fault;
+	/* A program's failed read gives zeros. */
+	if (!record->slots->in_kernel && is_all_zero(node->left, record))
+		return (struct value){ .state = VALUE_UNAVAILABLE };
+	known = SMALLEST_PAGE - (address + node->fetch->number) % SMALLEST_PAGE;
+	known = MIN(known / 8 * 8, CHUNK_SIZE) / element;
+	return (struct value){ .bytes = slot_record__at(record, node->left->slot),
+			       .size = MIN(count, known) * element,
+			       .is_cut = count > known };
+}
+
 static struct value decode_value(const struct slot_fetch *node, const struct type *type,
 				 const struct slot_record *record, uint8_t *room)
 {
@@ -640,6 +683,8 @@ static struct value decode_value(const struct slot_fetch *node, const struct typ
 	case FETCH_COMM:
 		return node->slot.kind ? decode_string(node, record)
 				       : decode_head(node->left, record);
+	case FETCH_COUNTED:
+		return decode_counted(node, record);
 	case FETCH_BYTES:
 		return decode_bytes(node, record, room);
 	case FETCH_PIECES:

@@ -158,7 +158,7 @@ bool fetch__equal(const struct fetch *a, const struct fetch *b)
 	       fetch__equal(a->left, b->left) && fetch__equal(a->right, b->right);
 }
 
-static bool is_read(const struct fetch *fetch)
+bool fetch__is_read(const struct fetch *fetch)
 {
 	return fetch->op == FETCH_MEMORY || fetch->op == FETCH_STRING || fetch->op == FETCH_BYTES ||
 	       fetch->op == FETCH_COUNTED || fetch->op == FETCH_STRINGS;
@@ -167,7 +167,7 @@ static bool is_read(const struct fetch *fetch)
 bool fetch__computes_address(const struct fetch *fetch)
 {
 	return fetch &&
-	       ((is_read(fetch) && fetch->left->op >= FETCH_BITS) ||
+	       ((fetch__is_read(fetch) && fetch->left->op >= FETCH_BITS) ||
 		(fetch->op >= FETCH_TASK && fetch->op <= FETCH_TASK_WORD) ||
 		fetch__computes_address(fetch->left) || fetch__computes_address(fetch->right));
 }
@@ -180,7 +180,7 @@ bool fetch__has(const struct fetch *fetch, enum fetch_op op)
 
 bool fetch__reads_memory(const struct fetch *fetch)
 {
-	return fetch && (is_read(fetch) || fetch__reads_memory(fetch->left) ||
+	return fetch && (fetch__is_read(fetch) || fetch__reads_memory(fetch->left) ||
 			 fetch__reads_memory(fetch->right));
 }
 

@@ -104,6 +104,8 @@ const struct fetch *fetch__counted(struct arena *arena, const struct fetch *addr
 
 bool fetch__equal(const struct fetch *a, const struct fetch *b);
 bool fetch__has(const struct fetch *fetch, enum fetch_op op);
+/* Whether the node itself reads memory, and whether any in its tree does. */
+bool fetch__is_read(const struct fetch *fetch);
 bool fetch__reads_memory(const struct fetch *fetch);
 /* Whether it reads the task, or at an address that takes arithmetic. tracefs can do neither. */
 bool fetch__computes_address(const struct fetch *fetch);

@@ -12,6 +12,7 @@
 #include "util/resolve/code/return_hazard.h"
 #include "util/resolve/event/candidate.h"
 #include "util/resolve/event/naming.h"
+#include "util/resolve/event/saved.h"
 #include "util/resolve/event/shared_exits.h"
 #include "util/resolve/value/evaluate.h"
 

@@ -4,6 +4,7 @@
 
 #include "util/resolve/event/parts.h"
 #include "util/resolve/event/resolved_arg.h"
+#include "util/resolve/value/idiom.h"
 
 static const struct fetch *read_block(struct arena *arena, const struct typed_object *object,
 				      enum fetch_op op, uint32_t size)
@@ -297,13 +298,31 @@ static struct error *read_ip(struct resolver *resolver, struct typed_object obje
 	return NULL;
 }
 
+static bool has_elements(const struct idiom *idiom)
+{
+	return idiom->kind == IDIOM_TEXT || idiom->kind == IDIOM_SEQUENCE;
+}
+
+static const struct fetch *lesser(struct arena *arena, const struct fetch *a, const struct fetch *b)
+{
+	if (fetch__equal(a, b))
+		return a;
+	return fetch__binary(arena, FETCH_ADD, b,
+			     fetch__binary(arena, FETCH_MULTIPLY,
+					   fetch__binary(arena, FETCH_SUBTRACT, a, b),
+					   fetch__binary(arena, FETCH_LESS, a, b)));
+}
+
 /* :hex, :oct and :ip. */
 static struct error *read_formatted(struct resolver *resolver, struct typed_object object,
 				    const struct cast *cast, struct resolved_arg *resolved)
 {
 	const bool is_number = ctype__is_number(&object.type) || !object.type.source;
+	const struct idiom idiom = idiom__of(resolver, &object);
 	struct arena *arena = resolver->arena;
 
+	if (has_elements(&idiom))
+		return resolved_arg__of_slice(resolver, &object, idiom.count, cast, resolved);
 	if (!resolver->options->live && (cast->kind != CAST_HEX || !is_number))
 		return refuse_kept(arena__printf(arena, "%s:%s", text_of(resolved), cast->text));
 	if (cast->kind == CAST_IP && object.type.kind == CTYPE_POINTER)
@@ -361,17 +380,24 @@ struct error *resolved_arg__of_slice(struct resolver *resolver, const struct typ
 				     struct resolved_arg *resolved)
 {
 	const enum ctype_kind kind = object->type.kind;
+	const struct idiom idiom = idiom__of(resolver, object);
 	struct typed_object first = *object;
 	const struct type *type;
 
 	if (!resolver->options->live)
 		return refuse_kept(text_of(resolved));
-	if (kind != CTYPE_POINTER && kind != CTYPE_ARRAY && !may_hold_address(&object->type))
+	if (has_elements(&idiom)) {
+		first = idiom.content;
+		count = lesser(resolver->arena, count, idiom.count);
+	} else if (kind == CTYPE_POINTER || kind == CTYPE_ARRAY ||
+		   may_hold_address(&object->type)) {
+		enter_elements(resolver, &first,
+			       is_user(resolved) || (cast && cast->user && resolver->in_kernel));
+	} else {
 		return error__new(ERROR_SPEC,
 				  "In %s, what stands before the [: is not a pointer or an array.",
 				  text_of(resolved));
-	enter_elements(resolver, &first,
-		       is_user(resolved) || (cast && cast->user && resolver->in_kernel));
+	}
 	ctype__complete(resolver, &first.type);
 	if (cast && cast->kind == CAST_IP && count->op == FETCH_CONSTANT)
 		return read_ip(resolver, first, (uint64_t)count->number * MAX(first.type.size, 1),

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "util/resolve/code/prologue.h"
-#include "util/resolve/event/resolved_arg.h"
+#include "util/resolve/event/saved.h"
 #include "util/resolve/value/convention.h"
 #include "util/resolve/value/result.h"
 
@@ -223,6 +223,20 @@ static bool needs_translation(const struct resolver *resolver, enum site_role ro
 					(start->op == EXPR_RESULT && role == SITE_EXIT));
 }
 
+/* A raw argument is a chain of reads, which here starts from @operand. */
+static const struct fetch *save_operand(struct arena *arena, const struct fetch *fetch,
+					const struct fetch *operand)
+{
+	struct fetch node = *fetch;
+
+	if (fetch__equal(fetch, operand))
+		return fetch__saved(arena, operand);
+	node.left = node.left ? save_operand(arena, node.left, operand) : NULL;
+	if (node.op == FETCH_PIECES && node.right)
+		node.right = save_operand(arena, node.right, operand);
+	return fetch__new(arena, node);
+}
+
 struct error *resolved_arg__of_raw(const struct eval_context *eval, enum site_role role,
 				   const struct arg_spec *arg, struct resolved_arg *resolved)
 {
@@ -254,5 +268,11 @@ struct error *resolved_arg__of_raw(const struct eval_context *eval, enum site_ro
 		return resolved_arg__of_result(resolver, &object, arg->cast, resolved);
 	resolved->after_call =
 		start->op == EXPR_RESULT || (resolved->after_call && start->op != EXPR_PARAMETER);
-	return resolved_arg__of_object(resolver, &object, arg->cast ?: &x64, resolved);
+	TRY(resolved_arg__of_object(resolver, &object, arg->cast ?: &x64, resolved));
+	if (!arg->at_return)
+		return NULL;
+	if (start->op == EXPR_PARAMETER)
+		resolved->fetch = save_operand(resolver->arena, resolved->fetch,
+					       read_numbered(eval, start->number));
+	return resolved_arg__read_at_return(resolver->arena, resolved);
 }

@@ -74,11 +74,5 @@ must_check struct error *resolved_args__collect(const struct eval_context *eval,
 						const struct spec *spec, enum site_role role,
 						GArray *resolved_args);
 
-/*
- * Leaves to the call what the return's fetches need from it. Returns the SAVED_LIMIT fetches of the
- * call's site, or NULL if there are none.
- */
-const struct fetch **resolved_args__split(struct arena *arena, GArray *resolved_args);
-
 /* Appends a struct typed_object for each operand of an SDT marker. */
 void marker__list_objects(const struct eval_context *eval, GArray *objects);

@@ -3,8 +3,9 @@
 
 #include "util/resolve/event/naming.h"
 #include "util/resolve/event/parts.h"
-#include "util/resolve/event/resolved_arg.h"
+#include "util/resolve/event/saved.h"
 #include "util/resolve/value/go.h"
+#include "util/resolve/value/operators.h"
 
 struct arg_collector {
 	const struct eval_context *eval;
@@ -14,6 +15,7 @@ struct arg_collector {
 	GArray *operands; /* a marker's, as struct typed_object; else NULL */
 	GArray *resolved_args;
 	bool reads_call, reads_return; /* the ends of a call that the latest expression needs */
+	bool saves; /* its return reads it, by what the call has saved */
 };
 
 static struct error *list_variables(struct arg_collector *collector)
@@ -122,9 +124,13 @@ static struct error *find_leaf(void *context, const struct expr *leaf, struct ty
 	} else if (leaf->op == EXPR_NAME) {
 		TRY(find_name(collector, leaf->text, ret));
 		collector->reads_call |= !ret->is_global;
+		if (collector->saves && !ret->is_global)
+			typed_object__save(collector->eval->resolver, ret);
 	} else {
 		TRY(typed_object__of_raw(collector->eval, collector->role, leaf, ret));
 		collector->reads_call |= leaf->op == EXPR_PARAMETER;
+		if (collector->saves && leaf->op == EXPR_PARAMETER)
+			typed_object__save(collector->eval->resolver, ret);
 		collector->reads_return |=
 			leaf->op == EXPR_RESULT ||
 			(leaf->op == EXPR_REGISTER && collector->spec->point.is_return);
@@ -132,22 +138,46 @@ static struct error *find_leaf(void *context, const struct expr *leaf, struct ty
 	return NULL;
 }
 
+static struct error *read_slice(const struct expression_scope *scope, const struct arg_spec *arg,
+				struct resolved_arg *resolved)
+{
+	struct resolver *resolver = scope->eval->resolver;
+	struct typed_object object, count;
+
+	TRY(expression__evaluate(scope, arg->expr->left, &object));
+	TRY(expression__evaluate(scope, arg->expr->right, &count));
+	if (!typed_object__is_number(&count) || count.type.kind == CTYPE_POINTER ||
+	    count.type.kind == CTYPE_ARRAY)
+		return error__new(ERROR_SPEC, "In %s, the length %s is not an integer.", arg->value,
+				  arg->expr->right->source);
+	return resolved_arg__of_slice(resolver, &object, typed_object__number(resolver, &count),
+				      arg->cast, resolved);
+}
+
 static struct error *read_expression(struct arg_collector *collector, const struct arg_spec *arg,
 				     struct resolved_arg *resolved)
 {
 	const struct expression_scope scope = { collector->eval, arg->user, find_leaf, collector };
+	struct resolver *resolver = collector->eval->resolver;
 	struct typed_object object;
 
 	collector->reads_call = collector->reads_return = false;
-	TRY(expression__evaluate(&scope, arg->expr, &object));
+	collector->saves = arg->at_return || expr__has(arg->expr, EXPR_RESULT);
+	if (arg->expr->op == EXPR_SLICE)
+		TRY(read_slice(&scope, arg, resolved));
+	else
+		TRY(expression__evaluate(&scope, arg->expr, &object)
+			    ?: resolved_arg__of_object(resolver, &object, arg->cast, resolved));
+	if (collector->saves)
+		return resolved_arg__read_at_return(resolver->arena, resolved);
 	if (collector->reads_call && collector->reads_return)
 		return error__new(
 			ERROR_SPEC,
-			"%s takes values from both the call and its return. Fetch them apart.",
+			"%s takes a variable from the call and a register from its return. Fetch them apart.",
 			arg->value);
 	resolved->after_call =
 		collector->reads_return || (resolved->after_call && !collector->reads_call);
-	return resolved_arg__of_object(collector->eval->resolver, &object, arg->cast, resolved);
+	return NULL;
 }
 
 static struct error *add_argument(struct arg_collector *collector, const struct arg_spec *arg)
@@ -157,6 +187,11 @@ static struct error *add_argument(struct arg_collector *collector, const struct 
 					 .after_call = collector->spec->point.is_return };
 	struct error *err = NULL;
 
+	if (arg->at_return &&
+	    (collector->role == SITE_PLAIN || !collector->eval->resolver->options->live))
+		return error__new(ERROR_SPEC,
+				  "%s needs a %%return point, and a live action such as --trace.",
+				  arg->text);
 	if (arg->kind == ARG_RAW)
 		TRY(resolved_arg__of_raw(collector->eval, collector->role, arg, &resolved));
 	else
@@ -279,39 +314,4 @@ struct error *resolved_args__collect(const struct eval_context *eval, const stru
 
 	g_clear_pointer(&collector.variables, g_array_unref);
 	return err;
-}
-
-/* Both ends of a call resolve the same arguments alike, so they arrive at the same numbers. */
-static const struct fetch *split(struct arena *arena, const struct fetch *fetch,
-				 const struct fetch **saved, uint8_t *count)
-{
-	struct fetch node;
-
-	if (!fetch__has(fetch, FETCH_SAVED))
-		return fetch;
-	node = *fetch;
-	if (fetch->op != FETCH_SAVED) {
-		node.left = split(arena, fetch->left, saved, count);
-		node.right = split(arena, fetch->right, saved, count);
-		return fetch__new(arena, node);
-	}
-	for (int i = 0; i < SAVED_LIMIT; i++) {
-		if (saved[i] && !fetch__equal(saved[i], fetch->left))
-			continue;
-		saved[i] = fetch->left;
-		*count = MAX(*count, i + 1);
-		return fetch__new(arena, (struct fetch){ FETCH_SAVED, .number = i });
-	}
-	return fetch__unavailable(
-		arena, arena__printf(arena, "a call keeps only %d values for its return to read by",
-				     SAVED_LIMIT));
-}
-
-const struct fetch **resolved_args__split(struct arena *arena, GArray *resolved_args)
-{
-	const struct fetch *saved[SAVED_LIMIT] = { NULL };
-
-	array_for_each (struct resolved_arg, resolved, resolved_args)
-		resolved->fetch = split(arena, resolved->fetch, saved, &resolved->saved_count);
-	return saved[0] ? arena__copy(arena, (void *)saved, sizeof(saved)) : NULL;
 }

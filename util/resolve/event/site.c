@@ -9,6 +9,7 @@
 #include "util/resolve/code/probe_addr.h"
 #include "util/resolve/code/prologue.h"
 #include "util/resolve/dwarf/rows.h"
+#include "util/resolve/event/saved.h"
 #include "util/resolve/value/evaluate.h"
 #include "util/target/kernel.h"
 

@@ -42,11 +42,18 @@ const struct fetch *typed_object__address(struct arena *arena, const struct type
 const struct fetch *typed_object__number(struct resolver *resolver,
 					 const struct typed_object *object)
 {
+	const struct fetch *number;
+
 	if (object->type.kind == CTYPE_ARRAY)
 		return typed_object__address(resolver->arena, object);
-	return location__read(resolver->arena, object->location, object->bit_offset,
-			      (unsigned int)MIN(object->bit_size ?: object->type.size * 8, 64),
-			      object->type.is_signed, true);
+	number = location__read(resolver->arena, object->location, object->bit_offset,
+				(unsigned int)MIN(object->bit_size ?: object->type.size * 8, 64),
+				object->type.is_signed, true);
+	if (!object->type.is_big_endian || object->bit_size)
+		return number;
+	return fetch__new(
+		resolver->arena,
+		(struct fetch){ FETCH_SWAP, .size = (uint32_t)object->type.size, .left = number });
 }
 
 static struct error *need_number(const struct expr *expr, const struct typed_object *object)
