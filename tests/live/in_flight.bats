@@ -31,11 +31,12 @@ counts() {
 }
 
 @test "in flight: kernel calls that sleep until after the end, or never return" {
-	local way
+	local way nap=$BATS_TEST_TMPDIR/nap
+	ln -s "$(command -v sleep)" "$nap"
 	for way in $(kernel_ways); do
-		start_probe -a do_exit -a do_nanosleep --latency --attach "$way" --if 'comm == "sleep"' --json
-		sleep 0.01
-		sleep 100 3>&- &
+		start_probe -a do_exit -a do_nanosleep --latency --attach "$way" --if 'comm == "nap"' --json
+		"$nap" 0.01
+		"$nap" 100 3>&- &
 		server_pid=$!
 		wait_until grep -q nanosleep "/proc/$server_pid/stack"
 		stop_probe
