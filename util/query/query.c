@@ -95,7 +95,7 @@ static bool has_notation(const struct expr *operand)
 
 static bool is_address(const struct expr *operand)
 {
-	return has_notation(operand) && !type__is_scalar(operand->type);
+	return operand->type && has_notation(operand) && !type__is_scalar(operand->type);
 }
 
 static bool find_enumerator(const struct event *event, const char *name, struct expr *ret)
