@@ -92,7 +92,7 @@ static struct error *add_recorder(const struct options *options, const struct re
 	return NULL;
 }
 
-static struct symbolizer *new_symbolizer(const struct run *run, const struct query *query)
+static struct symbolizer *new_symbolizer(const struct run *run, const struct reported *reported)
 {
 	const struct options *options = run->options;
 
@@ -100,7 +100,8 @@ static struct symbolizer *new_symbolizer(const struct run *run, const struct que
 		.targets = run->targets,
 		.log = &options->log,
 		.is_live = !options->replay,
-		.names_stacks = query->needs_stacks,
+		.names_stacks = reported->query->needs_stacks,
+.names_values = plan__has_user_symbols(reported->plan),
 		.passes_calls = options->report == REPORT_GRAPH || records_calls(options),
 	});
 }
@@ -111,7 +112,7 @@ struct error *reports__open(const struct run *run, const struct reported *report
 	const struct options *options = run->options;
 	const struct query *query = reported->query;
 	const bool is_graph = options->report == REPORT_GRAPH;
-	struct symbolizer *symbolizer = new_symbolizer(run, query);
+	struct symbolizer *symbolizer = new_symbolizer(run, reported);
 	autofree(sink) chain = symbolizer__sink(symbolizer);
 
 	TRY(open_report(options, reported, symbolizer, &chain->next));

@@ -65,7 +65,7 @@ static bool can_use(const struct offload *offload, uint32_t index)
 	const struct event *event = offload->event;
 	const struct type *type = event->arguments[index].type;
 
-	if (event->arguments[index].part_count)
+	if (event->arguments[index].part_count || event__has_user_symbol(event, index))
 		return false;
 	if (!event->is_paired)
 		return is_plain_value(type, offload->site->fetches[index]);

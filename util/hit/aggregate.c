@@ -8,10 +8,20 @@
 
 #include "util/base/array.h"
 #include "util/hit/condition.h"
+#include "util/hit/stack.h"
+#include "util/hit/value.h"
 
 enum {
 	MEMORY_LIMIT = 128 << 20,
 	ROW_OVERHEAD = 32, /* in the hash table */
+};
+
+/* A row whose stack has provisional frames, with what it takes to find it again. */
+struct provisional_row {
+	struct aggregation_row *row;
+	const struct event *event;
+	const struct value *keys;
+	struct stack stack;
 };
 
 struct aggregation {
@@ -23,6 +33,7 @@ struct aggregation {
 	struct aggregation_row **last_rows; /* by the event's index; NULL before its first hit */
 	struct value *keys; /* room for one hit's */
 	GString *identity;
+	GArray *provisional; /* of struct provisional_row; NULL once they are settled */
 };
 
 uint64_t distribution__bucket_start(unsigned int bucket)
@@ -105,6 +116,7 @@ struct aggregation *aggregation__new(const struct query *query, const struct key
 		.last_rows = arena__make(arena, struct aggregation_row *, query->event_count),
 		.keys = arena__make(arena, struct value, query->key_count),
 		.identity = g_string_new(NULL),
+		.provisional = arena__array(arena, struct provisional_row),
 	};
 	return table;
 }
@@ -125,7 +137,11 @@ static void identify_value(const struct aggregation *table, const struct value *
 	g_string_append_c(out, (char)value->state);
 	if (!type || value->state != VALUE_OK)
 		return;
-	if (type__is_scalar(type)) {
+	if (type->kind == TYPE_SYMBOL)
+		g_string_append_c(out, (char)!!value->symbol);
+	if (type->kind == TYPE_SYMBOL && value->symbol) {
+		g_string_append_len(out, value->symbol, (gssize)strlen(value->symbol) + 1);
+	} else if (type__is_scalar(type)) {
 		g_string_append_len(out, (const char *)&value->number, sizeof(value->number));
 	} else if (type->kind == TYPE_STRING) {
 		g_string_append_c(out, value->is_cut);
@@ -157,6 +173,27 @@ static struct aggregation_row *add_row(struct aggregation *table, const struct e
 	return row;
 }
 
+/* Frames that look alike now may get different names. Returns whether there are such. */
+static bool identify_provisional(const struct aggregation *table, const struct stack *stack)
+{
+	const size_t before = table->identity->len;
+
+	for (size_t i = 0; table->provisional && i < stack->count; i++)
+		if (stack->frames[i]->is_provisional)
+			g_string_append_len(table->identity, (const char *)&stack->frames[i], sizeof(void *));
+	return table->identity->len > before;
+}
+
+static void keep_provisional(struct aggregation *table, struct provisional_row kept)
+{
+	const size_t size = kept.stack.count * sizeof(void *);
+
+	kept.keys = arena__adopt(table->arena, values__copy(kept.keys, table->query->key_count));
+	kept.stack = (struct stack){ arena__copy(table->arena, kept.stack.frames, size), kept.stack.count };
+	table->memory += size;
+	g_array_append_val(table->provisional, kept);
+}
+
 /* Returns NULL if the table is full, in which each event may still have one row. */
 static struct aggregation_row *find_row(struct aggregation *table, const struct event *event,
 					const struct value *keys, const struct stack *stack)
@@ -165,6 +202,7 @@ static struct aggregation_row *find_row(struct aggregation *table, const struct 
 	const struct event *shown = event->counts_as ?: event;
 	struct aggregation_row **last = &table->last_rows[shown->index], *row;
 	const struct stack *stack_key = NULL;
+	bool is_provisional;
 
 	if (*last && !table->query->key_count)
 		return *last;
@@ -176,12 +214,34 @@ static struct aggregation_row *find_row(struct aggregation *table, const struct 
 	}
 	if (stack_key)
 		table->printer.print_stack(table->printer.context, stack_key, table->identity);
+	is_provisional = stack_key && identify_provisional(table, stack_key);
 	row = g_hash_table_lookup(
 		table->rows, &(struct aggregation_row){ shown, .identity = table->identity->str,
 							.identity_size = table->identity->len });
 	if (!row && *last && table->memory >= MEMORY_LIMIT)
 		return NULL;
-	return *last = row ?: add_row(table, event, keys, stack_key);
+	*last = row ?: add_row(table, event, keys, stack_key);
+	if (!row && is_provisional)
+		keep_provisional(table, (struct provisional_row){ *last, event, keys, *stack_key });
+	return *last;
+}
+
+void aggregation__settle(struct aggregation *table)
+{
+	const GArray *provisional = g_steal_pointer(&table->provisional);
+
+	if (!provisional)
+		return;
+	array_for_each (const struct provisional_row, old, provisional) {
+		struct aggregation_row *row;
+
+		g_hash_table_remove(table->rows, old->row);
+		table->memory = 0; /* It takes the place of one. */
+		row = find_row(table, old->event, old->keys, &old->stack);
+		if (row->distribution)
+			distribution__merge(row->distribution, row->count, old->row->distribution);
+		row->count += old->row->count;
+	}
 }
 
 const char *aggregation__add_hit(struct aggregation *table, const struct hit *hit)

@@ -84,6 +84,9 @@ void aggregation__free(struct aggregation *table);
 const char *aggregation__add_hit(struct aggregation *table, const struct hit *hit);
 const char *aggregation__add_totals(struct aggregation *table, const struct totals *totals);
 
+/* After the last hit: labels and merges rows by the names that provisional frames have got. */
+void aggregation__settle(struct aggregation *table);
+
 /* Returns the rows for the caller to unref: the largest sum first, then the most hits. */
 GPtrArray *aggregation__list(const struct aggregation *table);
 bool aggregation__has_event(const struct aggregation *table, const struct event *event);

@@ -17,6 +17,7 @@ struct value {
 	uint32_t size; /* of @bytes */
 	uint64_t number; /* a scalar, after type__normalize() */
 	const void *bytes; /* a string without its NUL, an array or a struct */
+	const char *symbol; /* what a program's TYPE_SYMBOL points to, once symbolized; or NULL */
 };
 
 /* In an array of strings, each is one of these bytes, and then its text and a NUL. */

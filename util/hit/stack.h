@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define JIT_OBJECT "[jit]"
+
 struct frame {
 	const char *function; /* demangled, or NULL if no symbol covers the address */
 	const char *object; /* a file's path, or "[kernel]", "[ext4]", "[bpf]" and the like */
@@ -12,6 +14,7 @@ struct frame {
 	unsigned int line;
 	bool is_inlined; /* into the frame after it */
 	bool in_kernel;
+	bool is_provisional; /* a JIT's, which gets its name in place if the JIT tells it later */
 	uint64_t address; /* in a file, the offset; anywhere else, the address at run time */
 	uint64_t offset; /* of @address, in the function's symbol */
 };

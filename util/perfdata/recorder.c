@@ -292,10 +292,17 @@ static struct error *recorder__idle(struct sink *sink)
 	return sink__idle(sink->next);
 }
 
+static struct error *recorder__close(struct recorder *recorder)
+{
+	if (!recorder->has_failed)
+		TRY(recorder__explain(recorder, stacks__write_jit_names(recorder->frame_numbers, recorder->writer)));
+	return recorder__flush(recorder);
+}
+
 static struct error *recorder__finish(struct sink *sink)
 {
 	struct recorder *recorder = (struct recorder *)sink;
-	struct error *err = recorder__flush(recorder), *report_err = sink__finish(sink->next);
+	struct error *err = recorder__close(recorder), *report_err = sink__finish(sink->next);
 	g_autofree char *size = g_format_size(perf_writer__size(recorder->writer));
 	const uint64_t count = perf_writer__sample_count(recorder->writer);
 

@@ -35,7 +35,8 @@ static void set_name(json_object *object, const char *key, const char *name)
 	json__set_text(object, key, cut);
 }
 
-static struct error *put_frame(struct perf_writer *writer, const struct frame *frame)
+/* It takes the place of the frame with number @replaced - 1, unless that is 0. */
+static struct error *put_frame(struct perf_writer *writer, const struct frame *frame, uint32_t replaced)
 {
 	g_autoptr(json_object) object = json_object_new_object();
 	const char *text;
@@ -46,6 +47,8 @@ static struct error *put_frame(struct perf_writer *writer, const struct frame *f
 	json__set_number(object, "line", frame->line);
 	json__set_flag(object, "inlined", frame->is_inlined);
 	json__set_flag(object, "kernel", frame->in_kernel);
+	json__set_flag(object, "provisional", frame->is_provisional);
+	json__set_number(object, "replaces", replaced);
 	json__set_number(object, "address", frame->address);
 	json__set_number(object, "offset", frame->offset);
 	text = json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE);
@@ -64,13 +67,25 @@ struct error *stack__write(const struct stack *stack, GHashTable *numbers,
 		uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, frame));
 
 		if (!number) {
-			TRY(put_frame(writer, frame));
+			TRY(put_frame(writer, frame, 0));
 			number = g_hash_table_size(numbers) + 1;
 			g_hash_table_insert(numbers, frame, GUINT_TO_POINTER(number));
 		}
 		words[1 + i] = number - 1;
 	}
 	return perf_writer__put_own(writer, OWN_STACK, words, (1 + count) * sizeof(*words));
+}
+
+struct error *stacks__write_jit_names(GHashTable *numbers, struct perf_writer *writer)
+{
+	GHashTableIter iterator;
+	void *frame, *number;
+
+	g_hash_table_iter_init(&iterator, numbers);
+	while (g_hash_table_iter_next(&iterator, &frame, &number))
+		if (!strcmp(((const struct frame *)frame)->object, JIT_OBJECT))
+			TRY(put_frame(writer, frame, GPOINTER_TO_UINT(number)));
+	return NULL;
 }
 
 static bool stack_reader__take_frame(struct stack_reader *stacks, struct cursor body)
@@ -84,12 +99,19 @@ static bool stack_reader__take_frame(struct stack_reader *stacks, struct cursor 
 		.line = json__get_number(object, "line"),
 		.is_inlined = json__get_number(object, "inlined"),
 		.in_kernel = json__get_number(object, "kernel"),
+		.is_provisional = json__get_number(object, "provisional"),
 		.address = json__get_number(object, "address"),
 		.offset = json__get_number(object, "offset"),
 	};
+	const uint64_t replaced = json__get_number(object, "replaces");
 
-	g_ptr_array_add(stacks->known, arena__copy(stacks->arena, &frame, sizeof(frame)));
-	return frame.object;
+	if (!frame.object || replaced > stacks->known->len)
+		return false;
+	if (replaced)
+		*(struct frame *)stacks->known->pdata[replaced - 1] = frame;
+	else
+		g_ptr_array_add(stacks->known, arena__copy(stacks->arena, &frame, sizeof(frame)));
+	return true;
 }
 
 static bool stack_reader__take_stack(struct stack_reader *stacks, struct cursor body)

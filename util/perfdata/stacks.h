@@ -18,6 +18,9 @@ size_t stack__put_chain(const struct hit *hit, uint64_t *words);
 must_check struct error *stack__write(const struct stack *stack, GHashTable *numbers,
 				      struct perf_writer *writer);
 
+/* After the last stack: writes a JIT's frames again, since some may have been provisional. */
+must_check struct error *stacks__write_jit_names(GHashTable *numbers, struct perf_writer *writer);
+
 struct stack_reader {
 	struct arena *arena;
 	GPtrArray *known, *frames; /* all frames by number, and those of @stack */

@@ -168,3 +168,12 @@ void site__print_place(const struct site *site, const struct plan_target *target
 		g_string_append_printf(out, "%s:", target->name);
 	g_string_append_printf(out, "%s+%" PRIu64, site->base_symbol, site->place);
 }
+
+bool plan__has_user_symbols(const struct plan *plan)
+{
+	ptr_array_for_each (const struct event, event, plan->events)
+		for (size_t i = 0; i < event->argument_count; i++)
+			if (event__has_user_symbol(event, i))
+				return true;
+	return false;
+}

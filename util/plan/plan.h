@@ -145,6 +145,15 @@ static inline size_t event__shown_count(const struct event *event)
 /* Returns the index of the argument called @name, or -1. */
 int event__find_argument(const struct event *event, const char *name);
 
+/* Whether @argument is a :symbol in a program, which only the mappings of its process can name. */
+static inline bool event__has_user_symbol(const struct event *event, size_t argument)
+{
+	return event->arguments[argument].type->kind == TYPE_SYMBOL &&
+	       event->target->kind == TARGET_BINARY;
+}
+
+bool plan__has_user_symbols(const struct plan *plan);
+
 /* Whether its hits are paired across events, which only user space does. */
 bool event__shares_exits(const struct event *event);
 

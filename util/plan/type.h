@@ -13,7 +13,7 @@ enum type_kind {
 	TYPE_BOOL,
 	TYPE_ENUM,
 	TYPE_POINTER,
-	TYPE_SYMBOL, /* a kernel address, shown as SYMBOL+OFFSET */
+	TYPE_SYMBOL, /* an address, shown as SYMBOL+OFFSET */
 	TYPE_FLOAT,
 	TYPE_STRING,
 	TYPE_ARRAY,

@@ -389,9 +389,11 @@ static struct error *summary__finish(struct sink *sink)
 	const struct report_options *options = &summary->options;
 	GString *out = options->output->text;
 	autofree(arena) arena = arena__new();
+	g_autoptr(GPtrArray) rows = NULL;
 	size_t left_out;
-	g_autoptr(GPtrArray) rows = list_rows(summary, arena, &left_out);
 
+	aggregation__settle(summary->table);
+	rows = list_rows(summary, arena, &left_out);
 	/* Ctrl-C leaves its echo on the line. */
 	if (summary->panel.height && !summary->panel.is_docked)
 		g_string_append_c(out, '\r');

@@ -443,6 +443,8 @@ void value__print(const struct value *value, const struct type *type,
 		format__text(out, " (");
 		format__text(out, error_name);
 		g_string_append_c(out, ')');
+	} else if (type->kind == TYPE_SYMBOL && value->symbol) {
+		print_word(&printer, value->symbol);
 	} else if (type__is_scalar(type)) {
 		print_scalar(&printer, type, value->number);
 	} else if (print_notation(&printer, type, value)) {

@@ -229,6 +229,7 @@ struct dso {
 	struct target *target;
 	uint64_t slide;
 	GHashTable *ips[2]; /* by address, for exact ones and for return addresses */
+	GArray *variables; /* of struct symbol, by address; NULL until one is asked for */
 };
 
 static guint dso_id__hash(const void *id)
@@ -317,6 +318,67 @@ bool dso__symbol(struct dso *dso, uint64_t address, const char **name, uint64_t 
 	if (dso->id.kind != DSO_SYMBOL &&
 	    !(open_target(dso, 0) && to_target_address(dso, address, &address) &&
 	      target__symbol_at(dso->target, address, &symbol)))
+		return false;
+	*name = symbol.name;
+	*offset = address - symbol.address;
+	return true;
+}
+
+/* Finds how far from the addresses in its file the object was loaded. */
+static bool find_bias(struct target *target, const struct file_mapping *code, uint64_t *ret)
+{
+	g_autoptr(GArray) sections = array__new(struct loaded_bytes);
+	uint64_t offset;
+
+	target__list_loaded(target, sections);
+	array_for_each (const struct loaded_bytes, section, sections) {
+		if (!section->is_code || !target__file_offset(target, section->address, &offset) ||
+		    offset >= code->offset + code->size || offset + section->size <= code->offset)
+			continue;
+		*ret = code->start + offset - code->offset - section->address;
+		return true;
+	}
+	return false;
+}
+
+static void add_variable(const struct symbol *symbol, void *variables)
+{
+	if (symbol->kind == SYMBOL_DATA && symbol->size)
+		g_array_append_vals(variables, symbol, 1);
+}
+
+static int compare_addresses(const void *a, const void *b)
+{
+	return COMPARE(((const struct symbol *)a)->address, ((const struct symbol *)b)->address);
+}
+
+static bool find_variable(struct dso *dso, uint64_t address, struct symbol *ret)
+{
+	size_t count;
+
+	if (!dso->variables) {
+		dso->variables = arena__array(dso->dsos->arena, struct symbol);
+		error__free(target__for_each_symbol(dso->target, add_variable, dso->variables));
+		g_array_sort(dso->variables, compare_addresses);
+	}
+	count = BISECT(i, dso->variables->len, g_array_index(dso->variables, struct symbol, i).address <= address);
+	if (!count)
+		return false;
+	*ret = g_array_index(dso->variables, struct symbol, count - 1);
+	return address - ret->address < ret->size;
+}
+
+bool dso__mapped_symbol(struct dso *dso, const struct file_mapping *code, uint64_t address,
+			const char **name, uint64_t *offset)
+{
+	struct symbol symbol;
+	uint64_t bias;
+
+	if (dso->id.kind != DSO_FILE || !open_target(dso, code->pid) || !find_bias(dso->target, code, &bias))
+		return false;
+	address -= bias;
+	if (target__is_code(dso->target, address) ? !target__symbol_at(dso->target, address, &symbol)
+						  : !find_variable(dso, address, &symbol))
 		return false;
 	*name = symbol.name;
 	*offset = address - symbol.address;

@@ -52,3 +52,13 @@ const struct resolved_ip *dso__resolve_ip(struct dso *dso, uint64_t address, boo
 
 /* Finds only the symbol at a kernel @address, which needs no debug data. */
 bool dso__symbol(struct dso *dso, uint64_t address, const char **name, uint64_t *offset);
+
+/* Where a process has some of a file's code. */
+struct file_mapping {
+	pid_t pid;
+	uint64_t start, size, offset;
+};
+
+/* Finds the function or the variable at the run-time @address, which may lie outside @code. */
+bool dso__mapped_symbol(struct dso *dso, const struct file_mapping *code, uint64_t address,
+			const char **name, uint64_t *offset);

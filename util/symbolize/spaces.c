@@ -7,6 +7,7 @@
 #include "util/base/array.h"
 #include "util/hit/records.h"
 #include "util/perf/synthesize.h"
+#include "util/symbolize/perf_map.h"
 #include "util/target/file/build_id.h"
 
 struct mapping {
@@ -19,6 +20,9 @@ struct process {
 	GArray *mappings; /* sorted, and without overlaps */
 	GHashTable *threads, *return_addresses;
 	bool is_whole; /* /proc has nothing to add */
+	bool is_jvm; /* which may write its perf map only at its exit */
+	struct perf_map *perf_map; /* NULL until it has anonymous code */
+	uint64_t perf_map_epoch;
 };
 
 struct spaces {
@@ -29,12 +33,15 @@ struct spaces {
 	/* A module's length counts its data, wherever that lies, so only its start is sure. */
 	GArray *images, *symbols;
 	int64_t kernel_read_us;
+	uint64_t epoch; /* a perf map is read at most once in each */
+	struct arena *jit_frames;
 };
 
 static void process__free(void *data)
 {
 	struct process *process = data;
 
+	perf_map__free(process->perf_map);
 	g_array_unref(process->mappings);
 	g_hash_table_unref(process->threads);
 	g_hash_table_unref(process->return_addresses);
@@ -139,6 +146,7 @@ static void add_mapping(struct spaces *spaces, const struct mmap_record *record,
 {
 	struct mapping mapping = { record->start, record->start + record->length, record->offset,
 				   NULL };
+	struct process *process;
 
 	if (record->pid == UINT32_MAX) {
 		add_kernel_image(spaces, mapping, id);
@@ -151,7 +159,12 @@ static void add_mapping(struct spaces *spaces, const struct mmap_record *record,
 		mapping.offset = mapping.start;
 	}
 	mapping.dso = dsos__get(spaces->dsos, id);
-	map(get_process(spaces, record->pid)->mappings, mapping);
+	process = get_process(spaces, record->pid);
+	process->is_jvm |= g_str_has_suffix(id->name, "/libjvm.so");
+	/* Only while it runs does /proc tell where its file is. */
+	if (!strcmp(id->name, "[anon]") && !process->perf_map)
+		process->perf_map = perf_map__new((pid_t)record->pid, spaces->is_live, spaces->jit_frames);
+	map(process->mappings, mapping);
 }
 
 static void take_mmap2(struct spaces *spaces, const struct mmap2_record *record)
@@ -261,13 +274,15 @@ struct spaces *spaces__new(struct dsos *dsos, bool is_live)
 				   g_hash_table_new_full(NULL, NULL, NULL, process__free),
 				   array__new(struct mapping),
 				   array__new(struct mapping),
-				   0 };
+				   .epoch = 1,
+.jit_frames = arena__new() };
 	return spaces;
 }
 
 void spaces__free(struct spaces *spaces)
 {
 	g_hash_table_unref(spaces->processes);
+	arena__free(spaces->jit_frames);
 	g_array_unref(spaces->images);
 	g_array_unref(spaces->symbols);
 	g_free(spaces);
@@ -287,6 +302,54 @@ struct dso *spaces__find_user(struct spaces *spaces, uint32_t pid, uint64_t *add
 		return NULL;
 	*address += mapping->offset - mapping->start;
 	return mapping->dso;
+}
+
+const struct resolved_ip *spaces__resolve_jit(struct spaces *spaces, uint32_t pid, uint64_t address,
+					      bool is_return)
+{
+	struct process *process = get_process(spaces, pid);
+
+	/* A forked child has had no record of its own. */
+	if (!process->perf_map)
+		process->perf_map = perf_map__new((pid_t)pid, spaces->is_live, spaces->jit_frames);
+	if (process->perf_map_epoch != spaces->epoch)
+		perf_map__refresh(process->perf_map);
+	process->perf_map_epoch = spaces->epoch;
+	return perf_map__resolve_ip(process->perf_map, address, is_return, process->is_jvm);
+}
+
+void spaces__expire_jit(struct spaces *spaces)
+{
+	spaces->epoch++;
+}
+
+static void close_perf_map(void *pid G_GNUC_UNUSED, void *process, void *context G_GNUC_UNUSED)
+{
+	g_clear_pointer(&((struct process *)process)->perf_map, perf_map__free);
+}
+
+void spaces__finish_jit(struct spaces *spaces)
+{
+	g_hash_table_foreach(spaces->processes, close_perf_map, NULL);
+}
+
+/* Only code is known to be mapped. A file's data lies after its code, or just before. */
+bool spaces__user_symbol(struct spaces *spaces, uint32_t pid, uint64_t address, const char **name,
+			 uint64_t *offset)
+{
+	const GArray *mappings = get_process(spaces, pid)->mappings;
+	size_t count;
+
+	spaces__find_user(spaces, pid, &(uint64_t){ address });
+	count = count_up_to(mappings, address);
+	for (size_t i = count - !!count; i <= count && i < mappings->len; i++) {
+		const struct mapping *near = mapping_at(mappings, i);
+		const struct file_mapping code = { (pid_t)pid, near->start, near->end - near->start, near->offset };
+
+		if (dso__mapped_symbol(near->dso, &code, address, name, offset))
+			return true;
+	}
+	return false;
 }
 
 static const struct mapping *find_in_kernel(const struct spaces *spaces, uint64_t address)

@@ -4,11 +4,13 @@
  */
 #include "util/symbolize/symbolizer.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "util/base/array.h"
 #include "util/symbolize/spaces.h"
 #include "util/symbolize/unwind.h"
+#include "util/target/symbols.h"
 
 enum {
 	FRAME_LIMIT = 1024,
@@ -21,8 +23,10 @@ struct symbolizer {
 	const struct arch *arch; /* of the running kernel */
 	struct dsos *dsos;
 	struct spaces *spaces;
-	struct dso *unknown;
-	GPtrArray *frames; /* of the hit at hand */
+	struct dso *unknown, *anonymous;
+	GStringChunk *symbols;
+	GArray *values; /* of the hit at hand */
+	GPtrArray *frames;
 	GArray *addresses;
 };
 
@@ -67,8 +71,9 @@ static const struct resolved_ip *user_ip(struct symbolizer *symbolizer, uint32_t
 					 uint64_t address, bool is_return)
 {
 	struct dso *dso = spaces__find_user(symbolizer->spaces, pid, &address);
+	const struct resolved_ip *jit = dso == symbolizer->anonymous ? spaces__resolve_jit(symbolizer->spaces, pid, address, is_return) : NULL;
 
-	return dso__resolve_ip(dso ?: symbolizer->unknown, address, is_return, (pid_t)pid);
+	return jit ?: dso__resolve_ip(dso ?: symbolizer->unknown, address, is_return, (pid_t)pid);
 }
 
 static bool resolved_ip__is_in(const struct resolved_ip *ip, const char *dso)
@@ -180,9 +185,38 @@ static void add_user_frames(struct symbolizer *symbolizer, const struct hit *hit
 		add_user_chain(symbolizer, hit, chain, has_returned);
 }
 
-static struct error *symbolizer__hit(struct sink *sink, const struct hit *hit)
+static const char *name_address(struct symbolizer *symbolizer, uint32_t pid, uint64_t address)
 {
-	struct symbolizer *symbolizer = (struct symbolizer *)sink;
+	g_autofree char *demangled = NULL, *text = NULL;
+	const char *name;
+	uint64_t offset;
+
+	if (!spaces__user_symbol(symbolizer->spaces, pid, address, &name, &offset))
+		return NULL;
+	demangled = symbol__demangle(name, false);
+	if (offset)
+		text = g_strdup_printf("%s+0x%" PRIx64, demangled ?: name, offset);
+	return g_string_chunk_insert_const(symbolizer->symbols, text ?: demangled ?: name);
+}
+
+/* A report may print a value when its process is gone, so it is named now. */
+static const struct value *name_values(struct symbolizer *symbolizer, const struct hit *hit)
+{
+	const struct event *event = hit->event;
+	struct value *values;
+
+	g_array_set_size(symbolizer->values, 0);
+	g_array_append_vals(symbolizer->values, hit->values, event->argument_count);
+	values = (struct value *)(void *)symbolizer->values->data;
+	for (size_t i = 0; i < event->argument_count; i++)
+		if (event__has_user_symbol(event, i) && values[i].state == VALUE_OK)
+			values[i].symbol = name_address(symbolizer, hit->origin.pid, values[i].number);
+	return values;
+}
+
+static struct error *symbolizer__name_stack(struct symbolizer *symbolizer, const struct hit *hit)
+{
+	const struct sink *sink = &symbolizer->sink;
 	const bool is_wanted = hit->role != SITE_CALL || symbolizer->options.passes_calls;
 	struct chain kernel_chain;
 	struct hit named;
@@ -190,6 +224,7 @@ static struct error *symbolizer__hit(struct sink *sink, const struct hit *hit)
 	if (!symbolizer->options.names_stacks || hit->stack)
 		return is_wanted ? sink__hit(sink->next, hit) : NULL;
 	kernel_chain = chain__part(&hit->raw_stack, PERF_CONTEXT_KERNEL);
+	spaces__expire_jit(symbolizer->spaces);
 	g_ptr_array_set_size(symbolizer->frames, 0);
 	g_array_set_size(symbolizer->addresses, 0);
 	if (!is_wanted) {
@@ -207,11 +242,29 @@ static struct error *symbolizer__hit(struct sink *sink, const struct hit *hit)
 	return sink__hit(sink->next, &named);
 }
 
+static struct error *symbolizer__hit(struct sink *sink, const struct hit *hit)
+{
+	struct symbolizer *symbolizer = (struct symbolizer *)sink;
+	struct hit named;
+
+	if (!symbolizer->options.names_values)
+		return symbolizer__name_stack(symbolizer, hit);
+	named = *hit;
+	named.values = name_values(symbolizer, hit);
+	return symbolizer__name_stack(symbolizer, &named);
+}
+
+static struct error *symbolizer__finish(struct sink *sink)
+{
+	spaces__finish_jit(((struct symbolizer *)sink)->spaces);
+	return sink__finish(sink->next);
+}
+
 static struct error *symbolizer__sideband(struct sink *sink, const struct sideband *sideband)
 {
 	struct symbolizer *symbolizer = (struct symbolizer *)sink;
 
-	if (symbolizer->options.names_stacks || !symbolizer->options.is_live)
+	if (symbolizer->options.names_stacks || symbolizer->options.names_values || !symbolizer->options.is_live)
 		spaces__update(symbolizer->spaces, sideband);
 	return sink__sideband(sink->next, sideband);
 }
@@ -222,6 +275,8 @@ static void symbolizer__free(struct sink *sink)
 
 	g_ptr_array_unref(symbolizer->frames);
 	g_array_unref(symbolizer->addresses);
+	g_array_unref(symbolizer->values);
+	g_string_chunk_free(symbolizer->symbols);
 	spaces__free(symbolizer->spaces);
 	dsos__free(symbolizer->dsos);
 	g_free(symbolizer);
@@ -232,6 +287,7 @@ struct symbolizer *symbolizer__new(const struct symbolizer_options *options)
 	static const struct sink_ops ops = {
 		.hit = symbolizer__hit,
 		.sideband = symbolizer__sideband,
+		.finish = symbolizer__finish,
 		.free = symbolizer__free,
 	};
 	struct symbolizer *symbolizer = g_new0(struct symbolizer, 1);
@@ -243,6 +299,10 @@ struct symbolizer *symbolizer__new(const struct symbolizer_options *options)
 	symbolizer->spaces = spaces__new(symbolizer->dsos, options->is_live);
 	symbolizer->unknown =
 		dsos__get(symbolizer->dsos, &(struct dso_id){ DSO_ANONYMOUS, .name = "[unknown]" });
+	symbolizer->anonymous =
+		dsos__get(symbolizer->dsos, &(struct dso_id){ DSO_ANONYMOUS, .name = "[anon]" });
+	symbolizer->symbols = g_string_chunk_new(4096);
+	symbolizer->values = array__new(struct value);
 	symbolizer->frames = g_ptr_array_new();
 	symbolizer->addresses = array__new(uint64_t);
 	return symbolizer;

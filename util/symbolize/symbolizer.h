@@ -8,7 +8,8 @@ struct symbolizer_options {
 	struct targets *targets;
 	const struct log *log;
 	bool is_live;
-	bool names_stacks; /* if not, it serves only symbolizer__kernel_symbol() */
+	bool names_stacks; /* gives each hit its stack */
+	bool names_values; /* gives its symbol to each TYPE_SYMBOL of a program */
 	bool passes_calls; /* SITE_CALL hits go on to the next sink */
 };
 
@@ -16,7 +17,6 @@ struct symbolizer;
 
 /* What the options point to must outlive it. It is freed with the chain that holds its sink. */
 struct symbolizer *symbolizer__new(const struct symbolizer_options *options);
-/* The sink gives each hit its stack. */
 struct sink *symbolizer__sink(struct symbolizer *symbolizer);
 
 bool symbolizer__kernel_symbol(struct symbolizer *symbolizer, uint64_t address, const char **name,
