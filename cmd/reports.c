@@ -101,7 +101,7 @@ static struct symbolizer *new_symbolizer(const struct run *run, const struct rep
 		.log = &options->log,
 		.is_live = !options->replay,
 		.names_stacks = reported->query->needs_stacks,
-.names_values = plan__has_user_symbols(reported->plan),
+		.names_values = plan__has_user_symbols(reported->plan),
 		.passes_calls = options->report == REPORT_GRAPH || records_calls(options),
 	});
 }

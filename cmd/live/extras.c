@@ -2,6 +2,7 @@
 
 #include "util/attach/binding.h"
 #include "util/base/array.h"
+#include "util/resolve/event/tracepoint.h"
 
 struct extras {
 	struct batch batch;
@@ -62,6 +63,26 @@ static struct error *extras__plan_object(struct extras *extras, const struct run
 	return binding__resolve(extras->binding, run->targets, resolve_options, plan);
 }
 
+static struct error *extras__plan_events(struct extras *extras, const struct run *run,
+					 const struct resolve_options *options, struct plan *plan)
+{
+	g_autoptr(GArray) specs = array__new(struct spec);
+
+	ptr_array_for_each (const char, text, run->options->events)
+		TRY(specs__add_events(plan->arena, text, specs));
+	array_for_each (const struct spec, spec, specs) {
+		g_autoptr(GArray) tracepoints = array__new(struct tracepoint);
+
+		if (spec->arg_count)
+			TRY(existing_set__add_fetching(extras->events, spec, tracepoints)
+				    ?: resolve__tracepoints(run->targets, spec, options,
+							    tracepoints, plan));
+		else
+			TRY(existing_set__add(extras->events, spec));
+	}
+	return NULL;
+}
+
 struct error *extras__new(const struct run *run, const struct resolve_options *options,
 			  struct binaries *binaries, struct plan *plan, struct extras **ret)
 {
@@ -75,8 +96,7 @@ struct error *extras__new(const struct run *run, const struct resolve_options *o
 
 	extras->batch.ops = &ops;
 	extras->events = existing_set__new(plan);
-	ptr_array_for_each (const char, text, run->options->events)
-		TRY(existing_set__add(extras->events, text));
+	TRY(extras__plan_events(extras, run, options, plan));
 	if (run->options->bpf_object)
 		TRY(extras__plan_object(extras, run, options, binaries, plan));
 	TRY(existing_set__check(extras->events));

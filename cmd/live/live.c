@@ -121,7 +121,8 @@ static struct error *live__attach(struct live *live)
 	const atomic_bool *is_cancelled = ending__defer(live->ending);
 
 	TRY(rings__new(&(struct rings_options){ traced, stacks,
-						.mappings = stacks || options->record || plan__has_user_symbols(live->plan),
+						.mappings = stacks || options->record ||
+							    plan__has_user_symbols(live->plan),
 						options->bpf_event, &options->log },
 		       &live->rings));
 	live->attachment = attachment__new(&(struct attach_options){

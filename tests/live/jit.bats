@@ -29,16 +29,16 @@ step() {
 }
 
 @test "a map that is older than its process is not believed" {
-	run -0 "$PROBE" -x "$JIT" -a leaf --folded -- "$JIT" stale </dev/null
+	run -0 "$PROBE" -x "$JIT" -a leaf --count --folded -- "$JIT" stale </dev/null
 	assert_contains "$output" 'main;[anon];leaf 3'
 }
 
 @test "the map that a JVM writes at its exit names the table, live and replayed" {
 	local jvm=$BATS_TEST_TMPDIR/libjvm.so data=$BATS_TEST_TMPDIR/data
 	cp "$JIT" "$jvm"
-	run -0 "$PROBE" -x "$jvm" -a leaf --folded --record "$data" -- "$jvm" late </dev/null
+	run -0 "$PROBE" -x "$jvm" -a leaf --count --folded --record "$data" -- "$jvm" late </dev/null
 	assert_contains "$output" 'main;void App.run();leaf 3'
-	run -0 "$PROBE" --replay "$data" --folded
+	run -0 "$PROBE" --replay "$data" --count --folded
 	assert_contains "$output" 'main;void App.run();leaf 3'
 }
 

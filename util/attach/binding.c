@@ -78,7 +78,9 @@ struct error *binding__configure(struct binding *binding, const GPtrArray *setti
 		    binding__sets(binding, map))
 			continue;
 		if (!strcmp(name, STDOUT_MAP))
-			TRY(existing_set__add(binding->events, STDOUT_MAP "=bpf-output")
+			TRY(existing_set__add(binding->events,
+					      &(struct spec){ .event = STDOUT_MAP,
+							      .point.name = "bpf-output" })
 				    ?: binding__set(binding,
 						    "maps." STDOUT_MAP ".event=" STDOUT_MAP));
 		else

@@ -10,10 +10,12 @@
 #include "util/attach/switches.h"
 #include "util/attach/task_marks.h"
 #include "util/attach/task_samples.h"
+#include "util/attach/tracepoints.h"
 #include "util/base/array.h"
 #include "util/base/glob.h"
 #include "util/base/text.h"
 #include "util/perf/bpf_output.h"
+#include "util/resolve/event/tracepoint.h"
 #include "util/tracefs/profile.h"
 
 struct existing {
@@ -38,6 +40,7 @@ struct existing_set {
 	struct tracefs *tracefs;
 	struct task_marks *marks; /* or NULL */
 	GStrv available; /* each "GROUP:EVENT" */
+	size_t fetching_count; /* of the events with arguments, which are not in @all */
 	const char *strings; /* the text of printk_formats */
 };
 
@@ -190,10 +193,9 @@ static struct error *existing_set__add_traced(struct existing_set *set, const ch
 	return NULL;
 }
 
-static struct error *existing_set__add_one(struct existing_set *set, const char *word)
+struct error *existing_set__add(struct existing_set *set, const struct spec *spec)
 {
-	const char *equals = strchr(word, '='), *name = equals ? equals + 1 : word;
-	g_autofree char *alias = equals ? g_strndup(word, equals - word) : NULL;
+	const char *name = spec->point.name, *alias = spec->event;
 	struct perf_event_attr attr = { .size = sizeof(attr) };
 	const struct event *event = NULL;
 
@@ -212,12 +214,25 @@ static struct error *existing_set__add_one(struct existing_set *set, const char 
 	return NULL;
 }
 
-struct error *existing_set__add(struct existing_set *set, const char *text)
+struct error *existing_set__add_fetching(struct existing_set *set, const struct spec *spec,
+					 GArray *tracepoints)
 {
-	g_auto(GStrv) words = g_strsplit(*text ? text : " ", ",", 0);
+	autofree(existing_set) own = existing_set__new(set->plan);
 
-	for (char **word = words; *word; word++)
-		TRY(existing_set__add_one(set, g_strstrip(*word)));
+	TRY(existing_set__add(own, spec));
+	ptr_array_for_each (const struct existing, existing, own->all) {
+		const struct event_format *format = existing->format;
+
+		if (!format || format->is_probe)
+			return error__new(
+				ERROR_SPEC,
+				"%s is no tracepoint, so it takes no arguments. A probe gets them in its definition, with -a.",
+				existing->name);
+		g_array_append_vals(
+			tracepoints,
+			&(struct tracepoint){ format->event, format->fields, format->id }, 1);
+		set->fetching_count++;
+	}
 	return NULL;
 }
 
@@ -253,7 +268,7 @@ struct error *existing_set__check(const struct existing_set *set)
 
 size_t existing_set__count(const struct existing_set *set)
 {
-	size_t count = 0;
+	size_t count = set->fetching_count;
 
 	ptr_array_for_each (const struct existing, existing, set->all)
 		count += !!existing->format;
@@ -385,6 +400,7 @@ struct error *existing_set__open(struct existing_set *set, struct attachment *at
 			TRY(task_samples__add_event(attachment, existing->evsel,
 						    existing->format->is_probe));
 	}
+	TRY(tracepoints__attach(attachment, set->plan));
 	return keepalive__add(attachment, inherited);
 }
 

@@ -14,8 +14,14 @@ struct existing_set *existing_set__new(struct plan *plan);
 void existing_set__free(struct existing_set *set);
 DEFINE_AUTOFREE(existing_set)
 
-/* Takes the value of one -e: [ALIAS=]EVENT, or several with commas between. */
-must_check struct error *existing_set__add(struct existing_set *set, const char *text);
+/* Takes one of specs__add_events(), which has no arguments. */
+must_check struct error *existing_set__add(struct existing_set *set, const struct spec *spec);
+/*
+ * Takes one that has. Each match is an event of its own, and is appended to @tracepoints as a
+ * struct tracepoint, to be resolved.
+ */
+must_check struct error *existing_set__add_fetching(struct existing_set *set,
+						    const struct spec *spec, GArray *tracepoints);
 
 /*
  * Adds the trace events that match @glob, [GROUP:]EVENT, unless they are there. It appends each

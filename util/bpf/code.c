@@ -22,6 +22,7 @@ struct code {
 	GArray *jumps; /* of struct jump */
 	size_t stack_used;
 	bool is_reachable;
+	bool passes_hits;
 };
 
 struct code *code__new(void)
@@ -134,9 +135,14 @@ void code__call(struct code *code, enum bpf_func_id helper)
 	emit(code, BPF_JMP | BPF_CALL, R0, R0, 0, helper);
 }
 
+void code__pass_all_hits(struct code *code)
+{
+	code->passes_hits = true;
+}
+
 void code__return(struct code *code, int32_t result)
 {
-	code__set(code, R0, result);
+	code__set(code, R0, code->passes_hits ? 1 : result);
 	emit(code, BPF_JMP | BPF_EXIT, R0, R0, 0, 0);
 }
 

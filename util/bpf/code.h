@@ -70,6 +70,8 @@ void code__if(struct code *code, enum reg left, int test, int32_t right, struct 
 void code__if_reg(struct code *code, enum reg left, int test, enum reg right, struct label to);
 void code__call(struct code *code, enum bpf_func_id helper);
 void code__return(struct code *code, int32_t result);
+/* Makes every return give 1. On a tracepoint, 0 would hide the hit from all of perf's users. */
+void code__pass_all_hits(struct code *code);
 
 void code__set(struct code *code, enum reg to, int64_t number);
 void code__move(struct code *code, enum reg to, enum reg from);

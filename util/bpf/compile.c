@@ -197,6 +197,12 @@ static void evaluate(const struct compiler *compiler, const struct fetch *fetch,
 	case FETCH_REGISTER:
 		load_register(compiler, fetch->number, fault);
 		break;
+	case FETCH_RAW_DATA:
+		/* The verifier limits arithmetic on the context, until it takes it for a number. */
+		code__move(compiler->code, R0, compiler->registers);
+		code__alu(compiler->code, R0, BPF_NEG, 0);
+		code__alu(compiler->code, R0, BPF_NEG, 0);
+		break;
 	case FETCH_RESULT:
 		load_register(compiler, compiler->arch->result, fault);
 		break;

@@ -175,7 +175,7 @@ void offload__init(struct offload *offload, const struct query *query, const str
 	for (size_t i = 0; i < probe->event->argument_count; i++)
 		offload->operand_count =
 			MAX(offload->operand_count, probe->event->arguments[i].saved_count);
-	if (event__shares_exits(probe->event))
+	if (event__shares_exits(probe->event) || probe->event->paired)
 		return;
 	offload->is_aggregated = !offload->operand_count && query__fits_map(query) &&
 				 can_sum(offload, query->key_count);

@@ -484,7 +484,12 @@ static struct error *write_and_load(struct program *program, uint64_t *cookies, 
 {
 	const struct program_request *request = program->request;
 	struct handler *handler = program->handler;
+	const enum bpf_prog_type type = request->probes->site->tracepoint_id
+						? BPF_PROG_TYPE_TRACEPOINT
+						: BPF_PROG_TYPE_KPROBE;
 
+	if (type == BPF_PROG_TYPE_TRACEPOINT)
+		code__pass_all_hits(program->code);
 	for (size_t i = 0; i < request->count; i++) {
 		cookies[i] = (handler->probes->len + i) << COOKIE_PROBE.shift |
 			     pair_of(handler, &request->probes[i]) << COOKIE_PAIR.shift;
@@ -495,7 +500,7 @@ static struct error *write_and_load(struct program *program, uint64_t *cookies, 
 	else
 		TRY(write_sites(program, cookies)
 			    ?: emit_report(program)
-			    ?: code__load_program(program->code, BPF_PROG_TYPE_KPROBE,
+			    ?: code__load_program(program->code, type,
 						  request->attach_type, ret));
 	g_array_append_val(handler->programs, *ret);
 	g_array_append_vals(handler->probes, request->probes, request->count);

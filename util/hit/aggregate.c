@@ -180,7 +180,8 @@ static bool identify_provisional(const struct aggregation *table, const struct s
 
 	for (size_t i = 0; table->provisional && i < stack->count; i++)
 		if (stack->frames[i]->is_provisional)
-			g_string_append_len(table->identity, (const char *)&stack->frames[i], sizeof(void *));
+			g_string_append_len(table->identity, (const char *)&stack->frames[i],
+					    sizeof(void *));
 	return table->identity->len > before;
 }
 
@@ -189,7 +190,8 @@ static void keep_provisional(struct aggregation *table, struct provisional_row k
 	const size_t size = kept.stack.count * sizeof(void *);
 
 	kept.keys = arena__adopt(table->arena, values__copy(kept.keys, table->query->key_count));
-	kept.stack = (struct stack){ arena__copy(table->arena, kept.stack.frames, size), kept.stack.count };
+	kept.stack = (struct stack){ arena__copy(table->arena, kept.stack.frames, size),
+				     kept.stack.count };
 	table->memory += size;
 	g_array_append_val(table->provisional, kept);
 }

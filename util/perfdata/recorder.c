@@ -295,7 +295,8 @@ static struct error *recorder__idle(struct sink *sink)
 static struct error *recorder__close(struct recorder *recorder)
 {
 	if (!recorder->has_failed)
-		TRY(recorder__explain(recorder, stacks__write_jit_names(recorder->frame_numbers, recorder->writer)));
+		TRY(recorder__explain(recorder, stacks__write_jit_names(recorder->frame_numbers,
+									recorder->writer)));
 	return recorder__flush(recorder);
 }
 

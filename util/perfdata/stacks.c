@@ -36,7 +36,8 @@ static void set_name(json_object *object, const char *key, const char *name)
 }
 
 /* It takes the place of the frame with number @replaced - 1, unless that is 0. */
-static struct error *put_frame(struct perf_writer *writer, const struct frame *frame, uint32_t replaced)
+static struct error *put_frame(struct perf_writer *writer, const struct frame *frame,
+			       uint32_t replaced)
 {
 	g_autoptr(json_object) object = json_object_new_object();
 	const char *text;

@@ -25,6 +25,7 @@ enum fetch_op {
 	/* The rest are 64-bit numbers. */
 	FETCH_CONSTANT, /* @number */
 	FETCH_REGISTER, /* DWARF register @number */
+	FETCH_RAW_DATA, /* at a tracepoint, the address of its fields */
 	FETCH_RESULT, /* $retval: the result register, at a SITE_RETURN */
 	/*
 	 * Where static data is at run time. In the kernel that is symbol @text plus @number, or

@@ -50,6 +50,7 @@ struct site {
 	uint64_t place;
 	/* In the kernel, the run-time address, or 0 if unknown. In a binary, the ELF address. */
 	uint64_t address;
+	uint32_t tracepoint_id; /* of a tracepoint with arguments, which has no place; else 0 */
 	uint64_t semaphore; /* the file offset of an SDT marker's counter, or 0 */
 
 	const char *symbol; /* the out-of-line code that holds the site, or NULL */

@@ -361,7 +361,8 @@ static bool find_variable(struct dso *dso, uint64_t address, struct symbol *ret)
 		error__free(target__for_each_symbol(dso->target, add_variable, dso->variables));
 		g_array_sort(dso->variables, compare_addresses);
 	}
-	count = BISECT(i, dso->variables->len, g_array_index(dso->variables, struct symbol, i).address <= address);
+	count = BISECT(i, dso->variables->len,
+		       g_array_index(dso->variables, struct symbol, i).address <= address);
 	if (!count)
 		return false;
 	*ret = g_array_index(dso->variables, struct symbol, count - 1);
@@ -374,11 +375,13 @@ bool dso__mapped_symbol(struct dso *dso, const struct file_mapping *code, uint64
 	struct symbol symbol;
 	uint64_t bias;
 
-	if (dso->id.kind != DSO_FILE || !open_target(dso, code->pid) || !find_bias(dso->target, code, &bias))
+	if (dso->id.kind != DSO_FILE || !open_target(dso, code->pid) ||
+	    !find_bias(dso->target, code, &bias))
 		return false;
 	address -= bias;
-	if (target__is_code(dso->target, address) ? !target__symbol_at(dso->target, address, &symbol)
-						  : !find_variable(dso, address, &symbol))
+	if (target__is_code(dso->target, address)
+		    ? !target__symbol_at(dso->target, address, &symbol)
+		    : !find_variable(dso, address, &symbol))
 		return false;
 	*name = symbol.name;
 	*offset = address - symbol.address;

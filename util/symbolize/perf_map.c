@@ -187,7 +187,8 @@ static struct jit_symbol *perf_map__find(const struct perf_map *map, uint64_t ad
 		       : g_tree_lookup(map->symbols, &(struct jit_symbol){ address, address + 1 });
 }
 
-static void name_frame(const struct perf_map *map, struct frame *frame, const struct jit_symbol *symbol)
+static void name_frame(const struct perf_map *map, struct frame *frame,
+		       const struct jit_symbol *symbol)
 {
 	frame->function = arena__strdup(map->arena, symbol->name);
 	frame->object = JIT_OBJECT;
@@ -216,7 +217,8 @@ void perf_map__refresh(struct perf_map *map)
 	autoclose int fd = -1;
 	struct stat now;
 
-	if (fstatat(map->folder, map->name, &now, AT_SYMLINK_NOFOLLOW) || !perf_map__trusts(map, &now) ||
+	if (fstatat(map->folder, map->name, &now, AT_SYMLINK_NOFOLLOW) ||
+	    !perf_map__trusts(map, &now) ||
 	    (now.st_ino == before.st_ino && now.st_size == before.st_size &&
 	     !memcmp(&now.st_mtim, &before.st_mtim, sizeof(now.st_mtim))))
 		return;
@@ -224,8 +226,10 @@ void perf_map__refresh(struct perf_map *map)
 	if (fd < 0 || fstat(fd, &now) || !perf_map__trusts(map, &now))
 		return;
 	map->status = now;
-	/* The old names stay until others take their place, since the new file may be half written. */
-	if (perf_map__swap_tail(map, fd) || now.st_ino != before.st_ino || now.st_size <= before.st_size)
+	/* The old names stay until others take their place, since the new file may be half written.
+	 */
+	if (perf_map__swap_tail(map, fd) || now.st_ino != before.st_ino ||
+	    now.st_size <= before.st_size)
 		map->consumed = 0;
 	perf_map__read(map, fd);
 	perf_map__swap_tail(map, fd);

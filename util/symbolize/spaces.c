@@ -163,7 +163,8 @@ static void add_mapping(struct spaces *spaces, const struct mmap_record *record,
 	process->is_jvm |= g_str_has_suffix(id->name, "/libjvm.so");
 	/* Only while it runs does /proc tell where its file is. */
 	if (!strcmp(id->name, "[anon]") && !process->perf_map)
-		process->perf_map = perf_map__new((pid_t)record->pid, spaces->is_live, spaces->jit_frames);
+		process->perf_map =
+			perf_map__new((pid_t)record->pid, spaces->is_live, spaces->jit_frames);
 	map(process->mappings, mapping);
 }
 
@@ -275,7 +276,7 @@ struct spaces *spaces__new(struct dsos *dsos, bool is_live)
 				   array__new(struct mapping),
 				   array__new(struct mapping),
 				   .epoch = 1,
-.jit_frames = arena__new() };
+				   .jit_frames = arena__new() };
 	return spaces;
 }
 
@@ -344,7 +345,8 @@ bool spaces__user_symbol(struct spaces *spaces, uint32_t pid, uint64_t address, 
 	count = count_up_to(mappings, address);
 	for (size_t i = count - !!count; i <= count && i < mappings->len; i++) {
 		const struct mapping *near = mapping_at(mappings, i);
-		const struct file_mapping code = { (pid_t)pid, near->start, near->end - near->start, near->offset };
+		const struct file_mapping code = { (pid_t)pid, near->start, near->end - near->start,
+						   near->offset };
 
 		if (dso__mapped_symbol(near->dso, &code, address, name, offset))
 			return true;

@@ -71,7 +71,10 @@ static const struct resolved_ip *user_ip(struct symbolizer *symbolizer, uint32_t
 					 uint64_t address, bool is_return)
 {
 	struct dso *dso = spaces__find_user(symbolizer->spaces, pid, &address);
-	const struct resolved_ip *jit = dso == symbolizer->anonymous ? spaces__resolve_jit(symbolizer->spaces, pid, address, is_return) : NULL;
+	const struct resolved_ip *jit =
+		dso == symbolizer->anonymous
+			? spaces__resolve_jit(symbolizer->spaces, pid, address, is_return)
+			: NULL;
 
 	return jit ?: dso__resolve_ip(dso ?: symbolizer->unknown, address, is_return, (pid_t)pid);
 }
@@ -210,7 +213,8 @@ static const struct value *name_values(struct symbolizer *symbolizer, const stru
 	values = (struct value *)(void *)symbolizer->values->data;
 	for (size_t i = 0; i < event->argument_count; i++)
 		if (event__has_user_symbol(event, i) && values[i].state == VALUE_OK)
-			values[i].symbol = name_address(symbolizer, hit->origin.pid, values[i].number);
+			values[i].symbol =
+				name_address(symbolizer, hit->origin.pid, values[i].number);
 	return values;
 }
 
@@ -264,7 +268,8 @@ static struct error *symbolizer__sideband(struct sink *sink, const struct sideba
 {
 	struct symbolizer *symbolizer = (struct symbolizer *)sink;
 
-	if (symbolizer->options.names_stacks || symbolizer->options.names_values || !symbolizer->options.is_live)
+	if (symbolizer->options.names_stacks || symbolizer->options.names_values ||
+	    !symbolizer->options.is_live)
 		spaces__update(symbolizer->spaces, sideband);
 	return sink__sideband(sink->next, sideband);
 }

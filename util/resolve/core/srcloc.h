@@ -32,6 +32,7 @@ struct srcloc {
 	Dwarf_Die function; /* whose variables are in scope */
 	Dwarf_Die subprogram; /* the out-of-line function that holds it */
 	const struct marker *marker;
+	const struct tracepoint *tracepoint; /* which has no address */
 	/* The other functions whose calls run this code too: NULL, or names that end with NULL. */
 	const char *const *sharers;
 };

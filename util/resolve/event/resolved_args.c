@@ -4,6 +4,7 @@
 #include "util/resolve/event/naming.h"
 #include "util/resolve/event/parts.h"
 #include "util/resolve/event/saved.h"
+#include "util/resolve/event/tracepoint.h"
 #include "util/resolve/value/go.h"
 #include "util/resolve/value/operators.h"
 
@@ -121,6 +122,8 @@ static struct error *find_leaf(void *context, const struct expr *leaf, struct ty
 		leaf = &result;
 	if (operand) {
 		*ret = *operand;
+	} else if (leaf->op == EXPR_NAME && collector->eval->srcloc->tracepoint) {
+		TRY(tracepoint__find_name(collector->eval, leaf->text, ret));
 	} else if (leaf->op == EXPR_NAME) {
 		TRY(find_name(collector, leaf->text, ret));
 		collector->reads_call |= !ret->is_global;
