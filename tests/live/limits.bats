@@ -45,10 +45,11 @@ assert_spin_is_freed() {
 
 @test "limits: the probes go while nothing reads the report" {
 	local pipe=$BATS_TEST_TMPDIR/pipe
+	# It must not inherit the pipe, since readers of the output are not followed.
+	start_waiting "$SUBJECT" spin
 	mkfifo "$pipe"
 	exec 7<>"$pipe"
 	dd if=/dev/zero of="$pipe" oflag=nonblock bs=4096 2>/dev/null || :
-	start_waiting "$SUBJECT" spin
 	OUT=$pipe start_probe -x "$SUBJECT" -a 'hot n' -t --max-overhead 20 -p "$server_pid"
 	assert_spin_is_freed
 	kill -0 "$probe_pid"
