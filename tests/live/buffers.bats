@@ -97,6 +97,7 @@ sum numbers=[<1024>, ...] points=[<512>, ...]'
 		$'[1,"north\\u0000up"]\n[2,"north"]'
 	"$PROBE" -x "$PROGRAM" -a 'put buf[:len]' --if 'buf == "north"' --count --json -o "$OUT" -- "$PROGRAM" buffers
 	assert_equal "$(sum_of count)" 2
+	assert_equal "$(shown buffers -a 'put buf[:len]' --if 'buf ~ "*up"')" 'put buf="north\x00up"'
 }
 
 @test "buffers: a recording keeps them, and perf reads it" {
@@ -162,6 +163,7 @@ nest__return buf="222"'
 	echo 'attack at dawn' >plan.txt
 	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost -keyout key -out certificate 2>/dev/null
 	openssl s_server -accept 127.0.0.1:4433 -key key -cert certificate -WWW -naccept 1 >log 2>&1 3>&- &
+	# shellcheck disable=SC2034 # for end_live_test
 	server_pid=$!
 	wait_for_line log ACCEPT
 	"$PROBE" -x libssl -a 'SSL_write data=$arg2[:(int)$arg3]' -a 'SSL_read%return data=$arg2[:(int)$retval]' \

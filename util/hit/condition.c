@@ -77,7 +77,10 @@ static bool strings_hold(const struct expr *test, const struct value *left,
 
 		return is_same == (test->op == EXPR_EQUAL);
 	}
-	text = g_strndup(left->size ? left->bytes : "", left->size);
+	/* A buffer may hold NULs, at which the match would end. */
+	text = g_malloc0(left->size + 1);
+	for (size_t i = 0; i < left->size; i++)
+		text[i] = ((const char *)left->bytes)[i] ?: '\1';
 	return glob__match(test->right->text, text) == (test->op == EXPR_MATCHES);
 }
 

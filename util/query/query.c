@@ -267,7 +267,7 @@ static struct error *check_strings(enum expr_op op, const struct expr *left,
 	if (number->domain != EXPR_STRINGS && !(has_notation(left) && right->op == EXPR_STRING))
 		return error__new(
 			ERROR_SPEC,
-			"a string is compared with %s, a number. A definition fetches a string as NAME:string.",
+			"a string is compared with %s, a number. A definition fetches a string as NAME:string, and a pointer to one as NAME:x64.",
 			number->text ?: "a constant");
 	if (!is_glob && op != EXPR_EQUAL && op != EXPR_UNEQUAL)
 		return error__new(ERROR_SPEC, "strings take only ==, !=, ~ and !~.");

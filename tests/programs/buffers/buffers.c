@@ -143,6 +143,7 @@ static void returns(void)
 		exit(1);
 	get_by_library(ends[0], buf);
 	advance(&cursor);
+	USE(&point);
 	measure(&point, &name);
 	nest(buf, 2);
 }
