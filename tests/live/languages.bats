@@ -93,3 +93,14 @@ odd s=\(fault\) many=\[]$'
 		$'list=[8, 9]\nlist=["a"]\nitem=3'
 	assert_matches "$(hits_of go-O2 -a 'main.worker id goroutine' | awk -F'[ =]' '{ print $3 == $5 && $3 > 1 }')" $'^1\n1$'
 }
+
+@test "a message advises :string only where that works" {
+	run ! "$PROBE" -x ./go-O2 -a 'main.put raw' --if 'raw == "hi"' -t -- ./go-O2
+	assert_contains "$output" ':string'
+	assert_equal "$(hits_of go-O2 -a 'main.put p:string raw:string' --if 'raw == "hi"')" \
+		'put p="alice,bob" raw="hi"'
+	run ! "$PROBE" -x ./go-O2 -a 'main.numbers v' --if 'v == 1' -t -- ./go-O2
+	assert_contains "$output" 'Fetch an element of it.'
+	run ! "$PROBE" -x ./go-O2 -D 'main.text v:string'
+	assert_contains "$output" '--trace can'
+}

@@ -140,10 +140,12 @@ static struct error *bind_name(const struct binder *binder, const struct expr *n
 		/* Among many functions, one that returns a struct is no reason to give up. */
 		if (!binder->event->from_glob ||
 		    !g_str_has_prefix(name->text + (*name->text == '$'), "retval"))
-			return error__new(
-				ERROR_SPEC,
-				"'%s' is an array or a struct. Fetch a member of it, or cast it to :string.",
-				name->text);
+			return error__new(ERROR_SPEC, "'%s' is an array or a struct. Fetch %s.",
+					  name->text,
+					  ret->type->kind == TYPE_STRUCT ? "a member of it"
+					  : ret->type->element->size == 1
+						  ? "an element of it, or cast it to :string"
+						  : "an element of it");
 		*ret = never;
 	}
 	ret->text = name->text;

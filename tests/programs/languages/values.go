@@ -63,6 +63,9 @@ var sink int
 func odd(s string, many []string) { sink += len(s) + len(many) }
 
 //go:noinline
+func put(p *string, raw []byte) { sink += len(*p) + len(raw) }
+
+//go:noinline
 func parse(s string) (n int, err error) { return strconv.Atoi(s) }
 
 //go:noinline
@@ -113,6 +116,7 @@ func main() {
 	odd(forged(1<<46, 5), nil)
 	runtime.KeepAlive(long)
 
+	put(&line, []byte("hi"))
 	parse("12")
 	parse("zz")
 	sink += First([]int{8, 9}, 1) + len(First([]string{"a"}, 0))

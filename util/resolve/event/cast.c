@@ -73,9 +73,13 @@ static struct error *read_string(struct resolver *resolver, struct typed_object 
 	if (!holds_text && !is_address && object.type.source) {
 		g_autofree char *type_name = ctype__spell(&object.type);
 
-		return error__new(ERROR_SPEC,
-				  "Failed to cast into string: %s(%s) is not (unsigned) char *.",
-				  text_of(resolved), type_name);
+		return error__new(
+			ERROR_SPEC,
+			"Failed to cast into string: %s(%s) is not (unsigned) char *.%s",
+			text_of(resolved), type_name,
+			idiom__of(resolver, &object).kind == IDIOM_TEXT
+				? "\nA kept event cannot show text that has a length; --trace can."
+				: "");
 	}
 	enter_elements(resolver, &object, is_user(resolved));
 	resolved->type = &type__string;

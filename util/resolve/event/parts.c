@@ -447,14 +447,17 @@ static bool read_idiom(struct part_walk *outer, const struct typed_object *objec
 bool resolved_arg__of_idiom(struct resolver *resolver, const struct typed_object *object,
 			    bool as_text, struct resolved_arg *resolved)
 {
+	struct typed_object text = *object;
 	struct idiom idiom;
 
 	if (!as_text)
 		return read_idiom(&(struct part_walk){ resolver, .room = PART_LIMIT + 1 }, object,
 				  resolved);
-	idiom = idiom__of(resolver, object);
+	if (text.type.kind == CTYPE_POINTER)
+		typed_object__dereference(resolver, &text, false);
+	idiom = idiom__of(resolver, &text);
 	if (idiom.kind == IDIOM_INTERFACE)
-		return resolved_arg__of_idiom(resolver, object, false, resolved);
+		return resolved_arg__of_idiom(resolver, &text, false, resolved);
 	if ((idiom.kind != IDIOM_TEXT && idiom.kind != IDIOM_SEQUENCE) ||
 	    idiom.content.type.size != 1)
 		return false;
