@@ -91,7 +91,7 @@ odd s=\(fault\) many=\[]$'
 	assert_equal "$(hits_of go-O2 -a 'main.parse%return s err' --if 'err != nil' | cut -d' ' -f2)" 's="zz"'
 	assert_equal "$(hits_of go-O2 -a 'main.First list' -a 'main.(*Stack).Push item' | grep -oE '(list|item)=.*')" \
 		$'list=[8, 9]\nlist=["a"]\nitem=3'
-	assert_matches "$(hits_of go-O2 -a 'main.worker id goroutine' | awk -F'[ =]' '{ print $3 == $5 && $3 > 1 }')" $'^1\n1$'
+	assert_matches "$(hits_of go-O2 -a 'main.worker id goroutine' | awk -F'[ =]' '{ print ($3 == $5 && $3 > 1) }')" $'^1\n1$'
 }
 
 @test "a message advises :string only where that works" {
