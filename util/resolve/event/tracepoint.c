@@ -236,7 +236,8 @@ struct error *resolve__tracepoints(struct targets *targets, const struct spec *s
 		if (resolved->arg && !resolved->problem)
 			g_hash_table_add(known, (void *)resolved->arg->text);
 	array_for_each (const struct resolved_arg, resolved, all)
-		if (resolved->problem && !g_hash_table_contains(known, resolved->arg->text))
+		if (resolved->arg && resolved->problem &&
+		    !g_hash_table_contains(known, resolved->arg->text))
 			return error__copy(resolved->problem);
 	return NULL;
 }
