@@ -155,6 +155,13 @@ struct kernel_traits {
 						uint64_t address, uint64_t *callee);
 };
 
+/* Thread-local storage that ends at the thread pointer. All is 0 where probes cannot read it. */
+struct tls_traits {
+	const char *thread_member; /* of the kernel's thread_struct, which always has the pointer */
+	const char *loader; /* glibc's, which has __tls_get_addr() */
+	uint16_t offset_relocation, module_relocation;
+};
+
 struct arch {
 	const char *name;
 	const char *uname_machine;
@@ -180,6 +187,7 @@ struct arch {
 	uint64_t callee_saved; /* a bit for each register that a call keeps */
 	uint64_t signature_bits; /* of a return address, which may hold a signature */
 	struct kernel_traits kernel;
+	struct tls_traits tls;
 
 	enum result_class (*classify_result)(const struct aggregate *aggregate);
 	/* Each returns false for input that it does not know. */

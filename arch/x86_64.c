@@ -389,6 +389,7 @@ const struct arch arch_x86_64 = {
 	.ld_cache_flags = 0x303,
 	.elf_machine = EM_X86_64,
 	.irelative = R_X86_64_IRELATIVE,
+	.tls = { "fsbase", "ld-linux-x86-64.so.2", R_X86_64_TPOFF64, R_X86_64_DTPMOD64 },
 	.data_relocations = data_relocations,
 	.data_relocation_count = G_N_ELEMENTS(data_relocations),
 	.registers = {

@@ -43,7 +43,7 @@ agrees() {
 @test "expressions: results and numbered arguments have their types, and a wild pointer faults" {
 	assert_equal "$(trace gcc-O2 -a 'measure%return $retval.len' -a 'inspect $arg2->id x=$arg3[$arg4*100000000].id')" \
 		'{"id":7,"x":null}
-{"len":4,"retval":{"start":2,"len":4}}'
+{"len":4}'
 	assert_equal "$(trace stripped -a 'inspect total id=*(int*)$arg1')" '{"total":-42,"id":8}'
 }
 
@@ -52,5 +52,41 @@ agrees() {
 		same=(container_of(&file->f_path, struct file, f_path) == file) last=((char *)buf)[count-1]@user
 		level=current->thread_pid->numbers[PIDTYPE_PID].nr' -- sh -c 'echo "pid $$ $PPID."'
 	[[ $output =~ pid\ ([0-9]+)\ ([0-9]+)\. ]]
-	assert_contains "$output" "me=${BASH_REMATCH[1]} parent=${BASH_REMATCH[2]} same=1 last='\\n' level=${BASH_REMATCH[1]}"
+	assert_contains "$output" "me=${BASH_REMATCH[1]} parent=${BASH_REMATCH[2]} same=1 last=10 level=${BASH_REMATCH[1]}"
+}
+
+@test "expressions: thread-local variables and errno, in programs and libraries" {
+	local program
+	for program in gcc-O0 clang-O2 static; do
+		assert_equal "$(trace "$program" -a 'fail%return errno depth nested[1]')" '{"errno":9,"depth":6,"nested":-7}'
+	done
+	assert_equal "$(trace stripped -a 'fail%return errno depth')" '{"errno":9,"depth":6}'
+	assert_equal "$(trace gcc-O2 -x ./libvalues.so -a 'library_call%return errno exported own')" \
+		'{"errno":28,"exported":102,"own":202}'
+	assert_equal "$(trace gcc-O2 -x libc -a 'close%return errno' | head -1)" '{"errno":9}'
+}
+
+@test "expressions: a per-CPU variable is this CPU's, with DWARF and with BTF alone" {
+	local hidden
+	for hidden in /usr/lib/debug /mnt; do
+		run without "$hidden" "$PROBE" -t -a 'vfs_write on=runqueues.cpu same=(runqueues.curr==current)' -- \
+			sh -c 'taskset -c 0 echo; taskset -c 1 echo'
+		assert_matches "$output" 'on=0 same=1.*on=1 same=1'
+	done
+}
+
+@test "expressions: --if and --by fetch what they name, live and for a recording" {
+	local data=$BATS_TEST_TMPDIR/data
+	assert_equal "$(trace gcc-O2 -a find --if 'jobs[index].stat[USED] / 20 == 2 || jobs[index].name == "none"')" '{}
+{}'
+	assert_equal "$(trace clang-O0 -a 'find%return i=index' --if '$retval->id - i == 7 && $retval - jobs > FREE' | xargs)" \
+		'{i:1} {i:2} {i:1} {i:2}'
+	run "$PROBE" -x gcc-O0 -a find --count --by 'jobs[index].name:string,index % 2' --record "$data" -- ./gcc-O0
+	assert_matches "$output" '2 .*"second" +1'
+	run "$PROBE" --replay "$data" --count --by 'index * 10' --if 'index > 1'
+	assert_matches "$output" '2 .* 20'
+	run ! "$PROBE" --replay "$data" --count --by total
+	assert_contains "$output" "It was not recorded"
+	run ! "$PROBE" -x gcc-O2 -a inspect --count --if 'first->idd > 1' -- ./gcc-O2
+	assert_contains "$output" "Did you mean id?"
 }

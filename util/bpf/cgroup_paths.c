@@ -11,7 +11,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "util/bpf/kernel_btf.h"
+#include "util/target/kernel_btf.h"
 #include "util/bpf/load.h"
 
 enum {

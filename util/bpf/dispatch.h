@@ -1,7 +1,7 @@
 /* How one program that runs at many sites finds out at which one it is. */
 #pragma once
 
-#include "util/bpf/kernel_btf.h"
+#include "util/target/kernel_btf.h"
 #include "util/bpf/offload.h"
 
 #define NO_KERNEL_BTF "The kernel has no BTF by which BPF can tell user sites apart."

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "util/base/proc.h"
-#include "util/bpf/kernel_btf.h"
+#include "util/target/kernel_btf.h"
 #include "util/bpf/load.h"
 
 enum {

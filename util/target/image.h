@@ -35,12 +35,32 @@ bool target__address_slot(struct target *target, const char *name, uint64_t *ret
 /* Reads the pointer at @address as the loader leaves it, if it points into the same binary. */
 bool target__pointer_at(struct target *target, uint64_t address, uint64_t *ret);
 
+/* How a binary reaches a thread-local variable: at @offset from what the model gives. */
+struct tls_access {
+	enum {
+		TLS_UNKNOWN,
+		TLS_LOCAL_EXEC, /* the thread pointer */
+		TLS_INITIAL_EXEC, /* that plus the number in the GOT at @slot */
+		TLS_DYNAMIC, /* the thread's block for the module whose ID is at @slot */
+	} model;
+	bool has_offset_slot; /* the number after @slot is added too */
+	uint64_t slot;
+	int64_t offset;
+	uint64_t size; /* of a symbol that the binary defines */
+};
+
+/* For what lies @offset bytes into the binary's own thread-local block. */
+struct tls_access target__tls_access(struct target *target, uint64_t offset);
+/* False if the binary neither defines nor uses a thread-local symbol called @name. */
+bool target__tls_symbol(struct target *target, const char *name, struct tls_access *ret);
+
 /* An entry of a binary's global offset table (GOT), which the loader fills in. */
 struct got_slot {
 	uint64_t address;
 	const char *name; /* of the symbol that it is bound to, in whichever file; or NULL */
 	uint64_t value; /* without a name, an address in the same binary */
 	bool is_ifunc; /* @value is that of a resolver, whose result the slot gets */
+	bool is_tls; /* its symbol is thread-local, so it holds no address */
 };
 
 /* Of struct got_slot, by address. The target owns it. */

@@ -1,6 +1,7 @@
 /*
  * What the dynamic loader does for a binary: the libraries it loads and the pointers it fills in.
  */
+#include <gelf.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -48,7 +49,7 @@ static void add_slots(struct target *target, const char *table_name)
 					       *relocation.name ? relocation.name : NULL,
 					       (uint64_t)relocation.entry.r_addend,
 					       ELF64_R_TYPE(relocation.entry.r_info) ==
-						       target->identity.arch->irelative };
+						       target->identity.arch->irelative, ELF64_ST_TYPE(relocation.symbol.st_info) == STT_TLS };
 
 		if ((got && slot.address - got->header.sh_addr < got->header.sh_size) ||
 		    (plt_got && slot.address - plt_got->header.sh_addr < plt_got->header.sh_size))
@@ -87,12 +88,92 @@ const struct got_slot *target__got_slot(struct target *target, uint64_t address)
 bool target__address_slot(struct target *target, const char *name, uint64_t *ret)
 {
 	array_for_each (const struct got_slot, slot, target__got_slots(target)) {
-		if (!g_strcmp0(slot->name, name)) {
+		if (!slot->is_tls && !g_strcmp0(slot->name, name)) {
 			*ret = slot->address;
 			return true;
 		}
 	}
 	return false;
+}
+
+/* Finds the GOT entry for the symbol @name, or for the binary's own block if that is "". */
+static bool find_tls_slot(struct target *target, const char *name, struct tls_access *ret)
+{
+	const struct tls_traits *traits = &target->identity.arch->tls;
+	const struct section *table = elf_file__section(target->file, ".rela.dyn");
+	struct dynamic_relocation relocation;
+
+	for (size_t i = 0; read_relocation(target->file, table, i, &relocation); i++) {
+		const uint64_t type = ELF64_R_TYPE(relocation.entry.r_info);
+		const bool is_dynamic = type == traits->module_relocation;
+
+		if (!type || (!is_dynamic && type != traits->offset_relocation) ||
+		    strcmp(relocation.name, name) != 0)
+			continue;
+		*ret = (struct tls_access){ is_dynamic ? TLS_DYNAMIC : TLS_INITIAL_EXEC,
+					    is_dynamic && *name, relocation.entry.r_offset,
+					    -relocation.entry.r_addend, relocation.symbol.st_size };
+		return true;
+	}
+	return false;
+}
+
+struct tls_access target__tls_access(struct target *target, uint64_t offset)
+{
+	const struct elf_file *file = target->file;
+	struct tls_access access = { TLS_UNKNOWN };
+	GElf_Phdr segment;
+
+	if (file && !find_tls_slot(target, "", &access) &&
+	    (target__has_fixed_addresses(target) ||
+	     (elf_file__section(file, ".interp") && !target__soname(target)))) {
+		for (int i = 0; i < file->header.e_phnum && gelf_getphdr(file->elf, i, &segment); i++) {
+			const uint64_t padding = -(segment.p_vaddr + segment.p_memsz) &
+						 (MAX(segment.p_align, 1) - 1);
+
+			if (segment.p_type == PT_TLS)
+				access = (struct tls_access){
+					TLS_LOCAL_EXEC, .offset = (int64_t) - (segment.p_memsz + padding)
+				};
+		}
+	}
+	access.offset = (int64_t)((uint64_t)access.offset + offset);
+	return access;
+}
+
+/* Finds the one thread-local symbol @name that the table of that @type defines. */
+static bool find_tls_symbol(const struct elf_file *file, uint32_t type, const char *name,
+			    Elf64_Sym *ret)
+{
+	const struct section *table = elf_file__section_of_type(file, type);
+	const struct section *names =
+		table && table->data ? elf_file__section_number(file, table->header.sh_link) : NULL;
+	unsigned int count = 0;
+	Elf64_Sym entry;
+
+	for (size_t at = 0; names && at + sizeof(entry) <= table->size; at += sizeof(entry)) {
+		memcpy(&entry, table->data + at, sizeof(entry));
+		if (ELF64_ST_TYPE(entry.st_info) == STT_TLS && entry.st_shndx != SHN_UNDEF &&
+		    !strcmp(section__string(names, entry.st_name), name) && !count++)
+			*ret = entry;
+	}
+	return count == 1;
+}
+
+bool target__tls_symbol(struct target *target, const char *name, struct tls_access *ret)
+{
+	Elf64_Sym symbol;
+
+	if (!target->file)
+		return false;
+	if (find_tls_slot(target, name, ret))
+		return true;
+	if (!find_tls_symbol(target->file, SHT_DYNSYM, name, &symbol) &&
+	    !find_tls_symbol(target->file, SHT_SYMTAB, name, &symbol))
+		return false;
+	*ret = target__tls_access(target, symbol.st_value);
+	ret->size = symbol.st_size;
+	return true;
 }
 
 bool target__pointer_at(struct target *target, uint64_t address, uint64_t *ret)

@@ -34,6 +34,7 @@ struct resolver {
 	const struct plan_target *plan_target;
 	GHashTable *btf_names;
 	const struct go_types *go_types;
+	const struct fetch *thread_pointer;
 	struct link_map *link_map; /* shared with the resolvers of its other files */
 	struct references *references;
 };

@@ -15,6 +15,7 @@
 #include "util/resolve/dwarf/views.h"
 #include "util/resolve/value/ctype.h"
 #include "util/resolve/value/location.h"
+#include "util/resolve/value/tls.h"
 
 /* A number on the stack. A narrow one is kept extended to 64 bits. */
 struct stack_term {
@@ -330,9 +331,6 @@ static const struct fetch *operand__read(const struct eval_context *eval,
 	case DW_OP_GNU_parameter_ref:
 		return fetch__unavailable(
 			arena, "the optimiser stopped passing it to this copy of the function");
-	case DW_OP_form_tls_address:
-	case DW_OP_GNU_push_tls_address:
-		return fetch__unavailable(arena, "it is thread-local");
 	default:
 		return NULL;
 	}
@@ -477,6 +475,11 @@ static void run_op(struct dwarf_machine *machine, const Dwarf_Op *op)
 		     machine->has_frame_base
 			     ? fetch__offset(machine->arena, frame__base(eval), (int64_t)op->number)
 			     : NULL);
+		break;
+	case DW_OP_form_tls_address:
+	case DW_OP_GNU_push_tls_address:
+		operand = pop(machine).fetch;
+		push(machine, operand->op == FETCH_CONSTANT ? tls__address(eval, (uint64_t)operand->number) : NULL);
 		break;
 	case DW_OP_deref:
 	case DW_OP_deref_size:

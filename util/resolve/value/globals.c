@@ -178,7 +178,9 @@ bool globals__find_variable(struct resolver *resolver, Dwarf_Die *function, cons
 {
 	g_autoptr(GArray) symbols = NULL;
 	struct global_search search = { .name = name };
+	struct tls_access access;
 	Dwarf_Die unit;
+	bool is_data;
 
 	if (globals__find_in_unit(function, name, ret))
 		return true;
@@ -189,9 +191,9 @@ bool globals__find_variable(struct resolver *resolver, Dwarf_Die *function, cons
 	}
 	/* Reading every unit is slow, so the symbol table says first whether it can succeed. */
 	symbols = resolver__symbols_named(resolver, name);
-	if (symbols->len != 1 ||
-	    g_array_index(symbols, struct symbol_match, 0).symbol.kind != SYMBOL_DATA ||
-	    !search_all_units(resolver, &search))
+	is_data = symbols->len == 1 ? g_array_index(symbols, struct symbol_match, 0).symbol.kind == SYMBOL_DATA
+		: !symbols->len && !resolver->in_kernel && target__tls_symbol(resolver->target, name, &access);
+	if (!is_data || !search_all_units(resolver, &search))
 		return false;
 	*ret = search.found;
 	return true;

@@ -147,6 +147,49 @@ const struct fetch *location__read(struct arena *arena, const struct location *l
 	}
 }
 
+static bool find_address(struct resolver *resolver, const char *name, uint64_t *ret)
+{
+	g_autoptr(GArray) symbols = resolver__symbols_named(resolver, name);
+
+	if (symbols->len == 1)
+		*ret = g_array_index(symbols, struct symbol_match, 0).symbol.address;
+	return symbols->len == 1;
+}
+
+/* For a kernel with no file. On x86-64 they may start at 0, where no symbol is listed. */
+static bool is_per_cpu(struct resolver *resolver, uint64_t address)
+{
+	uint64_t start = 0, end;
+
+	find_address(resolver, "__per_cpu_start", &start);
+	return find_address(resolver, "__per_cpu_end", &end) && address >= start && address < end;
+}
+
+/* As this_cpu_ptr(). An address that counts from 0 is not moved with the kernel. */
+static const struct fetch *this_cpus_copy(struct resolver *resolver, uint64_t address)
+{
+	struct arena *arena = resolver->arena;
+	const struct fetch *entry;
+	uint64_t table;
+
+	if (!resolver->options->live)
+		return fetch__unavailable(
+			arena, "each CPU has its own copy, which a kept event cannot read and --trace can");
+	if (resolver->identity->kind != TARGET_KERNEL ||
+	    !find_address(resolver, "__per_cpu_offset", &table) ||
+	    !target__to_runtime(resolver->target, table, &table) ||
+	    ((int64_t)address < 0 && !target__to_runtime(resolver->target, address, &address)))
+		return fetch__unavailable(arena, "each CPU has its own copy, at a place that is not known");
+	entry = fetch__binary(arena, FETCH_MULTIPLY, fetch__new(arena, (struct fetch){ FETCH_CPU }),
+			      fetch__constant(arena, sizeof(uint64_t)));
+	return fetch__offset(
+		arena,
+		fetch__read(arena, FETCH_MEMORY,
+			    fetch__binary(arena, FETCH_ADD, fetch__new(arena, (struct fetch){ FETCH_STATIC, .address = table, .text = "" }), entry),
+			    sizeof(uint64_t), false),
+		(int64_t)address);
+}
+
 static const struct fetch *kernel_static(struct resolver *resolver, uint64_t address)
 {
 	const char *section = target__section_at(resolver->target, address);
@@ -154,8 +197,8 @@ static const struct fetch *kernel_static(struct resolver *resolver, uint64_t add
 	struct error *err;
 	uint64_t offset;
 
-	if (section && strstr(section, "percpu"))
-		return fetch__unavailable(resolver->arena, "each CPU has its own copy of it");
+	if (section ? strstr(section, "percpu") != NULL : is_per_cpu(resolver, address))
+		return this_cpus_copy(resolver, address);
 	if (section && g_str_has_prefix(section, ".init"))
 		return fetch__unavailable(resolver->arena, "it is freed after start-up");
 	if (resolver->options->live && target__to_runtime(resolver->target, address, &node.address))

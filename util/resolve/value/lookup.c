@@ -9,6 +9,7 @@
 #include "util/base/errno_name.h"
 #include "util/resolve/value/globals.h"
 #include "util/resolve/value/operators.h"
+#include "util/resolve/value/tls.h"
 
 static const struct integer_type int_type = { sizeof(int32_t), true };
 
@@ -133,6 +134,22 @@ static struct ctype guess_type(struct resolver *resolver, uint64_t size)
 	return array;
 }
 
+static bool find_thread_local(const struct eval_context *eval, const char *name,
+			      struct typed_object *ret)
+{
+	const bool is_errno = !strcmp(name, "errno");
+	uint64_t size = 0;
+	const struct fetch *address = tls__symbol(eval, name, &size);
+
+	if (!address && is_errno)
+		address = tls__errno(eval);
+	if (!address || (!size && !is_errno))
+		return false;
+	*ret = (struct typed_object){ is_errno ? ctype__integer(int_type) : guess_type(eval->resolver, size),
+				      location__memory(eval->resolver->arena, address, false) };
+	return true;
+}
+
 bool lookup__undescribed(const struct eval_context *eval, const char *name,
 			 struct typed_object *ret)
 {
@@ -148,7 +165,7 @@ bool lookup__undescribed(const struct eval_context *eval, const char *name,
 		return false;
 	symbols = resolver__symbols_named(resolver, name);
 	if (!symbols->len)
-		return false;
+		return find_thread_local(eval, name, ret);
 	symbol = &g_array_index(symbols, struct symbol_match, 0).symbol;
 	array_for_each (const struct symbol_match, other, symbols)
 		if (other->symbol.address != symbol->address)

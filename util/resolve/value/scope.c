@@ -12,6 +12,7 @@
 #include "util/resolve/dwarf/rows.h"
 #include "util/resolve/value/convention.h"
 #include "util/resolve/value/globals.h"
+#include "util/resolve/value/tls.h"
 #include "util/target/go/debug_file.h"
 
 const struct variable *scope__find(const GArray *variables, const char *name)
@@ -409,9 +410,10 @@ static const struct location *locate_external(const struct eval_context *eval, D
 	const struct die_names names = die__names(die);
 	const char *name = names.linkage_name ?: names.name;
 	const struct location *imported = eval_context__imported(eval, name);
+	const struct fetch *local = imported ? NULL : tls__symbol(eval, name, NULL);
 
-	if (imported)
-		return imported;
+	if (imported || local)
+		return imported ?: location__memory(eval->resolver->arena, local, false);
 	if (dwarf_hasattr(die, DW_AT_location))
 		return variable__read_location(eval, die);
 	return locate_by_symbol(eval, name);

@@ -1,4 +1,4 @@
-#include "util/bpf/kernel_btf.h"
+#include "util/target/kernel_btf.h"
 
 #include <bpf/btf.h>
 #include <string.h>
