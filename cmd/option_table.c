@@ -42,16 +42,16 @@ static struct error *bad_value(const struct option_parser *parser, const char *w
 static struct error *take_list(struct option_parser *parser, const char *value,
 			       struct error *(*take)(struct option_parser *, const char *))
 {
-	g_auto(GStrv) parts = g_strsplit(value, ",", -1);
+	for (const char *at = value;; at++) {
+		g_autofree char *part = g_strndup(at, spec__item_length(at));
 
-	if (!*parts)
-		return bad_value(parser, "a list with commas", value);
-	for (char **part = parts; *part; part++) {
-		if (!*g_strstrip(*part))
+		at += strlen(part);
+		if (!*g_strstrip(part))
 			return bad_value(parser, "a list with commas", value);
-		TRY(take(parser, *part));
+		TRY(take(parser, part));
+		if (!*at)
+			return NULL;
 	}
-	return NULL;
 }
 
 static struct error *take_keys(struct option_parser *parser, const char *value)

@@ -68,6 +68,7 @@ static void raise_descriptor_limit(void)
 static struct error *live__resolve(struct live *live, struct plan *plan)
 {
 	const struct options *options = live->options;
+	const struct query_options query = reports__query(options);
 	struct resolve_options resolve_options = options->resolve_options;
 
 	resolve_options.live = true;
@@ -80,6 +81,7 @@ static struct error *live__resolve(struct live *live, struct plan *plan)
 	live->binaries = binaries__new(live->run->targets, live->files);
 	array_for_each (const struct spec, spec, options->specs)
 		binaries__watch(live->binaries, &spec->target);
+	TRY(query_options__imply(options->arena, &query, options->specs));
 	if (options->specs->len)
 		TRY(resolve__plan(live->run->targets,
 				  (const struct spec *)(void *)options->specs->data,

@@ -124,6 +124,11 @@ static void test_true_tests(void **state G_GNUC_UNUSED)
 		"1 || 0 && 0",
 		"!((1 || 0) && 0)",
 		"!!n",
+		"n * 3 + flags == 60",
+		"n / 2 == -1 && (u8)n == 254",
+		"uid + 1 == 0",
+		"duration / 1000 == 1500",
+		"-n == 2",
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(tests); i++)
@@ -152,7 +157,9 @@ static void test_refusals(void **state G_GNUC_UNUSED)
 	expect("path == \"a", "no closing quote");
 	expect("n > 99999999999999999999", "does not fit");
 	expect("n > 12kb", "not a number");
-	expect("file->f_flags", "Fetch the member");
+	expect("file->f_flags", "no event has an argument 'file->f_flags'");
+	expect("file + 1", "Cast it to (long)");
+	expect("n / (n + 2) == 0", "no");
 	expect("flagz > 1", "Did you mean flags?");
 	expect("comm == nginx", "put it in double quotes");
 	expect("n == \"a\"", "compared with n, a number");

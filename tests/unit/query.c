@@ -26,7 +26,7 @@ static void expect_row(const struct aggregation_row *row, const char *label, uin
 static void test_any_value_is_added_up_by_key(void **state G_GNUC_UNUSED)
 {
 	const struct argument size = { "size", .type = &type__x64 };
-	const struct expr value = { EXPR_NAME, .text = "size" };
+	const struct expr value = { EXPR_NAME, .text = "size", .source = "size" };
 	autofree(plan) plan = plan__new();
 	struct event *sized = plan__add_event(plan, "probe", "f"),
 		     *bare = plan__add_event(plan, "probe", "g");

@@ -11,8 +11,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "util/target/kernel_btf.h"
 #include "util/bpf/load.h"
+#include "util/target/kernel_btf.h"
 
 enum {
 	NEW_CGROUP_LIMIT = 8192,

@@ -1,8 +1,8 @@
 /* How one program that runs at many sites finds out at which one it is. */
 #pragma once
 
-#include "util/target/kernel_btf.h"
 #include "util/bpf/offload.h"
+#include "util/target/kernel_btf.h"
 
 #define NO_KERNEL_BTF "The kernel has no BTF by which BPF can tell user sites apart."
 

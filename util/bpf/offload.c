@@ -87,6 +87,8 @@ static bool can_load(const struct offload *offload, const struct expr *operand)
 	case EXPR_MASK:
 		return operand->right->op != EXPR_MASK && can_load(offload, operand->left) &&
 		       can_load(offload, operand->right);
+	case EXPR_COMPUTED:
+		return false;
 	case EXPR_ARGUMENT:
 		return can_use(offload, operand->number);
 	case EXPR_PID:

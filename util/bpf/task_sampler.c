@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "util/base/proc.h"
-#include "util/target/kernel_btf.h"
 #include "util/bpf/load.h"
+#include "util/target/kernel_btf.h"
 
 enum {
 	PID_NAMESPACE_LEVELS = 32

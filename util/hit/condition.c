@@ -19,6 +19,23 @@ static struct value task_value(enum expr_op op, const struct task_info *task)
 	return (struct value){ .number = op == EXPR_UID ? task->uid : task->ppid };
 }
 
+static struct value compute(const struct fetch *formula, const struct value operands[2])
+{
+	struct value left, right = { VALUE_OK };
+
+	if (formula->op == FETCH_REGISTER)
+		return operands[formula->number];
+	if (!formula->left)
+		return (struct value){ .number = (uint64_t)formula->number };
+	left = compute(formula->left, operands);
+	if (formula->right)
+		right = compute(formula->right, operands);
+	if (formula->op == FETCH_GUARDED)
+		return right.number ? left : (struct value){ .state = VALUE_FAULT };
+	return (struct value){ MAX(left.state, right.state),
+			       .number = fetch__apply(formula, left.number, right.number) };
+}
+
 struct value expr__evaluate(const struct expr *operand, const struct hit *hit)
 {
 	struct value left, right;
@@ -33,6 +50,10 @@ struct value expr__evaluate(const struct expr *operand, const struct hit *hit)
 		right = expr__evaluate(operand->right, hit);
 		return (struct value){ MAX(left.state, right.state),
 				       .number = left.number & right.number };
+	case EXPR_COMPUTED:
+		return compute(operand->formula,
+			       (struct value[]){ expr__evaluate(operand->left, hit),
+						 expr__evaluate(operand->right, hit) });
 	case EXPR_COMM:
 		return value__of_text(hit->comm ?: "?");
 	case EXPR_PID:

@@ -138,6 +138,9 @@ static void write_event(json_object *root, struct type_writer *types, const stru
 
 		json__set_text(item, "name", event->arguments[i].name);
 		json__set_number(item, "type", type_writer__add(types, event->arguments[i].type));
+		if (event->arguments[i].expression && !event->arguments[i].problem)
+			json__set_text(item, "expression", event->arguments[i].expression);
+		json__set_flag(item, "implied", i >= event__printed_count(event));
 		json__set_flag(item, "at_entry", event->arguments[i].at_entry);
 	}
 }
@@ -321,6 +324,9 @@ static void read_event(struct json_reader *reader, const json_object *object, st
 
 		arguments[i].name = json_reader__name(reader, item, "name");
 		arguments[i].type = &read_reference(reader, json__get_number(item, "type"))->type;
+		arguments[i].expression =
+			arena__strdup(reader->arena, json__get_text(item, "expression"));
+		event->implied_count += json__get_number(item, "implied") != 0;
 		arguments[i].at_entry = json__get_number(item, "at_entry");
 	}
 }

@@ -72,6 +72,18 @@ static const struct fetch *is_zero(struct arena *arena, const struct fetch *valu
 	return APPLY(EQUAL, value, NUMBER(0));
 }
 
+/* Division by zero is a fault. */
+static const struct fetch *quotient(struct arena *arena, const struct fetch *a,
+				    const struct fetch *b, bool is_signed)
+{
+	const struct fetch *result = fetch__divide(arena, a, b, is_signed);
+
+	return b->op == FETCH_CONSTANT && b->number
+		       ? result
+		       : fetch__new(arena,
+				    (struct fetch){ FETCH_GUARDED, .left = result, .right = b });
+}
+
 static const struct fetch *operate(struct arena *arena, enum expr_op op, bool is_signed,
 				   const struct fetch *a, const struct fetch *b)
 {
@@ -108,10 +120,9 @@ static const struct fetch *operate(struct arena *arena, enum expr_op op, bool is
 	case EXPR_COMPLEMENT:
 		return APPLY(XOR, a, NUMBER(-1));
 	case EXPR_DIVIDE:
-		return fetch__divide(arena, a, b, is_signed);
+		return quotient(arena, a, b, is_signed);
 	case EXPR_REMAINDER:
-		return APPLY(SUBTRACT, a,
-			     APPLY(MULTIPLY, fetch__divide(arena, a, b, is_signed), b));
+		return APPLY(SUBTRACT, a, APPLY(MULTIPLY, quotient(arena, a, b, is_signed), b));
 	case EXPR_SHIFT_RIGHT:
 		return is_signed ? APPLY(SHIFT_SIGNED, a, b) : APPLY(SHIFT_RIGHT, a, b);
 	default:

@@ -85,6 +85,8 @@ struct argument {
 	uint8_t saved_count; /* the return needs so many of the call's saved numbers to read it */
 	/* The arguments that bring what it holds elsewhere, such as a struct's strings. */
 	uint32_t first_part, part_count;
+	const char *expression; /* as it was typed, or NULL */
+	const char *problem; /* why an implied one cannot be had at all; else NULL */
 };
 
 struct event {
@@ -115,6 +117,7 @@ struct event {
 	uint32_t user_program; /* which of a BPF object's decides on its hits, from 1; or 0 */
 	const struct argument *arguments;
 	size_t argument_count;
+	size_t implied_count; /* those before the parts serve only --if and --by */
 	size_t part_count; /* the last of the arguments are parts of others, and are never shown */
 	GArray *sites; /* of struct site */
 };
@@ -141,6 +144,11 @@ void event__mark_inexact(struct event *event, struct arena *arena, const char *r
 static inline size_t event__shown_count(const struct event *event)
 {
 	return event->argument_count - event->part_count;
+}
+
+static inline size_t event__printed_count(const struct event *event)
+{
+	return event__shown_count(event) - event->implied_count;
 }
 
 /* Returns the index of the argument called @name, or -1. */

@@ -12,6 +12,7 @@
 #include "util/base/errno_name.h"
 #include "util/base/glob.h"
 #include "util/base/suggest.h"
+#include "util/plan/arithmetic.h"
 
 enum usage {
 	IN_CONDITION = 1,
@@ -39,7 +40,8 @@ static const struct builtin {
 struct binder {
 	struct arena *arena;
 	const struct event *event;
-	GHashTable *known; /* takes each EXPR_NAME node that has a meaning */
+	GHashTable *known; /* takes each parsed operand that has a meaning */
+	enum usage usage;
 };
 
 static const struct expr never = { .op = EXPR_NEVER };
@@ -58,24 +60,21 @@ static struct expr find_builtin(const char *name, enum usage usage)
 	return never;
 }
 
+bool query__is_builtin(const char *name)
+{
+	return find_builtin(name, IN_CONDITION | AS_KEY).op != EXPR_NEVER;
+}
+
 /* Only a paired event has a duration. */
 static struct expr bind_builtin(const struct event *event, struct expr builtin)
 {
 	return builtin.op == EXPR_DURATION && !event->is_paired ? never : builtin;
 }
 
-static struct expr find_value(const struct event *event, const char *name, enum usage usage)
+static struct expr bind_argument(const struct event *event, size_t index)
 {
-	const struct expr builtin = find_builtin(name, usage);
-	int index = event__find_argument(event, name);
-	const struct type *type;
+	const struct type *type = event->arguments[index].type;
 
-	/* The result is written $retval in a definition, and so it may be here. */
-	if (index < 0 && *name == '$' && builtin.op == EXPR_NEVER)
-		index = event__find_argument(event, name + 1);
-	if (index < 0)
-		return bind_builtin(event, builtin);
-	type = event->arguments[index].type;
 	return (struct expr){ EXPR_ARGUMENT,
 			      type->kind == TYPE_STRING	 ? EXPR_STRINGS
 			      : type->kind == TYPE_FLOAT ? EXPR_REALS
@@ -83,9 +82,36 @@ static struct expr find_value(const struct event *event, const char *name, enum 
 			      type->is_signed, .number = index, .type = type };
 }
 
+/* Returns the argument that was fetched as @text, whatever it is called, or NULL. */
+static const struct argument *find_expression(const struct event *event, const char *text)
+{
+	for (size_t i = 0; i < event->argument_count; i++)
+		if (!g_strcmp0(event->arguments[i].expression, text))
+			return &event->arguments[i];
+	return NULL;
+}
+
+static struct expr find_value(const struct event *event, const char *text, enum usage usage)
+{
+	const struct expr builtin = find_builtin(text, usage);
+	const struct argument *fetched = find_expression(event, text);
+	int index = event__find_argument(event, text);
+
+	if (index >= 0 && (size_t)index < event__printed_count(event))
+		return bind_argument(event, (size_t)index);
+	if (builtin.op != EXPR_NEVER)
+		return bind_builtin(event, builtin);
+	if (fetched)
+		return fetched->problem
+			       ? never
+			       : bind_argument(event, (size_t)(fetched - event->arguments));
+	/* The result is written $retval in a definition, and so it may be here. */
+	return *text == '$' ? find_value(event, text + 1, 0) : never;
+}
+
 static const struct type *argument_type(const struct expr *operand)
 {
-	return operand->op == EXPR_ARGUMENT ? operand->type : NULL;
+	return operand->op == EXPR_ARGUMENT || operand->op == EXPR_COMPUTED ? operand->type : NULL;
 }
 
 static bool has_notation(const struct expr *operand)
@@ -118,19 +144,16 @@ static struct expr find_constant(const struct event *event, const struct expr *n
 {
 	struct expr node = { .op = EXPR_NUMBER };
 
-	if (!find_enumerator(event, name->text, &node)) {
-		node.number = strcmp(name->text, "true") == 0 ? 1 : errno__from_name(name->text);
-		if (!node.number && strcmp(name->text, "false") != 0 &&
-		    strcmp(name->text, "NULL") != 0 && strcmp(name->text, "nil") != 0)
-			return never;
-	}
-	return node;
+	return name->op == EXPR_NAME && (find_enumerator(event, name->text, &node) ||
+					 expr__find_constant(name->text, &node.number))
+		       ? node
+		       : never;
 }
 
 static struct error *bind_name(const struct binder *binder, const struct expr *name,
 			       struct expr *ret)
 {
-	*ret = find_value(binder->event, name->text, IN_CONDITION);
+	*ret = find_value(binder->event, name->source, IN_CONDITION);
 	if (ret->op == EXPR_NEVER)
 		*ret = find_constant(binder->event, name);
 	if (ret->op != EXPR_NEVER)
@@ -139,16 +162,88 @@ static struct error *bind_name(const struct binder *binder, const struct expr *n
 	    !ret->type->notation) {
 		/* Among many functions, one that returns a struct is no reason to give up. */
 		if (!binder->event->from_glob ||
-		    !g_str_has_prefix(name->text + (*name->text == '$'), "retval"))
+		    !g_str_has_prefix(name->source + (*name->source == '$'), "retval"))
 			return error__new(ERROR_SPEC, "'%s' is an array or a struct. Fetch %s.",
-					  name->text,
+					  name->source,
 					  ret->type->kind == TYPE_STRUCT ? "a member of it"
 					  : ret->type->element->size == 1
 						  ? "an element of it, or cast it to :string"
 						  : "an element of it");
 		*ret = never;
 	}
-	ret->text = name->text;
+	ret->text = name->source;
+	return NULL;
+}
+
+static struct error *bind_operand(const struct binder *binder, const struct expr *parsed,
+				  struct expr *ret);
+
+static struct integer_type integer_type_of(const struct expr *operand)
+{
+	if (operand->type)
+		return (struct integer_type){ operand->type->size, operand->type->is_signed };
+	if (operand->op == EXPR_NUMBER && operand->source)
+		return arithmetic__literal_type(operand);
+	return (struct integer_type){ sizeof(int64_t),
+				      operand->op != EXPR_MASK || operand->is_signed };
+}
+
+/* For operands that no site could put together: built-in ones, or those of a recording. */
+static struct error *bind_computed(const struct binder *binder, const struct expr *parsed,
+				   struct expr left, struct expr right, struct expr *ret)
+{
+	struct arena *arena = binder->arena;
+	const struct fetch *formula = fetch__register(arena, 0);
+	struct integer_type type;
+
+	if ((parsed->op == EXPR_ADD || parsed->op == EXPR_SUBTRACT) &&
+	    ((left.type && left.type->kind == TYPE_POINTER) ||
+	     (right.type && right.type->kind == TYPE_POINTER)))
+		return error__new(
+			ERROR_SPEC,
+			"in %s, it is not known what a pointer points to. Cast it to (long).",
+			parsed->source);
+	if (parsed->op == EXPR_CAST) {
+		integer_type__from_name(parsed->text, &type);
+		formula = fetch__bits(arena, formula, 0, type.size * 8, type.is_signed);
+	} else {
+		type = arithmetic__type(parsed->op, integer_type_of(&left),
+					integer_type_of(&right));
+		formula = arithmetic__apply(arena, parsed->op, type, formula,
+					    fetch__register(arena, 1));
+	}
+	*ret = (struct expr){ EXPR_COMPUTED,
+			      .is_signed = type.is_signed,
+			      .text = parsed->source,
+			      .type = arena__struct(arena, type, TYPE_INTEGER, type.size,
+						    type.is_signed),
+			      .formula = formula,
+			      .left = keep(binder, left),
+			      .right = keep(binder, right) };
+	return NULL;
+}
+
+static struct error *bind_arithmetic(const struct binder *binder, const struct expr *parsed,
+				     struct expr *ret)
+{
+	struct expr left, right;
+
+	TRY(bind_operand(binder, parsed->left, &left));
+	right = left;
+	if (parsed->right)
+		TRY(bind_operand(binder, parsed->right, &right));
+	if (left.domain != EXPR_INTEGERS || right.domain != EXPR_INTEGERS || is_address(&left) ||
+	    is_address(&right))
+		return error__new(ERROR_SPEC, "%s takes only integers.", parsed->source);
+	if (left.op == EXPR_NEVER || right.op == EXPR_NEVER)
+		*ret = never;
+	else if (parsed->op == EXPR_NEGATE && left.op == EXPR_NUMBER)
+		*ret = (struct expr){ EXPR_NUMBER, .is_signed = true, .number = -left.number };
+	else if (parsed->op == EXPR_MASK && !(binder->usage & AS_KEY))
+		*ret = (struct expr){ EXPR_MASK, .is_signed = left.is_signed && right.is_signed,
+				      .left = keep(binder, left), .right = keep(binder, right) };
+	else
+		return bind_computed(binder, parsed, left, right, ret);
 	return NULL;
 }
 
@@ -156,21 +251,8 @@ static struct error *bind_name(const struct binder *binder, const struct expr *n
 static struct error *bind_operand(const struct binder *binder, const struct expr *parsed,
 				  struct expr *ret)
 {
-	struct expr left, right;
-
 	*ret = *parsed;
 	switch (parsed->op) {
-	case EXPR_NAME:
-	case EXPR_RESULT:
-	case EXPR_PARAMETER:
-		return bind_name(binder, parsed, ret);
-	case EXPR_NEGATE:
-		TRY(bind_operand(binder, parsed->left, ret));
-		if (ret->op != EXPR_NUMBER && ret->op != EXPR_NEVER)
-			return error__new(ERROR_SPEC, "only a constant can take a minus.");
-		ret->number = -ret->number;
-		ret->is_signed = true;
-		return NULL;
 	case EXPR_NUMBER:
 		return NULL;
 	case EXPR_DURATION:
@@ -180,26 +262,15 @@ static struct error *bind_operand(const struct binder *binder, const struct expr
 	case EXPR_STRING:
 		ret->domain = parsed->op == EXPR_REAL ? EXPR_REALS : EXPR_STRINGS;
 		return NULL;
-	case EXPR_MASK:
-		TRY(bind_operand(binder, parsed->left, &left));
-		TRY(bind_operand(binder, parsed->right, &right));
-		if (left.domain != EXPR_INTEGERS || right.domain != EXPR_INTEGERS ||
-		    is_address(&left) || is_address(&right))
-			return error__new(ERROR_SPEC, "& takes only integers.");
-		*ret = (struct expr){ EXPR_MASK, .is_signed = left.is_signed && right.is_signed,
-				      .left = keep(binder, left), .right = keep(binder, right) };
-		if (left.op == EXPR_NEVER || right.op == EXPR_NEVER)
-			*ret = never;
-		return NULL;
-	default:
-		if (parsed->op >= EXPR_NAME)
-			return error__new(
-				ERROR_SPEC,
-				"%s cannot be computed. Fetch the member in the definition.",
-				parsed->source);
+	case EXPR_NEVER ... EXPR_MISMATCHES:
 		return error__new(
 			ERROR_SPEC,
 			"a test stands where a value is needed. To negate a comparison, write !(A == B).");
+	default:
+		TRY(bind_name(binder, parsed, ret));
+		return ret->op == EXPR_NEVER && expr__is_arithmetic(parsed)
+			       ? bind_arithmetic(binder, parsed, ret)
+			       : NULL;
 	}
 }
 
@@ -331,15 +402,30 @@ static struct error *bind_test(const struct binder *binder, const struct expr *p
 	return NULL;
 }
 
-static error_result struct error *unknown_name(const struct plan *plan, const char *name,
-					       enum usage usage)
+/* Returns what resolving found wrong with @text, or NULL if it never tried. */
+static const char *find_problem(const struct plan *plan, const char *text)
 {
+	ptr_array_for_each (const struct event, event, plan->events) {
+		const struct argument *argument = find_expression(event, text);
+
+		if (argument && argument->problem)
+			return argument->problem;
+	}
+	return NULL;
+}
+
+static error_result struct error *unknown_name(const struct plan *plan,
+					       const struct query_options *options,
+					       const char *name, enum usage usage)
+{
+	const char *problem = find_problem(plan, name);
+	struct error *err;
 	autofree(suggestions) suggestions = suggestions__new(name);
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
 	g_autofree char *list = NULL;
 
 	ptr_array_for_each (const struct event, event, plan->events) {
-		for (size_t i = 0; i < event__shown_count(event); i++) {
+		for (size_t i = 0; i < event__printed_count(event); i++) {
 			char *known = (char *)event->arguments[i].name;
 
 			suggestions__offer(suggestions, known);
@@ -356,30 +442,40 @@ static error_result struct error *unknown_name(const struct plan *plan, const ch
 	}
 	g_ptr_array_add(names, NULL);
 	list = g_strjoinv(", ", (char **)names->pdata);
-	return error__hint(
-		suggestions__hint(suggestions,
-				  error__new(ERROR_SPEC, "%s: no event has an argument '%s'.",
-					     usage == AS_KEY ? "--by" : "--if", name)),
-		"Add it to a definition, as in -a 'FUNCTION %s', or use one of: %s.", name, list);
+	err = suggestions__hint(suggestions,
+				error__new(ERROR_SPEC, "%s: no event has an argument '%s'.",
+					   usage == AS_KEY ? "--by" : "--if", name));
+	if (problem)
+		return error__hint(err, "%s\nThese can be used too: %s.", problem, list);
+	if (options->source)
+		return error__hint(err, "It was not recorded in %s. Use one of: %s.",
+				   options->source, list);
+	return error__hint(err,
+			   "Add it to a definition, as in -a 'FUNCTION %s', or use one of: %s.",
+			   name, list);
 }
 
 static const struct expr *find_unknown(const struct expr *node, GHashTable *known)
 {
-	if (!node || node->op == EXPR_NAME || node->op == EXPR_RESULT || node->op == EXPR_PARAMETER)
-		return node && !g_hash_table_contains(known, node) ? node : NULL;
+	if (!node || g_hash_table_contains(known, node) ||
+	    (node->op >= EXPR_NUMBER && node->op <= EXPR_STRING))
+		return NULL;
+	if (node->op >= EXPR_NAME && !expr__is_arithmetic(node))
+		return node;
 	return find_unknown(node->left, known) ?: find_unknown(node->right, known);
 }
 
-static struct error *bind_condition(struct arena *arena, const char *text, const struct plan *plan,
-				    struct event_query *events)
+static struct error *bind_condition(struct arena *arena, const struct query_options *options,
+				    const struct plan *plan, struct event_query *events)
 {
 	g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
 	const struct expr *parsed, *unknown;
+	struct error *err;
 
-	TRY(expr__parse_condition(arena, text, &parsed));
+	TRY(expr__parse_condition(arena, options->condition, &parsed));
 	ptr_array_for_each (const struct event, event, plan->events) {
-		struct error *err = bind_test(&(struct binder){ arena, event, known }, parsed,
-					      false, &events[event->index].condition);
+		err = bind_test(&(struct binder){ arena, event, known, IN_CONDITION }, parsed,
+				false, &events[event->index].condition);
 
 		if (err)
 			return error__prefix(err, "--if: in %s, ", event->name);
@@ -387,12 +483,14 @@ static struct error *bind_condition(struct arena *arena, const char *text, const
 	unknown = plan->events->len ? find_unknown(parsed, known) : NULL;
 	if (!unknown)
 		return NULL;
-	if (find_builtin(unknown->text, IN_CONDITION).op == EXPR_DURATION)
+	if (find_builtin(unknown->source, IN_CONDITION).op == EXPR_DURATION)
 		return error__new(
 			ERROR_SPEC,
 			"--if: no event is timed, so none has a duration. Add --latency or --graph.");
-	return error__hint(unknown_name(plan, unknown->text, IN_CONDITION),
-			   "If it is a string, put it in double quotes.");
+	err = unknown_name(plan, options, unknown->source, IN_CONDITION);
+	return unknown->op == EXPR_NAME
+		       ? error__hint(err, "If it is a string, put it in double quotes.")
+		       : err;
 }
 
 static struct error *bind_value(struct arena *arena, const struct expr *parsed,
@@ -401,7 +499,7 @@ static struct error *bind_value(struct arena *arena, const struct expr *parsed,
 	g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
 
 	ptr_array_for_each (const struct event, event, plan->events) {
-		const struct binder binder = { arena, event, known };
+		const struct binder binder = { arena, event, known, IN_CONDITION };
 		struct expr value;
 
 		TRY(bind_operand(&binder, parsed, &value));
@@ -440,6 +538,21 @@ static int width_rank(const struct expr *key)
 						 (key->op == EXPR_COMM ? 1 : 2);
 }
 
+static struct error *bind_key(const struct binder *binder, const char *text, struct expr *ret)
+{
+	struct arg_spec key;
+
+	*ret = find_value(binder->event, text, AS_KEY);
+	if (ret->op != EXPR_NEVER || query__is_builtin(text))
+		return NULL;
+	TRY(query_key__parse(binder->arena, text, &key));
+	if (key.is_implied || !expr__is_arithmetic(key.expr))
+		return NULL;
+	TRY(bind_arithmetic(binder, key.expr, ret));
+	return ret->op == EXPR_NUMBER ? error__new(ERROR_SPEC, "--by: %s is a constant.", text)
+				      : NULL;
+}
+
 static struct error *bind_keys(struct arena *arena, const struct query_options *options,
 			       const struct plan *plan, struct query *query,
 			       struct event_query *events)
@@ -447,22 +560,24 @@ static struct error *bind_keys(struct arena *arena, const struct query_options *
 	const size_t count = options->keys->len + (options->stacks && !has_stack_key(options));
 	struct query_key *keys = arena__make(arena, struct query_key, count);
 	struct expr *bound = arena__make(arena, struct expr, count * plan->events->len);
+	g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
 
 	for (size_t k = 0; k < count; k++) {
 		const char *name = k < options->keys->len ? options->keys->pdata[k] : "stack";
-		const struct expr *parsed = expr__parse_key(arena, name);
 
 		keys[k] = (struct query_key){ name, is_stack(name), &never };
 		for (size_t i = 0; i < plan->events->len; i++) {
 			struct expr *key = &bound[i * count + k];
 
-			*key = find_value(plan->events->pdata[i], parsed->text, AS_KEY);
+			TRY(bind_key(&(struct binder){ arena, plan->events->pdata[i], known,
+						       IN_CONDITION | AS_KEY },
+				     name, key));
 			if (width_rank(key) > width_rank(keys[k].widest))
 				keys[k].widest = key;
 			events[i].keys = &bound[i * count];
 		}
 		if (keys[k].widest == &never && find_builtin(name, AS_KEY).op == EXPR_NEVER)
-			return unknown_name(plan, name, AS_KEY);
+			return unknown_name(plan, options, name, AS_KEY);
 	}
 	query->keys = keys;
 	query->key_count = count;
@@ -536,7 +651,7 @@ struct error *query__new(struct arena *arena, const struct query_options *option
 	TRY(select_events(options, plan, is_selected));
 	TRY(bind_keys(arena, options, plan, &query, events));
 	if (options->condition)
-		TRY(bind_condition(arena, options->condition, plan, events));
+		TRY(bind_condition(arena, options, plan, events));
 	if (options->value)
 		TRY(bind_value(arena, options->value, plan, events));
 	query.needs_task_info = needs_task_info(&query);

@@ -18,6 +18,13 @@ struct query_options {
 	const char *source; /* names what is selected from, in an error */
 };
 
+/* Gives each struct spec of @specs the arguments that the options imply. They live in @arena. */
+must_check struct error *query_options__imply(struct arena *arena,
+					      const struct query_options *options, GArray *specs);
+must_check struct error *query_key__parse(struct arena *arena, const char *key,
+					  struct arg_spec *ret);
+bool query__is_builtin(const char *name);
+
 bool query_options__need_stacks(const struct query_options *options);
 /* Whether every hit must reach the sinks, so that the kernel may not add them up. */
 bool query_options__need_hits(const struct query_options *options);

@@ -89,9 +89,9 @@ static void print_side(const struct hit *hit, bool at_entry, const char *before,
 	const bool has_sides = event->is_paired || event->is_return;
 	size_t count = 0;
 
-	for (size_t i = 0; i < event__shown_count(event); i++)
+	for (size_t i = 0; i < event__printed_count(event); i++)
 		count += !event->arguments[i].at_entry;
-	for (size_t i = 0; i < event__shown_count(event); i++) {
+	for (size_t i = 0; i < event__printed_count(event); i++) {
 		if ((event->arguments[i].at_entry || !has_sides) != at_entry)
 			continue;
 		format__text(out, before);
@@ -102,7 +102,7 @@ static void print_side(const struct hit *hit, bool at_entry, const char *before,
 
 static bool has_entry_argument(const struct event *event)
 {
-	for (size_t i = 0; i < event__shown_count(event); i++)
+	for (size_t i = 0; i < event__printed_count(event); i++)
 		if (event->arguments[i].at_entry || !event->is_return)
 			return true;
 	return false;
@@ -172,10 +172,10 @@ void hit__print_json(const struct hit *hit, const struct report_options *options
 	format__text(out, ",\"comm\":");
 	format__json(out, hit->comm ?: "?");
 	format__text(out, ",\"args\":{");
-	values__print_json(hit->event->arguments, hit->values, event__shown_count(hit->event),
+	values__print_json(hit->event->arguments, hit->values, event__printed_count(hit->event),
 			   options, out);
 	g_string_append_c(out, '}');
-	values__print_notes(hit->event->arguments, hit->values, event__shown_count(hit->event),
+	values__print_notes(hit->event->arguments, hit->values, event__printed_count(hit->event),
 			    out);
 	if (hit->duration_ns)
 		format__json_number(out, "duration_ns", hit->duration_ns);

@@ -72,7 +72,7 @@ static void print_text(struct trace *trace, const struct hit *hit, GString *out)
 	print_time(trace, hit->origin.time_ns, out);
 	output__colour(output, out, COLOUR_PLAIN);
 	print_prefix(trace, hit, out);
-	for (size_t i = 0; i < event__shown_count(hit->event); i++) {
+	for (size_t i = 0; i < event__printed_count(hit->event); i++) {
 		g_string_append_c(out, ' ');
 		hit__print_argument(hit, i, false, &trace->options, out);
 	}

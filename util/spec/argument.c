@@ -5,6 +5,8 @@
 #include "util/base/text.h"
 #include "util/spec/name.h"
 
+const struct cast cast__string = { "string", CAST_STRING };
+
 static struct cast find_basic_cast(const char *name, size_t length)
 {
 	static const struct cast casts[] = {
@@ -149,6 +151,12 @@ struct error *arg_spec__parse(struct arena *arena, const char *word, struct arg_
 
 bool arg_spec__is_named(const struct arg_spec *arg)
 {
+	const char *name = arg->expr->op == EXPR_NAME ? arg->expr->text : NULL;
+
+	/* An option's RUNNING is a constant, and its retval the result. */
+	if (arg->is_implied && name && (!strpbrk(name, G_CSET_a_2_z) || !strcmp(name, "retval")) &&
+	    strlen(name) > 1)
+		return false;
 	return arg->kind == ARG_EXPRESSION ? expr__has(arg->expr, EXPR_NAME) : arg->kind != ARG_RAW;
 }
 

@@ -475,14 +475,6 @@ struct error *expr__parse_condition(struct arena *arena, const char *text, const
 	return parse_whole(&parser, "expected && or || here, or the end.", ret);
 }
 
-struct error *expr__parse_value(struct arena *arena, const char *text, const char *option,
-				const struct expr **ret)
-{
-	struct expr_parser parser = { arena, text, text, .option = option };
-
-	return parse_whole(&parser, "expected an operator here, or the end.", ret);
-}
-
 static bool scan_number(struct expr_parser *parser, uint64_t *ret)
 {
 	const char *start = parser->at;
@@ -611,16 +603,20 @@ struct error *expr__parse_argument(struct arena *arena, const char *text, const 
 	return NULL;
 }
 
-const struct expr *expr__parse_key(struct arena *arena, const char *text)
-{
-	return arena__copy(arena, &(struct expr){ EXPR_NAME, .text = text }, sizeof(struct expr));
-}
-
 const struct expr *expr__leaf(const struct expr *expr)
 {
 	while (expr->left)
 		expr = expr->left;
 	return expr;
+}
+
+bool expr__is_arithmetic(const struct expr *expr)
+{
+	struct integer_type type;
+
+	if (expr->op == EXPR_CAST)
+		return !expr->number && integer_type__from_name(expr->text, &type);
+	return expr->op >= EXPR_NEGATE && expr->op <= EXPR_BIT_OR;
 }
 
 bool expr__has(const struct expr *expr, enum expr_op op)

@@ -81,6 +81,7 @@ enum expr_op {
 
 	/* What names are bound to. An argument hides any other meaning of its name. */
 	EXPR_ARGUMENT, /* the event's argument with index @number */
+	EXPR_COMPUTED, /* @formula, whose registers 0 and 1 stand for @left and @right */
 	EXPR_COMM,
 	EXPR_PID, /* as struct origin has it */
 	EXPR_TID,
@@ -99,6 +100,7 @@ enum expr_domain {
 	EXPR_STRINGS,
 };
 
+struct fetch;
 struct type;
 
 struct expr {
@@ -111,25 +113,23 @@ struct expr {
 	const char *text;
 	const char *source; /* the node as it was typed */
 	const struct type *type; /* of a bound argument or built-in value, else NULL */
+	const struct fetch *formula;
 	const struct expr *left, *right;
 };
 
 /* Each tree lives in @arena. Here bad syntax is an ERROR_USAGE that shows the place. */
 must_check struct error *expr__parse_condition(struct arena *arena, const char *text,
 					       const struct expr **ret);
-/* The same for the value of @option, such as "--by". */
-must_check struct error *expr__parse_value(struct arena *arena, const char *text,
-					   const char *option, const struct expr **ret);
 /* Whether an argument is in C's syntax. $arg1, $retval and %di start either, and alone are raw. */
 bool expr__is_c_syntax(const char *text);
 /* @text is the VALUE in @word, which an ERROR_SPEC quotes. */
 must_check struct error *expr__parse_argument(struct arena *arena, const char *text,
 					      const char *word, const struct expr **ret);
-/* A key is one name, whatever its characters. */
-const struct expr *expr__parse_key(struct arena *arena, const char *text);
 
 /* The leftmost leaf: the variable or the register that an argument starts from. */
 const struct expr *expr__leaf(const struct expr *expr);
+/* Whether it is an operator on numbers, or a cast to a standard integer type. */
+bool expr__is_arithmetic(const struct expr *expr);
 /* Whether any node of the tree is an @op. */
 bool expr__has(const struct expr *expr, enum expr_op op);
 

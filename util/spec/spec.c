@@ -18,19 +18,23 @@ struct error *spec__check_text(const char *text)
 	return NULL;
 }
 
-/* White space in brackets does not end a word, unless they are never closed. */
-static size_t word_length(const char *word)
+/* One of @ends does not end a word within brackets, unless they are never closed. */
+static size_t word_length(const char *word, const char *ends)
 {
-	const size_t plain = strcspn(word, white_space);
 	const char *at = word;
 	int depth = 0;
 
-	for (; *at && (depth > 0 || !g_ascii_isspace(*at)); at++) {
+	for (; *at && (depth > 0 || !strchr(ends, *at)); at++) {
 		if (*at == '"' && depth <= 0)
-			return (size_t)(at - word) + strcspn(at, white_space);
+			return (size_t)(at - word) + strcspn(at, ends);
 		depth += (*at == '(' || *at == '[') - (*at == ')' || *at == ']');
 	}
-	return depth > 0 ? plain : (size_t)(at - word);
+	return depth > 0 ? strcspn(word, ends) : (size_t)(at - word);
+}
+
+size_t spec__item_length(const char *list)
+{
+	return word_length(list, ",");
 }
 
 static struct error *parse_args(struct arena *arena, const char *at, struct spec *spec)
@@ -38,7 +42,7 @@ static struct error *parse_args(struct arena *arena, const char *at, struct spec
 	struct arg_spec args[SPEC_ARG_LIMIT];
 
 	while (*(at += strspn(at, white_space))) {
-		const size_t length = word_length(at);
+		const size_t length = word_length(at, white_space);
 
 		if (spec->arg_count == SPEC_ARG_LIMIT)
 			return error__new(ERROR_TOO_BIG,

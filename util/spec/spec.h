@@ -78,6 +78,8 @@ struct cast {
 	uint64_t bit_width, bit_shift;
 };
 
+extern const struct cast cast__string;
+
 enum arg_kind {
 	ARG_EXPRESSION, /* in C's syntax */
 	ARG_RAW, /* tracefs's own syntax: %di, $retval, +8(%si), @sym, \5 */
@@ -94,6 +96,7 @@ struct arg_spec {
 	const struct cast *cast; /* or NULL */
 	bool user; /* @user */
 	bool at_return; /* @return */
+	bool is_implied; /* by an option, and not part of the definition */
 };
 
 /* Whether it reads a register, $stack or $argN, all of which a prologue may change. */
@@ -116,6 +119,8 @@ struct spec {
 	struct point point;
 	const struct arg_spec *args;
 	size_t arg_count;
+	const struct arg_spec *implied; /* what --if and --by need besides */
+	size_t implied_count;
 };
 
 /* What -L takes. Lines count from the declaration if there is a function. */
@@ -145,6 +150,9 @@ must_check struct error *specs__add_events(struct arena *arena, const char *text
  */
 must_check struct error *specs__read(struct arena *arena, const char *path,
 				     const struct target_spec *target, GArray *specs);
+
+/* The length of the first item of a list with commas, which may have others in brackets. */
+size_t spec__item_length(const char *list);
 
 /* Appends the function @name as a definition must spell it: as it is, or else in quotes. */
 void spec__append_function(GString *out, const char *name);

@@ -45,11 +45,12 @@ static void add_slots(struct target *target, const char *table_name)
 	struct dynamic_relocation relocation;
 
 	for (size_t i = 0; read_relocation(target->file, table, i, &relocation); i++) {
-		const struct got_slot slot = { relocation.entry.r_offset,
-					       *relocation.name ? relocation.name : NULL,
-					       (uint64_t)relocation.entry.r_addend,
-					       ELF64_R_TYPE(relocation.entry.r_info) ==
-						       target->identity.arch->irelative, ELF64_ST_TYPE(relocation.symbol.st_info) == STT_TLS };
+		const struct got_slot slot = {
+			relocation.entry.r_offset, *relocation.name ? relocation.name : NULL,
+			(uint64_t)relocation.entry.r_addend,
+			ELF64_R_TYPE(relocation.entry.r_info) == target->identity.arch->irelative,
+			ELF64_ST_TYPE(relocation.symbol.st_info) == STT_TLS
+		};
 
 		if ((got && slot.address - got->header.sh_addr < got->header.sh_size) ||
 		    (plt_got && slot.address - plt_got->header.sh_addr < plt_got->header.sh_size))
@@ -127,13 +128,15 @@ struct tls_access target__tls_access(struct target *target, uint64_t offset)
 	if (file && !find_tls_slot(target, "", &access) &&
 	    (target__has_fixed_addresses(target) ||
 	     (elf_file__section(file, ".interp") && !target__soname(target)))) {
-		for (int i = 0; i < file->header.e_phnum && gelf_getphdr(file->elf, i, &segment); i++) {
+		for (int i = 0; i < file->header.e_phnum && gelf_getphdr(file->elf, i, &segment);
+		     i++) {
 			const uint64_t padding = -(segment.p_vaddr + segment.p_memsz) &
 						 (MAX(segment.p_align, 1) - 1);
 
 			if (segment.p_type == PT_TLS)
 				access = (struct tls_access){
-					TLS_LOCAL_EXEC, .offset = (int64_t) - (segment.p_memsz + padding)
+					TLS_LOCAL_EXEC,
+					.offset = (int64_t) - (segment.p_memsz + padding)
 				};
 		}
 	}

@@ -42,6 +42,9 @@ static bool has_argument(const struct spec *spec, bool (*test)(const struct arg_
 	for (size_t i = 0; i < spec->arg_count; i++)
 		if (test(&spec->args[i]))
 			return true;
+	for (size_t i = 0; i < spec->implied_count; i++)
+		if (test(&spec->implied[i]))
+			return true;
 	return false;
 }
 

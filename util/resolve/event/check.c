@@ -70,7 +70,7 @@ static struct error *explain(struct resolver *resolver, const struct candidate *
 			     const struct resolved_arg *resolved)
 {
 	g_autofree char *lines =
-		candidate->is_paired
+		candidate->is_paired || (resolved->arg->is_implied && resolved->problem)
 			? g_strdup("")
 			: name_better_lines(resolver, &candidate->srcloc, resolved->arg);
 	struct error *err;
@@ -126,7 +126,7 @@ static struct error *check_argument(struct resolver *resolver, const struct spec
 	}
 	if (reason && missing == candidates->len && !(is_result(arg) && spec__is_glob(spec)))
 		return explain(resolver, example, reason);
-	if (reason)
+	if (reason && !(arg->is_implied && (reason->problem || is_result(arg))))
 		log__note(resolver->options->log,
 			  "%s: %s is unavailable at %u of %u sites%s. At %s, %s.", spec->point.text,
 			  arg->value, missing, candidates->len,
@@ -136,11 +136,26 @@ static struct error *check_argument(struct resolver *resolver, const struct spec
 	return NULL;
 }
 
+/* The query judges one that no site has, since another event may. */
+static void check_implied(struct resolver *resolver, const struct spec *spec,
+			  const struct arg_spec *arg, GArray *candidates)
+{
+	const struct error *problem = arena__own(resolver->arena, error__free,
+						 check_argument(resolver, spec, arg, candidates));
+
+	array_for_each (struct candidate, candidate, candidates)
+		array_for_each (struct resolved_arg, resolved, candidate->resolved_args)
+			if (problem && resolved->arg == arg)
+				resolved->problem = problem;
+}
+
 struct error *candidates__check_arguments(struct resolver *resolver, const struct spec *spec,
 					  GArray *candidates)
 {
 	for (size_t i = 0; i < spec->arg_count; i++)
 		TRY(check_argument(resolver, spec, &spec->args[i], candidates));
+	for (size_t i = 0; i < spec->implied_count; i++)
+		check_implied(resolver, spec, &spec->implied[i], candidates);
 	array_for_each (const struct candidate, candidate, candidates)
 		array_for_each (const struct resolved_arg, resolved, candidate->resolved_args)
 			if (resolved->is_operand && !resolved_arg__is_available(resolved))

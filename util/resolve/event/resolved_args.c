@@ -15,6 +15,7 @@ struct arg_collector {
 	GArray *variables; /* NULL until they are needed */
 	GArray *operands; /* a marker's, as struct typed_object; else NULL */
 	GArray *resolved_args;
+	bool sees_arguments; /* an option's expression, in which an argument's name hides others */
 	bool reads_call, reads_return; /* the ends of a call that the latest expression needs */
 	bool saves; /* its return reads it, by what the call has saved */
 };
@@ -61,6 +62,8 @@ static const char *name_argument(const struct arg_collector *collector, const st
 	struct resolver *resolver = collector->eval->resolver;
 	const char *wanted = arg_spec__last_name(arg);
 
+	if (arg->is_implied)
+		return make_name(collector, arg->text);
 	if (arg->name)
 		return arena__strdup(resolver->arena, arg->name);
 	if (resolver->options->live && arg->expr->op == EXPR_RESULT)
@@ -108,6 +111,52 @@ static struct error *find_name(struct arg_collector *collector, const char *name
 		unlisted, "An argument can be named by its position, as in $arg2 or $arg2:string.");
 }
 
+static const struct resolved_arg *find_asked(const struct arg_collector *collector,
+					     const char *name)
+{
+	array_for_each (const struct resolved_arg, other, collector->resolved_args)
+		if (!strcmp(other->name, name) && !(other->arg && other->arg->is_implied))
+			return other;
+	return NULL;
+}
+
+/* Returns what an option means by @leaf: the expression of the argument so named, or itself. */
+static const struct expr *find_alias(const struct arg_collector *collector, const struct expr *leaf)
+{
+	static const struct expr result = { EXPR_RESULT, .source = "$retval" };
+	const struct resolved_arg *asked = find_asked(collector, leaf->source);
+	const struct arg_spec *arg = asked ? asked->arg : NULL;
+
+	if (!arg)
+		return collector->role != SITE_PLAIN && !strcmp(leaf->source, "retval") ? &result
+											: leaf;
+	if (arg->at_return || (arg->cast && arg->cast->kind != CAST_STRING) ||
+	    (arg->kind == ARG_RAW && arg->expr->op != EXPR_RESULT &&
+	     arg->expr->op != EXPR_PARAMETER && arg->expr->op != EXPR_REGISTER))
+		return NULL;
+	return arg->expr;
+}
+
+static struct error *find_leaf(void *context, const struct expr *leaf, struct typed_object *ret);
+
+static struct error *follow_alias(struct arg_collector *collector, const struct expr *leaf,
+				  struct typed_object *ret)
+{
+	const struct expression_scope scope = { collector->eval, false, find_leaf, collector };
+	const struct expr *alias = find_alias(collector, leaf);
+	struct error *err;
+
+	if (!alias)
+		return error__new(
+			ERROR_SPEC,
+			"The argument %s is raw or has a suffix. Name the variable itself.",
+			leaf->source);
+	collector->sees_arguments = false;
+	err = expression__evaluate(&scope, alias, ret);
+	collector->sees_arguments = true;
+	return err;
+}
+
 static struct error *find_leaf(void *context, const struct expr *leaf, struct typed_object *ret)
 {
 	struct arg_collector *collector = context;
@@ -120,6 +169,8 @@ static struct error *find_leaf(void *context, const struct expr *leaf, struct ty
 		result.number = go__result_number(collector->eval->srcloc, leaf->text);
 	if (result.number)
 		leaf = &result;
+	if (collector->sees_arguments)
+		return follow_alias(collector, leaf, ret);
 	if (operand) {
 		*ret = *operand;
 	} else if (leaf->op == EXPR_NAME && collector->eval->srcloc->tracepoint) {
@@ -195,10 +246,13 @@ static struct error *add_argument(struct arg_collector *collector, const struct 
 		return error__new(ERROR_SPEC,
 				  "%s needs a %%return point, and a live action such as --trace.",
 				  arg->text);
+	collector->sees_arguments = arg->is_implied;
 	if (arg->kind == ARG_RAW)
-		TRY(resolved_arg__of_raw(collector->eval, collector->role, arg, &resolved));
+		err = resolved_arg__of_raw(collector->eval, collector->role, arg, &resolved);
 	else
 		err = read_expression(collector, arg, &resolved);
+	if (err && arg->kind == ARG_RAW && !arg->is_implied)
+		return err;
 	/* Another site of the definition may know the name. */
 	if (err) {
 		arena__adopt(arena, err->text);
@@ -301,9 +355,12 @@ static struct error *collect(struct arg_collector *collector)
 		else
 			TRY(add_argument(collector, arg));
 	}
-	return collector->eval->resolver->options->add_result && collector->role != SITE_PLAIN
-		       ? add_results(collector)
-		       : NULL;
+	if (collector->eval->resolver->options->add_result && collector->role != SITE_PLAIN)
+		TRY(add_results(collector));
+	for (size_t i = 0; i < spec->implied_count; i++)
+		if (!find_asked(collector, spec->implied[i].text))
+			TRY(add_argument(collector, &spec->implied[i]));
+	return NULL;
 }
 
 struct error *resolved_args__collect(const struct eval_context *eval, const struct spec *spec,

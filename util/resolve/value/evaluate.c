@@ -479,7 +479,9 @@ static void run_op(struct dwarf_machine *machine, const Dwarf_Op *op)
 	case DW_OP_form_tls_address:
 	case DW_OP_GNU_push_tls_address:
 		operand = pop(machine).fetch;
-		push(machine, operand->op == FETCH_CONSTANT ? tls__address(eval, (uint64_t)operand->number) : NULL);
+		push(machine, operand->op == FETCH_CONSTANT
+				      ? tls__address(eval, (uint64_t)operand->number)
+				      : NULL);
 		break;
 	case DW_OP_deref:
 	case DW_OP_deref_size:

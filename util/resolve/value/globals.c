@@ -191,8 +191,10 @@ bool globals__find_variable(struct resolver *resolver, Dwarf_Die *function, cons
 	}
 	/* Reading every unit is slow, so the symbol table says first whether it can succeed. */
 	symbols = resolver__symbols_named(resolver, name);
-	is_data = symbols->len == 1 ? g_array_index(symbols, struct symbol_match, 0).symbol.kind == SYMBOL_DATA
-		: !symbols->len && !resolver->in_kernel && target__tls_symbol(resolver->target, name, &access);
+	is_data = symbols->len == 1 ? g_array_index(symbols, struct symbol_match, 0).symbol.kind ==
+					      SYMBOL_DATA
+				    : !symbols->len && !resolver->in_kernel &&
+					      target__tls_symbol(resolver->target, name, &access);
 	if (!is_data || !search_all_units(resolver, &search))
 		return false;
 	*ret = search.found;

@@ -174,18 +174,24 @@ static const struct fetch *this_cpus_copy(struct resolver *resolver, uint64_t ad
 
 	if (!resolver->options->live)
 		return fetch__unavailable(
-			arena, "each CPU has its own copy, which a kept event cannot read and --trace can");
+			arena,
+			"each CPU has its own copy, which a kept event cannot read and --trace can");
 	if (resolver->identity->kind != TARGET_KERNEL ||
 	    !find_address(resolver, "__per_cpu_offset", &table) ||
 	    !target__to_runtime(resolver->target, table, &table) ||
 	    ((int64_t)address < 0 && !target__to_runtime(resolver->target, address, &address)))
-		return fetch__unavailable(arena, "each CPU has its own copy, at a place that is not known");
+		return fetch__unavailable(
+			arena, "each CPU has its own copy, at a place that is not known");
 	entry = fetch__binary(arena, FETCH_MULTIPLY, fetch__new(arena, (struct fetch){ FETCH_CPU }),
 			      fetch__constant(arena, sizeof(uint64_t)));
 	return fetch__offset(
 		arena,
 		fetch__read(arena, FETCH_MEMORY,
-			    fetch__binary(arena, FETCH_ADD, fetch__new(arena, (struct fetch){ FETCH_STATIC, .address = table, .text = "" }), entry),
+			    fetch__binary(arena, FETCH_ADD,
+					  fetch__new(arena,
+						     (struct fetch){ FETCH_STATIC, .address = table,
+								     .text = "" }),
+					  entry),
 			    sizeof(uint64_t), false),
 		(int64_t)address);
 }

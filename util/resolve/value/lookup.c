@@ -145,7 +145,8 @@ static bool find_thread_local(const struct eval_context *eval, const char *name,
 		address = tls__errno(eval);
 	if (!address || (!size && !is_errno))
 		return false;
-	*ret = (struct typed_object){ is_errno ? ctype__integer(int_type) : guess_type(eval->resolver, size),
+	*ret = (struct typed_object){ is_errno ? ctype__integer(int_type)
+					       : guess_type(eval->resolver, size),
 				      location__memory(eval->resolver->arena, address, false) };
 	return true;
 }

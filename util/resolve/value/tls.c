@@ -10,8 +10,8 @@
 
 static const struct fetch *word_at(struct arena *arena, const struct fetch *base, int64_t offset)
 {
-	return fetch__read(arena, FETCH_MEMORY, fetch__offset(arena, base, offset), sizeof(uint64_t),
-			   false);
+	return fetch__read(arena, FETCH_MEMORY, fetch__offset(arena, base, offset),
+			   sizeof(uint64_t), false);
 }
 
 static const struct fetch *guard(struct arena *arena, const struct fetch *value,
@@ -40,8 +40,9 @@ static const struct fetch *thread_pointer(struct resolver *resolver)
 				? fetch__new(resolver->arena,
 					     (struct fetch){ FETCH_TASK_WORD,
 							     .number = offsets[0] + offsets[1] })
-				: fetch__unavailable(resolver->arena,
-						     "it is thread-local, and the kernel has no BTF to find the thread by");
+				: fetch__unavailable(
+					  resolver->arena,
+					  "it is thread-local, and the kernel has no BTF to find the thread by");
 	return resolver->thread_pointer;
 }
 
@@ -69,18 +70,19 @@ static const struct fetch *find_block(struct arena *arena, const struct fetch *t
 	};
 	const struct fetch *vector = word_at(arena, thread, VECTOR_OFFSET);
 	const struct fetch *length = word_at(arena, vector, -ENTRY_SIZE);
-	const struct fetch *block = word_at(
-		arena,
-		fetch__binary(arena, FETCH_ADD, vector,
-			      fetch__binary(arena, FETCH_MULTIPLY, module,
-					    fetch__constant(arena, ENTRY_SIZE))),
-		0);
+	const struct fetch *block =
+		word_at(arena,
+			fetch__binary(arena, FETCH_ADD, vector,
+				      fetch__binary(arena, FETCH_MULTIPLY, module,
+						    fetch__constant(arena, ENTRY_SIZE))),
+			0);
 
 	return guard(
 		arena, block,
-		fetch__binary(arena, FETCH_AND,
-			      fetch__binary(arena, FETCH_LESS, fetch__constant(arena, 0), block),
-			      fetch__binary(arena, FETCH_LESS, module, fetch__offset(arena, length, 1))));
+		fetch__binary(
+			arena, FETCH_AND,
+			fetch__binary(arena, FETCH_LESS, fetch__constant(arena, 0), block),
+			fetch__binary(arena, FETCH_LESS, module, fetch__offset(arena, length, 1))));
 }
 
 static const struct fetch *follow(const struct eval_context *eval, struct tls_access access)
@@ -100,7 +102,8 @@ static const struct fetch *follow(const struct eval_context *eval, struct tls_ac
 		return fetch__unavailable(arena,
 					  "it is thread-local, in a way that probe cannot follow");
 	if (access.has_offset_slot)
-		base = fetch__binary(arena, FETCH_ADD, base, word_at(arena, slot, sizeof(uint64_t)));
+		base = fetch__binary(arena, FETCH_ADD, base,
+				     word_at(arena, slot, sizeof(uint64_t)));
 	return fetch__offset(arena, base, access.offset);
 }
 
@@ -140,7 +143,8 @@ static const struct fetch *find_load_address(const struct eval_context *eval, st
 	for (size_t i = 0; i < G_N_ELEMENTS(bound); i++)
 		if (target__address_slot(eval->resolver->target, bound[i], &slot) &&
 		    find_symbol(libc, bound[i], &address))
-			return fetch__offset(arena, word_at(arena, eval_context__static(eval, slot), 0),
+			return fetch__offset(arena,
+					     word_at(arena, eval_context__static(eval, slot), 0),
 					     -(int64_t)address);
 	return NULL;
 }
@@ -170,9 +174,9 @@ const struct fetch *tls__errno(const struct eval_context *eval)
 	is_same = fetch__binary(arena, FETCH_EQUAL,
 				word_at(arena, base, (int64_t)table + FINISH_OFFSET),
 				fetch__offset(arena, base, (int64_t)finish));
-	return fetch__offset(arena,
-			     fetch__binary(arena, FETCH_ADD, thread_pointer(resolver),
-					   guard(arena, word_at(arena, base, (int64_t)access.slot),
-						 is_same)),
-			     access.offset);
+	return fetch__offset(
+		arena,
+		fetch__binary(arena, FETCH_ADD, thread_pointer(resolver),
+			      guard(arena, word_at(arena, base, (int64_t)access.slot), is_same)),
+		access.offset);
 }
