@@ -44,6 +44,7 @@ static struct error *plan_live(struct run *run)
 
 	resolve_options.live = resolve_options.lines = true;
 	resolve_options.pair_calls = resolve_options.add_result = options->report == REPORT_GRAPH;
+	TRY(query_options__imply(plan->arena, &asked, options->specs));
 	TRY(resolve__plan(run->targets, (const struct spec *)(void *)options->specs->data,
 			  options->specs->len, &resolve_options, plan));
 	return query__new(plan->arena, &asked, plan, &query);
@@ -89,6 +90,7 @@ static void fuzz_condition(const struct fuzz_input *input)
 {
 	RUN(plan_live, "-x", PROGRAM, "-a", "take order state note:string amount o=*order",
 	    "--graph", "--if", input->bytes);
+	RUN(plan_live, "-x", PROGRAM, "-a", "take n=amount", "--count", "--by", input->bytes);
 }
 
 /* An SDT operand, or machine code. */
