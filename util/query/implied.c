@@ -56,9 +56,11 @@ static void add_operands(GArray *wanted, const struct expr *expr, bool as_text, 
 					    : !is_test && is_fetched(expr);
 
 	if (is_whole)
-		add(wanted, (struct arg_spec){ expr->op == EXPR_RESULT ? ARG_RAW : ARG_EXPRESSION,
-					       expr->source, .value = expr->source, .expr = expr,
-					       .cast = as_text ? &cast__string : NULL });
+		add(wanted,
+		    (struct arg_spec){ expr->op == EXPR_RESULT ? ARG_RAW : ARG_EXPRESSION,
+				       expr->source, .value = expr->source, .expr = expr,
+				       .cast = as_text && expr->op != EXPR_SLICE ? &cast__string
+										 : NULL });
 	if (!is_test && !is_arithmetic)
 		return;
 	add_operands(wanted, expr->left, is_text(expr->right), in_whole || is_whole);

@@ -208,6 +208,15 @@ static struct error *read_slice(const struct expression_scope *scope, const stru
 				      arg->cast, resolved);
 }
 
+/* An option compares and groups an array of characters as the text that it holds. */
+static const struct cast *cast_for(const struct arg_spec *arg, const struct typed_object *object)
+{
+	return arg->is_implied && !arg->cast && object->type.kind == CTYPE_ARRAY &&
+			       ctype__inner(&object->type).kind == CTYPE_CHAR
+		       ? &cast__string
+		       : arg->cast;
+}
+
 static struct error *read_expression(struct arg_collector *collector, const struct arg_spec *arg,
 				     struct resolved_arg *resolved)
 {
@@ -221,7 +230,12 @@ static struct error *read_expression(struct arg_collector *collector, const stru
 		TRY(read_slice(&scope, arg, resolved));
 	else
 		TRY(expression__evaluate(&scope, arg->expr, &object)
-			    ?: resolved_arg__of_object(resolver, &object, arg->cast, resolved));
+			    ?: resolved_arg__of_object(resolver, &object, cast_for(arg, &object),
+						       resolved));
+	/* It was taken for a constant, so there may be no probe at the call. */
+	if (arg->is_implied && arg->expr->op == EXPR_NAME && !arg_spec__is_named(arg) &&
+	    collector->reads_call && collector->role != SITE_PLAIN)
+		return error__new(ERROR_SPEC, "Add %s to the definition.", arg->value);
 	if (collector->saves)
 		return resolved_arg__read_at_return(resolver->arena, resolved);
 	if (collector->reads_call && collector->reads_return)

@@ -76,6 +76,9 @@ bool ctype__has_btf(struct resolver *resolver);
 bool ctype__find_named_in_btf(struct resolver *resolver, enum name_space space, const char *name,
 			      struct ctype *ret);
 
+/* Finds the offset of a variable in the per-CPU section, by BTF. */
+bool resolver__find_per_cpu(struct resolver *resolver, const char *name, uint64_t *ret);
+
 /* The types that an expression makes. */
 struct ctype ctype__integer(struct integer_type integer);
 struct ctype ctype__pointer(struct resolver *resolver, const struct ctype *pointee);

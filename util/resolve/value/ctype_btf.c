@@ -195,6 +195,27 @@ bool ctype__find_named_in_btf(struct resolver *resolver, enum name_space space, 
 	return id;
 }
 
+bool resolver__find_per_cpu(struct resolver *resolver, const char *name, uint64_t *ret)
+{
+	const struct btf_type *section;
+	const struct btf *btf = NULL;
+	int id;
+
+	error__free(target__btf(resolver->target, &btf));
+	id = btf ? btf__find_by_name_kind(btf, ".data..percpu", BTF_KIND_DATASEC) : -1;
+	section = id > 0 ? btf__type_by_id(btf, (uint32_t)id) : NULL;
+	for (uint32_t i = 0; section && i < btf_vlen(section); i++) {
+		const struct btf_var_secinfo *entry = &btf_var_secinfos(section)[i];
+		const struct btf_type *variable = btf__type_by_id(btf, entry->type);
+
+		if (variable && !g_strcmp0(name_at(btf, variable->name_off), name)) {
+			*ret = entry->offset;
+			return true;
+		}
+	}
+	return false;
+}
+
 static struct ctype inner(const struct ctype *type)
 {
 	const struct btf_type *record = record_of(type);

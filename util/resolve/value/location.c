@@ -156,15 +156,6 @@ static bool find_address(struct resolver *resolver, const char *name, uint64_t *
 	return symbols->len == 1;
 }
 
-/* For a kernel with no file. On x86-64 they may start at 0, where no symbol is listed. */
-static bool is_per_cpu(struct resolver *resolver, uint64_t address)
-{
-	uint64_t start = 0, end;
-
-	find_address(resolver, "__per_cpu_start", &start);
-	return find_address(resolver, "__per_cpu_end", &end) && address >= start && address < end;
-}
-
 /* As this_cpu_ptr(). An address that counts from 0 is not moved with the kernel. */
 static const struct fetch *this_cpus_copy(struct resolver *resolver, uint64_t address)
 {
@@ -196,6 +187,16 @@ static const struct fetch *this_cpus_copy(struct resolver *resolver, uint64_t ad
 		(int64_t)address);
 }
 
+const struct fetch *eval_context__per_cpu(const struct eval_context *eval, uint64_t offset)
+{
+	uint64_t start = 0;
+
+	/* Where the section starts at 0, kallsyms has it as an absolute symbol, which is left out.
+	 */
+	find_address(eval->resolver, "__per_cpu_start", &start);
+	return this_cpus_copy(eval->resolver, start + offset);
+}
+
 static const struct fetch *kernel_static(struct resolver *resolver, uint64_t address)
 {
 	const char *section = target__section_at(resolver->target, address);
@@ -203,7 +204,7 @@ static const struct fetch *kernel_static(struct resolver *resolver, uint64_t add
 	struct error *err;
 	uint64_t offset;
 
-	if (section ? strstr(section, "percpu") != NULL : is_per_cpu(resolver, address))
+	if (section && strstr(section, "percpu"))
 		return this_cpus_copy(resolver, address);
 	if (section && g_str_has_prefix(section, ".init"))
 		return fetch__unavailable(resolver->arena, "it is freed after start-up");

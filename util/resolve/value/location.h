@@ -66,3 +66,5 @@ const struct location *eval_context__global(const struct eval_context *eval,
 					    const struct symbol *symbol);
 /* The same for a symbol that a binary reaches through its GOT. NULL for any other. */
 const struct location *eval_context__imported(const struct eval_context *eval, const char *name);
+/* The address of this CPU's copy of what lies at @offset in the kernel's per-CPU section. */
+const struct fetch *eval_context__per_cpu(const struct eval_context *eval, uint64_t offset);

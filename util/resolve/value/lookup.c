@@ -157,6 +157,7 @@ bool lookup__undescribed(const struct eval_context *eval, const char *name,
 	struct resolver *resolver = eval->resolver;
 	g_autoptr(GArray) symbols = NULL;
 	const struct symbol *symbol;
+	uint64_t offset;
 	struct ctype type;
 
 	if (resolver->in_kernel && !strcmp(name, "current"))
@@ -164,6 +165,13 @@ bool lookup__undescribed(const struct eval_context *eval, const char *name,
 	if (resolver->in_kernel &&
 	    !ctype__find_named_in_btf(resolver, NAMES_OF_VARIABLES, name, &type))
 		return false;
+	if (resolver->in_kernel && resolver__find_per_cpu(resolver, name, &offset)) {
+		*ret = (struct typed_object){
+			type, location__memory(resolver->arena, eval_context__per_cpu(eval, offset),
+					       false)
+		};
+		return true;
+	}
 	symbols = resolver__symbols_named(resolver, name);
 	if (!symbols->len)
 		return find_thread_local(eval, name, ret);

@@ -405,12 +405,24 @@ static const struct location *locate_by_symbol(const struct eval_context *eval, 
 				 "it is optimised out, or defined in another file");
 }
 
+/* A thread-local variable's location takes a second operation. */
+static bool is_at_address(Dwarf_Die *die)
+{
+	Dwarf_Attribute location;
+	Dwarf_Op *ops;
+	size_t count;
+
+	return !dwarf_getlocation(dwarf_attr(die, DW_AT_location, &location), &ops, &count) &&
+	       count == 1;
+}
+
 static const struct location *locate_external(const struct eval_context *eval, Dwarf_Die *die)
 {
 	const struct die_names names = die__names(die);
 	const char *name = names.linkage_name ?: names.name;
 	const struct location *imported = eval_context__imported(eval, name);
-	const struct fetch *local = imported ? NULL : tls__symbol(eval, name, NULL);
+	const struct fetch *local =
+		imported || is_at_address(die) ? NULL : tls__symbol(eval, name, NULL);
 
 	if (imported || local)
 		return imported ?: location__memory(eval->resolver->arena, local, false);
