@@ -74,7 +74,9 @@ static const struct fetch *any_tree(struct world *world, int depth)
 		node.number = below(world, 64);
 		node.size = 1 + below(world, 64 - node.number);
 		node.is_signed = below(world, 2);
-	} else {
+	} else if (node.op == FETCH_SWAP) {
+		node.size = 2 << below(world, 3);
+	} else if (node.op != FETCH_SAVED) {
 		node.right = any_tree(world, below(world, depth));
 	}
 	return fetch__new(world->arena, node);
@@ -110,6 +112,8 @@ static uint64_t expect(struct world *world, const struct fetch *fetch, bool *fau
 		else
 			memcpy(&value, world->memory + 24 + fetch->number, fetch->size);
 		return value;
+	case FETCH_SAVED:
+		return left;
 	default:
 		return fetch__apply(fetch, left,
 				    fetch->right ? expect(world, fetch->right, faults) : 0);
