@@ -104,3 +104,14 @@ odd s=\(fault\) many=\[]$'
 	run ! "$PROBE" -x ./go-O2 -D 'main.text v:string'
 	assert_contains "$output" '--trace can'
 }
+
+@test "--if and --by fetch such values unasked" {
+	assert_equal "$(hits_of go-O2 -a 'main.parse%return s' --if 'err ~ "*invalid syntax"')" \
+		'parse__return s="zz"'
+	assert_equal "$(hits_of go-O2 -a 'main.words v' --if 'v.len == 2 && v[1] == "bob"')" \
+		'words v=["alice", "bob"]'
+	"$PROBE" -x ./go-O2 -a main.parse%return --if 'err != nil' --by err --count -o "$OUT" -- ./go-O2 >"$own" 2>"$ERR"
+	assert_matches "$(tail -n +2 "$OUT")" '^ +1 .*"\*strconv.NumError: .* invalid syntax"$'
+	"$PROBE" -x ./go-O2 -a main.worker --by goroutine --count -o "$OUT" -- ./go-O2 >"$own" 2>"$ERR"
+	assert_equal "$(grep -cE '^ +1 .*main_worker +[0-9]+$' "$OUT")" 2
+}
