@@ -112,6 +112,6 @@ odd s=\(fault\) many=\[]$'
 		'words v=["alice", "bob"]'
 	"$PROBE" -x ./go-O2 -a main.parse%return --if 'err != nil' --by err --count -o "$OUT" -- ./go-O2 >"$own" 2>"$ERR"
 	assert_matches "$(tail -n +2 "$OUT")" '^ +1 .*"\*strconv.NumError: .* invalid syntax"$'
-	"$PROBE" -x ./go-O2 -a main.worker --by goroutine --count -o "$OUT" -- ./go-O2 >"$own" 2>"$ERR"
+	"$PROBE" -x ./go-O2 -a main.worker --by '$goroutine' --count -o "$OUT" -- ./go-O2 >"$own" 2>"$ERR"
 	assert_equal "$(grep -cE '^ +1 .*main_worker +[0-9]+$' "$OUT")" 2
 }

@@ -586,7 +586,8 @@ bool expr__is_c_syntax(const char *text)
 	if (*text == '%' || g_ascii_isdigit(*text) || g_str_has_prefix(text, "$retval") ||
 	    (g_str_has_prefix(text, "$arg") && g_ascii_isdigit(text[strlen("$arg")])))
 		return *rest;
-	return starts_variable(*text) || strchr("*&(~!", *text);
+	return starts_variable(*text) || strchr("*&(~!", *text) ||
+	       g_str_has_prefix(text, "$goroutine");
 }
 
 struct error *expr__parse_argument(struct arena *arena, const char *text, const char *word,
