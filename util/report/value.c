@@ -429,7 +429,7 @@ void value__print(const struct value *value, const struct type *type,
 	const char *error_name = style->json ? NULL : value__error_name(value, type);
 	struct value own;
 
-	if (type->has_parts && value->state == VALUE_OK) {
+	if (value->state == VALUE_OK && type->has_parts) {
 		printer.joined = *value;
 		own = value__piece(value, 0, type);
 		value = &own;
