@@ -1,5 +1,6 @@
 #include "cmd/live/extras.h"
 
+#include "cmd/reports.h"
 #include "util/attach/binding.h"
 #include "util/base/array.h"
 #include "util/resolve/event/tracepoint.h"
@@ -63,13 +64,45 @@ static struct error *extras__plan_object(struct extras *extras, const struct run
 	return binding__resolve(extras->binding, run->targets, resolve_options, plan);
 }
 
+/* Whether the query needs more than the fields, and sums of them. */
+static bool implies_fetches(const struct spec *spec)
+{
+	for (const struct arg_spec *arg = spec->implied; arg < spec->implied + spec->implied_count;
+	     arg++)
+		if (arg->expr->op == EXPR_NAME ? arg->cast && arg->cast != &cast__string
+					       : !expr__is_arithmetic(arg->expr))
+			return true;
+	return false;
+}
+
+/* Tracepoints without arguments take all their fields for such, if they must fetch besides. */
+static struct error *extras__plan_implied(struct extras *extras, const struct run *run,
+					  const struct resolve_options *options, struct plan *plan)
+{
+	const struct query_options query = reports__query(run->options);
+	g_autoptr(GArray) tracepoints = array__new(struct tracepoint);
+	g_autoptr(GArray) specs = array__new(struct spec);
+	const struct spec *all;
+
+	TRY(specs__add_events(plan->arena, "* $params", specs));
+	TRY(query_options__imply(plan->arena, &query, specs));
+	all = &g_array_index(specs, struct spec, 0);
+	if (implies_fetches(all) && !run->options->bpf_object)
+		existing_set__make_fetching(extras->events, tracepoints);
+	return tracepoints->len
+		       ? resolve__tracepoints(run->targets, all, options, tracepoints, plan)
+		       : NULL;
+}
+
 static struct error *extras__plan_events(struct extras *extras, const struct run *run,
 					 const struct resolve_options *options, struct plan *plan)
 {
+	const struct query_options query = reports__query(run->options);
 	g_autoptr(GArray) specs = array__new(struct spec);
 
 	ptr_array_for_each (const char, text, run->options->events)
 		TRY(specs__add_events(plan->arena, text, specs));
+	TRY(query_options__imply(plan->arena, &query, specs));
 	array_for_each (const struct spec, spec, specs) {
 		g_autoptr(GArray) tracepoints = array__new(struct tracepoint);
 
@@ -80,7 +113,7 @@ static struct error *extras__plan_events(struct extras *extras, const struct run
 		else
 			TRY(existing_set__add(extras->events, spec));
 	}
-	return NULL;
+	return specs->len ? extras__plan_implied(extras, run, options, plan) : NULL;
 }
 
 struct error *extras__new(const struct run *run, const struct resolve_options *options,

@@ -42,6 +42,14 @@ teardown() {
 	assert_matches "$output" '"count":2.*"filename":"/"|"filename":"/".*"count":2'
 }
 
+@test "what --if and --by name is fetched unasked" {
+	run -0 "$PROBE" -e sock:inet_sock_set_state -e 'sys_enter_connect fd' --count --json \
+		--by '((struct sock *)skaddr)->sk_mark,current->comm' \
+		--if '(daddr == "127.0.0.1" && newstate == TCP_SYN_SENT) || uservaddr->sa_family == 2' -- "${CONNECT[@]}"
+	assert_matches "$output" 'inet_sock_set_state","count":1,[^}]*sk_mark":0,"current->comm":"bash"'
+	assert_contains "$output" 'sys_enter_connect","count":1,'
+}
+
 @test "a system call with arguments is still timed" {
 	"$PROBE" -e 'sys_enter_clock_nanosleep ns=rqtp->tv_nsec,sys_exit_clock_nanosleep' --latency --by ns \
 		--json -o "$OUT" -- sleep 0.2

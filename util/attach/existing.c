@@ -23,6 +23,7 @@ struct existing {
 	const char *name; /* GROUP:EVENT, or a counter's alias */
 	struct perf_event_attr attr; /* its type and config */
 	bool is_claimed;
+	bool is_fetching; /* its event has a site, and tracepoints.c attaches it */
 	bool is_inherited; /* a user probe in a file that other processes map */
 
 	const struct event *event; /* NULL for a counter */
@@ -214,25 +215,39 @@ struct error *existing_set__add(struct existing_set *set, const struct spec *spe
 	return NULL;
 }
 
+static bool existing__is_tracepoint(const struct existing *existing)
+{
+	return existing->format && !existing->format->is_probe;
+}
+
+void existing_set__make_fetching(struct existing_set *set, GArray *tracepoints)
+{
+	ptr_array_for_each (struct existing, existing, set->all) {
+		const struct event_format *format = existing->format;
+
+		existing->is_fetching = existing__is_tracepoint(existing);
+		if (existing->is_fetching)
+			g_array_append_vals(
+				tracepoints,
+				&(struct tracepoint){ format->event, format->fields, format->id },
+				1);
+	}
+}
+
 struct error *existing_set__add_fetching(struct existing_set *set, const struct spec *spec,
 					 GArray *tracepoints)
 {
 	autofree(existing_set) own = existing_set__new(set->plan);
 
 	TRY(existing_set__add(own, spec));
-	ptr_array_for_each (const struct existing, existing, own->all) {
-		const struct event_format *format = existing->format;
-
-		if (!format || format->is_probe)
+	ptr_array_for_each (const struct existing, existing, own->all)
+		if (!existing__is_tracepoint(existing))
 			return error__new(
 				ERROR_SPEC,
 				"%s is no tracepoint, so it takes no arguments. A probe gets them in its definition, with -a.",
 				existing->name);
-		g_array_append_vals(
-			tracepoints,
-			&(struct tracepoint){ format->event, format->fields, format->id }, 1);
-		set->fetching_count++;
-	}
+	existing_set__make_fetching(own, tracepoints);
+	set->fetching_count += own->all->len;
 	return NULL;
 }
 
@@ -392,8 +407,11 @@ struct error *existing_set__open(struct existing_set *set, struct attachment *at
 	if (has_probes)
 		TRY(existing_set__find_shared(set, attachment->options.traced, inherited));
 	ptr_array_for_each (struct existing, existing, set->all) {
-		struct error *err = existing__open(existing, set, attachment);
+		struct error *err;
 
+		if (existing->is_fetching)
+			continue;
+		err = existing__open(existing, set, attachment);
 		if (err)
 			return error__prefix(err, "%s: ", existing->name);
 		if (existing->format)

@@ -23,6 +23,9 @@ must_check struct error *existing_set__add(struct existing_set *set, const struc
 must_check struct error *existing_set__add_fetching(struct existing_set *set,
 						    const struct spec *spec, GArray *tracepoints);
 
+/* Appends those that were added without arguments in the same way. */
+void existing_set__make_fetching(struct existing_set *set, GArray *tracepoints);
+
 /*
  * Adds the trace events that match @glob, [GROUP:]EVENT, unless they are there. It appends each
  * struct existing to @matches if that is not NULL.

@@ -89,19 +89,6 @@ bool point__is_tracepoint(const char *text)
 	       (g_ascii_isalpha(colon[1]) || (colon[1] && strchr("_*?", colon[1])));
 }
 
-/* The length of @text up to a comma that is outside brackets and quotes. */
-static size_t item_length(const char *text)
-{
-	const char *at = text;
-	bool is_quoted = false;
-
-	for (int depth = 0; *at && (*at != ',' || depth > 0 || is_quoted); at++) {
-		is_quoted ^= *at == '"';
-		depth += is_quoted ? 0 : (*at == '(' || *at == '[') - (*at == ')' || *at == ']');
-	}
-	return (size_t)(at - text);
-}
-
 static struct error *parse_event(struct arena *arena, const char *text, struct spec *spec)
 {
 	const size_t length = strcspn(text, white_space);
@@ -118,7 +105,7 @@ struct error *specs__add_events(struct arena *arena, const char *text, GArray *s
 {
 	TRY(spec__check_text(text));
 	do {
-		const size_t length = item_length(text);
+		const size_t length = spec__item_length(text);
 		struct spec spec;
 
 		TRY(parse_event(arena, g_strstrip(arena__adopt(arena, g_strndup(text, length))),

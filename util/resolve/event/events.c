@@ -112,17 +112,6 @@ static gboolean event__has_same_name(const void *left, const void *right)
 	return !strcmp(a->name, b->name) && !strcmp(a->group, b->group);
 }
 
-static void note_source(struct arena *arena, const struct resolved_arg *resolved,
-			struct event *event, struct argument *argument)
-{
-	const struct arg_spec *arg = resolved->arg;
-
-	argument->expression = arena__strdup(arena, arg->is_implied ? arg->text : arg->value);
-	event->implied_count += arg->is_implied;
-	if (arg->is_implied && resolved->problem)
-		argument->problem = resolved->problem->text;
-}
-
 static struct event *add_event(struct event_builder *builder, const struct candidate *candidate,
 			       const char *group, const char *name)
 {
@@ -148,9 +137,8 @@ static struct event *add_event(struct event_builder *builder, const struct candi
 					   resolved->first_part,
 					   resolved->parts ? resolved->parts->len : 0 };
 		event->part_count += resolved->is_part;
-		if (resolved->arg && !resolved->is_part)
-			note_source(resolver->arena, resolved, event,
-				    &arguments[event->argument_count - 1]);
+		resolved_arg__note_source(resolved, resolver->arena, event,
+					  &arguments[event->argument_count - 1]);
 	}
 	return event;
 }

@@ -74,5 +74,9 @@ must_check struct error *resolved_args__collect(const struct eval_context *eval,
 						const struct spec *spec, enum site_role role,
 						GArray *resolved_args);
 
+/* Tells @event and its new @argument what asked for that. */
+void resolved_arg__note_source(const struct resolved_arg *resolved, struct arena *arena,
+			       struct event *event, struct argument *argument);
+
 /* Appends a struct typed_object for each operand of an SDT marker. */
 void marker__list_objects(const struct eval_context *eval, GArray *objects);

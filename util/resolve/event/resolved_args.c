@@ -389,3 +389,16 @@ struct error *resolved_args__collect(const struct eval_context *eval, const stru
 	g_clear_pointer(&collector.variables, g_array_unref);
 	return err;
 }
+
+void resolved_arg__note_source(const struct resolved_arg *resolved, struct arena *arena,
+			       struct event *event, struct argument *argument)
+{
+	const struct arg_spec *arg = resolved->arg;
+
+	if (!arg || resolved->is_part)
+		return;
+	argument->expression = arena__strdup(arena, arg->is_implied ? arg->text : arg->value);
+	event->implied_count += arg->is_implied;
+	if (arg->is_implied && resolved->problem)
+		argument->problem = resolved->problem->text;
+}

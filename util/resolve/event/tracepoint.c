@@ -133,14 +133,19 @@ struct error *tracepoint__find_name(const struct eval_context *eval, const char 
 			  event->group, event->name, name, names->len ? names->str : " none");
 }
 
+static bool needs_registers(const struct arg_spec *arg)
+{
+	return arg_spec__reads_registers(arg) || expr__has(arg->expr, EXPR_RESULT) ||
+	       arg->at_return;
+}
+
 /* Spells out $params and $vars, which are all the fields. */
 static struct error *expand(const struct spec *spec, const struct event *event, struct arena *arena,
 			    GArray *args)
 {
 	for (const struct arg_spec *arg = spec->args; arg < spec->args + spec->arg_count; arg++) {
 		if (arg->kind != ARG_PARAMS && arg->kind != ARG_VARS) {
-			if (arg_spec__reads_registers(arg) || expr__has(arg->expr, EXPR_RESULT) ||
-			    arg->at_return)
+			if (needs_registers(arg))
 				return error__new(
 					ERROR_SPEC,
 					"A tracepoint has fields and no registers, so %s means nothing there.\n"
@@ -166,11 +171,15 @@ static void keep_format(const struct tracepoint *tracepoint, struct arena *arena
 			struct resolved_arg *resolved)
 {
 	const struct arg_spec *arg = resolved->arg;
-	const int index = arg && arg->expr->op == EXPR_NAME && !arg->cast
+	const int index = arg && arg->expr->op == EXPR_NAME
 				  ? event__find_argument(tracepoint->event, arg->expr->text)
 				  : -1;
 
 	if (index < 0)
+		return;
+	/* A condition implies :string for what it holds against a string. */
+	if (arg->cast && (arg->cast != &cast__string ||
+			  tracepoint->event->arguments[index].type->kind == TYPE_POINTER))
 		return;
 	resolved->type = tracepoint->event->arguments[index].type;
 	resolved->fetch = field__fetch(&tracepoint->fields[index], resolved->type, arena);
@@ -183,7 +192,13 @@ static struct error *resolve_args(struct resolver *resolver, struct spec spec,
 {
 	const struct srcloc srcloc = { .name = tracepoint->event->name, .tracepoint = tracepoint };
 	GArray *args = arena__array(resolver->scratch, struct arg_spec);
+	GArray *implied = arena__array(resolver->scratch, struct arg_spec);
 
+	for (size_t i = 0; i < spec.implied_count; i++)
+		if (!needs_registers(&spec.implied[i]))
+			g_array_append_val(implied, spec.implied[i]);
+	spec.implied = (const struct arg_spec *)(void *)implied->data;
+	spec.implied_count = implied->len;
 	TRY(expand(&spec, tracepoint->event, resolver->scratch, args));
 	spec.args = (const struct arg_spec *)(void *)args->data;
 	spec.arg_count = args->len;
@@ -207,8 +222,10 @@ static void add_site(const struct tracepoint *tracepoint, const GArray *resolved
 	event->argument_count = 0;
 	array_for_each (const struct resolved_arg, resolved, resolved_args) {
 		site.fetches[event->argument_count] = resolved->fetch;
-		arguments[event->argument_count++] =
+		arguments[event->argument_count] =
 			(struct argument){ resolved->name, resolved->type ?: &type__x64 };
+		resolved_arg__note_source(resolved, arena, event,
+					  &arguments[event->argument_count++]);
 	}
 	g_array_append_val(event->sites, site);
 }
@@ -236,7 +253,7 @@ struct error *resolve__tracepoints(struct targets *targets, const struct spec *s
 		if (resolved->arg && !resolved->problem)
 			g_hash_table_add(known, (void *)resolved->arg->text);
 	array_for_each (const struct resolved_arg, resolved, all)
-		if (resolved->arg && resolved->problem &&
+		if (resolved->arg && !resolved->arg->is_implied && resolved->problem &&
 		    !g_hash_table_contains(known, resolved->arg->text))
 			return error__copy(resolved->problem);
 	return NULL;
