@@ -37,6 +37,8 @@ struct error *option_parser__note_choice(struct option_parser *parser)
 		parser->live = entry;
 	if (entry->section == SECTION_LIVE_MODIFIERS)
 		parser->live_modifier = entry;
+	if (entry->letter == 'a' || entry->letter == 'e')
+		parser->latest_point = entry;
 	if (entry->action == ACTION_HELP)
 		parser->options->action = ACTION_HELP;
 	else if (entry->action)
@@ -74,6 +76,9 @@ static struct error *check_replay(const struct options *options)
 	if (options->specs->len || options->bpf_object || options->record)
 		return usage_error("--replay reads its events from the file, so it takes no "
 				   "definition, --bpf or --record.");
+	if (options->spans->len)
+		return usage_error(
+			"--replay has the spans that were recorded, so it takes no --until.");
 	if (options->command)
 		return usage_error("--replay runs no command.");
 	if (machine_wide_option(options))
@@ -89,10 +94,12 @@ static struct error *check_live(const struct options *options)
 {
 	if (options->report == REPORT_DUMP)
 		return usage_error("--dump needs --replay FILE.");
-	if (!options->specs->len && !options->events->len && !options->bpf_object &&
-	    !options->bpf_event)
+	if (!options->specs->len && !options->events->len && !options->spans->len &&
+	    !options->bpf_object && !options->bpf_event)
 		return usage_error("There is nothing to probe. Give -a DEF, -e EVENT or --bpf.");
 	TRY(check_tasks(options));
+	if (options->open && !options->spans->len)
+		return usage_error("--open reports spans, so it needs --until POINT.");
 	if (options->settings->len && !options->bpf_object)
 		return usage_error("--set needs --bpf OBJECT.");
 	if (options->cache)
@@ -100,19 +107,48 @@ static struct error *check_live(const struct options *options)
 	return NULL;
 }
 
+/* -L with --count probes each line of the range. */
+static struct error *settle_listing(const struct option_parser *parser)
+{
+	struct options *options = parser->options;
+	const struct line_range *range = &options->line_range;
+	const char *text = arena__printf(options->arena, "%s:*", range->function ?: range->file);
+
+	if (options->report != REPORT_COUNT)
+		return usage_error(
+			"-L takes no live action but --count. To probe each line, write -a '%s'.",
+			text);
+	if (options->by->len || options->stack || options->folded || options->top)
+		return usage_error("-L shows one count for each line. For a table, write -a '%s'.",
+				   text);
+	if (!options->replay)
+		array__push(options->specs, spec, text, .target = options->target,
+			    .point = { range->function ? POINT_FUNCTION : POINT_SOURCE, text,
+				       range->function, .file = range->file,
+				       .line = MIN(range->first, INT_MAX),
+				       MIN(MAX(range->last, 1), INT_MAX), .echo = text });
+	return NULL;
+}
+
 static struct error *settle_live(const struct option_parser *parser)
 {
 	struct options *options = parser->options;
 
-	if (parser->command && parser->command->action != ACTION_ADD)
+	if (parser->command && parser->command->action != ACTION_ADD &&
+	    parser->command->action != ACTION_LINES)
 		return conflict(parser->live, parser->command);
 	if (!g_strcmp0(options->output, "-"))
 		options->output = NULL;
 	options->action = options->replay ? ACTION_REPLAY : ACTION_LIVE;
 	if (parser->report)
 		options->report = parser->report->report;
-	else if (!options->record)
+	else if (!options->record && !options->timeline)
 		options->report = REPORT_TRACE;
+	if (options__want_listing(options))
+		TRY(settle_listing(parser));
+	if ((options->interval > 0 || options->top) && !options__want_table(options))
+		return usage_error("%s is for a table: add --count, --sum, --hist or --latency.",
+				   options->top ? "--top" : "-i");
 	return options->replay ? check_replay(options) : check_live(options);
 }
 

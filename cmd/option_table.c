@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cmd/span_options.h"
 #include "util/spec/filter.h"
 
 #define FIELD_OF(parser, type) \
@@ -113,25 +114,52 @@ static struct error *take_namespace(struct option_parser *parser, const char *va
 	return NULL;
 }
 
-static struct error *take_duration(struct option_parser *parser, const char *value)
+static struct error *take_seconds(struct option_parser *parser, const char *value)
 {
 	char *end;
 	const double seconds = g_ascii_strtod(value, &end);
 
 	if (*end || isnan(seconds) || seconds <= 0 || seconds > INT_MAX)
 		return bad_value(parser, "a number of seconds above 0", value);
-	parser->options->duration = seconds;
+	*FIELD_OF(parser, double) = seconds;
 	return NULL;
 }
 
-static struct error *take_max_hits(struct option_parser *parser, const char *value)
+static struct error *take_interval(struct option_parser *parser, const char *value)
+{
+	TRY(take_seconds(parser, value));
+	return parser->options->interval < 0.1 ? bad_value(parser, "0.1 seconds or more", value)
+					       : NULL;
+}
+
+static struct error *take_count(struct option_parser *parser, const char *value)
 {
 	guint64 number;
 
 	if (!g_ascii_string_to_unsigned(value, 10, 1, INT64_MAX, &number, NULL))
-		return bad_value(parser, "a number of hits above 0", value);
-	parser->options->max_hits = number;
+		return bad_value(parser,
+				 parser->entry->field == offsetof(struct options, top)
+					 ? "a number of rows above 0"
+					 : "a number of hits above 0",
+				 value);
+	*FIELD_OF(parser, uint64_t) = number;
 	return NULL;
+}
+
+static struct error *take_value(struct option_parser *parser, const char *value)
+{
+	static const struct expr duration = { EXPR_DURATION, .source = "duration" };
+	struct options *options = parser->options;
+	struct error *err;
+
+	if (value && options->value)
+		return error__new(ERROR_USAGE, " Error: option `%s' can be given only once",
+				  parser->entry->name);
+	options->value = &duration;
+	if (!value || !strcmp(value, duration.source))
+		return NULL;
+	err = expr__parse_argument(options->arena, value, value, &options->value);
+	return err ? error__prefix(err, "--%s: ", parser->entry->name) : NULL;
 }
 
 static struct error *take_max_overhead(struct option_parser *parser, const char *value)
@@ -239,7 +267,7 @@ static struct error *take_line_range(struct option_parser *parser, const char *v
 {
 	struct options *options = parser->options;
 
-	if (!options->line_range.function && !options->line_range.file)
+	if (!options__want_listing(options))
 		return line_range__parse(options->arena, value, &options->line_range);
 	log__note(
 		&options->log,
@@ -299,12 +327,18 @@ const struct option_entry option_table[] = {
 	  .report = REPORT_TRACE },
 	{ 'c', "count", NULL, "count the hits of each event", SECTION_LIVE_ACTIONS,
 	  .report = REPORT_COUNT },
+	{ 0, "sum", "EXPR", "add up a value", SECTION_LIVE_ACTIONS,
+	  .report = REPORT_SUM, .take = take_value },
+	{ 0, "hist", "EXPR", "show a value's percentiles and histogram", SECTION_LIVE_ACTIONS,
+	  .report = REPORT_HISTOGRAM, .take = take_value },
 	{ 0, "latency", NULL, "time each call, with percentiles and a histogram", SECTION_LIVE_ACTIONS,
-	  .report = REPORT_LATENCY },
+	  .report = REPORT_LATENCY, .take = take_value },
 	{ 0, "graph", NULL, "print the calls as a tree, with results and durations", SECTION_LIVE_ACTIONS,
 	  .report = REPORT_GRAPH },
 	{ 0, "record", "FILE", "write the hits to a perf.data file", SECTION_LIVE_ACTIONS,
 	  COMPLETE_FILE, TEXT(record) },
+	{ 0, "timeline", "FILE", "write calls, spans and hits as JSON that Perfetto opens", SECTION_LIVE_ACTIONS,
+	  COMPLETE_FILE, TEXT(timeline) },
 	{ 0, "bpf", "OBJECT", "load a BPF object whose section names define probes", SECTION_LIVE_ACTIONS,
 	  COMPLETE_FILE, TEXT(bpf_object) },
 	{ 0, "replay", "FILE", "take the hits from a perf.data file", SECTION_LIVE_ACTIONS,
@@ -323,17 +357,26 @@ const struct option_entry option_table[] = {
 	{ 0, "all", NULL, "follow the whole machine while the command runs", SECTION_LIVE_MODIFIERS,
 	  FLAG(all) },
 	{ 0, "duration", "SECONDS", "stop after this long", SECTION_LIVE_MODIFIERS,
-	  .take = take_duration },
+	  INTO(take_seconds, duration) },
 	{ 0, "max-hits", "N", "stop after this many hits", SECTION_LIVE_MODIFIERS,
-	  .take = take_max_hits },
+	  INTO(take_count, max_hits) },
 	{ 0, "max-overhead", "PERCENT", "stop once the probes take this share of a CPU", SECTION_LIVE_MODIFIERS,
 	  .take = take_max_overhead },
 	{ 'e', "event", "EVENT", "add a tracepoint or a kept probe, as [ALIAS=]EVENT", SECTION_LIVE_MODIFIERS,
 	  COMPLETE_EVENT, INTO(take_item, events) },
+	{ 0, "until", "POINT", "time a span from the -a or -e before it to this", SECTION_LIVE_MODIFIERS,
+	  COMPLETE_FUNCTION, .take = span_options__take_end },
+	{ 0, "key", "EXPR,...", "pair a span's ends by equal values, or by START=END", SECTION_LIVE_MODIFIERS,
+	  .take = span_options__take_keys },
+	{ 0, "open", NULL, "report the spans that have not ended", SECTION_LIVE_MODIFIERS, FLAG(open) },
 	{ 0, "if", "EXPR", "keep the hits where a test holds, such as 'count > 4096'", SECTION_LIVE_MODIFIERS,
 	  TEXT(condition) },
 	{ 0, "by", "KEY,...", "split by arguments, comm, pid, uid, stack...", SECTION_LIVE_MODIFIERS,
 	  INTO(take_keys, by) },
+	{ 'i', "interval", "SECONDS", "print the table this often, and start it afresh", SECTION_LIVE_MODIFIERS,
+	  INTO(take_interval, interval) },
+	{ 0, "top", "N", "print only the N largest rows", SECTION_LIVE_MODIFIERS, INTO(take_count, top) },
+	{ 0, "time", NULL, "print wall-clock times", SECTION_LIVE_MODIFIERS, FLAG(wall_clock) },
 	{ 'g', "stack", NULL, "add the call stack", SECTION_LIVE_MODIFIERS, FLAG(stack) },
 	{ 0, "folded", NULL, "print counted stacks as flame graph tools read them", SECTION_LIVE_MODIFIERS,
 	  FLAG(folded) },

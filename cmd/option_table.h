@@ -32,6 +32,7 @@ struct option_parser {
 	const struct option_entry *command, *report; /* the options that chose these */
 	const struct option_entry *live, *live_modifier; /* one of each that was given */
 	size_t specs_before_target; /* how many definitions came before the last target */
+	const struct option_entry *latest_point; /* the last -a, -e or --until */
 	pid_t namespace_pid;
 	int verbosity;
 	bool has_from;

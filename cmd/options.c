@@ -203,6 +203,7 @@ struct options *options__new(void)
 		.settings = g_ptr_array_new(),
 		.pids = array__new(pid_t),
 	};
+	options->spans = arena__array(options->arena, struct span_option);
 	return options;
 }
 

@@ -22,12 +22,20 @@ enum action {
 };
 
 enum report_kind {
-	REPORT_NONE, /* --record alone */
+	REPORT_NONE, /* --record or --timeline alone */
 	REPORT_TRACE, /* also the default of --bpf and --replay */
 	REPORT_COUNT,
+	REPORT_SUM,
+	REPORT_HISTOGRAM,
 	REPORT_LATENCY,
 	REPORT_GRAPH,
 	REPORT_DUMP,
+};
+
+/* One --until. An end that is a definition is among the specs, which have its number. */
+struct span_option {
+	const char *start_event, *end_event; /* as for -e, or NULL */
+	const char *const *start_keys, *const *end_keys; /* expressions; NULL without --key */
 };
 
 struct options {
@@ -47,6 +55,8 @@ struct options {
 
 	/* Live actions and --replay: */
 	enum report_kind report;
+	const struct expr *value; /* of --sum, --hist or --latency; or NULL */
+	GArray *spans; /* of struct span_option */
 	GPtrArray *by; /* of char: the keys of --by */
 	GPtrArray *events; /* of char: each -e */
 	GPtrArray *settings; /* of char: each --set */
@@ -54,12 +64,34 @@ struct options {
 	char *const *command; /* what follows --, or NULL */
 	const char *comm, *cgroup; /* or NULL */
 	bool all, no_children;
-	double duration; /* in seconds; 0 for no limit */
-	uint64_t max_hits; /* 0 for no limit */
+	double duration, interval; /* in seconds; 0 for none */
+	uint64_t max_hits, top; /* 0 for no limit */
 	double max_overhead; /* in percent of one CPU; 0 for no limit */
-	const char *condition, *output, *attach, *record, *replay, *bpf_object; /* or NULL */
-	bool stack, folded, bpf_event;
+	const char *condition, *output, *attach, *record, *timeline, *replay,
+		*bpf_object; /* or NULL */
+	bool stack, folded, bpf_event, open, wall_clock;
 };
+
+static inline bool options__want_table(const struct options *options)
+{
+	return options->report == REPORT_COUNT || options->value;
+}
+
+static inline bool options__want_durations(const struct options *options)
+{
+	return options->value && options->value->op == EXPR_DURATION;
+}
+
+/* Whether calls are shown with their results, and with what happens within them. */
+static inline bool options__want_calls(const struct options *options)
+{
+	return options->report == REPORT_GRAPH || (options->timeline && !options->report);
+}
+
+static inline bool options__want_listing(const struct options *options)
+{
+	return options->line_range.function || options->line_range.file;
+}
 
 struct options *options__new(void);
 void options__free(struct options *options);

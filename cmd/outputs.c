@@ -124,18 +124,25 @@ static struct error *refuse(const char *option, const char *path, const char *us
 
 struct error *outputs__check(const struct options *options)
 {
-	const char *output = options->output, *record = options->record;
+	const char *record = options->record;
 	/* An earlier recording is kept under this name. */
 	g_autofree char *old = record && g_file_test(record, G_FILE_TEST_IS_REGULAR)
 				       ? g_strconcat(record, ".old", NULL)
 				       : NULL;
+	const struct {
+		const char *option, *path, *contents;
+	} files[] = { { "-o", options->output, NULL },
+		      { "--timeline", options->timeline, "the timeline" },
+		      { "--record", record, "the recording" },
+		      { "--record's backup", old, "the recording" } };
 
-	if (output && record &&
-	    (will_be_same_file(output, record) || (old && will_be_same_file(output, old))))
-		return refuse("-o", output, "the recording");
-	if (output)
-		TRY(refuse("-o", output, use_of(options, output)));
-	if (record)
-		TRY(refuse("--record", record, use_of(options, record)));
-	return old ? refuse("--record's backup", old, use_of(options, old)) : NULL;
+	for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+		for (size_t j = i + 1;
+		     files[i].path && files[i].path != record && j < G_N_ELEMENTS(files); j++)
+			if (files[j].path && will_be_same_file(files[i].path, files[j].path))
+				return refuse(files[i].option, files[i].path, files[j].contents);
+		if (files[i].path)
+			TRY(refuse(files[i].option, files[i].path, use_of(options, files[i].path)));
+	}
+	return NULL;
 }

@@ -2,6 +2,7 @@
 #include "cmd/reports.h"
 #include "util/base/array.h"
 #include "util/hit/calls.h"
+#include "util/hit/intervals.h"
 #include "util/plan/entry_exit.h"
 #include "util/report/dump.h"
 
@@ -28,11 +29,11 @@ static struct error *dump(const struct options *options, struct replay *replay,
 /* Sets *@ret if the report times calls that were not paired while recording. */
 static struct error *join_events(const struct options *options, struct plan *plan, bool *ret)
 {
-	if (options->report != REPORT_LATENCY && options->report != REPORT_GRAPH)
+	if (!options__want_durations(options) && !options__want_calls(options))
 		return NULL;
 	*ret = plan__join_entries_and_exits(plan);
 	plan__qualify_events(plan);
-	if (!has_paired_event(plan))
+	if (!has_paired_event(plan) && options->report)
 		return error__new(
 			ERROR_NOT_FOUND,
 			"%s holds no calls with their returns.\n"
@@ -54,11 +55,12 @@ static struct error *report(const struct run *run, struct replay *replay, struct
 	TRY(query__new(plan->arena, &asked, plan, &wanted.query));
 	coverage = coverage__new(plan->arena, plan);
 	TRY(reports__open(run, &(struct reported){ plan, wanted.query, coverage }, &chain));
-	if (options->folded ||
-	    (options->report != REPORT_COUNT && options->report != REPORT_LATENCY))
+	if (options->folded || !options__want_table(options))
 		coverage__note_inexact(coverage, plan, wanted.query->is_selected, &options->log);
 	if (wanted.pairs_anew)
 		chain = calls_sink__new(wanted.calls || wanted.query->needs_stacks, chain);
+	if (options->interval > 0)
+		chain = intervals_sink__new((uint64_t)(options->interval * 1e9), chain);
 	return replay__run(replay, &wanted, chain);
 }
 
@@ -75,5 +77,14 @@ struct error *action__replay(struct run *run)
 		return error__new(ERROR_NOT_FOUND,
 				  "%s holds no probes or tracepoints. --dump shows its records.",
 				  options->replay);
+	if (options->open && !plan->spans->len)
+		return error__new(ERROR_NOT_FOUND,
+				  "%s holds no spans for --open. Record with --until.",
+				  options->replay);
+	if (options->wall_clock && !plan->realtime_offset_ns)
+		return error__new(
+			ERROR_NOT_FOUND,
+			"%s holds no wall-clock time. Leave out --time, or record it again with --record.",
+			options->replay);
 	return report(run, replay, plan);
 }

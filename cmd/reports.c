@@ -1,10 +1,12 @@
 /* Builds the query and the chain of sinks, for live actions and --replay alike. */
 #include "cmd/reports.h"
 
+#include "cmd/lines.h"
 #include "util/hit/calls.h"
 #include "util/hit/condition.h"
 #include "util/hit/limit.h"
 #include "util/hit/parts.h"
+#include "util/hit/spans.h"
 #include "util/hit/task_info.h"
 #include "util/perfdata/recorder.h"
 #include "util/report/bpf.h"
@@ -12,26 +14,31 @@
 
 struct query_options reports__query(const struct options *options)
 {
-	static const struct expr duration = { .op = EXPR_DURATION };
-	const bool is_latency = options->report == REPORT_LATENCY;
-
 	return (struct query_options){
 		.condition = options->condition,
 		.keys = options->by,
-		.value = is_latency ? &duration : NULL,
-		.is_aggregated = (is_latency || options->report == REPORT_COUNT) &&
-				 !options->record && !options->max_hits,
+		.value = options->value,
+		.is_aggregated = options__want_table(options) && !options->record &&
+				 !options->timeline && !options->max_hits,
 		.stacks = options->stack || options->folded,
 		.selection = options->replay ? options->events : NULL,
 		.source = options->replay,
+		.has_buckets = options->value && options->report != REPORT_SUM,
+		.has_intervals = options->interval > 0,
+		.is_graph = options->report == REPORT_GRAPH,
 	};
 }
 
-static struct sink *new_report(const struct options *options, const struct report_options *report)
+static struct sink *new_report(const struct options *options, const struct report_options *report,
+			       const struct listing *listing)
 {
 	switch (options->report) {
 	case REPORT_COUNT:
-		return count_report__new(report);
+		return listing ? listing_report__new(listing, report) : count_report__new(report);
+	case REPORT_SUM:
+		return sum_report__new(report);
+	case REPORT_HISTOGRAM:
+		return histogram_report__new(report);
 	case REPORT_LATENCY:
 		return latency_report__new(report);
 	case REPORT_GRAPH:
@@ -43,9 +50,13 @@ static struct sink *new_report(const struct options *options, const struct repor
 	}
 }
 
-static struct error *open_report(const struct options *options, const struct reported *reported,
+static struct error *open_report(const struct run *run, const struct reported *reported,
 				 struct symbolizer *symbolizer, struct sink **ret)
 {
+	const struct options *options = run->options;
+	struct listing *listing = options__want_listing(options)
+					  ? arena__make(options->arena, struct listing, 1)
+					  : NULL;
 	struct report_options report = {
 		.plan = reported->plan,
 		.coverage = reported->coverage,
@@ -56,14 +67,23 @@ static struct error *open_report(const struct options *options, const struct rep
 		.folded = options->folded && !options->json,
 		.is_live = !options->replay,
 		.shares_terminal = options->command,
+		.shows_wall_clock = options->wall_clock,
+		.top = options->top,
+		.interval_ns = (uint64_t)(options->interval * 1e9),
 	};
 
+	if (listing)
+		TRY(listing__find(run, listing));
 	TRY(output__open(options->output, &report.output));
-	*ret = new_report(options, &report);
+	*ret = new_report(options, &report, listing);
 	if (options->bpf_event && options->report == REPORT_TRACE)
 		*ret = bpf_event_lines__new(&report, *ret);
 	if (reported->object)
 		*ret = map_lines__new(reported->object, &report, *ret);
+	if (!options->timeline)
+		return NULL;
+	TRY(output__open(options->timeline, &report.output));
+	*ret = timeline__new(&report, *ret);
 	return NULL;
 }
 
@@ -106,6 +126,20 @@ static struct symbolizer *new_symbolizer(const struct run *run, const struct rep
 	});
 }
 
+static struct sink *add_filters(const struct options *options, const struct reported *reported,
+				struct sink *chain)
+{
+	if (reported->outcome)
+		chain = outcome_sink__new(reported->outcome, chain);
+	if (options->max_hits)
+		chain = limit_sink__new(reported->query, options->max_hits, reported->has_max_hits,
+					chain);
+	return reported->query->has_condition
+		       ? condition_sink__new(reported->query, options->report == REPORT_GRAPH,
+					     chain)
+		       : chain;
+}
+
 struct error *reports__open(const struct run *run, const struct reported *reported,
 			    struct sink **ret)
 {
@@ -115,15 +149,16 @@ struct error *reports__open(const struct run *run, const struct reported *report
 	struct symbolizer *symbolizer = new_symbolizer(run, reported);
 	autofree(sink) chain = symbolizer__sink(symbolizer);
 
-	TRY(open_report(options, reported, symbolizer, &chain->next));
+	TRY(open_report(run, reported, symbolizer, &chain->next));
+	if (reported->plan->spans->len)
+		chain->next =
+			spans_sink__new(&(struct spans_options){ query, &options->log,
+								 options->open, !options->replay },
+					add_filters(options, reported, chain->next));
 	if (options->record)
 		TRY(add_recorder(options, reported, &chain->next));
-	if (reported->outcome)
-		chain = outcome_sink__new(reported->outcome, chain);
-	if (options->max_hits)
-		chain = limit_sink__new(query, options->max_hits, reported->has_max_hits, chain);
-	if (query->has_condition)
-		chain = condition_sink__new(query, is_graph, chain);
+	if (!reported->plan->spans->len)
+		chain = add_filters(options, reported, chain);
 	if (!options->replay)
 		chain = calls_sink__new(is_graph || query->needs_stacks || records_calls(options),
 					parts_sink__new(chain));

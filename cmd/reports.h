@@ -24,9 +24,10 @@ struct query_options reports__query(const struct options *options);
 /*
  * Opens -o, and builds the chain:
  *
- *	task info -> pairing of calls -> --if -> --max-hits -> naming of stacks -> --record -> the
+ *	task info, pairing of calls, --if, --max-hits, naming of stacks, --record, --timeline,
  *report
  *
+ * With spans, their ends are named and recorded, and --if and --max-hits come after their pairing.
  * A replay starts at --if, since a recording holds the work of the first two. Call it before
  * attaching. All that @reported points to must outlive the chain.
  *

@@ -77,15 +77,16 @@ static bool implies_fetches(const struct spec *spec)
 
 /* Tracepoints without arguments take all their fields for such, if they must fetch besides. */
 static struct error *extras__plan_implied(struct extras *extras, const struct run *run,
-					  const struct resolve_options *options, struct plan *plan)
+					  const struct resolve_options *options,
+					  const struct query_options *query)
 {
-	const struct query_options query = reports__query(run->options);
+	struct plan *plan = run->plan;
 	g_autoptr(GArray) tracepoints = array__new(struct tracepoint);
 	g_autoptr(GArray) specs = array__new(struct spec);
 	const struct spec *all;
 
 	TRY(specs__add_events(plan->arena, "* $params", specs));
-	TRY(query_options__imply(plan->arena, &query, specs));
+	TRY(query_options__imply(plan->arena, query, specs));
 	all = &g_array_index(specs, struct spec, 0);
 	if (implies_fetches(all) && !run->options->bpf_object)
 		existing_set__make_fetching(extras->events, tracepoints);
@@ -94,26 +95,29 @@ static struct error *extras__plan_implied(struct extras *extras, const struct ru
 		       : NULL;
 }
 
-static struct error *extras__plan_events(struct extras *extras, const struct run *run,
-					 const struct resolve_options *options, struct plan *plan)
+struct error *extras__add_event(struct extras *extras, const struct run *run,
+				const struct resolve_options *options,
+				const struct query_options *query, const char *text,
+				GPtrArray *events)
 {
-	const struct query_options query = reports__query(run->options);
-	g_autoptr(GArray) specs = array__new(struct spec);
+	GArray *specs = arena__array(run->plan->arena, struct spec);
 
-	ptr_array_for_each (const char, text, run->options->events)
-		TRY(specs__add_events(plan->arena, text, specs));
-	TRY(query_options__imply(plan->arena, &query, specs));
+	TRY(specs__add_events(run->plan->arena, text, specs));
+	TRY(query_options__imply(run->plan->arena, query, specs));
 	array_for_each (const struct spec, spec, specs) {
 		g_autoptr(GArray) tracepoints = array__new(struct tracepoint);
 
 		if (spec->arg_count)
 			TRY(existing_set__add_fetching(extras->events, spec, tracepoints)
 				    ?: resolve__tracepoints(run->targets, spec, options,
-							    tracepoints, plan));
+							    tracepoints, run->plan));
 		else
-			TRY(existing_set__add(extras->events, spec));
+			TRY(existing_set__add(extras->events, spec, events));
+		for (guint i = 0; events && i < tracepoints->len; i++)
+			g_ptr_array_add(events,
+					g_array_index(tracepoints, struct tracepoint, i).event);
 	}
-	return specs->len ? extras__plan_implied(extras, run, options, plan) : NULL;
+	return extras__plan_implied(extras, run, options, query);
 }
 
 struct error *extras__new(const struct run *run, const struct resolve_options *options,
@@ -125,11 +129,13 @@ struct error *extras__new(const struct run *run, const struct resolve_options *o
 					      extras__stay,
 					      .count_traps = extras__count_traps,
 					      .remove = extras__remove };
+	const struct query_options query = reports__query(run->options);
 	autofree(extras) extras = g_new0(struct extras, 1);
 
 	extras->batch.ops = &ops;
 	extras->events = existing_set__new(plan);
-	TRY(extras__plan_events(extras, run, options, plan));
+	ptr_array_for_each (const char, text, run->options->events)
+		TRY(extras__add_event(extras, run, options, &query, text, NULL));
 	if (run->options->bpf_object)
 		TRY(extras__plan_object(extras, run, options, binaries, plan));
 	TRY(existing_set__check(extras->events));

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "cmd/live/binaries.h"
+#include "cmd/live/definitions.h"
 #include "cmd/live/ending.h"
 #include "cmd/live/extras.h"
 #include "cmd/live/no_hits.h"
@@ -15,6 +16,7 @@
 #include "util/attach/switches.h"
 #include "util/attach/task_samples.h"
 #include "util/base/array.h"
+#include "util/base/proc.h"
 #include "util/plan/entry_exit.h"
 
 enum {
@@ -75,18 +77,16 @@ static struct error *live__resolve(struct live *live, struct plan *plan)
 	live->files = subjects__files(live->subjects, options, live->run->targets);
 	resolve_options.traced_files = live->files;
 	resolve_options.avoids_ftrace = kprobes__miss_entries();
-	resolve_options.pair_calls =
-		options->report == REPORT_LATENCY || options->report == REPORT_GRAPH;
-	resolve_options.add_result |= options->report == REPORT_GRAPH;
+	resolve_options.add_result = options__want_calls(options);
+	resolve_options.pair_calls = resolve_options.add_result || options__want_durations(options);
+	resolve_options.times_returns = query_options__name_duration(&query);
+	plan->realtime_offset_ns = g_get_real_time() * 1000 - (int64_t)kernel_clock__now_ns();
 	live->binaries = binaries__new(live->run->targets, live->files);
 	array_for_each (const struct spec, spec, options->specs)
 		binaries__watch(live->binaries, &spec->target);
-	TRY(query_options__imply(options->arena, &query, options->specs));
-	if (options->specs->len)
-		TRY(resolve__plan(live->run->targets,
-				  (const struct spec *)(void *)options->specs->data,
-				  options->specs->len, &resolve_options, plan));
+	TRY(definitions__resolve(live->run, &resolve_options));
 	TRY(extras__new(live->run, &resolve_options, live->binaries, plan, &live->extras));
+	TRY(definitions__resolve_spans(live->run, &resolve_options, live->extras));
 	binaries__watch_plan(live->binaries, plan);
 	if (resolve_options.pair_calls)
 		plan__join_entries_and_exits(plan);
@@ -176,9 +176,13 @@ static struct error *live__abandon(struct live *live, struct error *why)
 
 static struct error *live__follow(struct live *live)
 {
-	int64_t collected_us = g_get_monotonic_time();
+	const int64_t interval_us = (int64_t)(live->options->interval * G_USEC_PER_SEC);
+	const int64_t period_us = interval_us ?: COLLECT_INTERVAL_US;
+	int64_t due_us = g_get_monotonic_time() + period_us;
 
-	while (ending__wait(live->ending, rings__fd(live->rings), rings__pause_ms(live->rings))) {
+	while (ending__wait(live->ending, rings__fd(live->rings),
+			    (int)CLAMP((due_us - g_get_monotonic_time()) / 1000 + 1, 0,
+				       rings__pause_ms(live->rings)))) {
 		struct error *rewritten = binaries__check_contents(live->binaries);
 		bool have_ended;
 
@@ -190,9 +194,13 @@ static struct error *live__follow(struct live *live)
 			ending__settle(live->ending, END_SUBJECTS);
 		if (live->has_max_hits)
 			ending__settle(live->ending, END_LIMIT);
-		if (g_get_monotonic_time() - collected_us >= COLLECT_INTERVAL_US) {
+		if (g_get_monotonic_time() >= due_us) {
 			TRY(attachment__collect(live->attachment, false, live->sink));
-			collected_us = g_get_monotonic_time();
+			if (interval_us)
+				TRY(sink__interval(live->sink, kernel_clock__now_ns()));
+			/* An interval that has passed unseen, as when probe was stopped, is part of
+			 * this one. */
+			due_us += ((g_get_monotonic_time() - due_us) / period_us + 1) * period_us;
 		}
 		TRY(sink__idle(live->sink));
 	}

@@ -121,16 +121,18 @@ static void test_durations(void **state G_GNUC_UNUSED)
 
 static void test_buckets_and_percentiles(void **state G_GNUC_UNUSED)
 {
-	for (unsigned int i = 1; i < DISTRIBUTION_BUCKETS; i++) {
+	for (int i = 2 - DISTRIBUTION_BUCKETS; i < DISTRIBUTION_BUCKETS; i++) {
 		assert_int_equal(distribution__bucket(distribution__bucket_start(i)), i);
 		assert_int_equal(distribution__bucket(distribution__bucket_start(i) - 1), i - 1);
 	}
 	assert_int_equal(distribution__bucket(UINT64_MAX), DISTRIBUTION_BUCKETS - 1);
 	for (uint64_t step = 1; step < 1000000000; step *= 7) {
-		struct distribution distribution = { 0 };
+		g_autoptr(GArray) buckets = array__new(struct bucket);
+		struct distribution distribution = { .buckets = buckets };
 
-		for (uint64_t i = 0; i < 1000; i++)
-			distribution__add(&distribution, i, (1000 - i) * step);
+		for (uint64_t i = 0, value = 1000 * step; i < 1000; i++, value -= step)
+			distribution__add(&distribution, i,
+					  &(struct distribution){ value, value, value }, 1);
 		assert_int_equal(distribution.min, step);
 		for (unsigned int percent = 1; percent <= 100; percent++)
 			assert_in_range(distribution__percentile(&distribution, 1000, percent) *

@@ -80,7 +80,8 @@ struct error *binding__configure(struct binding *binding, const GPtrArray *setti
 		if (!strcmp(name, STDOUT_MAP))
 			TRY(existing_set__add(binding->events,
 					      &(struct spec){ .event = STDOUT_MAP,
-							      .point.name = "bpf-output" })
+							      .point.name = "bpf-output" },
+					      NULL)
 				    ?: binding__set(binding,
 						    "maps." STDOUT_MAP ".event=" STDOUT_MAP));
 		else

@@ -177,12 +177,17 @@ struct error *existing_set__match(struct existing_set *set, const char *glob, GP
 
 /* An alias renames a trace event in the reports. */
 static struct error *existing_set__add_traced(struct existing_set *set, const char *glob,
-					      const char *alias)
+					      const char *alias, GPtrArray *events)
 {
 	g_autoptr(GPtrArray) found = g_ptr_array_new();
 	const struct existing *only;
 
 	TRY(existing_set__match(set, glob, found));
+	ptr_array_for_each (const struct existing, existing, found) {
+		existing->format->event->from_glob = glob__is_wild(glob);
+		if (events)
+			g_ptr_array_add(events, existing->format->event);
+	}
 	if (!alias)
 		return NULL;
 	if (found->len > 1)
@@ -194,7 +199,8 @@ static struct error *existing_set__add_traced(struct existing_set *set, const ch
 	return NULL;
 }
 
-struct error *existing_set__add(struct existing_set *set, const struct spec *spec)
+struct error *existing_set__add(struct existing_set *set, const struct spec *spec,
+				GPtrArray *events)
 {
 	const char *name = spec->point.name, *alias = spec->event;
 	struct perf_event_attr attr = { .size = sizeof(attr) };
@@ -208,7 +214,7 @@ struct error *existing_set__add(struct existing_set *set, const struct spec *spe
 	if (g_hash_table_contains(set->by_name, alias ?: name) && !strchr(alias ?: name, ':'))
 		return error__new(ERROR_EXISTS, "Two events are called '%s'.", alias ?: name);
 	if (!counter__find(name, &attr))
-		return existing_set__add_traced(set, name, alias);
+		return existing_set__add_traced(set, name, alias, events);
 	if (attr__is_bpf_output(&attr))
 		event = bpf_output__add_event(set->plan, alias ?: "output");
 	existing_set__append(set, alias ?: name, event)->attr = attr;
@@ -239,7 +245,7 @@ struct error *existing_set__add_fetching(struct existing_set *set, const struct 
 {
 	autofree(existing_set) own = existing_set__new(set->plan);
 
-	TRY(existing_set__add(own, spec));
+	TRY(existing_set__add(own, spec, NULL));
 	ptr_array_for_each (const struct existing, existing, own->all)
 		if (!existing__is_tracepoint(existing))
 			return error__new(

@@ -14,8 +14,10 @@ struct existing_set *existing_set__new(struct plan *plan);
 void existing_set__free(struct existing_set *set);
 DEFINE_AUTOFREE(existing_set)
 
-/* Takes one of specs__add_events(), which has no arguments. */
-must_check struct error *existing_set__add(struct existing_set *set, const struct spec *spec);
+/* Takes one of specs__add_events(), which has no arguments. @events, or NULL, gets those that
+ * match. */
+must_check struct error *existing_set__add(struct existing_set *set, const struct spec *spec,
+					   GPtrArray *events);
 /*
  * Takes one that has. Each match is an event of its own, and is appended to @tracepoints as a
  * struct tracepoint, to be resolved.

@@ -1,5 +1,6 @@
 #include "util/base/source_path.h"
 
+#include <fnmatch.h>
 #include <glib.h>
 #include <string.h>
 
@@ -39,12 +40,17 @@ char *source_path__join(const char *folder, const char *path)
 
 bool source_path__matches(const char *folder, const char *path, const char *suffix)
 {
-	g_autofree char *joined = NULL, *tidied = NULL;
+	g_autofree char *joined = NULL, *tidied = NULL, *glob = NULL;
+	const bool is_glob = strpbrk(suffix, "*?");
 
-	if (!g_str_has_suffix(path, source_path__last_part(suffix)))
+	if (!is_glob && !g_str_has_suffix(path, source_path__last_part(suffix)))
 		return false;
 	joined = source_path__join(folder, path);
 	tidied = g_canonicalize_filename(joined, "/");
+	if (is_glob)
+		return !fnmatch(
+			glob = g_strconcat(*suffix == '/' ? "" : "*/", without_dots(suffix), NULL),
+			tidied, 0);
 	return g_str_has_suffix(joined, suffix) ||
 	       g_str_has_suffix(tidied, suffix + (g_str_has_prefix(suffix, "./") ? 1 : 0));
 }

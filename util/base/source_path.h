@@ -9,5 +9,6 @@ bool source_path__same(const char *a, const char *b);
 /* Puts the build @folder, which may be NULL, before a relative @path. Free the result. */
 char *source_path__join(const char *folder, const char *path);
 const char *source_path__last_part(const char *path);
-/* Whether @path under @folder ends in @suffix, by characters, as a definition's SRC must. */
+/* Whether @path under @folder ends in @suffix, by characters, as a definition's SRC must. It may be
+ * a glob. */
 bool source_path__matches(const char *folder, const char *path, const char *suffix);

@@ -2,6 +2,8 @@
  * Hits added up in the kernel. Counts without keys go to an mmapped array, striped by CPU. All else
  * goes to a hash map with an entry for each probe, keys and histogram bucket. Entries are never
  * reset, which would race with the programs: the reader passes on what each has gained instead.
+ * With intervals, each reading starts a generation of new entries, and drops those that have
+ * settled.
  *
  * The first half of this file makes and reads the maps, and the second emits the code that adds.
  */
@@ -22,6 +24,7 @@ enum {
 	/* CPUs share this many rows of counts, so that they seldom fight over a cache line. */
 	STRIPES = 16,
 	RAISE_ATTEMPTS = 4,
+	GENERATION_SHIFT = 16,
 };
 
 struct sums {
@@ -37,7 +40,7 @@ struct aggregation_map {
 	size_t key_offsets[AGGREGATION_KEY_LIMIT + 1];
 	size_t key_size; /* of the table */
 	size_t stripe_length;
-	struct shared_memory counts;
+	struct shared_memory counts, generation;
 	int table;
 	/* What has been passed on: */
 	uint64_t *passed_counts;
@@ -64,7 +67,8 @@ static size_t count_entries(const struct aggregation_map *map, const struct prob
 	for (size_t i = 0; i < count; i++)
 		if (aggregation_map__needs_table(map, probes[i].event) &&
 		    probes[i].site->role != SITE_CALL)
-			wanted += map->query->key_count ? TABLE_ENTRY_LIMIT : DISTRIBUTION_BUCKETS;
+			wanted += map->query->key_count ? TABLE_ENTRY_LIMIT
+							: 2 * DISTRIBUTION_BUCKETS;
 	return MIN(wanted, MIN(TABLE_ENTRY_LIMIT, TABLE_BYTE_LIMIT / entry_size));
 }
 
@@ -89,6 +93,8 @@ struct error *aggregation_map__new(const struct query *query,
 	if (!map->query->key_count)
 		TRY(shared_memory__init(&map->counts,
 					STRIPES * map->stripe_length * sizeof(uint64_t)));
+	if (entries && query->has_intervals)
+		TRY(shared_memory__init(&map->generation, sizeof(uint16_t)));
 	if (entries)
 		TRY(kernel_map__create(BPF_MAP_TYPE_HASH, map->key_size, sizeof(struct sums),
 				       entries, &map->table));
@@ -101,6 +107,7 @@ void aggregation_map__free(struct aggregation_map *map)
 	if (!map)
 		return;
 	shared_memory__exit(&map->counts);
+	shared_memory__exit(&map->generation);
 	fd__close(&map->table);
 	g_free(map->passed_counts);
 	g_hash_table_unref(map->passed_sums);
@@ -151,9 +158,13 @@ static struct error *pass_entry(const struct aggregation_map *map,
 		keys[k] = decode_key(map, &query->keys[k], entry->keys + map->key_offsets[k],
 				     entry->states[k]);
 	if (query->value) {
-		distribution = (struct distribution){ sums->sum, ~sums->inverted_min, sums->max,
-						      .buckets = { 0 } };
-		distribution.buckets[entry->bucket] = sums->count;
+		distribution = (struct distribution){
+			.min = int128__from(~sums->inverted_min, query->value->is_signed),
+			.max = int128__from(sums->max, query->value->is_signed)
+		};
+		/* The kernel's sum may have wrapped around, but it is near this. */
+		distribution.sum = distribution.min * sums->count;
+		distribution.sum += (int64_t)(sums->sum - (uint64_t)distribution.sum);
 		totals.distribution = &distribution;
 	}
 	return sink__totals(sink, &totals);
@@ -172,6 +183,8 @@ struct error *aggregation_map__decode(const struct aggregation_map *map, const v
 struct collection {
 	struct aggregation_map *aggregation;
 	struct sink *sink;
+	uint16_t generation; /* the one that has just ended */
+	GByteArray *settled; /* keys */
 };
 
 static struct sums *passed_sums_of(struct aggregation_map *map, const void *key)
@@ -193,12 +206,15 @@ static struct error *collect_entry(void *context, const void *key, const void *v
 	struct sums news = *(const struct sums *)value;
 	struct aggregation_entry entry = { 0 };
 
+	memcpy((char *)&entry + KEY_START, key, collection->aggregation->key_size);
+	if (news.count == passed->count &&
+	    (int16_t)(collection->generation - (entry.bucket >> GENERATION_SHIFT)) > 0)
+		g_byte_array_append(collection->settled, key, collection->aggregation->key_size);
 	if (news.count == passed->count)
 		return NULL;
 	news.count -= passed->count;
 	news.sum -= passed->sum;
 	*passed = *(const struct sums *)value;
-	memcpy((char *)&entry + KEY_START, key, collection->aggregation->key_size);
 	return pass_entry(collection->aggregation, &entry, &news, collection->sink);
 }
 
@@ -215,15 +231,33 @@ static struct error *collect_count(struct aggregation_map *map, size_t probe, st
 	return totals.count ? sink__totals(sink, &totals) : NULL;
 }
 
+static struct error *drop_entries(struct aggregation_map *map, const GByteArray *keys)
+{
+	for (size_t at = 0; at < keys->len; at += map->key_size) {
+		g_autoptr(GBytes) key = g_bytes_new_static(keys->data + at, map->key_size);
+
+		g_hash_table_remove(map->passed_sums, key);
+	}
+	return keys->len ? kernel_map__delete(map->table, keys->data, keys->len / map->key_size)
+			 : NULL;
+}
+
 struct error *aggregation_map__collect(struct aggregation_map *map, struct sink *sink)
 {
-	struct collection collection = { map, sink };
+	g_autoptr(GByteArray) settled = g_byte_array_new();
+	uint16_t *generation = map->generation.data;
+	struct collection collection = {
+		map, sink, generation ? __atomic_fetch_add(generation, 1, __ATOMIC_SEQ_CST) : 0,
+		settled
+	};
 	const struct map_visitor visitor = { map->key_size, sizeof(struct sums), collect_entry,
 					     &collection };
 
 	for (size_t i = 0; map->counts.data && i < map->numbered->len; i++)
 		TRY(collect_count(map, i, sink));
-	return map->table >= 0 ? kernel_map__walk(map->table, &visitor) : NULL;
+	return map->table >= 0
+		       ? kernel_map__walk(map->table, &visitor) ?: drop_entries(map, settled)
+		       : NULL;
 }
 
 /* Once the entry is filled, the duration is no longer needed. */
@@ -292,6 +326,9 @@ void aggregation_map__emit_entry(const struct aggregation_map *map, const struct
 	if (query->value) {
 		site_code__evaluate(site, query->value, site->unsure);
 		code__store(locals->code, ENTRY_SLOT(locals, value), R0, 8);
+		code__alu(locals->code, R0, BPF_RSH, 63);
+		code__alu(locals->code, R0, BPF_AND, query->value->is_signed);
+		code__store(locals->code, ENTRY_SLOT(locals, bucket), R0, 4);
 	}
 	for (size_t i = 0; i < map->query->key_count; i++)
 		emit_key(site, &query->keys[i],
@@ -299,13 +336,17 @@ void aggregation_map__emit_entry(const struct aggregation_map *map, const struct
 			 slot__plus(ENTRY_SLOT(locals, states), i));
 }
 
-/* distribution__bucket() of REG_VALUE, in R0. The highest bit is found without a branch. */
+/* Puts the bucket of REG_VALUE's magnitude above its sign, in R3. It takes no branch. */
 static void emit_bucket(struct code *code)
 {
-	const struct label done = code__label(code);
-
-	code__set(code, R0, 0);
+	code__set(code, R2, 0);
+	code__alu_reg(code, R2, BPF_SUB, R3);
 	code__move(code, R1, REG_VALUE);
+	code__alu_reg(code, R1, BPF_XOR, R2);
+	code__alu_reg(code, R1, BPF_ADD, R3);
+	code__move(code, R0, R1);
+	code__alu(code, R0, BPF_RSH, 63);
+	code__alu_reg(code, R1, BPF_RSH, R0);
 	for (int log = 5; log >= 0; log--) {
 		/* R2 becomes 2^log if R1 can lose that many bits and keep DISTRIBUTION_STEPS. */
 		code__set(code, R2, ((int64_t)DISTRIBUTION_STEPS << (1 << log)) - 1);
@@ -317,9 +358,8 @@ static void emit_bucket(struct code *code)
 	}
 	code__alu(code, R0, BPF_LSH, DISTRIBUTION_STEP_BITS);
 	code__alu_reg(code, R0, BPF_ADD, R1);
-	code__if(code, R0, BPF_JLT, DISTRIBUTION_BUCKETS, done);
-	code__set(code, R0, DISTRIBUTION_BUCKETS - 1);
-	code__place(code, done);
+	code__alu(code, R0, BPF_LSH, 1);
+	code__alu_reg(code, R3, BPF_OR, R0);
 }
 
 /* Makes @slot at least R1. An attempt fails only if another CPU raises it in that moment. */
@@ -371,11 +411,17 @@ void aggregation_map__emit_add(const struct aggregation_map *map, const struct l
 	code__store_number(code, ENTRY_SLOT(locals, mark), AGGREGATION_MARK, 4);
 	cookie_field__load(COOKIE_PROBE, code, R0);
 	code__store(code, ENTRY_SLOT(locals, probe), R0, 4);
-	if (has_value) {
-		code__load(code, REG_VALUE, ENTRY_SLOT(locals, value), 8);
+	code__load(code, REG_VALUE, ENTRY_SLOT(locals, value), 8);
+	code__load(code, R3, ENTRY_SLOT(locals, bucket), 4);
+	if (map->query->has_buckets)
 		emit_bucket(code);
-		code__store(code, ENTRY_SLOT(locals, bucket), R0, 4);
+	if (map->generation.data) {
+		code__map_value(code, R1, map->generation.map, 0);
+		code__load(code, R1, slot__at(R1, 0), sizeof(uint16_t));
+		code__alu(code, R1, BPF_LSH, GENERATION_SHIFT);
+		code__alu_reg(code, R3, BPF_OR, R1);
 	}
+	code__store(code, ENTRY_SLOT(locals, bucket), R3, 4);
 	emit_find_sums(map, locals, full);
 	if (has_value)
 		emit_value(code);

@@ -114,6 +114,13 @@ struct error *kernel_map__walk(int map, const struct map_visitor *visitor)
 	return NULL;
 }
 
+struct error *kernel_map__delete(int map, const void *keys, uint32_t count)
+{
+	const int result = bpf_map_delete_batch(map, keys, &count, NULL);
+
+	return result ? error__system(-result, "Cannot empty a BPF map") : NULL;
+}
+
 struct error *shared_memory__init(struct shared_memory *memory, size_t size)
 {
 	autoclose int map = -1;

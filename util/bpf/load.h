@@ -25,6 +25,7 @@ struct map_visitor {
 };
 
 must_check struct error *kernel_map__walk(int map, const struct map_visitor *visitor);
+must_check struct error *kernel_map__delete(int map, const void *keys, uint32_t count);
 
 /* Zeroed memory that both this process and programs address directly, by code__map_value(). */
 struct shared_memory {

@@ -14,6 +14,7 @@
 enum {
 	MEMORY_LIMIT = 128 << 20,
 	ROW_OVERHEAD = 32, /* in the hash table */
+	BUCKETS_SIZE = 1024, /* as is usual for a row */
 };
 
 /* A row whose stack has provisional frames, with what it takes to find it again. */
@@ -35,55 +36,6 @@ struct aggregation {
 	GString *identity;
 	GArray *provisional; /* of struct provisional_row; NULL once they are settled */
 };
-
-uint64_t distribution__bucket_start(unsigned int bucket)
-{
-	if (bucket < DISTRIBUTION_STEPS)
-		return bucket;
-	return (uint64_t)(DISTRIBUTION_STEPS + bucket % DISTRIBUTION_STEPS)
-	       << (bucket / DISTRIBUTION_STEPS - 1);
-}
-
-static void widen(struct distribution *distribution, uint64_t count, uint64_t min, uint64_t max)
-{
-	distribution->min = count ? MIN(distribution->min, min) : min;
-	distribution->max = MAX(distribution->max, max);
-}
-
-static void distribution__merge(struct distribution *distribution, uint64_t count,
-				const struct distribution *more)
-{
-	widen(distribution, count, more->min, more->max);
-	distribution->sum += more->sum;
-	for (unsigned int i = 0; i < DISTRIBUTION_BUCKETS; i++)
-		distribution->buckets[i] += more->buckets[i];
-}
-
-void distribution__add(struct distribution *distribution, uint64_t count, uint64_t value)
-{
-	widen(distribution, count, value, value);
-	distribution->sum += value;
-	distribution->buckets[distribution__bucket(value)]++;
-}
-
-uint64_t distribution__percentile(const struct distribution *distribution, uint64_t count,
-				  unsigned int percent)
-{
-	const uint64_t rank = MAX((count * percent + 99) / 100, 1);
-	uint64_t seen = 0;
-
-	if (rank == 1)
-		return distribution->min;
-	for (unsigned int i = 0; i < DISTRIBUTION_BUCKETS - 1 && rank < count; i++) {
-		const uint64_t middle =
-			(distribution__bucket_start(i) + distribution__bucket_start(i + 1)) / 2;
-
-		seen += distribution->buckets[i];
-		if (seen >= rank)
-			return CLAMP(middle, distribution->min, distribution->max);
-	}
-	return distribution->max;
-}
 
 static guint row__hash(const void *data)
 {
@@ -167,6 +119,10 @@ static struct aggregation_row *add_row(struct aggregation *table, const struct e
 	row->identity_size = table->identity->len;
 	if (query__event(table->query, event)->value)
 		row->distribution = arena__make(table->arena, struct distribution, 1);
+	if (row->distribution && table->query->has_buckets) {
+		row->distribution->buckets = arena__array(table->arena, struct bucket);
+		table->memory += BUCKETS_SIZE;
+	}
 	table->memory += sizeof(*row) + ROW_OVERHEAD + label->len + row->identity_size +
 			 (row->distribution ? sizeof(*row->distribution) : 0);
 	g_hash_table_add(table->rows, row);
@@ -241,7 +197,8 @@ void aggregation__settle(struct aggregation *table)
 		table->memory = 0; /* It takes the place of one. */
 		row = find_row(table, old->event, old->keys, &old->stack);
 		if (row->distribution)
-			distribution__merge(row->distribution, row->count, old->row->distribution);
+			distribution__add(row->distribution, row->count, old->row->distribution,
+					  old->row->count);
 		row->count += old->row->count;
 	}
 }
@@ -251,17 +208,19 @@ const char *aggregation__add_hit(struct aggregation *table, const struct hit *hi
 	const struct event_query *query = query__event(table->query, hit->event);
 	const struct value value =
 		query->value ? expr__evaluate(query->value, hit) : (struct value){ VALUE_OK };
+	const int128_t number = int128__from(value.number, query->value && query->value->is_signed);
 	struct aggregation_row *row;
 
 	if (value.state != VALUE_OK)
-		return LOST_ENTRY;
+		return hit->event->is_paired && !hit->duration_ns ? LOST_ENTRY : LOST_VALUE;
 	for (size_t i = 0; i < table->query->key_count; i++)
 		table->keys[i] = expr__evaluate(&query->keys[i], hit);
 	row = find_row(table, hit->event, table->keys, hit->stack);
 	if (!row)
 		return LOST_TABLE_FULL;
 	if (row->distribution)
-		distribution__add(row->distribution, row->count, value.number);
+		distribution__add(row->distribution, row->count,
+				  &(struct distribution){ number, number, number }, 1);
 	row->count++;
 	return NULL;
 }
@@ -276,12 +235,13 @@ const char *aggregation__add_totals(struct aggregation *table, const struct tota
 	if (!row)
 		return LOST_TABLE_FULL;
 	if (row->distribution && totals->distribution)
-		distribution__merge(row->distribution, row->count, totals->distribution);
+		distribution__add(row->distribution, row->count, totals->distribution,
+				  totals->count);
 	row->count += totals->count;
 	return NULL;
 }
 
-static uint64_t row__sum(const struct aggregation_row *row)
+static int128_t row__sum(const struct aggregation_row *row)
 {
 	return row->distribution ? row->distribution->sum : 0;
 }
@@ -311,4 +271,9 @@ GPtrArray *aggregation__list(const struct aggregation *table)
 bool aggregation__has_event(const struct aggregation *table, const struct event *event)
 {
 	return table->last_rows[event->index];
+}
+
+bool aggregation__is_empty(const struct aggregation *table)
+{
+	return !g_hash_table_size(table->rows);
 }

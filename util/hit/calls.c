@@ -118,7 +118,7 @@ static const struct value *merge_values(struct calls *calls, const struct call *
 		const bool at_entry = event->arguments[i].at_entry;
 
 		values[i] = call->values[i];
-		if (at_entry && hit->event->is_internal)
+		if (at_entry && hit->event != event)
 			continue;
 		if (!at_entry || (values[i].state != VALUE_OK && later->state == VALUE_OK))
 			values[i] = *later;

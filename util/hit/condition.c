@@ -174,10 +174,10 @@ struct condition_sink {
 static struct error *condition_sink__hit(struct sink *sink, const struct hit *hit)
 {
 	const struct condition_sink *filter = (struct condition_sink *)sink;
+	const struct expr *condition = query__event(filter->query, hit->event)->condition;
 	struct hit rejected;
 
-	if (hit->role == SITE_CALL ||
-	    expr__holds(query__event(filter->query, hit->event)->condition, hit))
+	if (hit->role == SITE_CALL || !condition || expr__holds(condition, hit))
 		return sink__hit(sink->next, hit);
 	TRY(sink__rejected(sink->next));
 	if (!filter->for_graph || !hit->duration_ns)

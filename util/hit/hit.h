@@ -122,6 +122,8 @@ struct sink_ops {
 	/* What holds for the next hit of the thread at @origin. The path outlasts all hits. */
 	struct error *(*task)(struct sink *sink, const struct origin *origin,
 			      const struct task_info *task);
+	/* An interval of -i has ended, at @time_ns. */
+	struct error *(*interval)(struct sink *sink, uint64_t time_ns);
 	/* The source has nothing more for now: time to flush or to redraw. */
 	struct error *(*idle)(struct sink *sink);
 	struct error *(*finish)(struct sink *sink);
@@ -149,6 +151,7 @@ must_check struct error *sink__totals(struct sink *sink, const struct totals *to
 must_check struct error *sink__rejected(struct sink *sink);
 must_check struct error *sink__task(struct sink *sink, const struct origin *origin,
 				    const struct task_info *task);
+must_check struct error *sink__interval(struct sink *sink, uint64_t time_ns);
 must_check struct error *sink__idle(struct sink *sink);
 must_check struct error *sink__finish(struct sink *sink);
 /* Frees the whole chain. */

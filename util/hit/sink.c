@@ -39,6 +39,11 @@ struct error *sink__task(struct sink *sink, const struct origin *origin,
 	return DELIVER(sink, task, origin, task);
 }
 
+struct error *sink__interval(struct sink *sink, uint64_t time_ns)
+{
+	return DELIVER(sink, interval, time_ns);
+}
+
 struct error *sink__idle(struct sink *sink)
 {
 	return DELIVER(sink, idle);

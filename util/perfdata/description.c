@@ -123,6 +123,8 @@ static void write_event(json_object *root, struct type_writer *types, const stru
 	json__set_text(object, "name", event->name);
 	json__set_text(object, "function", event->function);
 	json__set_text(object, "point", event->shown_point);
+	json__set_text(object, "file", event->file);
+	json__set_number(object, "line", event->line);
 	json__set_text(object, "inexact", coverage->inexact_reason);
 	json__set_text(object, "target_kind", target_kinds[event->target->kind]);
 	json__set_text(object, "target", event->target->name);
@@ -130,6 +132,7 @@ static void write_event(json_object *root, struct type_writer *types, const stru
 			 event->target->arch ? event->target->arch->elf_machine : 0);
 	json__set_flag(object, "return", event->is_return);
 	json__set_flag(object, "paired", event->is_paired);
+	json__set_flag(object, "span", event->is_span);
 	json__set_flag(object, "half", event->is_internal);
 	json__set_flag(object, "glob", event->from_glob);
 	json__set_flag(object, "left_out", coverage->is_left_out);
@@ -145,6 +148,23 @@ static void write_event(json_object *root, struct type_writer *types, const stru
 	}
 }
 
+static void write_span(json_object *root, const struct span *span)
+{
+	json_object *object = json__add_item(root, "spans");
+
+	json__set_number(object, "event", span->event->index);
+	json__set_number(object, "start", span->start->index);
+	json__set_number(object, "end", span->end->index);
+	for (size_t i = 0; span->start_keys[i]; i++) {
+		json_object *item = json__add_item(object, "keys");
+
+		json__set_text(item, "start", span->start_keys[i]);
+		json__set_text(item, "end", span->end_keys[i]);
+	}
+	for (size_t i = 0; i < span->event->argument_count; i++)
+		json__set_number(json__add_item(object, "arguments"), "source", span->sources[i]);
+}
+
 char *description__write(const struct plan *plan, const struct event_coverage *coverage)
 {
 	g_autoptr(json_object) root = json_object_new_object();
@@ -157,6 +177,9 @@ char *description__write(const struct plan *plan, const struct event_coverage *c
 	json_object_object_add(root, "types", types.types);
 	ptr_array_for_each (const struct event, event, plan->events)
 		write_event(root, &types, event, &coverage[event->index]);
+	array_for_each (const struct span, span, plan->spans)
+		write_span(root, span);
+	json__set_number(root, "realtime_offset_ns", plan->realtime_offset_ns);
 	return g_strdup(json_object_to_json_string_ext(root, JSON_C_TO_STRING_NOSLASHESCAPE));
 }
 
@@ -309,10 +332,13 @@ static void read_event(struct json_reader *reader, const json_object *object, st
 
 	event->function = arena__strdup(reader->arena, json__get_text(object, "function"));
 	event->shown_point = arena__strdup(reader->arena, json__get_text(object, "point"));
+	event->file = arena__strdup(reader->arena, json__get_text(object, "file"));
+	event->line = json__get_number(object, "line");
 	event->inexact_reason = arena__strdup(reader->arena, json__get_text(object, "inexact"));
 	event->target = read_target(reader, object);
 	event->is_return = json__get_number(object, "return");
 	event->is_paired = json__get_number(object, "paired");
+	event->is_span = json__get_number(object, "span");
 	event->is_internal = json__get_number(object, "half");
 	event->from_glob = json__get_number(object, "glob");
 	event->was_left_out = json__get_number(object, "left_out");
@@ -329,6 +355,54 @@ static void read_event(struct json_reader *reader, const json_object *object, st
 		event->implied_count += json__get_number(item, "implied") != 0;
 		arguments[i].at_entry = json__get_number(item, "at_entry");
 	}
+}
+
+static const struct event *read_event_index(const json_object *object, const char *key,
+					    const struct plan *plan)
+{
+	const uint64_t index = json__get_number(object, key);
+
+	return index < plan->events->len ? plan->events->pdata[index] : NULL;
+}
+
+static const int *read_sources(struct json_reader *reader, const json_object *object,
+			       const struct span *span)
+{
+	int *sources = arena__make(reader->arena, int, span->event->argument_count);
+
+	reader->is_bad |= json__get_count(object, "arguments") != span->event->argument_count;
+	for (size_t i = 0; i < span->event->argument_count && !reader->is_bad; i++) {
+		const struct argument *argument = &span->event->arguments[i];
+		const struct event *side = argument->at_entry ? span->start : span->end;
+
+		sources[i] =
+			(int)json__get_number(json__get_item(object, "arguments", i), "source");
+		reader->is_bad |=
+			sources[i] >= (int)side->argument_count ||
+			(sources[i] >= 0 &&
+			 (side->arguments[sources[i]].type->kind != argument->type->kind ||
+			  side->arguments[sources[i]].type->size != argument->type->size));
+	}
+	return sources;
+}
+
+static void read_span(struct json_reader *reader, const json_object *object, struct plan *plan)
+{
+	const size_t count = json__get_count(object, "keys");
+	const char **keys = arena__make(reader->arena, const char *, 2 * (count + 1));
+	struct span span = { read_event_index(object, "event", plan),
+			     read_event_index(object, "start", plan),
+			     read_event_index(object, "end", plan), keys, keys + count + 1 };
+
+	for (size_t i = 0; i < count; i++) {
+		keys[i] = json_reader__name(reader, json__get_item(object, "keys", i), "start");
+		keys[count + 1 + i] =
+			json_reader__name(reader, json__get_item(object, "keys", i), "end");
+	}
+	reader->is_bad |= !span.event || !span.start || !span.end;
+	if (span.event && span.start && span.end)
+		span.sources = read_sources(reader, object, &span);
+	g_array_append_val(plan->spans, span);
 }
 
 struct error *description__read(const char *text, struct plan *plan)
@@ -348,6 +422,9 @@ struct error *description__read(const char *text, struct plan *plan)
 		read_type(&reader, json__get_item(root, "types", i));
 	for (size_t i = 0; i < json__get_count(root, "events") && !reader.is_bad; i++)
 		read_event(&reader, json__get_item(root, "events", i), plan);
+	for (size_t i = 0; i < json__get_count(root, "spans") && !reader.is_bad; i++)
+		read_span(&reader, json__get_item(root, "spans", i), plan);
+	plan->realtime_offset_ns = json__get_number(root, "realtime_offset_ns");
 	if (reader.is_bad)
 		return error__new(ERROR_DAMAGED, "the description of its events makes no sense.");
 	plan__qualify_events(plan);

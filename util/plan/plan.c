@@ -15,6 +15,7 @@ struct plan *plan__new(void)
 	struct plan *plan = g_new(struct plan, 1);
 
 	*plan = (struct plan){ arena__new(), g_ptr_array_new_with_free_func(event__release) };
+	plan->spans = arena__array(plan->arena, struct span);
 	return plan;
 }
 

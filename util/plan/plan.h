@@ -99,6 +99,8 @@ struct event {
 	const char *function;
 	/* What a report adds to a name that other events have too. Either may be NULL. */
 	const char *shown_function, *shown_point;
+	const char *file; /* live plans only: the source line of a line probe, or NULL */
+	unsigned int line;
 	/* Why its count may differ from the source's, as a clause; NULL if it is exact. */
 	const char *inexact_reason;
 	const struct spec *spec; /* NULL for an event that exists already, or was recorded */
@@ -108,7 +110,10 @@ struct event {
 	bool is_paired;
 	bool is_joined; /* paired from an entry and an exit event that exist already */
 	bool is_entry; /* the first of those two */
-	bool is_internal; /* its hits only serve other events: one of those two, or shared exits */
+	bool is_span; /* paired from the ends of a struct span */
+	/* Its hits only serve other events: it is one of those two, a span's end, or shared exits.
+	 */
+	bool is_internal;
 	bool was_left_out; /* of the run that recorded it */
 	bool from_glob; /* the run goes on without the sites that the kernel refuses */
 	/* The same event in another version of its file, in whose rows it is counted; or NULL. */
@@ -122,9 +127,21 @@ struct event {
 	GArray *sites; /* of struct site */
 };
 
+/* A hit of @start, and the next of @end with equal keys, make one of @event. */
+struct span {
+	const struct event *event, *start, *end;
+	/* Names of values, which end with NULL. With none, both hits are in one thread. */
+	const char *const *start_keys, *const *end_keys;
+	/* For each argument of @event: its index in @start if it is at_entry, else in @end or -1.
+	 */
+	const int *sources;
+};
+
 struct plan {
 	struct arena *arena;
 	GPtrArray *events; /* of struct event, in the order of their definitions */
+	GArray *spans; /* of struct span */
+	int64_t realtime_offset_ns; /* from the times of hits to the wall clock; 0 if not known */
 };
 
 struct plan *plan__new(void);

@@ -1,7 +1,7 @@
 /*
- * What --if and --by name is fetched without being asked for. Sums are tried whole, since the site
- * knows what pointers point to and the kernel can then test them, and also by their operands, for
- * the query to add up those that no one site has.
+ * What --if, --by and the like name is fetched without being asked for. Sums are tried whole, since
+ * the site knows what pointers point to and the kernel can then test them, and also by their
+ * operands, for the query to add up those that no one site has.
  */
 #include <string.h>
 
@@ -104,6 +104,8 @@ struct error *query_options__imply(struct arena *arena, const struct query_optio
 		TRY(expr__parse_condition(arena, options->condition, &condition));
 		add_operands(wanted, condition, false, false);
 	}
+	if (options->value && options->value->op != EXPR_DURATION)
+		add_operands(wanted, options->value, false, false);
 	ptr_array_for_each (const char, text, options->keys) {
 		struct arg_spec key;
 

@@ -416,8 +416,9 @@ static const char *find_problem(const struct plan *plan, const char *text)
 
 static error_result struct error *unknown_name(const struct plan *plan,
 					       const struct query_options *options,
-					       const char *name, enum usage usage)
+					       const char *name, const char *option)
 {
+	const enum usage usage = strcmp(option, "--by") ? IN_CONDITION : AS_KEY;
 	const char *problem = find_problem(plan, name);
 	struct error *err;
 	autofree(suggestions) suggestions = suggestions__new(name);
@@ -442,9 +443,9 @@ static error_result struct error *unknown_name(const struct plan *plan,
 	}
 	g_ptr_array_add(names, NULL);
 	list = g_strjoinv(", ", (char **)names->pdata);
-	err = suggestions__hint(suggestions,
-				error__new(ERROR_SPEC, "%s: no event has an argument '%s'.",
-					   usage == AS_KEY ? "--by" : "--if", name));
+	err = suggestions__hint(
+		suggestions,
+		error__new(ERROR_SPEC, "%s: no event has an argument '%s'.", option, name));
 	if (problem)
 		return error__hint(err, "%s\nThese can be used too: %s.", problem, list);
 	if (options->source)
@@ -474,11 +475,16 @@ static struct error *bind_condition(struct arena *arena, const struct query_opti
 
 	TRY(expr__parse_condition(arena, options->condition, &parsed));
 	ptr_array_for_each (const struct event, event, plan->events) {
-		err = bind_test(&(struct binder){ arena, event, known, IN_CONDITION }, parsed,
-				false, &events[event->index].condition);
+		struct event_query *own = &events[event->index];
 
+		err = bind_test(&(struct binder){ arena, event, known, IN_CONDITION }, parsed,
+				false, &own->condition);
 		if (err)
 			return error__prefix(err, "--if: in %s, ", event->name);
+		own->follows_call = options->is_graph && !event->is_paired && event->line &&
+				    expr__has(own->condition, EXPR_NEVER);
+		if (own->follows_call || own->starts)
+			own->condition = NULL;
 	}
 	unknown = plan->events->len ? find_unknown(parsed, known) : NULL;
 	if (!unknown)
@@ -486,26 +492,64 @@ static struct error *bind_condition(struct arena *arena, const struct query_opti
 	if (find_builtin(unknown->source, IN_CONDITION).op == EXPR_DURATION)
 		return error__new(
 			ERROR_SPEC,
-			"--if: no event is timed, so none has a duration. Add --latency or --graph.");
-	err = unknown_name(plan, options, unknown->source, IN_CONDITION);
+			"--if: no event is timed, so none has a duration. Probe FUNCTION%%return, or add --until.");
+	err = unknown_name(plan, options, unknown->source, "--if");
 	return unknown->op == EXPR_NAME
 		       ? error__hint(err, "If it is a string, put it in double quotes.")
 		       : err;
 }
 
-static struct error *bind_value(struct arena *arena, const struct expr *parsed,
-				const struct plan *plan, struct event_query *events)
+/* Globs may bring in events that are only counted. */
+static struct error *check_timed(const struct query_options *options, const struct plan *plan,
+				 const struct query *query)
 {
-	g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+	const struct event *untimed = NULL;
+	bool has_timed = false;
 
+	ptr_array_for_each (const struct event, event, plan->events) {
+		if (event->is_internal || !query->is_selected[event->index])
+			continue;
+		has_timed |= event->is_paired;
+		if (!event->is_paired && (!untimed || untimed->from_glob))
+			untimed = event;
+	}
+	if (!untimed || (has_timed && (untimed->from_glob || options->source)))
+		return NULL;
+	return error__new(
+		ERROR_SPEC,
+		"%s:%s is a moment, and has no duration.\n"
+		"Say where it ends with --until POINT, and with --key if that is in another thread.",
+		untimed->group, untimed->name);
+}
+
+static struct error *bind_value(struct arena *arena, const struct query_options *options,
+				const struct plan *plan, struct query *query,
+				struct event_query *events)
+{
+	const char *option = options->has_buckets ? "--hist" : "--sum";
+	g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+	const struct expr *unknown;
+
+	query->adds_durations = options->value->op == EXPR_DURATION;
 	ptr_array_for_each (const struct event, event, plan->events) {
 		const struct binder binder = { arena, event, known, IN_CONDITION };
 		struct expr value;
+		struct error *err = bind_operand(&binder, options->value, &value);
 
-		TRY(bind_operand(&binder, parsed, &value));
-		events[event->index].value = value.op == EXPR_NEVER ? NULL : keep(&binder, value);
+		if (!err && (value.domain != EXPR_INTEGERS || is_address(&value)))
+			err = error__new(
+				ERROR_SPEC,
+				"%s is not an integer. To count each of its values, use --count --by.",
+				options->value->source);
+		if (err)
+			return error__prefix(err, "%s: in %s, ", option, event->name);
+		if (value.op != EXPR_NEVER && !events[event->index].starts)
+			events[event->index].value = keep(&binder, value);
 	}
-	return NULL;
+	if (query->adds_durations)
+		return check_timed(options, plan, query);
+	unknown = plan->events->len ? find_unknown(options->value, known) : NULL;
+	return unknown ? unknown_name(plan, options, unknown->source, option) : NULL;
 }
 
 static bool is_stack(const char *key)
@@ -519,6 +563,23 @@ static bool has_stack_key(const struct query_options *options)
 		if (is_stack(name))
 			return true;
 	return false;
+}
+
+static bool names_duration(const struct expr *node)
+{
+	return node && ((node->op == EXPR_NAME &&
+			 find_builtin(node->text, IN_CONDITION).op == EXPR_DURATION) ||
+			names_duration(node->left) || names_duration(node->right));
+}
+
+bool query_options__name_duration(const struct query_options *options)
+{
+	autofree(arena) arena = arena__new();
+	const struct expr *condition = NULL;
+
+	if (options->condition)
+		error__free(expr__parse_condition(arena, options->condition, &condition));
+	return names_duration(condition) || names_duration(options->value);
 }
 
 bool query_options__need_stacks(const struct query_options *options)
@@ -577,10 +638,68 @@ static struct error *bind_keys(struct arena *arena, const struct query_options *
 			events[i].keys = &bound[i * count];
 		}
 		if (keys[k].widest == &never && find_builtin(name, AS_KEY).op == EXPR_NEVER)
-			return unknown_name(plan, options, name, AS_KEY);
+			return unknown_name(plan, options, name, "--by");
 	}
 	query->keys = keys;
 	query->key_count = count;
+	return NULL;
+}
+
+static struct error *bind_span_key(struct arena *arena, const struct event *event, const char *text,
+				   struct expr *ret)
+{
+	g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+	const struct argument *fetched = find_expression(event, text);
+	struct error *err;
+
+	TRY(bind_key(&(struct binder){ arena, event, known, AS_KEY }, text, ret));
+	if (ret->type)
+		return NULL;
+	err = error__new(
+		ERROR_SPEC,
+		"--key: %s has no value '%s'. Write START=END if the two ends name it differently.",
+		event->name, text);
+	return fetched && fetched->problem ? error__hint(err, "%s", fetched->problem) : err;
+}
+
+static bool is_user_address(const struct event *event, const struct expr *key)
+{
+	return event->target && event->target->kind == TARGET_BINARY &&
+	       (key->type->kind == TYPE_POINTER || key->type->is_hex);
+}
+
+static struct event_query *span_bound(struct arena *arena, struct event_query *event)
+{
+	event->starts = event->starts ?: arena__ptr_array(arena);
+	event->ends = event->ends ?: arena__ptr_array(arena);
+	return event;
+}
+
+static struct error *bind_span(struct arena *arena, const struct span *span,
+			       struct event_query *events)
+{
+	const size_t count = g_strv_length((char **)span->start_keys);
+	struct expr *starts = arena__make(arena, struct expr, 2 * count), *ends = starts + count;
+	struct span_query *bound = arena__struct(arena, span_query, span, starts, ends, count);
+	GPtrArray *begun = span_bound(arena, &events[span->start->index])->starts;
+
+	for (size_t i = 0; i < count; i++) {
+		TRY(bind_span_key(arena, span->start, span->start_keys[i], &starts[i]));
+		TRY(bind_span_key(arena, span->end, span->end_keys[i], &ends[i]));
+		if (type__is_scalar(starts[i].type) != type__is_scalar(ends[i].type))
+			return error__new(
+				ERROR_SPEC,
+				"--key: %s of %s can never equal %s of %s, since only one is a number.",
+				span->start_keys[i], span->start->name, span->end_keys[i],
+				span->end->name);
+		bound->is_per_process |= is_user_address(span->start, &starts[i]) &&
+					 is_user_address(span->end, &ends[i]);
+	}
+	g_ptr_array_add(span_bound(arena, &events[span->end->index])->ends, bound);
+	/* The spans from one start to several ends begin as one. */
+	if (!begun->len ||
+	    ((const struct span_query *)begun->pdata[begun->len - 1])->span->event != span->event)
+		g_ptr_array_add(begun, bound);
 	return NULL;
 }
 
@@ -612,6 +731,9 @@ static struct error *select_events(const struct query_options *options, const st
 	ptr_array_for_each (const struct event, event, plan->events)
 		is_selected[event->index] =
 			takes_all || is_selected[(event->paired ?: event)->index];
+	array_for_each (const struct span, span, plan->spans)
+		if (is_selected[span->event->index])
+			is_selected[span->start->index] = is_selected[span->end->index] = true;
 	return NULL;
 }
 
@@ -624,7 +746,8 @@ static bool names_task_info(const struct expr *node)
 static bool needs_task_info(const struct query *query)
 {
 	for (size_t i = 0; i < query->event_count; i++) {
-		if (names_task_info(query->events[i].condition))
+		if (names_task_info(query->events[i].condition) ||
+		    names_task_info(query->events[i].value))
 			return true;
 		for (size_t k = 0; k < query->key_count; k++)
 			if (names_task_info(&query->events[i].keys[k]))
@@ -642,18 +765,22 @@ struct error *query__new(struct arena *arena, const struct query_options *option
 		.event_count = plan->events->len,
 		.has_condition = options->condition,
 		.has_value = options->value,
+		.has_buckets = options->has_buckets,
+		.has_intervals = options->has_intervals,
 		.needs_stacks = query_options__need_stacks(options),
-		.needs_hits = query_options__need_hits(options),
+		.needs_hits = query_options__need_hits(options) || plan->spans->len,
 		.events = events,
 		.is_selected = is_selected,
 	};
 
 	TRY(select_events(options, plan, is_selected));
+	array_for_each (const struct span, span, plan->spans)
+		TRY(bind_span(arena, span, events));
 	TRY(bind_keys(arena, options, plan, &query, events));
 	if (options->condition)
 		TRY(bind_condition(arena, options, plan, events));
 	if (options->value)
-		TRY(bind_value(arena, options->value, plan, events));
+		TRY(bind_value(arena, options, plan, &query, events));
 	query.needs_task_info = needs_task_info(&query);
 	*ret = arena__copy(arena, &query, sizeof(query));
 	return NULL;

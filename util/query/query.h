@@ -16,6 +16,9 @@ struct query_options {
 	bool stacks; /* hits bring their stacks, which are then a key too */
 	const GPtrArray *selection; /* of char: globs for the events to report; NULL for all */
 	const char *source; /* names what is selected from, in an error */
+	bool has_buckets; /* the distribution of @value is wanted, and not only its sum */
+	bool has_intervals;
+	bool is_graph;
 };
 
 /* Gives each struct spec of @specs the arguments that the options imply. They live in @arena. */
@@ -25,15 +28,27 @@ must_check struct error *query_key__parse(struct arena *arena, const char *key,
 					  struct arg_spec *ret);
 bool query__is_builtin(const char *name);
 
+bool query_options__name_duration(const struct query_options *options);
 bool query_options__need_stacks(const struct query_options *options);
 /* Whether every hit must reach the sinks, so that the kernel may not add them up. */
 bool query_options__need_hits(const struct query_options *options);
+
+/* A span's keys, as they are bound to its two ends. */
+struct span_query {
+	const struct span *span;
+	const struct expr *start_keys, *end_keys;
+	size_t key_count;
+	bool is_per_process; /* a key is an address in a program */
+};
 
 /* The query as it is bound to one event. */
 struct event_query {
 	const struct expr *condition; /* or NULL */
 	const struct expr *keys; /* one for each of the query's; EXPR_NEVER if the event lacks it */
 	const struct expr *value; /* NULL if the event's hits are only counted */
+	/* In a graph, a line that the condition cannot be asked of is shown if its call is. */
+	bool follows_call;
+	GPtrArray *starts, *ends; /* of struct span_query; both NULL if it bounds no span */
 };
 
 struct query_key {
@@ -46,7 +61,8 @@ struct query_key {
 struct query {
 	const struct query_key *keys;
 	size_t key_count, event_count;
-	bool has_condition, has_value;
+	bool has_condition, has_value, has_buckets, has_intervals;
+	bool adds_durations; /* the value is `duration` */
 	bool needs_stacks, needs_hits;
 	bool needs_task_info; /* it names uid, ppid or cgroup */
 	/* By the event's index: */

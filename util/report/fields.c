@@ -1,6 +1,7 @@
 /* Prints the event, the task and the arguments of a hit, for --trace and --graph alike. */
 #include "util/report/fields.h"
 
+#include "util/base/source_path.h"
 #include "util/report/frames.h"
 
 void event__print_name(const struct event *event, bool json, GString *out)
@@ -48,6 +49,17 @@ void event__print_json(const struct event *event, bool with_function, GString *o
 	print_json_text(",\"function\":", with_function ? event->function : event->shown_function,
 			out);
 	print_json_text(",\"point\":", event->shown_point, out);
+	print_json_text(",\"file\":", event->file, out);
+	if (event->file)
+		format__json_number(out, "line", event->line);
+}
+
+void time__print(uint64_t time_ns, const struct report_options *options, GString *out)
+{
+	format__text(out, options->json ? ",\"time\":\"" : "");
+	format__wall_clock(out, (int64_t)(time_ns + options->plan->realtime_offset_ns),
+			   options->json);
+	format__text(out, options->json ? "\"" : "");
 }
 
 void hit__print_task(const struct hit *hit, GString *out)
@@ -114,6 +126,14 @@ void hit__print_call(const struct hit *hit, bool is_end, const struct report_opt
 	const struct event *event = hit->event;
 	const char *name = event->is_paired ? event->function : event->shown_function;
 
+	if (event->file && !event->is_paired) {
+		output__colour(options->output, out, COLOUR_SOURCE);
+		format__name(out, source_path__last_part(event->file));
+		g_string_append_printf(out, ":%u", event->line);
+		output__colour(options->output, out, COLOUR_PLAIN);
+		print_side(hit, true, " ", options, out);
+		return;
+	}
 	format__text(out, is_end ? "end of " : "");
 	output__colour(options->output, out, COLOUR_EVENT);
 	format__name(out, name ?: event->name);
@@ -166,6 +186,8 @@ void hit__print_json(const struct hit *hit, const struct report_options *options
 {
 	event__print_json(hit->event, true, out);
 	format__json_number(out, "time_ns", hit->origin.time_ns);
+	if (options->shows_wall_clock)
+		time__print(hit->origin.time_ns, options, out);
 	format__json_number(out, "cpu", hit->origin.cpu);
 	format__json_number(out, "pid", hit->origin.pid);
 	format__json_number(out, "tid", hit->origin.tid);

@@ -10,6 +10,8 @@ void event__print_name(const struct event *event, bool json, GString *out);
 void event__print_label(const struct event *event, GString *out);
 /* The JSON member `event` and those that qualify it, each after a comma. */
 void event__print_json(const struct event *event, bool with_function, GString *out);
+/* The wall-clock time for a hit's @time_ns: bare, or as a JSON member after a comma. */
+void time__print(uint64_t time_ns, const struct report_options *options, GString *out);
 /* The command's name and its PID, or PID/TID in any thread but the first. */
 void hit__print_task(const struct hit *hit, GString *out);
 /* NAME=VALUE, in colour if something went wrong. With @is_bare, only the value. */

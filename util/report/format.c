@@ -47,6 +47,31 @@ void format__hex(GString *out, uint64_t number)
 	format__bytes(out, at, end - at);
 }
 
+void format__int128(GString *out, __int128 number)
+{
+	const uint64_t split = UINT64_C(10000000000000000000);
+	const __int128 magnitude = ABS(number);
+
+	format__text(out, number < 0 ? "-" : "");
+	if (magnitude >= split)
+		format__unsigned(out, (uint64_t)(magnitude / split));
+	format__padded(out, (uint64_t)(magnitude % split), magnitude >= split ? 19 : 0, '0');
+}
+
+void format__wall_clock(GString *out, int64_t ns, bool is_full)
+{
+	const time_t seconds = ns / 1000000000;
+	struct tm local;
+	char text[32];
+
+	localtime_r(&seconds, &local);
+	format__bytes(out, text, strftime(text, sizeof(text), is_full ? "%FT%T." : "%T.", &local));
+	format__padded(out, (uint64_t)ns / 1000 % G_USEC_PER_SEC, 6, '0');
+	if (is_full)
+		g_string_append_printf(out, "%c%02ld:%02ld", local.tm_gmtoff < 0 ? '-' : '+',
+				       ABS(local.tm_gmtoff) / 3600, ABS(local.tm_gmtoff) / 60 % 60);
+}
+
 void format__duration(GString *out, uint64_t ns, unsigned int width)
 {
 	static const char *const units[] = { " ns", " us", " ms", " s" };

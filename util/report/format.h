@@ -28,6 +28,7 @@ void format__spaces(GString *out, ssize_t count);
 void format__padded(GString *out, uint64_t number, unsigned int width, char pad);
 void format__unsigned(GString *out, uint64_t number);
 void format__signed(GString *out, int64_t number);
+void format__int128(GString *out, __int128 number);
 void format__hex(GString *out, uint64_t number);
 
 enum {
@@ -36,6 +37,9 @@ enum {
 
 /* Three digits and a unit, such as "12.3 ms", right-aligned in @width. */
 void format__duration(GString *out, uint64_t ns, unsigned int width);
+
+/* Nanoseconds since 1970 in local time: 17:40:01.123456, or with @is_full as ISO 8601 has it. */
+void format__wall_clock(GString *out, int64_t ns, bool is_full);
 
 /* Text from a target, safe for a terminal: bare, or in C's quotes. */
 void format__name(GString *out, const char *name);

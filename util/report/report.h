@@ -20,11 +20,18 @@ struct report_options {
 	bool json, folded;
 	bool is_live;
 	bool shares_terminal; /* a command may write there too */
+	bool shows_wall_clock;
+	size_t top; /* the most rows of a table; 0 for no limit */
+	uint64_t interval_ns; /* or 0 */
 };
 
 struct sink *trace_report__new(const struct report_options *options);
 struct sink *count_report__new(const struct report_options *options);
+struct sink *sum_report__new(const struct report_options *options);
+struct sink *histogram_report__new(const struct report_options *options);
 struct sink *latency_report__new(const struct report_options *options);
 struct sink *graph_report__new(const struct report_options *options);
+/* Writes Trace Event JSON, and passes everything on to @next. */
+struct sink *timeline__new(const struct report_options *options, struct sink *next);
 /* For --record alone: shows nothing, but notes any losses in the log. */
 struct sink *silent_report__new(const struct report_options *options);

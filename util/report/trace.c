@@ -69,7 +69,10 @@ static void print_text(struct trace *trace, const struct hit *hit, GString *out)
 	const struct output *output = trace->options.output;
 
 	output__colour(output, out, COLOUR_QUIET);
-	print_time(trace, hit->origin.time_ns, out);
+	if (trace->options.shows_wall_clock)
+		time__print(hit->origin.time_ns, &trace->options, out);
+	else
+		print_time(trace, hit->origin.time_ns, out);
 	output__colour(output, out, COLOUR_PLAIN);
 	print_prefix(trace, hit, out);
 	for (size_t i = 0; i < event__printed_count(hit->event); i++) {

@@ -22,7 +22,8 @@ struct line {
 	uint32_t level;
 	bool is_last; /* of its parent's */
 	bool failed_first;
-	uint64_t duration_ns;
+	bool follows_call; /* --if does not apply to it, but to the call around it */
+	uint64_t time_ns, duration_ns;
 	char *text, *stack;
 	/* Of a call in a program, whose stack may turn out to be another than its parent's: */
 	const struct event *event;
@@ -123,6 +124,7 @@ static void describe(const struct tree *tree, struct line *line, const struct hi
 		hit__print_call(hit, line->kind == LINE_END, tree->options, text);
 	g_free(line->text);
 	line->text = g_string_free(text, false);
+	line->time_ns = hit->origin.time_ns - (line->kind == LINE_END ? 0 : hit->duration_ns);
 	line->duration_ns = hit->duration_ns;
 	line->end_ns = hit->origin.time_ns;
 	if (hit->stack && !line->level && !line->stack && !tree->options->json) {
@@ -145,12 +147,20 @@ static void drop_failures(struct tree *tree, uint32_t level)
 		g_array_set_size(tree->failures, tree->failures->len - 1);
 }
 
+/* Whether the line of @call is the last of the first @count, but for those that go with it. */
+static bool is_last_call(const struct tree *tree, const struct open_call *call, ssize_t count)
+{
+	while (count > call->line + 1 && line_at(tree, count - 1)->follows_call)
+		count--;
+	return call->line >= 0 && call->line == count - 1;
+}
+
 /* A call that fails --if is shown only as the way to one that passes. */
 static void close_innermost(struct tree *tree)
 {
 	const struct open_call *call = innermost(tree);
 
-	if (call->line >= 0 && !call->is_wanted && call->line == tree->lines->len - 1) {
+	if (!call->is_wanted && is_last_call(tree, call, tree->lines->len)) {
 		g_array_set_size(tree->lines, call->line);
 	} else if (call->line >= 0 && !call->has_returned) {
 		struct line *line = line_at(tree, call->line);
@@ -271,6 +281,7 @@ static bool revive(struct tree *tree, const struct hit *hit)
 
 void tree__add(struct tree *tree, const struct hit *hit)
 {
+	const bool follows_call = query__event(tree->options->query, hit->event)->follows_call;
 	struct line *line;
 
 	tree->now_ns = hit->origin.time_ns;
@@ -288,8 +299,9 @@ void tree__add(struct tree *tree, const struct hit *hit)
 	close_down_to(tree, hit->depth);
 	if (hit->role == SITE_CALL) {
 		add_call(tree, hit);
-	} else if (!hit->is_rejected) {
+	} else if (!hit->is_rejected && (!follows_call || tree->open->len)) {
 		line = add_line(tree, LINE_DONE, tree->open->len);
+		line->follows_call = follows_call;
 		describe(tree, line, hit);
 		note_error(tree, line->level, hit, tree->lines->len - 1);
 	}
@@ -409,9 +421,13 @@ static void print_branches(const struct output *output, const struct line *line,
 		g_string_append_printf(out, "[%u] ", line->level);
 }
 
-static void print_text(const struct output *output, const struct line *line, uint64_t ended,
-		       GString *out)
+static void print_text(const struct report_options *options, const struct line *line,
+		       uint64_t ended, GString *out)
 {
+	const struct output *output = options->output;
+
+	if (options->shows_wall_clock)
+		time__print(line->time_ns, options, out);
 	print_duration(output, line, out);
 	format__spaces(out, 2);
 	print_branches(output, line, ended, out);
@@ -442,9 +458,10 @@ static size_t count_printable(const struct tree *tree)
 	ssize_t count = tree->lines->len;
 
 	for (size_t level = tree->open->len; level-- && count;) {
-		if (open_at(tree, level)->is_wanted || open_at(tree, level)->line != count - 1)
+		if (open_at(tree, level)->is_wanted ||
+		    !is_last_call(tree, open_at(tree, level), count))
 			break;
-		count--;
+		count = open_at(tree, level)->line;
 	}
 	return count;
 }
@@ -466,7 +483,7 @@ void tree__print(struct tree *tree, GString *out)
 		if (tree->options->json)
 			print_json(line, out);
 		else
-			print_text(tree->options->output, line, ended, out);
+			print_text(tree->options, line, ended, out);
 	}
 	g_array_remove_range(tree->lines, 0, count);
 	array_for_each (struct open_call, call, tree->open)

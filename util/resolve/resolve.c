@@ -115,7 +115,7 @@ static struct error *check_alone(struct resolver *resolver, const struct spec *s
 
 	quiet.log = NULL;
 	resolver->options = &quiet;
-	resolver->shared_exits = shared_exits__new(resolver->scratch);
+	resolver->shared_exits = shared_exits__new(resolver->scratch, 0);
 	err = candidates__make(resolver, spec, srclocs, &candidates)
 		      ?: candidates__check_arguments(resolver, spec, candidates);
 	resolver->options = options;
@@ -357,7 +357,7 @@ struct error *resolve__plan(struct targets *targets, const struct spec *specs, s
 				   plan,
 				   arena,
 				   arena__table(arena),
-				   shared_exits__new(arena),
+				   shared_exits__new(arena, plan__count_sites(plan)),
 				   arena__ptr_array(arena) };
 
 	for (size_t i = 0; i < spec_count; i++) {

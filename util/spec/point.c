@@ -87,6 +87,11 @@ static struct error *parse_line(const char **at, struct point *point)
 {
 	uint64_t line;
 
+	if (**at == '*' && ends_suffix((*at)[1])) {
+		++*at;
+		point->last_line = INT_MAX;
+		return NULL;
+	}
 	if (!number__scan(at, INT_MAX, &line) || !ends_suffix(**at))
 		return semantic_error(
 			"There is non-digit char in line number, or it is too large.");
@@ -216,18 +221,19 @@ static struct error *parse_head(struct arena *arena, const char **at, struct poi
 static struct error *check_suffixes(const struct point *point)
 {
 	const bool has_offset = point->offset && point->kind != POINT_ADDRESS;
+	const bool has_line = point->line || point->last_line;
 
-	if (point->pattern && point->line)
+	if (point->pattern && has_line)
 		return semantic_error("Lazy pattern can't be used with line number.");
 	if (point->pattern && has_offset)
 		return semantic_error("Lazy pattern can't be used with offset.");
-	if (point->line && has_offset)
+	if (has_line && has_offset)
 		return semantic_error("Offset can't be used with line number.");
-	if (point->kind == POINT_SOURCE && !point->line && !point->pattern)
+	if (point->kind == POINT_SOURCE && !point__names_lines(point))
 		return semantic_error("File always requires line number or lazy pattern.");
-	if (point->is_return && (has_offset || point->line || point->pattern))
+	if (point->is_return && (has_offset || point__names_lines(point)))
 		return semantic_error("Offset/Line/Lazy pattern can't be used with return probe.");
-	if (point->kind == POINT_ADDRESS && (point->line || point->pattern || point->file))
+	if (point->kind == POINT_ADDRESS && (point__names_lines(point) || point->file))
 		return semantic_error("An address takes no file, line or lazy pattern.");
 	return NULL;
 }
@@ -285,6 +291,7 @@ static bool has_name_after_colon(const struct point *point, const char *at)
 	const bool is_source = strchr(base, '.') && !strstr(base, ".so");
 
 	return point->kind != POINT_ADDRESS && !is_source && *at == ':' &&
+	       !(at[1] == '*' && ends_suffix(at[2])) &&
 	       (g_ascii_isalpha(at[1]) || (at[1] && strchr("_*/.", at[1])));
 }
 
@@ -322,7 +329,7 @@ static const char *echo_of(struct arena *arena, const struct point *point)
 
 	if (point->kind == POINT_MARKER)
 		return arena__printf(arena, "%%%s", point->name);
-	if (point->kind == POINT_ADDRESS || !strpbrk(point->text, ":;+@"))
+	if (point->kind == POINT_ADDRESS || point->last_line || !strpbrk(point->text, ":;+@"))
 		return point->text;
 	name = glob__unescape(point->name ?: "");
 	echo = g_string_new(name);

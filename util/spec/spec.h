@@ -45,13 +45,14 @@ struct point {
 	const char *pattern; /* a glob over a whole source line, or NULL */
 	uint64_t offset;
 	unsigned int line; /* from the declaration for a function, else absolute; 0 for none */
+	unsigned int last_line; /* of FUNC:*, which is each line from @line to this; else 0 */
 	bool is_return;
 	const char *echo; /* as perf prints it back: f+16 for f+0x10, @t.c:17 for t.c:17 */
 };
 
 static inline bool point__names_lines(const struct point *point)
 {
-	return point->line || point->pattern;
+	return point->line || point->last_line || point->pattern;
 }
 
 enum cast_kind {
@@ -121,6 +122,8 @@ struct spec {
 	size_t arg_count;
 	const struct arg_spec *implied; /* what --if and --by need besides */
 	size_t implied_count;
+	unsigned int span; /* which --until it belongs to, from 1; or 0 */
+	bool ends_span;
 };
 
 /* What -L takes. Lines count from the declaration if there is a function. */

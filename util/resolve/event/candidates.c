@@ -92,8 +92,9 @@ static bool always_pairs(const struct candidate_builder *builder)
 	const struct resolve_options *options = builder->resolver->options;
 
 	return options->pair_calls ||
-	       (options->live && (has_argument(builder->spec, arg_spec__is_named) ||
-				  has_argument(builder->spec, arg_spec__reads_numbered)));
+	       (options->live &&
+		(options->times_returns || has_argument(builder->spec, arg_spec__is_named) ||
+		 has_argument(builder->spec, arg_spec__reads_numbered)));
 }
 
 static struct srcloc where_variables_are(struct candidate_builder *builder, struct srcloc srcloc)
@@ -394,9 +395,14 @@ static struct error *add_return(struct candidate_builder *builder, const struct 
 
 static struct error *add_candidates(struct candidate_builder *builder, const struct srcloc *srcloc)
 {
+	const struct resolve_options *options = builder->resolver->options;
 	const struct point *point = &builder->spec->point;
+	/* A tree, which adds results, also shows what happens between a call and its return. */
+	const bool is_step = options->add_result &&
+			     (point__names_lines(point) || point->offset || srcloc->marker) &&
+			     !(point->kind == POINT_ADDRESS && srcloc->is_entry);
 
-	if (!point->is_return && !builder->resolver->options->pair_calls)
+	if (!point->is_return && (!options->pair_calls || is_step))
 		return srcloc->stands_for_call && loop__opens(builder->resolver, srcloc)
 			       ? add_beside_loop(builder, srcloc)
 			       : add_plain(builder, srcloc, NULL);
@@ -411,7 +417,8 @@ static struct error *add_candidates(struct candidate_builder *builder, const str
 	if (!srcloc->is_entry || srcloc->marker || point__names_lines(point))
 		return error__new(
 			ERROR_SPEC,
-			"%s is not a function's entry, so it has no return.\nName the function alone.",
+			"%s is not a function's entry, so it has no return.\n"
+			"Name the function alone, or time it up to another point with --until.",
 			point->text);
 	return add_return(builder, srcloc);
 }

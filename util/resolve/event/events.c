@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "util/base/source_path.h"
 #include "util/resolve/event/candidate.h"
 #include "util/resolve/event/naming.h"
 #include "util/resolve/point/namesakes.h"
@@ -124,7 +125,7 @@ static struct event *add_event(struct event_builder *builder, const struct candi
 	event->target = builder->target;
 	event->is_return = builder->spec->point.is_return || candidate->is_paired;
 	event->is_paired = candidate->is_paired;
-	event->from_glob = spec__is_glob(builder->spec);
+	event->from_glob = spec__is_glob(builder->spec) || builder->spec->point.last_line;
 	event->arguments = arguments;
 	array_for_each (const struct resolved_arg, resolved, candidate->resolved_args) {
 		if (!is_listed(resolver, resolved))
@@ -262,6 +263,26 @@ static void keep_words(const struct candidate *candidate, struct site *site)
 	}
 }
 
+/* The sites of a pattern may be on several lines, and then the event has none. */
+static void note_line(const struct event_builder *builder, struct event *event,
+		      const struct candidate *candidate)
+{
+	struct arena *arena = builder->plan->arena;
+	const struct site *site = candidate->sites;
+
+	if (event->sites->len &&
+	    (event->line != site->line || g_strcmp0(event->file, site->file))) {
+		event->file = NULL;
+		event->line = 0;
+	} else if (!event->sites->len && site->file) {
+		event->file = site->file;
+		event->line = site->line;
+	}
+	if (builder->spec->point.last_line && event->file && !event->shown_point)
+		event->shown_point = arena__printf(
+			arena, "%s:%u", source_path__last_part(event->file), event->line);
+}
+
 static struct error *add_candidate(struct event_builder *builder, const struct candidate *candidate)
 {
 	struct event *event = find_event(builder, candidate);
@@ -272,6 +293,8 @@ static struct error *add_candidate(struct event_builder *builder, const struct c
 			ERROR_TOO_BIG,
 			"%s has %zu arguments, and the limit is %d. Name the ones that you need.",
 			event->name, event__shown_count(event), SPEC_ARG_LIMIT);
+	if (builder->resolver->options->live && point__names_lines(&builder->spec->point))
+		note_line(builder, event, candidate);
 	if (candidate->srcloc.sharers)
 		add_sharers(builder, event, candidate->srcloc.sharers);
 	for (struct site *site = candidate->sites; site < candidate->sites + candidate->site_count;

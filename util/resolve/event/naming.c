@@ -8,6 +8,7 @@
 #include "util/base/glob.h"
 #include "util/resolve/code/prologue.h"
 #include "util/resolve/dwarf/die.h"
+#include "util/resolve/point/declaration.h"
 #include "util/resolve/point/names.h"
 
 #define IDENTIFIER_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
@@ -110,8 +111,13 @@ const char *naming__event(struct resolver *resolver, const struct spec *spec,
 		spec->event ? g_strdup(spec->event) : base_name(resolver, spec, srcloc);
 	char suffix[sizeof("_dtor_L4294967295__return_4294967295")];
 	char *end = g_stpcpy(suffix, !spec->event && *base == '~' ? "_dtor" : "");
+	Dwarf_Die function = srcloc->function;
 
-	if (!spec->event && point->kind == POINT_FUNCTION && point->line)
+	if (point->last_line)
+		end += g_sprintf(end, "_L%u",
+				 srcloc->line - MIN(srcloc->line,
+						    declaration__of(resolver, &function).line));
+	else if (!spec->event && point->kind == POINT_FUNCTION && point->line)
 		end += g_sprintf(end, "_L%u", point->line);
 	if (point->is_return)
 		end = g_stpcpy(end, "__return");

@@ -30,6 +30,7 @@ struct known_site {
 struct shared_exits {
 	struct arena *arena;
 	GArray *groups;
+	uint32_t first_number;
 };
 
 static guint known_site__hash(const void *site)
@@ -42,9 +43,10 @@ static gboolean known_site__equal(const void *a, const void *b)
 	return !memcmp(a, b, sizeof(struct known_site));
 }
 
-struct shared_exits *shared_exits__new(struct arena *arena)
+struct shared_exits *shared_exits__new(struct arena *arena, uint32_t first_number)
 {
-	return arena__struct(arena, shared_exits, arena, arena__array(arena, struct exit_group));
+	return arena__struct(arena, shared_exits, arena, arena__array(arena, struct exit_group),
+			     first_number);
 }
 
 static bool has_static_data(const struct fetch *fetch)
@@ -173,7 +175,8 @@ static void exit_group__add_site(struct exit_group *group, uint32_t number,
 uint32_t shared_exits__add(struct shared_exits *exits, const struct shared_request *request)
 {
 	struct exit_group *group = find_group(exits, request);
-	const uint32_t number = group - &g_array_index(exits->groups, struct exit_group, 0);
+	const uint32_t number =
+		exits->first_number + (group - &g_array_index(exits->groups, struct exit_group, 0));
 
 	array_for_each (const struct call_end, end, request->ends)
 		exit_group__add_site(group, number, end);

@@ -3,7 +3,8 @@
 
 #include "util/resolve/event/site.h"
 
-struct shared_exits *shared_exits__new(struct arena *arena);
+/* Groups are numbered from @first_number, past those that the plan has already. */
+struct shared_exits *shared_exits__new(struct arena *arena, uint32_t first_number);
 
 struct shared_request {
 	const struct spec *spec;

@@ -200,7 +200,8 @@ struct error *site__make(struct resolver *resolver, const struct site_request *r
 	     probe_addrs[0].changed_registers >> resolver->arch->stack_pointer & 1) ||
 	    (site->frame && site->frame->op == FETCH_UNAVAILABLE))
 		*refusal = "at an instruction where a call cannot be followed to its return";
-	if (resolver->options->lines && request->srcloc->has_dwarf)
+	if ((resolver->options->lines || point__names_lines(&request->spec->point)) &&
+	    request->srcloc->has_dwarf)
 		add_line(resolver, request->srcloc, site);
 	site->fetches = arena__make(resolver->arena, const struct fetch *, resolved_args->len);
 	site->words = arena__make(resolver->arena, const char *, resolved_args->len);

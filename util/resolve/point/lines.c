@@ -341,7 +341,8 @@ struct error *lines__find_srclocs(struct resolver *resolver, const struct point 
 	else
 		array_for_each (struct source_range, source_range, source_ranges)
 			list_statements(resolver, source_range, source_range->top + point->line,
-					source_range->top + point->line, statements);
+					source_range->top + (point->last_line ?: point->line),
+					statements);
 	if (!statements->len && point->kind == POINT_SOURCE && point->line)
 		array_for_each (struct source_range, source_range, source_ranges)
 			add_entries(resolver, source_range, point->line, statements);

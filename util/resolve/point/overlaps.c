@@ -44,7 +44,7 @@ static gboolean claim__equal(const void *left, const void *right)
 	if (one == other || !is_same_srcloc(a->srcloc, b->srcloc))
 		return a == b;
 	/* Timed calls nest. So a tree, which adds results, takes only one for shared code too. */
-	if (a->options->pair_calls)
+	if (a->options->pair_calls && !a->srcloc->line && !a->srcloc->marker)
 		return a->options->add_result || is_same_function(a->srcloc, b->srcloc);
 	/* Events that were given names are wanted apart. A bare marker fetches all its operands. */
 	return one->point.is_return == other->point.is_return &&

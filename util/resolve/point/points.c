@@ -203,7 +203,7 @@ struct error *point__find_srclocs(struct resolver *resolver, const struct point 
 	case POINT_SOURCE:
 		TRY(source_ranges__of_file(resolver, point->file, &source_ranges));
 		TRY(lines__find_srclocs(resolver, point, source_ranges, srclocs));
-		return widen_heading(resolver, point, srclocs);
+		return point->last_line ? NULL : widen_heading(resolver, point, srclocs);
 	case POINT_ADDRESS:
 		return find_address(resolver, point, srclocs);
 	default:
