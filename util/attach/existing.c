@@ -231,12 +231,12 @@ void existing_set__make_fetching(struct existing_set *set, GArray *tracepoints)
 	ptr_array_for_each (struct existing, existing, set->all) {
 		const struct event_format *format = existing->format;
 
-		existing->is_fetching = existing__is_tracepoint(existing);
-		if (existing->is_fetching)
-			g_array_append_vals(
-				tracepoints,
-				&(struct tracepoint){ format->event, format->fields, format->id },
-				1);
+		if (existing->is_fetching || !existing__is_tracepoint(existing))
+			continue;
+		existing->is_fetching = true;
+		g_array_append_vals(
+			tracepoints,
+			&(struct tracepoint){ format->event, format->fields, format->id }, 1);
 	}
 }
 
