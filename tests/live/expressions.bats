@@ -81,6 +81,7 @@ agrees() {
 {}'
 	assert_equal "$(trace clang-O0 -a 'find%return i=index' --if '$retval->id - i == 7 && $retval - jobs > FREE' | xargs)" \
 		'{i:1} {i:2} {i:1} {i:2}'
+	assert_equal "$(trace gcc-O2 -a 'fail low=fd:u8' --if 'fd < 0')" '{"low":249}'
 	run "$PROBE" -x gcc-O0 -a find --count --by 'jobs[index].name:string,index % 2' --record "$data" -- ./gcc-O0
 	assert_matches "$output" '2 .*"second" +1'
 	run "$PROBE" --replay "$data" --count --by 'index * 10' --if 'index > 1'

@@ -89,7 +89,7 @@ static bool has_name(const struct spec *spec, const char *name)
 {
 	for (size_t i = 0; i < spec->arg_count; i++)
 		if (!g_strcmp0(spec->args[i].name ?: arg_spec__last_name(&spec->args[i]), name) ||
-		    !strcmp(spec->args[i].value, name))
+		    !g_strcmp0(arg_spec__expression(&spec->args[i]), name))
 			return true;
 	return false;
 }

@@ -171,6 +171,16 @@ bool arg_spec__reads_registers(const struct arg_spec *arg)
 	       expr__has(arg->expr, EXPR_STACK_SLOT) || arg_spec__reads_numbered(arg);
 }
 
+const char *arg_spec__expression(const struct arg_spec *arg)
+{
+	const bool converts =
+		arg->cast && (arg->cast->kind == CAST_INTEGER || arg->cast->kind == CAST_BITFIELD);
+
+	if (arg->is_implied)
+		return arg->text;
+	return converts && arg->expr->op != EXPR_RESULT ? NULL : arg->value;
+}
+
 bool arg_spec__has_steps(const struct arg_spec *arg)
 {
 	const struct expr *expr = arg->expr;

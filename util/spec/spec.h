@@ -107,6 +107,9 @@ bool arg_spec__is_named(const struct arg_spec *arg);
 /* Whether it reads $argN. */
 bool arg_spec__reads_numbered(const struct arg_spec *arg);
 
+/* The text by which an option finds it, besides its name. NULL if a type changes the value. */
+const char *arg_spec__expression(const struct arg_spec *arg);
+
 /* Whether it is more than a variable and stars. */
 bool arg_spec__has_steps(const struct arg_spec *arg);
 /* Its last member, or else its variable; NULL if it is raw or the result of arithmetic. */

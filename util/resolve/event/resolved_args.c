@@ -397,7 +397,7 @@ void resolved_arg__note_source(const struct resolved_arg *resolved, struct arena
 
 	if (!arg || resolved->is_part)
 		return;
-	argument->expression = arena__strdup(arena, arg->is_implied ? arg->text : arg->value);
+	argument->expression = arena__strdup(arena, arg_spec__expression(arg));
 	event->implied_count += arg->is_implied;
 	if (arg->is_implied && resolved->problem)
 		argument->problem = resolved->problem->text;
