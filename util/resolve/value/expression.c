@@ -472,5 +472,6 @@ struct error *expression__evaluate(const struct expression_scope *scope, const s
 	struct expression_walk walk = { scope->eval->resolver, NULL, scope->user,
 					language == LANGUAGE_GO || language == LANGUAGE_RUST };
 
+	*ret = (struct typed_object){ 0 };
 	return evaluate(scope, &walk, expr, ret);
 }

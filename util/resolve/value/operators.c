@@ -133,7 +133,7 @@ static struct error *move_pointer(struct resolver *resolver, const struct expr *
 {
 	static const struct integer_type distance = { sizeof(int64_t), true };
 	struct arena *arena = resolver->arena;
-	const struct fetch *from = typed_object__number(resolver, pointer), *stride;
+	const struct fetch *from = typed_object__number(resolver, pointer), *stride = NULL;
 	const struct fetch *by = typed_object__number(resolver, other);
 	const struct ctype element = ctype__inner(&pointer->type);
 
