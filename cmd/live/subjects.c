@@ -38,15 +38,15 @@ static struct error *subjects__add_processes(struct subjects *subjects, const GA
 	return NULL;
 }
 
-G_GNUC_NORETURN static void wait_then_exec(int gate, char *const *command)
+G_GNUC_NORETURN static void wait_then_exec(int start_socket, char *const *command)
 {
 	char go;
 	int errnum;
 
-	if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) == 1) {
+	if (TEMP_FAILURE_RETRY(read(start_socket, &go, 1)) == 1) {
 		execvp(command[0], command);
 		errnum = errno;
-		send(gate, &errnum, sizeof(errnum), MSG_NOSIGNAL);
+		send(start_socket, &errnum, sizeof(errnum), MSG_NOSIGNAL);
 	}
 	_exit(STATUS_NOT_RUN);
 }
@@ -91,7 +91,7 @@ static struct error *subjects__hold_command(struct subjects *subjects,
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
 		return cannot_run(command[0], errno);
 	subjects->name = command[0];
-	subjects->gate = ends[0];
+	subjects->start_socket = ends[0];
 	pid = fork();
 	if (!pid) {
 		close(ends[0]);
@@ -168,7 +168,7 @@ struct error *subjects__new(const struct options *options, struct subjects **ret
 	struct traced_tasks *traced = &subjects->traced;
 
 	subjects->pids = array__new(pid_t);
-	subjects->gate = subjects->pidfd = -1;
+	subjects->start_socket = subjects->pidfd = -1;
 	/* If it were ignored, the status of each child would be thrown away. */
 	signal(SIGCHLD, SIG_DFL);
 	TRY(subjects__choose(subjects, options));
@@ -189,8 +189,8 @@ void subjects__free(struct subjects *subjects)
 {
 	if (!subjects)
 		return;
-	if (subjects->gate >= 0) {
-		close(subjects->gate);
+	if (subjects->start_socket >= 0) {
+		close(subjects->start_socket);
 		if (subjects->pid > 0)
 			waitpid(subjects->pid, NULL, 0);
 	}
@@ -209,10 +209,10 @@ struct error *subjects__release(struct subjects *subjects)
 
 	if (!subjects->name)
 		return NULL;
-	if (send(subjects->gate, "", 1, MSG_NOSIGNAL) == 1 &&
-	    recv(subjects->gate, &errnum, sizeof(errnum), MSG_WAITALL) == sizeof(errnum))
+	if (send(subjects->start_socket, "", 1, MSG_NOSIGNAL) == 1 &&
+	    recv(subjects->start_socket, &errnum, sizeof(errnum), MSG_WAITALL) == sizeof(errnum))
 		return cannot_run(subjects->name, errnum);
-	fd__close(&subjects->gate);
+	fd__close(&subjects->start_socket);
 	subjects->is_running = true;
 	return NULL;
 }

@@ -17,7 +17,8 @@ struct subjects {
 	const char *name;
 	pid_t pid;
 	int pidfd; /* it polls readable once the command has ended; or -1 */
-	int gate; /* it waits on this socket until released, and answers if its exec fails */
+	int start_socket; /* it waits on this socket until released, and answers if its exec fails
+			   */
 	bool is_running; /* released and not yet reaped */
 };
 

@@ -146,6 +146,8 @@ answer() {
 	assert_equal "$(answer 'map(select(.depth == 0) | .args.number)')" '[5,10]'
 	assert_equal "$(answer "map(select(.line == $line) | .depth)")" '[1,1]'
 	assert_equal "$(answer "map(select(.line > $line))")" '[]'
+	ask lines -a 'parse:*' --count --by line --if "line == $line" --json
+	assert_equal "$(answer 'map([.by.line, .count])')" "[[$line,2]]"
 	ask lines -a 'parse:* number' -t --if 'number == 5'
 	assert_contains "$(<"$OUT")" "probe_questions:parse_L5 (questions.c:$line) number=5"
 }

@@ -27,15 +27,15 @@ static uint64_t index_of(struct cases *cases, const void *data, size_t size)
 	return cases->pieces->len - 1;
 }
 
-struct error *cases__add(struct cases *cases, struct code *draft, uint64_t *cookie)
+struct error *cases__add(struct cases *cases, struct code *case_code, uint64_t *cookie)
 {
 	const struct bpf_insn *instructions;
 	uint64_t index;
 	size_t count;
 
-	TRY(code__finish(draft, &instructions, &count));
+	TRY(code__finish(case_code, &instructions, &count));
 	index = index_of(cases, instructions, count * sizeof(*instructions));
-	code__clear(draft);
+	code__clear(case_code);
 	if (index >> cases->field.width)
 		return error__new(ERROR_TOO_BIG, "The sites differ too much for one BPF program.");
 	*cookie |= index << cases->field.shift;

@@ -15,8 +15,8 @@ struct cases {
 void cases__init(struct cases *cases, struct cookie_field field);
 void cases__exit(struct cases *cases);
 
-/* Takes the code that is in @draft, clears that, and sets the field in @cookie. */
-must_check struct error *cases__add(struct cases *cases, struct code *draft, uint64_t *cookie);
+/* Takes the code that is in @case_code, clears that, and sets the field in @cookie. */
+must_check struct error *cases__add(struct cases *cases, struct code *case_code, uint64_t *cookie);
 
 /* Runs the piece that REG_COOKIE names, and then goes on. */
 void cases__emit(const struct cases *cases, struct code *code);

@@ -6,7 +6,7 @@ enum {
 	STACK_SIZE = 512
 };
 
-struct target {
+struct label_place {
 	uint32_t position;
 	bool is_used;
 };
@@ -18,7 +18,7 @@ struct jump {
 
 struct code {
 	GArray *instructions; /* of struct bpf_insn */
-	GArray *targets; /* of struct target, by label */
+	GArray *label_places; /* of struct label_place, by label */
 	GArray *jumps; /* of struct jump */
 	size_t stack_used;
 	bool is_reachable;
@@ -30,7 +30,7 @@ struct code *code__new(void)
 	struct code *code = g_new0(struct code, 1);
 
 	code->instructions = array__new(struct bpf_insn);
-	code->targets = array__new(struct target);
+	code->label_places = array__new(struct label_place);
 	code->jumps = array__new(struct jump);
 	code->is_reachable = true;
 	return code;
@@ -41,7 +41,7 @@ void code__free(struct code *code)
 	if (!code)
 		return;
 	g_array_unref(code->instructions);
-	g_array_unref(code->targets);
+	g_array_unref(code->label_places);
 	g_array_unref(code->jumps);
 	g_free(code);
 }
@@ -49,7 +49,7 @@ void code__free(struct code *code)
 void code__clear(struct code *code)
 {
 	g_array_set_size(code->instructions, 0);
-	g_array_set_size(code->targets, 0);
+	g_array_set_size(code->label_places, 0);
 	g_array_set_size(code->jumps, 0);
 	code->is_reachable = true;
 }
@@ -81,9 +81,9 @@ struct slot code__reserve(struct code *code, size_t size)
 	return slot__at(FP, -(int)code->stack_used);
 }
 
-static struct target *target_of(const struct code *code, struct label label)
+static struct label_place *place_of(const struct code *code, struct label label)
 {
-	return &g_array_index(code->targets, struct target, label.index);
+	return &g_array_index(code->label_places, struct label_place, label.index);
 }
 
 bool code__is_reachable(const struct code *code)
@@ -93,14 +93,14 @@ bool code__is_reachable(const struct code *code)
 
 struct label code__label(struct code *code)
 {
-	g_array_set_size(code->targets, code->targets->len + 1);
-	return (struct label){ code->targets->len - 1 };
+	g_array_set_size(code->label_places, code->label_places->len + 1);
+	return (struct label){ code->label_places->len - 1 };
 }
 
 void code__place(struct code *code, struct label label)
 {
-	target_of(code, label)->position = code->instructions->len;
-	code->is_reachable |= target_of(code, label)->is_used;
+	place_of(code, label)->position = code->instructions->len;
+	code->is_reachable |= place_of(code, label)->is_used;
 }
 
 static void jump(struct code *code, int opcode, enum reg left, enum reg right, int32_t number,
@@ -110,7 +110,7 @@ static void jump(struct code *code, int opcode, enum reg left, enum reg right, i
 
 	if (!code->is_reachable)
 		return;
-	target_of(code, to)->is_used = true;
+	place_of(code, to)->is_used = true;
 	g_array_append_val(code->jumps, pending);
 	emit(code, BPF_JMP | opcode, left, right, 0, number);
 }
@@ -308,7 +308,7 @@ struct error *code__finish(struct code *code, const struct bpf_insn **ret, size_
 		return error__new(ERROR_TOO_BIG, "The values do not fit a BPF program's stack.");
 	array_for_each (const struct jump, pending, code->jumps) {
 		int64_t distance =
-			(int64_t)target_of(code, pending->to)->position - pending->position - 1;
+			(int64_t)place_of(code, pending->to)->position - pending->position - 1;
 
 		/* The kernel expands some instructions, and the jumps must still reach then. */
 		if (ABS(distance) > INT16_MAX / 4 * 3)

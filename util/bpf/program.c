@@ -41,7 +41,7 @@ struct program {
 	struct probe_list sites;
 	struct code *code;
 	struct locals locals;
-	struct locals draft; /* the same stack, with the code of one site at a time */
+	struct locals site_locals; /* the same stack, with the code of one site at a time */
 	struct cases trampolines, classifiers, fetchers;
 	bool gives[VERDICT_KINDS];
 	bool wants_address;
@@ -57,9 +57,9 @@ static void emit_count(const struct handler *handler, struct code *code, enum co
 /* A classifier ends with its verdict in R0. */
 static void give(struct program *program, enum verdict verdict, struct label end)
 {
-	program->gives[verdict] |= code__is_reachable(program->draft.code);
-	code__set(program->draft.code, R0, verdict);
-	code__goto(program->draft.code, end);
+	program->gives[verdict] |= code__is_reachable(program->site_locals.code);
+	code__set(program->site_locals.code, R0, verdict);
+	code__goto(program->site_locals.code, end);
 }
 
 static void classify_call(struct program *program, const struct site_code *site, struct label end)
@@ -156,8 +156,8 @@ static struct error *write_site(struct program *program, const struct probe *pro
 {
 	struct handler *handler = program->handler;
 	const struct offload *offload = probe->offload;
-	const struct site_code site = { &program->draft, offload,
-					code__label(program->draft.code) };
+	const struct site_code site = { &program->site_locals, offload,
+					code__label(program->site_locals.code) };
 	bool fills;
 
 	if (probe->event->is_paired && (offload->is_aggregated || offload->saved_count))
@@ -170,7 +170,7 @@ static struct error *write_site(struct program *program, const struct probe *pro
 		TRY(call_table__need_returns(&handler->calls));
 	fills = write_classifier(program, &site) && !program->request->event_emits;
 	program->wants_address |= fills;
-	TRY(cases__add(&program->classifiers, program->draft.code, cookie));
+	TRY(cases__add(&program->classifiers, program->site_locals.code, cookie));
 	if (!fills)
 		return NULL;
 	program->record_capacity = MAX(program->record_capacity, record__capacity(offload));
@@ -178,7 +178,7 @@ static struct error *write_site(struct program *program, const struct probe *pro
 		return error__new(ERROR_TOO_BIG, "The values take more than %d bytes.",
 				  RECORD_LIMIT);
 	record__emit_fill(&site, &handler->calls);
-	return cases__add(&program->fetchers, program->draft.code, cookie);
+	return cases__add(&program->fetchers, program->site_locals.code, cookie);
 }
 
 /* Without values to fetch or a call to pair, a site's code depends on nothing but its role. */
@@ -418,9 +418,9 @@ static struct error *write_trampolines(struct program *program, uint64_t *cookie
 		/* Its program may drop an end, so calls that never return must make room. */
 		if (probe->event->is_paired)
 			TRY(call_table__need(&program->handler->calls, BPF_MAP_TYPE_LRU_HASH));
-		trampoline__emit(&(struct site_code){ &program->draft, probe->offload },
+		trampoline__emit(&(struct site_code){ &program->site_locals, probe->offload },
 				 &program->handler->calls);
-		TRY(cases__add(&program->trampolines, program->draft.code, &cookies[i]));
+		TRY(cases__add(&program->trampolines, program->site_locals.code, &cookies[i]));
 	}
 	return NULL;
 }
@@ -447,7 +447,7 @@ static struct error *load_around_user_program(struct program *program, uint64_t 
 {
 	const bool reports = !program->request->event_emits;
 	autofree(code) code = code__new();
-	autofree(code) draft = code__new();
+	autofree(code) case_code = code__new();
 	struct program first;
 
 	if (reports)
@@ -455,7 +455,7 @@ static struct error *load_around_user_program(struct program *program, uint64_t 
 	first = *program;
 	first.code = code;
 	locals__init(&first.locals, code, program);
-	locals__init(&first.draft, draft, program);
+	locals__init(&first.site_locals, case_code, program);
 	TRY(write_trampolines(&first, cookies));
 	code__move(code, REG_RECORD, R2);
 	TRY(emit_dispatch(&first, true));
@@ -515,7 +515,7 @@ struct error *program__load(struct handler *handler, const struct program_reques
 		!!handler->user_program + (handler->user_program && request->event_emits ? 0 : 2);
 	const unsigned int width = COOKIE_CASES.width / switches, first = COOKIE_CASES.shift;
 	autofree(code) code = code__new();
-	autofree(code) draft = code__new();
+	autofree(code) case_code = code__new();
 	struct program program = { handler,
 				   request,
 				   { request->probes, cookies, request->count, request->site_key },
@@ -524,7 +524,7 @@ struct error *program__load(struct handler *handler, const struct program_reques
 	struct error *err;
 
 	locals__init(&program.locals, code, &program);
-	locals__init(&program.draft, draft, &program);
+	locals__init(&program.site_locals, case_code, &program);
 	cases__init(&program.classifiers, (struct cookie_field){ first, width });
 	cases__init(&program.fetchers, (struct cookie_field){ first + width, width });
 	cases__init(&program.trampolines, (struct cookie_field){ 64 - width, width });
@@ -543,10 +543,10 @@ static struct error *write_pager(struct program *program, uint64_t *cookies)
 	for (size_t i = 0; i < program->sites.count; i++) {
 		cookies[i] &= (1ULL << COOKIE_CASES.shift) - 1;
 		program->wants_address |= uses_static_data(&program->sites.probes[i]);
-		record__emit_page_in(
-			&(struct site_code){ &program->draft, program->sites.probes[i].offload },
-			&program->handler->calls);
-		TRY(cases__add(&program->fetchers, program->draft.code, &cookies[i]));
+		record__emit_page_in(&(struct site_code){ &program->site_locals,
+							  program->sites.probes[i].offload },
+				     &program->handler->calls);
+		TRY(cases__add(&program->fetchers, program->site_locals.code, &cookies[i]));
 	}
 	code__move(program->code, REG_CONTEXT, R1);
 	TRY(dispatch__emit(program->handler->dispatch, &program->sites, &program->locals.compiler,
@@ -572,7 +572,7 @@ struct error *program__load_pager(struct handler *handler, const struct program_
 				  uint64_t *cookies, int *ret)
 {
 	autofree(code) code = code__new();
-	autofree(code) draft = code__new();
+	autofree(code) case_code = code__new();
 	struct program program = { handler,
 				   request,
 				   { request->probes, cookies, request->count, request->site_key },
@@ -583,8 +583,8 @@ struct error *program__load_pager(struct handler *handler, const struct program_
 	if (!needs_pager(request))
 		return NULL;
 	locals__init(&program.locals, code, &program);
-	locals__init(&program.draft, draft, &program);
-	program.draft.compiler.may_sleep = true;
+	locals__init(&program.site_locals, case_code, &program);
+	program.site_locals.compiler.may_sleep = true;
 	cases__init(&program.fetchers, COOKIE_CASES);
 	err = write_pager(&program, cookies)
 		      ?: code__load_sleepable(code, request->attach_type, ret);

@@ -31,8 +31,8 @@ enum site_role {
  */
 struct shared_exit {
 	uint32_t group; /* a call and the sites that can end it have the same */
-	/* The ID of the function that holds the site. 0 where a caller resumes, which ends any
-	 * call. */
+	/* The ID of the function that holds the site, or 0 where an escaped call's caller resumes.
+	 */
 	uint64_t function;
 	/* After a SITE_CALL or a SITE_TAIL_CALL, the functions that the call may be in. */
 	const uint64_t *next;

@@ -101,12 +101,12 @@ static struct expr find_value(const struct event *event, const char *text, enum 
 		return bind_argument(event, (size_t)index);
 	if (builtin.op != EXPR_NEVER)
 		return bind_builtin(event, builtin);
-	if (fetched)
-		return fetched->problem
-			       ? never
-			       : bind_argument(event, (size_t)(fetched - event->arguments));
+	if (fetched && !fetched->problem)
+		return bind_argument(event, (size_t)(fetched - event->arguments));
+	if (event->line && !strcmp(text + (*text == '$'), "line"))
+		return (struct expr){ EXPR_NUMBER, .number = event->line, .type = &id_type };
 	/* The result is written $retval in a definition, and so it may be here. */
-	return *text == '$' ? find_value(event, text + 1, 0) : never;
+	return *text == '$' && !fetched ? find_value(event, text + 1, 0) : never;
 }
 
 static const struct type *argument_type(const struct expr *operand)

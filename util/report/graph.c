@@ -16,7 +16,7 @@ enum {
 	FILE_PATIENCE_US = 10000000,
 };
 
-struct thread {
+struct thread_tree {
 	struct thread_id id;
 	struct tree *tree;
 	GString *title;
@@ -26,31 +26,32 @@ struct thread {
 struct graph {
 	struct sink sink;
 	struct report_options options;
-	GHashTable *threads; /* of struct thread, each with open calls */
+	GHashTable *threads; /* of struct thread_tree, each with open calls */
 	size_t pending;
 	GString *last_title, *lines;
 	GArray *losses;
 };
 
-static void thread__free(void *data)
+static void thread_tree__free(void *data)
 {
-	struct thread *thread = data;
+	struct thread_tree *thread = data;
 
 	tree__free(thread->tree);
 	g_string_free(thread->title, true);
 	g_free(thread);
 }
 
-static struct thread *find_thread(struct graph *graph, const struct hit *hit)
+static struct thread_tree *find_thread(struct graph *graph, const struct hit *hit)
 {
 	const struct thread_id id =
 		hit->entry_tid ? (struct thread_id){ hit->origin.pid, false, hit->entry_tid }
 			       : thread_id__of(&hit->origin, hit->thread);
-	struct thread *thread = g_hash_table_lookup(graph->threads, &id);
+	struct thread_tree *thread = g_hash_table_lookup(graph->threads, &id);
 
 	if (!thread) {
-		thread = g_new(struct thread, 1);
-		*thread = (struct thread){ id, tree__new(&graph->options), g_string_new(NULL), 0 };
+		thread = g_new(struct thread_tree, 1);
+		*thread = (struct thread_tree){ id, tree__new(&graph->options), g_string_new(NULL),
+						0 };
 		g_hash_table_add(graph->threads, thread);
 	}
 	if (!tree__count_pending(thread->tree)) {
@@ -63,7 +64,7 @@ static struct thread *find_thread(struct graph *graph, const struct hit *hit)
 	return thread;
 }
 
-static void print_thread(struct graph *graph, struct thread *thread)
+static void print_thread(struct graph *graph, struct thread_tree *thread)
 {
 	const struct output *output = graph->options.output;
 
@@ -82,7 +83,7 @@ static void print_thread(struct graph *graph, struct thread *thread)
 }
 
 /* Adds @hit to the tree, or ends the tree if there is none. */
-static void grow(struct graph *graph, struct thread *thread, const struct hit *hit)
+static void grow(struct graph *graph, struct thread_tree *thread, const struct hit *hit)
 {
 	graph->pending -= tree__count_pending(thread->tree);
 	if (hit)
@@ -96,16 +97,16 @@ static void grow(struct graph *graph, struct thread *thread, const struct hit *h
 		g_hash_table_remove(graph->threads, thread);
 }
 
-static int thread__compare(const void *left, const void *right)
+static int thread_tree__compare(const void *left, const void *right)
 {
-	const struct thread *a = left, *b = right;
+	const struct thread_tree *a = left, *b = right;
 
 	return COMPARE(a->id.pid, b->id.pid) ?: COMPARE(a->id.id, b->id.id);
 }
 
 static GList *list_threads(const struct graph *graph)
 {
-	return g_list_sort(g_hash_table_get_keys(graph->threads), thread__compare);
+	return g_list_sort(g_hash_table_get_keys(graph->threads), thread_tree__compare);
 }
 
 static void print_threads(struct graph *graph)
@@ -128,7 +129,7 @@ static struct error *graph__sideband(struct sink *sink, const struct sideband *s
 {
 	struct graph *graph = (struct graph *)sink;
 	const struct task_record *task = (const void *)sideband->record;
-	struct thread *thread;
+	struct thread_tree *thread;
 
 	if (sideband->record->type != PERF_RECORD_EXIT)
 		return NULL;
@@ -161,7 +162,7 @@ static struct error *graph__idle(struct sink *sink)
 	g_autoptr(GList) threads = graph->pending ? list_threads(graph) : NULL;
 
 	for (const GList *link = threads; link; link = link->next) {
-		struct thread *thread = link->data;
+		struct thread_tree *thread = link->data;
 
 		if (!thread->waiting_since_us && tree__count_pending(thread->tree))
 			thread->waiting_since_us = now;
@@ -215,8 +216,8 @@ struct sink *graph_report__new(const struct report_options *options)
 	*graph = (struct graph){
 		.sink.ops = &ops,
 		.options = *options,
-		.threads = g_hash_table_new_full(thread_id__hash, thread_id__equal, thread__free,
-						 NULL),
+		.threads = g_hash_table_new_full(thread_id__hash, thread_id__equal,
+						 thread_tree__free, NULL),
 		.last_title = g_string_new(NULL),
 		.lines = g_string_new(NULL),
 		.losses = array__new(struct loss),

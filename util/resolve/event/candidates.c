@@ -106,7 +106,7 @@ static struct srcloc where_variables_are(struct candidate_builder *builder, stru
 }
 
 /* Returns NULL if the kernel's return probe will do, or else why not. */
-static const char *return_probe_obstacle(struct resolver *resolver, const struct srcloc *entry)
+static const char *why_no_return_probe(struct resolver *resolver, const struct srcloc *entry)
 {
 	const struct resolve_options *options = resolver->options;
 	const char *hazard = NULL;
@@ -146,14 +146,14 @@ static const char *find_live_exits(struct candidate_builder *builder, const stru
 				   struct returns *returns)
 {
 	struct resolver *resolver = builder->resolver;
-	const char *obstacle;
+	const char *why_no_exits;
 
 	if (!frame__is_called(resolver, entry->address))
 		return "it has no caller to return to";
 	returns->shared.ends = array__new(struct call_end);
-	obstacle = call_ends__find(resolver, entry, builder->function_count, &returns->shared);
-	if (obstacle || returns->shared.at_entry)
-		return obstacle
+	why_no_exits = call_ends__find(resolver, entry, builder->function_count, &returns->shared);
+	if (why_no_exits || returns->shared.at_entry)
+		return why_no_exits
 			       ?: resolver->options->needs_own_exits
 				  ? "a BPF program cannot follow the jump that it ends in"
 				  : NULL;
@@ -183,24 +183,24 @@ static const char *find_returns(struct candidate_builder *builder, const struct 
 				struct returns *returns)
 {
 	struct resolver *resolver = builder->resolver;
-	const char *need = return_probe_obstacle(resolver, entry), *obstacle;
+	const char *need = why_no_return_probe(resolver, entry), *why_no_exits;
 
 	returns->own = array__new(struct srcloc);
 	if (need && resolver->options->live && !resolver->in_kernel)
-		obstacle = find_live_exits(builder, entry, returns);
+		why_no_exits = find_live_exits(builder, entry, returns);
 	else if (need)
-		obstacle = find_kept_exits(builder, entry, returns->own);
+		why_no_exits = find_kept_exits(builder, entry, returns->own);
 	else
-		obstacle = builder->prefers_exits
-				   ? exits__find(resolver, entry, false, returns->own)
-				   : NULL;
-	returns->has_exits = !obstacle && (need || returns->own->len);
-	if (!obstacle || !need)
+		why_no_exits = builder->prefers_exits
+				       ? exits__find(resolver, entry, false, returns->own)
+				       : NULL;
+	returns->has_exits = !why_no_exits && (need || returns->own->len);
+	if (!why_no_exits || !need)
 		return NULL;
 	builder->refused_returns |= !resolver->in_kernel && !loop__opens(resolver, entry) &&
 				    !return_hazard__find_certain(resolver, entry);
 	return arena__printf(resolver->arena, "not safe to probe at its return: %s, and %s", need,
-			     obstacle);
+			     why_no_exits);
 }
 
 /* A function that never returns has no other site to show for it than its call's. */
@@ -467,7 +467,7 @@ static void settle_kind(struct candidate_builder *builder, const struct srcloc *
 
 	if (!builder->resolver->options->live)
 		builder->prefers_exits |= !spec__is_glob(builder->spec) &&
-					  return_probe_obstacle(builder->resolver, entry);
+					  why_no_return_probe(builder->resolver, entry);
 	else if (!builder->resolver->in_kernel && !always_pairs(builder) &&
 		 !find_returns(builder, entry, &returns) && returns__need_call(&returns))
 		g_hash_table_add(builder->paired_names, (void *)(entry->name ?: ""));

@@ -197,7 +197,7 @@ static void list_parameters(const struct ctype *function, GArray *variables)
 }
 
 /* Why BTF is of no use at a function's entry. */
-static const char *btf_obstacle(struct resolver *resolver, const struct symbol *function)
+static const char *why_no_btf(struct resolver *resolver, const struct symbol *function)
 {
 	g_autoptr(GArray) namesakes = resolver__symbols_named(resolver, function->name);
 
@@ -220,7 +220,7 @@ static struct error *explain_btf(struct resolver *resolver, const struct srcloc 
 	return error__prefix(no_dwarf,
 			     "BTF cannot describe %s: %s.\n"
 			     "Name registers instead, such as %%%s. Names need DWARF here:\n",
-			     function.name, btf_obstacle(resolver, &function),
+			     function.name, why_no_btf(resolver, &function),
 			     arch->registers[arch->arguments.numbers[0]].name);
 }
 
