@@ -57,7 +57,9 @@ static Dwarf_CFI *make_excerpt(struct arena *arena, const struct elf_file *file,
 			       struct cursor common, struct cursor own)
 {
 	g_autoptr(GByteArray) records = g_byte_array_new();
-	const struct made_section section = { ".debug_frame", { .sh_type = SHT_PROGBITS }, records };
+	const struct made_section section = { ".debug_frame",
+					      { .sh_type = SHT_PROGBITS },
+					      records };
 	const struct elf_file *excerpt;
 
 	g_byte_array_append(records, common.at, cursor__left(&common));
@@ -67,7 +69,8 @@ static Dwarf_CFI *make_excerpt(struct arena *arena, const struct elf_file *file,
 	excerpt = arena__own(arena, elf_file__free, elf_file__assemble(file, &section, 1));
 	if (!excerpt)
 		return NULL;
-	return dwarf_getcfi(arena__own(arena, dwarf_end, dwarf_begin_elf(excerpt->elf, DWARF_C_READ, NULL)));
+	return dwarf_getcfi(
+		arena__own(arena, dwarf_end, dwarf_begin_elf(excerpt->elf, DWARF_C_READ, NULL)));
 }
 
 static Dwarf_Frame *look_up(Dwarf_CFI *rules, uint64_t address)

@@ -528,8 +528,8 @@ struct error *elf_file__unpack(const char *name, const uint8_t *bytes, size_t si
 	return NULL;
 }
 
-struct elf_file *elf_file__assemble(const struct elf_file *model, const struct made_section *sections,
-				    size_t count)
+struct elf_file *elf_file__assemble(const struct elf_file *model,
+				    const struct made_section *sections, size_t count)
 {
 	autofree(elf_file) file = elf_file__new(model->path);
 	g_autofree Elf64_Shdr *headers = g_new0(Elf64_Shdr, count + 2);
@@ -549,13 +549,16 @@ struct elf_file *elf_file__assemble(const struct elf_file *model, const struct m
 		headers[i + 1].sh_size = sections[i].data->len;
 		g_byte_array_append(bytes, sections[i].data->data, sections[i].data->len);
 	}
-	headers[count + 1] = (Elf64_Shdr){ .sh_type = SHT_STRTAB, .sh_offset = bytes->len, .sh_size = names->len };
+	headers[count + 1] = (Elf64_Shdr){ .sh_type = SHT_STRTAB,
+					   .sh_offset = bytes->len,
+					   .sh_size = names->len };
 	g_byte_array_append(bytes, (const uint8_t *)names->str, names->len);
 	header.e_phoff = header.e_phnum = 0;
 	header.e_shoff = sizeof(header);
 	header.e_shnum = count + 2;
 	header.e_shstrndx = count + 1;
-	memcpy(mempcpy(bytes->data, &header, sizeof(header)), headers, (count + 2) * sizeof(*headers));
+	memcpy(mempcpy(bytes->data, &header, sizeof(header)), headers,
+	       (count + 2) * sizeof(*headers));
 	file->size = bytes->len;
 	file->bytes = g_byte_array_free(bytes, false);
 	file->elf = elf_memory((char *)file->bytes, file->size);

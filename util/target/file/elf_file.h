@@ -43,9 +43,10 @@ struct made_section {
 	const GByteArray *data; /* NULL if the file does not hold it */
 };
 
-/* Makes a file in memory, for @model's CPU. The sections are numbered from 1. NULL if it is invalid. */
-struct elf_file *elf_file__assemble(const struct elf_file *model, const struct made_section *sections,
-				    size_t count);
+/* Makes a file in memory, for @model's CPU. The sections are numbered from 1. NULL if it is
+ * invalid. */
+struct elf_file *elf_file__assemble(const struct elf_file *model,
+				    const struct made_section *sections, size_t count);
 void elf_file__free(struct elf_file *file);
 DEFINE_AUTOFREE(elf_file)
 

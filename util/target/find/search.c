@@ -3,8 +3,8 @@
  * dwz's supplement. Each that is passed over is remembered, for the error that says what to
  * install.
  */
-#include "util/target/go/debug_file.h"
 #include "util/target/find/search.h"
+#include "util/target/go/debug_file.h"
 
 #include <dlfcn.h>
 #include <elfutils/libdwelf.h>
@@ -250,7 +250,8 @@ struct elf_file *target__debug_file(struct target *target)
 		return target->file;
 	if (!target->sought_debug_file)
 		target->separate_debug_file =
-			arena__own(target->arena, elf_file__free, find_separate_file(target) ?: go_debug_file__make(target->file));
+			arena__own(target->arena, elf_file__free,
+				   find_separate_file(target) ?: go_debug_file__make(target->file));
 	target->sought_debug_file = true;
 	return target->separate_debug_file;
 }

@@ -29,7 +29,8 @@ static struct cursor cursor_at(const struct elf_file *file, uint64_t address)
 
 	if (!section || !section->data)
 		return (struct cursor){ .overran = true };
-	return cursor__from(cursor__over(section->data, section->size), address - section->header.sh_addr);
+	return cursor__from(cursor__over(section->data, section->size),
+			    address - section->header.sh_addr);
 }
 
 static uint64_t number_at(struct cursor all, uint64_t offset, size_t size)
@@ -57,11 +58,13 @@ static uint64_t pointer_at(const struct elf_file *file, uint64_t address)
 				    at + sizeof(Elf64_Rela) <= table->size;
 		     at += sizeof(Elf64_Rela))
 			if (bytes__number(table->data + at, WORD) == address)
-				return bytes__number(table->data + at + offsetof(Elf64_Rela, r_addend), WORD);
+				return bytes__number(
+					table->data + at + offsetof(Elf64_Rela, r_addend), WORD);
 	return pointer;
 }
 
-/* moduledata starts with pointers to the table's header and to its names. Returns 0 if none does. */
+/* moduledata starts with pointers to the table's header and to its names. Returns 0 if none does.
+ */
 static uint64_t find_module_data(const struct elf_file *file, uint64_t header, uint64_t names)
 {
 	array_for_each (const struct section, section, file->sections) {
@@ -69,15 +72,17 @@ static uint64_t find_module_data(const struct elf_file *file, uint64_t header, u
 
 		if (!section->data || (!is_relocations && !(section->header.sh_flags & SHF_WRITE)))
 			continue;
-		for (size_t at = is_relocations ? offsetof(Elf64_Rela, r_addend) : 0; at + WORD <= section->size;
-		     at += is_relocations ? sizeof(Elf64_Rela) : WORD) {
+		for (size_t at = is_relocations ? offsetof(Elf64_Rela, r_addend) : 0;
+		     at + WORD <= section->size; at += is_relocations ? sizeof(Elf64_Rela) : WORD) {
 			uint64_t address = section->header.sh_addr + at;
 
 			if (bytes__number(section->data + at, WORD) != header)
 				continue;
 			if (is_relocations)
-				address = bytes__number(section->data + at - offsetof(Elf64_Rela, r_addend), WORD);
-			if (pointer_at(file, address + (uint64_t)MODULE_FUNCTION_NAMES * WORD) == names)
+				address = bytes__number(
+					section->data + at - offsetof(Elf64_Rela, r_addend), WORD);
+			if (pointer_at(file, address + (uint64_t)MODULE_FUNCTION_NAMES * WORD) ==
+			    names)
 				return address;
 		}
 	}
@@ -89,7 +94,8 @@ static bool open_at(const struct elf_file *file, uint64_t address, struct pclnta
 	const struct cursor all = cursor_at(file, address);
 	struct cursor in = all;
 	const uint64_t magic = cursor__number(&in, 6);
-	struct cursor *const parts[] = { &ret->names, &ret->units, &ret->files, &ret->values, &ret->functions };
+	struct cursor *const parts[] = { &ret->names, &ret->units, &ret->files, &ret->values,
+					 &ret->functions };
 	uint64_t module;
 
 	*ret = (struct pclntab){ file, magic == MAGIC_1_20, cursor__number(&in, 1) };
@@ -99,13 +105,15 @@ static bool open_at(const struct elf_file *file, uint64_t address, struct pclnta
 	cursor__skip(&in, (uint64_t)2 * WORD);
 	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
 		*parts[i] = cursor__from(all, cursor__number(&in, WORD));
-	if (in.overran || ret->names.overran || ret->function_count >= cursor__left(&ret->functions) / WORD)
+	if (in.overran || ret->names.overran ||
+	    ret->function_count >= cursor__left(&ret->functions) / WORD)
 		return false;
 	module = find_module_data(file, address, address + (uint64_t)(ret->names.at - all.at));
 	if (!module)
 		return false;
 	ret->text = pointer_at(file, module + (uint64_t)MODULE_TEXT * WORD);
-	ret->funcdata = pointer_at(file, module + (uint64_t)(MODULE_FUNCDATA + 2 * ret->has_start_lines) * WORD);
+	ret->funcdata = pointer_at(
+		file, module + (uint64_t)(MODULE_FUNCDATA + 2 * ret->has_start_lines) * WORD);
 	return true;
 }
 
@@ -128,7 +136,8 @@ bool pclntab__open(const struct elf_file *file, struct pclntab *ret)
 
 bool pclntab__function(const struct pclntab *table, uint64_t index, struct go_function *ret)
 {
-	struct cursor in = cursor__from(table->functions, number_at(table->functions, index * WORD + 4, 4));
+	struct cursor in =
+		cursor__from(table->functions, number_at(table->functions, index * WORD + 4, 4));
 	uint64_t pcdata_count, funcdata_count, tree;
 
 	*ret = (struct go_function){ table->text + cursor__number(&in, 4) };
@@ -144,7 +153,8 @@ bool pclntab__function(const struct pclntab *table, uint64_t index, struct go_fu
 	ret->is_outermost = cursor__number(&in, 3) >> 8 & FLAG_TOP_FRAME;
 	funcdata_count = cursor__number(&in, 1);
 	tree = number_at(in, (pcdata_count + INLINE_TREE_FUNCDATA) * 4, 4);
-	if (pcdata_count > INLINED_CALLS_PCDATA && funcdata_count > INLINE_TREE_FUNCDATA && tree != UINT32_MAX) {
+	if (pcdata_count > INLINED_CALLS_PCDATA && funcdata_count > INLINE_TREE_FUNCDATA &&
+	    tree != UINT32_MAX) {
 		ret->inlined_calls = number_at(in, (uint64_t)INLINED_CALLS_PCDATA * 4, 4);
 		ret->inline_tree = table->funcdata + tree;
 	}
@@ -165,8 +175,8 @@ bool pclntab__inlined_call(const struct pclntab *table, const struct go_function
 }
 
 /* Each step is a zigzag change of the value, and the distance for which the result holds. */
-void pclntab__values(const struct pclntab *table, const struct go_function *function, uint32_t offset,
-		     GArray *values)
+void pclntab__values(const struct pclntab *table, const struct go_function *function,
+		     uint32_t offset, GArray *values)
 {
 	struct cursor in = cursor__from(table->values, offset);
 	struct pc_value step = { function->entry, -1 };
@@ -189,7 +199,8 @@ void pclntab__values(const struct pclntab *table, const struct go_function *func
 const char *pclntab__file(const struct pclntab *table, const struct go_function *function,
 			  int32_t number)
 {
-	const uint64_t offset = number_at(table->units, ((uint64_t)function->unit + (uint32_t)number) * 4, 4);
+	const uint64_t offset =
+		number_at(table->units, ((uint64_t)function->unit + (uint32_t)number) * 4, 4);
 
 	return string_at(table->files, offset) ?: "?";
 }

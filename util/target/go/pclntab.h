@@ -45,9 +45,10 @@ bool pclntab__function(const struct pclntab *table, uint64_t index, struct go_fu
 bool pclntab__inlined_call(const struct pclntab *table, const struct go_function *function,
 			   int32_t index, struct go_inlined_call *ret);
 
-/* Replaces @values with a struct pc_value for each step of a table, and a last one of -1 at its end. */
-void pclntab__values(const struct pclntab *table, const struct go_function *function, uint32_t offset,
-		     GArray *values);
+/* Replaces @values with a struct pc_value for each step of a table, and a last one of -1 at its
+ * end. */
+void pclntab__values(const struct pclntab *table, const struct go_function *function,
+		     uint32_t offset, GArray *values);
 /* Returns "?" for a number that names none. */
 const char *pclntab__file(const struct pclntab *table, const struct go_function *function,
 			  int32_t number);
