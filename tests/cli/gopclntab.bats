@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # A stripped Go program gives the answers of the same program with its debug data.
+# shellcheck disable=SC2016 # these dollars are not this shell's
 
 load ../lib/common
 

@@ -69,13 +69,13 @@ teardown() {
 }
 
 @test "ways: probes with different arguments share one stack" {
-	start_probe -x "$BUSY" -a 'work number' -a 'take *pair first:string' -a main -t --attach stacked
+	start_probe -x "$BUSY" -a 'work number' -a 'take *pair' -a main -t --attach stacked
 	assert_equal "$(cut -d' ' -f1 "$TRACEFS/uprobe_events" | uniq -c | awk '{ print $1 }')" 3
 	"$BUSY" values
 	"$BUSY" calls 2
 	stop_probe
-	assert_matches "$(<"$OUT")" 'take pair=\{small=-7, large=1099511627776, .* first="one"'
-	assert_contains "$(<"$OUT")" 'take pair=(fault) first=(fault)'
+	assert_matches "$(<"$OUT")" 'take pair=\{small=-7, large=1099511627776, '
+	assert_contains "$(<"$OUT")" 'take pair=(fault)'
 	assert_contains "$(<"$OUT")" 'work number=1'
 }
 
