@@ -25,6 +25,14 @@ def sample_sites():
     return sorted({address for address, _, _ in itertools.islice(sample_statements(near), SAMPLE)})
 
 
+def is_text(pointer):
+    """probe shows what such a pointer leads to, and not its address."""
+    if pointer.code != gdb.TYPE_CODE_PTR:
+        return False
+    target = pointer.target().strip_typedefs()
+    return target.sizeof == 1 and str(target).startswith("const ")
+
+
 def read_with_gdb(sites):
     values = {}
     for address in sites:
@@ -36,6 +44,8 @@ def read_with_gdb(sites):
         # At the first instruction of an inlined copy, gdb pretends not to have entered it yet.
         has_entered = frame.block().start == gdb.block_for_pc(frame.pc()).start
         for symbol in variables_at(frame.pc()) if has_entered else ():
+            if is_text(symbol.type.strip_typedefs()):
+                continue
             try:
                 values[frame.pc(), symbol.name] = int(symbol.value(frame)) % (1 << 8 * symbol.type.sizeof), symbol.type.sizeof
             except gdb.error:

@@ -107,7 +107,7 @@ a=120 b=120 c=120 text="X"'
 
 @test "edges: a tracepoint's array of bytes is no string" {
 	"$PROBE" -e sock:inet_sock_set_state -t -o "$OUT" -- "$EDGES" listens
-	assert_contains "$(<"$OUT")" 'saddr=[0x7f, 0x0, 0x0, 0x1] daddr=[0x0, 0x0, 0x0, 0x0]'
+	assert_contains "$(<"$OUT")" 'saddr=127.0.0.1 daddr=0.0.0.0'
 }
 
 @test "edges: a BPF section's file is found in a container, and watched" {

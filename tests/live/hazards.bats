@@ -10,6 +10,7 @@ teardown() {
 
 @test "hazards: a module loads with a probe on any line of its init and exit functions" {
 	local function line
+	modprobe -r dummy
 	for function in dummy_init_module dummy_cleanup_module; do
 		for line in $("$PROBE" -m dummy -L "$function" | awk '$1 ~ /^[0-9]+$/ { print $1 }' | tail -n 2); do
 			run "$PROBE" -m dummy -a "$function:$line"
@@ -24,6 +25,7 @@ teardown() {
 @test "hazards: the last init function is refused past its entry, if the kernel would read past it" {
 	local size
 	size=$(xz -dcf "$(modinfo -n loop)" >"$OUT" && size -A "$OUT" | awk '$1 == ".init.text" { print $2 }')
+	modprobe -r loop
 	run "$PROBE" -m loop -a loop_init:20
 	if [[ $GUEST != 6.1 ]] && ((size % 2)); then
 		assert_contains "$output" 'would crash this kernel'

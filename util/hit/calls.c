@@ -92,14 +92,18 @@ static void give_up_replaced(struct calls *calls, const struct hit *hit)
 
 /*
  * An open call of the same event in the same frame was left by longjmp, or else leads back here by
- * tail calls and will still return. Either way the new one takes its place in the tree.
+ * tail calls and will still return. Either way the new one takes its place in the tree, whose
+ * depth this returns.
  */
-static uint32_t depth_of_call(const struct call *top, const struct hit *hit)
+static uint32_t take_place(struct call *top, const struct hit *hit)
 {
-	for (const struct call *call = top; call && hit->frame && call->key.frame == hit->frame;
-	     call = call__below(call))
-		if (call__is_of(call, hit))
+	for (struct call *call = top; call && hit->frame && call->key.frame == hit->frame;
+	     call = call__below(call)) {
+		if (call__is_of(call, hit)) {
+			call->is_replaced = true;
 			return call->depth;
+		}
+	}
 	return top ? top->depth + 1 : 0;
 }
 
@@ -172,7 +176,7 @@ static struct error *open_call(struct calls *calls, const struct hit *hit)
 	give_up_replaced(calls, hit);
 	while ((call = open_calls__top(&calls->open, thread)) && call__is_gone(call, hit))
 		open_calls__unwind(&calls->open, call);
-	placed.depth = depth_of_call(call, hit);
+	placed.depth = take_place(call, hit);
 	call = open_calls__add(&calls->open, hit);
 	if (!call)
 		return NULL;
