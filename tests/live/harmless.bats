@@ -30,7 +30,7 @@ unharmed() {
 	outcome
 	plain=$result
 	assert_contains "$plain" 'status 3'
-	for report in ${REPORTS:---count --trace --latency --graph}; do
+	for report in --count --trace --latency --graph; do
 		start_waiting "$@"
 		PATIENCE=300 start_probe "${words[@]}" --no-inlines "$report" --json -p "$server_pid"
 		outcome
@@ -41,8 +41,7 @@ unharmed() {
 }
 
 @test "harmless: Python with greenlets" {
-	# Each report takes a minute under emulation, and this one places all the probes of the others.
-	REPORTS=--graph unharmed /usr/bin/python3 /usr/bin/python3 "$ROOT/tests/programs/returns/greenlets.py"
+	unharmed /usr/bin/python3 /usr/bin/python3 "$ROOT/tests/programs/returns/greenlets.py"
 }
 
 @test "harmless: bash, which leaves functions by longjmp, and its libc" {

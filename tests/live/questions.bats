@@ -75,7 +75,8 @@ answer() {
 
 @test "questions: spans pair by key across threads, and a recording has those left open" {
 	ask requests -a submit --until 'complete status' --key id=request -t --if 'id < 9' --json --record spans.data
-	assert_equal "$(answer 'map([.args.status, .duration_ns > 3e8, .pid == .tid])')" '[[200,false,true],[500,true,true]]'
+	assert_equal "$(answer 'map([.args.status, .pid == .tid]) + [.[1].duration_ns - .[0].duration_ns > 3e8]')" \
+		'[[200,true],[500,true],true]'
 	assert_contains "$(<"$ERR")" '1 span had not ended'
 	replay spans.data --open --count --by id --json
 	assert_equal "$(answer 'map([.by.id, .count])')" '[[3,1]]'
