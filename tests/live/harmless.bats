@@ -8,6 +8,12 @@ load ../lib/live
 
 RETURNS=$FIXTURES/returns
 
+# Files that no other process maps take their thousands of probes in one link.
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	cp /bin/bash /lib/x86_64-linux-gnu/{libc.so.6,libgcc_s.so.1} .
+}
+
 teardown() {
 	end_live_test
 }
@@ -45,11 +51,11 @@ unharmed() {
 }
 
 @test "harmless: bash, which leaves functions by longjmp, and its libc" {
-	unharmed 'bash libc' bash -c 'f() { return 2; }; echo ready; read -r; f; echo "$? $((6 * 7)) $(echo sub)"; exit 3'
+	unharmed './bash ./libc.so.6' env LD_LIBRARY_PATH=. ./bash -c 'f() { return 2; }; echo ready; read -r; f; echo "$? $((6 * 7)) $(echo sub)"; exit 3'
 }
 
 @test "harmless: C++ with exceptions, a cancelled thread, backtrace() and a signal stack, and its libraries" {
-	unharmed "$RETURNS/unwinds libgcc_s libc" "$RETURNS/unwinds"
+	unharmed "$RETURNS/unwinds ./libgcc_s.so.1 ./libc.so.6" env LD_LIBRARY_PATH=. "$RETURNS/unwinds"
 }
 
 @test "harmless: Go" {
