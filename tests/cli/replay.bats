@@ -91,7 +91,9 @@ rows() {
 	assert_equal "$(rows "$MIXED" --latency -e 'take*')" 'probe_orders:take__return 2'
 	assert_equal "$(rows "$MIXED" --latency -e price)" 'probe_orders:price 2'
 	assert_equal "$(rows "$PERF" --latency -e price__return)" 'probe_orders:price 4'
-	assert_equal "$(rows "$PERF" --latency -e 'sched:*')" 'sched:sched_process_exec 1'
+	assert_equal "$(rows "$PERF" --count -e 'sched:*')" 'sched:sched_process_exec 1'
+	run ! "$PROBE" --replay "$PERF" --latency -e 'sched:*'
+	assert_contains "$output" 'sched:sched_process_exec is a moment'
 }
 
 @test "replay: a glob's events without hits are only counted, as in the live run" {

@@ -23,6 +23,8 @@ static void print_point(const struct point *point, GString *out)
 		spec__append_function(out, name);
 	if (point->file)
 		g_string_append_printf(out, "@'%s'", point->file);
+	if (point->last_line)
+		g_string_append(out, ":*");
 	if (point->line)
 		g_string_append_printf(out, ":%u", point->line);
 	if (point->offset)

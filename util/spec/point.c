@@ -223,6 +223,8 @@ static struct error *check_suffixes(const struct point *point)
 	const bool has_offset = point->offset && point->kind != POINT_ADDRESS;
 	const bool has_line = point->line || point->last_line;
 
+	if (point->line && point->last_line)
+		return semantic_error("Give either a line number or * for each line.");
 	if (point->pattern && has_line)
 		return semantic_error("Lazy pattern can't be used with line number.");
 	if (point->pattern && has_offset)
