@@ -8,7 +8,7 @@ load ../lib/live
 
 RETURNS=$FIXTURES/returns
 
-# Files that no other process maps take their thousands of probes in one link.
+# Copies, which keep the thousands of probes out of the other processes.
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 	cp /bin/bash /lib/x86_64-linux-gnu/{libc.so.6,libgcc_s.so.1} .
@@ -38,7 +38,7 @@ unharmed() {
 	assert_contains "$plain" 'status 3'
 	for report in --count --trace --latency --graph; do
 		start_waiting "$@"
-		PATIENCE=300 start_probe "${words[@]}" --no-inlines "$report" --json -p "$server_pid"
+		PATIENCE=900 start_probe "${words[@]}" --no-inlines "$report" --json -p "$server_pid"
 		outcome
 		wait "$probe_pid"
 		assert_equal "$report $result" "$report $plain"

@@ -10,7 +10,7 @@
 
 #include "util/attach/strategy.h"
 
-#define LACKS(feature) [FEATURE_##feature] = "no " #feature
+#define LACKS(feature) [FEATURE_##feature] = #feature
 
 static const struct kernel_features patched = { 0 };
 static const struct kernel_features links = { { LACKS(PROBE_CNT_KPROBES),

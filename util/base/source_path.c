@@ -47,10 +47,10 @@ bool source_path__matches(const char *folder, const char *path, const char *suff
 		return false;
 	joined = source_path__join(folder, path);
 	tidied = g_canonicalize_filename(joined, "/");
-	if (is_glob)
-		return !fnmatch(
-			glob = g_strconcat(*suffix == '/' ? "" : "*/", without_dots(suffix), NULL),
-			tidied, 0);
+	if (is_glob) {
+		glob = g_strconcat(*suffix == '/' ? "" : "*/", without_dots(suffix), NULL);
+		return !fnmatch(glob, tidied, 0);
+	}
 	return g_str_has_suffix(joined, suffix) ||
 	       g_str_has_suffix(tidied, suffix + (g_str_has_prefix(suffix, "./") ? 1 : 0));
 }

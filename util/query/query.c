@@ -686,6 +686,7 @@ static struct error *bind_span(struct arena *arena, const struct span *span,
 	for (size_t i = 0; i < count; i++) {
 		TRY(bind_span_key(arena, span->start, span->start_keys[i], &starts[i]));
 		TRY(bind_span_key(arena, span->end, span->end_keys[i], &ends[i]));
+		g_assert(starts[i].type && ends[i].type);
 		if (type__is_scalar(starts[i].type) != type__is_scalar(ends[i].type))
 			return error__new(
 				ERROR_SPEC,

@@ -1,4 +1,8 @@
 /* A library in two versions, whose tick() lies at different offsets. */
+#ifndef VERSION
+#define VERSION 1
+#endif
+
 #if VERSION == 2
 int only_new(int n)
 {

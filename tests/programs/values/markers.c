@@ -2,6 +2,10 @@
 #define STAP_SDT_ARG_CONSTRAINT m
 #include <sys/sdt.h>
 
+#ifndef TWIN
+#define TWIN 1
+#endif
+
 static volatile int twin = TWIN;
 
 #if TWIN == 1
