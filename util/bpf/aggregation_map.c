@@ -384,23 +384,6 @@ static void emit_value(struct code *code)
 	emit_raise(code, SUMS_SLOT(inverted_min));
 }
 
-static void emit_find_sums(const struct aggregation_map *map, const struct locals *locals,
-			   struct label full)
-{
-	struct code *code = locals->code;
-	const struct label absent = code__label(code), found = code__label(code);
-	const struct slot key = slot__plus(locals->entry, KEY_START);
-
-	code__lookup(code, map->table, key, absent);
-	code__goto(code, found);
-	code__place(code, absent);
-	code__zero(code, locals->buffer, sizeof(struct sums));
-	code__update(code, map->table, key, locals->buffer, BPF_NOEXIST);
-	code__lookup(code, map->table, key, full);
-	code__place(code, found);
-	code__move(code, REG_RECORD, R0);
-}
-
 /* The count rises last, so that a reader who sees it has the sums too. */
 void aggregation_map__emit_add(const struct aggregation_map *map, const struct locals *locals,
 			       struct label full)
@@ -422,7 +405,9 @@ void aggregation_map__emit_add(const struct aggregation_map *map, const struct l
 		code__alu_reg(code, R3, BPF_OR, R1);
 	}
 	code__store(code, ENTRY_SLOT(locals, bucket), R3, 4);
-	emit_find_sums(map, locals, full);
+	code__lookup_or_insert(code, map->table, slot__plus(locals->entry, KEY_START),
+			       locals->buffer, sizeof(struct sums), full);
+	code__move(code, REG_RECORD, R0);
 	if (has_value)
 		emit_value(code);
 	code__set(code, R1, 1);

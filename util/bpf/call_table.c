@@ -142,17 +142,10 @@ void call_table__emit_note_return(const struct call_table *calls, const struct l
 {
 	const struct slot thread = SLOT_OF(locals->saved, struct saved, thread);
 	struct code *code = locals->code;
-	const struct label absent = code__label(code), found = code__label(code),
-			   done = code__label(code);
+	const struct label done = code__label(code);
 
-	/* A lookup takes no lock, as an update would. */
-	code__lookup(code, calls->last_returns, thread, absent);
-	code__goto(code, found);
-	code__place(code, absent);
-	code__zero(code, locals->buffer, sizeof(struct last_return));
-	code__update(code, calls->last_returns, thread, locals->buffer, BPF_NOEXIST);
-	code__lookup(code, calls->last_returns, thread, done);
-	code__place(code, found);
+	code__lookup_or_insert(code, calls->last_returns, thread, locals->buffer,
+			       sizeof(struct last_return), done);
 	code__copy(code, SLOT_OF(slot__at(R0, 0), struct last_return, frame),
 		   SLOT_OF(locals->call_key, struct call_key, frame), 8);
 	code__store(code, SLOT_OF(slot__at(R0, 0), struct last_return, time_ns), REG_DURATION, 8);

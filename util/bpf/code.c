@@ -273,6 +273,21 @@ void code__update(struct code *code, int map, struct slot key, struct slot value
 	call_on_key(code, BPF_FUNC_map_update_elem, map, key);
 }
 
+/* A lookup comes first, since it takes no lock, as an update would. */
+void code__lookup_or_insert(struct code *code, int map, struct slot key, struct slot spare,
+			    size_t size, struct label full)
+{
+	const struct label absent = code__label(code), found = code__label(code);
+
+	code__lookup(code, map, key, absent);
+	code__goto(code, found);
+	code__place(code, absent);
+	code__zero(code, spare, size);
+	code__update(code, map, key, spare, BPF_NOEXIST);
+	code__lookup(code, map, key, full);
+	code__place(code, found);
+}
+
 void code__delete(struct code *code, int map, struct slot key)
 {
 	call_on_key(code, BPF_FUNC_map_delete_elem, map, key);

@@ -98,6 +98,9 @@ void code__map(struct code *code, enum reg to, int map);
 void code__map_value(struct code *code, enum reg to, int map, uint32_t offset);
 /* Leaves the value's address in R0, or goes to @absent. */
 void code__lookup(struct code *code, int map, struct slot key, struct label absent);
+/* The same, but a missing entry is first added, as @size zeros that are made in @spare. */
+void code__lookup_or_insert(struct code *code, int map, struct slot key, struct slot spare,
+			    size_t size, struct label full);
 /* Both leave 0 or a negative errno in R0. */
 void code__update(struct code *code, int map, struct slot key, struct slot value, int flags);
 void code__delete(struct code *code, int map, struct slot key);
