@@ -1,5 +1,6 @@
 # `make bench` prints the tables of Documentation/performance.md.
 # ONLY=REGEX picks rows, PARTS picks tables, and SEED draws other functions.
+# BASELINE=PATH holds ./probe, or PROBE=PATH, against another build in place of the peers.
 
 .PHONY: bench bench-programs
 
@@ -8,7 +9,7 @@ PARTS ?= lookups variables replay 6.12 6.1 multi
 BENCH := build/bench
 # perf keeps copies of what it reads in the home folder.
 BENCH_PYTHON = env HOME=/tmp/probe-bench XDG_CACHE_HOME=$${XDG_CACHE_HOME:-$$HOME/.cache} \
-	ONLY='$(ONLY)' SEED=$(or $(SEED),1) /usr/bin/python3 -B
+	PROBE=$(abspath $(or $(PROBE),$(PROGRAM))) BASELINE=$(abspath $(BASELINE)) ONLY='$(ONLY)' SEED=$(or $(SEED),1) /usr/bin/python3 -B
 
 bench:
 	@tests/setup/install build guest test bench

@@ -14,7 +14,9 @@ from typing import Callable, Optional
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build/bench"
-PROBE = str(ROOT / "probe")
+PROBE = os.environ.get("PROBE", str(ROOT / "probe"))
+# Another build of probe, which then takes the place of every peer.
+BASELINE = os.environ.get("BASELINE")
 ONLY = re.compile(os.environ.get("ONLY", ""))
 # A peer that takes longer is stopped, and its ratio is then a lower bound.
 PATIENCE = float(os.environ.get("PATIENCE", "30"))
@@ -126,6 +128,8 @@ def compare(work: str, ours: str, peer: str, theirs: str, goal: Optional[float] 
     """Prints a row of COMPARISON. The ratio is the peer's figure over probe's."""
     if not ONLY.search(work):
         return
+    if BASELINE:
+        peer, theirs, goal = "baseline", ours.replace(f"{PROBE} ", f"{BASELINE} "), None
     our_figure = figure(must_succeed(work, runner(ours)))
     outcome = runner(theirs)
     if outcome.failed:
