@@ -1,19 +1,18 @@
 # Builds ./probe. Objects go to $(O); SANITIZE=1 builds with ASan and UBSan, wholly inside $(O).
-# LINK=shared is for systems without static libraries, and for packages.
+# LINK=static links most libraries in, and WERROR=-Werror makes warnings fail the build.
 
 ifdef SANITIZE
 O ?= build/sanitize
 PROGRAM ?= $(O)/probe
-LINK ?= shared
+override LINK := shared
 SANITIZER_FLAGS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 endif
 O ?= build
 PROGRAM ?= probe
-LINK ?= static
+LINK ?= shared
 
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
-WERROR ?= -Werror
 
 PACKAGES := glib-2.0 libdw libelf libbpf libtraceevent json-c libzstd liblzma libdeflate
 # Each asks pkg-config once, on first use, so that `make test` can install the packages first.
@@ -39,15 +38,22 @@ OBJECTS := $(patsubst %.c,$(O)/%.o,$(CMD_SOURCES) $(LIB_SOURCES) $(UNIT_SOURCES)
 	$(wildcard tests/fuzz/*.c))
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(O)/%)
 LIBRARY := $(O)/libprobe.a
+LINK_STAMP := $(O)/linked-$(subst /,-,$(PROGRAM))
 
 .PHONY: all unit-tests fixtures clean
 .DELETE_ON_ERROR:
 
 all: $(PROGRAM)
 
-$(PROGRAM): $(CMD_SOURCES:%.c=$(O)/%.o) $(LIBRARY)
+$(PROGRAM): $(CMD_SOURCES:%.c=$(O)/%.o) $(LIBRARY) $(LINK_STAMP).$(LINK)
 	@echo '  LINK  $@'
-	@$(CC) $(ALL_LDFLAGS) -o $@ $^ $(ALL_LDLIBS)
+	@$(CC) $(ALL_LDFLAGS) -o $@ $(filter %.o %.a,$^) $(ALL_LDLIBS)
+
+# Has the program linked again when $(LINK) changes.
+$(LINK_STAMP).$(LINK):
+	@mkdir -p $(@D)
+	@$(RM) $(LINK_STAMP).*
+	@touch $@
 
 $(LIBRARY): $(LIB_SOURCES:%.c=$(O)/%.o)
 	@$(RM) $@

@@ -1,4 +1,4 @@
-# make install, uninstall, deb and man.
+# make install, uninstall, deb, portable and man.
 
 prefix ?= /usr/local
 bindir ?= $(prefix)/bin
@@ -11,7 +11,7 @@ INSTALL ?= install
 
 EXAMPLES := $(wildcard Documentation/examples/*.c)
 
-.PHONY: install uninstall deb man lint-man
+.PHONY: install uninstall deb portable man lint-man
 
 # The page is installed as probe.1, since perf has a perf-probe.1 of its own.
 install: $(PROGRAM)
@@ -36,6 +36,12 @@ deb: $(PROGRAM)
 	@$(MAKE) -s install LINK=shared PROGRAM=$(O)/deb/probe DESTDIR=$(O)/deb/debian/probe \
 		prefix=/usr zshdir=/usr/share/zsh/vendor-completions
 	@packaging/build-deb $(O)/deb '$(DEB)'
+
+# Leaves a copy with all its libraries, for a machine on which nothing can be installed.
+PORTABLE_ARCHIVE ?= probe-portable.tar.gz
+portable: $(LIBRARY) $(CMD_SOURCES:%.c=$(O)/%.o)
+	@$(MAKE) -s all LINK=shared PROGRAM=$(O)/probe-shared
+	@packaging/build-portable $(O)/probe-shared '$(PORTABLE_ARCHIVE)'
 
 # perf-probe.1 is committed, so that installing needs no generator.
 man:

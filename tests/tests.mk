@@ -1,9 +1,10 @@
-# The targets that install what they lack: test, demo, lint and probe-arm64.
+# The targets that install what they lack: test, demo, lint, probe-arm64 and probe-newest.
 # Each builds in a second make, which sees the newly installed libraries.
 
-.PHONY: test demo lint probe-arm64 lint-all lint-layers lint-format lint-tidy lint-scripts lint-python
+.PHONY: test demo lint probe-arm64 probe-newest lint-all lint-layers lint-format lint-tidy lint-scripts lint-python
 
-SUBMAKE_FLAGS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+# Guests and benchmarks start the program many times, which is quicker with its libraries linked in.
+SUBMAKE_FLAGS = --no-print-directory LINK=static $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 ARM64_TESTS = $(shell grep -ls '^. guests:.*arm64' tests/live/*.bats </dev/null)
 
 # TESTS holds arguments for tests/run, such as the files to run.
@@ -29,6 +30,14 @@ probe-arm64:
 	PKG_CONFIG_LIBDIR=$$sysroot/usr/lib/aarch64-linux-gnu/pkgconfig:$$sysroot/usr/share/pkgconfig \
 	$(MAKE) $(SUBMAKE_FLAGS) all O=build/arm64 PROGRAM=build/arm64/probe SANITIZE= \
 		CC="aarch64-linux-gnu-gcc --sysroot=$$sysroot" AR=aarch64-linux-gnu-ar
+
+# Builds with the compilers and libraries of Debian unstable, and leaves build/newest/probe/probe.
+probe-newest:
+	@tests/setup/in-unstable make -s -j$$(nproc) all WERROR=$(WERROR) CC=clang CFLAGS=-O0 \
+		O=build/newest/clang PROGRAM=build/newest/clang/probe
+	@tests/setup/in-unstable make -s -j$$(nproc) portable WERROR=$(WERROR) CFLAGS=-O2 \
+		O=build/newest/gcc PORTABLE_ARCHIVE=build/newest/probe.tar.gz
+	@tar -xf build/newest/probe.tar.gz -C build/newest
 
 # LINT narrows the check to some files or folders.
 LINT = $(wildcard arch bench cmd util tests .ci Documentation contrib packaging)

@@ -4,21 +4,33 @@
 # Modules whose debug files are kept. All of them together would take 5 GB a kernel.
 debug_modules=(pcspkr loop i915 xfs ext4 dummy)
 
-# Points apt at package lists of our own for the architecture $1, in the current folder. That
-# needs no root, leaves the host's architectures alone, and never meets a stale list.
+# apt_open ARCHITECTURE [SUITE...]: points apt at package lists of our own, in the current folder.
+# That needs no root, leaves the host's architectures alone, and never meets a stale list. Suites
+# take the place of the host's, come from the same archive, and the first is preferred.
 apt_open() {
+	local archive suite
 	mkdir -p apt/lists/partial apt/archives/partial
 	touch apt/status
 	apt_options=(-qq -o "APT::Architecture=$1" -o "APT::Architectures=$1"
 		-o "Dir::State=$PWD/apt" -o "Dir::State::status=$PWD/apt/status"
 		-o "Dir::Cache=$PWD/apt" -o "APT::Sandbox::User=$(id -un)" -o Debug::NoLocking=1)
+	if (($# > 1)); then
+		# shellcheck disable=SC2016 # apt expands this
+		archive=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' \
+			'Release: bookworm' 'Identifier: Packages' | sed -n 1p)
+		for suite in "${@:2}"; do
+			echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $archive $suite main"
+		done >apt/sources.list
+		apt_options+=(-o "Dir::Etc::sourcelist=$PWD/apt/sources.list" -o Dir::Etc::sourceparts=-)
+	fi
 	# One unreachable source must not stop the others from serving.
 	apt-get "${apt_options[@]}" update || true
+	(($# == 1)) || apt_options+=(-o "APT::Default-Release=$2")
 }
 
-# Prints the versioned package that the kernel metapackage $1 stands for.
-apt_kernel_package() {
-	apt-cache "${apt_options[@]}" -q=0 depends "$1" | awk '/Depends: linux-image/ { print $2 }' | grep .
+# apt_dependencies PACKAGE REGEX: prints those that match, and fails if none does.
+apt_dependencies() {
+	apt-cache "${apt_options[@]}" -q=0 depends "$1" | awk '/Depends:/ { print $2 }' | grep -E "$2"
 }
 
 # unpack PACKAGE FOLDER [PATTERN...]
@@ -49,9 +61,11 @@ link_build_ids() {
 
 # Completes the kernel root in $out, for the release $1.
 finish_kernel_root() {
-	link_build_ids
+	if [[ -d $out/usr/lib/debug ]]; then
+		link_build_ids
+		ln -s "usr/lib/debug/boot/vmlinux-$1" "$out/vmlinux"
+	fi
 	echo "$1" >"$out/release"
-	ln -s "usr/lib/debug/boot/vmlinux-$1" "$out/vmlinux"
 	PATH=$PATH:/usr/sbin depmod -b "$out" "$1"
 }
 
@@ -60,7 +74,7 @@ debian_kernel() {
 	local package kept
 	"$setup/install" guest
 	apt_open "$1"
-	package=$(apt_kernel_package "$2")
+	package=$(apt_dependencies "$2" ^linux-image)
 	merge_usr lib
 	unpack "$package" "$out"
 
@@ -73,6 +87,23 @@ debian_kernel() {
 	finish_kernel_root "${package#linux-image-}"
 }
 
+# debian_kernel_of SUITE...: the kernel of another release, without its debug files.
+debian_kernel_of() {
+	local package part release
+	"$setup/install" guest
+	apt_open amd64 "$@"
+	package=$(apt_dependencies linux-image-amd64 '^linux-image-[0-9]')
+	release=${package#linux-image-}
+	merge_usr lib
+	for part in "$package" $(apt_dependencies "$package" '^linux-(base|binary|modules)-[0-9]'); do
+		unpack "$part" "$out"
+	done
+	# Newer packages leave this copy to their scripts.
+	[[ -e $out/boot/vmlinuz-$release ]] ||
+		install -D "$out/usr/lib/modules/$release/vmlinuz" "$out/boot/vmlinuz-$release"
+	finish_kernel_root "$release"
+}
+
 debian_linux_source() {
 	"$setup/install" guest
 	apt_open amd64
@@ -80,16 +111,33 @@ debian_linux_source() {
 	tar -x -I 'xz -T0' -f usr/src/linux-source-6.12.tar.xz -C "$out" --strip-components=1 --no-same-owner
 }
 
-# debian_userland ARCHITECTURE: the guest's programs and the libraries that probe is built against.
-debian_userland() {
-	local packages package link
-	mapfile -t packages < <(grep -h -- '-dev$' "$setup/build.packages"; cat "$setup/userland.packages")
-	apt_open "$1"
-	apt-get "${apt_options[@]}" install -y --download-only --no-install-recommends "${packages[@]}"
+# unpack_system PACKAGE...: with all that they depend on.
+unpack_system() {
+	local package
+	apt-get "${apt_options[@]}" install -y --download-only --no-install-recommends "$@"
 	merge_usr bin sbin lib
 	for package in apt/archives/*.deb; do
 		dpkg-deb --fsys-tarfile "$package" | tar -x -C "$out" --keep-directory-symlink --no-same-owner
 	done
+}
+
+# A root in which to build with the newest compilers and libraries.
+debian_unstable() {
+	local packages
+	mapfile -t packages < <(cat "$setup"/{build,unstable}.packages)
+	apt_open amd64 sid
+	merge_usr lib64
+	unpack_system "${packages[@]}"
+	ln -s gcc "$out/usr/bin/cc"
+	mkdir -p "$out"/{dev,mnt,proc,tmp}
+}
+
+# debian_userland ARCHITECTURE: the guest's programs and the libraries that probe is built against.
+debian_userland() {
+	local packages link
+	mapfile -t packages < <(grep -h -- '-dev$' "$setup/build.packages"; cat "$setup/userland.packages")
+	apt_open "$1"
+	unpack_system "${packages[@]}"
 	ln -s mawk "$out/usr/bin/awk"
 	# A cross linker would follow absolute links out of the sysroot.
 	while read -r link; do

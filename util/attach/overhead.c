@@ -5,6 +5,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "util/base/file.h"
 #include "util/perf/ring.h"
 
 enum {
@@ -102,7 +103,7 @@ static int open_own_uprobe(void)
 	dl_iterate_phdr(find_offset, &place);
 	return perf_event__open(
 		&(struct perf_event_attr){ strtoul(type, NULL, 10), sizeof(struct perf_event_attr),
-					   .uprobe_path = (uintptr_t) "/proc/self/exe",
+					   .uprobe_path = (uintptr_t)program__own_path(),
 					   .probe_offset = place },
 		0, -1);
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <link.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -39,9 +40,15 @@ bool path__is_same_file(const char *a, const char *b)
 	return !stat(a, &status) && has_status(b, &status);
 }
 
+/* If the loader was run with the program as its argument, the kernel knows only the loader. */
+const char *program__own_path(void)
+{
+	return getauxval(AT_BASE) ? "/proc/self/exe" : program_invocation_name;
+}
+
 static int is_object(struct dl_phdr_info *object, size_t size G_GNUC_UNUSED, void *status)
 {
-	return has_status(*object->dlpi_name ? object->dlpi_name : "/proc/self/exe", status);
+	return has_status(*object->dlpi_name ? object->dlpi_name : program__own_path(), status);
 }
 
 bool path__is_loaded(const char *path)

@@ -12,6 +12,7 @@
 must_check struct error *fd__read_all(int fd, const char *name, size_t limit, GString *out);
 
 bool path__is_same_file(const char *a, const char *b);
+const char *program__own_path(void);
 /* Whether @path is this program or one of its libraries. */
 bool path__is_loaded(const char *path);
 /* Whether the process @pid is known to be in another mount namespace. */

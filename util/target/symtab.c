@@ -6,7 +6,11 @@
 #include "util/target/symtab.h"
 
 #include <gelf.h>
+#if __has_include(<libiberty/demangle.h>)
 #include <libiberty/demangle.h>
+#else
+#include <demangle.h> /* Fedora */
+#endif
 #include <string.h>
 
 #include "util/base/array.h"
