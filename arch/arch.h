@@ -39,14 +39,24 @@ struct formed_address {
 	uint64_t offset;
 };
 
+/* A load from an array at @offset, or at a register, as a switch reads its jump table. */
+struct indexed_load {
+	uint8_t size; /* of an element; 0 for any other instruction */
+	int8_t base; /* a register, or -1 */
+	int32_t offset;
+};
+
 struct instruction {
 	uint64_t address;
 	uint64_t destination; /* of a direct call, jump or branch; 0 for an indirect one */
 	struct formed_address formed;
 	uint64_t written; /* a bit for each register that it changes */
 	uint64_t read; /* and for each that it names as a source; a few rare ones are missed */
+	struct indexed_load indexed;
 	enum flow flow;
+	uint16_t case_count; /* on arm64, one more than the constant that it compares with, or 0 */
 	uint8_t length;
+	bool extends_sign; /* on arm64, it adds a narrow signed register, or loads a signed word */
 	bool writes_memory;
 	bool is_padding; /* a no-op or an endbr or BTI */
 	bool takes_uprobe; /* the kernel would accept a uprobe here, and it would fire */

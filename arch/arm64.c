@@ -211,6 +211,21 @@ static struct formed_address decode_formed(uint32_t word, uint64_t address)
 	return (struct formed_address){ FORMS_NOTHING };
 }
 
+/* The instructions that a switch is made of. */
+static void decode_switch_step(uint32_t word, struct instruction *instruction)
+{
+	if ((word & 0x3f200c00) == 0x38200800 &&
+	    word & (BIT(22) | BIT(23))) { /* LDR, by register */
+		instruction->indexed =
+			(struct indexed_load){ 1 << (word >> 30), (int8_t)((word >> 5) & 31) };
+		instruction->extends_sign = word & BIT(23);
+	} else if ((word & 0xffe00000) == 0x8b200000) { /* ADD, with an extension */
+		instruction->extends_sign = word & BIT(15);
+	} else if ((word & 0x7fc0001f) == 0x7100001f) { /* CMP */
+		instruction->case_count = ((word >> 10) & 0xfff) + 1;
+	}
+}
+
 static uint32_t word_at(const uint8_t *code)
 {
 	uint32_t word;
@@ -260,6 +275,7 @@ static bool decode(const uint8_t *code, size_t size, uint64_t address, struct in
 	} else if (!decode_branch(word, ret)) {
 		decode_arithmetic(word, ret);
 	}
+	decode_switch_step(word, ret);
 	ret->takes_uprobe = ret->takes_uprobe && !precedes_exclusive_store(code, size);
 	return true;
 }

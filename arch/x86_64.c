@@ -129,6 +129,11 @@ static void note_operand(const ZydisDecodedOperand *operand, bool moves,
 			(struct formed_address){ FORMS_NUMBER, .offset = operand->imm.value.u };
 	} else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
 		instruction->writes_memory |= is_written;
+		if (operand->mem.index && operand->mem.type == ZYDIS_MEMOP_TYPE_MEM && !is_written)
+			instruction->indexed =
+				(struct indexed_load){ operand->size / 8,
+						       (int8_t)number_of(operand->mem.base),
+						       (int32_t)operand->mem.disp.value };
 		if (operand->mem.base == ZYDIS_REGISTER_RIP)
 			instruction->formed = (struct formed_address){
 				operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN ? FORMS_ADDRESS

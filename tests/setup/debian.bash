@@ -19,7 +19,7 @@ apt_open() {
 		archive=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' \
 			'Release: bookworm' 'Identifier: Packages' | sed -n 1p)
 		for suite in "${@:2}"; do
-			echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $archive $suite main"
+			echo "${apt_type:-deb} [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $archive $suite main"
 		done >apt/sources.list
 		apt_options+=(-o "Dir::Etc::sourcelist=$PWD/apt/sources.list" -o Dir::Etc::sourceparts=-)
 	fi
@@ -109,6 +109,13 @@ debian_linux_source() {
 	apt_open amd64
 	unpack linux-source-6.12 . '*/linux-source-6.12.tar.xz'
 	tar -x -I 'xz -T0' -f usr/src/linux-source-6.12.tar.xz -C "$out" --strip-components=1 --no-same-owner
+}
+
+# debian_source PACKAGE
+debian_source() {
+	apt_type=deb-src apt_open amd64 bookworm
+	apt-get "${apt_options[@]}" source --download-only "$1"
+	tar -x -f ./*.orig.tar.*[z2] -C "$out" --strip-components=1 --no-same-owner
 }
 
 # unpack_system PACKAGE...: with all that they depend on.

@@ -13,8 +13,9 @@ struct resolver *resolver__new(struct target *target, const struct resolve_optio
 	return arena__struct(scratch, resolver, target, identity, identity->arch, options, arena,
 			     scratch, .in_kernel = identity->kind != TARGET_BINARY,
 			     .is_offline = options->only_prints && !identity->is_running,
-			     .bodies = arena__table(scratch), .tail_nodes = arena__table(scratch),
-			     .types = arena__table(scratch),
+			     .bodies = arena__table(scratch), .cfgs = arena__table(scratch),
+			     .returning = arena__table(scratch),
+			     .tail_nodes = arena__table(scratch), .types = arena__table(scratch),
 			     .definitions = arena__text_table(scratch));
 }
 

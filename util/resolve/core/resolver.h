@@ -25,6 +25,8 @@ struct resolver {
 	const Dwarf_CU *latest_unit; /* whose language was asked for */
 	bool latest_unit_is_go;
 	GHashTable *bodies; /* decoded functions, by their entry */
+	GHashTable *cfgs; /* by body */
+	GHashTable *returning; /* by a function's address, whether it can return; see noreturn.c */
 	GHashTable *tail_nodes; /* by body; see tail_calls.c */
 	GHashTable *types; /* the plan's types, by where they are described */
 	GHashTable *definitions; /* entries that took a search of all units, by name */
