@@ -23,7 +23,8 @@ STATIC_PACKAGE_LIBS = $(filter-out -lm,$(shell $(PKG_CONFIG) --static --libs $(P
 
 WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wformat=2 -Wundef \
 	-Wwrite-strings -Wno-missing-field-initializers $(WERROR)
-ALL_CPPFLAGS = -std=gnu17 -D_GNU_SOURCE -I. $(PACKAGE_CPPFLAGS) $(CPPFLAGS)
+ALL_CPPFLAGS = -std=gnu17 -D_GNU_SOURCE -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74 -I. \
+	$(PACKAGE_CPPFLAGS) $(CPPFLAGS)
 ALL_CFLAGS = $(WARNINGS) $(SANITIZER_FLAGS) $(CFLAGS)
 ALL_LDFLAGS = -Wl,--as-needed $(SANITIZER_FLAGS) $(LDFLAGS)
 # Loading a dozen libraries would take a third of a small lookup's time and memory.

@@ -449,7 +449,7 @@ void existing_set__count_traps(const struct existing_set *set, struct trap_count
 
 	ptr_array_for_each (const struct existing, existing, set->all) {
 		if (existing->format && existing->format->is_probe)
-			g_hash_table_add(probes, strchr(existing->name, ':') + 1);
+			g_hash_table_add(probes, (char *)strchr(existing->name, ':') + 1);
 		else if (existing->evsel)
 			counts->kernel += evsel__count(existing->evsel);
 	}

@@ -143,7 +143,7 @@ static struct error *setting__parse(struct setting *setting, struct arena *arena
 	const char *value = cut_at(strchr(key, '=')), *indexes = cut_at(strchr(key, '['));
 	const char *name = key;
 	const bool has_prefix = take_word(&name, "maps.") || take_word(&name, "map:");
-	const char *option = cut_at(strrchr(name, '.'));
+	const char *option = cut_at(strrchr(key + (name - key), '.'));
 
 	if (!has_prefix || !option)
 		return bad_setting("Invalid config option.\n" FORMS);

@@ -125,7 +125,8 @@ static struct error *perf_writer__write_head(struct perf_writer *writer,
 {
 	g_autoptr(GString) head = g_string_new(NULL);
 
-	writer->header = (struct file_header){ PERF_FILE_MAGIC, .size = sizeof(writer->header) };
+	writer->header = (struct file_header){ .size = sizeof(writer->header) };
+	memcpy(writer->header.magic, PERF_FILE_MAGIC, sizeof(writer->header.magic));
 	g_string_set_size(head, sizeof(writer->header));
 	perf_writer__put_events(writer, header->attrs, head);
 	perf_writer__put_features(writer, header, head);
