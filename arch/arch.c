@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-static const struct arch *const arches[] = { &arch_x86_64, &arch_arm64 };
+static const struct arch *const arches[] = { &arch_x86_64, &arch_i386, &arch_arm64 };
 
 const struct arch *arch__for_elf(unsigned int elf_machine)
 {
@@ -21,7 +21,7 @@ const struct arch *arch__of_running_kernel(void)
 	if (uname(&system))
 		return NULL;
 	for (size_t i = 0; i < G_N_ELEMENTS(arches); i++)
-		if (!strcmp(arches[i]->uname_machine, system.machine))
+		if (!g_strcmp0(arches[i]->uname_machine, system.machine))
 			return arches[i];
 	return NULL;
 }

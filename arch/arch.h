@@ -25,7 +25,7 @@ enum flow {
 	FLOW_TRAP,
 };
 
-/* An address that an instruction spells out: @offset, plus a page in register @base. */
+/* An address that an instruction spells out: @offset, plus a page or the GOT in register @base. */
 struct formed_address {
 	enum {
 		FORMS_NOTHING,
@@ -57,6 +57,7 @@ struct instruction {
 	uint16_t case_count; /* on arm64, one more than the constant that it compares with, or 0 */
 	uint8_t length;
 	bool extends_sign; /* on arm64, it adds a narrow signed register, or loads a signed word */
+	uint16_t popped; /* bytes of arguments that a return takes off the stack */
 	bool writes_memory;
 	bool is_padding; /* a no-op or an endbr or BTI */
 	bool takes_uprobe; /* the kernel would accept a uprobe here, and it would fire */
@@ -96,6 +97,7 @@ struct reference_visitor {
 	uint64_t first, last;
 	bool (*visit)(const struct reference *reference, void *context);
 	void *context;
+	uint64_t got; /* where code counts from the GOT, its address */
 };
 
 static inline bool reference_visitor__offer(const struct reference_visitor *visitor,
@@ -174,8 +176,11 @@ struct tls_traits {
 
 struct arch {
 	const char *name;
-	const char *uname_machine;
+	const char
+		*uname_machine; /* NULL if only its programs are supported, and not its kernels */
+	const struct arch *compat; /* whose 32-bit programs its kernels also run, or NULL */
 	const char *triplet; /* that names the folders of libraries */
+	uint8_t word_size; /* of a pointer, a register and a slot on the stack */
 	uint16_t ld_cache_flags; /* of its libraries in /etc/ld.so.cache */
 	uint16_t elf_machine;
 	uint16_t irelative; /* the relocation that calls an IFUNC's resolver */
@@ -192,7 +197,10 @@ struct arch {
 	uint8_t largest_in_registers; /* the size of a struct that is passed or returned so */
 	struct register_list go_arguments;
 	uint8_t go_float_registers;
-	uint8_t goroutine; /* the register in which Go keeps its g */
+	uint8_t goroutine; /* the register in which Go keeps its g, if it has @go_arguments */
+	bool local_calls_vary; /* compilers pass a local function's arguments as they like */
+	bool counts_from_got; /* position-independent code has the GOT's address in a register */
+	struct register_list pushed_by_vdso; /* around a system call, from the stack pointer up */
 	bool large_structs_on_stack; /* and a large result takes the first argument register */
 	uint64_t callee_saved; /* a bit for each register that a call keeps */
 	uint64_t signature_bits; /* of a return address, which may hold a signature */
@@ -210,9 +218,9 @@ struct arch {
 	enum stack_write (*stack_write)(const uint8_t *code, size_t size);
 };
 
-extern const struct arch arch_x86_64, arch_arm64;
+extern const struct arch arch_x86_64, arch_i386, arch_arm64;
 
-#define ARCH_NAMES "x86-64 and arm64"
+#define ARCH_NAMES "x86-64, arm64 and 32-bit x86 programs"
 
 /* Each returns NULL for a CPU without a table. */
 const struct arch *arch__for_elf(unsigned int elf_machine);

@@ -459,6 +459,7 @@ const struct arch arch_arm64 = {
 	.uname_machine = "aarch64",
 	.triplet = "aarch64-linux-gnu",
 	.ld_cache_flags = 0xa03,
+	.word_size = 8,
 	.elf_machine = EM_AARCH64,
 	.irelative = R_AARCH64_IRELATIVE,
 	.data_relocations = data_relocations,

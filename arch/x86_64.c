@@ -1,11 +1,10 @@
 /* x86-64, with the System V ABI. Zydis decodes the instructions. */
-#include <Zydis/Zydis.h>
 #include <elf.h>
 #include <glib.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "arch/arch.h"
+#include "arch/x86.h"
 
 enum {
 	AX,
@@ -168,28 +167,44 @@ static uint64_t registers_read(const ZydisDecodedInstruction *decoded,
 	return read;
 }
 
-static bool decode(const uint8_t *code, size_t size, uint64_t address, struct instruction *ret)
+bool x86__decode(bool is_64_bit, const uint8_t *code, size_t size, struct x86_decoded *ret)
 {
-	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-	ZydisDecodedInstruction decoded;
 	ZydisDecoder decoder;
 
-	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-	if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, code, size, &decoded, operands)))
-		return false;
+	ZydisDecoderInit(&decoder,
+			 is_64_bit ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LONG_COMPAT_32,
+			 is_64_bit ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
+	return ZYAN_SUCCESS(
+		ZydisDecoderDecodeFull(&decoder, code, size, &ret->instruction, ret->operands));
+}
+
+void x86__describe(const struct x86_decoded *x86, uint64_t address, struct instruction *ret)
+{
+	const ZydisDecodedInstruction *decoded = &x86->instruction;
+	const ZydisDecodedOperand *operands = x86->operands;
+
 	*ret = (struct instruction){
 		.address = address,
-		.length = decoded.length,
-		.flow = flow_of(&decoded),
-		.read = registers_read(&decoded, operands),
-		.is_padding = decoded.mnemonic == ZYDIS_MNEMONIC_NOP ||
-			      decoded.mnemonic == ZYDIS_MNEMONIC_ENDBR64,
-		.takes_uprobe = takes_uprobe(&decoded),
+		.length = decoded->length,
+		.flow = flow_of(decoded),
+		.read = registers_read(decoded, operands),
+		.is_padding = decoded->mnemonic == ZYDIS_MNEMONIC_NOP ||
+			      decoded->mnemonic == ZYDIS_MNEMONIC_ENDBR64,
+		.takes_uprobe = takes_uprobe(decoded),
 		/* From Linux 6.18 until a later fix, any no-op as long as a call. */
-		.spoils_red_zone = decoded.mnemonic == ZYDIS_MNEMONIC_NOP && decoded.length == 5,
+		.spoils_red_zone = decoded->mnemonic == ZYDIS_MNEMONIC_NOP && decoded->length == 5,
 	};
-	for (unsigned int i = 0; i < decoded.operand_count; i++)
-		note_operand(&operands[i], decoded.mnemonic == ZYDIS_MNEMONIC_MOV, ret);
+	for (unsigned int i = 0; i < decoded->operand_count; i++)
+		note_operand(&operands[i], decoded->mnemonic == ZYDIS_MNEMONIC_MOV, ret);
+}
+
+static bool decode(const uint8_t *code, size_t size, uint64_t address, struct instruction *ret)
+{
+	struct x86_decoded decoded;
+
+	if (!x86__decode(true, code, size, &decoded))
+		return false;
+	x86__describe(&decoded, address, ret);
 	return true;
 }
 
@@ -392,6 +407,8 @@ const struct arch arch_x86_64 = {
 	.uname_machine = "x86_64",
 	.triplet = "x86_64-linux-gnu",
 	.ld_cache_flags = 0x303,
+	.word_size = 8,
+	.compat = &arch_i386,
 	.elf_machine = EM_X86_64,
 	.irelative = R_X86_64_IRELATIVE,
 	.tls = { "fsbase", "ld-linux-x86-64.so.2", R_X86_64_TPOFF64, R_X86_64_DTPMOD64 },

@@ -1,4 +1,5 @@
-# Lookups in the files of arm64, and refusals of other CPUs. tests/live/arm64.bats makes them fire.
+# Lookups in the files of arm64 and 32-bit x86, and refusals of other CPUs. tests/live makes them fire.
+# shellcheck disable=SC2016 # these dollars are probe's
 load ../lib/common
 
 setup() {
@@ -60,15 +61,28 @@ r:probe/do_sys_openat2__return do_sys_openat2+0"
 		'p:probe/lo_ioctl loop:lo_ioctl+0 cmd=%x2:x32'
 }
 
-@test "32-bit x86 and other CPUs are refused by every action" {
+@test "i386: arguments come from the stack, after the address of a result" {
+	assert_equal "$(arguments_of i386 'ten a j $arg2 $stack3')" 'a=+4(%sp):s32 j=+40(%sp):s32 arg3=+8(%sp):x32 arg4=+12(%sp):x32'
+	assert_equal "$(arguments_of i386 'by_value pair.right last')" 'right=+12(%sp):s32 last=+32(%sp):s32'
+	assert_contains "$("$PROBE" -x ./i386-O0 -V weigh:4)" $'long int\tarea'
+	assert_matches "$("$PROBE" -x ./i386-clang -L weigh)" $'\n +4 +\tsink = area;'
+}
+
+@test "i386: what would give a wrong value is refused, and a thunk keeps its return address" {
+	run ! "$PROBE" -x ./i386 -D 'weigh item->id'
+	assert_contains "$output" 'cannot follow a 32-bit pointer'
+	run ! "$PROBE" -x ./narrow-i386 -D 'local $arg1'
+	assert_contains "$output" 'in registers'
+	assert_matches "$("$PROBE" -x ./i386 -D __x86.get_pc_thunk.bx%return --return-probes)" '^p:'
+	run ! "$PROBE" -k ./i386 -D main
+}
+
+@test "other CPUs are refused by every action" {
 	local action
 	for action in -F -D -V -L '--trace -a'; do
 		# shellcheck disable=SC2086 # the last has two words
-		run ! "$PROBE" -x ./i386.o $action main
-		assert_contains "$output" 'is a 32-bit file. Only 64-bit x86-64 and arm64 are supported.'
-		# shellcheck disable=SC2086
 		run ! "$PROBE" -x ./riscv64.o $action main
-		assert_contains "$output" 'is for another CPU. Only x86-64 and arm64 are supported.'
+		assert_contains "$output" 'is for another CPU. Only x86-64, arm64 and 32-bit x86 programs are supported.'
 	done
 }
 

@@ -80,7 +80,7 @@ refuses() {
 	head -c 3000 app >short
 	objcopy --only-keep-debug app app.debug
 	echo 'int work;' | gcc -c -xc - -o object
-	echo 'int work;' | gcc -m32 -c -xc - -o i386
+	echo 'int work;' | gcc -mx32 -c -xc - -o x32
 	echo 'int work;' | clang --target=riscv64 -c -xc - -o riscv
 	refuses -x ./fifo 'is a special file'
 	refuses -x /usr 'is a directory'
@@ -89,7 +89,7 @@ refuses() {
 	refuses -x ./short 'is damaged: it is cut off'
 	refuses -x ./app.debug 'holds only debug data'
 	refuses -x ./object 'is an object file'
-	refuses -x ./i386 'is a 32-bit file'
+	refuses -x ./x32 'is for x86-64 with 32-bit pointers'
 	refuses -x ./riscv 'is for another CPU'
 	refuses -m ./app 'is not a kernel module'
 	refuses -k ./object 'is not a kernel image'

@@ -96,7 +96,7 @@ static void fuzz_condition(const struct fuzz_input *input)
 /* An SDT operand, or machine code. */
 static void fuzz_operand(const struct fuzz_input *input)
 {
-	static const struct arch *const arches[] = { &arch_x86_64, &arch_arm64 };
+	static const struct arch *const arches[] = { &arch_x86_64, &arch_i386, &arch_arm64 };
 	struct instruction instruction;
 	struct operand operand;
 

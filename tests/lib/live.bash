@@ -7,7 +7,7 @@ export ERR=$BATS_TEST_TMPDIR/err
 # The ways that this guest has: user_ways for programs, kernel_ways for function entries.
 user_ways() {
 	case $GUEST in
-	6.1) echo stacked single ;;
+	5.10 | 6.1) echo stacked single ;;
 	multi) echo multi link stacked single ;;
 	*) echo link stacked single ;;
 	esac
@@ -15,7 +15,7 @@ user_ways() {
 
 kernel_ways() {
 	case $GUEST in
-	6.1) echo stacked single ;;
+	5.10 | 6.1) echo stacked single ;;
 	multi) echo multi stacked single ;;
 	*) echo link stacked single ;;
 	esac
@@ -26,7 +26,12 @@ start_probe() {
 	: >"$ERR"
 	"$PROBE" "$@" >"$OUT" 2>"$ERR" 3>&- &
 	probe_pid=$!
-	wait_for_line "$ERR" '^Attached'
+	wait_until has_attached_or_ended
+	PATIENCE=0 wait_for_line "$ERR" '^Attached'
+}
+
+has_attached_or_ended() {
+	[[ $'\n'$(<"$ERR") == *$'\nAttached'* || ! -e /proc/$probe_pid ]]
 }
 
 # stop_probe [SIGNAL]

@@ -381,9 +381,9 @@ void compiler__next_pointer(const struct compiler *compiler, const struct fetch 
 	}
 	compiler__number(compiler, fetch, fault);
 	code__load(code, R1, index, 8);
-	code__alu(code, R1, BPF_LSH, 3);
+	code__alu(code, R1, BPF_MUL, fetch->size);
 	code__alu_reg(code, R0, BPF_ADD, R1);
-	dereference(compiler, reader_of(compiler, fetch), 0, 8, fault);
+	dereference(compiler, reader_of(compiler, fetch), 0, fetch->size, fault);
 	if (!fetch->right)
 		code__if(code, R0, BPF_JEQ, 0, end);
 }

@@ -45,6 +45,7 @@ struct raw_stack {
 	size_t chain_length;
 	uint64_t register_mask; /* PERF_SAMPLE_REGS_USER: a value per set bit */
 	const uint64_t *registers;
+	bool is_32_bit; /* the task */
 	const uint8_t *memory; /* PERF_SAMPLE_STACK_USER, from the stack pointer up */
 	size_t memory_size;
 };

@@ -188,6 +188,13 @@ void ring__exit(struct ring *ring)
 	*ring = (struct ring){ .fd = -1 };
 }
 
+static void ring__copy(const struct ring *ring, size_t offset, void *to, size_t size)
+{
+	const size_t first = MIN(size, ring->size - offset);
+
+	memcpy(mempcpy(to, ring->data + offset, first), ring->data, size - first);
+}
+
 static void ring__peek(struct ring *ring, const struct perf_event_attr *attr)
 {
 	const size_t offset = ring->tail & (ring->size - 1), to_end = ring->size - offset;
@@ -197,9 +204,13 @@ static void ring__peek(struct ring *ring, const struct perf_event_attr *attr)
 		ring->record = NULL;
 		return;
 	}
-	if (record->size > to_end) {
-		ring->unwrapped = g_realloc(ring->unwrapped, record->size);
-		memcpy(mempcpy(ring->unwrapped, record, to_end), ring->data, record->size - to_end);
+	/* The stack of a 32-bit task can give a sample a size that is no multiple of 8. */
+	if (offset % sizeof(uint64_t) || record->size > to_end) {
+		struct perf_event_header header;
+
+		ring__copy(ring, offset, &header, sizeof(header));
+		ring->unwrapped = g_realloc(ring->unwrapped, header.size);
+		ring__copy(ring, offset, ring->unwrapped, header.size);
 		record = ring->unwrapped;
 	}
 	ring->record = record;

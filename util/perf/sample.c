@@ -82,8 +82,11 @@ static inline void read_raw(struct cursor *in, struct sample *sample)
 
 static void read_registers(struct cursor *in, uint64_t mask, struct raw_stack *stack)
 {
-	if (cursor__number(in, 8) == PERF_SAMPLE_REGS_ABI_NONE)
+	const uint64_t abi = cursor__number(in, 8);
+
+	if (abi == PERF_SAMPLE_REGS_ABI_NONE)
 		return;
+	stack->is_32_bit = abi == PERF_SAMPLE_REGS_ABI_32;
 	stack->register_mask = mask;
 	stack->registers = take_words(in, count_bits(mask));
 }

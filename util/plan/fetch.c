@@ -167,7 +167,9 @@ bool fetch__is_read(const struct fetch *fetch)
 bool fetch__computes_address(const struct fetch *fetch)
 {
 	return fetch &&
-	       ((fetch__is_read(fetch) && fetch->left->op >= FETCH_BITS) ||
+	       ((fetch__is_read(fetch) &&
+		 (fetch->left->op >= FETCH_BITS ||
+		  (fetch->left->op == FETCH_MEMORY && fetch->left->size != sizeof(uint64_t)))) ||
 		(fetch->op >= FETCH_TASK && fetch->op <= FETCH_TASK_WORD) ||
 		fetch__computes_address(fetch->left) || fetch__computes_address(fetch->right));
 }

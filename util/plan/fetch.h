@@ -15,7 +15,8 @@ enum fetch_op {
 	FETCH_BYTES, /* @size bytes at address @left + @number: a struct or an array */
 	/* @right elements of @size bytes at address @left + @number; none if @right is negative. */
 	FETCH_COUNTED,
-	/* The strings behind the pointers at @left + @number: @right, or else up to a NULL. */
+	/* The strings behind the pointers of @size bytes at @left + @number: @right, or else up to
+	 * a NULL. */
 	FETCH_STRINGS,
 	FETCH_COMM, /* the task's name, as a string */
 	FETCH_TEXT, /* the string @text */
@@ -108,7 +109,8 @@ bool fetch__has(const struct fetch *fetch, enum fetch_op op);
 /* Whether the node itself reads memory, and whether any in its tree does. */
 bool fetch__is_read(const struct fetch *fetch);
 bool fetch__reads_memory(const struct fetch *fetch);
-/* Whether it reads the task, or at an address that takes arithmetic. tracefs can do neither. */
+/* Whether it reads the task, or at an address that takes arithmetic or a narrow read, as tracefs
+ * cannot. */
 bool fetch__computes_address(const struct fetch *fetch);
 
 /* The number that a FETCH_BITS, FETCH_SWAP or binary @node gives for these operands. */

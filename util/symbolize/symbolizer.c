@@ -166,7 +166,10 @@ static void add_unwound(struct symbolizer *symbolizer, const struct hit *hit,
 
 static const struct arch *arch_of(const struct symbolizer *symbolizer, const struct hit *hit)
 {
-	return (hit->event->target ? hit->event->target->arch : NULL) ?: symbolizer->arch;
+	const struct arch *arch =
+		(hit->event->target ? hit->event->target->arch : NULL) ?: symbolizer->arch;
+
+	return arch && arch->compat && hit->raw_stack.is_32_bit ? arch->compat : arch;
 }
 
 static void add_user_frames(struct symbolizer *symbolizer, const struct hit *hit, bool in_kernel,

@@ -4,6 +4,7 @@
 #include <dwarf.h>
 #include <string.h>
 
+#include "util/base/cursor.h"
 #include "util/plan/fetch.h"
 
 enum {
@@ -48,11 +49,11 @@ static bool read_word(struct unwinder *unwinder, uint64_t address, uint64_t *ret
 	if (address < unwinder->memory_start)
 		return false;
 	if (offset > unwinder->raw->memory_size ||
-	    unwinder->raw->memory_size - offset < sizeof(*ret)) {
+	    unwinder->raw->memory_size - offset < unwinder->arch->word_size) {
 		unwinder->ran_out = true;
 		return false;
 	}
-	memcpy(ret, unwinder->raw->memory + offset, sizeof(*ret));
+	*ret = bytes__number(unwinder->raw->memory + offset, unwinder->arch->word_size);
 	return true;
 }
 
@@ -191,16 +192,34 @@ static bool step_from_entry(struct unwinder *unwinder, struct unwinder *caller)
 	return get_register(unwinder, unwinder->arch->link_register, &caller->pc);
 }
 
+/* The vDSO's stub for system calls shows by the registers that it has just pushed. */
+static bool step_from_vdso(struct unwinder *unwinder, struct unwinder *caller)
+{
+	const struct register_list *pushed = &unwinder->arch->pushed_by_vdso;
+	uint64_t at = unwinder__stack_pointer(unwinder), saved, now;
+
+	if (!pushed->count || unwinder->is_return)
+		return false;
+	for (size_t i = 0; i < pushed->count; i++, at += unwinder->arch->word_size)
+		if (!read_word(unwinder, at, &saved) ||
+		    !get_register(unwinder, pushed->numbers[i], &now) || saved != now)
+			return false;
+	caller->known = unwinder->known;
+	set_register(caller, unwinder->arch->stack_pointer, at + unwinder->arch->pushed_by_call);
+	return read_word(unwinder, at, &caller->pc);
+}
+
 static bool step_by_frame_pointer(struct unwinder *unwinder, struct unwinder *caller)
 {
+	const uint64_t word = unwinder->arch->word_size;
 	uint64_t frame, outer;
 
 	if (!get_register(unwinder, unwinder->arch->frame_pointer, &frame) ||
 	    frame - unwinder->memory_start >= unwinder->raw->memory_size ||
-	    !read_word(unwinder, frame, &outer) || !read_word(unwinder, frame + 8, &caller->pc))
+	    !read_word(unwinder, frame, &outer) || !read_word(unwinder, frame + word, &caller->pc))
 		return false;
 	set_register(caller, unwinder->arch->frame_pointer, outer);
-	set_register(caller, unwinder->arch->stack_pointer, frame + 16);
+	set_register(caller, unwinder->arch->stack_pointer, frame + 2 * word);
 	return true;
 }
 
@@ -216,7 +235,8 @@ bool unwinder__step(struct unwinder *unwinder, const struct resolved_ip *ip)
 	else if (ip->is_entry && !unwinder->is_return)
 		has_moved = step_from_entry(unwinder, &caller);
 	else
-		has_moved = step_by_frame_pointer(unwinder, &caller);
+		has_moved = step_from_vdso(unwinder, &caller) ||
+			    step_by_frame_pointer(unwinder, &caller);
 	/* Only a function that was interrupted can share its caller's stack pointer. */
 	if (!has_moved || !caller.pc ||
 	    (caller.is_return && unwinder__stack_pointer(&caller) <

@@ -67,6 +67,8 @@ struct got_slot {
 const GArray *target__got_slots(struct target *target);
 /* NULL if there is none at @address. */
 const struct got_slot *target__got_slot(struct target *target, uint64_t address);
+/* The address that position-independent code counts from, or 0 on a CPU where it needs none. */
+uint64_t target__got_base(struct target *target);
 
 /*
  * Appends a struct symbol, with only its name, address and kind, for each function that a binary

@@ -8,13 +8,14 @@
 #define NOTE_OWNER "stapsdt"
 #define NOTE_TYPE 3
 
-static bool read_marker(struct cursor in, const struct section *base, struct marker *marker)
+static bool read_marker(struct cursor in, size_t word, const struct section *base,
+			struct marker *marker)
 {
 	uint64_t linked_base, shift;
 
-	marker->address = cursor__number(&in, 8);
-	linked_base = cursor__number(&in, 8);
-	marker->semaphore = cursor__number(&in, 8);
+	marker->address = cursor__number(&in, word);
+	linked_base = cursor__number(&in, word);
+	marker->semaphore = cursor__number(&in, word);
 	marker->provider = cursor__string(&in);
 	marker->name = cursor__string(&in);
 	marker->operands = cursor__left(&in) ? cursor__string(&in) : "";
@@ -45,7 +46,8 @@ struct error *target__markers(struct target *target, GArray *markers)
 		if (note.n_type != NOTE_TYPE || note.n_namesz != sizeof(NOTE_OWNER) ||
 		    memcmp(bytes + owner, NOTE_OWNER, sizeof(NOTE_OWNER)))
 			continue;
-		if (!read_marker(cursor__over(bytes + body, note.n_descsz), base, &marker))
+		if (!read_marker(cursor__over(bytes + body, note.n_descsz), file->arch->word_size,
+				 base, &marker))
 			return elf_file__damaged(file, "an SDT note is cut off");
 		g_array_append_val(markers, marker);
 	}

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "util/base/array.h"
+#include "util/base/cursor.h"
 #include "util/target/image.h"
 #include "util/target/internal.h"
 #include "util/target/symbols.h"
@@ -84,6 +85,16 @@ const struct got_slot *target__got_slot(struct target *target, uint64_t address)
 	return slots->len ? bsearch(&(struct got_slot){ address }, slots->data, slots->len,
 				    sizeof(struct got_slot), got_slot__compare)
 			  : NULL;
+}
+
+uint64_t target__got_base(struct target *target)
+{
+	const struct section *got = target->identity.arch->counts_from_got
+					    ? elf_file__section(target->file, ".got.plt")
+						      ?: elf_file__section(target->file, ".got")
+					    : NULL;
+
+	return got ? got->header.sh_addr : 0;
 }
 
 bool target__address_slot(struct target *target, const char *name, uint64_t *ret)
@@ -193,9 +204,9 @@ bool target__pointer_at(struct target *target, uint64_t address, uint64_t *ret)
 			return true;
 		}
 	}
-	if (!target__has_fixed_addresses(target) || size < sizeof(*ret))
+	if (!target__has_fixed_addresses(target) || size < target->identity.arch->word_size)
 		return false;
-	memcpy(ret, bytes, sizeof(*ret));
+	*ret = bytes__number(bytes, target->identity.arch->word_size);
 	return true;
 }
 

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <sys/statfs.h>
 
+#include "util/target/find/binary.h"
 #include "util/target/internal.h"
 
 struct targets {
@@ -84,8 +85,8 @@ static struct error *target__open(struct target *target, const struct target_spe
 					: target__open_kernel(target));
 	if (!target->identity.arch)
 		target->identity.arch = arch__of_running_kernel();
-	if (!target->identity.arch)
-		return error__new(ERROR_UNSUPPORTED, "The running kernel is for another CPU. "
+	if (!target->identity.arch || !target->identity.arch->uname_machine)
+		return error__new(ERROR_UNSUPPORTED, "This kernel is for another CPU. "
 						     "Only " ARCH_NAMES " are supported.");
 	return NULL;
 }
@@ -159,11 +160,16 @@ struct target *targets__find_open(const struct targets *targets, const char *nam
 
 struct target *target__open_beside(struct target *near, const char *name)
 {
-	const struct target_spec spec = { TARGET_BINARY, name, near->namespace_pid };
+	const struct arch *arch = near->identity.arch;
+	/* A bare name means a library for the kernel's own CPU. */
+	g_autofree char *path = arch->uname_machine || strchr(name, '/')
+					? NULL
+					: library__find(near->root, arch, name);
+	const struct target_spec spec = { TARGET_BINARY, path ?: name, near->namespace_pid };
 	struct target *target = NULL;
 
 	error__free(targets__get(near->targets, &spec, &target));
-	return target && target->identity.arch == near->identity.arch ? target : NULL;
+	return target && target->identity.arch == arch ? target : NULL;
 }
 
 const struct target_identity *target__identity(const struct target *target)

@@ -49,7 +49,7 @@ static inline int square(int side) /* probe: square side */
 }
 
 /* probe: many a g h flag */
-KEEP long many(signed char a, long b, long c, long d, long e, long f, int g, long h, bool flag)
+KEEP long many(signed char a, long b, long c, long d, long e, long f, int g, long long h, bool flag)
 {
 	use(a + b + c);
 	use(d + e + f);

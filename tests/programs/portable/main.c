@@ -39,7 +39,7 @@ PROBED void ten(long a, long b, long c, long d, long e, long f, long g, long h, 
 
 PROBED struct big by_value(struct pair pair, struct big big, int last)
 {
-	big.words[0] = pair.left + pair.right + last;
+	big.words[0] = pair.left + pair.right + last + *(volatile long *)&big.words[2];
 	return big;
 }
 
@@ -82,6 +82,7 @@ int main(void)
 	by_value((struct pair){ 11, 12 }, (struct big){ { 1, 2, 3, 4 } }, 13);
 	framed(20);
 	mark(-77, &item);
-	printf("%d %ld %d\n", chosen(21), bump(&total), parse_all());
+	sink = chosen(21);
+	printf("%ld %ld %d\n", sink, bump(&total), parse_all());
 	return 0;
 }

@@ -50,7 +50,7 @@ static bool add_to_index(const struct reference *reference, void *context)
 static void index_pointers(struct resolver *resolver, const struct loaded_bytes *section,
 			   const struct reference_visitor *visitor)
 {
-	const size_t width = section->is_code ? sizeof(uint32_t) : sizeof(uint64_t);
+	const size_t width = section->is_code ? sizeof(uint32_t) : resolver->arch->word_size;
 
 	if (section->is_code
 		    ? !target__has_fixed_addresses(resolver->target)
@@ -59,7 +59,7 @@ static void index_pointers(struct resolver *resolver, const struct loaded_bytes 
 	for (size_t at = 0; at + width <= section->size; at += section->is_code ? 1 : width) {
 		uint64_t pointer = 0;
 
-		if (section->is_code)
+		if (width == sizeof(uint32_t))
 			memcpy(&pointer, section->data + at, sizeof(uint32_t));
 		else
 			memcpy(&pointer, section->data + at, sizeof(uint64_t));
@@ -87,6 +87,7 @@ static struct references *references__of(struct resolver *resolver)
 		}
 	}
 	code_or_got = code;
+	code_or_got.got = target__got_base(resolver->target);
 	array_for_each (const struct got_slot, slot, target__got_slots(resolver->target))
 		code_or_got.last = MAX(code_or_got.last, slot->address);
 	array_for_each (const struct loaded_bytes, section, references->sections) {

@@ -26,12 +26,13 @@ static void scan(struct resolver *resolver, uint64_t entry, bool follows_calls, 
 {
 	const struct srcloc srcloc = srcloc__at(resolver, entry);
 	const struct body *body = body__of(resolver, &srcloc);
+	const uint64_t got = target__got_base(resolver->target);
 	uint64_t pages[ARCH_REGISTER_LIMIT] = { 0 };
 
 	array_for_each (const struct instruction, instruction, body->instructions) {
 		const struct formed_address *formed = &instruction->formed;
 		const uint64_t address =
-			formed->offset + (formed->has_base ? pages[formed->base] : 0);
+			formed->offset + (formed->has_base ? got ?: pages[formed->base] : 0);
 		uint64_t pointer;
 
 		if (formed->kind == FORMS_PAGE && instruction->written)
@@ -114,14 +115,15 @@ bool imports__is_stub(struct resolver *resolver, uint64_t address)
 	return g_str_has_prefix(section, ".plt") || g_str_has_prefix(section, ".iplt");
 }
 
-/* A stub loads its slot, perhaps by way of the slot's page, and jumps. */
+/* A stub loads its slot, perhaps by way of the slot's page or the GOT, and jumps. */
 static uint64_t slot_of_stub(struct resolver *resolver, uint64_t address)
 {
 	struct instruction instruction;
-	uint64_t page = 0, slot = 0;
+	uint64_t page, slot = 0;
 
 	if (!imports__is_stub(resolver, address))
 		return 0;
+	page = target__got_base(resolver->target);
 	for (int i = 0; i < LONGEST_STUB && instruction__decode(resolver, address, &instruction);
 	     i++, address += instruction.length) {
 		if (instruction.formed.kind == FORMS_PAGE)
@@ -141,7 +143,7 @@ const struct got_slot *imports__slot(struct resolver *resolver, const struct bod
 
 	if (instruction->destination)
 		slot = slot_of_stub(resolver, instruction->destination);
-	else if (instruction->formed.kind == FORMS_LOAD)
+	else if (instruction->formed.kind == FORMS_LOAD && !instruction->formed.has_base)
 		slot = instruction->formed.offset;
 	return slot ? target__got_slot(resolver->target, slot) : NULL;
 }

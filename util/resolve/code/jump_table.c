@@ -103,7 +103,7 @@ static bool read_table(struct resolver *resolver, const struct body *body,
 		if (dispatch->is_signed || size == sizeof(uint32_t))
 			entry = (uint64_t)((int64_t)(entry << spare_bits) >> spare_bits);
 		if (size < sizeof(uint64_t))
-			entry = (dispatch->label ?: table) + entry * scale;
+			entry = (resolver->arch->counts_from_got ? table - (uint64_t)load->indexed.offset : dispatch->label ?: table) + entry * scale;
 		else if (!entry)
 			target__pointer_at(resolver->target, table + at, &entry);
 		landing = body__find(body, entry);
@@ -130,6 +130,12 @@ bool jump_table__read(struct resolver *resolver, const struct body *body, int in
 	if (load->indexed.base < 0)
 		return read_table(resolver, body, &dispatch,
 				  (uint64_t)(int64_t)load->indexed.offset, indexes);
+	/* The table and its entries both count from the GOT. */
+	if (resolver->arch->counts_from_got)
+		return read_table(resolver, body, &dispatch,
+				  target__got_base(resolver->target) +
+					  (uint64_t)load->indexed.offset,
+				  indexes);
 	/* Unoptimised code has the table in the index register. */
 	for (int i = dispatch.load; body__only_follows(body, i); i--)
 		if (body__at(body, i - 1)->written & load->read && formed_at(body, i - 1) &&

@@ -227,9 +227,9 @@ static const char *find_in_reach(struct resolver *resolver, const struct srcloc 
 const char *return_hazard__find_certain(struct resolver *resolver, const struct srcloc *entry)
 {
 	static const char *const use_return_address[] = {
-		"*setjmp",  "*vfork",	"*[gs]etcontext", "swapcontext", "dlopen",
-		"dlmopen",  "dlsym",	"dlvsym",	  "backtrace",	 "*mcount*",
-		"fentry__", "Unwind_*", "clone",	  "clone3",	 NULL
+		"*setjmp", "*vfork", "*[gs]etcontext", "swapcontext", "dlopen",	  "dlmopen",
+		"dlsym",   "dlvsym", "backtrace",      "*mcount*",    "fentry__", "Unwind_*",
+		"clone",   "clone3", "*get_pc_thunk*", NULL
 	};
 
 	if (srcloc__is_go(resolver, entry) ||

@@ -251,3 +251,11 @@ void die__list_instances(Dwarf_Die *function, GArray *instances)
 	g_array_append_val(instances, *function);
 	list_inlined(function, DIE_DEPTH_LIMIT, instances);
 }
+
+unsigned int die__word_size(const Dwarf_Die *die)
+{
+	uint8_t size = 0;
+
+	dwarf_cu_info(die->cu, NULL, NULL, NULL, NULL, NULL, &size, NULL);
+	return size == sizeof(uint32_t) ? size : sizeof(uint64_t);
+}

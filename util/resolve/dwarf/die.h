@@ -75,3 +75,6 @@ bool die__path(Dwarf_Die *ancestor, Dwarf_Die *die, GArray *path);
 
 /* Appends @function and each instance that is inlined into it, outermost first. */
 void die__list_instances(Dwarf_Die *function, GArray *instances);
+
+/* The size of an address in the unit of @die. */
+unsigned int die__word_size(const Dwarf_Die *die);

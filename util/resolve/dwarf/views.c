@@ -70,7 +70,7 @@ static size_t find_list(Dwarf_Attribute *list, const Elf_Data *data)
 }
 
 /* Steps over the base addresses at @in and the entry after them, of DWARF 5. */
-static bool skip_entry(struct cursor *in)
+static bool skip_entry(struct cursor *in, size_t word)
 {
 	for (;;) {
 		const uint64_t kind = cursor__number(in, 1);
@@ -80,18 +80,18 @@ static bool skip_entry(struct cursor *in)
 			cursor__leb128(in);
 			continue;
 		case DW_LLE_base_address:
-			cursor__skip(in, 8);
+			cursor__skip(in, word);
 			continue;
 		case DW_LLE_startx_endx ... DW_LLE_offset_pair:
 			cursor__leb128(in);
 			cursor__leb128(in);
 			break;
 		case DW_LLE_start_length:
-			cursor__skip(in, 8);
+			cursor__skip(in, word);
 			cursor__leb128(in);
 			break;
 		case DW_LLE_start_end:
-			cursor__skip(in, 16);
+			cursor__skip(in, 2 * word);
 			break;
 		default:
 			return false;
@@ -100,11 +100,11 @@ static bool skip_entry(struct cursor *in)
 	}
 }
 
-static bool skip_old_entry(struct cursor *in)
+static bool skip_old_entry(struct cursor *in, size_t word)
 {
-	while (cursor__number(in, 8) == UINT64_MAX)
-		cursor__skip(in, 8);
-	return cursor__skip(in, 8) && cursor__skip(in, cursor__number(in, 2));
+	while (cursor__number(in, word) == UINT64_MAX >> (64 - 8 * word))
+		cursor__skip(in, word);
+	return cursor__skip(in, word) && cursor__skip(in, cursor__number(in, 2));
 }
 
 /* Returns where the entry after the one at @at starts, or -1. */
@@ -113,16 +113,16 @@ static ptrdiff_t find_next_entry(Dwarf_Attribute *list, ptrdiff_t at)
 	const Elf_Data *data = find_list_section(list->cu);
 	Dwarf_Half version;
 	struct cursor in;
-	uint8_t unit_type;
+	uint8_t unit_type, word;
 
 	if (!data || !data->d_buf ||
 	    (list->form != DW_FORM_sec_offset && list->form != DW_FORM_loclistx) ||
-	    dwarf_cu_info(list->cu, &version, &unit_type, NULL, NULL, NULL, NULL, NULL) ||
+	    dwarf_cu_info(list->cu, &version, &unit_type, NULL, NULL, NULL, &word, NULL) ||
 	    (version < 5 && unit_type == DW_UT_split_compile))
 		return -1;
 	in = cursor__over(data->d_buf, data->d_size);
 	if (!cursor__skip(&in, at ? (size_t)at : find_list(list, data)) ||
-	    !(version >= 5 ? skip_entry(&in) : skip_old_entry(&in)))
+	    !(version >= 5 ? skip_entry(&in, word) : skip_old_entry(&in, word)))
 		return -1;
 	return in.at - (const uint8_t *)data->d_buf;
 }

@@ -33,9 +33,10 @@ static const char *text_of(const struct resolved_arg *resolved)
 }
 
 /* As a system call's argument does, in its saved registers. */
-static bool may_hold_address(const struct ctype *type)
+static bool may_hold_address(const struct resolver *resolver, const struct ctype *type)
 {
-	return !type->source || (type->kind == CTYPE_INTEGER && type->size == sizeof(uint64_t));
+	return !type->source ||
+	       (type->kind == CTYPE_INTEGER && type->size == resolver->arch->word_size);
 }
 
 static bool is_c_string(const struct ctype *type)
@@ -63,7 +64,8 @@ static struct error *read_string(struct resolver *resolver, struct typed_object 
 				 struct resolved_arg *resolved)
 {
 	const struct ctype element = ctype__inner(&object.type);
-	const bool is_address = may_hold_address(&object.type) && (user || resolver->options->live);
+	const bool is_address =
+		may_hold_address(resolver, &object.type) && (user || resolver->options->live);
 	const bool holds_text =
 		(object.type.kind == CTYPE_POINTER || object.type.kind == CTYPE_ARRAY) &&
 		(element.size == 1 || element.kind == CTYPE_VOID);
@@ -249,13 +251,13 @@ static const struct fetch *read_elements(struct arena *arena, const struct typed
 static struct error *read_strings(struct resolver *resolver, const struct typed_object *first,
 				  const struct fetch *count, struct resolved_arg *resolved)
 {
-	if (first->type.kind != CTYPE_POINTER && !may_hold_address(&first->type) &&
+	if (first->type.kind != CTYPE_POINTER && !may_hold_address(resolver, &first->type) &&
 	    first->type.kind != CTYPE_VOID)
 		return error__new(ERROR_SPEC, "%s is no array of pointers, so it holds no strings.",
 				  text_of(resolved));
 	resolved->type = type__counted(resolver->arena, &type__string);
-	resolved->fetch =
-		read_elements(resolver->arena, first, FETCH_STRINGS, count, sizeof(uint64_t));
+	resolved->fetch = read_elements(resolver->arena, first, FETCH_STRINGS, count,
+					resolver->arch->word_size);
 	return NULL;
 }
 
@@ -394,7 +396,7 @@ struct error *resolved_arg__of_slice(struct resolver *resolver, const struct typ
 		first = idiom.content;
 		count = lesser(resolver->arena, count, idiom.count);
 	} else if (kind == CTYPE_POINTER || kind == CTYPE_ARRAY ||
-		   may_hold_address(&object->type)) {
+		   may_hold_address(resolver, &object->type)) {
 		enter_elements(resolver, &first,
 			       is_user(resolved) || (cast && cast->user && resolver->in_kernel));
 	} else {
@@ -432,7 +434,8 @@ static struct error *cast_to_strings(struct resolver *resolver, struct typed_obj
 
 	if (!resolver->options->live)
 		return refuse_kept("an array that ends at a NULL");
-	if (kind == CTYPE_POINTER || kind == CTYPE_ARRAY || may_hold_address(&object.type))
+	if (kind == CTYPE_POINTER || kind == CTYPE_ARRAY ||
+	    may_hold_address(resolver, &object.type))
 		enter_elements(resolver, &object,
 			       is_user(resolved) || (cast->user && resolver->in_kernel));
 	return read_strings(resolver, &object,
@@ -546,7 +549,11 @@ void resolved_arg__spell(struct resolver *resolver, uint64_t site_offset,
 	text = g_string_new(NULL);
 	resolved->cast = spell_type(arena, resolved);
 	if (!fetch__print(resolved->fetch, &site, text))
-		problem = "it has to be computed, which a kept event cannot do and --trace can";
+		problem =
+			resolver->arch->word_size != sizeof(uint64_t) &&
+					fetch__reads_memory(resolved->fetch->left)
+				? "a kept event cannot follow a 32-bit pointer in memory, since the kernel reads 64 bits; --trace can"
+				: "it has to be computed, which a kept event cannot do and --trace can";
 	else if (!resolved->cast)
 		problem =
 			"a kept event cannot show the sign of a few bits; use --trace, or cast it to :u for the bare bits";

@@ -120,7 +120,8 @@ static const struct location *locate_operand(const struct eval_context *eval, co
 static struct typed_object read_operand(const struct eval_context *eval, const char *text)
 {
 	struct arena *arena = eval->resolver->arena;
-	struct typed_object object = { { CTYPE_INTEGER, *text == '-', .size = sizeof(uint64_t) } };
+	struct typed_object object = { { CTYPE_INTEGER, *text == '-',
+					 .size = eval->resolver->arch->word_size } };
 	char *end;
 	const uint64_t size = strtoull(text + (*text == '-'), &end, 10);
 
@@ -131,6 +132,11 @@ static struct typed_object read_operand(const struct eval_context *eval, const c
 	}
 	object.type.is_signed &= object.type.kind == CTYPE_INTEGER;
 	object.location = locate_operand(eval, text);
+	/* The note names only the first of two registers. */
+	if (object.type.size > eval->resolver->arch->word_size &&
+	    object.location->kind == LOCATION_VALUE && object.location->fetch->op == FETCH_REGISTER)
+		object.location = location__nowhere(
+			arena, "only half of it is in the register that the marker names");
 	if (!ctype__is_number(&object.type) || object.type.size & (object.type.size - 1))
 		object = (struct typed_object){
 			{ CTYPE_INTEGER, .size = sizeof(uint64_t) },

@@ -6,7 +6,14 @@
 #include "util/resolve/value/convention.h"
 #include "util/resolve/value/result.h"
 
-static const struct cast x64 = { "x64", CAST_INTEGER, 8, .is_hex = true };
+/* What a raw argument is shown as by default. */
+static const struct cast *hex_word(const struct resolver *resolver)
+{
+	static const struct cast x32 = { "x32", CAST_INTEGER, 4, .is_hex = true },
+				 x64 = { "x64", CAST_INTEGER, 8, .is_hex = true };
+
+	return resolver->arch->word_size == x32.size ? &x32 : &x64;
+}
 
 static int find_register(const struct resolver *resolver, const struct expr *raw)
 {
@@ -39,6 +46,31 @@ static struct error *check(const struct resolver *resolver, enum site_role role,
 			  resolver->arch->name, known->str);
 }
 
+/* Where a compiler may put the arguments in registers unasked, it has to be seen that it did not.
+ */
+static bool may_break_convention(const struct eval_context *eval)
+{
+	g_autoptr(GArray) variables = NULL;
+	struct resolver *resolver = eval->resolver;
+	struct symbol symbol = { 0 };
+	size_t parameters = 0;
+
+	if (!resolver->arch->local_calls_vary || srcloc__is_go(resolver, eval->srcloc))
+		return false;
+	variables = array__new(struct variable);
+	error__free(scope__list(resolver, eval->srcloc, variables));
+	target__symbol_at(resolver->target, eval->srcloc->address, &symbol);
+	array_for_each (const struct variable, variable, variables) {
+		const struct location *location =
+			variable->is_parameter ? variable__locate(eval, variable) : NULL;
+
+		if (location && location->kind != LOCATION_MEMORY)
+			return true;
+		parameters += variable->is_parameter;
+	}
+	return !parameters && !symbol.is_global;
+}
+
 static const struct fetch *read_numbered(const struct eval_context *eval, uint64_t number)
 {
 	struct resolver *resolver = eval->resolver;
@@ -48,6 +80,10 @@ static const struct fetch *read_numbered(const struct eval_context *eval, uint64
 		return fetch__unavailable(
 			resolver->arena,
 			"$argN exists only at the entry of a function that is not inlined");
+	if (may_break_convention(eval))
+		return fetch__unavailable(
+			resolver->arena,
+			"the compiler may pass this function's arguments in registers, so name the parameter, a register or a slot such as $stack1");
 	return convention__integer(resolver, number - 1, srcloc__is_go(resolver, srcloc));
 }
 
@@ -61,7 +97,8 @@ static GArray *list_results(const struct eval_context *eval, enum site_role role
 {
 	struct resolver *resolver = eval->resolver;
 	const struct fetch *first = result_register(resolver, role);
-	const struct typed_object bare = { { .size = 8 }, location__value(resolver->arena, first) };
+	const struct typed_object bare = { { .size = resolver->arch->word_size },
+					   location__value(resolver->arena, first) };
 	GArray *results = array__new(struct typed_object);
 
 	if (!has_types || !results__list(resolver, eval->srcloc, first, results))
@@ -101,7 +138,7 @@ static const struct fetch *read_base(const struct eval_context *eval, enum site_
 	/* Of a result in memory, the register has the address. */
 	if (base->op == EXPR_RESULT && location->kind == LOCATION_MEMORY)
 		return location->fetch;
-	return location__read(eval->resolver->arena, location, 0, 64, false, false);
+	return location__read_word(eval->resolver, location, 0);
 }
 
 static const struct fetch *address_of(const struct eval_context *eval, enum site_role role,
@@ -116,7 +153,7 @@ static const struct fetch *address_of(const struct eval_context *eval, enum site
 		return fetch__offset(arena, read_base(eval, role, raw->left), raw->number);
 	case EXPR_STACK_SLOT:
 		return fetch__offset(arena, fetch__register(arena, resolver->arch->stack_pointer),
-				     (int64_t)(raw->number * 8));
+				     (int64_t)(raw->number * resolver->arch->word_size));
 	case EXPR_SYMBOL:
 		return fetch__offset(arena, eval_context__symbol(eval, raw->text), raw->number);
 	case EXPR_FILE_OFFSET:
@@ -151,11 +188,12 @@ static struct typed_object locate(const struct eval_context *eval, enum site_rol
 		break;
 	default:
 		/* In this syntax a string is at the address, not behind a pointer there. */
-		return (struct typed_object){ { CTYPE_ARRAY, .size = 8 },
+		return (struct typed_object){ { CTYPE_ARRAY, .size = resolver->arch->word_size },
 					      location__memory(arena, address_of(eval, role, raw),
 							       raw->user && resolver->in_kernel) };
 	}
-	return (struct typed_object){ { .size = 8 }, location__value(arena, value) };
+	return (struct typed_object){ { .size = resolver->arch->word_size },
+				      location__value(arena, value) };
 }
 
 /* Gives $argN the type of the parameter that is passed there, if that is sure. */
@@ -173,7 +211,7 @@ static void type_numbered(const struct eval_context *eval, struct typed_object *
 			continue;
 		location = variable__locate(eval, variable);
 		if (location->fetch && !location__is_nowhere(location) &&
-		    fetch__equal(location__read(resolver->arena, location, 0, 64, false, false),
+		    fetch__equal(location__read_word(resolver, location, 0),
 				 object->location->fetch)) {
 			object->type = type;
 			return;
@@ -204,7 +242,8 @@ struct error *resolved_arg__of_result(struct resolver *resolver, const struct ty
 		if (ctype__is_number(&object.type))
 			object.type = (struct ctype){ CTYPE_INTEGER, object.type.is_signed,
 						      .size = object.type.size };
-		return resolved_arg__of_object(resolver, &object, cast ?: &x64, resolved);
+		return resolved_arg__of_object(resolver, &object, cast ?: hex_word(resolver),
+					       resolved);
 	}
 	TRY(resolved_arg__of_object(resolver, &object, NULL, resolved));
 	type = *resolved->type;
@@ -219,6 +258,9 @@ struct error *resolved_arg__of_result(struct resolver *resolver, const struct ty
 static bool needs_translation(const struct resolver *resolver, enum site_role role,
 			      const struct expr *start)
 {
+	/* tracefs takes every pointer and slot for 64 bits. */
+	if (resolver->arch->word_size != sizeof(uint64_t))
+		return true;
 	return !resolver->in_kernel && (start->op == EXPR_SYMBOL || start->op == EXPR_PARAMETER ||
 					(start->op == EXPR_RESULT && role == SITE_EXIT));
 }
@@ -268,7 +310,7 @@ struct error *resolved_arg__of_raw(const struct eval_context *eval, enum site_ro
 		return resolved_arg__of_result(resolver, &object, arg->cast, resolved);
 	resolved->after_call =
 		start->op == EXPR_RESULT || (resolved->after_call && start->op != EXPR_PARAMETER);
-	TRY(resolved_arg__of_object(resolver, &object, arg->cast ?: &x64, resolved));
+	TRY(resolved_arg__of_object(resolver, &object, arg->cast ?: hex_word(resolver), resolved));
 	if (!arg->at_return)
 		return NULL;
 	if (start->op == EXPR_PARAMETER)

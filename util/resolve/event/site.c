@@ -6,6 +6,7 @@
 
 #include <string.h>
 
+#include "util/resolve/code/body.h"
 #include "util/resolve/code/probe_addr.h"
 #include "util/resolve/code/prologue.h"
 #include "util/resolve/dwarf/rows.h"
@@ -94,6 +95,8 @@ static bool add_pairing(struct resolver *resolver, const struct pairing *pairing
 		arena, pairing->has_return_address ? frame__return_address(resolver, frame) : NULL,
 		pairing->registers);
 	/* A goroutine moves between threads, and so does its stack in memory. */
+	if (pairing->is_go && !resolver->arch->go_arguments.count)
+		return false;
 	if (pairing->is_go) {
 		site->thread = fetch__register(arena, resolver->arch->goroutine);
 		frame = fetch__binary(arena, FETCH_SUBTRACT, frame,
@@ -106,12 +109,27 @@ static bool add_pairing(struct resolver *resolver, const struct pairing *pairing
 	       probe_addr__check(resolver, &moved, site->fingerprint) == site->fingerprint;
 }
 
+static int64_t popped_by(const struct eval_context *eval)
+{
+	/* Only a convention with no registers has the function take arguments off the stack. */
+	if (eval->resolver->arch->arguments.count)
+		return 0;
+	array_for_each (const struct instruction, instruction,
+			body__of(eval->resolver, eval->srcloc)->instructions)
+		if (instruction->flow == FLOW_RETURN)
+			return instruction->popped;
+	return 0;
+}
+
 static const struct fetch *frame_of(const struct eval_context *eval, enum site_role role)
 {
 	struct resolver *resolver = eval->resolver;
 
 	if (role == SITE_RETURN)
-		return fetch__register(resolver->arena, resolver->arch->stack_pointer);
+		return fetch__offset(
+			resolver->arena,
+			fetch__register(resolver->arena, resolver->arch->stack_pointer),
+			-popped_by(eval));
 	return role == SITE_EXIT ? frame__bare_address(resolver) : frame__address(eval);
 }
 

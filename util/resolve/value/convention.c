@@ -7,7 +7,6 @@
 #include "util/resolve/value/evaluate.h"
 
 enum {
-	WORD = 8,
 	NESTING_LIMIT = 6
 };
 
@@ -57,7 +56,7 @@ static const struct location *take_stack(struct resolver *resolver, uint64_t wor
 	const struct fetch *slot =
 		fetch__offset(resolver->arena, frame__bare_address(resolver), (int64_t)used->stack);
 
-	used->stack += words * WORD;
+	used->stack += words * resolver->arch->word_size;
 	return location__memory(resolver->arena, slot, false);
 }
 
@@ -74,7 +73,7 @@ static const struct location *take(struct resolver *resolver, const struct ctype
 {
 	const struct arch *arch = resolver->arch;
 	const enum passing passing = classify(arch, type, is_cxx);
-	const uint64_t words = (type->size + WORD - 1) / WORD;
+	const uint64_t words = (type->size + arch->word_size - 1) / arch->word_size;
 	const struct location *low;
 
 	if (passing == PASSED_UNKNOWN)
@@ -83,9 +82,10 @@ static const struct location *take(struct resolver *resolver, const struct ctype
 		return location__nowhere(resolver->arena, LOCATION_IN_VECTOR_REGISTER);
 	if (passing == PASSED_AS_INTEGERS && used->registers + words <= arch->arguments.count) {
 		low = take_register(resolver, used);
-		return words == 1 ? low
-				  : location__join(resolver->arena, low, 64,
-						   take_register(resolver, used));
+		return words == 1
+			       ? low
+			       : location__join(resolver->arena, low, arch->word_size * UINT64_C(8),
+						take_register(resolver, used));
 	}
 	/* The CPUs disagree on whether a later argument may take the register that is left. */
 	if (passing == PASSED_AS_INTEGERS && used->registers < arch->arguments.count)
@@ -106,8 +106,14 @@ const struct location *convention__locate(struct resolver *resolver, const struc
 		if (result.size <= resolver->arch->largest_in_registers &&
 		    (is_cxx || !holds_only_integers(&result, 0)))
 			return NULL;
-		used.registers = result.size > resolver->arch->largest_in_registers;
+		if (result.size > resolver->arch->largest_in_registers)
+			take(resolver,
+			     &(struct ctype){ CTYPE_INTEGER, .size = resolver->arch->word_size },
+			     false, &used);
 	}
+	/* With no registers for structs, a complex number too may be returned through memory. */
+	if (result.kind == CTYPE_OPAQUE && !resolver->arch->largest_in_registers)
+		return NULL;
 	if (index >= parameters->len)
 		return NULL;
 	for (size_t i = 0; i <= index; i++) {
@@ -123,9 +129,9 @@ const struct fetch *convention__integer(struct resolver *resolver, size_t index,
 {
 	const struct arch *arch = resolver->arch;
 	const struct register_list *registers = is_go ? &arch->go_arguments : &arch->arguments;
-	struct used_slots used = { .stack = (index - registers->count) * WORD };
+	struct used_slots used = { .stack = (index - registers->count) * arch->word_size };
 
 	if (index < registers->count)
 		return fetch__register(resolver->arena, registers->numbers[index]);
-	return location__read(resolver->arena, take_stack(resolver, 1, &used), 0, 64, false, false);
+	return location__read_word(resolver, take_stack(resolver, 1, &used), 0);
 }

@@ -35,7 +35,8 @@ struct ctype ctype__integer(struct integer_type integer)
 
 struct ctype ctype__pointer(struct resolver *resolver, const struct ctype *pointee)
 {
-	return (struct ctype){ CTYPE_POINTER, .size = sizeof(uint64_t), .source = &made_source,
+	return (struct ctype){ CTYPE_POINTER, .size = resolver->arch->word_size,
+			       .source = &made_source,
 			       .pointee =
 				       arena__copy(resolver->scratch, pointee, sizeof(*pointee)) };
 }

@@ -137,10 +137,10 @@ static struct ctype describe(Dwarf_Die die, unsigned int dimension, int depth)
 			type.size = idiom__declared_size(&type);
 	} else if (tag == DW_TAG_pointer_type || tag == DW_TAG_unspecified_type) {
 		type.kind = CTYPE_POINTER;
-		type.size = sizeof(uint64_t);
+		type.size = die__word_size(&type.die);
 	} else if (tag == DW_TAG_reference_type || tag == DW_TAG_rvalue_reference_type) {
 		type.kind = CTYPE_REFERENCE;
-		type.size = sizeof(uint64_t);
+		type.size = die__word_size(&type.die);
 	} else if (tag == DW_TAG_subroutine_type || tag == DW_TAG_subprogram) {
 		/* Go gives a function value this tag, and a size. */
 		type.kind = type.size ? CTYPE_POINTER : CTYPE_FUNCTION;

@@ -446,16 +446,32 @@ static bool run_stack_op(struct dwarf_machine *machine, const Dwarf_Op *op)
 	}
 }
 
+/* Where the untyped word is narrower than a fetch, it takes the sign that @op gives it. */
+static struct stack_term pop_operand(struct dwarf_machine *machine, const Dwarf_Op *op)
+{
+	const unsigned int width = machine->eval->resolver->arch->word_size * 8;
+	struct stack_term term = pop(machine);
+	const bool moves =
+		op->atom == DW_OP_plus_uconst || op->atom == DW_OP_plus || op->atom == DW_OP_minus;
+
+	if (!term.width && (!moves || term.fetch->op == FETCH_CONSTANT))
+		term.fetch = fetch__bits(machine->arena, term.fetch, 0, width,
+					 moves || op->atom == DW_OP_abs || op->atom == DW_OP_div ||
+						 op->atom == DW_OP_shra ||
+						 (op->atom >= DW_OP_eq && op->atom <= DW_OP_ne));
+	return term;
+}
+
 static void run_operator(struct dwarf_machine *machine, const Dwarf_Op *op)
 {
-	struct stack_term a = pop(machine), b = a;
+	struct stack_term a = pop_operand(machine, op), b = a;
 	const struct fetch *result =
 		op->atom == DW_OP_plus_uconst
 			? fetch__offset(machine->arena, a.fetch, (int64_t)op->number)
 			: arithmetic__unary(machine->arena, op->atom, a);
 
 	if (!result) {
-		a = pop(machine);
+		a = pop_operand(machine, op);
 		result = arithmetic__binary(machine->arena, op->atom, a, b);
 	}
 	if (!result || (op->atom >= DW_OP_eq && op->atom <= DW_OP_ne))
@@ -485,7 +501,9 @@ static void run_op(struct dwarf_machine *machine, const Dwarf_Op *op)
 		break;
 	case DW_OP_deref:
 	case DW_OP_deref_size:
-		push(machine, dereference(machine, op->atom == DW_OP_deref ? 8 : op->number));
+		push(machine,
+		     dereference(machine, op->atom == DW_OP_deref ? eval->resolver->arch->word_size
+								  : op->number));
 		break;
 	case DW_OP_deref_type:
 	case DW_OP_GNU_deref_type:

@@ -20,7 +20,8 @@ enum {
 void typed_object__dereference(struct resolver *resolver, struct typed_object *object, bool user)
 {
 	uint64_t offset = object->bit_offset;
-	const struct location *pointer = location__narrow(object->location, &offset, 64);
+	const struct location *pointer = location__narrow(object->location, &offset,
+							  resolver->arch->word_size * UINT64_C(8));
 
 	object->type = ctype__inner(&object->type);
 	object->bit_size = 0;
@@ -29,9 +30,8 @@ void typed_object__dereference(struct resolver *resolver, struct typed_object *o
 		object->bit_offset = pointer->bits;
 		return;
 	}
-	object->location = location__memory(
-		resolver->arena, location__read(resolver->arena, pointer, offset, 64, false, false),
-		user);
+	object->location = location__memory(resolver->arena,
+					    location__read_word(resolver, pointer, offset), user);
 	object->bit_offset = 0;
 }
 

@@ -81,7 +81,8 @@ const struct go_types *go_types__of(struct resolver *resolver, Dwarf_Die *any_ty
 	if (resolver->go_types)
 		return resolver->go_types;
 	symbols = resolver__symbols_named(resolver, "runtime.types");
-	if (symbols->len != 1 || !dwarf_diecu(any_type, &unit, NULL, NULL))
+	if (symbols->len != 1 || resolver->arch->word_size != sizeof(uint64_t) ||
+	    !dwarf_diecu(any_type, &unit, NULL, NULL))
 		return NULL;
 	types = arena__struct(resolver->scratch, go_types,
 			      .start =

@@ -11,7 +11,6 @@
 #include "util/resolve/value/operators.h"
 
 enum {
-	WORD = 8,
 	NESTING_LIMIT = 12,
 	STEP_LIMIT = 512, /* structs to look into for one member */
 	REFERENCE_LIMIT = 3,
@@ -97,9 +96,13 @@ static bool layout__names(const struct layout *layout, const struct ctype *type)
 	return !qualified || g_str_has_prefix(qualified, layout->scope);
 }
 
-static uint64_t string_size(enum shape shape)
+static uint64_t string_size(enum shape shape, const struct ctype *type)
 {
-	return shape == SHAPE_GNU_STRING ? 4 * WORD : shape == SHAPE_LLVM_STRING ? 3 * WORD : 0;
+	const uint64_t word = die__word_size(&type->die), gnu_buffer = 16;
+
+	return shape == SHAPE_GNU_STRING    ? 2 * word + gnu_buffer
+	       : shape == SHAPE_LLVM_STRING ? 3 * word
+					    : 0;
 }
 
 uint64_t idiom__declared_size(const struct ctype *type)
@@ -109,8 +112,8 @@ uint64_t idiom__declared_size(const struct ctype *type)
 	    !strstr(type->name, ", std::"))
 		return 0;
 	for (size_t i = 0; i < G_N_ELEMENTS(layouts); i++)
-		if (string_size(layouts[i].shape) && layout__names(&layouts[i], type))
-			return string_size(layouts[i].shape);
+		if (string_size(layouts[i].shape, type) && layout__names(&layouts[i], type))
+			return string_size(layouts[i].shape, type);
 	return 0;
 }
 
@@ -223,14 +226,15 @@ static void read_llvm_string(struct resolver *resolver, const struct typed_objec
 			     struct idiom *idiom)
 {
 	struct arena *arena = resolver->arena;
+	const uint64_t word = resolver->arch->word_size;
 	const struct fetch *first = read_at(resolver, object, 0, 1);
 	const struct fetch *is_long = fetch__bits(arena, first, 0, 1, false);
 
-	idiom->count = choose(arena, is_long, read_at(resolver, object, WORD, WORD),
+	idiom->count = choose(arena, is_long, read_at(resolver, object, word, word),
 			      fetch__bits(arena, first, 1, 7, false));
 	idiom->content.location = location__memory(
 		arena,
-		choose(arena, is_long, read_at(resolver, object, 2 * WORD, WORD),
+		choose(arena, is_long, read_at(resolver, object, 2 * word, word),
 		       fetch__offset(arena, typed_object__address(resolver->arena, object), 1)),
 		false);
 }
@@ -240,22 +244,23 @@ static bool read_string(struct resolver *resolver, const struct layout *layout,
 			const struct typed_object *object, struct idiom *idiom)
 {
 	const bool is_gnu = layout->shape == SHAPE_GNU_STRING;
+	const uint64_t word = resolver->arch->word_size;
 	struct typed_object member, pointer;
 
-	if (object->type.size != string_size(layout->shape))
+	if (object->type.size != string_size(layout->shape, &object->type))
 		return false;
 	if (!object->type.is_declaration &&
 	    (!find_member(object, layout->data, &member) ||
 	     find_pointers(&member, 0, &pointer) != 1 ||
-	     pointer.bit_offset - object->bit_offset != (is_gnu ? 0 : 2 * WORD * 8)))
+	     pointer.bit_offset - object->bit_offset != (is_gnu ? 0 : 2 * word * 8)))
 		return false;
 	if (!is_gnu) {
 		read_llvm_string(resolver, object, idiom);
 		return true;
 	}
 	idiom->content.location =
-		location__memory(resolver->arena, read_at(resolver, object, 0, WORD), false);
-	idiom->count = read_at(resolver, object, WORD, WORD);
+		location__memory(resolver->arena, read_at(resolver, object, 0, word), false);
+	idiom->count = read_at(resolver, object, word, word);
 	return true;
 }
 
@@ -268,7 +273,7 @@ static bool read_counted(struct resolver *resolver, const struct layout *layout,
 	    !find_member(&counts, layout->extent, &idiom->content))
 		return false;
 	if (layout->kind == IDIOM_POINTER)
-		return object->type.size == WORD;
+		return object->type.size == resolver->arch->word_size;
 	idiom->count = read_member(resolver, object, "length");
 	return idiom->count;
 }
@@ -295,7 +300,7 @@ static const struct fetch *count_elements(struct resolver *resolver, const struc
 	Dwarf_Die argument;
 
 	if (layout->shape == SHAPE_FIXED)
-		return object->type.size == WORD &&
+		return object->type.size == resolver->arch->word_size &&
 				       find_template_argument(&object->type,
 							      DW_TAG_template_value_parameter,
 							      &argument)
@@ -317,7 +322,7 @@ static bool read_layout(struct resolver *resolver, const struct layout *layout,
 	struct ctype *element = &idiom->content.type;
 	Dwarf_Die argument;
 
-	if (string_size(layout->shape))
+	if (string_size(layout->shape, &object->type))
 		return read_string(resolver, layout, object, idiom);
 	if (layout->shape == SHAPE_COUNTED)
 		return read_counted(resolver, layout, object, idiom);
@@ -438,7 +443,7 @@ bool idiom__length(struct resolver *resolver, struct typed_object *object)
 
 	if (idiom.kind != IDIOM_TEXT && idiom.kind != IDIOM_SEQUENCE)
 		return false;
-	object->type = ctype__integer((struct integer_type){ WORD, true });
+	object->type = ctype__integer((struct integer_type){ resolver->arch->word_size, true });
 	object->location = location__value(resolver->arena, idiom.count);
 	object->bit_offset = 0;
 	return true;

@@ -147,6 +147,17 @@ const struct fetch *location__read(struct arena *arena, const struct location *l
 	}
 }
 
+/* Registers and reads are zero-extended, and so need no mask, which tracefs could not follow. */
+const struct fetch *location__read_word(const struct resolver *resolver,
+					const struct location *location, uint64_t offset)
+{
+	const unsigned int width = resolver->arch->word_size * 8;
+	const struct fetch *word =
+		location__read(resolver->arena, location, offset, width, false, false);
+
+	return word->op == FETCH_SAVED ? fetch__bits(resolver->arena, word, 0, width, false) : word;
+}
+
 static bool find_address(struct resolver *resolver, const char *name, uint64_t *ret)
 {
 	g_autoptr(GArray) symbols = resolver__symbols_named(resolver, name);
@@ -260,7 +271,8 @@ const struct location *eval_context__imported(const struct eval_context *eval, c
 		return NULL;
 	return location__memory(resolver->arena,
 				fetch__read(resolver->arena, FETCH_MEMORY,
-					    eval_context__static(eval, slot), sizeof(slot), false),
+					    eval_context__static(eval, slot),
+					    resolver->arch->word_size, false),
 				false);
 }
 

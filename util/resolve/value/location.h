@@ -57,6 +57,10 @@ const struct fetch *location__read(struct arena *arena, const struct location *l
 				   uint64_t offset, unsigned int width, bool is_signed,
 				   bool extend);
 
+/* Reads a pointer, or another word of the target's CPU. */
+const struct fetch *location__read_word(const struct resolver *resolver,
+					const struct location *location, uint64_t offset);
+
 /* The run-time address of what the target has at @address. */
 const struct fetch *eval_context__static(const struct eval_context *eval, uint64_t address);
 /* The same for the symbol @name. It is unavailable unless there is exactly one. */

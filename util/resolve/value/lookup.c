@@ -49,6 +49,9 @@ static bool find_type(const struct eval_context *eval, const char *name, struct 
 				     true, ret) ||
 		       find_declared(eval, NAMES_OF_TYPES, name, true, ret) ||
 		       find_declared(eval, NAMES_OF_TAGS, name, true, ret);
+	/* These are as wide as a pointer. */
+	if (g_regex_match_simple("^(?!.*long.*long).*(long|size_t|ptr_t)", name, G_REGEX_RAW, 0))
+		integer.size = eval->resolver->arch->word_size;
 	*ret = ctype__integer(integer);
 	/* The sign of a plain char is the compiler's choice. */
 	if (!strcmp(name, "char") &&

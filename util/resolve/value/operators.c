@@ -104,7 +104,9 @@ struct error *typed_object__convert(struct resolver *resolver, const struct expr
 static struct integer_type integer_type_of(const struct typed_object *object)
 {
 	if (is_address(object))
-		return (struct integer_type){ sizeof(uint64_t) };
+		return (struct integer_type){ object->type.kind == CTYPE_POINTER
+						      ? (uint32_t)object->type.size
+						      : sizeof(uint64_t) };
 	/* An int holds every value of a narrower bitfield. */
 	if (object->bit_size && object->bit_size < 32)
 		return (struct integer_type){ sizeof(int32_t), true };

@@ -18,7 +18,6 @@ struct result_layout {
 };
 
 enum {
-	WORD = 8,
 	LARGEST_AGGREGATE = 64, /* that some ABI returns in registers */
 	NESTING_LIMIT = 32
 };
@@ -170,7 +169,8 @@ static enum result_class classify_struct(struct resolver *resolver, const struct
 	if (type->size > LARGEST_AGGREGATE || triviality == NOT_TRIVIAL)
 		aggregate.size = UINT64_MAX;
 	else if (!add_to_aggregate((struct ctype_field){ .type = *type }, 0, &aggregate) ||
-		 (triviality == TRIVIALITY_UNKNOWN && type->size <= 2 * WORD))
+		 (triviality == TRIVIALITY_UNKNOWN &&
+		  type->size <= resolver->arch->largest_in_registers))
 		return RESULT_UNKNOWN;
 	return resolver->arch->classify_result(&aggregate);
 }
@@ -249,7 +249,7 @@ static bool list_scalars(const struct type *type, uint64_t offset, struct scalar
 }
 
 /* Rust's ABI is unspecified. These are the cases on which all releases of rustc agree. */
-static struct result_layout lay_out_rust(const struct type *type)
+static struct result_layout lay_out_rust(const struct type *type, uint64_t word)
 {
 	struct scalars scalars = { 0 };
 	const struct scalar *low = scalars.at, *high = scalars.at + 1;
@@ -267,7 +267,7 @@ static struct result_layout lay_out_rust(const struct type *type)
 	 * extern "C" function, which would pack a small struct into one register.
 	 */
 	if (low->offset || low->size == 1 || high->size == 1 || type->size != 2 * high->offset ||
-	    (high->offset != WORD && !type__has_variants(type)))
+	    (high->offset != word && !type__has_variants(type)))
 		return unknown;
 	return (struct result_layout){ RESULT_IN_REGISTERS, high->offset };
 }
@@ -276,6 +276,7 @@ static struct result_layout lay_out_rust(const struct type *type)
 static struct result_layout result_layout__of(struct resolver *resolver, const struct ctype *type,
 					      enum language language)
 {
+	const uint64_t word = resolver->arch->word_size;
 	struct result_layout layout = { RESULT_UNKNOWN };
 
 	if (type->kind == CTYPE_FLOAT || type->kind == CTYPE_OPAQUE || is_vector(type))
@@ -284,15 +285,16 @@ static struct result_layout result_layout__of(struct resolver *resolver, const s
 	else if (type->kind == CTYPE_POINTER && type->name &&
 		 (!strcmp(type->name, "auto") || !strcmp(type->name, "decltype(auto)")))
 		layout.class = RESULT_UNKNOWN;
-	else if (ctype__is_number(type) || (type->kind == CTYPE_INTEGER && type->size == 2 * WORD &&
+	else if (ctype__is_number(type) || (type->kind == CTYPE_INTEGER && type->size == 2 * word &&
 					    language != LANGUAGE_OTHER))
 		layout.class = RESULT_IN_REGISTERS;
-	else if (type->kind == CTYPE_STRUCT && language == LANGUAGE_RUST && type->size <= 2 * WORD)
-		return lay_out_rust(ctype__to_plan(resolver, type));
+	else if (type->kind == CTYPE_STRUCT && language == LANGUAGE_RUST &&
+		 type->size <= resolver->arch->largest_in_registers)
+		return lay_out_rust(ctype__to_plan(resolver, type), word);
 	else if (type->kind == CTYPE_STRUCT && (language == LANGUAGE_C || language == LANGUAGE_CXX))
 		layout.class = classify_struct(resolver, type, language == LANGUAGE_CXX);
-	if (layout.class == RESULT_IN_REGISTERS && type->size > WORD)
-		layout.second_offset = WORD;
+	if (layout.class == RESULT_IN_REGISTERS && type->size > word)
+		layout.second_offset = word;
 	return layout;
 }
 

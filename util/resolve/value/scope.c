@@ -255,7 +255,7 @@ struct error *scope__list(struct resolver *resolver, const struct srcloc *srcloc
 	return error__new(
 		ERROR_NOT_FOUND,
 		"The debug information does not describe %s, so its variables have no names.\n"
-		"Name registers instead, such as %%%s.",
+		"Name registers instead, such as %%%s, or arguments by number, such as $arg1.",
 		resolver__name_address(resolver, srcloc->address),
 		resolver->arch->registers[resolver->arch->arguments.numbers[0]].name);
 }
@@ -321,7 +321,9 @@ static bool keeps_convention(const struct eval_context *eval, const struct ctype
 
 	if (die__number(&die, DW_AT_calling_convention) > DW_CC_normal ||
 	    !target__symbol_at(resolver->target, eval->srcloc->address, &symbol) ||
-	    strchr(symbol.name, '.'))
+	    strchr(symbol.name, '.') ||
+	    (resolver->arch->local_calls_vary && !symbol.is_global &&
+	     !function__is_unoptimised(&die)))
 		return false;
 	die_for_each_child (child, &die) {
 		const struct location *stated, *expected;
@@ -332,6 +334,10 @@ static bool keeps_convention(const struct eval_context *eval, const struct ctype
 		expected = convention__locate(resolver, function, index++, is_cxx);
 		if (may_drop_parameters && !symbol.is_global &&
 		    !dwarf_hasattr(child, DW_AT_location))
+			return false;
+		/* A whole word that came on the stack would have stayed there. */
+		if (!resolver->arch->arguments.count && is_in_own_frame(resolver->arch, stated) &&
+		    ctype__of_die(child).size == resolver->arch->word_size)
 			return false;
 		if (expected && stated->kind == LOCATION_VALUE && !location__is_nowhere(stated) &&
 		    !fetch__equal(stated->fetch, expected->fetch))

@@ -51,14 +51,16 @@ static GArray *read_aranges(const struct dwarf_file *file)
 		struct cursor in = cursor__dwarf_piece(&all, &offset_size);
 		uint64_t version = cursor__number(&in, 2);
 		uint64_t unit_offset = cursor__number(&in, offset_size);
+		uint64_t word = cursor__number(&in, 2);
 
-		if (version != 2 || cursor__number(&in, 2) != sizeof(uint64_t))
+		if (version != 2 || (word != sizeof(uint32_t) && word != sizeof(uint64_t)))
 			continue;
-		cursor__skip(&in, (start - in.at) & 15);
+		cursor__skip(&in, (start - in.at) & (2 * word - 1));
 		while (cursor__left(&in)) {
-			uint64_t address = cursor__number(&in, 8);
+			uint64_t address = cursor__number(&in, word);
 
-			add_range(ranges, address, address + cursor__number(&in, 8), unit_offset);
+			add_range(ranges, address, address + cursor__number(&in, word),
+				  unit_offset);
 		}
 	}
 	return sort_ranges(ranges);

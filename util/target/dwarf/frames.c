@@ -89,7 +89,8 @@ static Dwarf_Frame *look_in_debug_frame(struct target *target, uint64_t address)
 
 	if (!section)
 		return NULL;
-	if (target->options->plain_walk || target->frames->search_count++ >= EXCERPT_LIMIT)
+	if (target->options->plain_walk || target->identity.arch->word_size != sizeof(uint64_t) ||
+	    target->frames->search_count++ >= EXCERPT_LIMIT)
 		return look_up(dwarf_getcfi(info->main.dwarf), address);
 	switch (find_records(section, address, &common, &own)) {
 	case RECORDS_FOUND:

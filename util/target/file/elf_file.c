@@ -196,7 +196,8 @@ bool section__is_compressed(const struct section *section)
 		!memcmp(section->data, "ZLIB", 4));
 }
 
-static decoder *read_section_header(const struct section *section, struct cursor *in, size_t *size)
+static decoder *read_section_header(const struct section *section, size_t word, struct cursor *in,
+				    size_t *size)
 {
 	uint32_t type = cursor__number(in, 4);
 
@@ -204,9 +205,9 @@ static decoder *read_section_header(const struct section *section, struct cursor
 		*size = be64toh(cursor__number(in, 8));
 		return decode_zlib;
 	}
-	cursor__skip(in, 4);
-	*size = cursor__number(in, 8);
-	cursor__skip(in, 8);
+	cursor__skip(in, word - sizeof(type));
+	*size = cursor__number(in, word);
+	cursor__skip(in, word);
 	return type == ELFCOMPRESS_ZLIB ? decode_zlib : type == COMPRESS_ZSTD ? decode_zstd : NULL;
 }
 
@@ -234,7 +235,8 @@ static void inflate_section(size_t index, void *context)
 	struct section *section = inflation->sections->pdata[index];
 	struct cursor in = cursor__over(section->data, section->size);
 	size_t size, promised;
-	decoder *decode = read_section_header(section, &in, &promised);
+	decoder *decode =
+		read_section_header(section, inflation->file->arch->word_size, &in, &promised);
 	g_autofree uint8_t *out = NULL;
 
 	if (!decode || in.overran || promised / SECTION_RATIO_LIMIT > section->size)
@@ -254,17 +256,17 @@ static bool show_to_libelf(const struct section *section)
 {
 	Elf_Data *views[] = { elf_getdata(section->handle, NULL),
 			      elf_rawdata(section->handle, NULL) };
-	Elf64_Shdr *header = elf64_getshdr(section->handle);
+	GElf_Shdr header;
 
-	if (!views[0] || !views[1] || !header)
+	if (!views[0] || !views[1] || !gelf_getshdr(section->handle, &header))
 		return false;
 	for (size_t i = 0; i < G_N_ELEMENTS(views); i++) {
 		views[i]->d_buf = section->data;
 		views[i]->d_size = section->size;
 		views[i]->d_type = ELF_T_BYTE;
 	}
-	header->sh_flags &= ~(uint64_t)SHF_COMPRESSED;
-	return true;
+	header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
+	return gelf_update_shdr(section->handle, &header);
 }
 
 static int largest_first(const void *a, const void *b)
@@ -319,24 +321,31 @@ static struct error *refuse_kind(const struct elf_file *file)
 static struct error *read_header(struct elf_file *file)
 {
 	Elf64_Ehdr *header = &file->header;
+	bool is_32_bit;
 
 	if (file->size < SELFMAG || memcmp(file->bytes, ELFMAG, SELFMAG))
 		return refuse_kind(file);
 	if (file->size < sizeof(*header))
 		return elf_file__damaged(file, "it is cut off");
 	memcpy(header, file->bytes, sizeof(*header));
-	if (header->e_ident[EI_CLASS] == ELFCLASS32)
-		return error__new(ERROR_UNSUPPORTED,
-				  "%s is a 32-bit file. Only 64-bit " ARCH_NAMES " are supported.",
-				  file->path);
 	file->arch = arch__for_elf(header->e_machine);
 	if (header->e_ident[EI_DATA] == ELFDATA2MSB || !file->arch)
 		return error__new(ERROR_UNSUPPORTED,
 				  "%s is for another CPU. Only " ARCH_NAMES " are supported.",
 				  file->path);
-	if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_ident[EI_DATA] != ELFDATA2LSB)
+	is_32_bit = header->e_ident[EI_CLASS] == ELFCLASS32;
+	if (is_32_bit && file->arch->word_size != sizeof(Elf32_Addr))
+		return error__new(ERROR_UNSUPPORTED,
+				  "%s is for %s with 32-bit pointers. Only " ARCH_NAMES
+				  " are supported.",
+				  file->path, file->arch->name);
+	if (header->e_ident[EI_DATA] != ELFDATA2LSB ||
+	    (is_32_bit ? !gelf_getehdr(file->elf, header)
+		       : header->e_ident[EI_CLASS] != ELFCLASS64 ||
+				 file->arch->word_size != sizeof(Elf64_Addr)))
 		return elf_file__damaged(file, "its header is invalid");
-	if (!holds(file, header->e_shoff, header->e_shnum * sizeof(Elf64_Shdr)))
+	if (!holds(file, header->e_shoff,
+		   header->e_shnum * (is_32_bit ? sizeof(Elf32_Shdr) : sizeof(Elf64_Shdr))))
 		return elf_file__damaged(file, "it is cut off");
 	return NULL;
 }
@@ -366,7 +375,8 @@ static bool opens_like_its_kind(const struct elf_file *file, const struct sectio
 	if (section->size < sizeof(Elf64_Sym) || section->header.sh_flags & SHF_COMPRESSED)
 		return true;
 	if (type == SHT_SYMTAB || type == SHT_DYNSYM)
-		return !memcmp(section->data, &(Elf64_Sym){ 0 }, sizeof(Elf64_Sym));
+		return !memcmp(section->data, &(Elf64_Sym){ 0 },
+			       gelf_fsize(file->elf, ELF_T_SYM, 1, EV_CURRENT));
 	return type != SHT_RELA || file->header.e_type != ET_REL ||
 	       ELF64_R_SYM(bytes__number(section->data + offsetof(Elf64_Rela, r_info), 8)) <
 		       file->size / sizeof(Elf64_Sym);
@@ -429,6 +439,62 @@ static struct error *read_sections(struct elf_file *file)
 	return count ? NULL : take_segments_for_sections(file);
 }
 
+/* A relocation without an addend finds it in the place that it fills. */
+static Elf64_Rela widen_relocation(const struct elf_file *file, GElf_Rel entry)
+{
+	const struct section *place = elf_file__section_at(file, entry.r_offset);
+	struct cursor in = cursor__over(place ? place->data : NULL, place ? place->size : 0);
+
+	cursor__skip(&in, place ? entry.r_offset - place->header.sh_addr : 0);
+	return (Elf64_Rela){ entry.r_offset, entry.r_info,
+			     (int64_t)cursor__number(&in, sizeof(Elf32_Addr)) };
+}
+
+/* Appends the entry number @index of a 32-bit @table. False past the last, and for other sections.
+ */
+static bool widen_entry(const struct elf_file *file, const struct section *table, int index,
+			GByteArray *out)
+{
+	const uint32_t type = table->header.sh_type;
+	union {
+		Elf64_Sym symbol;
+		Elf64_Dyn dynamic;
+		Elf64_Rela relocation;
+	} entry;
+	GElf_Rel relocation;
+	size_t size = sizeof(entry);
+
+	if (type == SHT_REL && gelf_getrel(elf_getdata(table->handle, NULL), index, &relocation))
+		entry.relocation = widen_relocation(file, relocation);
+	else if (type == SHT_DYNAMIC &&
+		 gelf_getdyn(elf_getdata(table->handle, NULL), index, &entry.dynamic))
+		size = sizeof(entry.dynamic);
+	else if ((type != SHT_SYMTAB && type != SHT_DYNSYM) ||
+		 !gelf_getsym(elf_getdata(table->handle, NULL), index, &entry.symbol))
+		return false;
+	g_byte_array_append(out, (const uint8_t *)&entry, size);
+	return true;
+}
+
+static void widen_tables(struct elf_file *file)
+{
+	array_for_each (struct section, section, file->sections) {
+		g_autoptr(GByteArray) wide = g_byte_array_new();
+
+		for (int i = 0; section->data && widen_entry(file, section, i, wide); i++)
+			continue;
+		if (!wide->len)
+			continue;
+		section->size = wide->len;
+		section->data = g_byte_array_free(g_steal_pointer(&wide), false);
+		section->is_inflated = true;
+		if (!strcmp(section->name, ".rel.dyn"))
+			section->name = ".rela.dyn";
+		else if (!strcmp(section->name, ".rel.plt"))
+			section->name = ".rela.plt";
+	}
+}
+
 static void find_code(struct elf_file *file)
 {
 	array_for_each (const struct section, section, file->sections)
@@ -477,6 +543,8 @@ static struct error *read_headers(struct elf_file *file)
 		return elf_file__damaged(file, "its header is invalid");
 	TRY(read_segments(file));
 	TRY(read_sections(file));
+	if (file->header.e_ident[EI_CLASS] == ELFCLASS32)
+		widen_tables(file);
 	find_code(file);
 	if (file->header.e_type == ET_REL)
 		lay_out_module(file);

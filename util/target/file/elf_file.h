@@ -1,4 +1,7 @@
-/* A 64-bit ELF file in private memory, whose headers have been checked against its size. */
+/*
+ * An ELF file in private memory, whose headers have been checked against its size. A 32-bit file's
+ * headers, symbols, dynamic entries and relocations are widened, so all have their Elf64 forms.
+ */
 #pragma once
 
 #include <libelf.h>

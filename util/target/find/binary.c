@@ -56,10 +56,10 @@ bool library__is_named(const char *file_name, const char *name)
 }
 
 /* The cache lists the newest version of a library first. */
-static char *search_loader_cache(const char *cache, size_t size, const char *name)
+static char *search_loader_cache(const char *cache, size_t size, const struct arch *arch,
+				 const char *name)
 {
 	struct cursor in = cursor__over((const uint8_t *)cache, size);
-	const struct arch *arch = arch__of_running_kernel();
 	uint32_t count;
 
 	cursor__skip(&in, strlen(CACHE_MAGIC));
@@ -78,7 +78,7 @@ static char *search_loader_cache(const char *cache, size_t size, const char *nam
 	return NULL;
 }
 
-static char *find_cached_library(const char *root, const char *name)
+static char *find_cached_library(const char *root, const struct arch *arch, const char *name)
 {
 	g_autofree char *path = root__locate(root, "/etc/ld.so.cache");
 	g_autofree char *contents = NULL;
@@ -90,7 +90,7 @@ static char *find_cached_library(const char *root, const char *name)
 		return NULL;
 	/* Before glibc 2.32, a table in an older format comes first. */
 	cache = memmem(contents, size, CACHE_MAGIC, strlen(CACHE_MAGIC));
-	return cache ? search_loader_cache(cache, contents + size - cache, name) : NULL;
+	return cache ? search_loader_cache(cache, contents + size - cache, arch, name) : NULL;
 }
 
 /* The highest version wins, which also passes over a linker script such as libc.so. */
@@ -109,13 +109,15 @@ static char *find_library_in(const char *root, const char *folder, const char *n
 	return best ? g_build_filename(folder, best, NULL) : NULL;
 }
 
-static char *find_library(const char *root, const char *name)
+char *library__find(const char *root, const struct arch *arch, const char *name)
 {
-	const struct arch *arch = arch__of_running_kernel();
 	g_autofree char *own = g_strconcat("/usr/lib/", arch ? arch->triplet : "", NULL);
-	const char *folders[] = { own,	  own + strlen("/usr"), "/usr/lib64", "/lib64", "/usr/lib",
-				  "/lib", "/usr/local/lib" };
-	char *path = find_cached_library(root, name);
+	g_autofree char *sized = g_strdup_printf("/usr/lib%d", arch ? arch->word_size * 8 : 64);
+	const char *folders[] = {
+		own,	own + strlen("/usr"), sized, sized + strlen("/usr"), "/usr/lib",
+		"/lib", "/usr/local/lib"
+	};
+	char *path = find_cached_library(root, arch, name);
 
 	for (size_t i = 0; !path && i < G_N_ELEMENTS(folders); i++)
 		path = find_library_in(root, folders[i], name);
@@ -166,7 +168,7 @@ static char *find_file(const char *root, const char *name, pid_t pid)
 
 	if (strchr(name, '/') || !*name || passes(root, path, G_FILE_TEST_IS_REGULAR))
 		return g_steal_pointer(&path);
-	return find_command(root, name) ?: find_library(root, name) ?: g_steal_pointer(&path);
+	return find_command(root, name) ?: library__find(root, arch__of_running_kernel(), name) ?: g_steal_pointer(&path);
 }
 
 /* realpath() would take /proc/PID/root for probe's own root, which is what that link reads. */

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "arch/arch.h"
+
 #define DELETED_SUFFIX " (deleted)" /* ends the kernel's path of a file that has none left */
 
 /* Cuts that off @path, and returns whether it was there. */
@@ -11,6 +13,8 @@ bool path__strip_deleted(char *path);
 
 /* libc, libc.so and libc.so.6 all name libc.so.6. */
 bool library__is_named(const char *file_name, const char *name);
+/* Returns the path under @root of the library @name for @arch, or NULL. The caller frees it. */
+char *library__find(const char *root, const struct arch *arch, const char *name);
 
 /* The process whose mapped file @path is a link to, or 0. Such a link opens a deleted file too. */
 pid_t binary__mapper(const char *path);
