@@ -1,11 +1,11 @@
 # `make bench` prints the tables of Documentation/performance.md.
-# ONLY=REGEX picks rows, PARTS picks tables, and SEED draws other functions.
+# ONLY=REGEX picks rows, PARTS picks tables, and SEED draws other programs and functions.
 # BASELINE=PATH holds ./probe, or PROBE=PATH, against another build in place of the peers.
 
 .PHONY: bench bench-programs
 
-# `native` is left out, since it needs root and probes the workload on this machine.
-PARTS ?= lookups variables replay 6.12 6.1 multi
+# `native` probes programs that it has built: on this machine as root, and else in a guest.
+PARTS ?= lookups native kernel
 BENCH := build/bench
 # perf keeps copies of what it reads in the home folder.
 BENCH_PYTHON = env HOME=/tmp/probe-bench XDG_CACHE_HOME=$${XDG_CACHE_HOME:-$$HOME/.cache} \
@@ -14,26 +14,22 @@ BENCH_PYTHON = env HOME=/tmp/probe-bench XDG_CACHE_HOME=$${XDG_CACHE_HOME:-$$HOM
 bench:
 	@tests/setup/install build guest test bench
 	@$(MAKE) -s $(SUBMAKE_FLAGS) all bench-programs >&2
-	@tests/setup/fetch perf >/dev/null
-	@set -e; for part in $(PARTS); do case $$part in \
-		lookups | variables | replay | native) $(BENCH_PYTHON) bench/$$part.py ;; \
-		*) GUEST_TIMEOUT=1800 tests/guest $$part "$(BENCH_PYTHON) bench/live.py" ;; \
+	@for name in perf bpftrace; do tests/setup/fetch $$name >/dev/null; done
+	@set -e; for part in $(PARTS); do case $$part:$$(id -u) in \
+		kernel:* | native:[!0]*) GUEST_TIMEOUT=1800 tests/guest 6.12 "$(BENCH_PYTHON) bench/$$part.py" ;; \
+		*) $(BENCH_PYTHON) bench/$$part.py ;; \
 	esac; done
 
-bench-programs: $(addprefix $(BENCH)/,work work-small small marked floor)
+bench-programs: $(addprefix $(BENCH)/,work small many)
 
-$(BENCH)/work: FUNCTIONS = $(foreach digit,0 1 2 3 4 5 6 7 8 9,THOUSAND($(digit)))
-$(BENCH)/work-small: FUNCTIONS = THOUSAND(0)
-$(BENCH)/work $(BENCH)/work-small: bench/work.c
-	@mkdir -p $(@D)
-	@gcc -O1 -g '-DFUNCTIONS=$(FUNCTIONS)' -o $@ $<
-
+$(BENCH)/work: bench/work.c
 $(BENCH)/small: tests/cases/line-locals/app.c
-$(BENCH)/marked: tests/cases/sdt-semaphore/app.c
-$(BENCH)/small $(BENCH)/marked:
+$(BENCH)/work $(BENCH)/small:
 	@mkdir -p $(@D)
 	@gcc -O2 -g -o $@ $<
 
-$(BENCH)/floor: bench/floor.c
+$(BENCH)/many:
 	@mkdir -p $(@D)
-	@$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $< $(ALL_LDLIBS)
+	@{ echo '.section .note.GNU-stack; .text; .globl main; main: xor %eax, %eax; ret'; \
+		seq -f s%05g 0 49999 | sed 's/.*/.type &, @function; &: push %rbx; pop %rbx; ret; .size &, 3/'; } | \
+		gcc -x assembler -o $@ -

@@ -1,25 +1,31 @@
-"""Timing commands, and the rows of the table."""
+"""Timing commands, and the rows of the tables."""
 import os
+import random
 import re
 import shlex
 import signal
+import statistics
 import subprocess
 import sys
 import tempfile
 import threading
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable, Optional
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build/bench"
+WORK = BUILD / "work"
 PROBE = os.environ.get("PROBE", str(ROOT / "probe"))
 # Another build of probe, which then takes the place of every peer.
 BASELINE = os.environ.get("BASELINE")
 ONLY = re.compile(os.environ.get("ONLY", ""))
 # A peer that takes longer is stopped, and its ratio is then a lower bound.
-PATIENCE = float(os.environ.get("PATIENCE", "30"))
+PATIENCE = float(os.environ.get("PATIENCE", "60"))
+# The two sides of a row take turns this often, or until they have taken so many seconds.
+ROUNDS, BUDGET = 9, 4
+COMPARISON = ("Work", "probe", "Peer", "Ratio", "Goal")
 
 
 @dataclass(frozen=True)
@@ -34,14 +40,15 @@ def fetch(name: str) -> str:
     return subprocess.check_output([ROOT / "tests/setup/fetch", name], text=True).strip()
 
 
-def words(command: str) -> list[str]:
-    """A command line with && needs a shell, whose start then counts too."""
-    return ["sh", "-c", command] if "&&" in command else shlex.split(command)
+def chance(purpose: str) -> random.Random:
+    """Each purpose has its own, so that ONLY does not change what a row draws."""
+    return random.Random(f"{os.environ.get('SEED', '1')} {purpose}")
 
 
 def run_once(command: str) -> Outcome:
+    """A command line with && needs a shell, whose start then counts too."""
     with tempfile.TemporaryFile() as output:
-        arguments = words(command)
+        arguments = ["sh", "-c", command] if "&&" in command else shlex.split(command)
         redirections = [(os.POSIX_SPAWN_DUP2, output.fileno(), fd) for fd in (1, 2)]
         timer = threading.Timer(PATIENCE, lambda: os.killpg(child, signal.SIGKILL))
         timer.start()
@@ -56,49 +63,9 @@ def run_once(command: str) -> Outcome:
                        status != 0 and not stopped, stopped)
 
 
-def median(runs: list[Outcome]) -> Outcome:
-    """Or else the first that failed."""
-    failures = [outcome for outcome in runs if outcome.failed]
-    return failures[0] if failures else sorted(runs, key=lambda outcome: outcome.seconds)[len(runs) // 2]
-
-
-def run(command: str, budget: float = 0.7) -> Outcome:
-    """The median of the runs that fit the budget. A first one fills the page cache, and counts only if it is slow."""
-    first = run_once(command)
-    if first.failed or first.seconds > 4:
-        return first
-    runs = [run_once(command) for _ in range(min(25, max(1, int(budget / first.seconds))))]
-    return median(runs)
-
-
-def run_and_clock(command: str, *patterns: str) -> tuple[Outcome, list[float]]:
-    """Also gives the seconds at which the output first matched each pattern."""
-    times: dict[str, float] = {}
-    output = b""
-    start = time.perf_counter()
-    with subprocess.Popen(words(command), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, process_group=0) as child:
-        timer = threading.Timer(PATIENCE, lambda: os.killpg(child.pid, signal.SIGKILL))
-        timer.start()
-        assert child.stdout
-        while piece := os.read(child.stdout.fileno(), 1 << 16):
-            now = time.perf_counter() - start
-            output += piece
-            times = {pattern: now for pattern in patterns if re.search(pattern.encode(), output)} | times
-    seconds = time.perf_counter() - start
-    timer.cancel()
-    failed = child.returncode != 0 or len(times) < len(patterns)
-    outcome = Outcome(seconds, output.decode(errors="replace"), failed, False)
-    return outcome, [times.get(pattern, seconds) for pattern in patterns]
-
-
-def run_to_result(command: str) -> Outcome:
-    """The median time to the first hit or count. The kernel keeps perf warm for a second, which the pause outlasts."""
-    runs = []
-    for _ in range(7):
-        time.sleep(1.2)
-        outcome, (seconds,) = run_and_clock(command, r"probe\w*:\w|@\S*: \d|hit \d")
-        runs.append(replace(outcome, seconds=seconds))
-    return median(runs)
+def cost_of_call(outcome: Outcome) -> float:
+    """bench/work.c times its own calls, so that attaching is left out."""
+    return float(re.findall(r"([\d.]+) ns a call", outcome.output)[0]) * 1e-9
 
 
 def show_seconds(seconds: float) -> str:
@@ -116,43 +83,38 @@ def row(*cells: str) -> None:
     print(f"| {' | '.join(cells)} |", flush=True)
 
 
-def must_succeed(work: str, outcome: Outcome) -> Outcome:
-    if outcome.failed or outcome.stopped:
-        sys.exit(f"{work}: probe failed, or took over {PATIENCE} s:\n{outcome.output[-2000:]}")
-    return outcome
+def take_turns(commands: tuple[str, str], pause: float) -> list[tuple[Outcome, Outcome]]:
+    """The first round fills the page cache, and counts only if it is the last."""
+    rounds: list[tuple[Outcome, Outcome]] = []
+    deadline = time.monotonic() + BUDGET * (3 if "GUEST" in os.environ else 1)
+
+    def turn(command: str) -> Outcome:
+        time.sleep(pause)
+        return run_once(command)
+
+    while len(rounds) <= ROUNDS and time.monotonic() < deadline:
+        rounds.append((turn(commands[0]), turn(commands[1])))
+    return rounds[1:] or rounds
 
 
-def compare(work: str, ours: str, peer: str, theirs: str, goal: Optional[float] = None,
+def compare(work: str, ours: str, theirs: str, goal: Optional[float] = None,
             figure: Callable[[Outcome], float] = lambda outcome: outcome.seconds,
-            show: Callable[[float], str] = show_seconds, runner: Callable[[str], Outcome] = run) -> None:
-    """Prints a row of COMPARISON. The ratio is the peer's figure over probe's."""
+            show: Callable[[float], str] = show_seconds, pause: float = 0, scale: float = 1) -> None:
+    """Prints a row of COMPARISON. The ratio is the peer's figure, times the scale, over probe's."""
     if not ONLY.search(work):
         return
     if BASELINE:
-        peer, theirs, goal = "baseline", ours.replace(f"{PROBE} ", f"{BASELINE} "), None
-    our_figure = figure(must_succeed(work, runner(ours)))
-    outcome = runner(theirs)
-    if outcome.failed:
-        row(work, show(our_figure), peer, "fails", "", "")
+        theirs, goal, scale = ours.replace(f"{PROBE} ", f"{BASELINE} "), None, 1
+    our_runs, their_runs = zip(*take_turns((ours, theirs), pause))
+    for outcome in our_runs:
+        if outcome.failed or outcome.stopped:
+            sys.exit(f"{work}: probe failed, or took over {PATIENCE} s:\n{outcome.output[-2000:]}")
+    our_figure = statistics.median(map(figure, our_runs))
+    if any(outcome.failed for outcome in their_runs):
+        row(work, show(our_figure), "fails", "", "")
         return
-    their_figure = outcome.seconds if outcome.stopped else figure(outcome)
-    comparison_row(work, show(our_figure), peer, (">" if outcome.stopped else "") + show(their_figure),
-                   their_figure / our_figure, goal, outcome.stopped)
-
-
-def comparison_row(work: str, ours: str, peer: str, theirs: str, ratio: float, goal: Optional[float],
-                   is_bound: bool = False) -> None:
-    verdict = "" if goal is None else f"{goal:g}x" + ("" if ratio >= goal else ", **missed**")
-    row(work, ours, peer, theirs, f"{'>' if is_bound else ''}{ratio:.1f}x", verdict)
-
-
-def compare_with_floor(work: str, ours: str, bare: str) -> None:
-    """Prints a row of FLOOR_COMPARISON. Grace periods vary widely, so these get more runs."""
-    if ONLY.search(work):
-        our_time, floor = (must_succeed(work, run(command, budget=3)).seconds for command in (ours, bare))
-        row(work, show_seconds(our_time), show_seconds(floor), f"{our_time / floor:.1f}x",
-            "2x" if our_time <= 2 * floor else "2x, **missed**")
-
-
-COMPARISON = ("Work", "probe", "Peer", "Peer's", "Ratio", "Goal")
-FLOOR_COMPARISON = ("Work", "probe", "Bare system calls", "Multiple", "Goal")
+    bound = ">" if any(outcome.stopped for outcome in their_runs) else ""
+    their_figure = PATIENCE if bound else statistics.median(map(figure, their_runs)) * scale
+    ratio = round(their_figure / our_figure, 1)
+    row(work, show(our_figure), bound + show(their_figure), f"{bound}{ratio:g}x",
+        "" if goal is None else f"{goal:g}x" if ratio >= goal else f"**{goal:g}x**")

@@ -128,6 +128,19 @@ unpack_system() {
 	done
 }
 
+# Debian unstable's, with a script that runs it on its own libraries.
+debian_bpftrace() {
+	apt_open amd64 sid
+	unpack_system bpftrace
+	rm -r "${out:?}"/usr/share
+	cat >"$out/bpftrace" <<-'EOF'
+		#!/bin/sh
+		lib=${0%/*}/usr/lib/x86_64-linux-gnu
+		exec "$lib/ld-linux-x86-64.so.2" --library-path "$lib" "${0%/*}/usr/bin/bpftrace" "$@"
+	EOF
+	chmod +x "$out/bpftrace"
+}
+
 # A root in which to build with the newest compilers and libraries.
 debian_unstable() {
 	local packages
