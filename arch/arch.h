@@ -46,10 +46,26 @@ struct indexed_load {
 	int32_t offset;
 };
 
+/*
+ * A whole register that is set to @base + @offset, or loaded from there, or stored there. A call or
+ * a jump through a pointer sets the program counter.
+ */
+struct move {
+	enum {
+		MOVES_NOTHING,
+		MOVES_SUM,
+		MOVES_LOAD,
+		MOVES_STORE
+	} kind;
+	uint8_t reg, base;
+	int32_t offset;
+};
+
 struct instruction {
 	uint64_t address;
 	uint64_t destination; /* of a direct call, jump or branch; 0 for an indirect one */
 	struct formed_address formed;
+	struct move move;
 	uint64_t written; /* a bit for each register that it changes */
 	uint64_t read; /* and for each that it names as a source; a few rare ones are missed */
 	struct indexed_load indexed;
@@ -165,6 +181,8 @@ struct kernel_traits {
 	/* From a running function's first bytes. With a *@callee, a tracer may be what it calls. */
 	enum ftrace_evidence (*ftrace_evidence)(const uint8_t code[ARCH_OPENING_SIZE],
 						uint64_t address, uint64_t *callee);
+	/* The register through which the retpoline called @name jumps, or -1. It may be NULL. */
+	int (*thunk_register)(const char *name);
 };
 
 /* Thread-local storage that ends at the thread pointer. All is 0 where probes cannot read it. */

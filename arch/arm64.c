@@ -226,6 +226,31 @@ static void decode_switch_step(uint32_t word, struct instruction *instruction)
 	}
 }
 
+static struct move decode_move(uint32_t word)
+{
+	const uint8_t reg = word & 31, base = (word >> 5) & 31, source = (word >> 16) & 31;
+	const int32_t immediate = (int32_t)((word >> 10) & 0xfff);
+	const int access = word & BIT(22) ? MOVES_LOAD : MOVES_STORE;
+
+	if ((word & 0xffdffc1f) == 0xd61f0000) /* BR, BLR */
+		return (struct move){ MOVES_SUM, PC, base };
+	if ((word & 0xbfc00000) == 0x91000000) /* ADD, SUB */
+		return (struct move){ MOVES_SUM, reg, base,
+				      word & BIT(30) ? -immediate : immediate };
+	if (reg == SP) /* the zero register, in the rest */
+		return (struct move){ MOVES_NOTHING };
+	if ((word & 0xffe0ffe0) == 0xaa0003e0 && source != SP) /* MOV */
+		return (struct move){ MOVES_SUM, reg, source };
+	if ((word & 0xff800000) == 0xf9000000) /* LDR, STR */
+		return (struct move){ access, reg, base, immediate * 8 };
+	if ((word & 0xffa00c00) == 0xf8000000) /* LDUR, STUR */
+		return (struct move){ access, reg, base, (int32_t)relative(0, word, 12, 9) / 4 };
+	if ((word & 0xfffffc00) == 0xc8dffc00 ||
+	    (word & 0xfffffc00) == 0xf8bfc000) /* LDAR, LDAPR */
+		return (struct move){ MOVES_LOAD, reg, base };
+	return (struct move){ MOVES_NOTHING };
+}
+
 static uint32_t word_at(const uint8_t *code)
 {
 	uint32_t word;
@@ -260,6 +285,7 @@ static bool decode(const uint8_t *code, size_t size, uint64_t address, struct in
 	word = word_at(code);
 	*ret = (struct instruction){ .address = address,
 				     .formed = decode_formed(word, address),
+				     .move = decode_move(word),
 				     .read = registers_read(word),
 				     .length = 4,
 				     .takes_uprobe = true };

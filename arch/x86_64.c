@@ -167,6 +167,49 @@ static uint64_t registers_read(const ZydisDecodedInstruction *decoded,
 	return read;
 }
 
+/* The move of register @reg from @source, or of its address with @is_sum. */
+static struct move move_from(int reg, const ZydisDecodedOperand *source, bool is_sum)
+{
+	const bool is_plain = source->type == ZYDIS_OPERAND_TYPE_MEMORY && !source->mem.index &&
+			      source->mem.segment != ZYDIS_REGISTER_FS &&
+			      source->mem.segment != ZYDIS_REGISTER_GS;
+	const int base = source->type == ZYDIS_OPERAND_TYPE_REGISTER ? number_of(source->reg.value)
+			 : is_plain				     ? number_of(source->mem.base)
+								     : -1;
+
+	if (reg < 0 || base < 0 || base == IP)
+		return (struct move){ MOVES_NOTHING };
+	return (struct move){ is_plain && !is_sum ? MOVES_LOAD : MOVES_SUM, reg, base,
+			      is_plain ? (int32_t)source->mem.disp.value : 0 };
+}
+
+static struct move move_of(const ZydisDecodedInstruction *decoded,
+			   const ZydisDecodedOperand *operands)
+{
+	const ZydisMnemonic mnemonic = decoded->mnemonic;
+	const int reg =
+		operands->type == ZYDIS_OPERAND_TYPE_REGISTER ? number_of(operands->reg.value) : -1;
+	struct move move = { MOVES_NOTHING };
+
+	if (!decoded->operand_count || decoded->operand_width != 64 || decoded->address_width != 64)
+		return move;
+	if (mnemonic == ZYDIS_MNEMONIC_CALL || mnemonic == ZYDIS_MNEMONIC_JMP)
+		return move_from(IP, operands, false);
+	if (reg >= 0 && (mnemonic == ZYDIS_MNEMONIC_MOV || mnemonic == ZYDIS_MNEMONIC_LEA))
+		return move_from(reg, &operands[1], mnemonic == ZYDIS_MNEMONIC_LEA);
+	if (reg >= 0 && (mnemonic == ZYDIS_MNEMONIC_ADD || mnemonic == ZYDIS_MNEMONIC_SUB) &&
+	    operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
+	    operands[1].imm.value.s != INT32_MIN)
+		return (struct move){ MOVES_SUM, reg, reg,
+				      (int32_t)(mnemonic == ZYDIS_MNEMONIC_ADD
+							? operands[1].imm.value.s
+							: -operands[1].imm.value.s) };
+	if (mnemonic == ZYDIS_MNEMONIC_MOV && operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER)
+		move = move_from(number_of(operands[1].reg.value), operands, false);
+	move.kind = move.kind == MOVES_LOAD ? MOVES_STORE : MOVES_NOTHING;
+	return move;
+}
+
 bool x86__decode(bool is_64_bit, const uint8_t *code, size_t size, struct x86_decoded *ret)
 {
 	ZydisDecoder decoder;
@@ -185,6 +228,7 @@ void x86__describe(const struct x86_decoded *x86, uint64_t address, struct instr
 
 	*ret = (struct instruction){
 		.address = address,
+		.move = move_of(decoded, operands),
 		.length = decoded->length,
 		.flow = flow_of(decoded),
 		.read = registers_read(decoded, operands),
@@ -397,6 +441,17 @@ static enum ftrace_evidence ftrace_evidence(const uint8_t code[ARCH_OPENING_SIZE
 	return first.is_padding ? FTRACE_SITE : FTRACE_NO_SITE;
 }
 
+static int thunk_register(const char *name)
+{
+	const char *part = strrchr(name, '_');
+
+	if (!g_str_has_prefix(name, "__x86_indirect_") || part[1] != 'r')
+		return -1;
+	/* tracefs says ax for rax, and r8 for r8. */
+	part += g_ascii_isdigit(part[2]) ? 1 : 2;
+	return arch__find_register(&arch_x86_64, part, strlen(part));
+}
+
 static const struct data_relocation data_relocations[] = {
 	[R_X86_64_64] = { 8 },	       [R_X86_64_32] = { 4 },	      [R_X86_64_32S] = { 4 },
 	[R_X86_64_PC64] = { 8, true }, [R_X86_64_PC32] = { 4, true },
@@ -438,7 +493,7 @@ const struct arch arch_x86_64 = {
 	.goroutine = R14,
 	.large_structs_on_stack = true,
 	.callee_saved = BIT(BX) | BIT(BP) | BIT(R12) | BIT(R13) | BIT(R14) | BIT(R15),
-	.kernel = { .syscall_prefix = "__x64_sys_", .has_optprobes = true, .has_kprobes_on_ftrace = true, .ftrace_evidence = ftrace_evidence },
+	.kernel = { .syscall_prefix = "__x64_sys_", .has_optprobes = true, .has_kprobes_on_ftrace = true, .ftrace_evidence = ftrace_evidence, .thunk_register = thunk_register },
 	.classify_result = classify_result,
 	.decode = decode,
 	.parse_operand = parse_operand,

@@ -149,6 +149,13 @@ static struct error *settle_live(const struct option_parser *parser)
 	if ((options->interval > 0 || options->top) && !options__want_table(options))
 		return usage_error("%s is for a table: add --count, --sum, --hist or --latency.",
 				   options->top ? "--top" : "-i");
+	if (options->resolve_options.callee_depth && options->report != REPORT_GRAPH &&
+	    (options->replay ||
+	     !(options__want_calls(options) || options__want_durations(options))))
+		return usage_error("--depth follows calls, so it needs --graph%s.",
+				   options->replay ? "" : ", --latency or --timeline");
+	if (options->resolve_options.callee_depth && options->bpf_object)
+		return usage_error("Give either --depth or --bpf, not both.");
 	return options->replay ? check_replay(options) : check_live(options);
 }
 

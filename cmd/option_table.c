@@ -134,13 +134,14 @@ static struct error *take_interval(struct option_parser *parser, const char *val
 
 static struct error *take_count(struct option_parser *parser, const char *value)
 {
+	const char *name = parser->entry->name;
 	guint64 number;
 
 	if (!g_ascii_string_to_unsigned(value, 10, 1, INT64_MAX, &number, NULL))
 		return bad_value(parser,
-				 parser->entry->field == offsetof(struct options, top)
-					 ? "a number of rows above 0"
-					 : "a number of hits above 0",
+				 !strcmp(name, "top")	  ? "a number of rows above 0"
+				 : !strcmp(name, "depth") ? "a number of levels above 0"
+							  : "a number of hits above 0",
 				 value);
 	*FIELD_OF(parser, uint64_t) = number;
 	return NULL;
@@ -369,6 +370,8 @@ const struct option_entry option_table[] = {
 	{ 0, "key", "EXPR,...", "pair a span's ends by equal values, or by START=END", SECTION_LIVE_MODIFIERS,
 	  .take = span_options__take_keys },
 	{ 0, "open", NULL, "report the spans that have not ended", SECTION_LIVE_MODIFIERS, FLAG(open) },
+	{ 0, "depth", "N", "with --graph, also probe what the functions call, N levels down", SECTION_LIVE_MODIFIERS,
+	  INTO(take_count, resolve_options.callee_depth) },
 	{ 0, "if", "EXPR", "keep the hits where a test holds, such as 'count > 4096'", SECTION_LIVE_MODIFIERS,
 	  TEXT(condition) },
 	{ 0, "by", "KEY,...", "split by arguments, comm, pid, uid, stack...", SECTION_LIVE_MODIFIERS,

@@ -58,7 +58,7 @@ static struct error *report(const struct run *run, struct replay *replay, struct
 	if (options->folded || !options__want_table(options))
 		coverage__note_inexact(coverage, plan, wanted.query->is_selected, &options->log);
 	if (wanted.pairs_anew)
-		chain = calls_sink__new(wanted.calls || wanted.query->needs_stacks, chain);
+		chain = calls_sink__new(wanted.calls || wanted.query->needs_stacks, 0, chain);
 	if (options->interval > 0)
 		chain = intervals_sink__new((uint64_t)(options->interval * 1e9), chain);
 	return replay__run(replay, &wanted, chain);

@@ -19,13 +19,15 @@ struct query_options reports__query(const struct options *options)
 		.keys = options->by,
 		.value = options->value,
 		.is_aggregated = options__want_table(options) && !options->record &&
-				 !options->timeline && !options->max_hits,
+				 !options->timeline && !options->max_hits &&
+				 !options->resolve_options.callee_depth,
 		.stacks = options->stack || options->folded,
 		.selection = options->replay ? options->events : NULL,
 		.source = options->replay,
 		.has_buckets = options->value && options->report != REPORT_SUM,
 		.has_intervals = options->interval > 0,
 		.is_graph = options->report == REPORT_GRAPH,
+		.has_callees = options->resolve_options.callee_depth,
 	};
 }
 
@@ -69,6 +71,7 @@ static struct error *open_report(const struct run *run, const struct reported *r
 		.shares_terminal = options->command,
 		.shows_wall_clock = options->wall_clock,
 		.top = options->top,
+		.max_depth = options->replay ? options->resolve_options.callee_depth : 0,
 		.interval_ns = (uint64_t)(options->interval * 1e9),
 	};
 
@@ -161,6 +164,7 @@ struct error *reports__open(const struct run *run, const struct reported *report
 		chain = add_filters(options, reported, chain);
 	if (!options->replay)
 		chain = calls_sink__new(is_graph || query->needs_stacks || records_calls(options),
+					options->resolve_options.callee_depth,
 					parts_sink__new(chain));
 	if (!options->replay && query->needs_task_info)
 		chain = task_info_sink__new(chain);

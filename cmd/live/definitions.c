@@ -74,6 +74,7 @@ struct error *definitions__resolve_spans(const struct run *run,
 	unsigned int number = 1;
 
 	moments.pair_calls = moments.add_result = moments.times_returns = false;
+	moments.callee_depth = 0;
 	array_for_each (const struct span_option, span, run->options->spans) {
 		const struct span_end start = { span->start_event, select_specs(run, number, false),
 						span->start_keys ?: no_keys,

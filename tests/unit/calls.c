@@ -58,7 +58,7 @@ static void expect(const char *script, const char *expected)
 	const struct argument argument = { "n", &(struct type){ .size = 4 }, true };
 	g_autoptr(GString) heard = g_string_new(NULL);
 	struct listener listener = { { .ops = &ops }, heard };
-	autofree(sink) sink = calls_sink__new(false, &listener.sink);
+	autofree(sink) sink = calls_sink__new(false, 0, &listener.sink);
 	g_auto(GStrv) steps = g_strsplit(script, " ", -1);
 	const char *const names[] = { "f", "g", "k" }, *const letters = "fgk";
 	struct event events[3];

@@ -71,6 +71,9 @@ static void settle(struct attachment *attachment, enum backend backend, const ch
 			continue;
 		}
 		attachment->served[backend] += probe__weight(probe);
+		attachment->has_unfiltered_root |=
+			probe->offload->graph_role == GRAPH_OPENS &&
+			(!backend__runs_bpf(backend) || probe->event->user_program);
 		if (probe__in_kernel(probe) && backend__uses_kprobes(backend))
 			attachment__watch_switch(attachment, SWITCH_KPROBES);
 		if (probe->site->is_ftrace_entry &&

@@ -22,6 +22,7 @@ void attachment__free(struct attachment *attachment)
 		return;
 	attachment__free_batches(attachment, 0);
 	task_filter__free(attachment->task_filter);
+	graph_filter__exit(&attachment->graph_filter);
 	live_group__free(attachment->group);
 	g_ptr_array_unref(attachment->batches);
 	g_hash_table_unref(attachment->refusals);
@@ -62,6 +63,8 @@ void attachment__describe(const struct attachment *attachment, GString *out)
 
 struct error *attachment__start(struct attachment *attachment)
 {
+	if (!attachment->has_unfiltered_root)
+		graph_filter__enable(&attachment->graph_filter);
 	ptr_array_for_each (struct batch, batch, attachment->batches)
 		if (batch->ops->start)
 			TRY(batch->ops->start(batch));
@@ -227,6 +230,7 @@ struct error *attachment__add_handler(struct attachment *attachment, const struc
 	attachment__add(attachment, &own->batch);
 	TRY(handler__new(options->query, attachment->task_sampler, probes, count, &own->handler));
 	*ret = own->handler;
+	own->handler->graph_filter = &attachment->graph_filter;
 	if (program)
 		own->handler->user_program = &g_array_index(options->object->programs,
 							    struct object_program, program - 1)

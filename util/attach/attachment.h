@@ -64,6 +64,8 @@ struct attachment {
 	uint32_t watched_switches; /* a bit for each enum kernel_switch */
 	struct live_group *group;
 	struct task_filter *task_filter;
+	struct graph_filter graph_filter;
+	bool has_unfiltered_root; /* a function that should open the graph filter runs no BPF */
 	struct task_sampler *task_sampler; /* a batch's; NULL unless the query needs one */
 };
 

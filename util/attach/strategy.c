@@ -225,8 +225,8 @@ static const char *check_bpf_on_event(const struct planner *planner, const struc
 
 	if (probe->event->user_program)
 		return NULL;
-	if (!offload->is_aggregated && !offload->test && probe->scope != SCOPE_FILTERED &&
-	    probe->scope != SCOPE_INHERITED_BPF &&
+	if (!offload->is_aggregated && !offload->test && !offload->graph_role &&
+	    probe->scope != SCOPE_FILTERED && probe->scope != SCOPE_INHERITED_BPF &&
 	    !(bpf_fetches_on_event(probe) && (offload->saved_count || offload->operand_count ||
 					      event__has_fetch(probe->event, fetch__reads_memory))))
 		return "a BPF program has nothing to add";

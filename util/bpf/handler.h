@@ -7,6 +7,7 @@
 #include "util/bpf/aggregation_map.h"
 #include "util/bpf/call_table.h"
 #include "util/bpf/dispatch.h"
+#include "util/bpf/graph_filter.h"
 #include "util/bpf/task_filter.h"
 #include "util/bpf/user_program.h"
 
@@ -32,6 +33,7 @@ enum run_counter {
 
 struct handler {
 	struct task_filter *task_filter;
+	struct graph_filter *graph_filter;
 	const struct task_sampler *task_sampler; /* if the query needs one */
 	const struct user_program *user_program; /* that of all its probes, or NULL */
 	struct dispatch *dispatch;

@@ -177,6 +177,10 @@ void offload__init(struct offload *offload, const struct query *query, const str
 	for (size_t i = 0; i < probe->event->argument_count; i++)
 		offload->operand_count =
 			MAX(offload->operand_count, probe->event->arguments[i].saved_count);
+	if (query->has_callees && probe->event->is_paired && probe__in_kernel(probe))
+		offload->graph_role = event__is_callee(probe->event)   ? GRAPH_BELOW
+				      : probe->site->role == SITE_CALL ? GRAPH_OPENS
+								       : GRAPH_CLOSES;
 	if (event__shares_exits(probe->event) || probe->event->paired)
 		return;
 	offload->is_aggregated = !offload->operand_count && query__fits_map(query) &&

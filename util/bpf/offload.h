@@ -16,12 +16,21 @@ size_t key__width(const struct expr *key);
 /* Whether @query lets the kernel add up hits, and its keys fit an aggregation map. */
 bool query__fits_map(const struct query *query);
 
+/* What a kernel site does with the graph filter. */
+enum graph_role {
+	GRAPH_UNFILTERED,
+	GRAPH_OPENS,
+	GRAPH_CLOSES,
+	GRAPH_BELOW,
+};
+
 struct offload {
 	const struct event_query *query;
 	const struct event *event;
 	const struct site *site;
 	bool knows_ids; /* a program sees the process and thread IDs that reports show */
 	const struct expr *test; /* bound, or NULL if no hit is to be dropped */
+	enum graph_role graph_role;
 	bool is_aggregated; /* hits are added up, and only those that cannot be are passed on */
 	/* The arguments that a call keeps for its return: to add up, or strings to read again. */
 	uint32_t saved[SAVED_LIMIT];

@@ -22,6 +22,7 @@
 
 enum verdict {
 	VERDICT_DROP,
+	VERDICT_IGNORE, /* the same, but not for failing the condition */
 	VERDICT_COUNT,
 	VERDICT_ADD,
 	VERDICT_OPEN,
@@ -127,8 +128,12 @@ static bool write_classifier(struct program *program, const struct site_code *si
 	struct code *code = site->locals->code;
 	const struct label end = code__label(code);
 	const bool opens = site->offload->is_aggregated && site->offload->site->role == SITE_CALL;
+	const struct label outside = code__label(code);
 	bool passes;
 
+	if (site->offload->graph_role)
+		graph_filter__emit(program->handler->graph_filter, site->offload->graph_role, code,
+				   outside);
 	if (opens)
 		classify_call(program, site, end);
 	else
@@ -136,6 +141,8 @@ static bool write_classifier(struct program *program, const struct site_code *si
 	code__place(code, site->unsure);
 	passes = opens || code__is_reachable(code);
 	give(program, VERDICT_PASS, end);
+	code__place(code, outside);
+	give(program, VERDICT_IGNORE, end);
 	code__place(code, end);
 	return passes;
 }
@@ -160,6 +167,8 @@ static struct error *write_site(struct program *program, const struct probe *pro
 					code__label(program->site_locals.code) };
 	bool fills;
 
+	if (offload->graph_role)
+		TRY(graph_filter__init(handler->graph_filter));
 	if (probe->event->is_paired && (offload->is_aggregated || offload->saved_count))
 		TRY(call_table__need(&handler->calls, BPF_MAP_TYPE_HASH));
 	/* A call that ends in a jump may never be seen to return. */
@@ -338,7 +347,7 @@ static void emit_verdicts(const struct program *program)
 			emit_add(program);
 		else if (i == VERDICT_OPEN)
 			emit_open(program, labels[VERDICT_PASS]);
-		else
+		else if (i == VERDICT_PASS)
 			emit_pass(program);
 	}
 }

@@ -20,6 +20,7 @@ enum {
 struct calls {
 	struct sink sink;
 	bool passes_calls;
+	uint64_t callee_depth;
 	struct open_calls open;
 	GArray *values; /* of the return at hand */
 	GArray *joined_values; /* of the entry or exit event at hand */
@@ -167,20 +168,36 @@ static struct error *complete(struct calls *calls, struct call *call, const stru
 	return err;
 }
 
+/* In the kernel, a frame that lies far off is an interrupt's. */
+static bool calls__want_callee(const struct calls *calls, const struct call *caller,
+			       const struct hit *hit)
+{
+	if (!caller || caller->level >= calls->callee_depth ||
+	    event__is_in_program(caller->event) != event__is_in_program(hit->event))
+		return false;
+	return event__is_in_program(hit->event) || !hit->frame || !caller->key.frame ||
+	       caller->key.frame - hit->frame < KERNEL_STACK_SIZE;
+}
+
 static struct error *open_call(struct calls *calls, const struct hit *hit)
 {
 	const struct thread_id thread = thread_id__of(&hit->origin, hit->thread);
 	struct hit placed = *hit;
 	struct call *call;
+	uint32_t level;
 
 	give_up_replaced(calls, hit);
 	while ((call = open_calls__top(&calls->open, thread)) && call__is_gone(call, hit))
 		open_calls__unwind(&calls->open, call);
+	if (event__is_callee(hit->event) && !calls__want_callee(calls, call, hit))
+		return NULL;
+	level = event__is_callee(hit->event) ? call->level + 1 : 0;
 	placed.depth = take_place(call, hit);
 	call = open_calls__add(&calls->open, hit);
 	if (!call)
 		return NULL;
 	call->depth = placed.depth;
+	call->level = level;
 	if (calls->passes_calls)
 		TRY(sink__hit(calls->sink.next, &placed));
 	return call->position && call->position->returns_at_once ? complete(calls, call, hit)
@@ -278,6 +295,8 @@ static struct error *calls__hit(struct sink *sink, const struct hit *hit)
 		if (call__is_of(call, hit) &&
 		    (needs_call || call__duration(call, hit) == hit->duration_ns))
 			return complete(calls, call, hit);
+	if (event__is_callee(hit->event))
+		return NULL;
 	/* Here it dropped the call. */
 	if (needs_call && hit->event->user_program && !hit->event->spec->point.is_return)
 		return NULL;
@@ -361,7 +380,7 @@ static void calls__free(struct sink *sink)
 	g_free(calls);
 }
 
-struct sink *calls_sink__new(bool passes_calls, struct sink *next)
+struct sink *calls_sink__new(bool passes_calls, uint64_t callee_depth, struct sink *next)
 {
 	static const struct sink_ops ops = {
 		.hit = calls__hit,
@@ -375,6 +394,7 @@ struct sink *calls_sink__new(bool passes_calls, struct sink *next)
 
 	calls->sink = (struct sink){ &ops, next };
 	calls->passes_calls = passes_calls;
+	calls->callee_depth = callee_depth;
 	open_calls__init(&calls->open);
 	calls->values = array__new(struct value);
 	calls->joined_values = array__new(struct value);

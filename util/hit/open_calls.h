@@ -39,6 +39,7 @@ struct call {
 	const struct site *site; /* or NULL */
 	const struct shared_exit *position; /* that of @site, or of the latest tail call; or NULL */
 	uint32_t copy, depth, tid;
+	uint32_t level; /* of a callee, below the nearest function that was named; else 0 */
 	bool is_inherited; /* made by the parent, before a fork */
 	bool is_replaced; /* a later call has had its frame */
 	bool has_outlived_thread; /* it was in flight when that ended, and may go on in another */

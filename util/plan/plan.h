@@ -178,6 +178,12 @@ static inline bool event__has_user_symbol(const struct event *event, size_t argu
 	       event->target->kind == TARGET_BINARY;
 }
 
+/* Whether its calls count only below those of a function that was named. */
+static inline bool event__is_callee(const struct event *event)
+{
+	return event->spec && event->spec->is_callee && !event->is_internal;
+}
+
 bool plan__has_user_symbols(const struct plan *plan);
 
 /* Whether its hits are paired across events, which only user space does. */

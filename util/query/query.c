@@ -466,12 +466,21 @@ static const struct expr *find_unknown(const struct expr *node, GHashTable *know
 	return find_unknown(node->left, known) ?: find_unknown(node->right, known);
 }
 
+static bool names_result(const struct expr *node)
+{
+	return node && (node->op == EXPR_RESULT ||
+			(node->op == EXPR_NAME && !strcmp(node->text, "retval")) ||
+			names_result(node->left) || names_result(node->right));
+}
+
 static struct error *bind_condition(struct arena *arena, const struct query_options *options,
 				    const struct plan *plan, struct event_query *events)
 {
 	g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+	static const struct expr never = { EXPR_NEVER };
 	const struct expr *parsed, *unknown;
-	struct error *err;
+	struct error *err, *misfit = NULL;
+	bool fits = false;
 
 	TRY(expr__parse_condition(arena, options->condition, &parsed));
 	ptr_array_for_each (const struct event, event, plan->events) {
@@ -480,12 +489,21 @@ static struct error *bind_condition(struct arena *arena, const struct query_opti
 		err = bind_test(&(struct binder){ arena, event, known, IN_CONDITION }, parsed,
 				false, &own->condition);
 		if (err)
-			return error__prefix(err, "--if: in %s, ", event->name);
-		own->follows_call = options->is_graph && !event->is_paired && event->line &&
-				    expr__has(own->condition, EXPR_NEVER);
+			err = error__prefix(err, "--if: in %s, ", event->name);
+		/* Among the functions of a glob, a name may have any type. */
+		if (err && !event->from_glob)
+			return err;
+		misfit = arena__own(arena, error__free, err) ?: misfit;
+		own->condition = err ? &never : own->condition;
+		fits |= !event->is_internal && own->condition->op != EXPR_NEVER;
+		own->follows_call = options->is_graph && expr__has(own->condition, EXPR_NEVER) &&
+				    (event__is_callee(event) ? !names_result(parsed)
+							     : !event->is_paired && event->line);
 		if (own->follows_call || own->starts)
 			own->condition = NULL;
 	}
+	if (misfit && !fits)
+		return error__copy(misfit);
 	unknown = plan->events->len ? find_unknown(parsed, known) : NULL;
 	if (!unknown)
 		return NULL;
@@ -768,6 +786,7 @@ struct error *query__new(struct arena *arena, const struct query_options *option
 		.has_value = options->value,
 		.has_buckets = options->has_buckets,
 		.has_intervals = options->has_intervals,
+		.has_callees = options->has_callees,
 		.needs_stacks = query_options__need_stacks(options),
 		.needs_hits = query_options__need_hits(options) || plan->spans->len,
 		.events = events,

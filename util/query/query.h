@@ -18,7 +18,7 @@ struct query_options {
 	const char *source; /* names what is selected from, in an error */
 	bool has_buckets; /* the distribution of @value is wanted, and not only its sum */
 	bool has_intervals;
-	bool is_graph;
+	bool is_graph, has_callees;
 };
 
 /* Gives each struct spec of @specs the arguments that the options imply. They live in @arena. */
@@ -46,7 +46,8 @@ struct event_query {
 	const struct expr *condition; /* or NULL */
 	const struct expr *keys; /* one for each of the query's; EXPR_NEVER if the event lacks it */
 	const struct expr *value; /* NULL if the event's hits are only counted */
-	/* In a graph, a line that the condition cannot be asked of is shown if its call is. */
+	/* In a graph, a line or a callee that the condition is not about is shown if its caller is.
+	 */
 	bool follows_call;
 	GPtrArray *starts, *ends; /* of struct span_query; both NULL if it bounds no span */
 };
@@ -61,6 +62,7 @@ struct query_key {
 struct query {
 	const struct query_key *keys;
 	size_t key_count, event_count;
+	bool has_callees; /* --depth */
 	bool has_condition, has_value, has_buckets, has_intervals;
 	bool adds_durations; /* the value is `duration` */
 	bool needs_stacks, needs_hits;

@@ -121,7 +121,8 @@ static struct error *graph__hit(struct sink *sink, const struct hit *hit)
 {
 	struct graph *graph = (struct graph *)sink;
 
-	grow(graph, find_thread(graph, hit), hit);
+	if (!graph->options.max_depth || hit->depth <= graph->options.max_depth)
+		grow(graph, find_thread(graph, hit), hit);
 	return output__drain(graph->options.output);
 }
 

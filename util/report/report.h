@@ -22,6 +22,7 @@ struct report_options {
 	bool shares_terminal; /* a command may write there too */
 	bool shows_wall_clock;
 	size_t top; /* the most rows of a table; 0 for no limit */
+	size_t max_depth; /* the same for the levels below the root of a tree */
 	uint64_t interval_ns; /* or 0 */
 };
 

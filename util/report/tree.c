@@ -167,7 +167,7 @@ static void close_innermost(struct tree *tree)
 
 		line->kind = LINE_ABANDONED;
 		line->end_ns = tree->now_ns;
-		if (line->event)
+		if (line->event && !line->follows_call)
 			g_hash_table_insert(tree->abandoned, GSIZE_TO_POINTER(line->start_ns),
 					    GSIZE_TO_POINTER(call->line));
 	}
@@ -204,6 +204,7 @@ static void add_call(struct tree *tree, const struct hit *hit)
 		line->frame = hit->frame;
 		line->start_ns = hit->origin.time_ns;
 	}
+	line->follows_call = query__event(tree->options->query, hit->event)->follows_call;
 	describe(tree, line, hit);
 	g_array_append_val(tree->open, call);
 }
@@ -226,7 +227,8 @@ static void note_error(struct tree *tree, uint32_t level, const struct hit *hit,
 	struct failure failure = { level - 1, hit__error_name(hit), hit->is_rejected ? -1 : line };
 
 	array_for_each (const struct failure, inner, tree->failures)
-		if (inner->level == level && inner->error == failure.error && inner->line >= 0)
+		if (inner->level == level && inner->error == failure.error && inner->line >= 0 &&
+		    !(hit->is_rejected && line_at(tree, inner->line)->follows_call))
 			failure.line = inner->line;
 	drop_failures(tree, level);
 	if (!failure.error || failure.line < 0)

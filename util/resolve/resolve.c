@@ -5,6 +5,7 @@
  */
 #include "util/resolve/resolve.h"
 
+#include "util/resolve/callees/callees.h"
 #include "util/resolve/event/candidate.h"
 #include "util/resolve/event/naming.h"
 #include "util/resolve/event/shared_exits.h"
@@ -347,6 +348,60 @@ static struct error *definition__add_events(const struct definition *definition,
 	return NULL;
 }
 
+static void definition__list_entries(const struct definition *definition, GArray *entries)
+{
+	ptr_array_for_each (const struct lookup, lookup, definition->lookups) {
+		struct resolver *resolver = lookup->batch->resolver;
+		const GArray *srclocs = lookup->batch->answers->pdata[lookup->index];
+
+		array_for_each (const struct srcloc, srcloc, srclocs)
+			if (!lookup->failure && srcloc->is_entry && !srcloc->is_inlined &&
+			    !srcloc->line && !srcloc->marker)
+				array__push(entries, code_address, resolver,
+					    srcloc__start(resolver, srcloc));
+	}
+}
+
+static int callee_entry__compare(const void *left, const void *right)
+{
+	const struct callee_entry *a = left, *b = right;
+
+	return COMPARE(target__identity(a->target)->number, target__identity(b->target)->number)
+		       ?: COMPARE(a->address, b->address);
+}
+
+/* The callees in each target are probed as if a glob had matched them. */
+static struct error *planner__add_callees(struct planner *planner, const GPtrArray *definitions)
+{
+	static const struct spec spec = {
+		"--depth", .point = { POINT_FUNCTION, "--depth", "*", .echo = "--depth" },
+		.is_callee = true
+	};
+	GArray *roots = arena__array(planner->arena, struct code_address);
+	GArray *callees = arena__array(planner->arena, struct callee_entry);
+	GArray *srclocs = arena__array(planner->arena, struct srcloc);
+
+	ptr_array_for_each (const struct definition, definition, definitions)
+		definition__list_entries(definition, roots);
+	TRY(callees__find(planner->targets, roots, planner->arena, callees));
+	g_array_sort(callees, callee_entry__compare);
+	array_for_each (const struct callee_entry, callee, callees) {
+		struct resolver *resolver = planner__batch(planner, callee->target)->resolver;
+		struct srcloc srcloc = srcloc__at(resolver, callee->address);
+
+		srcloc.name = resolver->in_kernel && srcloc.name ? srcloc.name : callee->name;
+		srcloc.is_entry |= !srcloc.has_dwarf;
+		srcloc.stands_for_call = true;
+		g_array_append_val(srclocs, srcloc);
+		if (callee + 1 < callee_end && callee[1].target == callee->target)
+			continue;
+		TRY(check_count(resolver, &spec, srclocs->len));
+		TRY(add_share(resolver, &(struct share){ &spec, srclocs }, true, planner->plan));
+		g_array_set_size(srclocs, 0);
+	}
+	return NULL;
+}
+
 struct error *resolve__plan(struct targets *targets, const struct spec *specs, size_t spec_count,
 			    const struct resolve_options *options, struct plan *plan)
 {
@@ -368,6 +423,8 @@ struct error *resolve__plan(struct targets *targets, const struct spec *specs, s
 	TRY(planner__search(&planner, definitions));
 	ptr_array_for_each (const struct definition, definition, definitions)
 		TRY(definition__add_events(definition, plan));
+	if (options->callee_depth)
+		TRY(planner__add_callees(&planner, definitions));
 	shared_exits__add_events(planner.shared_exits, plan);
 	if (!options->live)
 		return NULL;

@@ -127,6 +127,7 @@ struct spec {
 	size_t implied_count;
 	unsigned int span; /* which --until it belongs to, from 1; or 0 */
 	bool ends_span;
+	bool is_callee; /* nobody typed it: it stands for the functions that --depth finds */
 };
 
 /* What -L takes. Lines count from the declaration if there is a function. */

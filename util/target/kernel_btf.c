@@ -1,7 +1,16 @@
 #include "util/target/kernel_btf.h"
 
 #include <bpf/btf.h>
+#include <glib.h>
 #include <string.h>
+#include <unistd.h>
+
+struct btf *kernel_btf__parse(const char *name, struct btf *base)
+{
+	g_autofree char *path = g_strconcat(KERNEL_BTF_FOLDER, name, NULL);
+
+	return access(path, R_OK) ? NULL : btf__parse_raw_split(path, base);
+}
 
 static int find_member(const struct btf *btf, const struct btf_type *type, const char *name)
 {
@@ -19,7 +28,7 @@ static int find_member(const struct btf *btf, const struct btf_type *type, const
 
 bool kernel_btf__find_offsets(const char *const names[][2], size_t count, int *offsets)
 {
-	struct btf *btf = btf__parse_raw(KERNEL_BTF_PATH);
+	struct btf *btf = kernel_btf__parse("vmlinux", NULL);
 	bool has_all = btf;
 
 	for (size_t i = 0; i < count && has_all; i++) {

@@ -1,10 +1,16 @@
-/* Where the running kernel keeps the members of its structures. */
+/* The running kernel's BTF, and where it keeps the members of its structures. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 
-#define KERNEL_BTF_PATH "/sys/kernel/btf/vmlinux"
+#define KERNEL_BTF_FOLDER "/sys/kernel/btf/"
+#define KERNEL_BTF_PATH KERNEL_BTF_FOLDER "vmlinux"
+
+struct btf;
+
+/* The BTF of the running "vmlinux", or of a module on top of @base. NULL if it cannot be read. */
+struct btf *kernel_btf__parse(const char *name, struct btf *base);
 
 /*
  * Each of @names is a structure and a member, whose offset in bytes goes to @offsets. False if

@@ -138,6 +138,15 @@ const struct body *body__around(struct resolver *resolver, uint64_t address)
 	return body__of(resolver, &(struct srcloc){ .address = address });
 }
 
+const struct body *body__from_instructions(struct arena *arena, GArray *instructions,
+					   uint64_t entry)
+{
+	struct body *body = arena__struct(arena, body, instructions, entry);
+
+	link_jumps(arena, body);
+	return body;
+}
+
 bool body__is_reliable(struct resolver *resolver, const struct body *body)
 {
 	return body->is_whole && body->instructions->len &&

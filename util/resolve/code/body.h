@@ -16,6 +16,10 @@ const struct body *body__of(struct resolver *resolver, const struct srcloc *srcl
 /* The same by symbols and FDEs alone, which is quicker. */
 const struct body *body__around(struct resolver *resolver, uint64_t address);
 
+/* For code that no target has. @instructions must last as long as @arena. */
+const struct body *body__from_instructions(struct arena *arena, GArray *instructions,
+					   uint64_t entry);
+
 static inline const struct instruction *body__at(const struct body *body, int index)
 {
 	return &g_array_index(body->instructions, struct instruction, index);

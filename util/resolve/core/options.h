@@ -22,6 +22,7 @@ struct resolve_options {
 	bool pair_calls; /* make every event a paired return, for --latency and --graph */
 	bool times_returns; /* pair each %return, since the query names its duration */
 	bool add_result; /* give paired events a last argument "retval", unless void or there */
+	uint64_t callee_depth; /* --depth: also probe what the paired functions call; or 0 */
 	bool avoids_ftrace; /* it is switched off, so a kprobe on an ftrace site would not fire */
 	bool only_prints; /* -D: for a file that is not running, keep what a kernel might refuse */
 	bool lines; /* fill in each site's file and line */

@@ -428,7 +428,8 @@ static struct error *check_outcome(const struct candidate_builder *builder)
 	const struct log *log = builder->resolver->options->log;
 	const char *point = builder->spec->point.text;
 
-	if (builder->unlisted)
+	/* Much of what a kernel's pointer might lead to is boot code, or traces nothing. */
+	if (builder->unlisted && !(builder->spec->is_callee && builder->resolver->in_kernel))
 		log__note(log, "%s: skipped %zu %s%s is %s (-v lists them).", point,
 			  builder->unlisted, builder->unlisted < builder->skipped ? "more " : "",
 			  builder->unlisted == 1 ? "site, which" : "sites, the first of which",

@@ -338,14 +338,16 @@ static struct error *add_results(struct arg_collector *collector)
 	g_autoptr(GArray) results = eval_context__results(collector->eval, collector->role);
 
 	for (guint i = 0; i < results->len; i++) {
+		struct typed_object result = g_array_index(results, struct typed_object, i);
 		struct resolved_arg resolved = { 0 };
 
 		if (names_result(collector->spec, i))
 			continue;
+		/* What seems to be text may be an error. */
+		if (resolver->in_kernel && result.type.kind == CTYPE_POINTER)
+			result.type = ctype__pointer(resolver, &(struct ctype){ 0 });
 		resolved.name = make_name(collector, name_result(resolver->arena, i ? i + 1 : 0));
-		TRY(resolved_arg__of_result(resolver,
-					    &g_array_index(results, struct typed_object, i), NULL,
-					    &resolved));
+		TRY(resolved_arg__of_result(resolver, &result, NULL, &resolved));
 		g_array_append_val(collector->resolved_args, resolved);
 	}
 	return NULL;

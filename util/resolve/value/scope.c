@@ -149,7 +149,7 @@ static void list_callers(const struct srcloc *srcloc, GArray *variables)
 /* BTF describes a function as it is declared, which is right only at the entry of the original. */
 static bool find_in_btf(struct resolver *resolver, const struct srcloc *srcloc, struct ctype *ret)
 {
-	g_autoptr(GArray) namesakes = NULL;
+	uint64_t namesakes[2];
 	struct symbol symbol;
 
 	if (!resolver->in_kernel || !srcloc->is_entry ||
@@ -159,8 +159,7 @@ static bool find_in_btf(struct resolver *resolver, const struct srcloc *srcloc, 
 	     !ctype__find_in_btf(resolver, CTYPE_FUNCTION, symbol.name, ret)))
 		return false;
 	/* Of functions that share a name, it describes one, and does not say which. */
-	namesakes = resolver__symbols_named(resolver, symbol.name);
-	return namesakes->len == 1;
+	return target__find_symbols(resolver->target, symbol.name, namesakes, 2) == 1;
 }
 
 static bool is_from_gopclntab(const struct srcloc *srcloc)

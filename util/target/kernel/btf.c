@@ -8,9 +8,8 @@
 #include "util/target/image.h"
 #include "util/target/internal.h"
 #include "util/target/kernel.h"
+#include "util/target/kernel_btf.h"
 #include "util/target/procfs/running.h"
-
-#define SYSFS_BTF "/sys/kernel/btf/"
 
 static struct error *absent(const struct target *target)
 {
@@ -44,7 +43,7 @@ static struct error *parse_section(const struct target *target, const struct sec
 static struct error *parse_sysfs(const struct target *target, const char *name, struct btf *base,
 				 struct btf **ret)
 {
-	g_autofree char *path = g_strconcat(SYSFS_BTF, name, NULL);
+	g_autofree char *path = g_strconcat(KERNEL_BTF_FOLDER, name, NULL);
 
 	if (access(path, R_OK))
 		return absent(target);

@@ -1,10 +1,8 @@
 /* Reads the kprobe blacklist and the ftrace sites from debugfs, tracefs and /proc/kcore. */
 #include "util/target/kernel/listings.h"
 
-#include <fcntl.h>
-#include <gelf.h>
-
 #include "util/target/kernel.h"
+#include "util/target/procfs/kcore.h"
 #include "util/target/procfs/running.h"
 #include "util/target/procfs/seq_file.h"
 #include "util/target/symtab.h"
@@ -48,34 +46,8 @@ struct ftrace_listing {
 	 * The list takes longer than all else in a lookup together, so a live run looks at the
 	 * code.
 	 */
-	int kcore;
-	GArray *segments; /* of GElf_Phdr */
+	const struct kcore *kcore;
 };
-
-static void open_kcore(struct ftrace_listing *listing)
-{
-	Elf *elf;
-	GElf_Phdr segment;
-
-	listing->kcore = open("/proc/kcore", O_RDONLY | O_CLOEXEC);
-	elf = elf_version(EV_CURRENT) ? elf_begin(listing->kcore, ELF_C_READ, NULL) : NULL;
-	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
-		if (segment.p_type == PT_LOAD)
-			g_array_append_val(listing->segments, segment);
-	elf_end(elf);
-}
-
-/* The kernel gives zeros for memory that it cannot read. */
-static bool read_opening(const struct ftrace_listing *listing, uint64_t address, uint8_t *bytes)
-{
-	array_for_each (const GElf_Phdr, segment, listing->segments)
-		if (address - segment->p_vaddr < segment->p_filesz)
-			return pread(listing->kcore, bytes, ARCH_OPENING_SIZE,
-				     (off_t)(segment->p_offset + address - segment->p_vaddr)) ==
-				       ARCH_OPENING_SIZE &&
-			       *bytes;
-	return false;
-}
 
 /* A module's last symbol seems to cover whatever follows it, such as a tracer's trampoline. */
 static bool is_ordinary_function(struct target *target, uint64_t address)
@@ -95,7 +67,8 @@ static enum ftrace_evidence evidence_in_code(const struct ftrace_listing *listin
 	enum ftrace_evidence evidence;
 	uint64_t callee = 0;
 
-	if (!read_opening(listing, address, bytes))
+	if (!listing->kcore || !kcore__read(listing->kcore, address, bytes, sizeof(bytes)) ||
+	    !*bytes)
 		return FTRACE_UNCLEAR;
 	evidence = listing->target->identity.arch->kernel.ftrace_evidence(bytes, address, &callee);
 	return callee && !is_ordinary_function(listing->target, callee) ? FTRACE_UNCLEAR : evidence;
@@ -109,18 +82,11 @@ static struct seq_file *open_in_tracefs(const char *name)
 	return seq_file__open(path) ?: seq_file__open(old_path);
 }
 
-static void ftrace_listing__close(struct ftrace_listing *listing)
-{
-	seq_file__free(listing->file);
-	fd__close(&listing->kcore);
-}
-
 struct ftrace_listing *ftrace_listing__open(struct target *target)
 {
 	const bool has_addresses =
 		!target->file && !target__code_symtab(target)->addresses_are_made_up;
-	struct ftrace_listing *listing =
-		arena__struct(target->arena, ftrace_listing, target, .kcore = -1);
+	struct ftrace_listing *listing = arena__struct(target->arena, ftrace_listing, target);
 
 	if (has_addresses)
 		listing->file = open_in_tracefs("available_filter_functions_addrs");
@@ -128,11 +94,11 @@ struct ftrace_listing *ftrace_listing__open(struct target *target)
 	if (!listing->file && !(listing->file = open_in_tracefs("available_filter_functions")))
 		return NULL;
 	listing->functions = arena__table(target->arena);
-	listing->segments = arena__array(target->arena, GElf_Phdr);
+	arena__own(target->arena, seq_file__free, listing->file);
 	if (has_addresses && target->options->is_live &&
 	    target->identity.arch->kernel.ftrace_evidence)
-		open_kcore(listing);
-	return arena__own(target->arena, ftrace_listing__close, listing);
+		listing->kcore = kcore__open(target->arena);
+	return listing;
 }
 
 /* Without an address, a line stands for every function of that name. */
