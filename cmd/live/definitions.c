@@ -42,6 +42,7 @@ struct span_end {
 	GArray *specs;
 	const char *const *keys;
 	GPtrArray *events;
+	bool is_for_all_tasks; /* where it is in the kernel */
 };
 
 static struct error *span_end__resolve(const struct span_end *end, const struct run *run,
@@ -57,12 +58,26 @@ static struct error *span_end__resolve(const struct span_end *end, const struct 
 		g_ptr_array_add(keys, (char *)*key);
 	query.keys = keys;
 	if (end->event)
-		return extras__add_event(extras, run, options, &query, end->event, end->events);
+		return extras__add_event(extras, run, options, &query, end->event,
+					 end->is_for_all_tasks, end->events);
 	TRY(resolve_specs(run, end->specs, &query, options));
-	for (guint i = before; i < events->len; i++)
-		if (!((const struct event *)events->pdata[i])->is_internal)
-			g_ptr_array_add(end->events, events->pdata[i]);
+	for (guint i = before; i < events->len; i++) {
+		struct event *event = events->pdata[i];
+
+		event->is_for_all_tasks =
+			end->is_for_all_tasks && event->target->kind != TARGET_BINARY;
+		if (!event->is_internal)
+			g_ptr_array_add(end->events, event);
+	}
 	return NULL;
+}
+
+/* One hit that ends a span and starts the next with the same key must stay one event. */
+static bool ends_in_any_task(const struct span_option *span)
+{
+	return span->end_keys &&
+	       (!span->end_event || g_strcmp0(span->start_event, span->end_event) ||
+		!g_strv_equal(span->start_keys, span->end_keys));
 }
 
 struct error *definitions__resolve_spans(const struct run *run,
@@ -80,7 +95,8 @@ struct error *definitions__resolve_spans(const struct run *run,
 						span->start_keys ?: no_keys,
 						arena__ptr_array(arena) };
 		const struct span_end end = { span->end_event, select_specs(run, number++, true),
-					      span->end_keys ?: no_keys, arena__ptr_array(arena) };
+					      span->end_keys ?: no_keys, arena__ptr_array(arena),
+					      ends_in_any_task(span) };
 
 		TRY(span_end__resolve(&start, run, &moments, extras));
 		TRY(span_end__resolve(&end, run, &moments, extras));

@@ -3,6 +3,7 @@
 #include "cmd/reports.h"
 #include "util/attach/binding.h"
 #include "util/base/array.h"
+#include "util/bpf/load.h"
 #include "util/resolve/event/tracepoint.h"
 
 struct extras {
@@ -75,49 +76,55 @@ static bool implies_fetches(const struct spec *spec)
 	return false;
 }
 
-/* Tracepoints without arguments take all their fields for such, if they must fetch besides. */
-static struct error *extras__plan_implied(struct extras *extras, const struct run *run,
-					  const struct resolve_options *options,
-					  const struct query_options *query)
+/* Gives @tracepoints all their fields for arguments, and what @all implies. */
+static struct error *fetch_fields(const struct run *run, const struct resolve_options *options,
+				  const struct spec *all, GArray *tracepoints)
 {
-	struct plan *plan = run->plan;
-	g_autoptr(GArray) tracepoints = array__new(struct tracepoint);
-	g_autoptr(GArray) specs = array__new(struct spec);
-	const struct spec *all;
-
-	TRY(specs__add_events(plan->arena, "* $params", specs));
-	TRY(query_options__imply(plan->arena, query, specs));
-	all = &g_array_index(specs, struct spec, 0);
-	if (implies_fetches(all) && !run->options->bpf_object)
-		existing_set__make_fetching(extras->events, tracepoints);
+	array_for_each (struct tracepoint, tracepoint, tracepoints)
+		tracepoint->is_untyped = !implies_fetches(all);
 	return tracepoints->len
-		       ? resolve__tracepoints(run->targets, all, options, tracepoints, plan)
+		       ? resolve__tracepoints(run->targets, all, options, tracepoints, run->plan)
 		       : NULL;
 }
 
+static struct error *extras__add_spec(struct extras *extras, const struct run *run,
+				      const struct resolve_options *options,
+				      const struct spec *spec, const struct spec *all,
+				      bool is_for_all_tasks, GPtrArray *events)
+{
+	g_autoptr(GArray) tracepoints = array__new(struct tracepoint);
+
+	if (!spec->arg_count && !(is_for_all_tasks && running_kernel__has_bpf()))
+		return existing_set__add(extras->events, spec, events);
+	TRY(existing_set__add_fetching(extras->events, spec, tracepoints, events));
+	array_for_each (const struct tracepoint, tracepoint, tracepoints)
+		tracepoint->event->is_for_all_tasks = is_for_all_tasks;
+	return spec->arg_count
+		       ? resolve__tracepoints(run->targets, spec, options, tracepoints, run->plan)
+		       : fetch_fields(run, options, all, tracepoints);
+}
+
+/* A tracepoint without arguments needs BPF only to fetch what the query implies, or to add up. */
 struct error *extras__add_event(struct extras *extras, const struct run *run,
 				const struct resolve_options *options,
 				const struct query_options *query, const char *text,
-				GPtrArray *events)
+				bool is_for_all_tasks, GPtrArray *events)
 {
 	GArray *specs = arena__array(run->plan->arena, struct spec);
+	g_autoptr(GArray) tracepoints = array__new(struct tracepoint);
+	const struct spec *all;
 
 	TRY(specs__add_events(run->plan->arena, text, specs));
+	TRY(specs__add_events(run->plan->arena, "* $params", specs));
 	TRY(query_options__imply(run->plan->arena, query, specs));
-	array_for_each (const struct spec, spec, specs) {
-		g_autoptr(GArray) tracepoints = array__new(struct tracepoint);
-
-		if (spec->arg_count)
-			TRY(existing_set__add_fetching(extras->events, spec, tracepoints)
-				    ?: resolve__tracepoints(run->targets, spec, options,
-							    tracepoints, run->plan));
-		else
-			TRY(existing_set__add(extras->events, spec, events));
-		for (guint i = 0; events && i < tracepoints->len; i++)
-			g_ptr_array_add(events,
-					g_array_index(tracepoints, struct tracepoint, i).event);
-	}
-	return extras__plan_implied(extras, run, options, query);
+	all = &g_array_index(specs, struct spec, specs->len - 1);
+	for (const struct spec *spec = (void *)specs->data; spec < all; spec++)
+		TRY(extras__add_spec(extras, run, options, spec, all, is_for_all_tasks, events));
+	if (!run->options->bpf_object &&
+	    (implies_fetches(all) || (!query_options__need_hits(query) &&
+				      !run->options->spans->len && running_kernel__has_bpf())))
+		existing_set__make_fetching(extras->events, tracepoints);
+	return fetch_fields(run, options, all, tracepoints);
 }
 
 struct error *extras__new(const struct run *run, const struct resolve_options *options,
@@ -135,7 +142,7 @@ struct error *extras__new(const struct run *run, const struct resolve_options *o
 	extras->batch.ops = &ops;
 	extras->events = existing_set__new(plan);
 	ptr_array_for_each (const char, text, run->options->events)
-		TRY(extras__add_event(extras, run, options, &query, text, NULL));
+		TRY(extras__add_event(extras, run, options, &query, text, false, NULL));
 	if (run->options->bpf_object)
 		TRY(extras__plan_object(extras, run, options, binaries, plan));
 	TRY(existing_set__check(extras->events));

@@ -12,13 +12,13 @@ struct user_object;
 must_check struct error *extras__new(const struct run *run, const struct resolve_options *options,
 				     struct binaries *binaries, struct plan *plan,
 				     struct extras **ret);
-/* After the attachment is freed, and before the rings are. */
 /* Takes the value of one -e, and appends each struct event that it means to @events, unless that is
  * NULL. */
 must_check struct error *extras__add_event(struct extras *extras, const struct run *run,
 					   const struct resolve_options *options,
 					   const struct query_options *query, const char *text,
-					   GPtrArray *events);
+					   bool is_for_all_tasks, GPtrArray *events);
+/* After the attachment is freed, and before the rings are. */
 void extras__free(struct extras *extras);
 
 /* NULL without --bpf. */

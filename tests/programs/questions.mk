@@ -1,5 +1,5 @@
-fixtures: $(FIXTURES)/questions
+fixtures: $(FIXTURES)/questions $(FIXTURES)/jobs
 
-$(FIXTURES)/questions: tests/programs/questions.c
+$(FIXTURES)/questions $(FIXTURES)/jobs: $(FIXTURES)/%: tests/programs/%.c
 	@mkdir -p $(@D)
 	@gcc -O1 -g -pthread -o $@ $<

@@ -241,19 +241,27 @@ void existing_set__make_fetching(struct existing_set *set, GArray *tracepoints)
 }
 
 struct error *existing_set__add_fetching(struct existing_set *set, const struct spec *spec,
-					 GArray *tracepoints)
+					 GArray *tracepoints, GPtrArray *events)
 {
 	autofree(existing_set) own = existing_set__new(set->plan);
 
-	TRY(existing_set__add(own, spec, NULL));
-	ptr_array_for_each (const struct existing, existing, own->all)
-		if (!existing__is_tracepoint(existing))
+	TRY(existing_set__list(set));
+	TRY(existing_set__add(own, spec, events));
+	existing_set__make_fetching(own, tracepoints);
+	set->fetching_count += tracepoints->len;
+	for (guint i = own->all->len; i--;) {
+		struct existing *existing = own->all->pdata[i];
+
+		if (existing->is_fetching)
+			continue;
+		if (spec->arg_count)
 			return error__new(
 				ERROR_SPEC,
 				"%s is no tracepoint, so it takes no arguments. A probe gets them in its definition, with -a.",
 				existing->name);
-	existing_set__make_fetching(own, tracepoints);
-	set->fetching_count += own->all->len;
+		g_ptr_array_add(set->all, g_ptr_array_steal_index(own->all, i));
+		g_hash_table_insert(set->by_name, (char *)existing->name, existing);
+	}
 	return NULL;
 }
 

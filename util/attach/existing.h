@@ -19,11 +19,12 @@ DEFINE_AUTOFREE(existing_set)
 must_check struct error *existing_set__add(struct existing_set *set, const struct spec *spec,
 					   GPtrArray *events);
 /*
- * Takes one that has. Each match is an event of its own, and is appended to @tracepoints as a
- * struct tracepoint, to be resolved.
+ * The same for one that BPF is to fetch. Each tracepoint that matches is an event of its own, and
+ * is appended to @tracepoints as a struct tracepoint, to be resolved.
  */
 must_check struct error *existing_set__add_fetching(struct existing_set *set,
-						    const struct spec *spec, GArray *tracepoints);
+						    const struct spec *spec, GArray *tracepoints,
+						    GPtrArray *events);
 
 /* Appends those that were added without arguments in the same way. */
 void existing_set__make_fetching(struct existing_set *set, GArray *tracepoints);

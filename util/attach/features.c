@@ -33,15 +33,6 @@ struct error *kept_kprobes__check(void)
 	return kprobes__miss_entries() ? kernel_switch__check(SWITCH_FTRACE) : NULL;
 }
 
-static struct error *check_bpf(void)
-{
-	autofree(code) code = code__new();
-	autoclose int program = -1;
-
-	code__return(code, 0);
-	return code__load_program(code, BPF_PROG_TYPE_KPROBE, 0, &program);
-}
-
 static struct error *feature__check(enum feature feature)
 {
 	switch (feature) {
@@ -58,7 +49,7 @@ static struct error *feature__check(enum feature feature)
 	case FEATURE_KPROBES_ARMED:
 		return kernel_switch__check(SWITCH_KPROBES);
 	case FEATURE_BPF:
-		return check_bpf();
+		return running_kernel__check_bpf();
 	case FEATURE_SLEEPABLE_UPROBES:
 		return running_kernel__has_sleepable_uprobes()
 			       ? NULL

@@ -133,6 +133,7 @@ static int compare_kinds(const void *left, const void *right, void *context)
 
 	return COMPARE(probe__in_kernel(a), probe__in_kernel(b))
 		       ?: COMPARE(a->site->role == SITE_RETURN, b->site->role == SITE_RETURN)
+		       ?: COMPARE(a->event->is_for_all_tasks, b->event->is_for_all_tasks)
 		       ?: visitor->compare && !probe__in_kernel(a) ? visitor->compare(a, b) : 0;
 }
 

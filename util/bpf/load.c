@@ -68,6 +68,24 @@ struct error *code__load_sleepable(struct code *code, int attach_type, int *ret)
 	return load_code(code, BPF_PROG_TYPE_KPROBE, attach_type, BPF_F_SLEEPABLE, ret);
 }
 
+struct error *running_kernel__check_bpf(void)
+{
+	autofree(code) code = code__new();
+	autoclose int program = -1;
+
+	code__return(code, 0);
+	return code__load_program(code, BPF_PROG_TYPE_KPROBE, 0, &program);
+}
+
+bool running_kernel__has_bpf(void)
+{
+	struct error *err = running_kernel__check_bpf();
+	const bool has_bpf = !err;
+
+	error__free(err);
+	return has_bpf;
+}
+
 bool running_kernel__has_sleepable_uprobes(void)
 {
 	autofree(code) code = code__new();

@@ -9,6 +9,9 @@ must_check struct error *code__load_program(struct code *code, enum bpf_prog_typ
 /* The same for a program at user sites that may wait for a page, as it can since Linux 6.0. */
 must_check struct error *code__load_sleepable(struct code *code, int attach_type, int *ret);
 bool running_kernel__has_sleepable_uprobes(void);
+/* Whether this user can load programs. */
+must_check struct error *running_kernel__check_bpf(void);
+bool running_kernel__has_bpf(void);
 
 /* All of its memory is taken at once, so that using it never has to allocate. */
 must_check struct error *kernel_map__create(enum bpf_map_type type, size_t key_size,

@@ -383,7 +383,7 @@ static struct error *emit_dispatch(const struct program *program, bool filters_t
 	code__move(code, REG_CONTEXT, R1);
 	if (request->run_counter && filters_tasks)
 		TRY(emit_count_run(handler, request->run_counter, &program->locals));
-	if (filters_tasks && request->is_confined) {
+	if (filters_tasks && (request->is_confined || request->probes->event->is_for_all_tasks)) {
 		task_filter__emit_switch(handler->task_filter, code, drop);
 	} else if (filters_tasks) {
 		TRY(task_filter__learn_tasks(handler->task_filter));

@@ -110,6 +110,8 @@ struct event {
 	bool is_paired;
 	bool is_joined; /* paired from an entry and an exit event that exist already */
 	bool is_entry; /* the first of those two */
+	/* It ends a keyed span in the kernel, maybe in an interrupt, so any task's hits count. */
+	bool is_for_all_tasks;
 	bool is_span; /* paired from the ends of a struct span */
 	/* Its hits only serve other events: it is one of those two, a span's end, or shared exits.
 	 */

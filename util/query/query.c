@@ -477,7 +477,6 @@ static struct error *bind_condition(struct arena *arena, const struct query_opti
 				    const struct plan *plan, struct event_query *events)
 {
 	g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
-	static const struct expr never = { EXPR_NEVER };
 	const struct expr *parsed, *unknown;
 	struct error *err, *misfit = NULL;
 	bool fits = false;

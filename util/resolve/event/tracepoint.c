@@ -68,7 +68,7 @@ static struct ctype declared_type(const struct eval_context *eval, const char *d
 	const struct expr *cast;
 	struct error *err = expr__parse_argument(scratch, text, text, &cast);
 
-	if (!err && cast->op == EXPR_CAST)
+	if (!err && cast->op == EXPR_CAST && !eval->srcloc->tracepoint->is_untyped)
 		err = lookup__type(eval, cast->text, &type);
 	if (err)
 		type = (struct ctype){ 0 };

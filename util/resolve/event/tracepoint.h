@@ -8,6 +8,7 @@ struct tracepoint {
 	struct event *event; /* with an argument for each field */
 	const struct trace_field *fields;
 	uint32_t id;
+	bool is_untyped; /* no expression needs the C types of its fields, which are slow to find */
 };
 
 /*
