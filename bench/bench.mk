@@ -5,7 +5,7 @@
 .PHONY: bench bench-programs
 
 # `native` probes programs that it has built: on this machine as root, and else in a guest.
-PARTS ?= lookups native kernel
+PARTS ?= lookups native kernel oneliners
 BENCH := build/bench
 # perf keeps copies of what it reads in the home folder.
 BENCH_PYTHON = env HOME=/tmp/probe-bench XDG_CACHE_HOME=$${XDG_CACHE_HOME:-$$HOME/.cache} \
@@ -14,13 +14,13 @@ BENCH_PYTHON = env HOME=/tmp/probe-bench XDG_CACHE_HOME=$${XDG_CACHE_HOME:-$$HOM
 bench:
 	@tests/setup/install build guest test bench
 	@$(MAKE) -s $(SUBMAKE_FLAGS) all bench-programs >&2
-	@for name in perf bpftrace; do tests/setup/fetch $$name >/dev/null; done
+	@for name in perf bpftrace redis; do tests/setup/fetch $$name >/dev/null; done
 	@set -e; for part in $(PARTS); do case $$part:$$(id -u) in \
-		kernel:* | native:[!0]*) GUEST_TIMEOUT=1800 tests/guest 6.12 "$(BENCH_PYTHON) bench/$$part.py" ;; \
+		kernel:* | oneliners:* | native:[!0]*) GUEST_TIMEOUT=1800 tests/guest 6.12 "$(BENCH_PYTHON) bench/$$part.py" ;; \
 		*) $(BENCH_PYTHON) bench/$$part.py ;; \
 	esac; done
 
-bench-programs: $(addprefix $(BENCH)/,work small many)
+bench-programs: $(addprefix $(BENCH)/,work small many) $(FIXTURES)/jobs
 
 $(BENCH)/work: bench/work.c
 $(BENCH)/small: tests/cases/line-locals/app.c

@@ -83,10 +83,10 @@ def row(*cells: str) -> None:
     print(f"| {' | '.join(cells)} |", flush=True)
 
 
-def take_turns(commands: tuple[str, str], pause: float) -> list[tuple[Outcome, Outcome]]:
+def take_turns(commands: tuple[str, str], pause: float, budget: Optional[float]) -> list[tuple[Outcome, Outcome]]:
     """The first round fills the page cache, and counts only if it is the last."""
     rounds: list[tuple[Outcome, Outcome]] = []
-    deadline = time.monotonic() + BUDGET * (3 if "GUEST" in os.environ else 1)
+    deadline = time.monotonic() + (budget or BUDGET * (3 if "GUEST" in os.environ else 1))
 
     def turn(command: str) -> Outcome:
         time.sleep(pause)
@@ -99,13 +99,14 @@ def take_turns(commands: tuple[str, str], pause: float) -> list[tuple[Outcome, O
 
 def compare(work: str, ours: str, theirs: str, goal: Optional[float] = None,
             figure: Callable[[Outcome], float] = lambda outcome: outcome.seconds,
-            show: Callable[[float], str] = show_seconds, pause: float = 0, scale: float = 1) -> None:
+            show: Callable[[float], str] = show_seconds, pause: float = 0, scale: float = 1,
+            budget: Optional[float] = None) -> None:
     """Prints a row of COMPARISON. The ratio is the peer's figure, times the scale, over probe's."""
     if not ONLY.search(work):
         return
     if BASELINE:
         theirs, goal, scale = ours.replace(f"{PROBE} ", f"{BASELINE} "), None, 1
-    our_runs, their_runs = zip(*take_turns((ours, theirs), pause))
+    our_runs, their_runs = zip(*take_turns((ours, theirs), pause, budget))
     for outcome in our_runs:
         if outcome.failed or outcome.stopped:
             sys.exit(f"{work}: probe failed, or took over {PATIENCE} s:\n{outcome.output[-2000:]}")

@@ -171,3 +171,36 @@ answer() {
 	time=$(date -d "$(answer '.[0].time')" +%s)
 	((before <= time && time <= EPOCHSECONDS))
 }
+
+@test "questions: --depth finds a program's callees, in libraries too, and shows only the calls below" {
+	local calls='map("\(.depth) \(.event | sub(".*:"; ""))") | join(", ")'
+
+	ask calls -a handle --graph --depth 2 --json --record calls.data
+	assert_equal "$(answer "$calls")" '0 handle, 1 check, 2 parse, 2 getpid, 0 handle, 1 check, 2 parse, 2 getpid'
+	replay calls.data --graph --depth 1 --json
+	assert_equal "$(answer "$calls")" '0 handle, 1 check, 0 handle, 1 check'
+	ask calls -a handle --graph --depth 2 --if 'retval < 0' --json
+	assert_equal "$(answer "$calls")" '0 handle, 1 check, 2 parse'
+	ask calls -a handle --graph --depth 2 --if 'number == 4' --json
+	assert_equal "$(answer "$calls")" '0 handle, 1 check, 2 parse, 2 getpid'
+	ask calls -a handle --latency --depth 2 --json
+	assert_equal "$(answer 'map(select(.event == "probe_questions:parse").count)')" '[2]'
+	run -129 "$PROBE" -x "$QUESTIONS" -a handle --count --depth 2 -- true
+	assert_contains "$output" '--graph'
+}
+
+@test "questions: --depth follows the kernel's pointers into a module" {
+	modprobe loop
+	"$PROBE" -a blkdev_ioctl --graph --depth 1 --json -o "$OUT" -- losetup /dev/loop0 /etc/passwd
+	losetup -d /dev/loop0
+	assert_equal "$(answer 'map(select(.function == "lo_ioctl").depth) | unique')" '[1]'
+}
+
+@test "questions: a tracepoint's sum needs no reader" {
+	start_probe -e syscalls:sys_enter_write --sum count --comm dd --json
+	kill -STOP "$probe_pid"
+	dd if=/dev/zero of=/dev/null bs=3 count=150000 status=none
+	kill -CONT "$probe_pid"
+	stop_probe
+	assert_equal "$(answer 'map([.count, .sum])')" '[[150000,450000]]'
+}

@@ -106,6 +106,8 @@ int main(int argc, char **argv)
 		return !kill(4000000, SIGUSR1);
 	if (!strcmp(job, "read") || !strcmp(job, "direct"))
 		return read_pages(argv[2], *job == 'd' ? O_DIRECT : 0, atoi(argv[3]));
+	if (!strcmp(job, "connect"))
+		return listen_on(4710) < 0 || close(connect_to(4710, SOCK_STREAM));
 	if (!strcmp(job, "converse"))
 		return converse();
 	if (!strcmp(job, "retransmit"))

@@ -62,6 +62,16 @@ PROBED static void leak(size_t bytes)
 	sink = (long)allocate(bytes);
 }
 
+PROBED static int check(int number)
+{
+	return parse(number) + (getpid() < 0);
+}
+
+PROBED static int handle(int number)
+{
+	return check(number) + (int)sink * 0;
+}
+
 int main(int argc, char **argv)
 {
 	const char *work = argc > 1 ? argv[1] : "";
@@ -81,6 +91,8 @@ int main(int argc, char **argv)
 		release(allocate(1000 * i));
 		leak(i);
 	}
+	for (int i = 4; !strcmp(work, "calls") && i <= 5; i++)
+		sink = parse(i) + handle(i);
 	if (strcmp(work, "requests") != 0)
 		return 0;
 	submit(1, "slow");

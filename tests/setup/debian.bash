@@ -166,3 +166,13 @@ debian_userland() {
 	# In the guest these would hide the host's own.
 	rm -rf "${out:?}"/{etc,root,home,tmp,var}
 }
+
+# redis_server SOURCE
+redis_server() {
+	cp -r "$1" redis
+	make -s -j"$(nproc)" -C redis/src redis-server MALLOC=libc OPTIMIZATION=-O1 &>make.log || {
+		tail make.log
+		return 1
+	}
+	cp redis/src/redis-server "$out"
+}
