@@ -185,11 +185,16 @@ struct kernel_traits {
 	int (*thunk_register)(const char *name);
 };
 
-/* Thread-local storage that ends at the thread pointer. All is 0 where probes cannot read it. */
 struct tls_traits {
-	const char *thread_member; /* of the kernel's thread_struct, which always has the pointer */
+	/* Of the kernel's thread_struct, if that always has the thread pointer. */
+	const char *thread_member;
 	const char *loader; /* glibc's, which has __tls_get_addr() */
-	uint16_t offset_relocation, module_relocation;
+	uint16_t offset_relocation, module_relocation, descriptor_relocation;
+	uint8_t vector_offset; /* from the thread pointer to the pointer to its vector of blocks */
+	uint8_t header_size; /* between the pointer and the first block; 0 if the blocks end at it
+			      */
+	/* musl's __errno_location() is these bytes, one with errno's offset, and a return. */
+	uint8_t errno_code[12];
 };
 
 struct arch {

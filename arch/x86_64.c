@@ -466,7 +466,10 @@ const struct arch arch_x86_64 = {
 	.compat = &arch_i386,
 	.elf_machine = EM_X86_64,
 	.irelative = R_X86_64_IRELATIVE,
-	.tls = { "fsbase", "ld-linux-x86-64.so.2", R_X86_64_TPOFF64, R_X86_64_DTPMOD64 },
+	.tls = { "fsbase", "ld-linux-x86-64.so.2", R_X86_64_TPOFF64, R_X86_64_DTPMOD64,
+		 R_X86_64_TLSDESC, .vector_offset = 8,
+		 /* mov %fs:0,%rax; add $OFFSET,%rax */
+		 .errno_code = { 0x64, 0x48, 0x8b, 0x04, 0x25, 0, 0, 0, 0, 0x48, 0x83, 0xc0 } },
 	.data_relocations = data_relocations,
 	.data_relocation_count = G_N_ELEMENTS(data_relocations),
 	.registers = {

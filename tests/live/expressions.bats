@@ -4,6 +4,7 @@
 
 load ../lib/common
 load ../lib/live
+load ../lib/expressions
 
 setup() {
 	cd "$FIXTURES/expressions" || return
@@ -11,25 +12,6 @@ setup() {
 
 teardown() {
 	end_live_test
-}
-
-# trace PROGRAM ARGUMENT...: prints each hit's arguments.
-trace() {
-	local program=$1
-	shift
-	"$PROBE" -x "$program" "$@" --trace --json -o "$OUT" -- "./$program" >/dev/null
-	jq -c 'select(.type == "hit") | .args' "$OUT"
-}
-
-# agrees PROGRAM [OPTION...]
-agrees() {
-	local definition=inspect expected='' expression value n=0
-	while IFS=$'\t' read -r expression value; do
-		definition+=" e$((++n))=$expression"
-		expected+="\"e$n\":$value,"
-	done < <("./$1")
-	((n > 30))
-	assert_equal "$(trace "$@" -a "$definition" | sed 's/"c"/99/')" "{${expected%,}}"
 }
 
 @test "expressions: each has the value that gcc and clang give it" {
@@ -57,13 +39,47 @@ agrees() {
 
 @test "expressions: thread-local variables and errno, in programs and libraries" {
 	local program
-	for program in gcc-O0 clang-O2 static; do
-		assert_equal "$(trace "$program" -a 'fail%return errno depth nested[1]')" '{"errno":9,"depth":6,"nested":-7}'
+	for program in gcc-O0 clang-O2 static musl/gcc-O2 musl/static; do
+		assert_own_thread_locals "$program"
 	done
 	assert_equal "$(trace stripped -a 'fail%return errno depth')" '{"errno":9,"depth":6}'
-	assert_equal "$(trace gcc-O2 -x ./libvalues.so -a 'library_call%return errno exported own')" \
-		'{"errno":28,"exported":102,"own":202}'
+	for program in . descriptors musl; do
+		(cd "$program" && assert_library_thread_locals)
+	done
 	assert_equal "$(trace gcc-O2 -x libc -a 'close%return errno' | head -1)" '{"errno":9}'
+}
+
+@test "expressions: a library that is opened again never shows its old thread-local data" {
+	assert_not_stale ./libvalues.so
+	assert_not_stale descriptors/libvalues.so
+}
+
+@test "expressions: --if, --sum and --by take formats, @user and @return" {
+	assert_equal "$(trace gcc-O2 -a 'inspect n' --if 'n:u8 == 249 && first->name:string == "first" && (enum counter)1 == "USED"')" '{"n":-7}'
+	run "$PROBE" -a 'vfs_write count' --if '((char *)buf)[0]@user == 98' -t -- sh -c 'echo a; echo bcd'
+	assert_equal "$(grep -o 'count=.*' <<<"$output")" count=4
+	run "$PROBE" -a 'vfs_write%return before=*pos' --if 'pos && *pos@return - *pos == 4' -t -- \
+		sh -c "{ echo a; echo bcd; } >$BATS_TEST_TMPDIR/file"
+	assert_equal "$(grep -o 'before=[0-9]*' <<<"$output")" before=2
+	run "$PROBE" -a 'vfs_write%return' --sum '*pos@return' --by '*pos@return' -- sh -c "echo bcd >$BATS_TEST_TMPDIR/file"
+	assert_matches "$output" ' 4 .*vfs_write__return +4$'
+}
+
+@test "expressions: a numbered argument keeps its number for a name" {
+	assert_equal "$(trace gcc-O2 -a 'inspect u $arg4:s32')" '{"u":2,"arg4":-7}'
+}
+
+# kallsyms has the offsets of per-CPU variables, and each CPU's copies lie that far apart.
+@test "expressions: a module's types and per-CPU variables, with DWARF and with BTF alone" {
+	local hidden own kernels
+	modprobe ext4
+	read -r own kernels < <(grep -wE 'runqueues|discard_pa_seq' /proc/kallsyms | sort -k3 | cut -d' ' -f1 | xargs)
+	for hidden in /usr/lib/debug /mnt; do
+		run without "$hidden" "$PROBE" -t -m ext4 -a 'ext4_get_tree fc->fs_type->name on=runqueues.cpu
+			apart=((long)&discard_pa_seq - (long)&runqueues) ((struct ext4_fs_context *)fc->fs_private)->s_stripe' -- \
+			taskset -c 1 busybox mount -t ext4 -o stripe=12 /dev/null /mnt
+		assert_contains "$output" "name=\"ext4\" on=1 apart=$((0x$own - 0x$kernels)) s_stripe=12"
+	done
 }
 
 @test "expressions: a per-CPU variable is this CPU's, with DWARF and with BTF alone" {

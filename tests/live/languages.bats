@@ -1,4 +1,4 @@
-# The values of Go, Rust and C++, against what the programs print themselves.
+# The values of Go, Rust and C++, against what the programs print themselves, and gdb's pretty printers.
 # shellcheck disable=SC2016 # $retval is probe's
 load ../lib/common
 load ../lib/live
@@ -19,10 +19,13 @@ hits_of() {
 	strip_hits
 }
 
+# assert_as_printed PROGRAM OPTION...: by the program and, for the functions that it has stopped in, by gdb.
 assert_as_printed() {
 	local hits
 	hits=$(hits_of "$@")
-	assert_equal "$hits" "$(<"$own")"
+	assert_equal "$1: $hits" "$1: $(grep -v ^pointers "$own")"
+	[[ $1 != cxx-@(libcxx|new)-* ]] || return 0
+	assert_equal "$1: $(awk 'NR == FNR { stops[$1]; next } $1 in stops' "gdb/$1" - <<<"$hits")" "$1: $(<"gdb/$1")"
 }
 
 go_probes=()
@@ -31,13 +34,15 @@ for name in text numbers words job standard other; do
 done
 
 @test "Go's strings, slices, interfaces and errors" {
-	assert_as_printed go-O0 "${go_probes[@]}"
-	assert_as_printed go-O2 "${go_probes[@]}"
+	local program
+	for program in go-*-O?; do
+		assert_as_printed "$program" "${go_probes[@]}"
+	done
 }
 
 @test "a recording has the values, and not their parts" {
 	local data=$BATS_TEST_TMPDIR/data
-	"$PROBE" -x ./go-O2 "${go_probes[@]}" --record "$data" -- ./go-O2 >"$own" 2>"$ERR"
+	"$PROBE" -x ./go-new-O2 "${go_probes[@]}" --record "$data" -- ./go-new-O2 >"$own" 2>"$ERR"
 	"$PROBE" --replay "$data" --trace -o "$OUT"
 	assert_equal "$(strip_hits)" "$(<"$own")"
 	"$PROBE" --replay "$data" --trace --json -o "$OUT"
@@ -47,7 +52,7 @@ done
 }
 
 @test "a huge or negative length, or a wild pointer, gives a cut or a fault" {
-	assert_matches "$(hits_of go-O2 -a 'main.odd s many')" '^odd s="a{1000}a*"\.\.\. many=\[("", ){16}\.\.\.]
+	assert_matches "$(hits_of go-new-O2 -a 'main.odd s many')" '^odd s="a{1000}a*"\.\.\. many=\[("", ){16}\.\.\.]
 odd s="" many=\[]
 odd s=\(fault\) many=\[]$'
 }
@@ -58,15 +63,15 @@ odd s=\(fault\) many=\[]$'
 		shared_string maybe maybe_string result path; do
 		probes+=(-a "values::$name v")
 	done
-	for name in rust-O0 rust-O2; do
-		assert_equal "$(hits_of "$name" "${probes[@]}")" "$(grep -v ^pointers "$own")"
+	for name in rust-*; do
+		assert_as_printed "$name" "${probes[@]}"
 	done
 }
 
 @test "C++'s strings, vectors, spans and optionals, from each compiler and library" {
 	local program
 	for program in cxx-*; do
-		assert_equal "$(hits_of "$program" -a 'v_* v')" "$(grep -v ^pointers "$own")"
+		assert_as_printed "$program" -a 'v_* v'
 	done
 }
 
@@ -77,41 +82,73 @@ odd s=\(fault\) many=\[]$'
 
 @test "an expression follows smart pointers, and indexes within bounds" {
 	local program
-	for program in cxx-gcc-O0 cxx-clang-O2 cxx-libcxx-O2; do
+	for program in cxx-gcc-O0 cxx-clang-O2 cxx-libcxx-O2 cxx-new-O2; do
 		assert_equal "$(hits_of "$program" -a 'pointers u=u->id s=s->name n=v.len at=v[1] past=v[3] o=o->id')" \
 			"$(grep ^pointers "$own")"
 	done
-	assert_equal "$(hits_of rust-O0 -a 'pointers=values::pointers:1 b=b.id r=r->name a=a.id n=v.len last=v[v.len-1].name')" \
-		"$(grep ^pointers "$own")"
+	for program in rust-*-O0; do
+		assert_equal "$(hits_of "$program" -a 'pointers=values::pointers:1 b=b.id r=r->name a=a.id n=v.len last=v[v.len-1].name')" \
+			"$(grep ^pointers "$own")"
+	done
 }
 
 @test "Go's named results, nil, generics and goroutines" {
-	assert_equal "$(hits_of go-O2 -a 'main.parse%return s n err' --if 'err == nil')" \
-		'parse__return s="12" n=12 err=nil'
-	assert_equal "$(hits_of go-O2 -a 'main.parse%return s err' --if 'err != nil' | cut -d' ' -f2)" 's="zz"'
-	assert_equal "$(hits_of go-O2 -a 'main.First list' -a 'main.(*Stack).Push item' | grep -oE '(list|item)=.*')" \
-		$'list=[8, 9]\nlist=["a"]\nitem=3'
-	assert_matches "$(hits_of go-O2 -a 'main.worker id goroutine' | awk -F'[ =]' '{ print ($3 == $5 && $3 > 1) }')" $'^1\n1$'
+	local program
+	for program in go-*-O2; do
+		assert_equal "$(hits_of "$program" -a 'main.parse%return s n err' --if 'err == nil')" \
+			'parse__return s="12" n=12 err=nil'
+		assert_equal "$(hits_of "$program" -a 'main.parse%return s err' --if 'err != nil' | cut -d' ' -f2)" 's="zz"'
+		assert_equal "$(hits_of "$program" -a 'main.First list' -a 'main.(*Stack).Push item' | grep -oE '(list|item)=.*')" \
+			$'list=[8, 9]\nlist=["a"]\nitem=3'
+		assert_matches "$(hits_of "$program" -a 'main.worker id goroutine' | awk -F'[ =]' '{ print ($3 == $5 && $3 > 1) }')" $'^1\n1$'
+	done
+}
+
+@test "a type assertion reads a program's own error, and a nil pointer is nil" {
+	local program
+	for program in go-*-O2; do
+		assert_equal "$(hits_of "$program" -a 'main.own err.(main.failure).code err.(*main.missingKey).key next')" \
+			$'own code=3 key=(fault) next=nil\nown code=(fault) key="alice" next=nil'
+	done
+	assert_equal "$(hits_of go-new-O2 -a 'main.standard v.(*fs.PathError).Path' --if 'v.(*fs.PathError).Op == "open"')" \
+		'standard Path="/no/such"'
+}
+
+@test "an enum is tested by its variant, whose fields are a fault in another" {
+	local program
+	for program in rust-*-O2; do
+		assert_equal "$(hits_of "$program" -a 'values::result which=v:string ok=v.Ok.0 text=v.Err.0')" \
+			$'result which=Ok ok=[1, 2] text=(fault)\nresult which=Err ok=(fault) text="north,up"'
+	done
+	run ! "$PROBE" -x ./cxx-gcc-O2 -a 'v_maybe v' --if 'v == 1' -t -- ./cxx-gcc-O2
+	assert_equal "$(hits_of cxx-gcc-O2 -a 'v_maybe v' --if "$(sed 's/.*as in //; s/\.$//' <<<"$output")")" 'v_maybe v=Some(1)'
+}
+
+@test "stripped Go has its goroutines" {
+	local program
+	for program in go-*-stripped; do
+		assert_matches "$(hits_of "$program" -a 'main.worker id=$arg1:u64 goroutine' | awk -F'[ =]' '{ print ($3 == $5 && $3 > 1) }')" $'^1\n1$'
+	done
 }
 
 @test "a message advises :string only where that works" {
-	run ! "$PROBE" -x ./go-O2 -a 'main.put raw' --if 'raw == "hi"' -t -- ./go-O2
+	run ! "$PROBE" -x ./go-new-O2 -a 'main.put raw' --if 'raw == "hi"' -t -- ./go-new-O2
 	assert_contains "$output" ':string'
-	assert_equal "$(hits_of go-O2 -a 'main.put p:string raw:string' --if 'raw == "hi"')" \
+	assert_equal "$(hits_of go-new-O2 -a 'main.put p:string raw:string' --if 'raw == "hi"')" \
 		'put p="alice,bob" raw="hi"'
-	run ! "$PROBE" -x ./go-O2 -a 'main.numbers v' --if 'v == 1' -t -- ./go-O2
+	run ! "$PROBE" -x ./go-new-O2 -a 'main.numbers v' --if 'v == 1' -t -- ./go-new-O2
 	assert_contains "$output" 'Fetch an element of it.'
-	run ! "$PROBE" -x ./go-O2 -D 'main.text v:string'
+	run ! "$PROBE" -x ./go-new-O2 -D 'main.text v:string'
 	assert_contains "$output" '--trace can'
 }
 
 @test "--if and --by fetch such values unasked" {
-	assert_equal "$(hits_of go-O2 -a 'main.parse%return s' --if 'err ~ "*invalid syntax"')" \
+	assert_equal "$(hits_of go-new-O2 -a 'main.parse%return s' --if 'err ~ "*invalid syntax"')" \
 		'parse__return s="zz"'
-	assert_equal "$(hits_of go-O2 -a 'main.words v' --if 'v.len == 2 && v[1] == "bob"')" \
+	assert_equal "$(hits_of go-new-O2 -a 'main.words v' --if 'v.len == 2 && v[1] == "bob"')" \
 		'words v=["alice", "bob"]'
-	"$PROBE" -x ./go-O2 -a main.parse%return --if 'err != nil' --by err --count -o "$OUT" -- ./go-O2 >"$own" 2>"$ERR"
+	"$PROBE" -x ./go-new-O2 -a main.parse%return --if 'err != nil' --by err --count -o "$OUT" -- ./go-new-O2 >"$own" 2>"$ERR"
 	assert_matches "$(tail -n +2 "$OUT")" '^ +1 .*"\*strconv.NumError: .* invalid syntax"$'
-	"$PROBE" -x ./go-O2 -a main.worker --by '$goroutine' --count -o "$OUT" -- ./go-O2 >"$own" 2>"$ERR"
+	"$PROBE" -x ./go-new-O2 -a main.worker --by '$goroutine' --count -o "$OUT" -- ./go-new-O2 >"$own" 2>"$ERR"
 	assert_equal "$(grep -cE '^ +1 .*main_worker +[0-9]+$' "$OUT")" 2
 }

@@ -1,8 +1,9 @@
-# Results and SDT operands on arm64.
+# Results, SDT operands and expressions on arm64.
 # guests: arm64
 load ../lib/common
 load ../lib/live
 load ../lib/values
+load ../lib/expressions
 
 @test "a C or C++ result follows AAPCS64, or is unavailable" {
 	assert_equal "$(results_of results-arm64 'r_*')" "\
@@ -34,4 +35,18 @@ r_pinned() = (unavailable)"
 
 @test "SDT operands with a scaled or extended index, or of floating type" {
 	assert_operands markers-arm64
+}
+
+@test "expressions have the values that gcc gives them, and thread-local ones the thread's" {
+	cd "$FIXTURES/expressions/arm64"
+	agrees gcc-O2
+	assert_own_thread_locals gcc-O2
+	assert_own_thread_locals static
+	assert_library_thread_locals
+	assert_not_stale ./libvalues.so
+}
+
+@test "current and per-CPU variables" {
+	run "$PROBE" -t -a 'vfs_write on=runqueues.cpu same=(runqueues.curr==current)' -- taskset -c 1 echo
+	assert_contains "$output" 'on=1 same=1'
 }

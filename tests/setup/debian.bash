@@ -176,3 +176,40 @@ redis_server() {
 	}
 	cp redis/src/redis-server "$out"
 }
+
+# The newest that run on Debian 12, as bin/go, bin/rustc and bin/clang++.
+debian_compilers() {
+	local package
+	apt_open amd64
+	for package in rustc-web rust-web-gdb libstd-rust-web-dev $(apt_dependencies libstd-rust-web-dev ^libstd-rust) \
+		clang-19 libclang-cpp19 libclang-common-19-dev libc++-19-dev libc++abi-19-dev libunwind-19-dev; do
+		unpack "$package" "$out"
+	done
+	for package in $({ apt_dependencies "$(apt_dependencies libstd-rust-web-dev ^libstd-rust)" ^libllvm; echo libllvm19; } | sort -u); do
+		unpack "$package" "$out"
+	done
+	apt_open amd64 sid
+	package=$(apt_dependencies golang-go '^golang-[0-9.]+-go$')
+	unpack "$package" "$out"
+	unpack "${package%go}src" "$out"
+
+	mkdir "$out/bin"
+	ln -sr "$out"/usr/lib/go-*/bin/go "$out/bin/go"
+	for package in rustc:usr/bin/rustc clang++:usr/lib/llvm-19/bin/clang++; do
+		# shellcheck disable=SC2016 # for the script to expand
+		printf '#!/bin/sh\nroot=${0%%/*}/..\nLD_LIBRARY_PATH=$root/%s exec "$root/%s" "$@"\n' \
+			usr/lib/x86_64-linux-gnu "${package#*:}" >"$out/bin/${package%:*}"
+		chmod +x "$out/bin/${package%:*}"
+	done
+}
+
+# Debian's nginx with debug data, for which not every mirror has a package.
+debian_nginx() {
+	apt_type=deb-src apt_open amd64 bookworm
+	apt-get "${apt_options[@]}" source nginx
+	cd nginx-*/ || return
+	./configure --with-cc-opt=-O2 --without-http_rewrite_module --without-http_gzip_module \
+		--without-http_{proxy,fastcgi,uwsgi,scgi,grpc,memcached,ssi}_module >/dev/null
+	make -s -j"$(nproc)" -f objs/Makefile binary >/dev/null
+	cp objs/nginx "$out"
+}

@@ -99,6 +99,7 @@ static size_t type_writer__add(struct type_writer *writer, const struct type *ty
 	json__set_text(object, "notation", type->notation ? notations[type->notation] : NULL);
 	json__set_text(object, "separator", type->separator);
 	json__set_flag(object, "interface", type->is_interface);
+	json__set_flag(object, "nil", type->has_nil);
 	json__set_flag(object, "parts", type->has_parts);
 	if (type->part_stride)
 		json__set_number(object, "part_stride", type->part_stride);
@@ -289,6 +290,7 @@ static void read_type(struct json_reader *reader, const json_object *object)
 	type->is_octal = json__get_number(object, "octal");
 	type->is_big_endian = json__get_number(object, "big_endian");
 	type->is_counted = json__get_number(object, "counted");
+	type->has_nil = json__get_number(object, "nil");
 	type->is_interface = json__get_number(object, "interface");
 	type->has_parts = json__get_number(object, "parts");
 	type->part_stride = json__get_number(object, "part_stride");

@@ -87,6 +87,14 @@ const struct fetch *fetch__binary(struct arena *arena, enum fetch_op op, const s
 	return fetch__new(arena, node);
 }
 
+const struct fetch *fetch__choose(struct arena *arena, const struct fetch *condition,
+				  const struct fetch *if_so, const struct fetch *if_not)
+{
+	return fetch__binary(arena, FETCH_ADD, if_not,
+			     fetch__binary(arena, FETCH_MULTIPLY, condition,
+					   fetch__binary(arena, FETCH_SUBTRACT, if_so, if_not)));
+}
+
 const struct fetch *fetch__bits(struct arena *arena, const struct fetch *from, unsigned int shift,
 				unsigned int width, bool is_signed)
 {

@@ -90,6 +90,9 @@ const struct fetch *fetch__register(struct arena *arena, unsigned int number);
 const struct fetch *fetch__offset(struct arena *arena, const struct fetch *base, int64_t offset);
 const struct fetch *fetch__binary(struct arena *arena, enum fetch_op op, const struct fetch *left,
 				  const struct fetch *right);
+/* @condition is 0 or 1. Both sides are read, so a fault of either is one of the whole. */
+const struct fetch *fetch__choose(struct arena *arena, const struct fetch *condition,
+				  const struct fetch *if_so, const struct fetch *if_not);
 const struct fetch *fetch__bits(struct arena *arena, const struct fetch *from, unsigned int shift,
 				unsigned int width, bool is_signed);
 const struct fetch *fetch__guard(struct arena *arena, const struct fetch *value,

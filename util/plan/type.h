@@ -92,6 +92,7 @@ struct type {
 	bool is_open; /* an array that is as long as each value says, up to @count */
 	bool is_counted; /* an open array that is known to hold elements, and not text */
 	bool is_interface; /* a string that describes a Go interface, and is empty for nil */
+	bool has_nil; /* a pointer of Go's */
 	bool has_parts; /* its values are joined to them: see hit/parts.h */
 	uint32_t part_stride; /* by how much the numbers of an element's parts exceed the last's */
 	enum notation notation;

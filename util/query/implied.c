@@ -54,13 +54,14 @@ static void add_operands(GArray *wanted, const struct expr *expr, bool as_text, 
 	const bool is_test = expr->op < EXPR_NAME, is_arithmetic = expr__is_arithmetic(expr);
 	const bool is_whole = is_arithmetic ? !in_whole && !is_simple(expr) && !names_builtin(expr)
 					    : !is_test && is_fetched(expr);
+	const struct expr *bare = expr->op == EXPR_SUFFIXED ? expr->left : expr;
+	const struct cast *text_cast = as_text && bare->op != EXPR_SLICE ? &cast__string : NULL;
 
 	if (is_whole)
-		add(wanted,
-		    (struct arg_spec){ expr->op == EXPR_RESULT ? ARG_RAW : ARG_EXPRESSION,
-				       expr->source, .value = expr->source, .expr = expr,
-				       .cast = as_text && expr->op != EXPR_SLICE ? &cast__string
-										 : NULL });
+		add(wanted, (struct arg_spec){ bare->op == EXPR_RESULT ? ARG_RAW : ARG_EXPRESSION,
+					       expr->source, .value = bare->source, .expr = bare,
+					       .user = expr->user, .at_return = expr->at_return,
+					       .cast = expr->cast ?: text_cast });
 	if (!is_test && !is_arithmetic)
 		return;
 	add_operands(wanted, expr->left, is_text(expr->right), in_whole || is_whole);

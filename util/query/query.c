@@ -160,6 +160,12 @@ static struct error *bind_name(const struct binder *binder, const struct expr *n
 		g_hash_table_add(binder->known, (void *)name);
 	if (ret->type && !type__is_scalar(ret->type) && ret->domain != EXPR_STRINGS &&
 	    !ret->type->notation) {
+		if (type__has_variants(ret->type) && !binder->event->from_glob)
+			return error__new(
+				ERROR_SPEC,
+				"'%s' is an enum. Compare the name of its variant, as in %s:string == \"%s\".",
+				name->source, name->source,
+				ret->type->members[ret->type->count - 1].name ?: "None");
 		/* Among many functions, one that returns a struct is no reason to give up. */
 		if (!binder->event->from_glob ||
 		    !g_str_has_prefix(name->source + (*name->source == '$'), "retval"))
@@ -338,10 +344,11 @@ static struct error *check_strings(enum expr_op op, const struct expr *left,
 	if (is_glob && right->op != EXPR_STRING)
 		return error__new(ERROR_SPEC, "~ takes a glob in quotes on its right.");
 	if (number->domain != EXPR_STRINGS && !(has_notation(left) && right->op == EXPR_STRING))
-		return error__new(
-			ERROR_SPEC,
-			"a string is compared with %s, a number. A definition fetches a string as NAME:string, and a pointer to one as NAME:x64.",
-			number->text ?: "a constant");
+		return error__new(ERROR_SPEC, "a string is compared with %s, a number. %s",
+				  number->text ?: "a constant",
+				  argument_type(number)
+					  ? "If that points to text, write it as NAME:string."
+					  : "For the address of a string, write NAME:x64.");
 	if (!is_glob && op != EXPR_EQUAL && op != EXPR_UNEQUAL)
 		return error__new(ERROR_SPEC, "strings take only ==, !=, ~ and !~.");
 	return NULL;

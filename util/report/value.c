@@ -108,6 +108,8 @@ static void print_scalar(const struct value_printer *printer, const struct type 
 	else if (type->kind == TYPE_CHAR && !printer->json && number >= ' ' && number <= '~')
 		g_string_append_printf(printer->out, strchr("'\\", (int)number) ? "'\\%c'" : "'%c'",
 				       (int)number);
+	else if (type->has_nil && !number && !printer->json)
+		format__text(printer->out, "nil");
 	else if (type->kind == TYPE_SYMBOL)
 		print_symbol(printer, number);
 	else if (type->kind == TYPE_FLOAT && (type->size == 4 || type->size == 8))

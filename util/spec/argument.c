@@ -50,7 +50,7 @@ static struct cast parse_bitfield(const char *text)
 	return cast;
 }
 
-static const struct cast *parse_cast(struct arena *arena, const char *text)
+const struct cast *cast__parse(struct arena *arena, const char *text)
 {
 	const char *bracket = strchrnul(text, '[');
 	struct cast cast =
@@ -115,7 +115,7 @@ static void cut_cast(struct arena *arena, char *value, struct arg_spec *arg)
 			break;
 	}
 	*colon = '\0';
-	arg->cast = parse_cast(arena, colon + 1);
+	arg->cast = cast__parse(arena, colon + 1);
 }
 
 static enum arg_kind kind_of(const char *value)
@@ -178,6 +178,8 @@ const char *arg_spec__expression(const struct arg_spec *arg)
 
 	if (arg->is_implied)
 		return arg->text;
+	if (arg->at_return)
+		return arg->name || arg->cast ? NULL : arg->text;
 	return converts && arg->expr->op != EXPR_RESULT ? NULL : arg->value;
 }
 
@@ -194,7 +196,7 @@ const char *arg_spec__last_name(const struct arg_spec *arg)
 {
 	const struct expr *expr = arg->expr;
 
-	while (expr->op >= EXPR_INDEX && expr->op <= EXPR_CONTAINER)
+	while (expr->op >= EXPR_INDEX && expr->op <= EXPR_ASSERTION)
 		expr = expr->left;
 	return expr->op == EXPR_NAME || expr->op == EXPR_DOT || expr->op == EXPR_ARROW ? expr->text
 										       : NULL;

@@ -1,9 +1,10 @@
 /*
  * A recursive descent over expressions. From the loosest binding to the tightest:
  *
- *	binary  = unary { OPERATOR unary }, with the levels of the table `operators`
+ *	binary  = operand { OPERATOR operand }, with the levels of the table `operators`
+ *	operand = unary { ":" FORMAT | "@user" | "@return" }
  *	unary   = ("!" | "*" | "&" | "-" | "~" | "(" TYPE ")") unary | postfix
- *	postfix = primary { "." NAME | "->" NAME | "[" binary "]" | "[" ":" binary "]" }
+ *	postfix = primary { ("." | "->") NAME | "[" [":"] binary "]" | ".(" TYPE ")" }
  *	primary = "(" binary ")" | "container_of" "(" binary "," TYPE "," postfix ")" |
  *		  STRING | NUMBER | NAME | "$arg" N | "$retval" [N] | "%" REGISTER
  *
@@ -20,6 +21,7 @@
 #include "util/base/text.h"
 #include "util/spec/integer.h"
 #include "util/spec/name.h"
+#include "util/spec/spec.h"
 
 enum {
 	NODE_LIMIT = 256,
@@ -111,6 +113,22 @@ static bool accept_token(struct expr_parser *parser, const char *token)
 static const char *copy_from(const struct expr_parser *parser, const char *start)
 {
 	return arena__adopt(parser->arena, g_strndup(start, (size_t)(parser->at - start)));
+}
+
+static const char *scan_until(struct expr_parser *parser, const char *ends)
+{
+	const char *start = parser->at;
+
+	parser->at += strcspn(start, ends);
+	return copy_from(parser, start);
+}
+
+static const char *scan_while(struct expr_parser *parser, const char *characters)
+{
+	const char *start = parser->at;
+
+	parser->at += strspn(start, characters);
+	return copy_from(parser, start);
 }
 
 static struct error *expect(struct expr_parser *parser, const char *token, const char *problem)
@@ -383,6 +401,8 @@ static struct error *parse_postfix(struct expr_parser *parser, const struct expr
 
 		if (accept_token(parser, "["))
 			step.op = accept_token(parser, ":") ? EXPR_SLICE : EXPR_INDEX;
+		else if (accept_token(parser, ".("))
+			step.op = EXPR_ASSERTION;
 		else if (accept_token(parser, "."))
 			step.op = EXPR_DOT;
 		else if (accept_token(parser, "->"))
@@ -393,6 +413,13 @@ static struct error *parse_postfix(struct expr_parser *parser, const struct expr
 		if (step.op == EXPR_SLICE || step.op == EXPR_INDEX) {
 			TRY(parse_binary(parser, LEVEL_OR, &step.right));
 			TRY(expect(parser, "]", "expected ']', as in x[INDEX] or x[:LENGTH]."));
+		} else if (step.op == EXPR_ASSERTION) {
+			step.text = scan_until(parser, ")");
+			TRY(expect(parser, ")", "expected ')', as in err.(*main.Failure)."));
+		} else if (g_ascii_isdigit(*parser->at)) {
+			/* rustc's name for a field of a tuple. */
+			step.text = arena__printf(parser->arena, "__%s",
+						  scan_while(parser, G_CSET_DIGITS));
 		} else if (!(step.text = scan_name(parser))) {
 			return fail(parser, "a member's name is missing.");
 		}
@@ -426,6 +453,29 @@ static struct error *parse_unary(struct expr_parser *parser, const struct expr *
 	return NULL;
 }
 
+static struct error *parse_operand(struct expr_parser *parser, const struct expr **ret)
+{
+	const char *start = parser->at;
+	struct expr node = { EXPR_SUFFIXED };
+
+	TRY(parse_unary(parser, ret));
+	for (;; node.left = *ret) {
+		if (accept_token(parser, "@user")) {
+			node.user = true;
+		} else if (accept_token(parser, "@return")) {
+			node.at_return = true;
+		} else if (!node.cast && accept_token(parser, ":")) {
+			const struct expr_parser before = *parser;
+
+			node.cast = cast__parse(parser->arena, scan_name(parser) ?: "");
+			if (!node.cast->kind)
+				return fail(&before, "expected a format, such as :string or :u32.");
+		} else {
+			return node.left ? add_node(parser, start, node, ret) : NULL;
+		}
+	}
+}
+
 static const struct binary_operator *accept_operator(struct expr_parser *parser, enum level level)
 {
 	skip_spaces(parser);
@@ -445,7 +495,7 @@ static struct error *parse_binary(struct expr_parser *parser, enum level level,
 	const struct binary_operator *found;
 
 	if (level == LEVEL_UNARY)
-		return parse_unary(parser, ret);
+		return parse_operand(parser, ret);
 	TRY(parse_binary(parser, level + 1, ret));
 	while ((found = accept_operator(parser, level))) {
 		struct expr node = { found->op, .left = *ret };
@@ -488,14 +538,6 @@ static bool scan_number(struct expr_parser *parser, uint64_t *ret)
 static bool scan_ordinal(struct expr_parser *parser, uint64_t *ret)
 {
 	return scan_number(parser, ret) && *ret >= 1 && *ret <= UINT8_MAX;
-}
-
-static const char *scan_until(struct expr_parser *parser, const char *ends)
-{
-	const char *start = parser->at;
-
-	parser->at += strcspn(start, ends);
-	return copy_from(parser, start);
 }
 
 /* After the $. */

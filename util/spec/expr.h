@@ -52,6 +52,8 @@ enum expr_op {
 	EXPR_ADDRESS_OF, /* &@left */
 	EXPR_CAST, /* (@text, then @number stars)@left; @text has no qualifiers: "struct page" */
 	EXPR_CONTAINER, /* container_of(@left, @text, @right) */
+	EXPR_ASSERTION, /* Go's @left.(@text) */
+	EXPR_SUFFIXED, /* @left, with any of a @cast, @user and @at_return */
 	EXPR_NEGATE, /* -@left */
 	EXPR_COMPLEMENT, /* ~@left */
 	/* @left OP @right: */
@@ -100,6 +102,7 @@ enum expr_domain {
 	EXPR_STRINGS,
 };
 
+struct cast;
 struct fetch;
 struct type;
 
@@ -107,12 +110,13 @@ struct expr {
 	enum expr_op op;
 	enum expr_domain domain;
 	bool is_signed; /* of an integer operand or comparison */
-	bool user;
+	bool user, at_return;
 	uint64_t number; /* an index or an offset is in two's complement */
 	double real;
 	const char *text;
 	const char *source; /* the node as it was typed */
 	const struct type *type; /* of a bound argument or built-in value, else NULL */
+	const struct cast *cast;
 	const struct fetch *formula;
 	const struct expr *left, *right;
 };

@@ -81,6 +81,9 @@ struct cast {
 
 extern const struct cast cast__string;
 
+/* @text must live as long as @arena. One that is not known has no kind. */
+const struct cast *cast__parse(struct arena *arena, const char *text);
+
 enum arg_kind {
 	ARG_EXPRESSION, /* in C's syntax */
 	ARG_RAW, /* tracefs's own syntax: %di, $retval, +8(%si), @sym, \5 */

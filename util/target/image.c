@@ -30,6 +30,13 @@ const char *target__section_at(struct target *target, uint64_t address)
 	return section ? section->name : NULL;
 }
 
+uint64_t target__section_start(struct target *target, const char *name)
+{
+	const struct section *section = target->file ? elf_file__section(target->file, name) : NULL;
+
+	return section ? section->header.sh_addr : 0;
+}
+
 bool target__is_code(struct target *target, uint64_t address)
 {
 	const struct section *section = section_at(target, address);

@@ -20,6 +20,8 @@ uint64_t target__skip_padding(struct target *target, const struct symbol *functi
 /* Whether @address is in executable code. The linker points dropped functions elsewhere. */
 bool target__is_code(struct target *target, uint64_t address);
 bool target__has_section(struct target *target, const char *name);
+/* The address at which the section @name starts, or 0. */
+uint64_t target__section_start(struct target *target, const char *name);
 
 /* Between a binary's addresses and its file offsets. False if no segment holds the value. */
 bool target__file_offset(struct target *target, uint64_t address, uint64_t *ret);
@@ -42,6 +44,7 @@ struct tls_access {
 		TLS_LOCAL_EXEC, /* the thread pointer */
 		TLS_INITIAL_EXEC, /* that plus the number in the GOT at @slot */
 		TLS_DYNAMIC, /* the thread's block for the module whose ID is at @slot */
+		TLS_DESCRIPTOR, /* either of those, as the word after @slot says */
 	} model;
 	bool has_offset_slot; /* the number after @slot is added too */
 	uint64_t slot;
@@ -79,6 +82,8 @@ void target__list_exported(struct target *target, const char *name, uint64_t add
 
 /* The name by which programs ask for a library, or NULL. */
 const char *target__soname(struct target *target);
+/* Whether a binary asks for a library whose name matches @glob. */
+bool target__needs(struct target *target, const char *glob);
 /* Appends the struct target of each library that a binary needs. False if one is missing. */
 bool target__list_needed(struct target *target, GPtrArray *libraries);
 

@@ -7,6 +7,7 @@
 
 #include "util/base/array.h"
 #include "util/base/cursor.h"
+#include "util/base/glob.h"
 #include "util/target/image.h"
 #include "util/target/internal.h"
 #include "util/target/symbols.h"
@@ -108,26 +109,47 @@ bool target__address_slot(struct target *target, const char *name, uint64_t *ret
 	return false;
 }
 
-/* Finds the GOT entry for the symbol @name, or for the binary's own block if that is "". */
-static bool find_tls_slot(struct target *target, const char *name, struct tls_access *ret)
+static bool find_tls_slot_in(struct target *target, const char *table_name, const char *name,
+			     struct tls_access *ret)
 {
 	const struct tls_traits *traits = &target->identity.arch->tls;
-	const struct section *table = elf_file__section(target->file, ".rela.dyn");
+	const struct section *table = elf_file__section(target->file, table_name);
 	struct dynamic_relocation relocation;
 
 	for (size_t i = 0; read_relocation(target->file, table, i, &relocation); i++) {
 		const uint64_t type = ELF64_R_TYPE(relocation.entry.r_info);
-		const bool is_dynamic = type == traits->module_relocation;
 
-		if (!type || (!is_dynamic && type != traits->offset_relocation) ||
-		    strcmp(relocation.name, name) != 0)
-			continue;
-		*ret = (struct tls_access){ is_dynamic ? TLS_DYNAMIC : TLS_INITIAL_EXEC,
-					    is_dynamic && *name, relocation.entry.r_offset,
-					    -relocation.entry.r_addend, relocation.symbol.st_size };
-		return true;
+		*ret = (struct tls_access){ type == traits->module_relocation	? TLS_DYNAMIC
+					    : type == traits->offset_relocation ? TLS_INITIAL_EXEC
+					    : type == traits->descriptor_relocation ? TLS_DESCRIPTOR
+										    : TLS_UNKNOWN,
+					    type == traits->module_relocation && *name,
+					    relocation.entry.r_offset,
+					    (int64_t)(0 - (uint64_t)relocation.entry.r_addend),
+					    relocation.symbol.st_size };
+		if (type && ret->model && !strcmp(relocation.name, name))
+			return true;
 	}
+	*ret = (struct tls_access){ TLS_UNKNOWN };
 	return false;
+}
+
+/* Finds the GOT entry for the symbol @name, or for the binary's own block if that is "". */
+static bool find_tls_slot(struct target *target, const char *name, struct tls_access *ret)
+{
+	return find_tls_slot_in(target, ".rela.dyn", name, ret) ||
+	       find_tls_slot_in(target, ".rela.plt", name, ret);
+}
+
+/* A program's own block lies as near to the thread pointer as its alignment lets it. */
+static int64_t first_block_offset(const struct tls_traits *traits, const GElf_Phdr *segment)
+{
+	const uint64_t mask = MAX(segment->p_align, 1) - 1;
+
+	if (traits->header_size)
+		return (int64_t)(traits->header_size +
+				 ((segment->p_vaddr - traits->header_size) & mask));
+	return (int64_t) - (segment->p_memsz + (-(segment->p_vaddr + segment->p_memsz) & mask));
 }
 
 struct tls_access target__tls_access(struct target *target, uint64_t offset)
@@ -140,16 +162,12 @@ struct tls_access target__tls_access(struct target *target, uint64_t offset)
 	    (target__has_fixed_addresses(target) ||
 	     (elf_file__section(file, ".interp") && !target__soname(target)))) {
 		for (int i = 0; i < file->header.e_phnum && gelf_getphdr(file->elf, i, &segment);
-		     i++) {
-			const uint64_t padding = -(segment.p_vaddr + segment.p_memsz) &
-						 (MAX(segment.p_align, 1) - 1);
-
+		     i++)
 			if (segment.p_type == PT_TLS)
-				access = (struct tls_access){
-					TLS_LOCAL_EXEC,
-					.offset = (int64_t) - (segment.p_memsz + padding)
-				};
-		}
+				access = (struct tls_access){ TLS_LOCAL_EXEC,
+							      .offset = first_block_offset(
+								      &target->identity.arch->tls,
+								      &segment) };
 	}
 	access.offset = (int64_t)((uint64_t)access.offset + offset);
 	return access;
@@ -274,6 +292,17 @@ const char *target__soname(struct target *target)
 
 	list_dynamic(target->file, DT_SONAME, texts);
 	return texts->len ? texts->pdata[0] : NULL;
+}
+
+bool target__needs(struct target *target, const char *glob)
+{
+	g_autoptr(GPtrArray) texts = g_ptr_array_new();
+
+	list_dynamic(target->file, DT_NEEDED, texts);
+	ptr_array_for_each (const char, name, texts)
+		if (glob__match(glob, name))
+			return true;
+	return false;
 }
 
 bool target__list_needed(struct target *target, GPtrArray *libraries)

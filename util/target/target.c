@@ -158,6 +158,16 @@ struct target *targets__find_open(const struct targets *targets, const char *nam
 	return NULL;
 }
 
+struct target *target__kernel(struct target *near)
+{
+	struct target *kernel = near->identity.kind == TARGET_KERNEL ? near : NULL;
+
+	if (!kernel)
+		error__free(targets__get(near->targets, &(struct target_spec){ TARGET_KERNEL },
+					 &kernel));
+	return kernel;
+}
+
 struct target *target__open_beside(struct target *near, const char *name)
 {
 	const struct arch *arch = near->identity.arch;

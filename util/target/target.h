@@ -42,6 +42,9 @@ struct target *targets__find_open(const struct targets *targets, const char *nam
 /* Another binary of the run, as @near's mount namespace has it. NULL if it cannot be opened. */
 struct target *target__open_beside(struct target *near, const char *name);
 
+/* The kernel of the run: @near itself, or the one that goes with a module. It may be NULL. */
+struct target *target__kernel(struct target *near);
+
 struct target_identity {
 	enum target_kind kind;
 	const struct arch *arch;

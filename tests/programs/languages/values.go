@@ -60,6 +60,17 @@ func other(v interface{}) { fmt.Printf("other v=\"%T\"\n", v) }
 var sink int
 
 //go:noinline
+func own(err error, next *Job) {
+	if next == nil && err != nil {
+		sink++
+	}
+}
+
+type missingKey struct{ key string }
+
+func (e *missingKey) Error() string { return e.key }
+
+//go:noinline
 func odd(s string, many []string) { sink += len(s) + len(many) }
 
 //go:noinline
@@ -116,6 +127,8 @@ func main() {
 	odd(forged(1<<46, 5), nil)
 	runtime.KeepAlive(long)
 
+	own(failure{len(os.Args) + 2}, nil)
+	own(&missingKey{line[:5]}, nil)
 	put(&line, []byte("hi"))
 	parse("12")
 	parse("zz")

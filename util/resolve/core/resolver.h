@@ -36,7 +36,8 @@ struct resolver {
 	const struct plan_target *plan_target;
 	GHashTable *btf_names;
 	const struct go_types *go_types;
-	const struct fetch *thread_pointer;
+	int thread_offsets[2]; /* in the kernel's task; see tls.c */
+	int goroutine_offset; /* of its ID; -1 if it is not known */
 	struct link_map *link_map; /* shared with the resolvers of its other files */
 	struct references *references;
 };

@@ -453,6 +453,10 @@ struct error *resolved_arg__of_object(struct resolver *resolver, const struct ty
 			      object.type.kind == CTYPE_CHAR;
 	const struct type *type;
 
+	/* An enum has its own text. */
+	if (cast && cast->kind == CAST_STRING && object.type.kind == CTYPE_ENUM &&
+	    resolver->options->live)
+		cast = NULL;
 	if (cast && cast->kind >= CAST_HEX)
 		return read_formatted(resolver, object, cast, resolved);
 	if (cast && cast->kind == CAST_STRING &&

@@ -184,14 +184,9 @@ static const GArray *list_interface_parts(const struct eval_context *eval,
 	g_autoptr(GArray) members = array__new(struct error_member);
 	struct interface_builder builder = { resolver, members };
 	struct part_walk walk = part_walk__new(resolver, 0, 0);
-	const struct fetch *table = idiom.count, *offset = table;
+	const struct fetch *table = idiom.count;
+	const struct fetch *offset = go__dynamic_type(eval, owner->interface, table);
 
-	/* One with methods has a table of them, in whose second word is the type. */
-	if (!strcmp(owner->interface->type.name, "runtime.iface"))
-		offset = fetch__read(arena, FETCH_MEMORY, fetch__offset(arena, table, WORD), WORD,
-				     false);
-	offset = fetch__binary(arena, FETCH_SUBTRACT, offset,
-			       eval_context__static(eval, resolver->go_types->origin));
 	part_walk__add(&walk, add_error_texts(&builder, offset, idiom.content, !owner->is_part),
 		       table);
 	part_walk__add(&walk, resolver->go_types->names, fetch__guard(arena, offset, table));
@@ -302,33 +297,6 @@ find_array_parts(struct part_walk *walk, const struct typed_object *object, cons
 	return type;
 }
 
-/* Whether the Rust enum @object holds @variant. */
-static const struct fetch *test_variant(struct arena *arena, const struct typed_object *object,
-					const struct type *type, const struct member *variant)
-{
-	const struct member *tag = type->members;
-	const struct fetch *number, *holds = fetch__constant(arena, 0);
-	const unsigned int width = MIN(tag->type->size, WORD) * 8;
-
-	if (tag->role != MEMBER_TAG)
-		return fetch__constant(arena, 1);
-	number = location__read(arena, object->location, object->bit_offset + tag->bit_offset,
-				width, false, true);
-	for (const struct member *other = tag; other < tag + type->count; other++)
-		if (other->role == MEMBER_VARIANT &&
-		    (other->tag == variant->tag || variant->role == MEMBER_DEFAULT_VARIANT))
-			holds = fetch__binary(
-				arena, FETCH_OR, holds,
-				fetch__binary(
-					arena, FETCH_EQUAL, number,
-					fetch__bits(arena,
-						    fetch__constant(arena, (int64_t)other->tag), 0,
-						    width, false)));
-	return variant->role == MEMBER_VARIANT
-		       ? holds
-		       : fetch__binary(arena, FETCH_XOR, holds, fetch__constant(arena, 1));
-}
-
 static const struct type *find_member_parts(struct part_walk *walk,
 					    const struct typed_object *object,
 					    const struct type *type)
@@ -353,7 +321,8 @@ static const struct type *find_member_parts(struct part_walk *walk,
 		inner.type = field->type;
 		inner.bit_offset += field->bit_offset;
 		if (member->role >= MEMBER_VARIANT && member->type->count)
-			inner = guarded(arena, inner, test_variant(arena, object, type, member));
+			inner = guarded(arena, inner,
+					idiom__test_variant(arena, object, type, member));
 		plain = member->type;
 		member->type = find_parts(walk, &inner, plain);
 		is_changed |= member++->type != plain;
@@ -444,6 +413,42 @@ static bool read_idiom(struct part_walk *outer, const struct typed_object *objec
 	return true;
 }
 
+/* As text, a Rust enum or an optional is the name of its variant. A number stands for that. */
+static bool read_variant_name(struct resolver *resolver, const struct typed_object *object,
+			      const struct idiom *idiom, struct resolved_arg *resolved)
+{
+	static const struct enumerator optionals[] = { { "None", 0 }, { "Some", 1 } };
+	static const struct type optional = { TYPE_ENUM, 1, .count = 2, .enumerators = optionals };
+	struct arena *arena = resolver->arena;
+	const struct type *type = ctype__to_plan(resolver, &object->type);
+	struct enumerator *names;
+	size_t count = 0;
+
+	if (idiom->kind == IDIOM_OPTIONAL) {
+		resolved->type = &optional;
+		resolved->fetch = idiom->count;
+		return true;
+	}
+	if (!type__has_variants(type))
+		return false;
+	names = arena__make(arena, struct enumerator, type->count);
+	resolved->fetch = fetch__constant(arena, 0);
+	for (const struct member *variant = type->members; variant < type->members + type->count;
+	     variant++) {
+		if (variant->role < MEMBER_VARIANT || !variant->name)
+			continue;
+		names[count] = (struct enumerator){ variant->name, (int64_t)count + 1 };
+		resolved->fetch = fetch__binary(
+			arena, FETCH_ADD, resolved->fetch,
+			fetch__binary(arena, FETCH_MULTIPLY,
+				      idiom__test_variant(arena, object, type, variant),
+				      fetch__constant(arena, names[count++].value)));
+	}
+	resolved->type =
+		arena__struct(arena, type, TYPE_ENUM, WORD, .count = count, .enumerators = names);
+	return true;
+}
+
 bool resolved_arg__of_idiom(struct resolver *resolver, const struct typed_object *object,
 			    bool as_text, struct resolved_arg *resolved)
 {
@@ -458,8 +463,10 @@ bool resolved_arg__of_idiom(struct resolver *resolver, const struct typed_object
 	idiom = idiom__of(resolver, &text);
 	if (idiom.kind == IDIOM_INTERFACE)
 		return resolved_arg__of_idiom(resolver, &text, false, resolved);
-	if ((idiom.kind != IDIOM_TEXT && idiom.kind != IDIOM_SEQUENCE) ||
-	    idiom.content.type.size != 1)
+	if (idiom.kind != IDIOM_TEXT && idiom.kind != IDIOM_SEQUENCE)
+		return text.type.kind == CTYPE_STRUCT &&
+		       read_variant_name(resolver, &text, &idiom, resolved);
+	if (idiom.content.type.size != 1)
 		return false;
 	resolved->type = &type__string;
 	resolved->fetch = read_elements(resolver, &idiom);

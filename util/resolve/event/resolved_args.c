@@ -1,6 +1,7 @@
 /* A definition's arguments at one site, with the names that they go by. */
 #include <string.h>
 
+#include "util/resolve/code/prologue.h"
 #include "util/resolve/event/naming.h"
 #include "util/resolve/event/parts.h"
 #include "util/resolve/event/saved.h"
@@ -61,6 +62,7 @@ static const char *name_argument(const struct arg_collector *collector, const st
 {
 	struct resolver *resolver = collector->eval->resolver;
 	const char *wanted = arg_spec__last_name(arg);
+	const struct expr *first = expr__leaf(arg->expr);
 
 	if (arg->is_implied)
 		return make_name(collector, arg->text);
@@ -68,6 +70,8 @@ static const char *name_argument(const struct arg_collector *collector, const st
 		return arena__strdup(resolver->arena, arg->name);
 	if (resolver->options->live && arg->expr->op == EXPR_RESULT)
 		wanted = name_result(resolver->arena, (unsigned int)arg->expr->number);
+	else if (resolver->options->live && !wanted && first->op == EXPR_PARAMETER)
+		wanted = arena__printf(resolver->arena, "arg%u", (unsigned int)first->number);
 	else if (!wanted)
 		wanted = arena__printf(resolver->arena, "arg%u", collector->resolved_args->len + 1);
 	else if (arg->cast && !arg_spec__has_steps(arg) && !resolver->options->live)
@@ -105,7 +109,7 @@ static struct error *find_name(struct arg_collector *collector, const char *name
 		return NULL;
 	}
 	error__free(err);
-	if (!srcloc->is_entry || srcloc->marker)
+	if (!srcloc->is_entry || srcloc->marker || srcloc__is_go(collector->eval->resolver, srcloc))
 		return unlisted;
 	return error__hint(
 		unlisted, "An argument can be named by its position, as in $arg2 or $arg2:string.");

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "util/resolve/dwarf/die.h"
 #include "util/resolve/value/globals.h"
 
 enum {
@@ -187,12 +188,15 @@ static const struct type *convert(struct resolver *resolver, const struct ctype 
 	const void *key =
 		type->source && !type->is_big_endian ? type->source->identity(type) : NULL;
 	struct type *plain = g_hash_table_lookup(resolver->types, key);
+	Dwarf_Die die = type->die;
 
 	if (plain)
 		return plain;
 	plain = arena__make(resolver->arena, struct type, 1);
 	*plain = (struct type){ kinds[type->kind], (uint32_t)MIN(type->size, UINT32_MAX),
 				type->is_signed, .is_big_endian = type->is_big_endian };
+	plain->has_nil =
+		type->kind == CTYPE_POINTER && die.addr && die__language(&die) == LANGUAGE_GO;
 	convert_parts(resolver, type, depth, plain);
 	if (key)
 		g_hash_table_insert(resolver->types, (void *)key, plain);

@@ -115,6 +115,8 @@ static struct error *enter_member(struct resolver *resolver, const char *owner, 
 
 	ctype__complete(resolver, &object->type);
 	if (find_member(resolver, &object->type, name, 0, names, &field)) {
+		if (field.role >= MEMBER_VARIANT)
+			idiom__require_variant(resolver, object, field.type.name);
 		object->type = field.type;
 		object->bit_offset += field.bit_offset;
 		object->bit_size = field.bit_size;
@@ -124,6 +126,11 @@ static struct error *enter_member(struct resolver *resolver, const char *owner, 
 				"it is in a virtual base class, whose offset varies");
 		return NULL;
 	}
+	if (idiom__of(resolver, object).kind == IDIOM_INTERFACE)
+		return error__new(
+			ERROR_SPEC,
+			"%s is an interface. Say what it holds, as in %s.(*main.TYPE).%s.", owner,
+			owner, name);
 	type_name = ctype__spell(&object->type);
 	if (object->type.is_declaration)
 		return error__new(
@@ -250,6 +257,11 @@ static struct error *take_step(struct expression_walk *walk, const struct expr *
 	else if (object->type.kind == CTYPE_ARRAY && step->op == EXPR_ARROW)
 		object->type = ctype__inner(&object->type);
 	seek_member(walk, step->text, object);
+	if (object->type.kind == CTYPE_VOID)
+		return error__new(
+			ERROR_SPEC,
+			"%s is not a data structure nor a union.\nCast it, as in ((struct NAME *)%s)->%s.",
+			owner, owner, step->text);
 	if (object->type.kind != CTYPE_STRUCT)
 		return error__new(ERROR_SPEC, "%s is not a data structure nor a union.", owner);
 	walk->owner = step->text;
@@ -434,6 +446,13 @@ static struct error *apply(const struct expression_scope *scope, struct expressi
 	case EXPR_SLICE:
 		return error__new(ERROR_SPEC, "%s is a slice, so it must be the whole expression.",
 				  expr->source);
+	case EXPR_SUFFIXED:
+		return error__new(
+			ERROR_SPEC,
+			"%s has a suffix, so it cannot be part of a larger value. Fetch it apart.",
+			expr->source);
+	case EXPR_ASSERTION:
+		return go__assert_type(scope->eval, expr, object);
 	case EXPR_ADDRESS_OF:
 		return typed_object__take_address(walk->resolver, expr, object);
 	case EXPR_CAST:

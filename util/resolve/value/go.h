@@ -25,6 +25,13 @@ const struct go_types *go_types__of(struct resolver *resolver, Dwarf_Die *any_ty
 /* Returns the offset of the descriptor of the type @name, such as *io/fs.PathError, or 0. */
 uint64_t go_types__find(const struct go_types *types, const char *name, struct ctype *ret);
 
+/* The offset of the descriptor of what the interface @object holds. @table is its first word. */
+const struct fetch *go__dynamic_type(const struct eval_context *eval,
+				     const struct typed_object *object, const struct fetch *table);
+/* Moves from an interface to what it holds, which is a fault unless it has @assertion's type. */
+must_check struct error *go__assert_type(const struct eval_context *eval,
+					 const struct expr *assertion, struct typed_object *object);
+
 /* Whether @function, which has the symbol @symbol, follows the ABI that passes in registers. */
 bool go__uses_registers(Dwarf_Die *function, const char *symbol);
 /* Returns a Dwarf_Die for each of its results, for the caller to release. */

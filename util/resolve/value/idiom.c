@@ -212,15 +212,6 @@ static bool find_template_argument(const struct ctype *type, int tag, Dwarf_Die 
 	return false;
 }
 
-/* @condition is 0 or 1. */
-static const struct fetch *choose(struct arena *arena, const struct fetch *condition,
-				  const struct fetch *if_so, const struct fetch *if_not)
-{
-	return fetch__binary(arena, FETCH_ADD, if_not,
-			     fetch__binary(arena, FETCH_MULTIPLY, condition,
-					   fetch__binary(arena, FETCH_SUBTRACT, if_so, if_not)));
-}
-
 /* A short string lies in the object, after a byte with twice its length. A long one's is odd. */
 static void read_llvm_string(struct resolver *resolver, const struct typed_object *object,
 			     struct idiom *idiom)
@@ -230,12 +221,13 @@ static void read_llvm_string(struct resolver *resolver, const struct typed_objec
 	const struct fetch *first = read_at(resolver, object, 0, 1);
 	const struct fetch *is_long = fetch__bits(arena, first, 0, 1, false);
 
-	idiom->count = choose(arena, is_long, read_at(resolver, object, word, word),
-			      fetch__bits(arena, first, 1, 7, false));
+	idiom->count = fetch__choose(arena, is_long, read_at(resolver, object, word, word),
+				     fetch__bits(arena, first, 1, 7, false));
 	idiom->content.location = location__memory(
 		arena,
-		choose(arena, is_long, read_at(resolver, object, 2 * word, word),
-		       fetch__offset(arena, typed_object__address(resolver->arena, object), 1)),
+		fetch__choose(
+			arena, is_long, read_at(resolver, object, 2 * word, word),
+			fetch__offset(arena, typed_object__address(resolver->arena, object), 1)),
 		false);
 }
 
@@ -462,4 +454,46 @@ bool idiom__dereference(struct resolver *resolver, struct typed_object *object)
 	if (idiom.kind == IDIOM_OPTIONAL)
 		guard(resolver, object, idiom.count);
 	return true;
+}
+
+const struct fetch *idiom__test_variant(struct arena *arena, const struct typed_object *object,
+					const struct type *type, const struct member *variant)
+{
+	const struct member *tag = type->members;
+	const struct fetch *number, *holds = fetch__constant(arena, 0);
+	const unsigned int width = MIN(tag->type->size, sizeof(uint64_t)) * 8;
+
+	if (tag->role != MEMBER_TAG)
+		return fetch__constant(arena, 1);
+	number = location__read(arena, object->location, object->bit_offset + tag->bit_offset,
+				width, false, true);
+	for (const struct member *other = tag; other < tag + type->count; other++)
+		if (other->role == MEMBER_VARIANT &&
+		    (other->tag == variant->tag || variant->role == MEMBER_DEFAULT_VARIANT))
+			holds = fetch__binary(
+				arena, FETCH_OR, holds,
+				fetch__binary(
+					arena, FETCH_EQUAL, number,
+					fetch__bits(arena,
+						    fetch__constant(arena, (int64_t)other->tag), 0,
+						    width, false)));
+	return variant->role == MEMBER_VARIANT
+		       ? holds
+		       : fetch__binary(arena, FETCH_XOR, holds, fetch__constant(arena, 1));
+}
+
+void idiom__require_variant(struct resolver *resolver, struct typed_object *object,
+			    const char *name)
+{
+	const struct type *type = ctype__to_plan(resolver, &object->type);
+	const struct fetch *holds = fetch__constant(resolver->arena, 0);
+
+	for (size_t i = 0; i < type->count; i++)
+		if (type->members[i].role >= MEMBER_VARIANT &&
+		    !g_strcmp0(type->members[i].name, name))
+			holds = idiom__test_variant(resolver->arena, object, type,
+						    &type->members[i]);
+	/* A kept event shows the bytes, as it does for a union. */
+	if (resolver->options->live)
+		guard(resolver, object, holds);
 }

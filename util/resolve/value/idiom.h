@@ -32,3 +32,10 @@ bool idiom__index(struct resolver *resolver, struct typed_object *object,
 		  const struct fetch *index);
 bool idiom__length(struct resolver *resolver, struct typed_object *object);
 bool idiom__dereference(struct resolver *resolver, struct typed_object *object);
+
+/* Whether the Rust enum @object, whose type in the plan is @type, holds @variant. */
+const struct fetch *idiom__test_variant(struct arena *arena, const struct typed_object *object,
+					const struct type *type, const struct member *variant);
+/* Makes a read of that enum a fault, unless it holds the variant @name. */
+void idiom__require_variant(struct resolver *resolver, struct typed_object *object,
+			    const char *name);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "util/target/kernel.h"
+#include "util/target/kernel_btf.h"
 
 const struct location *location__new(struct arena *arena, struct location location)
 {
@@ -158,17 +159,33 @@ const struct fetch *location__read_word(const struct resolver *resolver,
 	return word->op == FETCH_SAVED ? fetch__bits(resolver->arena, word, 0, width, false) : word;
 }
 
-static bool find_address(struct resolver *resolver, const char *name, uint64_t *ret)
+static const struct fetch *kernel_word(struct arena *arena, uint64_t address,
+				       const struct fetch *offset)
 {
-	g_autoptr(GArray) symbols = resolver__symbols_named(resolver, name);
+	const struct fetch *base =
+		fetch__new(arena, (struct fetch){ FETCH_STATIC, .address = address, .text = "" });
 
-	if (symbols->len == 1)
-		*ret = g_array_index(symbols, struct symbol_match, 0).symbol.address;
-	return symbols->len == 1;
+	return fetch__read(arena, FETCH_MEMORY, fetch__binary(arena, FETCH_ADD, base, offset),
+			   sizeof(uint64_t), false);
 }
 
-/* As this_cpu_ptr(). An address that counts from 0 is not moved with the kernel. */
-static const struct fetch *this_cpus_copy(struct resolver *resolver, uint64_t address)
+/* @target may be NULL. */
+static bool find_data(struct target *target, const char *name, uint64_t *ret)
+{
+	if (target)
+		target__read_all_symbols(target);
+	return target && target__find_symbols(target, name, ret, 1) == 1;
+}
+
+static bool find_at_runtime(struct target *target, const char *name, uint64_t *ret)
+{
+	return find_data(target, name, ret) && target__to_runtime(target, *ret, ret);
+}
+
+static const char per_cpu_unknown[] = "each CPU has its own copy, at a place that is not known";
+
+/* As this_cpu_ptr(). */
+static const struct fetch *this_cpus_copy(struct resolver *resolver, const struct fetch *pointer)
 {
 	struct arena *arena = resolver->arena;
 	const struct fetch *entry;
@@ -178,34 +195,48 @@ static const struct fetch *this_cpus_copy(struct resolver *resolver, uint64_t ad
 		return fetch__unavailable(
 			arena,
 			"each CPU has its own copy, which a kept event cannot read and --trace can");
-	if (resolver->identity->kind != TARGET_KERNEL ||
-	    !find_address(resolver, "__per_cpu_offset", &table) ||
-	    !target__to_runtime(resolver->target, table, &table) ||
-	    ((int64_t)address < 0 && !target__to_runtime(resolver->target, address, &address)))
-		return fetch__unavailable(
-			arena, "each CPU has its own copy, at a place that is not known");
+	if (!find_at_runtime(target__kernel(resolver->target), "__per_cpu_offset", &table))
+		return fetch__unavailable(arena, per_cpu_unknown);
 	entry = fetch__binary(arena, FETCH_MULTIPLY, fetch__new(arena, (struct fetch){ FETCH_CPU }),
 			      fetch__constant(arena, sizeof(uint64_t)));
-	return fetch__offset(
-		arena,
-		fetch__read(arena, FETCH_MEMORY,
-			    fetch__binary(arena, FETCH_ADD,
-					  fetch__new(arena,
-						     (struct fetch){ FETCH_STATIC, .address = table,
-								     .text = "" }),
-					  entry),
-			    sizeof(uint64_t), false),
-		(int64_t)address);
+	return fetch__binary(arena, FETCH_ADD, kernel_word(arena, table, entry), pointer);
+}
+
+/* An address that counts from 0 is not moved with the kernel. */
+static const struct fetch *kernels_per_cpu(struct resolver *resolver, uint64_t address)
+{
+	if ((int64_t)address < 0 &&
+	    !target__to_runtime(target__kernel(resolver->target), address, &address))
+		return fetch__unavailable(resolver->arena, per_cpu_unknown);
+	return fetch__constant(resolver->arena, (int64_t)address);
+}
+
+/* The kernel gives a module's section a place among its own, and notes that in struct module. */
+static const struct fetch *modules_per_cpu(struct resolver *resolver, uint64_t offset)
+{
+	static const char *const names[][2] = { { "module", "percpu" } };
+	struct arena *arena = resolver->arena;
+	uint64_t module;
+	int member;
+
+	if (!find_at_runtime(resolver->target, "__this_module", &module) ||
+	    !kernel_btf__find_offsets(names, 1, &member))
+		return fetch__unavailable(arena, per_cpu_unknown);
+	return fetch__offset(arena, kernel_word(arena, module, fetch__constant(arena, member)),
+			     (int64_t)offset);
 }
 
 const struct fetch *eval_context__per_cpu(const struct eval_context *eval, uint64_t offset)
 {
+	struct resolver *resolver = eval->resolver;
+	struct target *kernel = target__kernel(resolver->target);
 	uint64_t start = 0;
 
-	/* Where the section starts at 0, kallsyms has it as an absolute symbol, which is left out.
-	 */
-	find_address(eval->resolver, "__per_cpu_start", &start);
-	return this_cpus_copy(eval->resolver, start + offset);
+	if (!kernel)
+		return fetch__unavailable(resolver->arena, per_cpu_unknown);
+	/* Where it is 0, kallsyms has it as an absolute symbol, which is left out. */
+	find_data(kernel, "__per_cpu_start", &start);
+	return this_cpus_copy(resolver, kernels_per_cpu(resolver, start + offset));
 }
 
 static const struct fetch *kernel_static(struct resolver *resolver, uint64_t address)
@@ -216,7 +247,13 @@ static const struct fetch *kernel_static(struct resolver *resolver, uint64_t add
 	uint64_t offset;
 
 	if (section && strstr(section, "percpu"))
-		return this_cpus_copy(resolver, address);
+		return this_cpus_copy(
+			resolver,
+			resolver->identity->kind == TARGET_KERNEL
+				? kernels_per_cpu(resolver, address)
+				: modules_per_cpu(resolver,
+						  address - target__section_start(resolver->target,
+										  section)));
 	if (section && g_str_has_prefix(section, ".init"))
 		return fetch__unavailable(resolver->arena, "it is freed after start-up");
 	if (resolver->options->live && target__to_runtime(resolver->target, address, &node.address))

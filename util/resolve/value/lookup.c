@@ -44,6 +44,11 @@ static bool find_type(const struct eval_context *eval, const char *name, struct 
 		*ret = (struct ctype){ 0 };
 		return true;
 	}
+	if (!strcmp(name, "float") || !strcmp(name, "double")) {
+		*ret = (struct ctype){ CTYPE_FLOAT, .name = name,
+				       .size = *name == 'f' ? sizeof(float) : sizeof(double) };
+		return true;
+	}
 	if (!integer_type__from_name(name, &integer))
 		return find_declared(eval, NAMES_OF_TYPES, strcmp(name, "bool") ? name : "_Bool",
 				     true, ret) ||
@@ -168,14 +173,16 @@ bool lookup__undescribed(const struct eval_context *eval, const char *name,
 	if (resolver->in_kernel &&
 	    !ctype__find_named_in_btf(resolver, NAMES_OF_VARIABLES, name, &type))
 		return false;
-	if (resolver->in_kernel && resolver__find_per_cpu(resolver, name, &offset)) {
+	symbols = resolver__symbols_named(resolver, name);
+	/* A module's own variable hides the kernel's. */
+	if (resolver->in_kernel && (!symbols->len || resolver->identity->kind == TARGET_KERNEL) &&
+	    resolver__find_per_cpu(resolver, name, &offset)) {
 		*ret = (struct typed_object){
 			type, location__memory(resolver->arena, eval_context__per_cpu(eval, offset),
 					       false)
 		};
 		return true;
 	}
-	symbols = resolver__symbols_named(resolver, name);
 	if (!symbols->len)
 		return find_thread_local(eval, name, ret);
 	symbol = &g_array_index(symbols, struct symbol_match, 0).symbol;

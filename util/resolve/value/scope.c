@@ -234,7 +234,7 @@ struct error *scope__list(struct resolver *resolver, const struct srcloc *srcloc
 		return error__new(
 			ERROR_NOT_FOUND,
 			"%s was linked without debug information, so its variables have no names.\n"
-			"Name the words of the arguments instead, such as $arg1, or link it without -s and -w.",
+			"Name the words of the arguments instead, such as $arg1 or a string's $arg1[:$arg2], or link it without -s and -w.",
 			target__identity(resolver->target)->name);
 	if (srcloc->has_dwarf) {
 		if (srcloc->sees_callers)
@@ -399,6 +399,7 @@ static const struct location *locate_by_symbol(const struct eval_context *eval, 
 {
 	struct resolver *resolver = eval->resolver;
 	g_autoptr(GArray) symbols = resolver__symbols_named(resolver, name);
+	uint64_t offset;
 
 	array_for_each (const struct symbol_match, match, symbols)
 		if (match->symbol.kind == SYMBOL_DATA &&
@@ -406,6 +407,9 @@ static const struct location *locate_by_symbol(const struct eval_context *eval, 
 			return location__memory(resolver->arena,
 						eval_context__static(eval, match->symbol.address),
 						false);
+	if (resolver->in_kernel && resolver__find_per_cpu(resolver, name, &offset))
+		return location__memory(resolver->arena, eval_context__per_cpu(eval, offset),
+					false);
 	return location__nowhere(resolver->arena,
 				 "it is optimised out, or defined in another file");
 }

@@ -7,5 +7,5 @@
 const struct fetch *tls__address(const struct eval_context *eval, uint64_t offset);
 /* The address of the thread-local symbol @name, or NULL if there is none. @size may be NULL. */
 const struct fetch *tls__symbol(const struct eval_context *eval, const char *name, uint64_t *size);
-/* The address of glibc's errno, from a file that only links to it. NULL if it does not. */
+/* The address of errno, from a file that has no symbol for it. NULL if it has no known libc. */
 const struct fetch *tls__errno(const struct eval_context *eval);
