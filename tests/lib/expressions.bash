@@ -5,7 +5,7 @@
 trace() {
 	local program=$1
 	shift
-	"$PROBE" -x "$program" "$@" --trace --json -o "$OUT" -- "./$program" >/dev/null
+	"$PROBE" -x "$program" "$@" --trace --json -o "$OUT" -- "./$program" >/dev/null || return
 	jq -c 'select(.type == "hit") | .args' "$OUT"
 }
 

@@ -124,6 +124,15 @@ odd s=\(fault\) many=\[]$'
 	assert_equal "$(hits_of cxx-gcc-O2 -a 'v_maybe v' --if "$(sed 's/.*as in //; s/\.$//' <<<"$output")")" 'v_maybe v=Some(1)'
 }
 
+@test "a Rust result that is returned in memory is right or refused" {
+	local program
+	for program in rust-*; do
+		run hits_of "$program" -a 'values::load%return $retval'
+		[[ $program == *O2 && $output == *'is unavailable because'* ]] ||
+			assert_equal "$output" $'load__return retval=Err("north,up")\nload__return retval=Ok([7])'
+	done
+}
+
 @test "stripped Go has its goroutines" {
 	local program
 	for program in go-*-stripped; do

@@ -233,7 +233,8 @@ static const char *check_bpf_on_event(const struct planner *planner, const struc
 	if (!probe__in_kernel(probe) && event__has_fetch(probe->event, prefers_bpf) &&
 	    !event__has_fetch(probe->event, needs_bpf) && lacks(planner, FEATURE_SLEEPABLE_UPROBES))
 		return lacks(planner, FEATURE_SLEEPABLE_UPROBES);
-	return (probe__in_kernel(probe) ? check_address(planner, probe, false) : NULL)
+	/* What only BPF can fetch matters more than following a module that is loaded again. */
+	return (probe__in_kernel(probe) ? check_address(planner, probe, event__has_fetch(probe->event, needs_bpf)) : NULL)
 		       ?: lacks(planner, FEATURE_BPF) ?: check_btf(planner, probe);
 }
 

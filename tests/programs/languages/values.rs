@@ -27,6 +27,11 @@ fn pointers(b: Box<Job>, r: Rc<Job>, a: &Arc<Job>, v: &Vec<Job>) {
     eprint!("{:.0}", format!("{:p}{:p}{:p}{:p}", &b, &r, &a, &v));
 }
 
+#[inline(never)]
+fn load(line: &str) -> Result<Vec<u16>, String> {
+    if line.is_empty() { Ok(vec![7]) } else { Err(line.into()) }
+}
+
 fn main() {
     let one = std::env::args().count();
     let line = "north,up".repeat(one);
@@ -51,6 +56,7 @@ fn main() {
     maybe(line.get(60..));
     maybe_string(Some(line.clone()));
     maybe_string(None);
+    eprint!("{:.0}", format!("{:?}{:?}", load(&line), load(&line[8..])));
     result(Ok(vec![1, 2]));
     result(Err(line.clone()));
     path(line.as_ref());

@@ -272,6 +272,19 @@ static struct result_layout lay_out_rust(const struct type *type, uint64_t word)
 	return (struct result_layout){ RESULT_IN_REGISTERS, high->offset };
 }
 
+/* rustc may split a pair with a 128-bit number among registers, and C puts a vector in one. */
+static bool has_wide_scalar(const struct ctype *type, int depth)
+{
+	g_autoptr(GArray) fields = ctype__fields(type);
+
+	array_for_each (const struct ctype_field, field, fields)
+		if (depth > NESTING_LIMIT || has_wide_scalar(&field->type, depth + 1))
+			return true;
+	return type->kind == CTYPE_STRUCT
+		       ? type->name && g_str_has_prefix(type->name, "__m")
+		       : type->kind != CTYPE_ARRAY && type->size > sizeof(uint64_t);
+}
+
 /* Not for Go. For LANGUAGE_OTHER only numbers are known. */
 static struct result_layout result_layout__of(struct resolver *resolver, const struct ctype *type,
 					      enum language language)
@@ -291,6 +304,9 @@ static struct result_layout result_layout__of(struct resolver *resolver, const s
 	else if (type->kind == CTYPE_STRUCT && language == LANGUAGE_RUST &&
 		 type->size <= resolver->arch->largest_in_registers)
 		return lay_out_rust(ctype__to_plan(resolver, type), word);
+	else if (type->kind == CTYPE_STRUCT && language == LANGUAGE_RUST &&
+		 word == sizeof(uint64_t) && !has_wide_scalar(type, 0))
+		layout.class = resolver->arch->classify_result(&(struct aggregate){ UINT64_MAX });
 	else if (type->kind == CTYPE_STRUCT && (language == LANGUAGE_C || language == LANGUAGE_CXX))
 		layout.class = classify_struct(resolver, type, language == LANGUAGE_CXX);
 	if (layout.class == RESULT_IN_REGISTERS && type->size > word)
@@ -313,7 +329,8 @@ static uint64_t registers_of(const struct arch *arch, const struct result_layout
 	return 1ULL << arch->result | (layout->second_offset ? 1ULL << arch->second_result : 0);
 }
 
-static bool keeps(struct resolver *resolver, Dwarf_Die *function, uint64_t registers, int depth);
+static bool keeps(struct resolver *resolver, Dwarf_Die *function,
+		  const struct result_layout *layout, int depth);
 
 /* The registers in which the function around @address is sure to return something. */
 static uint64_t registers_returned(struct resolver *resolver, uint64_t address, int depth)
@@ -326,9 +343,7 @@ static uint64_t registers_returned(struct resolver *resolver, uint64_t address, 
 		return 0;
 	type = ctype__of_die(&function);
 	layout = result_layout__of(resolver, &type, die__language(&function));
-	return layout.class == RESULT_IN_REGISTERS &&
-			       keeps(resolver, &function, registers_of(resolver->arch, &layout),
-				     depth - 1)
+	return layout.class == RESULT_IN_REGISTERS && keeps(resolver, &function, &layout, depth - 1)
 		       ? registers_of(resolver->arch, &layout)
 		       : 0;
 }
@@ -364,8 +379,10 @@ static bool is_clone(const char *name)
 	return strstr(name, ".isra") || strstr(name, ".constprop") || strstr(name, ".part");
 }
 
-static bool keeps(struct resolver *resolver, Dwarf_Die *function, uint64_t registers, int depth)
+static bool keeps(struct resolver *resolver, Dwarf_Die *function,
+		  const struct result_layout *layout, int depth)
 {
+	const uint64_t registers = registers_of(resolver->arch, layout);
 	g_autoptr(GArray) resumes = NULL;
 	struct use_walk walk = { resolver, .depth = depth, .unread = registers };
 	struct symbol symbol = { .name = "" };
@@ -381,9 +398,12 @@ static bool keeps(struct resolver *resolver, Dwarf_Die *function, uint64_t regis
 	    (symbol.is_global || die__is_from_gcc(function) || function__is_unoptimised(function)))
 		return true;
 	resumes = array__new(struct code_address);
-	/* A function whose address is taken has callers that the compiler does not see. */
+	/*
+	 * A function whose address is taken has callers that the compiler does not see. It may only
+	 * seem so, and LLVM leaves no mark where it has stopped returning the address of a result.
+	 */
 	if (!callers__find_resumes(resolver, body__around(resolver, entry), 0, resumes) &&
-	    !is_changed)
+	    !is_changed && layout->class != RESULT_AT_REGISTER)
 		return true;
 	array_for_each (const struct code_address, resume, resumes) {
 		int index;
@@ -397,13 +417,6 @@ static bool keeps(struct resolver *resolver, Dwarf_Die *function, uint64_t regis
 			follow_registers(&walk, index, registers);
 	}
 	return !walk.unread;
-}
-
-/* Whether @function, which is out of line, is sure to return its result as @layout says. */
-static bool function__keeps_result(struct resolver *resolver, Dwarf_Die *function,
-				   const struct result_layout *layout)
-{
-	return keeps(resolver, function, registers_of(resolver->arch, layout), CALLER_DEPTH);
 }
 
 #define ON_GO_STACK "Go returns it on the stack"
@@ -554,7 +567,7 @@ static const struct location *locate_sole(struct resolver *resolver, const struc
 		language = LANGUAGE_OTHER;
 	layout = result_layout__of(resolver, type, language);
 	if ((layout.class == RESULT_IN_REGISTERS || layout.class == RESULT_AT_REGISTER) &&
-	    srcloc->has_dwarf && !function__keeps_result(resolver, &function, &layout))
+	    srcloc->has_dwarf && !keeps(resolver, &function, &layout, CALLER_DEPTH))
 		return location__nowhere(
 			resolver->arena,
 			"no caller is seen to use it, so the optimiser may have dropped it");

@@ -440,6 +440,24 @@ static const struct location *locate_external(const struct eval_context *eval, D
 	return locate_by_symbol(eval, name);
 }
 
+/* For arm64, compilers give a thread-local variable no location. NULL if it is no such one. */
+static const struct location *locate_thread_local(const struct eval_context *eval, Dwarf_Die *die)
+{
+	const struct die_names names = die__names(die);
+	const char *name = names.linkage_name ?: names.name;
+	const struct fetch *address;
+	uint64_t size;
+
+	if (!name || !eval->resolver->arch->tls.header_size ||
+	    dwarf_hasattr_integrate(die, DW_AT_location) ||
+	    dwarf_hasattr_integrate(die, DW_AT_const_value))
+		return NULL;
+	address = tls__symbol(eval, name, &size);
+	return address && size == ctype__of_die(die).size
+		       ? location__memory(eval->resolver->arena, address, false)
+		       : NULL;
+}
+
 const struct location *variable__locate(const struct eval_context *eval,
 					const struct variable *variable)
 {
@@ -455,6 +473,9 @@ const struct location *variable__locate(const struct eval_context *eval,
 	if (variable->is_global && die__flag(&die, DW_AT_external) &&
 	    !dwarf_hasattr_integrate(&die, DW_AT_const_value))
 		return locate_external(eval, &die);
+	location = variable->is_global ? locate_thread_local(eval, &die) : NULL;
+	if (location)
+		return location;
 	location = variable__read_location(eval, &die);
 	return srcloc->is_entry && !srcloc->is_inlined ? locate_at_entry(eval, variable, location)
 						       : location;
