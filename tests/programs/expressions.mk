@@ -28,7 +28,7 @@ $(EXPRESSIONS)/stripped: tests/programs/expressions/main.c $(EXPRESSIONS)/libval
 
 $(addprefix $(EXPRESSIONS)/,static musl/static arm64/static): $(addprefix tests/programs/expressions/,main.c library.c)
 	@mkdir -p $(@D)
-	@$(expressions_cc) -O2 -g -static -pthread -w -o $@ $^
+	@$(expressions_cc) -O2 -g -static -u pthread_create -w -o $@ $^
 
 $(addprefix $(EXPRESSIONS)/,reopen arm64/reopen): tests/programs/expressions/reopen.c
 	@mkdir -p $(@D)

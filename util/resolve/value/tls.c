@@ -141,7 +141,8 @@ static const struct fetch *end_of_pthread(const struct eval_context *eval, int t
 
 	if (size < 0 || offset < 0)
 		return fetch__unavailable(
-			arena, "it is thread-local, which on this CPU takes glibc 2.34 or later");
+			arena,
+			"it is thread-local, which on this CPU takes glibc 2.34 or later, and in a static program its pthread_create");
 	return fetch__guard(arena, fetch__offset(arena, tid, size - offset),
 			    APPLY(AND, libc.is_same,
 				  APPLY(AND, APPLY(LESS, NUMBER(0), distance),
