@@ -13,13 +13,13 @@ void work_libc(long n, const char *name);
 static volatile long sink;
 
 /* Both start with a push, which the kernel emulates, so that the trap hides little. */
-__attribute__((noipa)) void work_leaf(long n, const char *name)
+__attribute__((noinline)) void work_leaf(long n, const char *name)
 {
 	__asm__ volatile("" : : "r"(name) : "rbx");
 	sink = n;
 }
 
-__attribute__((noipa)) void work_libc(long n, const char *name)
+__attribute__((noinline)) void work_libc(long n, const char *name)
 {
 	sink = n + strlen(name);
 }

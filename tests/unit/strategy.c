@@ -153,7 +153,7 @@ static void test_programs(void **state G_GNUC_UNUSED)
 	       "by link: BPF fetches; else stacked: tracefs fetches");
 	expect(links,
 	       (struct run){ TARGET_BINARY, .argument = IN_MEMORY, .traced = TRACED_PROCESSES },
-	       "by stacked: tracefs fetches");
+	       "by link: BPF fetches; else stacked: tracefs fetches");
 }
 
 static void test_scopes(void **state G_GNUC_UNUSED)

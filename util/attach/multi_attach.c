@@ -3,6 +3,7 @@
 #include "util/attach/multi_attach.h"
 
 #include "util/attach/backends.h"
+#include "util/attach/link_release.h"
 #include "util/base/array.h"
 #include "util/base/file.h"
 #include "util/bpf/program.h"
@@ -20,6 +21,7 @@ struct multi_batch {
 	struct handler *handler;
 	GArray *fds;
 	struct misses hits, paired_returns;
+	GArray *last_probes; /* of each call */
 };
 
 /* Sites that share a program. */
@@ -81,6 +83,9 @@ static void multi_batch__free(struct batch *batch)
 {
 	struct multi_batch *multi = (struct multi_batch *)batch;
 
+	if (multi->call == &link_attach)
+		links__release(multi->fds, multi->last_probes);
+	g_array_unref(multi->last_probes);
 	g_array_unref(multi->fds);
 	g_array_unref(multi->hits.fds);
 	g_array_unref(multi->paired_returns.fds);
@@ -109,6 +114,7 @@ static struct error *multi_batch__open(struct multi_batch *multi, const struct p
 					      : &multi->hits;
 
 	TRY(multi->call->open(sites, program, multi->fds));
+	g_array_append_val(multi->last_probes, sites->probes[sites->count - 1]);
 	if (multi->call->count_missed)
 		g_array_append_vals(misses->fds, &g_array_index(multi->fds, int, before),
 				    multi->fds->len - before);
@@ -224,7 +230,7 @@ struct error *multi_attach__attach(struct attachment *attachment, enum backend b
 	*multi = (struct multi_batch){ { &ops },	   call,
 				       attachment,	   handler,
 				       fd_list__new(),	   { array__new(int) },
-				       { array__new(int) } };
+				       { array__new(int) }, array__new(struct probe) };
 	attachment__add(attachment, &multi->batch);
 	return probes__for_each_list(probes, count,
 				     &(struct list_visitor){ call->site_key, call->compare,

@@ -169,11 +169,11 @@ static const char *check_multi_attach_user(const struct planner *planner, const 
 
 	if (probe->scope >= SCOPE_INHERITED)
 		return "it would slow down other processes that run the file";
+	if (backend == BACKEND_LINK)
+		return lacks(planner, FEATURE_UPROBE_MULTI);
 	if (!is_forced && (probe->offload->operand_count ||
 			   site__has_fetch(probe->event, probe->site, fetch__reads_memory)))
 		return "memory that is not paged in would take a second probe";
-	if (backend == BACKEND_LINK)
-		return lacks(planner, FEATURE_UPROBE_MULTI);
 	return lacks(planner, FEATURE_PROBE_CNT_UPROBES)
 		       ?: is_forced ? NULL
 				    : check_btf(planner, probe);

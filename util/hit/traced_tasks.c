@@ -1,5 +1,6 @@
 #include "util/hit/traced_tasks.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
@@ -99,13 +100,37 @@ static bool runs_file(pid_t pid, const struct stat *file)
 	return !stat(path, &own) && own.st_ino == file->st_ino && own.st_dev == file->st_dev;
 }
 
-/* It goes by the inode's number alone, since an overlay or btrfs shows another device here. */
+/*
+ * An overlay or btrfs shows another device here, and each container has its own overlay. So a file
+ * goes by its inode's number, and by its size and time where the kernel gives those.
+ */
+static bool is_code_of(pid_t pid, const char *mapping, const struct stat *file)
+{
+	g_autofree char *path = NULL;
+	uintmax_t start, end, inode;
+	struct stat mapped;
+
+	/* NOLINTNEXTLINE(cert-err34-c): the kernel wrote these numbers */
+	if (sscanf(mapping, "%jx-%jx %*2cx%*c %*s %*s %ju", &start, &end, &inode) != 3 ||
+	    inode != file->st_ino)
+		return false;
+	path = g_strdup_printf("/proc/%d/map_files/%jx-%jx", pid, start, end);
+	return stat(path, &mapped) ||
+	       (mapped.st_size == file->st_size &&
+		!memcmp(&mapped.st_mtim, &file->st_mtim, sizeof(mapped.st_mtim)));
+}
+
 static bool maps_file(pid_t pid, const struct stat *file)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%d/maps", pid), *maps = NULL;
 	g_autofree char *inode = g_strdup_printf(" %ju ", (uintmax_t)file->st_ino);
 
-	return g_file_get_contents(path, &maps, NULL, NULL) && strstr(maps, inode);
+	if (!g_file_get_contents(path, &maps, NULL, NULL) || !strstr(maps, inode))
+		return false;
+	for (char *rest = maps; rest;)
+		if (is_code_of(pid, strsep(&rest, "\n"), file))
+			return true;
+	return false;
 }
 
 /* Reading all mappings is slow, so it is done only where the name says that it is a library. */
