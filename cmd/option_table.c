@@ -163,6 +163,11 @@ static struct error *take_value(struct option_parser *parser, const char *value)
 	return err ? error__prefix(err, "--%s: ", parser->entry->name) : NULL;
 }
 
+static struct error *take_condition(struct option_parser *parser, const char *value)
+{
+	return expr__parse_condition(parser->options->arena, value, &parser->options->condition);
+}
+
 static struct error *take_max_overhead(struct option_parser *parser, const char *value)
 {
 	char *end;
@@ -373,7 +378,7 @@ const struct option_entry option_table[] = {
 	{ 0, "depth", "N", "with --graph, also probe what the functions call, N levels down", SECTION_LIVE_MODIFIERS,
 	  INTO(take_count, resolve_options.callee_depth) },
 	{ 0, "if", "EXPR", "keep the hits where a test holds, such as 'count > 4096'", SECTION_LIVE_MODIFIERS,
-	  TEXT(condition) },
+	  .take = take_condition },
 	{ 0, "by", "KEY,...", "split by arguments, comm, pid, uid, stack...", SECTION_LIVE_MODIFIERS,
 	  INTO(take_keys, by) },
 	{ 'i', "interval", "SECONDS", "print the table this often, and start it afresh", SECTION_LIVE_MODIFIERS,

@@ -67,8 +67,8 @@ struct options {
 	double duration, interval; /* in seconds; 0 for none */
 	uint64_t max_hits, top; /* 0 for no limit */
 	double max_overhead; /* in percent of one CPU; 0 for no limit */
-	const char *condition, *output, *attach, *record, *timeline, *replay,
-		*bpf_object; /* or NULL */
+	const struct expr *condition; /* or NULL */
+	const char *output, *attach, *record, *timeline, *replay, *bpf_object; /* or NULL */
 	bool stack, folded, bpf_event, open, wall_clock;
 };
 

@@ -4,7 +4,6 @@
  */
 #include "cmd/live/definitions.h"
 
-#include "cmd/reports.h"
 #include "util/plan/spans.h"
 
 static const char *const no_keys[] = { NULL };
@@ -29,11 +28,10 @@ static struct error *resolve_specs(const struct run *run, GArray *specs,
 			  : NULL;
 }
 
-struct error *definitions__resolve(const struct run *run, const struct resolve_options *options)
+struct error *definitions__resolve(const struct run *run, const struct query_options *query,
+				   const struct resolve_options *options)
 {
-	const struct query_options query = reports__query(run->options);
-
-	return resolve_specs(run, select_specs(run, 0, false), &query, options);
+	return resolve_specs(run, select_specs(run, 0, false), query, options);
 }
 
 /* One end of a span. */
@@ -46,11 +44,12 @@ struct span_end {
 };
 
 static struct error *span_end__resolve(const struct span_end *end, const struct run *run,
+				       const struct query_options *asked,
 				       const struct resolve_options *options, struct extras *extras)
 {
 	const GPtrArray *events = run->plan->events;
 	const guint before = events->len;
-	struct query_options query = reports__query(run->options);
+	struct query_options query = *asked;
 	g_autoptr(GPtrArray) keys = g_ptr_array_copy(run->options->by, NULL, NULL);
 
 	/* Its keys are fetched as those of --by are. */
@@ -80,7 +79,7 @@ static bool ends_in_any_task(const struct span_option *span)
 		!g_strv_equal(span->start_keys, span->end_keys));
 }
 
-struct error *definitions__resolve_spans(const struct run *run,
+struct error *definitions__resolve_spans(const struct run *run, const struct query_options *query,
 					 const struct resolve_options *options,
 					 struct extras *extras)
 {
@@ -98,8 +97,8 @@ struct error *definitions__resolve_spans(const struct run *run,
 					      span->end_keys ?: no_keys, arena__ptr_array(arena),
 					      ends_in_any_task(span) };
 
-		TRY(span_end__resolve(&start, run, &moments, extras));
-		TRY(span_end__resolve(&end, run, &moments, extras));
+		TRY(span_end__resolve(&start, run, query, &moments, extras));
+		TRY(span_end__resolve(&end, run, query, &moments, extras));
 		if (!start.events->len || !end.events->len)
 			return error__new(
 				ERROR_SPEC,

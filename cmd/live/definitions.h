@@ -6,8 +6,10 @@
 
 /* Adds the events of the definitions that bound no span. */
 must_check struct error *definitions__resolve(const struct run *run,
+					      const struct query_options *query,
 					      const struct resolve_options *options);
 /* Adds each span, with the events of its ends. */
 must_check struct error *definitions__resolve_spans(const struct run *run,
+						    const struct query_options *query,
 						    const struct resolve_options *options,
 						    struct extras *extras);

@@ -1,6 +1,5 @@
 #include "cmd/live/extras.h"
 
-#include "cmd/reports.h"
 #include "util/attach/binding.h"
 #include "util/base/array.h"
 #include "util/bpf/load.h"
@@ -127,8 +126,9 @@ struct error *extras__add_event(struct extras *extras, const struct run *run,
 	return fetch_fields(run, options, all, tracepoints);
 }
 
-struct error *extras__new(const struct run *run, const struct resolve_options *options,
-			  struct binaries *binaries, struct plan *plan, struct extras **ret)
+struct error *extras__new(const struct run *run, const struct query_options *query,
+			  const struct resolve_options *options, struct binaries *binaries,
+			  struct plan *plan, struct extras **ret)
 {
 	static const struct batch_ops ops = { extras__start,
 					      extras__stop,
@@ -136,13 +136,12 @@ struct error *extras__new(const struct run *run, const struct resolve_options *o
 					      extras__stay,
 					      .count_traps = extras__count_traps,
 					      .remove = extras__remove };
-	const struct query_options query = reports__query(run->options);
 	autofree(extras) extras = g_new0(struct extras, 1);
 
 	extras->batch.ops = &ops;
 	extras->events = existing_set__new(plan);
 	ptr_array_for_each (const char, text, run->options->events)
-		TRY(extras__add_event(extras, run, options, &query, text, false, NULL));
+		TRY(extras__add_event(extras, run, options, query, text, false, NULL));
 	if (run->options->bpf_object)
 		TRY(extras__plan_object(extras, run, options, binaries, plan));
 	TRY(existing_set__check(extras->events));

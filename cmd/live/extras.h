@@ -9,7 +9,8 @@ struct extras;
 struct user_object;
 
 /* Checks them and adds their events to @plan, with nothing done in the kernel yet. */
-must_check struct error *extras__new(const struct run *run, const struct resolve_options *options,
+must_check struct error *extras__new(const struct run *run, const struct query_options *query,
+				     const struct resolve_options *options,
 				     struct binaries *binaries, struct plan *plan,
 				     struct extras **ret);
 /* Takes the value of one -e, and appends each struct event that it means to @events, unless that is

@@ -33,6 +33,7 @@ struct live {
 	struct traced_files *files;
 	struct binaries *binaries;
 	const struct plan *plan;
+	struct query_options asked;
 	const struct query *query;
 	const struct strategy *strategy;
 	struct event_coverage *coverage;
@@ -70,7 +71,6 @@ static void raise_descriptor_limit(void)
 static struct error *live__resolve(struct live *live, struct plan *plan)
 {
 	const struct options *options = live->options;
-	const struct query_options query = reports__query(options);
 	struct resolve_options resolve_options = options->resolve_options;
 
 	resolve_options.live = true;
@@ -79,14 +79,15 @@ static struct error *live__resolve(struct live *live, struct plan *plan)
 	resolve_options.avoids_ftrace = kprobes__miss_entries();
 	resolve_options.add_result = options__want_calls(options);
 	resolve_options.pair_calls = resolve_options.add_result || options__want_durations(options);
-	resolve_options.times_returns = query_options__name_duration(&query);
+	resolve_options.times_returns = query_options__name_duration(&live->asked);
 	plan->realtime_offset_ns = g_get_real_time() * 1000 - (int64_t)kernel_clock__now_ns();
 	live->binaries = binaries__new(live->run->targets, live->files);
 	array_for_each (const struct spec, spec, options->specs)
 		binaries__watch(live->binaries, &spec->target);
-	TRY(definitions__resolve(live->run, &resolve_options));
-	TRY(extras__new(live->run, &resolve_options, live->binaries, plan, &live->extras));
-	TRY(definitions__resolve_spans(live->run, &resolve_options, live->extras));
+	TRY(definitions__resolve(live->run, &live->asked, &resolve_options));
+	TRY(extras__new(live->run, &live->asked, &resolve_options, live->binaries, plan,
+			&live->extras));
+	TRY(definitions__resolve_spans(live->run, &live->asked, &resolve_options, live->extras));
 	binaries__watch_plan(live->binaries, plan);
 	if (resolve_options.pair_calls)
 		plan__join_entries_and_exits(plan);
@@ -96,13 +97,12 @@ static struct error *live__resolve(struct live *live, struct plan *plan)
 static struct error *live__choose_strategy(struct live *live)
 {
 	const struct options *options = live->options;
-	const struct query_options query = reports__query(options);
 	struct strategy_input input = { live->plan, .traced = &live->subjects->traced,
 					options->attach };
 	g_autoptr(GString) text = g_string_new(NULL);
 	const bool is_shown = options->log.level >= LOG_LEVEL_VERBOSE;
 
-	TRY(query__new(options->arena, &query, live->plan, &live->query));
+	TRY(query__new(options->arena, &live->asked, live->plan, &live->query));
 	if (options->dry_run && !is_shown)
 		return NULL;
 	input.query = live->query;
@@ -258,6 +258,7 @@ struct error *action__live(struct run *run)
 	__attribute__((cleanup(live__exit))) struct live live = { run, .options = run->options,
 								  .plan = run->plan };
 
+	live.asked = reports__query(run->options);
 	TRY(subjects__new(run->options, &live.subjects));
 	raise_descriptor_limit();
 	TRY(live__resolve(&live, run->plan));

@@ -61,6 +61,26 @@ teardown() {
 	assert_no_probes
 }
 
+@test "lifetime: once probe has left, a program runs unpatched and its mount is free" {
+	local folder=$BATS_TEST_TMPDIR/mounted
+	mkdir "$folder"
+	mount -t tmpfs none "$folder"
+	cp "$BUSY" "$folder"
+	"$PROBE" -x "$folder/busy" -a 'many_1*' -c -- "$folder/busy" calls 1
+	umount "$folder"
+
+	start_server 1
+	read -r start end < <(awk -F '[- ]' '$3 == "r" && $4 == "xp" { print $1, $2; exit }' "/proc/$server_pid/maps")
+	code() { dd if="/proc/$server_pid/mem" bs=4096 skip=$((0x$start / 4096)) count=$(((0x$end - 0x$start) / 4096)) status=none; }
+	code >"$OUT.before"
+	start_probe -x "$BUSY" -a 'many_*' -c
+	code >"$OUT.during"
+	stop_probe
+	code | cmp - "$OUT.before"
+	run ! cmp -s "$OUT.during" "$OUT.before"
+	release_server
+}
+
 @test "lifetime: nothing is left after kill -9 of the whole process group" {
 	setsid "$PROBE" -a vfs_read -x "$BUSY" -a 'many_1*' -t --attach stacked -- sleep 1000 >"$OUT" 2>"$ERR" 3>&- &
 	probe_pid=$!

@@ -48,6 +48,7 @@ static char *evaluate(const char *text)
 	const struct hit hit = { event, .origin = { 0, 1, 10, 11 }, .comm = "nginx",
 				 .values = values, .duration_ns = 1500000 };
 	g_autoptr(GPtrArray) keys = g_ptr_array_new();
+	struct query_options options = { .keys = keys };
 	const struct query *query = NULL;
 	struct error *err;
 	char *result;
@@ -61,7 +62,8 @@ static char *evaluate(const char *text)
 	event->is_paired = true;
 	second->arguments = &other;
 	second->argument_count = 1;
-	err = query__new(plan->arena, &(struct query_options){ text, .keys = keys }, plan, &query);
+	err = expr__parse_condition(plan->arena, text, &options.condition)
+		      ?: query__new(plan->arena, &options, plan, &query);
 	result = g_strdup(err							     ? err->text
 			  : expr__holds(query__event(query, event)->condition, &hit) ? "yes"
 										     : "no");

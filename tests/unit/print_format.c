@@ -64,14 +64,13 @@ static void check(const struct example *example, const struct plan *plan, const 
 	const struct event *event = plan->events->pdata[0];
 	g_autoptr(GString) text = g_string_new(NULL);
 	g_autoptr(GPtrArray) keys = g_ptr_array_new();
+	struct query_options options = { .keys = keys };
 	const struct query *query;
 
 	value__print(value, event->arguments->type, &(struct value_style){ .json = false }, text);
 	assert_string_equal(text->str, example->text);
-	assert_null(
-		query__new(plan->arena,
-			   &(struct query_options){ .condition = example->condition, .keys = keys },
-			   plan, &query));
+	assert_null(expr__parse_condition(plan->arena, example->condition, &options.condition));
+	assert_null(query__new(plan->arena, &options, plan, &query));
 	assert_true(expr__holds(query->events->condition, &(struct hit){ event, .values = value }));
 }
 

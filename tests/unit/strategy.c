@@ -76,8 +76,8 @@ static void expect(struct kernel_features features, struct run run, const char *
 	const struct traced_tasks traced = { run.traced, &(pid_t){ 1 }, 1, .comm = run.comm };
 	g_autoptr(GPtrArray) shared = g_ptr_array_new();
 	g_autoptr(GPtrArray) keys = g_ptr_array_new();
-	const struct query_options options = { run.condition, keys, run.is_timed ? &duration : NULL,
-					       run.is_counted || run.is_timed };
+	struct query_options options = { NULL, keys, run.is_timed ? &duration : NULL,
+					 run.is_counted || run.is_timed };
 	autofree(plan) plan = plan__new();
 	struct strategy_input input = { plan, NULL, &traced, run.forced, features };
 	g_autoptr(GString) text = g_string_new(NULL);
@@ -91,6 +91,8 @@ static void expect(struct kernel_features features, struct run run, const char *
 	input.features.cpu_count = 8;
 	for (size_t i = 0; i < MAX(run.event_count, 1); i++)
 		add_event(plan, &target, &run);
+	if (run.condition)
+		assert_null(expr__parse_condition(plan->arena, run.condition, &options.condition));
 	assert_null(query__new(plan->arena, &options, plan, &input.query));
 	strategy__print(strategy__new(plan->arena, &input), text);
 	lines = g_strsplit(text->str, "\n  ", 0);

@@ -56,7 +56,7 @@ static GArray *symbols_called(struct target *target, const char *glob)
 	GArray *matches = array__new(struct symbol_match);
 
 	name_set__add(names, glob);
-	check(target__match_symbols(target, names, matches));
+	check(target__match_code_symbols(target, names, matches));
 	return matches;
 }
 
@@ -212,7 +212,7 @@ static struct error *use_file(enum target_kind kind, const char *path)
 	name_set__add(names, "pcspkr_*");
 	TRY(targets__get(targets, &(struct target_spec){ kind, path, 0 }, &target));
 	TRY(target__for_each_symbol(target, ignore_symbol, NULL));
-	TRY(target__match_symbols(target, names, symbols));
+	TRY(target__match_code_symbols(target, names, symbols));
 	TRY(target__markers(target, markers));
 	array_for_each (const struct symbol_match, match, symbols)
 		use_address(target, match->symbol.address);

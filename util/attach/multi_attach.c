@@ -227,10 +227,14 @@ struct error *multi_attach__attach(struct attachment *attachment, enum backend b
 
 	TRY(attachment__add_handler(attachment, probes, count, &handler));
 	multi = g_new(struct multi_batch, 1);
-	*multi = (struct multi_batch){ { &ops },	   call,
-				       attachment,	   handler,
-				       fd_list__new(),	   { array__new(int) },
-				       { array__new(int) }, array__new(struct probe) };
+	*multi = (struct multi_batch){ { &ops },
+				       call,
+				       attachment,
+				       handler,
+				       fd_list__new(),
+				       { array__new(int) },
+				       { array__new(int) },
+				       array__new(struct probe) };
 	attachment__add(attachment, &multi->batch);
 	return probes__for_each_list(probes, count,
 				     &(struct list_visitor){ call->site_key, call->compare,

@@ -99,12 +99,9 @@ struct error *query_options__imply(struct arena *arena, const struct query_optio
 				   GArray *specs)
 {
 	g_autoptr(GArray) wanted = array__new(struct arg_spec);
-	const struct expr *condition;
 
-	if (options->condition) {
-		TRY(expr__parse_condition(arena, options->condition, &condition));
-		add_operands(wanted, condition, false, false);
-	}
+	if (options->condition)
+		add_operands(wanted, options->condition, false, false);
 	if (options->value && options->value->op != EXPR_DURATION)
 		add_operands(wanted, options->value, false, false);
 	ptr_array_for_each (const char, text, options->keys) {

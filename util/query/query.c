@@ -484,11 +484,10 @@ static struct error *bind_condition(struct arena *arena, const struct query_opti
 				    const struct plan *plan, struct event_query *events)
 {
 	g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
-	const struct expr *parsed, *unknown;
+	const struct expr *parsed = options->condition, *unknown;
 	struct error *err, *misfit = NULL;
 	bool fits = false;
 
-	TRY(expr__parse_condition(arena, options->condition, &parsed));
 	ptr_array_for_each (const struct event, event, plan->events) {
 		struct event_query *own = &events[event->index];
 
@@ -598,12 +597,7 @@ static bool names_duration(const struct expr *node)
 
 bool query_options__name_duration(const struct query_options *options)
 {
-	autofree(arena) arena = arena__new();
-	const struct expr *condition = NULL;
-
-	if (options->condition)
-		error__free(expr__parse_condition(arena, options->condition, &condition));
-	return names_duration(condition) || names_duration(options->value);
+	return names_duration(options->condition) || names_duration(options->value);
 }
 
 bool query_options__need_stacks(const struct query_options *options)

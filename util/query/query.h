@@ -9,7 +9,7 @@
 #include "util/spec/expr.h"
 
 struct query_options {
-	const char *condition; /* --if, or NULL */
+	const struct expr *condition; /* --if, or NULL */
 	const GPtrArray *keys; /* of char: --by */
 	const struct expr *value; /* what is aggregated besides the count, or NULL */
 	bool is_aggregated; /* nothing needs the hits once they are added up */

@@ -29,14 +29,13 @@ struct symbol_match {
 
 /*
  * Appends a struct symbol_match for each pattern and each symbol whose name it matches, in one pass
- * over the table. A pattern with an @ is held against the name with its version.
+ * over the table. A pattern with an @ is held against the name with its version. A kernel's data
+ * and boot-time code may be left out until all have been read.
  */
-must_check struct error *target__match_symbols(struct target *target, const struct name_set *names,
-					       GArray *matches);
-
-/* The same, but a kernel's data and boot-time code may be left out until all have been read. */
 must_check struct error *target__match_code_symbols(struct target *target,
 						    const struct name_set *names, GArray *matches);
+/* The same for one plain name, among all symbols. */
+void target__match_name(struct target *target, const char *name, GArray *matches);
 /* Returns whether there were more to read. */
 bool target__read_all_symbols(struct target *target);
 

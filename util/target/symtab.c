@@ -681,13 +681,6 @@ const char *target__symbol_file(struct target *target, const struct symbol *symb
 	return NULL;
 }
 
-struct error *target__match_symbols(struct target *target, const struct name_set *names,
-				    GArray *matches)
-{
-	target__read_all_symbols(target);
-	return target__match_code_symbols(target, names, matches);
-}
-
 struct error *target__match_code_symbols(struct target *target, const struct name_set *names,
 					 GArray *matches)
 {
@@ -769,37 +762,66 @@ void symtab__index(struct symtab *symtab)
 		index_names(symtab);
 }
 
-static inline bool is_called(const struct symtab *symtab, uint32_t number, const char *name,
-			     uint64_t *address)
+static inline bool is_called(const struct symtab *symtab, uint32_t number, const char *name)
 {
 	const char *own = symtab__name(symtab, number);
-	Elf64_Sym entry;
 
-	if (!own[0] || memcmp(own, name, 2) || strcmp(own, name) ||
-	    !symtab__entry(symtab, number, &entry))
-		return false;
-	*address = entry.st_value;
-	return true;
+	return own[0] && !memcmp(own, name, 2) && !strcmp(own, name);
+}
+
+/* Returns the link to the symbol called @name that follows @link. 0 is before the first, and none.
+ */
+static uint32_t next_called(struct symtab *symtab, const char *name, uint32_t link)
+{
+	const struct chains *chains = &symtab->by_name;
+
+	if (!*name)
+		return 0;
+	if (!link && symtab->name_searches++ == SEARCHES_BEFORE_INDEX)
+		index_names(symtab);
+	if (!chains->heads) {
+		while (link < symtab->count)
+			if (is_called(symtab, link++, name))
+				return link;
+		return 0;
+	}
+	link = link ? chains->next[link - 1] : chains->heads[bucket_of_name(chains, name)];
+	while (link && !is_called(symtab, link - 1, name))
+		link = chains->next[link - 1];
+	return link;
 }
 
 size_t symtab__find(struct symtab *symtab, const char *name, uint64_t *addresses, size_t room)
 {
-	const struct chains *chains = &symtab->by_name;
 	size_t found = 0;
+	Elf64_Sym entry;
 
-	if (!*name)
-		return 0;
-	if (symtab->name_searches++ == SEARCHES_BEFORE_INDEX)
-		index_names(symtab);
-	if (!chains->heads) {
-		for (uint32_t number = 0; number < symtab->count && found < room; number++)
-			found += is_called(symtab, number, name, &addresses[found]);
-		return found;
-	}
-	for (uint32_t link = chains->heads[bucket_of_name(chains, name)]; link && found < room;
-	     link = chains->next[link - 1])
-		found += is_called(symtab, link - 1, name, &addresses[found]);
+	for (uint32_t link = 0; found < room && (link = next_called(symtab, name, link));)
+		if (symtab__entry(symtab, link - 1, &entry))
+			addresses[found++] = entry.st_value;
 	return found;
+}
+
+void target__match_name(struct target *target, const char *name, GArray *matches)
+{
+	/* It may be a symbol's, which moves as more are read. */
+	g_autofree char *wanted = g_strdup(name), *glob = glob__escape(name);
+	struct symtab *symtab = target__symtab(target);
+	struct symbol_match match = { 0 };
+
+	/* A program's table may have a name with its version, which the index does not know. */
+	if (target->identity.kind == TARGET_BINARY) {
+		autofree(name_set) names = name_set__new();
+
+		name_set__add(names, glob);
+		error__free(target__match_code_symbols(target, names, matches));
+		return;
+	}
+	for (uint32_t link = 0; (link = next_called(symtab, wanted, link));)
+		if (symtab__symbol(symtab, link - 1, &match.symbol)) {
+			symtab__complete_size(symtab, &match.symbol);
+			g_array_append_val(matches, match);
+		}
 }
 
 size_t target__find_symbols(struct target *target, const char *name, uint64_t *addresses,

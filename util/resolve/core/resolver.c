@@ -48,12 +48,9 @@ bool resolver__has_dwarf(struct resolver *resolver)
 
 GArray *resolver__symbols_named(struct resolver *resolver, const char *name)
 {
-	autofree(name_set) names = name_set__new();
-	g_autofree char *glob = glob__escape(name);
 	GArray *matches = array__new(struct symbol_match);
 
-	name_set__add(names, glob);
-	error__free(target__match_symbols(resolver->target, names, matches));
+	target__match_name(resolver->target, name, matches);
 	return matches;
 }
 
