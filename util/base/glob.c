@@ -6,6 +6,9 @@
 
 bool glob__match(const char *glob, const char *text)
 {
+	/* Most texts differ at once, and fnmatch() is slow to start. */
+	if (g_ascii_isalnum(*glob) && *glob != *text)
+		return false;
 	return fnmatch(glob, text, 0) == 0;
 }
 

@@ -23,6 +23,7 @@ struct target {
 	struct debug_info *debug_info;
 	struct frames *frames;
 	GArray *slots;
+	struct exports *exports;
 	struct placement *placement;
 	struct probe_rules *probe_rules;
 	struct btf *btf, *base_btf;

@@ -233,29 +233,64 @@ bool target__has_fixed_addresses(const struct target *target)
 	return target->file && target->file->header.e_type == ET_EXEC;
 }
 
+struct export
+{
+	struct symbol symbol;
+	const struct export *next_by_name, *next_by_address;
+};
+
+/* Each leads to the first struct export of its kind. */
+struct exports {
+	GHashTable *by_name, *by_address;
+};
+
 /* Only .dynsym counts, which spares the search for a debug file. */
-void target__list_exported(struct target *target, const char *name, uint64_t address,
-			   GArray *symbols)
+static struct exports *index_exports(struct target *target)
 {
 	const struct section *table = elf_file__section_of_type(target->file, SHT_DYNSYM);
 	const struct section *names =
 		table ? elf_file__section_number(target->file, table->header.sh_link) : NULL;
-	Elf64_Sym entry;
+	struct exports *exports =
+		arena__struct(target->arena, exports,
+			      arena__own(target->arena, g_hash_table_unref,
+					 g_hash_table_new(g_str_hash, g_str_equal)),
+			      arena__table(target->arena));
 
-	for (size_t at = 0; names && at + sizeof(entry) <= table->size; at += sizeof(entry)) {
-		struct symbol symbol = { .version = "", .is_global = true };
+	for (size_t i = names ? table->size / sizeof(Elf64_Sym) : 0; i--;) {
+		struct export *export;
+		Elf64_Sym entry;
 
-		memcpy(&entry, table->data + at, sizeof(entry));
-		if (entry.st_shndx == SHN_UNDEF || ELF64_ST_TYPE(entry.st_info) == STT_OBJECT ||
-		    (!name && entry.st_value != address))
+		memcpy(&entry, table->data + i * sizeof(entry), sizeof(entry));
+		if (entry.st_shndx == SHN_UNDEF || ELF64_ST_TYPE(entry.st_info) == STT_OBJECT)
 			continue;
-		symbol.name = section__string(names, entry.st_name);
-		symbol.address = entry.st_value;
-		symbol.kind = ELF64_ST_TYPE(entry.st_info) == STT_GNU_IFUNC ? SYMBOL_IFUNC
-									    : SYMBOL_FUNCTION;
-		if (!name || !strcmp(symbol.name, name))
-			g_array_append_val(symbols, symbol);
+		export = arena__make(target->arena, struct export, 1);
+		export->symbol = (struct symbol){
+			.name = section__string(names, entry.st_name),
+			.version = "",
+			.address = entry.st_value,
+			.kind = ELF64_ST_TYPE(entry.st_info) == STT_GNU_IFUNC ? SYMBOL_IFUNC
+									      : SYMBOL_FUNCTION,
+			.is_global = true,
+		};
+		export->next_by_name = g_hash_table_lookup(exports->by_name, export->symbol.name);
+		export->next_by_address =
+			g_hash_table_lookup(exports->by_address, GSIZE_TO_POINTER(entry.st_value));
+		g_hash_table_insert(exports->by_name, (char *)export->symbol.name, export);
+		g_hash_table_insert(exports->by_address, GSIZE_TO_POINTER(entry.st_value), export);
 	}
+	return exports;
+}
+
+void target__list_exported(struct target *target, const char *name, uint64_t address,
+			   GArray *symbols)
+{
+	const struct export *export;
+
+	target->exports = target->exports ?: index_exports(target);
+	export = name ? g_hash_table_lookup(target->exports->by_name, name)
+		      : g_hash_table_lookup(target->exports->by_address, GSIZE_TO_POINTER(address));
+	for (; export; export = name ? export->next_by_name : export->next_by_address)
+		g_array_append_vals(symbols, &export->symbol, 1);
 }
 
 /* Appends the texts of the dynamic entries with @tag. */

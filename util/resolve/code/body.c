@@ -77,20 +77,30 @@ static int instruction__compare(const void *left, const void *right)
 		       ((const struct instruction *)right)->address);
 }
 
+static bool is_sorted(const struct body *body)
+{
+	for (int i = 1; i < (int)body->instructions->len; i++)
+		if (body__at(body, i - 1)->address > body__at(body, i)->address)
+			return false;
+	return true;
+}
+
 static void link_jumps(struct arena *arena, struct body *body)
 {
 	const int count = (int)body->instructions->len;
 
-	g_array_sort(body->instructions, instruction__compare);
+	if (!is_sorted(body))
+		g_array_sort(body->instructions, instruction__compare);
 	body->first_jumper = arena__make(arena, int, 2 * (size_t)count + 1);
 	body->next_jumper = body->first_jumper + count;
 	for (int i = 0; i < count; i++)
 		body->first_jumper[i] = -1;
 	for (int i = 0; i < count; i++) {
 		const struct instruction *jump = body__at(body, i);
-		const int landing = body__find(body, jump->destination);
+		const int landing =
+			instruction__jumps(jump) ? body__find(body, jump->destination) : -1;
 
-		if (landing < 0 || !instruction__jumps(jump))
+		if (landing < 0)
 			continue;
 		body->next_jumper[i] = body->first_jumper[landing];
 		body->first_jumper[landing] = i;
