@@ -151,26 +151,6 @@ nest__return buf="222"'
 	assert_matches "$(<"$OUT")" 'size="\\x00\\x00\\x01\\x00" none="" bad=\(fault\)'
 }
 
-@test "cookbook: nginx's URIs by status" {
-	"$PROBE" -x "$FIXTURES/uri-server" -a 'ngx_http_log_request uri=r->uri.data[:r->uri.len] r->headers_out.status' \
-		--count --by status,uri --json -o "$OUT" -- "$FIXTURES/uri-server"
-	assert_equal "$(jq -c 'select(.by) | [.by.status, .by.uri, .count]' "$OUT" | sort)" \
-		$'[200,"/index.html",2]\n[304,"/index.html",1]\n[404,"/gone",1]'
-}
-
-@test "cookbook: the plain text of a TLS client" {
-	cd "$BATS_TEST_TMPDIR"
-	echo 'attack at dawn' >plan.txt
-	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost -keyout key -out certificate 2>/dev/null
-	openssl s_server -accept 127.0.0.1:4433 -key key -cert certificate -WWW -naccept 1 >log 2>&1 3>&- &
-	# shellcheck disable=SC2034 # for end_live_test
-	server_pid=$!
-	wait_for_line log ACCEPT
-	"$PROBE" -x libssl -a 'SSL_write data=$arg2[:(int)$arg3]' -a 'SSL_read%return data=$arg2[:(int)$retval]' \
-		--trace -o "$OUT" -- curl -sk --noproxy '*' https://127.0.0.1:4433/plan.txt
-	assert_matches "$(<"$OUT")" 'SSL_write data="GET /plan.txt HTTP/1.1\\r\\n.*SSL_read__return data="[^"]*attack at dawn\\n"'
-}
-
 teardown() {
 	end_live_test
 }

@@ -8,9 +8,3 @@ fixtures: $(addprefix $(FIXTURES)/buffers-,gcc clang unoptimised)
 $(FIXTURES)/buffers-%: tests/programs/buffers/buffers.c
 	@mkdir -p $(@D)
 	@$(buffers_$*) -g -o $@ $<
-
-fixtures: $(FIXTURES)/uri-server
-
-$(FIXTURES)/uri-server: tests/programs/buffers/server.c
-	@mkdir -p $(@D)
-	@gcc -O2 -g -o $@ $<

@@ -55,10 +55,15 @@ static bool event__has_fetch(const struct event *event, bool (*test)(const struc
 	return false;
 }
 
+static bool only_bpf_has(const struct fetch *fetch)
+{
+	return fetch__has(fetch, FETCH_SAVED) || fetch__computes_address(fetch);
+}
+
+/* Of a buffer or a list of strings, tracefs has at most the start. */
 static bool needs_bpf(const struct fetch *fetch)
 {
-	return fetch->op == FETCH_COUNTED || fetch->op == FETCH_STRINGS ||
-	       fetch__has(fetch, FETCH_SAVED) || fetch__computes_address(fetch);
+	return fetch->op == FETCH_COUNTED || fetch->op == FETCH_STRINGS || only_bpf_has(fetch);
 }
 
 static bool prefers_bpf(const struct fetch *fetch)
@@ -234,7 +239,7 @@ static const char *check_bpf_on_event(const struct planner *planner, const struc
 	    !event__has_fetch(probe->event, needs_bpf) && lacks(planner, FEATURE_SLEEPABLE_UPROBES))
 		return lacks(planner, FEATURE_SLEEPABLE_UPROBES);
 	/* What only BPF can fetch matters more than following a module that is loaded again. */
-	return (probe__in_kernel(probe) ? check_address(planner, probe, event__has_fetch(probe->event, needs_bpf)) : NULL)
+	return (probe__in_kernel(probe) ? check_address(planner, probe, event__has_fetch(probe->event, only_bpf_has)) : NULL)
 		       ?: lacks(planner, FEATURE_BPF) ?: check_btf(planner, probe);
 }
 
