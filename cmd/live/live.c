@@ -125,7 +125,8 @@ static struct error *live__attach(struct live *live)
 	TRY(rings__new(&(struct rings_options){ traced, stacks,
 						.mappings = stacks || options->record ||
 							    plan__has_user_symbols(live->plan),
-						options->bpf_event, &options->log },
+						options->bpf_event, &options->log,
+						options->record },
 		       &live->rings));
 	live->attachment = attachment__new(&(struct attach_options){
 		live->strategy, live->query, traced, extras__object(live->extras), live->rings,

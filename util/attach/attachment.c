@@ -214,8 +214,22 @@ static void handler_batch__free(struct batch *batch)
 	g_free(own);
 }
 
-struct error *attachment__add_handler(struct attachment *attachment, const struct probe *probes,
-				      size_t count, struct handler **ret)
+/* Only links are sure to come with a kernel that has all that ring buffers need. */
+static bool suits_ringbufs(const struct query *query, enum backend backend,
+			   const struct probe *probes, size_t count)
+{
+	if (backend != BACKEND_LINK || !query->needs_hits || query->needs_stacks ||
+	    query->needs_task_info || !probes->offload->knows_ids || probes->event->user_program)
+		return false;
+	for (size_t i = 0; i < count; i++)
+		if (!probe__in_kernel(&probes[i]))
+			return true;
+	return false;
+}
+
+struct error *attachment__add_handler(struct attachment *attachment, enum backend backend,
+				      const struct probe *probes, size_t count,
+				      struct handler **ret)
 {
 	static const struct batch_ops ops = { handler_batch__start, handler_batch__stop,
 					      handler_batch__collect, handler_batch__free,
@@ -231,6 +245,8 @@ struct error *attachment__add_handler(struct attachment *attachment, const struc
 	TRY(handler__new(options->query, attachment->task_sampler, probes, count, &own->handler));
 	*ret = own->handler;
 	own->handler->graph_filter = &attachment->graph_filter;
+	if (suits_ringbufs(options->query, backend, probes, count))
+		TRY(ringbufs__new(own->rings, &own->decoder, &own->handler->ringbufs));
 	if (program)
 		own->handler->user_program = &g_array_index(options->object->programs,
 							    struct object_program, program - 1)

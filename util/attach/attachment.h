@@ -103,8 +103,8 @@ must_check struct error *attachment__task_filter(struct attachment *attachment,
 
 /* Adds a batch that owns a handler for @probes, and brings what it sends into the rings. */
 must_check struct error *attachment__add_handler(struct attachment *attachment,
-						 const struct probe *probes, size_t count,
-						 struct handler **ret);
+						 enum backend backend, const struct probe *probes,
+						 size_t count, struct handler **ret);
 
 /*
  * Takes over @why, the kernel's reason. The next back end gets @probe. If there is none, a glob

@@ -225,7 +225,7 @@ struct error *multi_attach__attach(struct attachment *attachment, enum backend b
 	struct handler *handler;
 	struct multi_batch *multi;
 
-	TRY(attachment__add_handler(attachment, probes, count, &handler));
+	TRY(attachment__add_handler(attachment, backend, probes, count, &handler));
 	multi = g_new(struct multi_batch, 1);
 	*multi = (struct multi_batch){ { &ops },
 				       call,

@@ -541,7 +541,7 @@ struct error *probe_events__attach(struct attachment *attachment, enum backend b
 	TRY(attachment__group(attachment, &state.group));
 	TRY(choose_max_active(probes, count, &state.max_active));
 	if (backend__runs_bpf(backend))
-		TRY(attachment__add_handler(attachment, probes, count, &state.handler));
+		TRY(attachment__add_handler(attachment, backend, probes, count, &state.handler));
 	state.events = g_ptr_array_new_with_free_func((GDestroyNotify)probe_event__free);
 	state.layouts = g_hash_table_new(NULL, NULL);
 	visitor.context = owner = g_memdup2(&state, sizeof(state));

@@ -81,8 +81,9 @@ struct error *tracepoints__attach(struct attachment *attachment, const struct pl
 	list_probes(attachment, plan, probes);
 	if (!probes->len)
 		return NULL;
-	TRY(attachment__add_handler(attachment, (const struct probe *)(void *)probes->data,
-				    probes->len, &handler));
+	TRY(attachment__add_handler(attachment, BACKEND_STACKED_BPF,
+				    (const struct probe *)(void *)probes->data, probes->len,
+				    &handler));
 	own = g_new(struct tracepoints, 1);
 	*own = (struct tracepoints){ { &ops }, handler, fd_list__new() };
 	attachment__add(attachment, &own->batch);

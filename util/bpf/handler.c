@@ -34,6 +34,7 @@ void handler__free(struct handler *handler)
 {
 	g_array_unref(handler->programs);
 	fd__close(&handler->outputs);
+	ringbufs__free(handler->ringbufs);
 	fd__close(&handler->runs);
 	call_table__exit(&handler->calls);
 	aggregation_map__free(handler->aggregation);
@@ -85,6 +86,8 @@ struct error *handler__collect(struct handler *handler, bool is_last, struct sin
 	TRY(sink__lost(sink, take(handler, COUNTER_DROPPED_CALLS), LOST_RETURN));
 	TRY(sink__lost(sink, take(handler, COUNTER_UNSENT), "no buffer free"));
 	TRY(sink__lost(sink, take(handler, COUNTER_UNKNOWN_SITE), "unknown site"));
+	if (is_last && handler->ringbufs)
+		TRY(ringbufs__pass_lost(handler->ringbufs, sink));
 	return is_last ? pass_missed_returns(handler, sink) : NULL;
 }
 

@@ -8,6 +8,7 @@
 #include "util/bpf/call_table.h"
 #include "util/bpf/dispatch.h"
 #include "util/bpf/graph_filter.h"
+#include "util/bpf/ringbuf.h"
 #include "util/bpf/task_filter.h"
 #include "util/bpf/user_program.h"
 
@@ -46,6 +47,7 @@ struct handler {
 	struct call_table calls;
 	int runs; /* a number per run_counter and CPU */
 	int outputs; /* a perf event array, which the handler's owner fills */
+	struct ringbufs *ringbufs; /* which user sites send to in its place; or NULL */
 	struct value *values;
 };
 

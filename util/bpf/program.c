@@ -34,7 +34,10 @@ enum verdict {
 enum {
 	USER_RECORDS = 8,
 	CLAIM_SIZE = 8,
+	RECORD_START = CLAIM_SIZE + RINGBUF_HEADER_SIZE,
 };
+
+G_STATIC_ASSERT(RECORD_START + RECORD_LIMIT <= RINGBUF_RECORD_LIMIT);
 
 struct program {
 	struct handler *handler;
@@ -244,22 +247,36 @@ static void emit_add(const struct program *program)
 	emit_send(program, program->locals.entry);
 }
 
+static void emit_store_call(const struct program *program, int flags)
+{
+	const struct locals *locals = &program->locals;
+
+	code__call(program->code, BPF_FUNC_ktime_get_ns);
+	code__store(program->code, SLOT_OF(locals->saved, struct saved, time_ns), R0, 8);
+	code__update(program->code, program->handler->calls.map, locals->call_key, locals->saved,
+		     flags);
+}
+
 /* A call that finds the table full goes to the sinks, and so will its return. */
 static void emit_open(const struct program *program, struct label pass)
 {
 	const struct call_table *calls = &program->handler->calls;
 	const struct locals *locals = &program->locals;
 	struct code *code = program->code;
-	const struct label dropped = code__label(code), store = code__label(code);
+	const struct label dropped = code__label(code), store = code__label(code),
+			   taken = code__label(code);
 
+	/* Nearly always the key is free, which spares the search for a call to set aside. */
+	emit_store_call(program, BPF_NOEXIST);
+	code__if(code, R0, BPF_JNE, 0, taken);
+	code__return(code, 0);
+	code__place(code, taken);
 	call_table__emit_push(calls, locals, dropped);
 	code__goto(code, store);
 	code__place(code, dropped);
 	emit_count(program->handler, code, COUNTER_DROPPED_CALLS);
 	code__place(code, store);
-	code__call(code, BPF_FUNC_ktime_get_ns);
-	code__store(code, SLOT_OF(locals->saved, struct saved, time_ns), R0, 8);
-	call_table__emit_store(calls, locals);
+	emit_store_call(program, BPF_ANY);
 	code__if(code, R0, BPF_JNE, 0, pass);
 }
 
@@ -268,7 +285,7 @@ static int record_count(const struct program *program)
 	return program->locals.compiler.in_kernel ? 1 : USER_RECORDS;
 }
 
-/* Points REG_RECORD at a free record of this CPU, which the word before it marks as taken. */
+/* Points REG_RECORD at a free record of this CPU, which a word before it marks as taken. */
 static void emit_claim(const struct program *program, struct label none)
 {
 	struct code *code = program->code;
@@ -277,13 +294,18 @@ static void emit_claim(const struct program *program, struct label none)
 	for (int i = 0; i < record_count(program); i++) {
 		code__store_number(code, program->locals.buffer, i, sizeof(uint32_t));
 		code__lookup(code, program->records, program->locals.buffer, none);
-		code__address(code, REG_RECORD, slot__at(R0, CLAIM_SIZE));
+		code__address(code, REG_RECORD, slot__at(R0, RECORD_START));
 		code__set(code, R1, 1);
 		code__atomic(code, slot__at(R0, 0), BPF_XCHG, R1);
 		code__if(code, R1, BPF_JEQ, 0, claimed);
 	}
 	code__goto(code, none);
 	code__place(code, claimed);
+}
+
+static const struct ringbufs *ringbufs_of(const struct program *program)
+{
+	return program->locals.compiler.in_kernel ? NULL : program->handler->ringbufs;
 }
 
 static void emit_pass(const struct program *program)
@@ -302,9 +324,12 @@ static void emit_pass(const struct program *program)
 	cases__emit(&program->fetchers, code);
 	code__load(code, R5, slot__at(REG_RECORD, offsetof(struct record_header, size)), 4);
 	code__if(code, R5, BPF_JGT, program->record_capacity, release);
-	emit_send(program, slot__at(REG_RECORD, 0));
+	if (ringbufs_of(program))
+		ringbufs__emit_send(ringbufs_of(program), code, slot__at(REG_RECORD, 0));
+	else
+		emit_send(program, slot__at(REG_RECORD, 0));
 	code__place(code, release);
-	code__zero(code, slot__at(REG_RECORD, -CLAIM_SIZE), CLAIM_SIZE);
+	code__zero(code, slot__at(REG_RECORD, -RECORD_START), CLAIM_SIZE);
 	code__return(code, 0);
 	code__place(code, none);
 	emit_count(program->handler, code, COUNTER_UNSENT);
@@ -438,13 +463,14 @@ static struct error *emit_report(struct program *program)
 {
 	struct handler *handler = program->handler;
 
-	if (handler->outputs < 0 && (program->record_capacity || program->gives[VERDICT_ADD]))
+	if (handler->outputs < 0 &&
+	    ((program->record_capacity && !ringbufs_of(program)) || program->gives[VERDICT_ADD]))
 		TRY(kernel_map__create(BPF_MAP_TYPE_PERF_EVENT_ARRAY, sizeof(int), sizeof(int),
 				       libbpf_num_possible_cpus(), &handler->outputs));
 	if (program->record_capacity)
 		TRY(kernel_map__create(BPF_MAP_TYPE_PERCPU_ARRAY, sizeof(uint32_t),
-				       CLAIM_SIZE + program->record_capacity, record_count(program),
-				       &program->records));
+				       RECORD_START + program->record_capacity,
+				       record_count(program), &program->records));
 	TRY(emit_dispatch(program, !handler->user_program));
 	cases__emit(&program->classifiers, program->code);
 	emit_verdicts(program);

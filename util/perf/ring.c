@@ -15,8 +15,6 @@
 
 enum {
 	OFFLINE_BUDGET = 4 << 20, /* for the rings of all offline CPUs */
-	/* The kernel reads the tail for every record, so it is written only this often. */
-	TAIL_STEP = 4096,
 };
 
 int perf_event__open(const struct perf_event_attr *attr, pid_t tid, int cpu)
@@ -230,7 +228,7 @@ void ring__advance(struct ring *ring, const struct perf_event_attr *attr)
 	const uint64_t before = ring->tail;
 
 	ring->tail += ring->record->size;
-	if (before / TAIL_STEP != ring->tail / TAIL_STEP)
+	if (before / RING_TAIL_STEP != ring->tail / RING_TAIL_STEP)
 		__atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
 	ring__peek(ring, attr);
 }

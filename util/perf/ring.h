@@ -4,7 +4,9 @@
 #include "util/hit/hit.h"
 
 enum {
-	RING_WAKE_SHARE = 8 /* the reader is woken each time that this part of a ring has filled */
+	RING_WAKE_SHARE = 8, /* the reader is woken each time that this part of a ring has filled */
+	/* The kernel reads the tail for every record, so it is written only this often. */
+	RING_TAIL_STEP = 4096,
 };
 
 struct ring {

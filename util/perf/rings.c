@@ -34,6 +34,7 @@ enum {
 	RINGS_BUDGET = 32 << 20,
 	RING_MIN = 256 << 10,
 	RING_MAX = 8 << 20,
+	SIDEBAND_RING_MAX = 1 << 20,
 	RING_LEAST = 16 << 10, /* where no more may be locked */
 	STACKS_FACTOR = 4,
 	CPU_CHECK_US = G_USEC_PER_SEC, /* for the changes that no uevent tells of */
@@ -50,6 +51,7 @@ struct rings {
 	struct task_table *tasks;
 	int cgroup; /* its folder, or -1 */
 	bool has_own_ids; /* in a PID namespace, whose IDs trace events do not hold */
+	bool has_only_sideband;
 	int epoll_fd;
 	int uevents; /* or -1 */
 	int64_t cpus_checked_us;
@@ -169,6 +171,8 @@ struct error *rings__new(const struct rings_options *options, struct rings **ret
 	rings->has_own_ids = !pid_namespace__is_initial();
 	rings->uevents = rings->cgroup = -1;
 	rings->attr = common_attr(options->stacks);
+	/* A walk by frame pointers mostly ends in a page fault, and the unwinder needs none. */
+	rings->attr.exclude_callchain_user = options->stacks && !options->user_chains;
 	if (options->mappings) /* a tracepoint has no address but this */
 		rings->attr.sample_type |= PERF_SAMPLE_IP;
 	if (!rings__can_count_lost(rings))
@@ -215,14 +219,22 @@ int rings__fd(const struct rings *rings)
 	return rings->epoll_fd;
 }
 
+size_t ring_size__among(size_t count)
+{
+	size_t size = RING_MAX;
+
+	while (size > RING_MIN && size * count > RINGS_BUDGET)
+		size /= 2;
+	return size;
+}
+
 static struct ring_sizes rings__sizes(const struct rings *rings)
 {
 	g_autoptr(GArray) online = cpus__online();
 	const size_t factor = rings->options.stacks ? STACKS_FACTOR : 1;
-	size_t size = RING_MAX;
+	const size_t size = MIN(ring_size__among(online->len),
+				rings->has_only_sideband ? SIDEBAND_RING_MAX : RING_MAX);
 
-	while (size > RING_MIN && size * online->len > RINGS_BUDGET)
-		size /= 2;
 	return (struct ring_sizes){ size * factor, RING_LEAST * factor };
 }
 
@@ -649,6 +661,12 @@ static void rings__set_origin(struct rings *rings, const struct cpu_queue *queue
 	origin->cpu = queue->cpu;
 }
 
+void rings__complete(struct rings *rings, const struct cpu_queue *queue, struct hit *hit)
+{
+	rings__set_origin(rings, queue, &hit->origin);
+	hit->comm = comm_table__lookup(rings->comms, hit->origin.tid);
+}
+
 enum task_state rings__identify(struct rings *rings, const struct cpu_queue *queue, struct hit *hit)
 {
 	const uint32_t tid = hit->origin.tid;
@@ -921,6 +939,7 @@ struct error *rings__start(struct rings *rings, struct sink *sink)
 	    (traced->kind != TRACED_PROCESSES || traced->no_children))
 		return NULL;
 	rings->started_us = g_get_monotonic_time();
+	rings->has_only_sideband = !rings->evsels->len;
 	attr.task = attr.comm = attr.comm_exec = 1;
 	attr.mmap = attr.mmap2 = rings->options.mappings;
 

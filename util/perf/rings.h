@@ -15,6 +15,7 @@ struct rings_options {
 	bool mappings; /* pass on MMAP2 records, also for what is mapped already */
 	bool bpf_events; /* pass on the whole machine's KSYMBOL and BPF_EVENT records */
 	const struct log *log;
+	bool user_chains; /* with stacks: also follow user frame pointers, for other readers */
 };
 
 struct rings;
@@ -43,7 +44,12 @@ must_check struct error *rings__drain(struct rings *rings, struct sink *sink);
 /* Merges in records from outside perf, before the start. @fd polls readable when they pile up. */
 must_check struct error *rings__add_queue(struct rings *rings, struct cpu_queue *queue, int fd);
 void rings__remove_queue(struct rings *rings, struct cpu_queue *queue);
-/* Gives a hit of such a queue, which has its thread's ID, the rest of its origin and its comm. */
+/* The size for each of @count buffers that hold a machine's hits. */
+size_t ring_size__among(size_t count);
+/* Gives a traced task's hit of such a queue, which has both IDs, its time, CPU and comm. */
+void rings__complete(struct rings *rings, const struct cpu_queue *queue, struct hit *hit);
+/* Gives any other hit of such a queue, which has its thread's ID, the rest of its origin and its
+ * comm. */
 enum task_state rings__identify(struct rings *rings, const struct cpu_queue *queue,
 				struct hit *hit);
 

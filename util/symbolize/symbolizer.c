@@ -179,7 +179,7 @@ static void add_user_frames(struct symbolizer *symbolizer, const struct hit *hit
 	const bool has_returned = !in_kernel && hit->role == SITE_RETURN;
 	struct unwinder unwinder;
 	const bool can_unwind =
-		hit->raw_stack.memory_size &&
+		(hit->raw_stack.memory_size || !chain.length) &&
 		unwinder__init(&unwinder, arch_of(symbolizer, hit), &hit->raw_stack);
 
 	if (has_returned && (can_unwind || chain.length))
