@@ -25,9 +25,9 @@ def main() -> None:
     compare("Count 1 function, to exit", f"{PROBE} -a vfs_read --count -- /bin/true",
             f"{BPFTRACE} -e 'kprobe:vfs_read {{ @ = count(); }}' -c /bin/true", 5)
     with subprocess.Popen(["sleep", "inf"]) as process:
-        compare("Count libc's `*` with `-p`", f"{PROBE} -x {LIBC} --no-inlines -a '*' -c -p {process.pid} --duration 0.1",
-                f"env BPFTRACE_MAX_PROBES=20000 {BPFTRACE} -p {process.pid} "
-                f"-e 'uprobe:{LIBC}:* {{ @[func] = count(); }} interval:ms:100 {{ exit(); }}'")
+        compare("Count libc's `_IO_*`, `-p`", f"{PROBE} -x {LIBC} -a '_IO_*' -c -p {process.pid} --duration 0.1",
+                f"{BPFTRACE} -p {process.pid} "
+                f"-e 'uprobe:{LIBC}:_IO_* {{ @[func] = count(); }} interval:ms:100 {{ exit(); }}'", 1)
         process.kill()
     subprocess.run(["mount", "-t", "tmpfs", "none", "/usr/lib/debug"], check=True)
     compare("Count `tcp_*`, BTF alone", f"{PROBE} -a 'tcp_*' --count -- /bin/true",

@@ -152,3 +152,16 @@ run_server() {
 		assert_equal "$(jq 'select(.min_ns > 9e8 and .count == 1).by.tid' "$OUT" | sort -u | wc -l)" 64
 	done
 }
+
+@test "tasks: a copy of a library is shared only once another process runs it" {
+	local copy=$BATS_TEST_TMPDIR/libc.so.6 stranger
+	cp /lib/x86_64-linux-gnu/libc.so.6 "$copy"
+	run -0 "$PROBE" -n -v -x "$copy" -a getpgid -t -- true
+	assert_lacks "$output" 'as others map the file'
+	LD_PRELOAD=$copy sleep 100 3>&- &
+	stranger=$!
+	wait_for_line "/proc/$stranger/maps" "r-xp.*$copy"
+	run -0 "$PROBE" -n -v -x "$copy" -a getpgid -t -- true
+	kill "$stranger"
+	assert_contains "$output" 'as others map the file'
+}

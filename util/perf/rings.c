@@ -51,7 +51,7 @@ struct rings {
 	struct task_table *tasks;
 	int cgroup; /* its folder, or -1 */
 	bool has_own_ids; /* in a PID namespace, whose IDs trace events do not hold */
-	bool has_only_sideband;
+	bool has_only_sideband, has_other_queues;
 	int epoll_fd;
 	int uevents; /* or -1 */
 	int64_t cpus_checked_us;
@@ -843,7 +843,8 @@ static struct error *ring_queue__check_cpu(struct ring_queue *own, struct sink *
 	ptr_array_for_each (struct evsel, evsel, rings->writers) {
 		if (evsel->is_closed || (!evsel->is_cpu_wide && !is_new))
 			continue;
-		has_gap |= evsel->decoder || evsel == rings->ksymbols;
+		/* The hits of other queues have their names from the sideband. */
+		has_gap |= evsel->decoder || evsel == rings->ksymbols || rings->has_other_queues;
 		if (evsel == rings->sideband)
 			task_table__note_gap(rings->tasks);
 		TRY(evsel->is_cpu_wide ? evsel__reopen_cpu(evsel, &own->ring)
@@ -940,6 +941,7 @@ struct error *rings__start(struct rings *rings, struct sink *sink)
 		return NULL;
 	rings->started_us = g_get_monotonic_time();
 	rings->has_only_sideband = !rings->evsels->len;
+	rings->has_other_queues = rings->queues->len;
 	attr.task = attr.comm = attr.comm_exec = 1;
 	attr.mmap = attr.mmap2 = rings->options.mappings;
 
