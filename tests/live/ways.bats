@@ -115,6 +115,18 @@ teardown() {
 	done
 }
 
+@test "ways: the same holds for a program's hits without stacks" {
+	local done=$BATS_TEST_TMPDIR/done
+
+	"$PROBE" -x "$BUSY" -a work -t --json -- sh -c "$BUSY family 20000; touch $done" | {
+		wait_until test -e "$done"
+		cat >"$OUT"
+	}
+	(($(sum_of lost) > 0))
+	assert_equal $(($(count_hits) + $(sum_of lost))) 280000
+	assert_in_time_order
+}
+
 @test "ways: one that cannot serve is an error when it is named" {
 	[[ $GUEST == multi ]] && way='link' || way=multi
 	run ! "$PROBE" -a __x64_sys_getpgid -c --attach "$way" -- true
