@@ -174,6 +174,8 @@ struct kernel_traits {
 	const char *syscall_prefix; /* of the function that a system call enters */
 	uint8_t ftrace_site_lead; /* how far before its function a listed ftrace site may point */
 	bool refuses_extable; /* an instruction that may fault takes no kprobe */
+	/* The registers that a BPF link has from Linux 6.14, at an entry and at a return. */
+	uint64_t link_entry_registers, link_return_registers;
 	bool has_optprobes;
 	bool has_kprobes_on_ftrace; /* so a kprobe at a function's entry is a call from ftrace */
 	/* Either may be NULL. The first is for the instruction at @code + @at, in its function. */

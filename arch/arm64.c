@@ -520,6 +520,8 @@ const struct arch arch_arm64 = {
 		.ftrace_section = "__patchable_function_entries",
 		.syscall_prefix = "__arm64_sys_",
 		.ftrace_site_lead = 8,
+		.link_entry_registers = (BIT(9) - 1) | BIT(29) | BIT(30) | BIT(31) | BIT(32),
+		.link_return_registers = BIT(8) - 1,
 		.refuses_extable = true,
 		.refuses_kprobe = refuses_kprobe,
 	},

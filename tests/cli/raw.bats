@@ -20,7 +20,9 @@ place_with() {
 
 @test "a kept event takes a marker's static from the marker's own file" {
 	local first second
-	first=$("$PROBE" -x "$FIXTURES/values/markers-gcc" -D %first | grep -o 'arg1=@.*')
-	second=$("$PROBE" -x "$FIXTURES/values/markers-gcc" -D %second | grep -o 'arg1=@.*')
-	[[ $first != "$second" ]]
+	# The place of the probe, plus the distance to the data.
+	local sum='s/.*:(0x[0-9a-f]+) arg1=([-+][0-9]+)\(%ip\).*/\1\2/p'
+	first=$("$PROBE" -x "$FIXTURES/values/markers-gcc" -D %first | sed -nE "$sum")
+	second=$("$PROBE" -x "$FIXTURES/values/markers-gcc" -D %second | sed -nE "$sum")
+	((first && second && first != second))
 }

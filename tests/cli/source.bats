@@ -235,7 +235,7 @@ definitions() {
 	gcc -c -x c - -o owner.o <<<'short ticks = 1;'
 	gcc -g app.c user.c owner.o -o app
 	run -0 "$PROBE" -x ./app -D 'main ticks'
-	assert_matches "$output" ' ticks=@\+0x[0-9a-f]+:s16$'
+	assert_matches "$output" ' ticks=\+[0-9]+\(%ip\):s16$'
 }
 
 # built LANGUAGE FLAGS: compiles standard input to ./built, in the test's own folder.
@@ -249,7 +249,7 @@ built() {
 	run -0 "$PROBE" -x ./built -D 'D::m n=B::count'
 	assert_equal "$("$PROBE" -x ./built -D 'D::m n=count')" "$output"
 	built c <<<$'int x; int main(int x) { {\nextern int x;\nreturn x; } }'
-	assert_contains "$("$PROBE" -x ./built -D 'main:2 x')" ' x=@+0x'
+	assert_matches "$("$PROBE" -x ./built -D 'main:2 x')" ' x=\+[0-9]+\(%ip\)'
 	echo 'struct s { int id; } one;' >one.c
 	echo 'struct s { long a; int id; } two;' >two.c
 	built c one.c two.c <<<'struct s; int main(struct s *p) { return !p; }'
@@ -286,7 +286,7 @@ built() {
 		$compiler -g app.cc -o app
 		run -0 "$PROBE" -x ./app -D 'D::m limit' -D 'D::s limit' -D 'main a=ns::B::limit b=In::depth'
 		assert_equal "$(definitions)" $'p:m limit=\\-7:s32\np:s limit=\\-7:s32\np:main a=\\-7:s32 b=\\300:s16'
-		assert_contains "$("$PROBE" -x ./app -D 'main limit')" 'limit=@+0x'
+		assert_matches "$("$PROBE" -x ./app -D 'main limit')" 'limit=[-+][0-9]+\(%ip\)'
 		run -254 "$PROBE" -x ./app -D 'main depth'
 	done
 }

@@ -51,7 +51,7 @@ teardown() {
 
 @test "objects: externs are filled in beside a program on a definition" {
 	MALLOC_PERTURB_=165 run -0 "$PROBE" --bpf bpf/externs.bpf.o -- ./orders
-	assert_contains "$output" 'major = 6'
+	assert_contains "$output" "major = $(uname -r | cut -d. -f1)"
 }
 
 @test "objects: libbpf's own sections, CO-RE and global data work" {

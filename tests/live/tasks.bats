@@ -112,7 +112,7 @@ run_server() {
 	"$PROBE" "${OWN[@]}" "${KERNEL[@]}" "${EVENT[@]}" -c --json -o "$OUT" -- sh -c "$script"
 	assert_equal "$(tally)" '30 30 30 0'
 	"$PROBE" "${LIBC[@]}" -c --json -o "$OUT" -- sh -c "$script"
-	if [[ $GUEST == 6.1 ]]; then
+	if [[ $GUEST == 6.1 || $GUEST == 5.10 ]]; then
 		assert_contains "$(<"$OUT")" 'as probe ran late'
 	else
 		assert_equal "$(tally)" '30 0'

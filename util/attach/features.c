@@ -1,5 +1,7 @@
 #include "util/attach/features.h"
 
+#include <string.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "util/attach/backends.h"
@@ -8,6 +10,7 @@
 #include "util/base/array.h"
 #include "util/base/proc.h"
 #include "util/bpf/load.h"
+#include "util/target/kernel_btf.h"
 #include "util/tracefs/tracefs.h"
 
 struct error *backend__check(enum backend backend, bool in_kernel)
@@ -33,6 +36,24 @@ struct error *kept_kprobes__check(void)
 	return kprobes__miss_entries() ? kernel_switch__check(SWITCH_FTRACE) : NULL;
 }
 
+/*
+ * This cannot be tried. The fix for CVE-2024-50067 is in Linux 6.12, and its backports bring a
+ * member along.
+ */
+static struct error *check_bounded_strings(void)
+{
+	static const char *const names[][2] = { { "uprobe_cpu_buffer", "dsize" } };
+	struct utsname system;
+	int offset;
+
+	if (!uname(&system) && (strverscmp(system.release, "6.12") >= 0 ||
+				(strverscmp(system.release, "6.10") < 0 &&
+				 kernel_btf__find_offsets(names, 1, &offset))))
+		return NULL;
+	return error__new(ERROR_UNSUPPORTED,
+			  "This kernel's uprobes cannot fetch long strings safely.");
+}
+
 static struct error *feature__check(enum feature feature)
 {
 	switch (feature) {
@@ -55,6 +76,14 @@ static struct error *feature__check(enum feature feature)
 			       ? NULL
 			       : error__new(ERROR_UNSUPPORTED,
 					    "This kernel's BPF programs cannot wait for a page.");
+	case FEATURE_FUNC_IP:
+		return running_kernel__has_func_ip()
+			       ? NULL
+			       : error__new(
+					 ERROR_UNSUPPORTED,
+					 "This kernel's BPF programs cannot tell stacked returns apart.");
+	case FEATURE_BOUNDED_STRINGS:
+		return check_bounded_strings();
 	case FEATURE_BTF:
 		return access(KERNEL_BTF_PATH, R_OK) ? error__new(ERROR_UNSUPPORTED, NO_KERNEL_BTF)
 						     : NULL;

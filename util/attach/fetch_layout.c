@@ -34,6 +34,7 @@ enum {
 	/* Reads this near each other may share a canary: the kernel warns of too much text. */
 	CANARY_REACH = 64,
 	SMALLEST_PAGE = 4096,
+	TOUCHED_STRINGS = 16,
 };
 
 /* In the order that they have in a record. */
@@ -413,6 +414,63 @@ static const struct slot_fetch *splitter__add(struct splitter *splitter, const s
 	return node;
 }
 
+static void splitter__touch_at(struct splitter *splitter, const struct fetch *read,
+			       uint64_t distance)
+{
+	struct slot_set *slots = &splitter->layout->slots;
+	const struct slot_set before = *slots;
+	struct slot_ref slot;
+
+	if (splitter__fill_at(splitter, SLOT_NUMBER, read, distance, &slot) &&
+	    !slot_set__fits(slots)) {
+		*slots = before;
+		g_array_set_size(splitter->texts, splitter->texts->len - 1);
+	}
+}
+
+/* Reads a byte of each page that @fetch may read. No value lies in more than two. */
+static void splitter__touch(struct splitter *splitter, const struct fetch *fetch)
+{
+	struct arena *arena = splitter->arena;
+
+	if (!fetch)
+		return;
+	for (int64_t i = 0; fetch->op == FETCH_STRINGS && i < TOUCHED_STRINGS; i++) {
+		const struct fetch *slot =
+			fetch__offset(arena, fetch->left, fetch->number + i * fetch->size);
+
+		splitter__touch(splitter, fetch__read(arena, FETCH_STRING,
+						      fetch__read(arena, FETCH_MEMORY, slot,
+								  fetch->size, false),
+						      0, false));
+	}
+	if (fetch__is_read(fetch) && fetch->op != FETCH_STRINGS) {
+		const struct fetch byte = { FETCH_MEMORY, .size = 1, .number = fetch->number,
+					    .left = fetch->left };
+
+		splitter__touch_at(splitter, &byte, 0);
+		if (fetch->op != FETCH_MEMORY)
+			splitter__touch_at(splitter, &byte,
+					   fetch->op == FETCH_BYTES ? fetch->size - 1
+								    : VALUE_SIZE_LIMIT);
+	}
+	splitter__touch(splitter, fetch->left);
+	splitter__touch(splitter, fetch->right);
+}
+
+static void splitter__add_all(struct splitter *splitter, const struct probe *probe)
+{
+	struct fetch_layout *layout = splitter->layout;
+	const struct site *site = probe->site;
+
+	layout->frame = splitter__add(splitter, site->frame);
+	layout->thread = splitter__add(splitter, site->thread);
+	layout->fingerprint = splitter__add(splitter, site->fingerprint);
+	for (size_t i = 0; i < probe->event->argument_count; i++)
+		if (event__fetches_at(probe->event, site, i))
+			layout->arguments[i] = splitter__add(splitter, site->fetches[i]);
+}
+
 const struct fetch_layout *fetch_layout__new(struct arena *arena, const struct probe *probe,
 					     const struct fetch_layout_options *options)
 {
@@ -421,24 +479,22 @@ const struct fetch_layout *fetch_layout__new(struct arena *arena, const struct p
 	const bool in_kernel = probe__in_kernel(probe);
 	g_autoptr(GArray) texts = array__new(struct slot_text);
 	struct fetch_layout *layout = arena__make(arena, struct fetch_layout, 1);
-	struct splitter splitter = { arena,
-				     options->short_strings && !in_kernel,
-				     { event->target->arch, in_kernel, site->place },
-				     layout,
-				     .texts = texts };
+	struct splitter splitter = {
+		arena,
+		(options->short_strings || probe->has_unsafe_strings) && !in_kernel,
+		{ event->target->arch, in_kernel, site->place, site->role == SITE_RETURN },
+		layout,
+		.texts = texts
+	};
 
 	layout->probe = *probe;
 	layout->slots.in_kernel = in_kernel;
 	layout->arguments = arena__make(arena, const struct slot_fetch *, event->argument_count);
 	layout->values = arena__make(arena, struct value, event->argument_count);
-	if (options->is_silent)
-		return layout;
-	layout->frame = splitter__add(&splitter, site->frame);
-	layout->thread = splitter__add(&splitter, site->thread);
-	layout->fingerprint = splitter__add(&splitter, site->fingerprint);
-	for (size_t i = 0; i < event->argument_count; i++)
-		if (event__fetches_at(event, site, i))
-			layout->arguments[i] = splitter__add(&splitter, site->fetches[i]);
+	if (!options->is_silent)
+		splitter__add_all(&splitter, probe);
+	for (size_t i = 0; options->pages_in && i < event->argument_count; i++)
+		splitter__touch(&splitter, site->fetches[i]);
 	layout->bytes = arena__make(arena, uint8_t, splitter.byte_count);
 	layout->text_count = texts->len;
 	if (texts->len)

@@ -42,6 +42,7 @@ struct fetch_layout {
 struct fetch_layout_options {
 	bool is_silent; /* fetch nothing */
 	bool short_strings; /* fetch no string of a program's that could overflow a record */
+	bool pages_in; /* though silent, touch the memory that BPF will read */
 };
 
 const struct fetch_layout *fetch_layout__new(struct arena *arena, const struct probe *probe,

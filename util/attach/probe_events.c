@@ -13,7 +13,9 @@
 #include "util/attach/task_samples.h"
 #include "util/base/array.h"
 #include "util/base/file.h"
+#include "util/bpf/load.h"
 #include "util/bpf/program.h"
+#include "util/bpf/record.h"
 #include "util/perf/event_format.h"
 #include "util/tracefs/live_group.h"
 #include "util/tracefs/profile.h"
@@ -325,7 +327,8 @@ static void find_shape(struct probe_events *owner, GArray *shapes,
 				     .least_size = SIZE_MAX,
 				     .scope = layout->probe.scope };
 
-	if (stacks_sites(owner))
+	if (stacks_sites(owner) && !(shape.is_return && layout->slots.in_kernel && owner->handler &&
+				     shapes->len && !running_kernel__has_func_ip()))
 		array_for_each (struct event_shape, known, shapes)
 			if (event_shape__take(known, layout))
 				return;
@@ -354,6 +357,10 @@ static struct error *attach_list(void *context, const struct probe *probes, size
 	g_array_set_clear_func(shapes, event_shape__exit);
 	for (size_t i = 0; i < count && options.is_silent; i++)
 		options.is_silent = probe__fetcher(&probes[i], owner->backend) != BY_TRACEFS;
+	/* Where BPF cannot wait for a page, the event's own fetches come before it, and do. */
+	for (size_t i = 0; i < count && options.is_silent && !probe__in_kernel(probes); i++)
+		options.pages_in |= record__reads_memory(probes[i].offload);
+	options.pages_in = options.pages_in && !running_kernel__has_sleepable_uprobes();
 	for (const struct probe *probe = probes; probe < probes + count; probe++) {
 		const struct fetch_layout *layout =
 			fetch_layout__new(owner->attachment->arena, probe, &options);
@@ -448,6 +455,16 @@ static void probe_events__stop(struct batch *batch)
 		evsel__disable(event->evsel);
 }
 
+static bool probe_events__may_fault(const struct probe_events *owner)
+{
+	ptr_array_for_each (const struct probe_event, event, owner->events)
+		array_for_each (const struct probe, probe, event->shape.probes)
+			if (probe__in_kernel(probe) &&
+			    (probe->event->user_program || record__reads_memory(probe->offload)))
+				return true;
+	return owner->attachment->options.query->needs_stacks;
+}
+
 static struct error *probe_events__collect(struct batch *batch, bool is_last, struct sink *sink)
 {
 	const struct probe_events *owner = (const struct probe_events *)batch;
@@ -459,6 +476,16 @@ static struct error *probe_events__collect(struct batch *batch, bool is_last, st
 	TRY(read_profile(owner, &counts));
 	if (counts_runs(owner))
 		skipped = counts.hits_for_bpf - count_runs(owner) - owner->skipped_before;
+	/* Until just before BPF got that helper, Linux counted a handler's page fault as a miss. */
+	if (counts.missed + counts.missed_paired_returns && probe_events__may_fault(owner) &&
+	    !running_kernel__has_func_ip()) {
+		log__note(
+			owner->attachment->options.log,
+			"Up to %" G_GUINT64_FORMAT
+			" hits may have been missed: this kernel counts misses and failed reads alike.",
+			counts.missed + counts.missed_paired_returns);
+		counts.missed = counts.missed_paired_returns = 0;
+	}
 	TRY(sink__lost(sink, counts.missed_paired_returns, LOST_PAIRED_RETURN));
 	return sink__lost(sink, counts.missed + MAX(skipped, 0), LOST_KERNEL);
 }

@@ -22,6 +22,7 @@ struct planner {
 	const struct strategy_input *input;
 	struct strategy *strategy;
 	bool needs_btf, pays_for_ftrace;
+	size_t kernel_returns;
 };
 
 const char *backend__name(enum backend backend)
@@ -66,6 +67,11 @@ static bool needs_bpf(const struct fetch *fetch)
 	return fetch->op == FETCH_COUNTED || fetch->op == FETCH_STRINGS || only_bpf_has(fetch);
 }
 
+static bool is_static(const struct fetch *fetch)
+{
+	return fetch__has(fetch, FETCH_STATIC);
+}
+
 static bool prefers_bpf(const struct fetch *fetch)
 {
 	return fetch->op == FETCH_STRING || needs_bpf(fetch);
@@ -80,7 +86,10 @@ static bool bpf_fetches_on_event(const struct probe *probe)
 {
 	return !probe->event->user_program &&
 	       (probe__in_kernel(probe) || probe->scope == SCOPE_INHERITED_BPF ||
-		probe->offload->operand_count || event__has_fetch(probe->event, prefers_bpf));
+		probe->has_unsafe_strings || probe->offload->operand_count ||
+		event__has_fetch(probe->event, prefers_bpf) ||
+		(probe->site->role == SITE_RETURN &&
+		 site__has_fetch(probe->event, probe->site, is_static)));
 }
 
 enum worker probe__fetcher(const struct probe *probe, enum backend backend)
@@ -184,6 +193,37 @@ static const char *check_multi_attach_user(const struct planner *planner, const 
 				    : check_btf(planner, probe);
 }
 
+static bool reads_other_registers(const struct fetch *fetch, uint64_t registers)
+{
+	return fetch && ((fetch->op == FETCH_REGISTER && !(registers >> fetch->number & 1)) ||
+			 reads_other_registers(fetch->left, registers) ||
+			 reads_other_registers(fetch->right, registers));
+}
+
+/* From Linux 6.14 a link saves only what a call passes, and the rest holds whatever was there. */
+static const char *check_link_registers(const struct planner *planner, const struct probe *probe)
+{
+	const struct kernel_traits *kernel = &probe->event->target->arch->kernel;
+	const struct site *site = probe->site;
+	const bool is_return = site->role == SITE_RETURN;
+	const uint64_t saved =
+		is_return ? kernel->link_return_registers : kernel->link_entry_registers;
+	bool needs_others = false;
+
+	for (size_t i = 0; i < probe->event->argument_count; i++)
+		needs_others |= event__fetches_at(probe->event, site, i) &&
+				reads_other_registers(site->fetches[i], saved);
+	for (size_t i = 0; site->saved && i < SAVED_LIMIT; i++)
+		needs_others |= reads_other_registers(site->saved[i], saved);
+	if (needs_others && lacks(planner, FEATURE_RETHOOK))
+		return "this kernel's links do not save a register that it reads";
+	/* Mended in about 6.18, which nothing shows beforehand. */
+	if (is_return && planner->input->query->needs_stacks && !planner->strategy->forced &&
+	    lacks(planner, FEATURE_RETHOOK))
+		return "this kernel's links may give no stack at a return";
+	return NULL;
+}
+
 static const char *check_multi_attach(const struct planner *planner, const struct probe *probe,
 				      enum backend backend)
 {
@@ -195,6 +235,9 @@ static const char *check_multi_attach(const struct planner *planner, const struc
 		return check_multi_attach_user(planner, probe, backend);
 	if (backend == BACKEND_LINK && !probe->site->is_ftrace_entry)
 		return "it is not a function's entry";
+	if (backend == BACKEND_LINK && !lacks(planner, FEATURE_KPROBE_MULTI) &&
+	    check_link_registers(planner, probe))
+		return check_link_registers(planner, probe);
 	/* probe_cnt cannot size a return probe's pool. */
 	if (backend == BACKEND_MULTI && probe->site->role == SITE_RETURN && !is_forced &&
 	    planner->input->plan->events->len <= FEW_EVENTS)
@@ -235,12 +278,22 @@ static const char *check_bpf_on_event(const struct planner *planner, const struc
 	    !(bpf_fetches_on_event(probe) && (offload->saved_count || offload->operand_count ||
 					      event__has_fetch(probe->event, fetch__reads_memory))))
 		return "a BPF program has nothing to add";
-	if (!probe__in_kernel(probe) && event__has_fetch(probe->event, prefers_bpf) &&
+	if (!probe__in_kernel(probe) && !probe->has_unsafe_strings &&
+	    event__has_fetch(probe->event, prefers_bpf) &&
 	    !event__has_fetch(probe->event, needs_bpf) && lacks(planner, FEATURE_SLEEPABLE_UPROBES))
 		return lacks(planner, FEATURE_SLEEPABLE_UPROBES);
 	/* What only BPF can fetch matters more than following a module that is loaded again. */
 	return (probe__in_kernel(probe) ? check_address(planner, probe, event__has_fetch(probe->event, only_bpf_has)) : NULL)
 		       ?: lacks(planner, FEATURE_BPF) ?: check_btf(planner, probe);
+}
+
+/* Where BPF cannot tell kernel returns apart, each takes an event, which is slow to remove. */
+static const char *check_stacked_returns(const struct planner *planner, const struct probe *probe)
+{
+	return probe__in_kernel(probe) && probe->site->role == SITE_RETURN &&
+			       planner->kernel_returns > FEW_EVENTS && !probe->event->user_program
+		       ? lacks(planner, FEATURE_FUNC_IP)
+		       : NULL;
 }
 
 static const char *check(const struct planner *planner, const struct probe *probe,
@@ -263,6 +316,8 @@ static const char *check(const struct planner *planner, const struct probe *prob
 					  lacks(planner, FEATURE_KPROBES_ARMED)
 				  ? lacks(planner, FEATURE_FUNCTION_TRACER)
 				  : "so few sites are quicker as kprobes";
+	if (backend == BACKEND_STACKED_BPF)
+		return check_bpf_on_event(planner, probe) ?: check_stacked_returns(planner, probe);
 	if (backend__runs_bpf(backend))
 		return check_bpf_on_event(planner, probe);
 	return probe->event->user_program ? "it runs no BPF program" : NULL;
@@ -312,18 +367,25 @@ static struct site_group describe(const struct planner *planner, const struct pr
 }
 
 /* Appends the probes that are safe to @safe, and the others to @planned. */
-static void list_probes(struct arena *arena, const struct strategy_input *input, GArray *safe,
+static void list_probes(struct arena *arena, const struct planner *planner, GArray *safe,
 			GArray *planned)
 {
+	const struct strategy_input *input = planner->input;
 	autofree(name_set) unsafe = unsafe_functions__new();
 
 	ptr_array_for_each (const struct event, event, input->plan->events) {
+		const bool has_unsafe_strings = event->spec &&
+						event->target->kind == TARGET_BINARY &&
+						event__has_fetch(event, fetch__reads_memory) &&
+						lacks(planner, FEATURE_BOUNDED_STRINGS);
+
 		for (guint i = 0; event->spec && i < event->sites->len; i++) {
 			struct offload *offload = arena__make(arena, struct offload, 1);
 			struct probe probe = { event, &g_array_index(event->sites, struct site, i),
 					       offload };
 
 			probe.scope = choose_scope(input, &probe);
+			probe.has_unsafe_strings = has_unsafe_strings;
 			offload__init(offload, input->query, &probe,
 				      !input->features.is_in_pid_namespace);
 			if (probe__is_unsafe(&probe, unsafe))
@@ -344,9 +406,12 @@ const struct strategy *strategy__new(struct arena *arena, const struct strategy_
 	const struct probe *probes;
 
 	strategy->forced = g_strcmp0(input->backend, "auto") ? input->backend : NULL;
-	list_probes(arena, input, safe, planned);
+	list_probes(arena, &planner, safe, planned);
 	probes = (const struct probe *)(void *)safe->data;
 	planner.needs_btf = safe->len > 1 && probes__need_btf(probes, safe->len);
+	for (guint i = 0; i < safe->len; i++)
+		planner.kernel_returns +=
+			probe__in_kernel(&probes[i]) && probes[i].site->role == SITE_RETURN;
 	planner.pays_for_ftrace = pays_for_ftrace(&planner, safe);
 	for (size_t first = 0, end = 1; first < safe->len; first = end++) {
 		const struct event *event = probes[first].event;

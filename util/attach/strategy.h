@@ -46,7 +46,10 @@ enum feature {
 	FEATURE_BPF,
 	FEATURE_BTF,
 	FEATURE_SLEEPABLE_UPROBES,
-	FEATURE_RETHOOK, /* behind a link's kernel returns, which then have the stack pointer */
+	FEATURE_FUNC_IP,
+	/* Without it, a uprobe's strings that add up to a page overwrite the kernel's memory. */
+	FEATURE_BOUNDED_STRINGS,
+	FEATURE_RETHOOK, /* behind kernel links, until Linux 6.14; they then have all registers */
 	FEATURE_COUNT
 };
 

@@ -40,6 +40,7 @@ struct aggregation_map {
 	size_t key_offsets[AGGREGATION_KEY_LIMIT + 1];
 	size_t key_size; /* of the table */
 	size_t stripe_length;
+	bool is_per_cpu; /* the table, where the kernel cannot raise a maximum atomically */
 	struct shared_memory counts, generation;
 	int table;
 	/* What has been passed on: */
@@ -69,6 +70,8 @@ static size_t count_entries(const struct aggregation_map *map, const struct prob
 		    probes[i].site->role != SITE_CALL)
 			wanted += map->query->key_count ? TABLE_ENTRY_LIMIT
 							: 2 * DISTRIBUTION_BUCKETS;
+	if (map->is_per_cpu)
+		wanted *= g_get_num_processors();
 	return MIN(wanted, MIN(TABLE_ENTRY_LIMIT, TABLE_BYTE_LIMIT / entry_size));
 }
 
@@ -84,6 +87,7 @@ struct error *aggregation_map__new(const struct query *query,
 	map->task_sampler = task_sampler;
 	map->numbered = numbered;
 	map->table = -1;
+	map->is_per_cpu = query->has_value && !running_kernel__has_atomic_exchange();
 	map->stripe_length = count + COUNTS_IN_CACHE_LINE;
 	map->passed_counts = g_new0(uint64_t, count);
 	map->passed_sums = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
@@ -150,7 +154,8 @@ static struct error *pass_entry(const struct aggregation_map *map,
 				struct sink *sink)
 {
 	struct value keys[AGGREGATION_KEY_LIMIT];
-	struct totals totals = { event_of(map, entry->probe), keys, sums->count, NULL };
+	struct totals totals = { event_of(map, entry->probe % (1U << COOKIE_PROBE.width)), keys,
+				 sums->count, NULL };
 	const struct event_query *query = query__event(map->query, totals.event);
 	struct distribution distribution;
 
@@ -363,25 +368,28 @@ static void emit_bucket(struct code *code)
 }
 
 /* Makes @slot at least R1. An attempt fails only if another CPU raises it in that moment. */
-static void emit_raise(struct code *code, struct slot slot)
+static void emit_raise(const struct aggregation_map *map, struct code *code, struct slot slot)
 {
 	const struct label done = code__label(code);
 
-	for (int i = 0; i < RAISE_ATTEMPTS; i++) {
+	for (int i = 0; i < (map->is_per_cpu ? 1 : RAISE_ATTEMPTS); i++) {
 		code__load(code, R0, slot, 8);
 		code__if_reg(code, R0, BPF_JGE, R1, done);
-		code__atomic(code, slot, BPF_CMPXCHG, R1);
+		if (map->is_per_cpu)
+			code__store(code, slot, R1, 8);
+		else
+			code__atomic(code, slot, BPF_CMPXCHG, R1);
 	}
 	code__place(code, done);
 }
 
-static void emit_value(struct code *code)
+static void emit_value(const struct aggregation_map *map, struct code *code)
 {
 	code__atomic(code, SUMS_SLOT(sum), BPF_ADD, REG_VALUE);
 	code__move(code, R1, REG_VALUE);
-	emit_raise(code, SUMS_SLOT(max));
+	emit_raise(map, code, SUMS_SLOT(max));
 	code__alu(code, R1, BPF_XOR, -1);
-	emit_raise(code, SUMS_SLOT(inverted_min));
+	emit_raise(map, code, SUMS_SLOT(inverted_min));
 }
 
 /* The count rises last, so that a reader who sees it has the sums too. */
@@ -392,8 +400,14 @@ void aggregation_map__emit_add(const struct aggregation_map *map, const struct l
 	struct code *code = locals->code;
 
 	code__store_number(code, ENTRY_SLOT(locals, mark), AGGREGATION_MARK, 4);
-	cookie_field__load(COOKIE_PROBE, code, R0);
-	code__store(code, ENTRY_SLOT(locals, probe), R0, 4);
+	if (map->is_per_cpu) {
+		code__call(code, BPF_FUNC_get_smp_processor_id);
+		code__alu(code, R0, BPF_LSH, COOKIE_PROBE.width);
+	}
+	cookie_field__load(COOKIE_PROBE, code, R1);
+	if (map->is_per_cpu)
+		code__alu_reg(code, R1, BPF_OR, R0);
+	code__store(code, ENTRY_SLOT(locals, probe), R1, 4);
 	code__load(code, REG_VALUE, ENTRY_SLOT(locals, value), 8);
 	code__load(code, R3, ENTRY_SLOT(locals, bucket), 4);
 	if (map->query->has_buckets)
@@ -409,7 +423,7 @@ void aggregation_map__emit_add(const struct aggregation_map *map, const struct l
 			       locals->buffer, sizeof(struct sums), full);
 	code__move(code, REG_RECORD, R0);
 	if (has_value)
-		emit_value(code);
+		emit_value(map, code);
 	code__set(code, R1, 1);
 	code__atomic(code, SUMS_SLOT(count), BPF_ADD, R1);
 }

@@ -9,7 +9,7 @@ struct aggregation_entry {
 	uint32_t unused;
 	uint64_t value; /* the query's */
 	/* The table's key: */
-	uint32_t probe;
+	uint32_t probe; /* its COOKIE_PROBE, and on old kernels the CPU above that */
 	uint32_t bucket; /* from the lowest bit: the value's sign, its bucket, and the generation */
 	uint8_t states[AGGREGATION_KEY_LIMIT];
 	uint8_t keys[AGGREGATION_KEY_BYTES];

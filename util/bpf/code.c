@@ -135,6 +135,16 @@ void code__call(struct code *code, enum bpf_func_id helper)
 	emit(code, BPF_JMP | BPF_CALL, R0, R0, 0, helper);
 }
 
+void code__keep_task_stack(struct code *code)
+{
+	const struct label done = code__label(code);
+
+	code__set(code, R0, 0);
+	code__if(code, R0, BPF_JEQ, 0, done);
+	code__call(code, BPF_FUNC_tail_call);
+	code__place(code, done);
+}
+
 void code__pass_all_hits(struct code *code)
 {
 	code->passes_hits = true;

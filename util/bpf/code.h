@@ -70,6 +70,11 @@ void code__if(struct code *code, enum reg left, int test, int32_t right, struct 
 void code__if_reg(struct code *code, enum reg left, int test, enum reg right, struct label to);
 void code__call(struct code *code, enum bpf_func_id helper);
 void code__return(struct code *code, int32_t result);
+/*
+ * For the start of a program at user sites. From Linux 6.13, a program's stack is one for each CPU,
+ * although tasks can preempt each other there. A tail call, even a dead one, keeps it the task's.
+ */
+void code__keep_task_stack(struct code *code);
 /* Makes every return give 1. On a tracepoint, 0 would hide the hit from all of perf's users. */
 void code__pass_all_hits(struct code *code);
 

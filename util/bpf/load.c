@@ -50,6 +50,9 @@ static struct error *load_code(struct code *code, enum bpf_prog_type type, int a
 	if (*ret == -E2BIG || *ret == -ERANGE)
 		return error__new(ERROR_TOO_BIG, "The values need too complex a BPF program.");
 	err = error__system(-*ret, "Cannot load a BPF program");
+	/* No site is to blame, and a call's two ends must fall back on another way together. */
+	if (*ret == -EINVAL)
+		err->kind = ERROR_UNSUPPORTED;
 	log = g_malloc0(LOG_SIZE);
 	*ret = load(type, attach_type, flags, instructions, count, log);
 	fd__close(ret);
@@ -86,14 +89,45 @@ bool running_kernel__has_bpf(void)
 	return has_bpf;
 }
 
+static bool takes(struct code *code, uint32_t flags)
+{
+	const struct bpf_insn *instructions;
+	autoclose int program = -1;
+	struct error *err;
+	size_t count;
+
+	code__return(code, 0);
+	err = code__finish(code, &instructions, &count);
+	if (!err)
+		program = load(BPF_PROG_TYPE_KPROBE, 0, flags, instructions, count, NULL);
+	error__free(err);
+	return program >= 0;
+}
+
 bool running_kernel__has_sleepable_uprobes(void)
 {
 	autofree(code) code = code__new();
-	autoclose int program = -1;
 
-	code__return(code, 0);
-	error__free(code__load_sleepable(code, 0, &program));
-	return program >= 0;
+	return takes(code, BPF_F_SLEEPABLE);
+}
+
+bool running_kernel__has_atomic_exchange(void)
+{
+	autofree(code) code = code__new();
+	const struct slot word = code__reserve(code, 8);
+
+	code__zero(code, word, 8);
+	code__set(code, R1, 0);
+	code__atomic(code, word, BPF_XCHG, R1);
+	return takes(code, 0);
+}
+
+bool running_kernel__has_func_ip(void)
+{
+	autofree(code) code = code__new();
+
+	code__call(code, BPF_FUNC_get_func_ip);
+	return takes(code, 0);
 }
 
 static struct error *create(enum bpf_map_type type, size_t key_size, size_t value_size,

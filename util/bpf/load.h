@@ -12,6 +12,10 @@ bool running_kernel__has_sleepable_uprobes(void);
 /* Whether this user can load programs. */
 must_check struct error *running_kernel__check_bpf(void);
 bool running_kernel__has_bpf(void);
+/* BPF_XCHG and BPF_CMPXCHG, from Linux 5.12. Before that, no probe's program can be preempted. */
+bool running_kernel__has_atomic_exchange(void);
+/* bpf_get_func_ip(), from Linux 5.15. */
+bool running_kernel__has_func_ip(void);
 
 /* All of its memory is taken at once, so that using it never has to allocate. */
 must_check struct error *kernel_map__create(enum bpf_map_type type, size_t key_size,

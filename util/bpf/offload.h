@@ -54,6 +54,7 @@ struct probe {
 	const struct site *site;
 	const struct offload *offload;
 	enum probe_scope scope;
+	bool has_unsafe_strings; /* tracefs must fetch none here; see FEATURE_BOUNDED_STRINGS */
 };
 
 static inline bool probe__in_kernel(const struct probe *probe)

@@ -290,13 +290,15 @@ static void emit_claim(const struct program *program, struct label none)
 {
 	struct code *code = program->code;
 	const struct label claimed = code__label(code);
+	const bool may_be_preempted = running_kernel__has_atomic_exchange();
 
 	for (int i = 0; i < record_count(program); i++) {
 		code__store_number(code, program->locals.buffer, i, sizeof(uint32_t));
 		code__lookup(code, program->records, program->locals.buffer, none);
 		code__address(code, REG_RECORD, slot__at(R0, RECORD_START));
-		code__set(code, R1, 1);
-		code__atomic(code, slot__at(R0, 0), BPF_XCHG, R1);
+		code__set(code, R1, may_be_preempted);
+		if (may_be_preempted)
+			code__atomic(code, slot__at(R0, 0), BPF_XCHG, R1);
 		code__if(code, R1, BPF_JEQ, 0, claimed);
 	}
 	code__goto(code, none);
@@ -471,6 +473,8 @@ static struct error *emit_report(struct program *program)
 		TRY(kernel_map__create(BPF_MAP_TYPE_PERCPU_ARRAY, sizeof(uint32_t),
 				       RECORD_START + program->record_capacity,
 				       record_count(program), &program->records));
+	if (!program->locals.compiler.in_kernel && !handler->user_program)
+		code__keep_task_stack(program->code);
 	TRY(emit_dispatch(program, !handler->user_program));
 	cases__emit(&program->classifiers, program->code);
 	emit_verdicts(program);
@@ -583,6 +587,7 @@ static struct error *write_pager(struct program *program, uint64_t *cookies)
 				     &program->handler->calls);
 		TRY(cases__add(&program->fetchers, program->site_locals.code, &cookies[i]));
 	}
+	code__keep_task_stack(program->code);
 	code__move(program->code, REG_CONTEXT, R1);
 	TRY(dispatch__emit(program->handler->dispatch, &program->sites, &program->locals.compiler,
 			   program->wants_address, program->locals.buffer, done));

@@ -205,7 +205,13 @@ void task_filter__emit(const struct task_filter *task_filter, struct code *code,
 	task_filter__emit_switch(task_filter, code, outside);
 	if (task_filter->traced->kind == TRACED_MACHINE)
 		emit_if_named(task_filter, code, buffer, outside);
-	if (task_filter->traced->kind == TRACED_PROCESSES)
+	/* A command without its children goes by its ID, once it has started. */
+	if (task_filter->traced->kind == TRACED_COMMAND && task_filter->traced->no_children) {
+		code__load(code, R1, first_task_slot(task_filter, code), 8);
+		code__if(code, R1, BPF_JEQ, 0, outside);
+	}
+	if (task_filter->traced->kind == TRACED_PROCESSES ||
+	    (task_filter->traced->kind == TRACED_COMMAND && task_filter->traced->no_children))
 		emit_if_named(task_filter, code, buffer, inside);
 	if (task_filter->traced->kind != TRACED_MACHINE)
 		emit_unless_later(task_filter, code, buffer, outside);
@@ -227,8 +233,10 @@ static void on_rename(const struct task_filter *task_filter, struct code *code, 
 	emit_if_named(task_filter, code, code__reserve(code, 8), named);
 	code__goto(code, done);
 	code__place(code, named);
-	code__map_value(code, R1, task_filter->memory.map, byte_offset(task_filter, 0, id));
-	code__store_number(code, slot__at(R1, 0), 0, 1);
+	if (!task_filter->traced->no_children) {
+		code__map_value(code, R1, task_filter->memory.map, byte_offset(task_filter, 0, id));
+		code__store_number(code, slot__at(R1, 0), 0, 1);
+	}
 	code__call(code, BPF_FUNC_get_current_task);
 	code__store(code, first_task_slot(task_filter, code), R0, 8);
 }
@@ -241,28 +249,15 @@ static struct slot keep_argument(struct code *code, int index)
 	return copy;
 }
 
-static void emit_if_thread(struct code *code, struct label thread)
-{
-	code__load(code, R1, slot__at(R6, 8), 8);
-	code__if(code, R1, BPF_JSET, CLONE_THREAD, thread);
-}
-
 static void on_fork(const struct task_filter *task_filter, struct code *code, struct label done)
 {
 	const struct slot child = keep_argument(code, 0);
 	const struct slot buffer = code__reserve(code, 8);
-	const struct label stranger = code__label(code), named = code__label(code),
-			   add = code__label(code);
+	const struct label stranger = code__label(code), add = code__label(code);
 
 	if (task_filter->traced->kind == TRACED_PROCESSES)
-		emit_if_named(task_filter, code, buffer, named);
+		emit_if_named(task_filter, code, buffer, add);
 	emit_unless_later(task_filter, code, buffer, stranger);
-	if (!task_filter->traced->no_children)
-		code__goto(code, add);
-	emit_if_thread(code, add);
-	code__goto(code, stranger);
-	code__place(code, named);
-	emit_if_thread(code, done);
 	code__place(code, add);
 	code__update(code, task_filter->tasks, child, child, BPF_ANY);
 	code__if(code, R0, BPF_JEQ, 0, done);
@@ -311,11 +306,11 @@ static struct error *hook_tasks(struct task_filter *task_filter)
 {
 	TRY(kernel_map__create(BPF_MAP_TYPE_HASH, 8, 1, TASK_LIMIT, &task_filter->tasks));
 	TRY(hook(task_filter, "sched_process_free", on_free));
-	/* Unlike sched_process_fork, this one sees the threads that io_uring makes. */
-	TRY(hook(task_filter, "task_newtask", on_fork));
-	return task_filter->traced->kind == TRACED_COMMAND
-		       ? hook(task_filter, "task_rename", on_rename)
-		       : NULL;
+	/*
+	 * This one sees io_uring's threads too, and holds the run queue's lock. Where a hook can be
+	 * preempted, as from Linux 7.0, the kernel skips it for the CPU's other tasks meanwhile.
+	 */
+	return hook(task_filter, "sched_wakeup_new", on_fork);
 }
 
 /* Forgets each process as it ends, since the run goes on and another may get its ID. */
@@ -392,8 +387,10 @@ struct error *task_filter__learn_tasks(struct task_filter *task_filter)
 
 	if (traced->kind == TRACED_MACHINE || task_filter->has_learned)
 		return NULL;
-	if (traced->kind == TRACED_COMMAND || !traced->no_children)
+	if (!traced->no_children)
 		err = hook_tasks(task_filter);
+	if (!err && traced->kind == TRACED_COMMAND)
+		err = hook(task_filter, "task_rename", on_rename);
 	if (!err && traced->kind == TRACED_PROCESSES) {
 		name_descendants(task_filter);
 		err = start_watcher(task_filter);

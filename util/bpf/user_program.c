@@ -92,6 +92,7 @@ static void emit_main(struct code *code)
 	const struct slot words = code__reserve(code, USER_PROGRAM_WORDS * 8);
 	const struct label pass = code__label(code), drop = code__label(code);
 
+	code__keep_task_stack(code);
 	code__move(code, R6, R1);
 	code__zero(code, words, USER_PROGRAM_WORDS * 8);
 	code__address(code, R2, words);
@@ -230,8 +231,13 @@ struct error *user_program__verify(const struct user_program *user_program)
 
 struct error *verifier__explain(struct error *err, char *log)
 {
-	const char *start = log + strlen(g_strchomp(log));
+	/* Linux 7.3 follows the cause with a long report. */
+	char *report = strstr(log, "\nVerification failed: ");
+	const char *start;
 
+	if (report)
+		*report = '\0';
+	start = log + strlen(g_strchomp(log));
 	for (int lines = 0; start > log && lines < LOG_TAIL_LINES; lines += *start == '\n')
 		start--;
 	if (!*log)

@@ -31,8 +31,8 @@ enum fetch_op {
 	/*
 	 * Where static data is at run time. In the kernel that is symbol @text plus @number, or
 	 * @address if that is known (it always is in a live plan). In a program it is the site's
-	 * own run-time address plus @number, which tracefs writes as @+(the site's place +
-	 * @number); at a SITE_RETURN too it counts from the function's entry.
+	 * own run-time address plus @number; at a SITE_RETURN too it counts from the function's
+	 * entry.
 	 */
 	FETCH_STATIC,
 	/* Only BPF has these three: */
@@ -124,6 +124,7 @@ struct fetch_site {
 	const struct arch *arch;
 	bool in_kernel;
 	uint64_t place; /* the file offset of a user site */
+	bool is_return_probe; /* so the program counter is the caller's */
 };
 
 /*

@@ -11,7 +11,12 @@ static void print_static(const struct fetch *base, int64_t offset, const struct 
 {
 	const uint64_t distance = (uint64_t)base->number + (uint64_t)offset;
 
-	if (!site->in_kernel)
+	/* Most kernels add the offset of an @+ twice, so that is only for where nothing else
+	 * serves. */
+	if (!site->in_kernel && !site->is_return_probe && (int64_t)distance == (int32_t)distance)
+		g_string_append_printf(out, "%+" PRId64 "(%%%s)", (int64_t)distance,
+				       site->arch->registers[site->arch->program_counter].name);
+	else if (!site->in_kernel)
 		g_string_append_printf(out, "@+0x%" PRIx64, site->place + distance);
 	else if (base->address)
 		g_string_append_printf(out, "@0x%" PRIx64, base->address + (uint64_t)offset);

@@ -47,7 +47,7 @@ static void set_availability(struct resolver *resolver, struct resolved_arg *res
 			     struct listed_variable *listed)
 {
 	listed->availability = resolved_arg__is_available(resolved) ? AVAILABLE_LIVE : UNAVAILABLE;
-	resolved_arg__spell(resolver, 0, resolved);
+	resolved_arg__spell(resolver, &(struct site){ SITE_PLAIN }, resolved);
 	if (resolved_arg__is_available(resolved))
 		listed->availability = AVAILABLE;
 	else

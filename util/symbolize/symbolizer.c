@@ -30,6 +30,8 @@ struct symbolizer {
 	GArray *addresses;
 };
 
+static const struct frame truncated = { .object = "[truncated]" };
+
 /* A part of a sampled chain, without its marker. */
 struct chain {
 	const uint64_t *addresses;
@@ -102,7 +104,13 @@ static void add_kernel_frames(struct symbolizer *symbolizer, const struct hit *h
 
 		if (!i && !is_probe)
 			add_returned(symbolizer, hit, kernel_ip(symbolizer, hit->ip, false));
-		if (address)
+		/* Before Linux 5.16, the kernel's walk ends at an address that a return probe has
+		 * swapped. */
+		if (address && i + 1 == chain.length &&
+		    !g_strcmp0(kernel_ip(symbolizer, address, false)->frames->function,
+			       "kretprobe_trampoline"))
+			add_frame(symbolizer, &truncated, 0);
+		else if (address)
 			add_ip(symbolizer, kernel_ip(symbolizer, address, !is_probe), address);
 	}
 }
@@ -144,7 +152,6 @@ static const struct resolved_ip *caller_ip(struct symbolizer *symbolizer, uint32
 static void add_unwound(struct symbolizer *symbolizer, const struct hit *hit,
 			struct unwinder *unwinder, size_t limit)
 {
-	static const struct frame truncated = { .object = "[truncated]" };
 	const struct resolved_ip *ip =
 		user_ip(symbolizer, hit->origin.pid, unwinder->pc, unwinder->is_return);
 	bool is_new_call = hit->role == SITE_CALL && !symbolizer->frames->len;

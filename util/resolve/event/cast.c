@@ -535,10 +535,11 @@ static int depth_of(const struct fetch *fetch)
 	return fetch->left ? depth_of(fetch->left) + 1 : 0;
 }
 
-void resolved_arg__spell(struct resolver *resolver, uint64_t site_offset,
+void resolved_arg__spell(struct resolver *resolver, const struct site *at,
 			 struct resolved_arg *resolved)
 {
-	const struct fetch_site site = { resolver->arch, resolver->in_kernel, site_offset };
+	const struct fetch_site site = { resolver->arch, resolver->in_kernel, at->place,
+					 at->role == SITE_RETURN };
 	struct arena *arena = resolver->arena;
 	g_autoptr(GString) text = NULL;
 	const char *problem = NULL;

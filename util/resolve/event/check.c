@@ -30,7 +30,7 @@ static bool is_available_at(struct resolver *resolver, const struct srcloc *srcl
 		return false;
 	resolved = &g_array_index(resolved_args, struct resolved_arg, 0);
 	if (!resolver->options->live)
-		resolved_arg__spell(resolver, 0, resolved);
+		resolved_arg__spell(resolver, &(struct site){ SITE_PLAIN }, resolved);
 	return resolved_arg__is_available(resolved);
 }
 

@@ -61,7 +61,7 @@ GArray *eval_context__results(const struct eval_context *eval, enum site_role ro
  * Gives a resolved argument of a kept event its word, or makes it unavailable if tracefs cannot say
  * it.
  */
-void resolved_arg__spell(struct resolver *resolver, uint64_t site_offset,
+void resolved_arg__spell(struct resolver *resolver, const struct site *at,
 			 struct resolved_arg *resolved);
 
 static inline bool resolved_arg__is_available(const struct resolved_arg *resolved)

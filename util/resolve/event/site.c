@@ -180,7 +180,7 @@ static struct error *make_at(struct resolver *resolver, const struct site_reques
 		resolved->fetch = probe_addr__check(resolver, probe_addr, stated);
 		*lost += resolved->fetch != stated;
 		if (!resolver->options->live)
-			resolved_arg__spell(resolver, site->place, resolved);
+			resolved_arg__spell(resolver, site, resolved);
 	}
 	if (request->pairing && !add_pairing(resolver, request->pairing,
 					     frame_of(&eval, request->role), probe_addr, site))
