@@ -1,17 +1,17 @@
-# The targets that install what they lack: test, demo, lint, probe-arm64 and probe-newest.
+# The targets that install what they lack: test, test-all, demo, lint, probe-arm64 and probe-newest.
 # Each builds in a second make, which sees the newly installed libraries.
 
-.PHONY: test demo lint probe-arm64 probe-newest lint-all lint-layers lint-format lint-tidy lint-scripts lint-python
+.PHONY: test test-all demo lint probe-arm64 probe-newest lint-all lint-layers lint-format lint-tidy lint-scripts lint-python
 
 # Guests and benchmarks start the program many times, which is quicker with its libraries linked in.
 SUBMAKE_FLAGS = --no-print-directory LINK=static $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 ARM64_TESTS = $(shell grep -ls '^. guests:.*arm64' tests/live/*.bats </dev/null)
 
 # TESTS holds arguments for tests/run, such as the files to run.
-test:
+test test-all:
 	@tests/setup/install build guest test
 	@$(MAKE) $(SUBMAKE_FLAGS) all unit-tests fixtures $(if $(SANITIZE),,$(if $(ARM64_TESTS),probe-arm64))
-	@O=$(O) PROBE=$(PROGRAM) tests/run $(TESTS)
+	@O=$(O) PROBE=$(PROGRAM) tests/run $(if $(filter test,$@),-q) $(TESTS)
 
 demo:
 	@tests/setup/install build guest

@@ -16,6 +16,6 @@ END {
 		print name ": ended with status " status
 		failed++
 	}
-	printf "%-6s %s (%d of %d, %d s)\n", failed ? "FAILED" : "ok", name, passed, passed + failed, seconds
+	printf "%-6s %s (%d of %d, %s)\n", failed ? "FAILED" : "ok", name, passed, passed + failed, time
 	print passed + 0, failed + 0 >>counts
 }

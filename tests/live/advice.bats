@@ -1,5 +1,4 @@
 #!/usr/bin/env bats
-# guests: 6.12
 # What an error advises for the kernel gives hits.
 
 load ../lib/common

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# guests: 6.1 6.12 multi
+# guests: 6.12 (multi 6.1 newest)
 # What BPF programs do at the sites: fetching, testing and adding up.
 
 load ../lib/common

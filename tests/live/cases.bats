@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # Programs whose hits and values follow from their source; see tests/cases/README.md.
-# guests: 6.12
 # shellcheck disable=SC2153
 
 load ../lib/common

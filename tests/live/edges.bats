@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Memory and tasks that are easy to lose track of. The two kernels differ in their back ends.
+# guests: 6.12 (6.1)
 
 load ../lib/common
 load ../lib/live

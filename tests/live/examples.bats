@@ -1,6 +1,5 @@
 # Runs the examples of the README and the manual. Documentation/testing.md has the rules.
 # shellcheck disable=SC2016 # the backquotes are Markdown's
-# guests: 6.12
 load ../lib/common
 
 setup() {

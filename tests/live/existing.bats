@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # -e: events that exist already.
+# guests: 6.12 (6.1)
 
 load ../lib/common
 load ../lib/live

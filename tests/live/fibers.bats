@@ -1,5 +1,4 @@
 #!/usr/bin/env bats
-# guests: 6.12
 # Calls keep their pairing and their place in a tree when a thread switches stacks.
 # shellcheck disable=SC2016 # these dollars are not this shell's
 

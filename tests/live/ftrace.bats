@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The function tracer as a way of attaching, held against kprobes.
+# guests: 6.12 (6.1)
 
 load ../lib/common
 load ../lib/live

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # The values in a running program, against gdb's. SEED and SAMPLE draw other sites.
-# guests: 6.12
 
 load ../lib/common
 load ../lib/gdb

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# guests: 6.1 6.12 multi
+# guests: 6.12 (6.1 multi)
 # What the other live tests assume of a guest, checked without probe, to tell its faults from ours.
 
 load ../lib/common

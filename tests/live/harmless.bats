@@ -1,5 +1,4 @@
 #!/usr/bin/env bats
-# guests: 6.12
 # With a probe on every function, under each report, real programs print and exit as they do without.
 # shellcheck disable=SC2016 # these dollars are not this shell's
 

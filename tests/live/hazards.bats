@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What would crash the kernel or a process that is running.
+# guests: 6.12 (6.1)
 
 load ../lib/common
 load ../lib/live

@@ -1,5 +1,4 @@
 # Probes that fire in 32-bit x86 programs.
-# guests: 6.12
 # shellcheck disable=SC2016 # these dollars are probe's
 load ../lib/common
 load ../lib/live

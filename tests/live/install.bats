@@ -1,5 +1,4 @@
 # The installed program, on a machine that has no checkout.
-# guests: 6.12
 load ../lib/common
 
 setup_file() {

@@ -1,5 +1,4 @@
 #!/usr/bin/env bats
-# guests: 6.12
 # Names from perf maps, and :symbol in programs.
 
 load ../lib/common

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Probes that stay: -a, -l and -d.
 # shellcheck disable=SC2016 # $retval is for probe, not for the shell
+# guests: 6.12 (6.1)
 
 load ../lib/common
 

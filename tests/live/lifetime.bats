@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # How a live run begins and ends, and that nothing is left of it.
+# guests: 6.12 (6.1)
 
 load ../lib/common
 load ../lib/live

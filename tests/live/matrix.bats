@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # One program gives the same hits under every compiler and optimisation; see programs/matrix.mk.
-# guests: 6.12
 
 load ../lib/common
 

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # Reports say which function ran: among namesakes, under overlapping definitions, in shared code.
-# guests: 6.12
 
 load ../lib/common
 

@@ -1,5 +1,4 @@
 #!/usr/bin/env bats
-# guests: 6.12
 # perf's own tests of `perf probe`, run unchanged from the kernel's source package.
 
 load ../lib/common

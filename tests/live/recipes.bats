@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # The cookbook's recipes for services, as the page has them.
-# guests: 6.12
 # shellcheck disable=SC2016,SC2034 # the backquotes are Markdown's, and end_live_test reads server_pid
 
 load ../lib/common

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# guests: 6.1 6.12 arm64
+# guests: 6.12 (6.1 arm64)
 # Calls in programs are timed to their real end, and their return addresses are left alone.
 # shellcheck disable=SC2016 # these dollars are not this shell's
 

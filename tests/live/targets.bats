@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Finding the running kernel, its modules and the files of another mount namespace.
+# guests: 6.12 (6.1)
 
 load ../lib/common
 

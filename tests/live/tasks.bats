@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Who is followed. Each call of work() in the program passes libc's getpgid and the kernel's.
+# guests: 6.12 (6.1 5.10 newest)
 
 load ../lib/common
 load ../lib/live

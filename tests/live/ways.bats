@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# guests: 6.1 6.12 multi
+# guests: 6.12 (multi 6.1 5.10 newest)
 # Every way of attaching gives the same hits, values and counts.
 
 load ../lib/common
