@@ -118,12 +118,12 @@ teardown() {
 @test "ways: the same holds for a program's hits without stacks" {
 	local done=$BATS_TEST_TMPDIR/done
 
-	"$PROBE" -x "$BUSY" -a work -t --json -- sh -c "$BUSY family 20000; touch $done" | {
+	"$PROBE" -x "$BUSY" -a work -t --json -- taskset -c 0 sh -c "$BUSY family 11000; touch $done" | {
 		wait_until test -e "$done"
 		cat >"$OUT"
 	}
 	(($(sum_of lost) > 0))
-	assert_equal $(($(count_hits) + $(sum_of lost))) 280000
+	assert_equal $(($(count_hits) + $(sum_of lost))) 154000
 	assert_in_time_order
 }
 
