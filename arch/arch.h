@@ -58,7 +58,22 @@ struct move {
 		MOVES_STORE
 	} kind;
 	uint8_t reg, base;
+	bool pops; /* after the load, the stack pointer is just past what was loaded */
 	int32_t offset;
+};
+
+/* What an instruction can do besides setting registers. Later ones include the earlier. */
+enum hazard {
+	HAZARD_NONE,
+	HAZARD_FAULTS,
+	HAZARD_ANY, /* it may take long, or change what no field here describes */
+};
+
+/* A branch is taken if (flags ^ (flags >> @shift & @folded)) & @mask is not 0, or else if it is. */
+struct flag_test {
+	uint16_t mask, folded;
+	uint8_t shift;
+	bool is_negated;
 };
 
 struct instruction {
@@ -74,7 +89,12 @@ struct instruction {
 	uint8_t length;
 	bool extends_sign; /* on arm64, it adds a narrow signed register, or loads a signed word */
 	uint16_t popped; /* bytes of arguments that a return takes off the stack */
+	uint8_t flag_test; /* of a branch, its index in arch.flag_tests, from 1; or 0 */
+	uint8_t hazard; /* an enum hazard */
 	bool writes_memory;
+	bool writes_stack; /* and only at an offset from the stack pointer */
+	bool is_emulated; /* under a uprobe. Any other is single-stepped, which takes a second trap
+			   */
 	bool is_padding; /* a no-op or an endbr or BTI */
 	bool takes_uprobe; /* the kernel would accept a uprobe here, and it would fire */
 	bool spoils_red_zone; /* some kernels make a call of a uprobe here */
@@ -214,6 +234,9 @@ struct arch {
 	struct arch_register registers[ARCH_REGISTER_LIMIT];
 	uint8_t stack_pointer, frame_pointer, program_counter, result, second_result;
 	uint8_t pushed_by_call; /* bytes between the stack pointer at an entry and the caller's */
+	uint8_t flags; /* the register, where there are @flag_tests */
+	const struct flag_test
+		*flag_tests; /* NULL if returns are emulated, or cannot be moved from */
 	uint8_t link_register; /* holds the return address, if a call pushes nothing */
 	uint8_t kprobe_skew; /* how far past a kprobe its handler finds the program counter */
 	uint8_t entry_mark_size; /* of an entry's endbr, past which a kprobe is moved */

@@ -76,6 +76,8 @@ static void decode_hint(unsigned int number, struct instruction *instruction)
 	const bool authenticates = number != HINT_XPACLRI && number & 4;
 
 	instruction->is_padding = number == HINT_NOP || is_branch_mark;
+	if (instruction->is_padding || (changes_lr && !authenticates))
+		instruction->hazard = HAZARD_NONE;
 	instruction->takes_uprobe =
 		instruction->is_padding || ((changes_x17 || changes_lr) && !authenticates);
 	instruction->written = changes_lr ? BIT(LR) : changes_x17 ? BIT(17) : 0;
@@ -140,6 +142,8 @@ static void decode_access(uint32_t word, struct instruction *instruction)
 	/* The kernel would step a vector's literal load out of line, where it reads other bytes. */
 	instruction->takes_uprobe = !is_literal && !is_copy;
 	instruction->writes_memory = !loads || is_atomic || is_copy || is_tag;
+	instruction->writes_stack = !loads && !is_copy && ((word >> 5) & 31) == SP;
+	instruction->hazard = is_copy ? HAZARD_ANY : HAZARD_FAULTS;
 	if ((loads || is_atomic) && !is_vector)
 		instruction->written = register_at(word, 0) | (is_pair ? register_at(word, 10) : 0);
 	if (moves_base || is_copy || (is_tag && word & BIT(10)))
@@ -164,6 +168,10 @@ static void decode_arithmetic(uint32_t word, struct instruction *instruction)
 	if (!only_compares && (!is_vector || leaves_vector))
 		instruction->written = names_sp ? BIT(word & 31) : register_at(word, 0);
 	instruction->writes_memory = (word & 0xfe000000) == 0xe4000000; /* SVE's stores */
+	if ((word & 0x1c000000) == 0x10000000 || (word & 0x0e000000) == 0x0a000000)
+		instruction->hazard = HAZARD_NONE; /* on general registers */
+	else if (is_vector)
+		instruction->hazard = HAZARD_FAULTS;
 }
 
 static uint64_t registers_read(uint32_t word)
@@ -236,15 +244,19 @@ static struct move decode_move(uint32_t word)
 		return (struct move){ MOVES_SUM, PC, base };
 	if ((word & 0xbfc00000) == 0x91000000) /* ADD, SUB */
 		return (struct move){ MOVES_SUM, reg, base,
-				      word & BIT(30) ? -immediate : immediate };
+				      .offset = word & BIT(30) ? -immediate : immediate };
+	if ((word & 0xffc003e0) == 0xa98003e0) /* STP, which moves SP first */
+		return (struct move){ MOVES_SUM, SP, SP,
+				      .offset = 2 * (int32_t)relative(0, word, 15, 7) };
 	if (reg == SP) /* the zero register, in the rest */
 		return (struct move){ MOVES_NOTHING };
 	if ((word & 0xffe0ffe0) == 0xaa0003e0 && source != SP) /* MOV */
 		return (struct move){ MOVES_SUM, reg, source };
 	if ((word & 0xff800000) == 0xf9000000) /* LDR, STR */
-		return (struct move){ access, reg, base, immediate * 8 };
+		return (struct move){ access, reg, base, .offset = immediate * 8 };
 	if ((word & 0xffa00c00) == 0xf8000000) /* LDUR, STUR */
-		return (struct move){ access, reg, base, (int32_t)relative(0, word, 12, 9) / 4 };
+		return (struct move){ access, reg, base,
+				      .offset = (int32_t)relative(0, word, 12, 9) / 4 };
 	if ((word & 0xfffffc00) == 0xc8dffc00 ||
 	    (word & 0xfffffc00) == 0xf8bfc000) /* LDAR, LDAPR */
 		return (struct move){ MOVES_LOAD, reg, base };
@@ -288,6 +300,7 @@ static bool decode(const uint8_t *code, size_t size, uint64_t address, struct in
 				     .move = decode_move(word),
 				     .read = registers_read(word),
 				     .length = 4,
+				     .hazard = HAZARD_ANY,
 				     .takes_uprobe = true };
 	if (word >> 16 == 0) {
 		ret->flow = FLOW_TRAP;
@@ -302,6 +315,10 @@ static bool decode(const uint8_t *code, size_t size, uint64_t address, struct in
 		decode_arithmetic(word, ret);
 	}
 	decode_switch_step(word, ret);
+	/* Branches, ADR and ADRP. */
+	ret->is_emulated =
+		((word & 0x1c000000) == 0x14000000 && (word & 0xfe000000) != 0xd4000000) ||
+		(word & 0x1f000000) == 0x10000000;
 	ret->takes_uprobe = ret->takes_uprobe && !precedes_exclusive_store(code, size);
 	return true;
 }

@@ -128,6 +128,7 @@ static void note_operand(const ZydisDecodedOperand *operand, bool moves,
 			(struct formed_address){ FORMS_NUMBER, .offset = operand->imm.value.u };
 	} else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
 		instruction->writes_memory |= is_written;
+		instruction->writes_stack |= is_written && number_of(operand->mem.base) == SP;
 		if (operand->mem.index && operand->mem.type == ZYDIS_MEMOP_TYPE_MEM && !is_written)
 			instruction->indexed =
 				(struct indexed_load){ operand->size / 8,
@@ -180,7 +181,7 @@ static struct move move_from(int reg, const ZydisDecodedOperand *source, bool is
 	if (reg < 0 || base < 0 || base == IP)
 		return (struct move){ MOVES_NOTHING };
 	return (struct move){ is_plain && !is_sum ? MOVES_LOAD : MOVES_SUM, reg, base,
-			      is_plain ? (int32_t)source->mem.disp.value : 0 };
+			      .offset = is_plain ? (int32_t)source->mem.disp.value : 0 };
 }
 
 static struct move move_of(const ZydisDecodedInstruction *decoded,
@@ -195,19 +196,83 @@ static struct move move_of(const ZydisDecodedInstruction *decoded,
 		return move;
 	if (mnemonic == ZYDIS_MNEMONIC_CALL || mnemonic == ZYDIS_MNEMONIC_JMP)
 		return move_from(IP, operands, false);
+	if (mnemonic == ZYDIS_MNEMONIC_LEAVE)
+		return (struct move){ MOVES_LOAD, BP, BP, .pops = true };
+	if (mnemonic == ZYDIS_MNEMONIC_POP && reg >= 0 && reg != SP)
+		return (struct move){ MOVES_LOAD, reg, SP, .pops = true };
 	if (reg >= 0 && (mnemonic == ZYDIS_MNEMONIC_MOV || mnemonic == ZYDIS_MNEMONIC_LEA))
 		return move_from(reg, &operands[1], mnemonic == ZYDIS_MNEMONIC_LEA);
 	if (reg >= 0 && (mnemonic == ZYDIS_MNEMONIC_ADD || mnemonic == ZYDIS_MNEMONIC_SUB) &&
 	    operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
 	    operands[1].imm.value.s != INT32_MIN)
 		return (struct move){ MOVES_SUM, reg, reg,
-				      (int32_t)(mnemonic == ZYDIS_MNEMONIC_ADD
-							? operands[1].imm.value.s
-							: -operands[1].imm.value.s) };
+				      .offset = (int32_t)(mnemonic == ZYDIS_MNEMONIC_ADD
+								  ? operands[1].imm.value.s
+								  : -operands[1].imm.value.s) };
 	if (mnemonic == ZYDIS_MNEMONIC_MOV && operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER)
 		move = move_from(number_of(operands[1].reg.value), operands, false);
 	move.kind = move.kind == MOVES_LOAD ? MOVES_STORE : MOVES_NOTHING;
 	return move;
+}
+
+/* As branch_setup_xol_ops() and push_setup_xol_ops() have it. */
+static bool is_emulated(const ZydisDecodedInstruction *decoded)
+{
+	const uint8_t opcode = decoded->opcode;
+
+	if (decoded->encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY)
+		return false;
+	if (decoded->opcode_map != ZYDIS_OPCODE_MAP_DEFAULT)
+		return decoded->opcode_map == ZYDIS_OPCODE_MAP_0F && (opcode & 0xf0) == 0x80;
+	if ((opcode & 0xf8) == 0x50)
+		return decoded->length == 1 + decoded->raw.rex.B && !decoded->raw.rex.W;
+	return (opcode & 0xf0) == 0x70 || (opcode & 0xfc) == 0xe8 ||
+	       (opcode == 0x90 && decoded->mnemonic == ZYDIS_MNEMONIC_NOP);
+}
+
+static enum hazard hazard_of(const ZydisDecodedInstruction *decoded,
+			     const ZydisDecodedOperand *operands)
+{
+	const ZydisMnemonic mnemonic = decoded->mnemonic;
+	enum hazard hazard = HAZARD_NONE;
+
+	if (mnemonic == ZYDIS_MNEMONIC_NOP || mnemonic == ZYDIS_MNEMONIC_LEA ||
+	    mnemonic == ZYDIS_MNEMONIC_ENDBR64 || mnemonic == ZYDIS_MNEMONIC_ENDBR32)
+		return HAZARD_NONE;
+	switch (decoded->meta.category) {
+	case ZYDIS_CATEGORY_DATAXFER:
+	case ZYDIS_CATEGORY_BINARY:
+	case ZYDIS_CATEGORY_LOGICAL:
+	case ZYDIS_CATEGORY_SHIFT:
+	case ZYDIS_CATEGORY_ROTATE:
+	case ZYDIS_CATEGORY_BITBYTE:
+	case ZYDIS_CATEGORY_CONVERT:
+	case ZYDIS_CATEGORY_CMOV:
+	case ZYDIS_CATEGORY_SETCC:
+		break;
+	case ZYDIS_CATEGORY_LOGICAL_FP:
+	case ZYDIS_CATEGORY_SSE:
+	case ZYDIS_CATEGORY_AVX:
+	case ZYDIS_CATEGORY_AVX2:
+	case ZYDIS_CATEGORY_BROADCAST:
+	case ZYDIS_CATEGORY_BMI1:
+	case ZYDIS_CATEGORY_BMI2:
+		return HAZARD_FAULTS;
+	default:
+		return move_of(decoded, operands).pops ? HAZARD_NONE : HAZARD_ANY;
+	}
+	/* An extension that the CPU lacks faults too. */
+	if (mnemonic == ZYDIS_MNEMONIC_DIV || mnemonic == ZYDIS_MNEMONIC_IDIV ||
+	    (decoded->meta.isa_ext != ZYDIS_ISA_EXT_BASE &&
+	     decoded->meta.isa_ext != ZYDIS_ISA_EXT_LONGMODE))
+		hazard = HAZARD_FAULTS;
+	for (const ZydisDecodedOperand *at = operands; at < operands + decoded->operand_count; at++)
+		if (at->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+		    ZydisRegisterGetClass(at->reg.value) == ZYDIS_REGCLASS_SEGMENT)
+			return HAZARD_ANY;
+		else if (at->type == ZYDIS_OPERAND_TYPE_MEMORY)
+			hazard = HAZARD_FAULTS;
+	return hazard;
 }
 
 bool x86__decode(bool is_64_bit, const uint8_t *code, size_t size, struct x86_decoded *ret)
@@ -230,6 +295,8 @@ void x86__describe(const struct x86_decoded *x86, uint64_t address, struct instr
 		.address = address,
 		.move = move_of(decoded, operands),
 		.length = decoded->length,
+		.hazard = hazard_of(decoded, operands),
+		.is_emulated = is_emulated(decoded),
 		.flow = flow_of(decoded),
 		.read = registers_read(decoded, operands),
 		.is_padding = decoded->mnemonic == ZYDIS_MNEMONIC_NOP ||
@@ -238,6 +305,8 @@ void x86__describe(const struct x86_decoded *x86, uint64_t address, struct instr
 		/* From Linux 6.18 until a later fix, any no-op as long as a call. */
 		.spoils_red_zone = decoded->mnemonic == ZYDIS_MNEMONIC_NOP && decoded->length == 5,
 	};
+	if (ret->flow == FLOW_BRANCH && ret->is_emulated)
+		ret->flag_test = (decoded->opcode & 0xf) + 1;
 	for (unsigned int i = 0; i < decoded->operand_count; i++)
 		note_operand(&operands[i], decoded->mnemonic == ZYDIS_MNEMONIC_MOV, ret);
 }
@@ -452,6 +521,33 @@ static int thunk_register(const char *name)
 	return arch__find_register(&arch_x86_64, part, strlen(part));
 }
 
+enum {
+	CARRY = 1 << 0,
+	PARITY = 1 << 2,
+	ZERO = 1 << 6,
+	SIGN = 1 << 7,
+	OVERFLOWED = SIGN << 4,
+};
+
+#define BOTH_WAYS(mask, folded)       \
+	{ mask, folded, 4, false },   \
+	{                             \
+		mask, folded, 4, true \
+	}
+
+/* By the condition code in a branch's opcode. */
+static const struct flag_test flag_tests[] = {
+	{ 0 },
+	BOTH_WAYS(OVERFLOWED, 0),
+	BOTH_WAYS(CARRY, 0),
+	BOTH_WAYS(ZERO, 0),
+	BOTH_WAYS(CARRY | ZERO, 0),
+	BOTH_WAYS(SIGN, 0),
+	BOTH_WAYS(PARITY, 0),
+	BOTH_WAYS(SIGN, SIGN),
+	BOTH_WAYS(SIGN | ZERO, SIGN),
+};
+
 static const struct data_relocation data_relocations[] = {
 	[R_X86_64_64] = { 8 },	       [R_X86_64_32] = { 4 },	      [R_X86_64_32S] = { 4 },
 	[R_X86_64_PC64] = { 8, true }, [R_X86_64_PC32] = { 4, true },
@@ -487,6 +583,8 @@ const struct arch arch_x86_64 = {
 	.second_result = DX,
 	.pushed_by_call = 8,
 	.kprobe_skew = 1,
+	.flags = FLAGS,
+	.flag_tests = flag_tests,
 	.entry_mark_size = 4,
 	.arguments = { 6, { DI, SI, DX, CX, R8, R9 } },
 	.vector_arguments = 8,

@@ -5,6 +5,7 @@
 #include "util/hit/calls.h"
 #include "util/hit/condition.h"
 #include "util/hit/limit.h"
+#include "util/hit/moved_sites.h"
 #include "util/hit/parts.h"
 #include "util/hit/spans.h"
 #include "util/hit/task_info.h"
@@ -168,6 +169,8 @@ struct error *reports__open(const struct run *run, const struct reported *report
 					parts_sink__new(chain));
 	if (!options->replay && query->needs_task_info)
 		chain = task_info_sink__new(chain);
+	if (!options->replay)
+		chain = moved_sites_sink__new(chain);
 	*ret = g_steal_pointer(&chain);
 	return NULL;
 }

@@ -83,12 +83,12 @@ struct error *definitions__resolve_spans(const struct run *run, const struct que
 					 const struct resolve_options *options,
 					 struct extras *extras)
 {
-	struct resolve_options moments = *options;
 	struct arena *arena = run->plan->arena;
+	struct resolve_options *moments = arena__copy(arena, options, sizeof(*options));
 	unsigned int number = 1;
 
-	moments.pair_calls = moments.add_result = moments.times_returns = false;
-	moments.callee_depth = 0;
+	moments->pair_calls = moments->add_result = moments->times_returns = false;
+	moments->callee_depth = 0;
 	array_for_each (const struct span_option, span, run->options->spans) {
 		const struct span_end start = { span->start_event, select_specs(run, number, false),
 						span->start_keys ?: no_keys,
@@ -97,8 +97,8 @@ struct error *definitions__resolve_spans(const struct run *run, const struct que
 					      span->end_keys ?: no_keys, arena__ptr_array(arena),
 					      ends_in_any_task(span) };
 
-		TRY(span_end__resolve(&start, run, query, &moments, extras));
-		TRY(span_end__resolve(&end, run, query, &moments, extras));
+		TRY(span_end__resolve(&start, run, query, moments, extras));
+		TRY(span_end__resolve(&end, run, query, moments, extras));
 		if (!start.events->len || !end.events->len)
 			return error__new(
 				ERROR_SPEC,

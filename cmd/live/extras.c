@@ -51,6 +51,7 @@ static struct error *extras__plan_object(struct extras *extras, const struct run
 					 struct binaries *binaries, struct plan *plan)
 {
 	const struct options *options = run->options;
+	struct resolve_options unmoved = *resolve_options; /* its programs read the registers */
 	/* Beside definitions, -x and -m are theirs. */
 	const struct target_spec target = options->specs->len
 						  ? (struct target_spec){ .kind = TARGET_KERNEL }
@@ -61,7 +62,8 @@ static struct error *extras__plan_object(struct extras *extras, const struct run
 		binaries__watch(binaries, &program->section.spec.target);
 	extras->binding = binding__new(extras->object, extras->events);
 	TRY(binding__configure(extras->binding, options->settings));
-	return binding__resolve(extras->binding, run->targets, resolve_options, plan);
+	unmoved.site_mover = NULL;
+	return binding__resolve(extras->binding, run->targets, &unmoved, plan);
 }
 
 /* Whether the query needs more than the fields, and sums of them. */

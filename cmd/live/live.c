@@ -18,6 +18,7 @@
 #include "util/base/array.h"
 #include "util/base/proc.h"
 #include "util/plan/entry_exit.h"
+#include "util/resolve/event/site_mover.h"
 
 enum {
 	COLLECT_INTERVAL_US = 500 * 1000,
@@ -72,7 +73,11 @@ static struct error *live__resolve(struct live *live, struct plan *plan)
 {
 	const struct options *options = live->options;
 	struct resolve_options resolve_options = options->resolve_options;
+	autofree(site_mover) mover = site_mover__new(&(struct move_options){
+		!options__want_table(options) || options->record || options->timeline,
+		query_options__need_stacks(&live->asked) });
 
+	resolve_options.site_mover = mover;
 	resolve_options.live = true;
 	live->files = subjects__files(live->subjects, options, live->run->targets);
 	resolve_options.traced_files = live->files;
@@ -88,6 +93,7 @@ static struct error *live__resolve(struct live *live, struct plan *plan)
 	TRY(extras__new(live->run, &live->asked, &resolve_options, live->binaries, plan,
 			&live->extras));
 	TRY(definitions__resolve_spans(live->run, &live->asked, &resolve_options, live->extras));
+	site_mover__run(mover, plan);
 	binaries__watch_plan(live->binaries, plan);
 	if (resolve_options.pair_calls)
 		plan__join_entries_and_exits(plan);

@@ -463,6 +463,7 @@ static void splitter__add_all(struct splitter *splitter, const struct probe *pro
 	struct fetch_layout *layout = splitter->layout;
 	const struct site *site = probe->site;
 
+	layout->guard = splitter__add(splitter, site->guard);
 	layout->frame = splitter__add(splitter, site->frame);
 	layout->thread = splitter__add(splitter, site->thread);
 	layout->fingerprint = splitter__add(splitter, site->fingerprint);
@@ -755,12 +756,13 @@ static struct value decode_value(const struct slot_fetch *node, const struct typ
 	}
 }
 
-void fetch_layout__decode(const struct fetch_layout *layout, const struct slot_set *slots,
+bool fetch_layout__decode(const struct fetch_layout *layout, const struct slot_set *slots,
 			  const void *raw, size_t size, struct hit *hit)
 {
 	const struct event *event = layout->probe.event;
 	const struct slot_record record = { slots, raw, size, hit->ip };
 	uint8_t *room = layout->bytes;
+	uint64_t guard = true;
 
 	for (size_t i = 0; i < event->argument_count; i++) {
 		const struct slot_fetch *node = layout->arguments[i];
@@ -783,4 +785,7 @@ void fetch_layout__decode(const struct fetch_layout *layout, const struct slot_s
 		decode_number(layout->thread, &record, &hit->thread);
 	if (layout->fingerprint)
 		decode_number(layout->fingerprint, &record, &hit->fingerprint);
+	if (layout->guard)
+		decode_number(layout->guard, &record, &guard);
+	return guard;
 }

@@ -34,7 +34,7 @@ struct fetch_layout {
 	const struct slot_text *texts;
 	size_t text_count;
 	const struct slot_fetch **arguments; /* NULL for one that is unavailable */
-	const struct slot_fetch *frame, *thread, *fingerprint;
+	const struct slot_fetch *guard, *frame, *thread, *fingerprint;
 	struct value *values; /* of the latest hit */
 	uint8_t *bytes; /* of its structs and arrays */
 };
@@ -54,7 +54,8 @@ void fetch_layout__print(const struct fetch_layout *layout, const struct slot_se
 
 /*
  * Fills in the event, site, frame, thread and values of @hit, which comes with its ip. The @size
- * bytes at @raw must hold all the placed @slots. The values last until the site's next hit.
+ * bytes at @raw must hold all the placed @slots. The values last until the site's next hit. False
+ * if its guard fails.
  */
-void fetch_layout__decode(const struct fetch_layout *layout, const struct slot_set *slots,
+bool fetch_layout__decode(const struct fetch_layout *layout, const struct slot_set *slots,
 			  const void *raw, size_t size, struct hit *hit);

@@ -92,8 +92,10 @@ static struct error *probe_event__decode(struct sample_decoder *decoder, const v
 	if (size < event->fixed_size || number >= event->layouts->len)
 		return sink__lost(sink, 1, "damaged sample");
 	memcpy(&hit->ip, (const char *)raw + event->ip_offset, sizeof(hit->ip));
-	fetch_layout__decode(event->layouts->pdata[number], &event->shape.slots, raw, size, hit);
-	return sink__hit(sink, hit);
+	return fetch_layout__decode(event->layouts->pdata[number], &event->shape.slots, raw, size,
+				    hit)
+		       ? sink__hit(sink, hit)
+		       : NULL;
 }
 
 static struct probe_event *probe_event__new(const struct event_shape *shape)

@@ -134,6 +134,10 @@ static bool write_classifier(struct program *program, const struct site_code *si
 	const struct label outside = code__label(code);
 	bool passes;
 
+	if (site->offload->site->guard) {
+		compiler__number(&site->locals->compiler, site->offload->site->guard, outside);
+		code__if(code, R0, BPF_JEQ, 0, outside);
+	}
 	if (site->offload->graph_role)
 		graph_filter__emit(program->handler->graph_filter, site->offload->graph_role, code,
 				   outside);
@@ -196,7 +200,7 @@ static struct error *write_site(struct program *program, const struct probe *pro
 /* Without values to fetch or a call to pair, a site's code depends on nothing but its role. */
 static bool is_bare(const struct probe *probe)
 {
-	return !probe->event->argument_count && !probe->event->is_paired;
+	return !probe->event->argument_count && !probe->event->is_paired && !probe->site->guard;
 }
 
 static struct error *write_sites(struct program *program, uint64_t *cookies)

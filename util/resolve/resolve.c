@@ -9,6 +9,7 @@
 #include "util/resolve/event/candidate.h"
 #include "util/resolve/event/naming.h"
 #include "util/resolve/event/shared_exits.h"
+#include "util/resolve/event/site_mover.h"
 #include "util/resolve/point/namesakes.h"
 #include "util/resolve/point/overlaps.h"
 #include "util/resolve/point/points.h"
@@ -50,7 +51,7 @@ struct planner {
 	struct arena *arena;
 	GHashTable *batches; /* by target */
 	struct shared_exits *shared_exits;
-	GPtrArray *identities;
+	GPtrArray *identities, *resolvers;
 };
 
 static struct error *check_count(const struct resolver *resolver, const struct spec *spec,
@@ -181,6 +182,7 @@ static struct target_batch *planner__batch(struct planner *planner, struct targe
 			      resolver__new(target, planner->options, planner->plan->arena));
 	resolver->shared_exits = planner->shared_exits;
 	resolver->identities = planner->identities;
+	g_ptr_array_add(planner->resolvers, resolver);
 	batch = arena__struct(arena, target_batch, resolver, arena__ptr_array(arena),
 			      arena__ptr_array(arena), .lookups = arena__ptr_array(arena));
 	g_hash_table_insert(planner->batches, target, batch);
@@ -413,6 +415,7 @@ struct error *resolve__plan(struct targets *targets, const struct spec *specs, s
 				   arena,
 				   arena__table(arena),
 				   shared_exits__new(arena, plan__count_sites(plan)),
+				   arena__ptr_array(arena),
 				   arena__ptr_array(arena) };
 
 	for (size_t i = 0; i < spec_count; i++) {
@@ -430,5 +433,7 @@ struct error *resolve__plan(struct targets *targets, const struct spec *specs, s
 		return NULL;
 	namesakes__name_events(planner.identities);
 	plan__qualify_events(plan);
+	if (options->site_mover)
+		site_mover__adopt(options->site_mover, g_steal_pointer(&arena), planner.resolvers);
 	return NULL;
 }

@@ -34,6 +34,7 @@ struct resolve_options {
 	 * and a probe in a library would slow every process down.
 	 */
 	struct traced_files *traced_files;
+	struct site_mover *site_mover; /* gets the resolvers; or NULL */
 	bool keeps_byte_order; /* of a __be16, which a BPF object swaps for itself */
 	bool joins_namesakes; /* a live event may hold several functions, as a kept one does */
 	enum inlines inlines;
