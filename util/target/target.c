@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 #include <sys/statfs.h>
 
-#include "util/target/find/binary.h"
 #include "util/target/internal.h"
 
 struct targets {
@@ -166,20 +165,6 @@ struct target *target__kernel(struct target *near)
 		error__free(targets__get(near->targets, &(struct target_spec){ TARGET_KERNEL },
 					 &kernel));
 	return kernel;
-}
-
-struct target *target__open_beside(struct target *near, const char *name)
-{
-	const struct arch *arch = near->identity.arch;
-	/* A bare name means a library for the kernel's own CPU. */
-	g_autofree char *path = arch->uname_machine || strchr(name, '/')
-					? NULL
-					: library__find(near->root, arch, name);
-	const struct target_spec spec = { TARGET_BINARY, path ?: name, near->namespace_pid };
-	struct target *target = NULL;
-
-	error__free(targets__get(near->targets, &spec, &target));
-	return target && target->identity.arch == arch ? target : NULL;
 }
 
 const struct target_identity *target__identity(const struct target *target)

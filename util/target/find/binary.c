@@ -288,3 +288,17 @@ struct error *target__open_binary(struct target *target, const struct target_spe
 	target__set_file(target, file);
 	return check_kind(file);
 }
+
+struct target *target__open_beside(struct target *near, const char *name)
+{
+	const struct arch *arch = near->identity.arch;
+	/* A bare name means a library for the kernel's own CPU. */
+	g_autofree char *path = arch->uname_machine || strchr(name, '/')
+					? NULL
+					: library__find(near->root, arch, name);
+	const struct target_spec spec = { TARGET_BINARY, path ?: name, near->namespace_pid };
+	struct target *target = NULL;
+
+	error__free(targets__get(near->targets, &spec, &target));
+	return target && target->identity.arch == arch ? target : NULL;
+}
