@@ -400,10 +400,11 @@ static bool keeps(struct resolver *resolver, Dwarf_Die *function,
 	resumes = array__new(struct code_address);
 	/*
 	 * A function whose address is taken has callers that the compiler does not see. It may only
-	 * seem so, and LLVM leaves no mark where it has stopped returning the address of a result.
+	 * seem so, which is why direct callers must show that they read the result. LLVM leaves no
+	 * mark where it has stopped returning one.
 	 */
 	if (!callers__find_resumes(resolver, body__around(resolver, entry), 0, resumes) &&
-	    !is_changed && layout->class != RESULT_AT_REGISTER)
+	    !resumes->len && !is_changed && layout->class != RESULT_AT_REGISTER)
 		return true;
 	array_for_each (const struct code_address, resume, resumes) {
 		int index;
