@@ -1,4 +1,5 @@
 # Buffers, long strings, memory that is read at a return, and formats.
+# guests: 6.12 (6.1)
 # shellcheck disable=SC2016 # $retval is probe's
 load ../lib/common
 load ../lib/live

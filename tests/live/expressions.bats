@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # C expressions, held against what the compiler and the kernel make of them.
+# guests: 6.12 (6.1)
 # shellcheck disable=SC2016 # $retval is probe's
 
 load ../lib/common

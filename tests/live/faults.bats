@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What can go wrong around a live run: each gives a clear error, or the right hits.
+# guests: 6.12 (6.1)
 
 load ../lib/common
 load ../lib/live

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The files that followed processes run, functions with no target, and runs without hits.
+# guests: 6.12 (6.1)
 
 load ../lib/common
 load ../lib/live

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Calls that are under way when a run or a task begins or ends are no loss.
 # Options are split into words on purpose, and a $ in quotes is for probe.
+# guests: 6.12 (6.1)
 # shellcheck disable=SC2016,SC2086,SC2089,SC2090
 
 load ../lib/common

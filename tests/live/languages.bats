@@ -1,4 +1,5 @@
 # The values of Go, Rust and C++, against what the programs print themselves, and gdb's pretty printers.
+# guests: 6.12 (6.1)
 # shellcheck disable=SC2016 # $retval is probe's
 load ../lib/common
 load ../lib/live

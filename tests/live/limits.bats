@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # --max-hits and --max-overhead, on a program that calls one function flat out.
+# guests: 6.12 (6.1)
 
 load ../lib/common
 load ../lib/live

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # A machine that changes during a run, or that is not as the kernel sees it.
+# guests: 6.12 (6.1)
 
 load ../lib/common
 load ../lib/live

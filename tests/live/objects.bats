@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # --bpf: users' own objects, and the examples of the manual.
+# guests: 6.12 (6.1)
 
 load ../lib/common
 load ../lib/live

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The manual's one-liners as the page has them, with BTF alone, on workloads whose answers are known.
+# guests: 6.12 (6.1)
 # shellcheck disable=SC2016 # the backquotes are Markdown's
 
 load ../lib/common

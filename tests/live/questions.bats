@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Sums, histograms, intervals, spans, lines and timelines, on workloads whose answers are known.
+# guests: 6.12 (6.1)
 # shellcheck disable=SC2016 # $retval is probe's
 
 load ../lib/common

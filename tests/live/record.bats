@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # --record and --replay, held against the live reports and against perf.
+# guests: 6.12 (6.1)
 # shellcheck disable=SC2016 # $retval is for probe
 
 load ../lib/common

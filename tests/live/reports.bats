@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What each report shows of known work. Documentation/live.md and json.md describe them.
+# guests: 6.12 (6.1)
 
 load ../lib/common
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Debian's nginx and PostgreSQL, followed as a user would, with the counts held against their own logs.
+# guests: 6.12 (6.1)
 
 load ../lib/common
 load ../lib/live

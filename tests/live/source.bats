@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Variables of the kernel, of libc and of Go, as probes really fetch them.
+# guests: 6.12 (6.1)
 # shellcheck disable=SC2016
 
 load ../lib/common

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # uid, ppid and cgroup are those of the moment of the hit, in a process and a cgroup that are soon gone.
 # Options are split into words on purpose, and a $ in quotes is for probe.
+# guests: 6.12 (6.1)
 # shellcheck disable=SC2016,SC2086,SC2089,SC2090
 
 load ../lib/common

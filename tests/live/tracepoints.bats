@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # -e: the print formats and the arguments of tracepoints.
+# guests: 6.12 (6.1)
 
 load ../lib/common
 load ../lib/live

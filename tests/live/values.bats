@@ -1,4 +1,5 @@
 # Results by their ABI, Rust enums, keys of --by, and SDT operands.
+# guests: 6.12 (6.1)
 # shellcheck disable=SC2016 # $retval is probe's
 load ../lib/common
 load ../lib/live
