@@ -12,6 +12,34 @@ load ../lib/common
 	assert_equal "$(wc -l <<<"$known")" "$("$PROBE" --complete -- | grep -c '^--')"
 }
 
+@test "completion offers each option of --help, and the manual page has each" {
+	local option offered count=0
+	offered=$("$PROBE" --complete --)
+	for option in $("$PROBE" --help | sed -nE 's/^  (-[a-zA-Z],|   ) (--[a-z-]+).*/\2/p'); do
+		grep -qx -- "$option" <<<"$offered" || fail "completion lacks $option"
+		grep -A1 '^\.[LT]P' "$ROOT/perf-probe.1" | sed 's/\\-/-/g' | grep -qE -- "fB${option}[ \\]" ||
+			fail "the manual page lacks $option"
+		((++count))
+	done
+	((count > 50))
+}
+
+@test "each link of the manual leads to a file, and to a heading in it" {
+	local page link file count=0
+	for page in "$ROOT"/README.md "$ROOT"/Documentation/*.md; do
+		while read -r link; do
+			file=${link%#*}
+			file=${page%/*}/${file:-${page##*/}}
+			[[ -e $file ]] || fail "$page: there is no $link"
+			[[ $link != *'#'* ]] ||
+				sed -nE 's/^#+ //; T; s/[^[:alnum:] -]//g; s/ /-/g; s/.*/\L&/p' "$file" |
+				grep -qx -- "${link#*#}" || fail "$page: there is no heading $link"
+			((++count))
+		done < <(grep -oP '\]\(\K[\w./#-]+(?=\))' "$page")
+	done
+	((count))
+}
+
 @test "each example of the manual is a line of a session, and so is run" {
 	assert_equal "$(sed -nE '/^```(sh|console)$/,/^```$/ { /^ *(# |sudo )?probe /p }' "$ROOT"/Documentation/*.md)" ''
 }

@@ -42,7 +42,7 @@ goes_as_shown() {
 
 # sessions PAGE...
 sessions() {
-	sed -n '/^```console$/,/^```$/ { /^```/!p }' "$@"
+	sed -n '/^```console$/,/^```$/ { /^```/d; /\\$/ { N; s/\\\n *// }; p }' "$@"
 }
 
 @test "the cookbook's sessions go as shown" {
@@ -52,7 +52,7 @@ sessions() {
 
 @test "the sessions of the other pages go as shown" {
 	local GLOBIGNORE=$ROOT/Documentation/cookbook.md
-	goes_as_shown < <(sessions "$ROOT"/Documentation/*.md)
+	goes_as_shown < <(sessions "$ROOT"/README.md "$ROOT"/Documentation/*.md)
 	assert_no_probes
 }
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# What each report shows of known work. Documentation/live.md and json.md describe them.
+# What each report shows of known work. Documentation/live.md, timing.md and json.md describe them.
 # guests: 6.12 (6.1)
 
 load ../lib/common

@@ -1,4 +1,10 @@
-/* Documentation/kept-probes.md describes the file. */
+/*
+ * The file starts with VERSION_LINE; any other version is refused and left alone. Each later line
+ * is an entry of six percent-encoded fields, separated by tabs:
+ *
+ *	kernel, module or binary; the module's name or the binary's path; the build ID in
+ *	hexadecimal, if there is one; the group; the event; the definition
+ */
 #include "util/cache/cache.h"
 
 #include <errno.h>

@@ -1,4 +1,22 @@
-/* The structures of a perf.data file. Documentation/recording.md says what probe adds to them. */
+/*
+ * The structures of a perf.data file, and what probe adds to them.
+ *
+ * Each event is a tracepoint with an attribute and a format of its own, whichever way it was
+ * attached. A bpf-output event is stored as perf stores it. A sample's raw data is packed and
+ * little-endian, with these sizes:
+ *
+ *	8, 8, 4		a trace event's common fields; the address; the depth in --graph
+ *	8, 8, 8, 4	in a paired event: duration in ns, frame, goroutine, inlined copy
+ *	4 or 8		for each argument: a number, or the __data_loc of a string, array or struct
+ *	1		after each: 0 if read, 1 after a fault, 2 if unavailable; plus 0x80 if cut
+ *
+ * The rest is in records of enum own_record_kind, each padded with zeros to 8 bytes.
+ *
+ * The description has "version", "types" and "events". The events are in the order of the
+ * attributes, and name their arguments' types by position, from 1. "spans" name events by position,
+ * from 0, and "realtime_offset_ns" leads from a sample's time to the wall clock. A Rust enum's
+ * members have a "role" and a "tag". Every release must read the files in tests/recordings.
+ */
 #pragma once
 
 #include <glib.h>
@@ -53,10 +71,10 @@ enum file_record_type {
 /* What header.misc makes of a RECORD_EVENT_TYPE. A reader skips kinds that it does not know. */
 enum own_record_kind {
 	OWN_DESCRIPTION = 0x7001, /* a piece of the JSON text that opens the data */
-	OWN_CALL, /* the start of a call, laid out as a sample */
+	OWN_CALL, /* the start of a call, laid out as a sample; there are none with --if */
 	OWN_LOST, /* a u64 count and a reason */
-	OWN_FRAME, /* names the next frame number, as JSON */
-	OWN_STACK, /* the frame numbers of the next sample */
+	OWN_FRAME, /* names the next frame number, from 0, as JSON */
+	OWN_STACK, /* a u32 count, and the u32 frame numbers of the next sample */
 	/* For the samples that follow: a u32 uid, a u32 ppid and a cgroup, "" if unknown. Or
 	 * nothing. */
 	OWN_TASK,

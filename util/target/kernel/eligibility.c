@@ -1,4 +1,15 @@
-/* Foretells the kernel's checks on a kprobe: check_kprobe_address_safe(), within_notrace_func(). */
+/*
+ * Foretells the kernel's checks on a kprobe: check_kprobe_address_safe(), within_notrace_func().
+ *
+ *	Refused			Known from an image		Without one
+ *	init and exit code	its sections			kallsyms
+ *	blacklisted code	_kprobe_blacklist, sections	kallsyms, kprobes/blacklist
+ *	no ftrace site		__mcount_loc			available_filter_functions
+ *	patched instructions	their tables			left to the kernel
+ *
+ * For ftrace sites, a live run on x86-64 goes by a function's first bytes in /proc/kcore, which is
+ * quicker, and leaves the few that it misjudges to the kernel.
+ */
 #include "util/base/array.h"
 #include "util/target/image.h"
 #include "util/target/kernel.h"
