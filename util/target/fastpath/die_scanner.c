@@ -5,6 +5,7 @@
 #include "util/target/fastpath/die_scanner.h"
 
 #include <dwarf.h>
+#include <string.h>
 
 #include "arch/multisearch.h"
 
@@ -284,6 +285,68 @@ static bool read_entries(struct unit_reader *reader, GArray *entries)
 	return !reader->in.overran;
 }
 
+static bool has_attribute(const struct unit_reader *reader, const struct abbrev *abbrev,
+			  uint16_t name)
+{
+	for (uint32_t i = 0; i < abbrev->attribute_count; i++)
+		if (attributes_of(reader, abbrev)[i].name == name)
+			return true;
+	return false;
+}
+
+/* Whether the string offset at @mention can be a name in an entry with the abbreviation @code. */
+static bool may_be_name_of(const struct unit_reader *reader, size_t code, const uint8_t *mention)
+{
+	const struct abbrev *abbrev = &reader->scanner->abbrevs.by_code[code];
+	size_t distance = 1;
+
+	for (uint32_t i = 0; i < abbrev->attribute_count; i++) {
+		const struct attribute *attribute = &attributes_of(reader, abbrev)[i];
+
+		/* The last byte of a code has its highest bits. */
+		if (attribute->form == DW_FORM_strp &&
+		    (distance >= SIZE_VARIES ||
+		     (distance <= (size_t)(mention - reader->start) &&
+		      *(mention - distance) == code >> (g_bit_storage(code) - 1) / 7 * 7)))
+			return true;
+		distance += attribute->size;
+	}
+	return false;
+}
+
+/* Most units that name a function only call it. A few bytes around each mention show that. */
+static bool only_declares(const struct unit_reader *reader)
+{
+	const struct die_scanner *scanner = reader->scanner;
+	const struct abbrevs *abbrevs = &scanner->abbrevs;
+
+	if (scanner->has_far_origins || !prefilter__drops_units(scanner->prefilter) ||
+	    reader->unit->string_offsets.at || scanner->file->relocations.count)
+		return false;
+	for (const uint8_t *at = reader->in.at;
+	     (at = prefilter__next_mention(scanner->prefilter, reader->unit, at)); at++) {
+		for (uint32_t i = 0; i < name_set__size(scanner->names); i++) {
+			bool is_prefix;
+			const char *literal = name_set__literal(scanner->names, i, &is_prefix);
+
+			if (!memcmp(at, literal,
+				    MIN(strlen(literal), (size_t)(reader->in.end - at))))
+				return false;
+		}
+		for (size_t code = 1; code < abbrevs->code_count; code++) {
+			const struct abbrev *abbrev = &abbrevs->by_code[code];
+
+			if (is_function(abbrev) &&
+			    (has_attribute(reader, abbrev, DW_AT_specification) ||
+			     (may_be_name_of(reader, code, at) &&
+			      (!has_attribute(reader, abbrev, DW_AT_declaration) ||
+			       has_attribute(reader, abbrev, DW_AT_inline)))))
+				return false;
+		}
+	}
+	return true;
+}
+
 /* Each entry's offset depends on the one before, so the CPU cannot fetch ahead by itself. */
 static void warm_cache(struct cursor in)
 {
@@ -299,7 +362,10 @@ bool die_scanner__read_unit(struct die_scanner *scanner, struct unit *unit, GArr
 				      .start = info + unit->offset,
 				      .in = { .at = unit->first_entry, .end = info + unit->end } };
 
+	if (!abbrevs__read(&scanner->abbrevs, scanner->file, unit))
+		return false;
+	if (only_declares(&reader))
+		return true;
 	warm_cache(reader.in);
-	return abbrevs__read(&scanner->abbrevs, scanner->file, unit) &&
-	       read_entries(&reader, entries);
+	return read_entries(&reader, entries);
 }

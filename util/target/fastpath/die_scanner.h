@@ -19,6 +19,7 @@ struct die_scanner {
 	const struct dwarf_file *file;
 	const struct name_set *names;
 	const struct prefilter *prefilter; /* or NULL */
+	bool has_far_origins; /* then a declaration may name another unit's code */
 	struct abbrevs abbrevs; /* starts out zeroed; the caller ends it */
 };
 

@@ -124,7 +124,8 @@ static void narrow_batches(void *context)
 	struct die_scanner scanner = { .info = narrowing->info,
 				       .file = narrowing->file,
 				       .names = narrowing->names,
-				       .prefilter = narrowing->prefilter };
+				       .prefilter = narrowing->prefilter,
+				       .has_far_origins = narrowing->has_far_origins };
 	g_autoptr(GArray) entries = g_array_new(false, false, sizeof(struct function_entry));
 	g_autoptr(GPtrArray) units = g_ptr_array_new();
 	struct symtab *symtab = prefilter__drops_units(narrowing->prefilter)

@@ -228,8 +228,14 @@ bool prefilter__passes(const struct prefilter *prefilter, const struct unit *uni
 	/* Relocations go first: writing to a page that was read interrupts the other threads. */
 	return !prefilter__drops_units(prefilter) || unit->type == DW_UT_skeleton ||
 	       (prefilter->file->relocations.count && relocates_to_wanted(prefilter, unit)) ||
-	       multisearch__find(prefilter->multisearch, unit->first_entry,
-				 prefilter->file->info.data + unit->end) ||
+	       prefilter__next_mention(prefilter, unit, unit->first_entry) ||
 	       (strings->at &&
 		multisearch__find(prefilter->multisearch, strings->at, strings->end));
+}
+
+const uint8_t *prefilter__next_mention(const struct prefilter *prefilter, const struct unit *unit,
+				       const uint8_t *from)
+{
+	return multisearch__find(prefilter->multisearch, from,
+				 prefilter->file->info.data + unit->end);
 }

@@ -21,3 +21,6 @@ bool prefilter__passes(const struct prefilter *prefilter, const struct unit *uni
 /* False only if @text, a name in the file, is none of @names. It seldom has to read the text. */
 bool prefilter__matches_name(const struct prefilter *prefilter, const struct name_set *names,
 			     const char *text);
+/* The next bytes in @unit that are like a name's offset or part of its text. It must drop units. */
+const uint8_t *prefilter__next_mention(const struct prefilter *prefilter, const struct unit *unit,
+				       const uint8_t *from);
