@@ -94,3 +94,16 @@ is_refused() {
 	[[ ! -e new ]]
 	"$PROBE" -n -x ./app -a leaf --count -o text --record new -- ./app
 }
+
+@test "return probes: a large compressed debug file is not inflated for an exported function" {
+	local file=$BATS_TEST_TMPDIR/large
+
+	head -c 36M /dev/urandom | base64 >"$file.info"
+	objcopy --update-section .debug_info="$file.info" "$HAZARDS/reach-PLAIN" "$file"
+	objcopy --compress-debug-sections=zstd "$file"
+	run -0 "$PROBE" -x "$file" -D 'main%return'
+	assert_contains "$output" '--inlines reads the debug data'
+	assert_equal "${lines[-1]##*:}" "$("$PROBE" -x "$HAZARDS/reach-PLAIN" -D 'main%return' | sed 's/.*://')"
+	run ! "$PROBE" -x "$file" --inlines -D 'main%return'
+	assert_contains "$output" 'its debug data is invalid'
+}

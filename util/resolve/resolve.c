@@ -80,6 +80,7 @@ static struct error *target_batch__find_srclocs(struct target_batch *batch)
 {
 	struct resolver *resolver = batch->resolver;
 
+	points__forgo_needless_dwarf(resolver, batch->specs);
 	TRY(points__find_functions(resolver, batch->specs, batch->answers));
 	ptr_array_for_each (struct lookup, lookup, batch->lookups) {
 		const struct definition *definition = lookup->definition;

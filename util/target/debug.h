@@ -13,6 +13,9 @@
 
 /* Fails with ERROR_NO_DEBUG if there is no DWARF, naming the build ID and what supplies it. */
 must_check struct error *target__need_dwarf(struct target *target);
+/* If the DWARF is still to be inflated, and that takes long, the target goes on as if it had none.
+ */
+bool target__forgo_costly_dwarf(struct target *target);
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments form declarations */
 /* Gives @start and @end each range of @die's code in turn. */

@@ -250,6 +250,36 @@ struct error *points__find_functions(struct resolver *resolver, const GPtrArray 
 	return queries->len ? functions__find(resolver, queries, NULL) : NULL;
 }
 
+/* For a kept return of an exported function, DWARF would only say how many copies are inlined. */
+static bool are_exported_returns(struct resolver *resolver, const GPtrArray *specs)
+{
+	if (resolver->in_kernel || resolver->options->live ||
+	    resolver->options->inlines == INLINES_ALL)
+		return false;
+	ptr_array_for_each (const struct spec, spec, specs) {
+		const struct point *point = &spec->point;
+		g_autoptr(GArray) matches = NULL;
+
+		if (point->kind != POINT_FUNCTION || !point->is_return || point->file ||
+		    spec->arg_count)
+			return false;
+		matches = resolver__symbols_named(resolver, point->name);
+		if (matches->len != 1 ||
+		    !g_array_index(matches, struct symbol_match, 0).symbol.is_global)
+			return false;
+	}
+	return true;
+}
+
+void points__forgo_needless_dwarf(struct resolver *resolver, const GPtrArray *specs)
+{
+	if (are_exported_returns(resolver, specs) && target__forgo_costly_dwarf(resolver->target))
+		log__note(
+			resolver->options->log,
+			"Inlined copies have no return. --inlines reads the debug data of %s, and says if there are any.",
+			resolver->identity->name);
+}
+
 struct error *points__find(struct resolver *resolver, const GPtrArray *specs, GPtrArray *answers)
 {
 	TRY(points__find_functions(resolver, specs, answers));

@@ -21,3 +21,6 @@ must_check struct error *point__find_srclocs(struct resolver *resolver, const st
 
 /* Returns @err, which is about @spec, saying where the definition came from if that was a file. */
 error_result struct error *spec__blame(const struct spec *spec, struct error *err);
+/* Saves inflating a large debug file for definitions, if the symbols place all of @specs as well.
+ */
+void points__forgo_needless_dwarf(struct resolver *resolver, const GPtrArray *specs);

@@ -14,6 +14,7 @@
 /* Covers a unit's header and its top entry. */
 #define HEAD_RELOCATIONS 16
 #define RELEASE_STEP (8 << 20)
+#define COSTLY_TO_INFLATE (32 << 20) /* takes a tenth of a second */
 
 static void relocate_everything(struct dwarf_file *file)
 {
@@ -369,6 +370,21 @@ struct debug_info *target__debug_info(struct target *target)
 			target->arena, error__free, debug_info__open(target->debug_info, target));
 	}
 	return target->debug_info->failure ? NULL : target->debug_info;
+}
+
+bool target__forgo_costly_dwarf(struct target *target)
+{
+	const struct elf_file *file = target->debug_info ? NULL : target__debug_file(target);
+	const struct section *info = file ? elf_file__debug_section(file, "info") : NULL;
+
+	if (!info || !section__is_compressed(info) || info->size < COSTLY_TO_INFLATE)
+		return false;
+	target->debug_info = arena__make(target->arena, struct debug_info, 1);
+	target->debug_info->failure =
+		arena__own(target->arena, error__free,
+			   error__new(ERROR_NO_DEBUG, "The debug data of %s was not read.",
+				      target->identity.name));
+	return true;
 }
 
 struct error *target__need_dwarf(struct target *target)
