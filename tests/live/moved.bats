@@ -81,3 +81,16 @@ answer() {
 	ask -a 'shuffle $arg2:s64' --count --by arg2
 	assert_equal "$(answer 'map(.by.arg2)')" '[12]'
 }
+
+@test "moved: a return with nothing emulated before it is seen in the callers, if all are known" {
+	local way
+
+	for way in link stacked; do
+		ask -a 'measures%return depth $retval' -a 'pointed_at%return text $retval' -t --attach $way
+		assert_equal "$(answer 'map([.args[]])')" '[[0,12],[1,25],[2,36],[-1,-1],["a",2],["bc",3]]'
+		[[ $GUEST == arm64 ]] || assert_matches "$(<"$ERR")" 'Moved measures\+[0-9]+ to main\+'
+		assert_lacks "$(grep '^Moved pointed_at' "$ERR")" ' to main'
+		ask -a measures --latency --attach $way
+		assert_equal "$(answer 'map(.count)')" '[4]'
+	done
+}

@@ -75,6 +75,22 @@ PROBED long loads(const long *pointer)
 	return *pointer > 0 ? helper(1) + 1 : 0;
 }
 
+/* Nothing between its last call and its return is emulated. */
+PROBED long measures(const char *text, long depth)
+{
+	if (depth < 0)
+		return -1;
+	depth = depth ? measures(text, depth - 1) ^ 1 : 0;
+	return depth + (long)strlen(text + sink) * 3;
+}
+
+PROBED long pointed_at(const char *text)
+{
+	return (long)strlen(text) + 1;
+}
+
+static long (*volatile pointer)(const char *) = pointed_at;
+
 int main(int argc, char **argv)
 {
 	long slot = 5;
@@ -84,5 +100,7 @@ int main(int argc, char **argv)
 	assembler();
 	framed(41, "text");
 	stores(&slot);
+	sink = measures("four", 2) * measures("", -1) * 0;
+	sink = pointed_at("a") * pointer("bc") * 0;
 	return 0;
 }

@@ -1,17 +1,20 @@
 /*
  * The search goes forward within a basic block, which mostly ends in a branch or holds a call. From
  * a return instruction it goes back along each way there, to the latest jump or branch. The flags
- * tell whether that branch leads on to the return.
+ * tell whether that branch leads on to the return. Or it goes forward in each of the callers.
  */
 #include "util/resolve/code/emulated.h"
 
 #include "util/resolve/code/callers.h"
 #include "util/resolve/code/cfg.h"
+#include "util/resolve/code/return_hazard.h"
 
 enum {
 	FARTHEST = 24, /* instructions */
-	MOST_PLACES =
-		6, /* a call may pass them all, and they must cost less than the one they replace */
+	/* A call may pass them all, and they must cost less than the one that they replace. */
+	MOST_PLACES = 6,
+	MOST_CALLERS = 32,
+	LONGEST_PLAIN_RETURN = 2, /* a longer one also pops arguments */
 };
 
 static bool takes_probe(const struct emulated_search *search, const struct instruction *instruction)
@@ -208,4 +211,56 @@ bool emulated_places__find(const struct emulated_search *search,
 	registers__init(arch, place.registers);
 	return cfg && find_backward(search, cfg, body__find(cfg->body, instruction->address),
 				    FARTHEST, &place, places);
+}
+
+/* Returns false unless only a call of @callee leads to @resume. */
+static bool find_after_call(const struct emulated_search *search, const struct body *callee,
+			    uint64_t resume, struct caller_places *ret)
+{
+	const struct arch *arch = search->resolver->arch;
+	const struct cfg *cfg = find_closed_cfg(search->resolver, resume);
+	const int index = cfg ? body__find(cfg->body, resume) : 0;
+	const struct instruction *next = index > 0 ? body__at(cfg->body, index) : NULL;
+
+	if (!next || body__at(cfg->body, index - 1)->destination != callee->entry ||
+	    cfg->block_of[index - 1] != cfg->block_of[index] || !is_free(search, next))
+		return false;
+	ret->at_resume.address = resume;
+	registers__init(arch, ret->at_resume.registers);
+	if (!find_forward(search, *next, &ret->emulated))
+		ret->emulated = ret->at_resume;
+	for (int i = 0; i < 2; i++) {
+		struct emulated_place *place = i ? &ret->emulated : &ret->at_resume;
+
+		place->registers[arch->stack_pointer].offset -= arch->pushed_by_call;
+		place->writes_frame = true;
+	}
+	return next->takes_uprobe;
+}
+
+bool emulated_places__find_in_callers(const struct emulated_search *search,
+				      const struct instruction *instruction, GArray *callers)
+{
+	struct resolver *resolver = search->resolver;
+	const struct cfg *cfg = find_closed_cfg(resolver, instruction->address);
+	g_autoptr(GArray) resumes = array__new(struct code_address),
+			  exports = array__new(struct symbol);
+	struct srcloc entry;
+
+	if (!cfg || instruction->length > LONGEST_PLAIN_RETURN)
+		return false;
+	entry = srcloc__at(resolver, cfg->body->entry);
+	/* That saves the search of the whole file. */
+	target__list_exported(resolver->target, NULL, entry.address, exports);
+	if (exports->len || !entry.name || return_hazard__find_certain(resolver, &entry) ||
+	    !callers__find_resumes(resolver, cfg->body, 0, resumes) || resumes->len > MOST_CALLERS)
+		return false;
+	array_for_each (const struct code_address, resume, resumes) {
+		struct caller_places places = { 0 };
+
+		if (!find_after_call(search, cfg->body, resume->address, &places))
+			return false;
+		g_array_append_val(callers, places);
+	}
+	return callers->len;
 }

@@ -34,3 +34,15 @@ struct emulated_search {
  */
 bool emulated_places__find(const struct emulated_search *search,
 			   const struct instruction *instruction, GArray *places);
+
+/* Either stands in for a return to that caller. They are the same if nothing emulated is near. */
+struct caller_places {
+	struct emulated_place emulated, at_resume;
+};
+
+/*
+ * Appends a struct caller_places for each call of the function that has the return @instruction.
+ * Returns false unless all are known.
+ */
+bool emulated_places__find_in_callers(const struct emulated_search *search,
+				      const struct instruction *instruction, GArray *callers);

@@ -53,8 +53,7 @@ struct rewriter {
 	struct resolver *resolver;
 	const struct emulated_place *place;
 	int64_t distance;
-	bool is_at_return; /* of a return probe, whose registers do not depend on where it was set
-			    */
+	bool is_at_return; /* of a return probe, whose registers do not depend on its place */
 	bool has_failed;
 };
 
@@ -178,6 +177,14 @@ static bool may_move(const struct placed_site *placed, bool is_backward)
 	       (!is_backward || site_of(placed)->role == SITE_EXIT);
 }
 
+static void log_move(struct resolver *resolver, uint64_t from, uint64_t to)
+{
+	if (resolver->options->log->level >= LOG_LEVEL_DEBUG)
+		log__debug(resolver->options->log, "Moved %s to %s.",
+			   resolver__name_address(resolver, from),
+			   resolver__name_address(resolver, to));
+}
+
 /* Moves all @count sites, which are on @instruction, or none. Each may become several. */
 static void move_together(const struct site_mover *mover, const struct emulated_search *search,
 			  const struct instruction *instruction, const struct placed_site *sites,
@@ -205,13 +212,8 @@ static void move_together(const struct site_mover *mover, const struct emulated_
 			g_array_append_val(moved, site);
 		}
 	}
-	for (guint i = 0;
-	     i < places->len && search->resolver->options->log->level >= LOG_LEVEL_DEBUG; i++)
-		log__debug(search->resolver->options->log, "Moved %s to %s.",
-			   resolver__name_address(search->resolver, instruction->address),
-			   resolver__name_address(
-				   search->resolver,
-				   g_array_index(places, struct emulated_place, i).address));
+	array_for_each (const struct emulated_place, place, places)
+		log_move(search->resolver, instruction->address, place->address);
 	for (guint i = 0; i < moved->len; i++)
 		if (i < count)
 			*site_of(&sites[i]) = g_array_index(moved, struct site, i);
@@ -278,6 +280,75 @@ static void move_in_file(const struct site_mover *mover, struct emulated_search 
 	}
 }
 
+/*
+ * Replaces the exits of the function that has the exit @index with sites in its callers, if that
+ * exit is still single-stepped. They go to the end of the event's sites.
+ */
+static bool move_to_callers(const struct emulated_search *search, const struct event *event,
+			    guint index)
+{
+	const struct site exit = g_array_index(event->sites, struct site, index);
+	g_autoptr(GArray) callers = array__new(struct caller_places),
+			  moved = array__new(struct site);
+	struct instruction instruction;
+
+	if (exit.role != SITE_EXIT || exit.moved_by ||
+	    !may_move(&(struct placed_site){ event, index }, true) ||
+	    !instruction__decode(search->resolver, exit.address, &instruction) ||
+	    instruction.flow != FLOW_RETURN || instruction.is_emulated ||
+	    !emulated_places__find_in_callers(search, &instruction, callers))
+		return false;
+	array_for_each (const struct caller_places, places, callers) {
+		struct site site = exit;
+
+		if (!site__move(&site, event, search->resolver, &places->emulated)) {
+			site = exit;
+			if (!site__move(&site, event, search->resolver, &places->at_resume))
+				return false;
+		}
+		g_array_append_val(moved, site);
+	}
+	array_for_each (const struct site, site, moved)
+		log_move(search->resolver, exit.address, site->address);
+	for (guint i = event->sites->len; i--;) {
+		const struct site *other = &g_array_index(event->sites, struct site, i);
+
+		if (other->role == SITE_EXIT && other->copy == exit.copy)
+			g_array_remove_index(event->sites, i);
+	}
+	g_array_append_vals(event->sites, moved->data, moved->len);
+	return true;
+}
+
+static void list_event_addresses(const struct event *event, GHashTable *addresses)
+{
+	array_for_each (const struct site, site, event->sites)
+		g_hash_table_add(addresses, GSIZE_TO_POINTER(site->address));
+}
+
+/* Only where calls are paired, so that a caller that was not found shows as a lost return. */
+static void move_exits_to_callers(const struct site_mover *mover, struct emulated_search *search,
+				  const struct placed_site *sites, size_t count)
+{
+	g_autoptr(GPtrArray) events = g_ptr_array_new();
+
+	for (size_t i = 0; i < count; i++) {
+		if (sites[i].index)
+			continue;
+		g_ptr_array_add(events, (void *)sites[i].event);
+		list_event_addresses(sites[i].event, search->occupied);
+	}
+	/* The time of a caller's page fault is not the call's. */
+	search->worst = HAZARD_NONE;
+	ptr_array_for_each (const struct event, event, events) {
+		search->resolver = g_hash_table_lookup(mover->resolvers, event->target);
+		for (guint i = 0; search->resolver && event->is_paired && i < event->sites->len;
+		     i++)
+			if (move_to_callers(search, event, i))
+				list_event_addresses(event, search->occupied);
+	}
+}
+
 void site_mover__run(struct site_mover *mover, struct plan *plan)
 {
 	g_autoptr(GArray) all = array__new(struct placed_site);
@@ -302,5 +373,7 @@ void site_mover__run(struct site_mover *mover, struct plan *plan)
 			end++;
 		move_in_file(mover, &search, sites + first, end - first, false);
 		move_in_file(mover, &search, sites + first, end - first, true);
+		if (occupied && !mover->options.has_stacks)
+			move_exits_to_callers(mover, &search, sites + first, end - first);
 	}
 }
