@@ -184,6 +184,8 @@ answer() {
 	assert_equal "$(answer "$calls")" '0 handle, 1 check, 2 parse'
 	ask calls -a handle --graph --depth 2 --if 'number == 4' --json
 	assert_equal "$(answer "$calls")" '0 handle, 1 check, 2 parse, 2 getpid'
+	ask calls -a 'handle wanted=number' -a parse --graph --depth 2 --if 'wanted == 4 && pid > 0' --json
+	assert_equal "$(answer "$calls")" '0 handle, 1 check, 2 parse, 2 getpid'
 	ask calls -a handle --latency --depth 2 --json
 	assert_equal "$(answer 'map(select(.event == "probe_questions:parse").count)')" '[2]'
 	run -129 "$PROBE" -x "$QUESTIONS" -a handle --count --depth 2 -- true

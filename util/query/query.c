@@ -480,6 +480,29 @@ static bool names_result(const struct expr *node)
 			names_result(node->left) || names_result(node->right));
 }
 
+static bool can_hold(const struct expr *test)
+{
+	if (test->op == EXPR_AND)
+		return can_hold(test->left) && can_hold(test->right);
+	if (test->op == EXPR_OR)
+		return can_hold(test->left) || can_hold(test->right);
+	return test->op != EXPR_NEVER;
+}
+
+static bool follows_call(const struct query_options *options, const struct event *event,
+			 const struct expr *condition)
+{
+	if (!options->is_graph || !expr__has(condition, EXPR_NEVER))
+		return false;
+	if (event__is_callee(event))
+		return !names_result(options->condition);
+	if (!event->is_paired)
+		return event->line;
+	/* Naming one of the callees, as to see its arguments, must not hide it. */
+	return options->has_callees && !event->is_internal && !can_hold(condition) &&
+	       !names_result(options->condition);
+}
+
 static struct error *bind_condition(struct arena *arena, const struct query_options *options,
 				    const struct plan *plan, struct event_query *events)
 {
@@ -501,9 +524,7 @@ static struct error *bind_condition(struct arena *arena, const struct query_opti
 		misfit = arena__own(arena, error__free, err) ?: misfit;
 		own->condition = err ? &never : own->condition;
 		fits |= !event->is_internal && own->condition->op != EXPR_NEVER;
-		own->follows_call = options->is_graph && expr__has(own->condition, EXPR_NEVER) &&
-				    (event__is_callee(event) ? !names_result(parsed)
-							     : !event->is_paired && event->line);
+		own->follows_call = follows_call(options, event, own->condition);
 		if (own->follows_call || own->starts)
 			own->condition = NULL;
 	}

@@ -255,7 +255,8 @@ static void complete(struct tree *tree, uint32_t level, const struct hit *hit)
 		close_innermost(tree);
 	call = open_at(tree, level);
 	call->has_returned = true;
-	call->is_wanted = !hit->is_rejected;
+	call->is_wanted = !hit->is_rejected &&
+			  (level || !query__event(tree->options->query, hit->event)->follows_call);
 	line = call->line >= 0 ? line_at(tree, call->line) : add_line(tree, LINE_END, level);
 	if (call->line >= 0)
 		line->kind = LINE_DONE;
