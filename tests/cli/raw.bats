@@ -26,3 +26,10 @@ place_with() {
 	second=$("$PROBE" -x "$FIXTURES/values/markers-gcc" -D %second | sed -nE "$sum")
 	((first && second && first != second))
 }
+
+@test "a kept %return reads a global by the program counter, and not by the @+ that kernels misread" {
+	run -0 "$PROBE" -x "$FIXTURES/orders" -D 'price%return @orders_taken:s64'
+	assert_matches "$output" '^p:.* arg1=\+[0-9]+\(%ip\):s64$'
+	run -0 "$PROBE" -x "$FIXTURES/orders" -D 'price%return @orders_taken:s64' --return-probes
+	assert_matches "$output" '^r:.* arg1=@\+0x'
+}

@@ -105,9 +105,16 @@ static struct srcloc where_variables_are(struct candidate_builder *builder, stru
 	return srcloc;
 }
 
-/* Returns NULL if the kernel's return probe will do, or else why not. */
-static const char *why_no_return_probe(struct resolver *resolver, const struct srcloc *entry)
+static bool reads_symbol(const struct arg_spec *arg)
 {
+	return expr__has(arg->expr, EXPR_SYMBOL);
+}
+
+/* Returns NULL if the kernel's return probe will do, or else why not. */
+static const char *why_no_return_probe(struct candidate_builder *builder,
+				       const struct srcloc *entry)
+{
+	struct resolver *resolver = builder->resolver;
 	const struct resolve_options *options = resolver->options;
 	const char *hazard = NULL;
 
@@ -115,6 +122,10 @@ static const char *why_no_return_probe(struct resolver *resolver, const struct s
 		return "a return probe needs ftrace (sysctl kernel.ftrace_enabled=1)";
 	if (!resolver->in_kernel && options->live && !options->return_probes)
 		return "a return probe can crash the program";
+	/* It would take an @+, whose offset many kernels add twice. */
+	if (!resolver->in_kernel && !options->return_probes &&
+	    has_argument(builder->spec, reads_symbol))
+		return "a return probe misreads globals on many kernels";
 	if (!resolver->in_kernel)
 		hazard = options->return_probes ? return_hazard__find_certain(resolver, entry)
 						: return_hazard__find(resolver, entry);
@@ -183,7 +194,7 @@ static const char *find_returns(struct candidate_builder *builder, const struct 
 				struct returns *returns)
 {
 	struct resolver *resolver = builder->resolver;
-	const char *need = why_no_return_probe(resolver, entry), *why_no_exits;
+	const char *need = why_no_return_probe(builder, entry), *why_no_exits;
 
 	returns->own = array__new(struct srcloc);
 	if (need && resolver->options->live && !resolver->in_kernel)
@@ -467,8 +478,8 @@ static void settle_kind(struct candidate_builder *builder, const struct srcloc *
 	auto_returns returns = { 0 };
 
 	if (!builder->resolver->options->live)
-		builder->prefers_exits |= !spec__is_glob(builder->spec) &&
-					  why_no_return_probe(builder->resolver, entry);
+		builder->prefers_exits |=
+			!spec__is_glob(builder->spec) && why_no_return_probe(builder, entry);
 	else if (!builder->resolver->in_kernel && !always_pairs(builder) &&
 		 !find_returns(builder, entry, &returns) && returns__need_call(&returns))
 		g_hash_table_add(builder->paired_names, (void *)(entry->name ?: ""));
