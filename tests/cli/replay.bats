@@ -24,6 +24,17 @@ setup() {
 	assert_matches "$output" 'step_stack n=300[^:]*step_stack[^:]*orders.c:[0-9]+[^:]*main'
 }
 
+@test "replay: what 0.1.0 recorded and cached reads as it did there" {
+	local old=$ROOT/tests/recordings/0.1.0 name
+
+	for name in graph latency stacks; do
+		assert_equal "$("$PROBE" --replay "$old/$name.data" -q -g --json | jq -c 'del(.function)')" \
+			"$(jq -c . "$old/$name.json")"
+	done
+	assert_equal "$("$PROBE" --replay "$old/graph.data" --graph)" "$(<"$old/graph.txt")"
+	assert_equal "$(XDG_CACHE_HOME=$old "$PROBE" --cache -l --json)" "$(<"$old/cache.json")"
+}
+
 @test "replay: one recording serves every report" {
 	assert_matches "$("$PROBE" --replay "$OWN" --graph)" 'take\(.*amount=-21\) = -41[^(]*   price\(amount=-21\) = -42'
 	assert_equal "$("$PROBE" --replay "$OWN" --latency --json | jq -c 'select(.mean_ns) | .count' | xargs)" '2 2'
