@@ -10,19 +10,25 @@ enum {
 };
 
 /* An event that exists already may be a uprobe. */
-static bool may_probe_programs(const struct plan *plan)
+static bool may_step(const struct plan *plan)
 {
-	ptr_array_for_each (const struct event, event, plan->events)
-		if (!event->spec || event->target->kind == TARGET_BINARY)
+	ptr_array_for_each (const struct event, event, plan->events) {
+		if (!event->spec && !event->is_span)
 			return true;
+		for (guint i = 0;
+		     event->spec && event->target->kind == TARGET_BINARY && i < event->sites->len;
+		     i++)
+			if (!g_array_index(event->sites, struct site, i).is_emulated)
+				return true;
+	}
 	return false;
 }
 
 void budget__init(struct budget *budget, const struct options *options, const struct plan *plan)
 {
-	*budget = (struct budget){ options };
+	*budget = (struct budget){ options, may_step(plan) };
 	if (options->max_overhead > 0)
-		budget->costs = trap_costs__measure(may_probe_programs(plan));
+		budget->costs = trap_costs__measure(budget->may_step);
 }
 
 void budget__start(struct budget *budget, const struct attachment *attachment)
@@ -65,7 +71,7 @@ static void budget__tell_noticeable(struct budget *budget)
 	if (traps < NOTICEABLE_TRAPS || time_ns < NOTICEABLE_NS)
 		return;
 	if (!has_limit)
-		budget->costs = trap_costs__measure(last->user > first->user);
+		budget->costs = trap_costs__measure(budget->may_step && last->user > first->user);
 	percent = overhead__percent(&budget->first, &budget->last, &budget->costs);
 	if (percent >= NOTICEABLE_PERCENT)
 		log__note(&budget->options->log,

@@ -11,6 +11,7 @@ enum {
 
 struct budget {
 	const struct options *options;
+	bool may_step; /* the kernel may single-step an instruction under some uprobe */
 	struct trap_costs costs;
 	struct overhead_reading first, last;
 	struct overhead_reading window[BUDGET_WINDOW];

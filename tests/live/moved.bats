@@ -92,5 +92,7 @@ answer() {
 		assert_lacks "$(grep '^Moved pointed_at' "$ERR")" ' to main'
 		ask -a measures --latency --attach $way
 		assert_equal "$(answer 'map(.count)')" '[4]'
+		ask -a '*_jumper' --latency --attach $way
+		assert_equal "$(answer 'map(.count) | sort')" '[0,1]'
 	done
 }

@@ -89,6 +89,17 @@ PROBED long pointed_at(const char *text)
 	return (long)strlen(text) + 1;
 }
 
+/* The exits that these two share with the functions above must stay there. Nothing calls the first. */
+PROBED long idle_jumper(const char *text)
+{
+	return measures(text, 1);
+}
+
+PROBED long busy_jumper(const char *text)
+{
+	return pointed_at(text + 1);
+}
+
 static long (*volatile pointer)(const char *) = pointed_at;
 
 int main(int argc, char **argv)
@@ -101,6 +112,6 @@ int main(int argc, char **argv)
 	framed(41, "text");
 	stores(&slot);
 	sink = measures("four", 2) * measures("", -1) * 0;
-	sink = pointed_at("a") * pointer("bc") * 0;
+	sink = busy_jumper("_a") * pointer("bc") * 0;
 	return 0;
 }

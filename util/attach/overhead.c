@@ -11,9 +11,10 @@
 enum {
 	ROUNDS = 5,
 	CALLS_IN_ROUND = 50,
-	/* In system calls. The second stands in where no uprobe can be timed. */
+	/* In system calls. The last stands in where no uprobe can be timed. */
 	KERNEL_TRAP = 3,
-	USER_TRAP = 40,
+	EMULATED_TRAP = 10,
+	STEPPED_TRAP = 40,
 	/*
 	 * The most that probe spends on a hit, in system calls. More is work that does not grow
 	 * with the hits, such as reading symbols, and no reason to remove the probes.
@@ -108,13 +109,15 @@ static int open_own_uprobe(void)
 		0, -1);
 }
 
-struct trap_costs trap_costs__measure(bool in_programs)
+struct trap_costs trap_costs__measure(bool may_step)
 {
 	const double system_call = time_call(getppid);
-	autoclose int uprobe = in_programs ? open_own_uprobe() : -1;
+	autoclose int uprobe = may_step ? open_own_uprobe() : -1;
 
 	return (struct trap_costs){ KERNEL_TRAP * system_call,
-				    uprobe < 0 ? USER_TRAP * system_call : time_call(trap_target) };
+				    uprobe < 0 ? (may_step ? STEPPED_TRAP : EMULATED_TRAP) *
+							 system_call
+					       : time_call(trap_target) };
 }
 
 /* A count that could not be read is 0, and so seems to have fallen. */

@@ -21,10 +21,10 @@ struct trap_costs {
 };
 
 /*
- * Times them on this machine. With @in_programs that takes a uprobe in probe itself, on an
- * instruction that must be stepped, which is the dearest kind.
+ * Times them on this machine. With @may_step that takes a uprobe in probe itself, on an
+ * instruction that must be single-stepped, and each user trap is taken to be so dear.
  */
-struct trap_costs trap_costs__measure(bool in_programs);
+struct trap_costs trap_costs__measure(bool may_step);
 
 /* The percentage of one CPU that the run took between two readings. */
 double overhead__percent(const struct overhead_reading *from, const struct overhead_reading *to,

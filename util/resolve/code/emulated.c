@@ -142,6 +142,7 @@ static bool find_forward(const struct emulated_search *search, struct instructio
 			return false;
 	}
 	place->address = instruction.address;
+	place->is_emulated = true;
 	registers__invert(holds, place->registers);
 	if (is_entry && is_marked_push(resolver, &first, &instruction))
 		return true;
@@ -153,6 +154,7 @@ static bool add_place(const struct emulated_search *search, const struct instruc
 		      struct emulated_place *place, GArray *places)
 {
 	place->address = instruction->address;
+	place->is_emulated = true;
 	return takes_probe(search, instruction) && is_free(search, instruction) &&
 	       g_array_append_vals(places, place, 1)->len <= MOST_PLACES;
 }

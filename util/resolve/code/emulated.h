@@ -12,6 +12,7 @@ struct register_source {
 
 struct emulated_place {
 	uint64_t address;
+	bool is_emulated; /* false only where a caller resumes */
 	struct flag_test guard; /* with a mask, only the runs that pass it count */
 	/* Gives each register as it is at the other instruction. */
 	struct register_source registers[ARCH_REGISTER_LIMIT];

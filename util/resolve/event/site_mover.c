@@ -164,6 +164,7 @@ static bool site__move(struct site *site, const struct event *event, struct reso
 	site->guard = place->guard.mask ? make_guard(resolver->arena, resolver->arch, place->guard)
 					: NULL;
 	site->address = place->address;
+	site->is_emulated = place->is_emulated;
 	site->place += rewriter.distance;
 	site->moved_by = (int32_t)rewriter.distance;
 	return !rewriter.has_failed &&
@@ -267,8 +268,11 @@ static void move_in_file(const struct site_mover *mover, struct emulated_search 
 			g_hash_table_lookup(mover->resolvers, sites[first].event->target);
 		if (!search->resolver || site_of(&sites[first])->moved_by ||
 		    !instruction__decode(search->resolver, site_of(&sites[first])->address,
-					 &instruction) ||
-		    instruction.is_emulated || (instruction.flow == FLOW_RETURN) != moves_returns)
+					 &instruction))
+			continue;
+		for (size_t i = first; i < end; i++)
+			site_of(&sites[i])->is_emulated = instruction.is_emulated;
+		if (instruction.is_emulated || (instruction.flow == FLOW_RETURN) != moves_returns)
 			continue;
 		/* A store may be what starts a restartable sequence, which a trap would abort. */
 		search->worst =
@@ -342,7 +346,8 @@ static void move_exits_to_callers(const struct site_mover *mover, struct emulate
 	search->worst = HAZARD_NONE;
 	ptr_array_for_each (const struct event, event, events) {
 		search->resolver = g_hash_table_lookup(mover->resolvers, event->target);
-		for (guint i = 0; search->resolver && event->is_paired && i < event->sites->len;
+		for (guint i = 0; search->resolver && event->is_paired && !event->is_internal &&
+				  i < event->sites->len;
 		     i++)
 			if (move_to_callers(search, event, i))
 				list_event_addresses(event, search->occupied);
