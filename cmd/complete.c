@@ -6,6 +6,7 @@
 
 #include "cmd/option_table.h"
 #include "util/base/array.h"
+#include "util/base/proc.h"
 #include "util/target/symbols.h"
 #include "util/tracefs/tracefs.h"
 
@@ -110,6 +111,17 @@ static void offer_pids(const struct request *request)
 			offer(request, name);
 }
 
+static void offer_comms(const struct request *request)
+{
+	g_autoptr(GArray) pids = proc__list("/proc");
+
+	array_for_each (const pid_t, pid, pids) {
+		g_autofree char *comm = proc__read(*pid, "comm");
+
+		offer(request, g_strchomp(comm));
+	}
+}
+
 static struct error *offer_values(struct request *request, enum completion completion)
 {
 	switch (completion) {
@@ -119,11 +131,17 @@ static struct error *offer_values(struct request *request, enum completion compl
 		return offer_probes(request);
 	case COMPLETE_EVENT:
 		return offer_events(request);
+	case COMPLETE_FUNCTION_OR_EVENT:
+		error__free(offer_events(request));
+		return offer_functions(request);
 	case COMPLETE_MODULE:
 		offer_modules(request);
 		return NULL;
 	case COMPLETE_PID:
 		offer_pids(request);
+		return NULL;
+	case COMPLETE_COMM:
+		offer_comms(request);
 		return NULL;
 	case COMPLETE_BACKEND:
 		for (const char *const *name = backend_names; *name; name++)

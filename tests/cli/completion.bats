@@ -36,6 +36,11 @@ probe -t -- sha256sum"
 	"$PROBE" --complete -p 1, | grep -qx "1,$$"
 }
 
+@test "--comm offers the names of running processes" {
+	cp "$PROBE" "$BATS_TEST_TMPDIR/odd-name"
+	assert_equal "$("$BATS_TEST_TMPDIR/odd-name" --complete --comm odd-n)" $'words\nodd-name'
+}
+
 @test "a name that a shell would act on is not offered" {
 	# shellcheck disable=SC2016 # it must stay text
 	objcopy --redefine-sym 'step_first=step_$(id)' --redefine-sym $'step_stack=step_\nx' \

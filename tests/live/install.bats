@@ -38,6 +38,9 @@ does_the_main_job() {
 	echo 1 >"$BATS_TEST_TMPDIR/info/format"
 	run -0 "${dpkg[@]}" -i "$BATS_FILE_TMPDIR/probe.deb"
 	does_the_main_job /usr/bin/probe
+	assert_equal "$(without_checkout /usr/bin/probe --complete --)" "$("$PROBE" --complete --)"
+	dpkg-deb -x "$BATS_FILE_TMPDIR/probe.deb" "$BATS_TEST_TMPDIR/files"
+	zcmp "$BATS_TEST_TMPDIR/files/usr/share/man/man1/probe.1.gz" "$ROOT/perf-probe.1"
 	run -0 "${dpkg[@]}" -r probe
 	[[ ! -e /usr/bin/probe ]]
 }
@@ -55,4 +58,6 @@ does_the_main_job() {
 	assert_equal "$("$PROBE" --complete -d '')" $'words\nprobe:opened'
 	assert_equal "$("$PROBE" --complete -l ope)" $'words\nopened'
 	assert_equal "$("$PROBE" --complete -e s=sched:sched_swi)" $'words\ns=sched:sched_switch'
+	assert_equal "$("$PROBE" --complete --until sched:sched_swi)" $'words\nsched:sched_switch'
+	assert_equal "$("$PROBE" --complete --until icmp_rc)" $'words\nicmp_rcv'
 }
