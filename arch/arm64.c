@@ -288,6 +288,13 @@ static bool precedes_exclusive_store(const uint8_t *code, size_t size)
 	return false;
 }
 
+/* Advanced SIMD on a Q register; a load or store of one, or of two; SVE. */
+static bool is_vector(uint32_t word)
+{
+	return (word & 0xde000000) == 0x4e000000 || (word & 0xfe800000) == 0x3c800000 ||
+	       (word & 0xfe000000) == 0xac000000 || (word & 0x1e000000) == 0x04000000;
+}
+
 static bool decode(const uint8_t *code, size_t size, uint64_t address, struct instruction *ret)
 {
 	uint32_t word;
@@ -301,6 +308,7 @@ static bool decode(const uint8_t *code, size_t size, uint64_t address, struct in
 				     .read = registers_read(word),
 				     .length = 4,
 				     .hazard = HAZARD_ANY,
+				     .is_vector = is_vector(word),
 				     .takes_uprobe = true };
 	if (word >> 16 == 0) {
 		ret->flow = FLOW_TRAP;

@@ -70,17 +70,20 @@ def why_only_gdb_has_line(file, line, address):
     return "the line has no statement, and gdb moves on to a later one" if moved else None
 
 
-def why_only_probe_has_line(file, address):
+def why_only_probe_has_line(file, line, address):
     row = gdb.find_pc_line(address)
     if row.symtab and row.symtab.filename != file:
         return "gdb drops a statement whose first instruction belongs to another file"
+    # To gdb, the line of an inlined function is that of its call.
+    if line in [row.line, *(block.function.line for block in functions_at(address)[:-1])]:
+        return "the function has code of the line, but no statement for gdb to stop at"
     return None
 
 
 def compare_line(file, line):
     compare(f"{file}:{line}", sites_of(file.replace("+", r"\+") + f":{line}"), breakpoints_of(source=file, line=line),
             lambda address: why_only_gdb_has_line(file, line, address),
-            lambda address: why_only_probe_has_line(file, address))
+            lambda address: why_only_probe_has_line(file, line, address))
 
 
 reasons = collections.Counter()

@@ -203,15 +203,14 @@ static bool add_statements_by_libdw(Dwarf_Die *unit, void *context)
 	for (size_t i = 0; i < count; i++) {
 		Dwarf_Line *line = dwarf_onesrcline(lines, i);
 		const char *path = dwarf_linesrc(line, NULL, NULL);
-		bool is_statement, is_end;
 		Dwarf_Addr address;
+		bool is_end;
 		int number;
 
-		dwarf_linebeginstatement(line, &is_statement);
 		dwarf_lineendsequence(line, &is_end);
 		dwarf_lineaddr(line, &address);
 		dwarf_lineno(line, &number);
-		if (is_statement && !is_end && source_path__matches(folder, path, walk->suffix))
+		if (!is_end && source_path__matches(folder, path, walk->suffix))
 			add_statement(walk->statements, unit, path, address, number);
 	}
 	return false;

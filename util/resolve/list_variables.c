@@ -134,6 +134,8 @@ static struct error *list_srcloc(struct resolver *resolver, const struct spec *s
 		TRY(scope__list(resolver, &srcloc, variables));
 	if (srcloc.stands_for_call && loop__opens(resolver, &srcloc))
 		loop__find_probe_addrs(resolver, &srcloc, probe_addrs);
+	else if (srcloc.moved_to)
+		g_array_append_vals(probe_addrs, srcloc.moved_to, 1);
 	if (with_globals)
 		scope__list_globals(&srcloc, variables);
 	site.variables = listed = arena__make(resolver->arena, struct listed_variable,

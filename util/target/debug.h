@@ -77,7 +77,7 @@ enum {
 
 struct row_request {
 	Dwarf_Die die; /* any entry of the unit */
-	GArray *rows; /* gets a struct statement_row for each statement that is wanted */
+	GArray *rows; /* gets a struct statement_row for each wanted statement; with @paths, row */
 	GPtrArray *paths; /* by number, those of the wanted files, and NULL for the others */
 	bool lines[ROW_REQUEST_LINES]; /* without @paths, the wanted lines, by their remainders */
 };
@@ -89,7 +89,7 @@ GArray *row_requests__new(void);
 void target__read_statements(struct target *target, struct row_request *requests, size_t count);
 
 /*
- * Gives an answered struct row_request, with the top entry, for each unit that has statements from
+ * Gives an answered struct row_request, with the top entry, for each unit that has rows from
  * files whose paths end in @suffix. The caller frees the array, even after a failure.
  */
 must_check struct error *target__units_with_file(struct target *target, const char *suffix,

@@ -283,6 +283,19 @@ bool body__is_tail_call(struct resolver *resolver, const struct body *body, int 
 	       !(body__may_switch(resolver, body, index) && is_only_indirect_jump(body, jump));
 }
 
+bool body__has_effect(const struct resolver *resolver, const struct body *body, int index)
+{
+	const struct instruction *instruction = body__at(body, index);
+
+	if (instruction->flow == FLOW_JUMP)
+		return body__find(body, instruction->destination) < 0;
+	if (instruction->flow != FLOW_NEXT)
+		return instruction->flow != FLOW_RETURN;
+	/* A store to the frame is mostly a spill. */
+	return instruction->writes_memory &&
+	       !(instruction->read >> resolver->arch->stack_pointer & 1);
+}
+
 struct frame_registers frame__registers(struct resolver *resolver, const struct body *body)
 {
 	struct frame_registers found = { 0 };

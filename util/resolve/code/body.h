@@ -46,6 +46,10 @@ bool body__may_switch(struct resolver *resolver, const struct body *body, int in
 /* Whether @index may be a tail call: a jump that leaves the function with its frame taken down. */
 bool body__is_tail_call(struct resolver *resolver, const struct body *body, int index);
 
+/* Whether @index stores, calls or branches, which the optimiser lets happen only where the source
+ * does. */
+bool body__has_effect(const struct resolver *resolver, const struct body *body, int index);
+
 bool instruction__decode(struct resolver *resolver, uint64_t address, struct instruction *ret);
 
 static inline bool instruction__jumps(const struct instruction *instruction)

@@ -106,7 +106,9 @@ size_t probe_addrs__find(struct resolver *resolver, const struct srcloc *srcloc,
 {
 	const struct probe_addr start =
 		moved_to ? *moved_to
-			 : (struct probe_addr){ prologue__after_stack_check(resolver, srcloc) };
+		: srcloc->moved_to
+			? *srcloc->moved_to
+			: (struct probe_addr){ prologue__after_stack_check(resolver, srcloc) };
 	const struct body *body;
 	size_t count = 0;
 

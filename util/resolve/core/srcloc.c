@@ -7,6 +7,26 @@ enum {
 	LONGEST_PATCH_AREA = 256
 };
 
+const char *doubt__reason(enum doubt doubt)
+{
+	static const char *const reasons[] = {
+		[DOUBT_MERGED] = "the optimiser may have merged its start with other code",
+		[DOUBT_SPLIT] =
+			"the optimiser has split it over several paths, and may have erased it on some",
+		[DOUBT_NO_EFFECT] =
+			"no store, call or branch pins it down, so the optimiser may have moved or erased it",
+		[DOUBT_LOOP] =
+			"it shares a loop's code, and a round cannot be told from a new start",
+		[DOUBT_RECURSION] =
+			"the optimiser may have turned some of its recursive calls into a loop",
+		[DOUBT_UNROLLED] = "the optimiser may have unrolled or vectorised a loop around it",
+		[DOUBT_UNCHECKED] =
+			"it has too many copies to check what the optimiser did to each",
+	};
+
+	return reasons[doubt];
+}
+
 uint64_t patch_area__skip(struct target *target, uint64_t address)
 {
 	struct symbol symbol;

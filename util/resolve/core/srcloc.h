@@ -5,7 +5,23 @@
 
 #include "util/target/debug.h"
 
+struct probe_addr;
 struct resolver;
+
+/* Why a count may not be the source's. A later one says more than an earlier. */
+enum doubt {
+	DOUBT_NONE,
+	DOUBT_MERGED,
+	DOUBT_SPLIT,
+	DOUBT_NO_EFFECT,
+	DOUBT_LOOP,
+	DOUBT_RECURSION,
+	DOUBT_UNROLLED,
+	DOUBT_UNCHECKED,
+};
+
+/* As a clause. */
+const char *doubt__reason(enum doubt doubt);
 
 /* The state after everything that the compiler says happens at an address without any code. */
 #define VIEW_LAST UINT_MAX
@@ -29,6 +45,9 @@ struct srcloc {
 	/* @function's ranges miss the address, so only location lists can be trusted. */
 	bool is_outside_ranges;
 	bool sees_callers; /* the functions that @function is inlined into are in scope too */
+	enum doubt doubt;
+	/* Where the probe goes instead, since other paths pass @address too; or NULL. */
+	const struct probe_addr *moved_to;
 	Dwarf_Die function; /* whose variables are in scope */
 	Dwarf_Die subprogram; /* the out-of-line function that holds it */
 	const struct marker *marker;

@@ -259,3 +259,11 @@ unsigned int die__word_size(const Dwarf_Die *die)
 	dwarf_cu_info(die->cu, NULL, NULL, NULL, NULL, NULL, &size, NULL);
 	return size == sizeof(uint32_t) ? size : sizeof(uint64_t);
 }
+
+bool instance__is_part(Dwarf_Die *instance, Dwarf_Die *caller)
+{
+	return die__number(instance, DW_AT_call_line) == die__number(instance, DW_AT_decl_line) &&
+	       die__number(instance, DW_AT_call_column) ==
+		       die__number(instance, DW_AT_decl_column) &&
+	       die__origin(instance).addr == die__origin(caller).addr;
+}

@@ -78,3 +78,6 @@ void die__list_instances(Dwarf_Die *function, GArray *instances);
 
 /* The size of an address in the unit of @die. */
 unsigned int die__word_size(const Dwarf_Die *die);
+
+/* gcc may split a function and then inline the second part back, as a call at the declaration. */
+bool instance__is_part(Dwarf_Die *instance, Dwarf_Die *caller);

@@ -21,6 +21,7 @@ struct event_builder {
 	/* From "EVENT FUNCTION" to a GPtrArray of the struct function_identity that go by those. */
 	GHashTable *namesakes;
 	GHashTable *sharers; /* from an event to a GPtrArray of names */
+	GHashTable *doubted; /* the events that have been given a doubt as their reason */
 };
 
 /* A kept event simply lacks what its sites cannot read. */
@@ -295,6 +296,9 @@ static struct error *add_candidate(struct event_builder *builder, const struct c
 			event->name, event__shown_count(event), SPEC_ARG_LIMIT);
 	if (builder->resolver->options->live && point__names_lines(&builder->spec->point))
 		note_line(builder, event, candidate);
+	if (candidate->srcloc.doubt && g_hash_table_add(builder->doubted, event))
+		event__mark_inexact(event, builder->plan->arena,
+				    doubt__reason(candidate->srcloc.doubt));
 	if (candidate->srcloc.sharers)
 		add_sharers(builder, event, candidate->srcloc.sharers);
 	for (struct site *site = candidate->sites; site < candidate->sites + candidate->site_count;
@@ -326,8 +330,9 @@ struct error *candidates__add_events(struct resolver *resolver, const struct spe
 								(GDestroyNotify)g_ptr_array_unref);
 	g_autoptr(GHashTable) sharers =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-	struct event_builder builder = { resolver,	   spec,      target, plan,
-					 first_candidates, namesakes, sharers };
+	g_autoptr(GHashTable) doubted = g_hash_table_new(NULL, NULL);
+	struct event_builder builder = { resolver,	   spec,      target,  plan,
+					 first_candidates, namesakes, sharers, doubted };
 
 	TRY(check_length("group", spec->group, ""));
 	TRY(check_length("event", spec->event, spec->point.is_return ? "__return" : ""));

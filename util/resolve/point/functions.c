@@ -14,9 +14,9 @@
 #include "util/resolve/core/srcloc.h"
 #include "util/resolve/dwarf/die.h"
 #include "util/resolve/dwarf/rows.h"
+#include "util/resolve/point/calls.h"
 #include "util/resolve/point/declaration.h"
 #include "util/resolve/point/names.h"
-#include "util/resolve/point/repeats.h"
 
 struct instances {
 	struct resolver *resolver;
@@ -55,22 +55,19 @@ static void *address_key(uint64_t address)
 	return GSIZE_TO_POINTER(~address);
 }
 
-/* gcc may split a function and then inline the second part back, as a call at the declaration. */
 static bool is_inlined_part(Dwarf_Die *instance, Dwarf_Die *subprogram)
 {
 	g_autoptr(GArray) path = NULL;
-	Dwarf_Die caller = *subprogram, origin = die__origin(instance);
+	Dwarf_Die caller = *subprogram;
 
-	if (die__number(instance, DW_AT_call_line) != die__number(instance, DW_AT_decl_line) ||
-	    die__number(instance, DW_AT_call_column) != die__number(instance, DW_AT_decl_column))
+	if (!instance__is_part(instance, instance))
 		return false;
 	path = array__new(Dwarf_Die);
 	die__path(subprogram, instance, path);
 	array_for_each (Dwarf_Die, scope, path)
 		if (dwarf_tag(scope) == DW_TAG_inlined_subroutine)
 			caller = *scope;
-	caller = die__origin(&caller);
-	return die__same(&caller, &origin);
+	return instance__is_part(instance, &caller);
 }
 
 /* Whether @instance has no entry of its own, and opens a split-off part of its caller. */
@@ -640,7 +637,7 @@ struct error *functions__find(struct resolver *resolver, GArray *queries, Dwarf_
 	} while (lacks_answer(queries) && target__read_all_symbols(resolver->target));
 	ptr_array_for_each (struct instances, instances, all)
 		TRY(instances__finish(instances));
-	repeats__add(resolver, queries);
+	calls__choose_srclocs(resolver, queries);
 	return NULL;
 }
 

@@ -10,7 +10,7 @@ struct function_query {
 	GArray *srclocs; /* the answer, of struct srcloc */
 	/* Only out-of-line entries are wanted, and nothing about them, so no debug data is read. */
 	bool symbols_suffice;
-	bool wants_repeats; /* each entry of an inlined instance, and not one for the instance */
+	bool wants_calls; /* wherever those of an inlined instance begin, and not its one entry */
 	bool may_be_elsewhere; /* so it is no error if only unwanted inlined instances match */
 };
 

@@ -110,6 +110,22 @@ struct error *instances__check_lines(const struct resolver *resolver, const GArr
 	return NULL;
 }
 
+/*
+ * Reading every unit that includes a header would be slow. A line that has only an inlined call
+ * mostly lies near others that have rows, and without -flto, gcc gives nearly each call a row.
+ */
+static unsigned int choose_reach(Dwarf_Die *unit, size_t unit_count)
+{
+	enum {
+		FEW_UNITS = 8,
+		NEARBY_LINES = 100
+	};
+
+	if (unit_count <= FEW_UNITS)
+		return UINT_MAX;
+	return die__is_from_gcc(unit) && !strstr(die__producer(unit), "GIMPLE") ? 0 : NEARBY_LINES;
+}
+
 struct error *source_ranges__of_file(struct resolver *resolver, const char *suffix, GArray **ret)
 {
 	g_autoptr(GArray) units = NULL;
@@ -119,6 +135,8 @@ struct error *source_ranges__of_file(struct resolver *resolver, const char *suff
 	array_for_each (struct row_request, unit, units) {
 		const struct source_range source_range = { unit->die,
 							   { .suffix = suffix, .last = UINT_MAX },
+							   .reach = choose_reach(&unit->die,
+										 units->len),
 							   .rows = g_steal_pointer(&unit->rows),
 							   .paths = g_steal_pointer(&unit->paths) };
 
@@ -139,10 +157,14 @@ static void list_statements(struct resolver *resolver, struct source_range *sour
 			    unsigned int first, unsigned int last, GArray *statements)
 {
 	struct statement_filter filter = source_range->filter;
+	const unsigned int reach = source_range->reach;
 
 	filter.first = MAX(filter.first, first);
 	filter.last = MIN(filter.last, last);
-	if (source_range->rows && !has_row_between(source_range->rows, filter.first, filter.last))
+	filter.skips_calls = source_range->rows && !reach;
+	if (source_range->rows &&
+	    !has_row_between(source_range->rows, filter.first - MIN(filter.first, reach),
+			     filter.last + MIN(UINT_MAX - filter.last, reach)))
 		return;
 	source_range->was_read = true;
 	statements__list(resolver, &source_range->die, &filter, statements);

@@ -10,10 +10,11 @@ struct source_range {
 	unsigned int top; /* the function's declaration, or 0 for a whole file */
 	const char *function;
 	/*
-	 * Of a whole file: its statements, as in struct row_request. They spare reading the unit.
+	 * Of a whole file: its rows, as in struct row_request. They spare reading the unit.
 	 */
 	GArray *rows;
 	GPtrArray *paths;
+	unsigned int reach; /* the unit is read for a line if one of @rows is so near */
 	bool was_read; /* by libdw, which may yet find the table damaged */
 };
 

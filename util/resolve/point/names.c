@@ -93,9 +93,10 @@ static bool matches_tail(const char *glob, const char *name)
 	return true;
 }
 
-/* Drops template arguments and ABI tags. */
+/* Drops template arguments, ABI tags and anonymous namespaces. */
 static char *simplify(const char *name)
 {
+	static const char anonymous[] = "(anonymous namespace)::";
 	GString *simple = g_string_new(NULL);
 	int depth = 0;
 
@@ -105,6 +106,8 @@ static char *simplify(const char *name)
 		if (after) {
 			g_string_append_len(simple, at, after - at);
 			at = after - 1;
+		} else if (g_str_has_prefix(at, anonymous)) {
+			at += strlen(anonymous) - 1;
 		} else if ((*at == '<' && at != name) || g_str_has_prefix(at, "[abi:")) {
 			depth++;
 		} else if (depth) {

@@ -151,21 +151,6 @@ static bool is_declared_at(struct srcloc *srcloc, unsigned int line)
 	return srcloc->has_dwarf && die__number(&srcloc->function, DW_AT_decl_line) == line;
 }
 
-/* The first @count of @srclocs are rows. An instance in an unrolled loop has one for each call. */
-static void add_calls(const struct srcloc *instance, GArray *srclocs, guint count)
-{
-	const guint before = srclocs->len;
-
-	for (guint i = 0; i < count && instance->is_inlined; i++) {
-		const struct srcloc row = g_array_index(srclocs, struct srcloc, i);
-
-		if (die__same(&row.function, &instance->function))
-			g_array_append_val(srclocs, row);
-	}
-	if (srclocs->len - before < 2)
-		g_array_append_val(g_array_set_size(srclocs, before), *instance);
-}
-
 /* The line of a function's name means its calls, and not every instance has a row for that line. */
 static struct error *widen_heading(struct resolver *resolver, const struct point *point,
 				   GArray *srclocs)
@@ -182,11 +167,11 @@ static struct error *widen_heading(struct resolver *resolver, const struct point
 			return NULL;
 	name = glob__escape(g_array_index(srclocs, struct srcloc, 0).name);
 	function.name = name;
-	array__push(queries, function_query, &function, false, instances);
+	array__push(queries, function_query, &function, false, instances, .wants_calls = true);
 	TRY(functions__find(resolver, queries, NULL));
 	array_for_each (struct srcloc, instance, instances)
 		if (is_declared_at(instance, point->line))
-			add_calls(instance, srclocs, found);
+			g_array_append_val(srclocs, *instance);
 	if (srclocs->len > found)
 		srclocs__sort(g_array_remove_range(srclocs, 0, found));
 	return NULL;

@@ -10,6 +10,7 @@ struct statement {
 	struct srcloc srcloc;
 	const char *file;
 	unsigned int column;
+	bool is_statement; /* by its row, and not just code of the line */
 };
 
 struct statement_filter {
@@ -18,6 +19,8 @@ struct statement_filter {
 	unsigned int first, last; /* lines */
 	GHashTable *instances; /* if not NULL, only statements of the functions at these entries, */
 	GArray *subprograms; /* which lie in these Dwarf_Dies */
+	bool skips_calls; /* the lines that only an inlined instance names, which are slow to find
+			   */
 };
 
 /* Appends a struct statement for each one in the unit of @die, by address. */

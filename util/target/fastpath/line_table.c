@@ -256,17 +256,16 @@ static inline bool is_wanted(const struct row_request *request, const struct sta
 static inline void line_machine__end_row(struct line_machine *machine,
 					 const struct row_request *request)
 {
-	if (machine->is_statement) {
-		if (is_wanted(request, &machine->row)) {
-			struct statement_row row = machine->row;
+	if ((machine->is_statement || request->paths) && is_wanted(request, &machine->row)) {
+		struct statement_row row = machine->row;
 
-			row.repeats_position = row.line == machine->latest_statement.line &&
-					       row.column == machine->latest_statement.column &&
-					       row.file == machine->latest_statement.file;
-			g_array_append_val(request->rows, row);
-		}
-		machine->latest_statement = machine->row;
+		row.repeats_position = row.line == machine->latest_statement.line &&
+				       row.column == machine->latest_statement.column &&
+				       row.file == machine->latest_statement.file;
+		g_array_append_val(request->rows, row);
 	}
+	if (machine->is_statement)
+		machine->latest_statement = machine->row;
 	machine->row.view++;
 }
 
