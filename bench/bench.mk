@@ -2,7 +2,7 @@
 # ONLY=REGEX picks rows, PARTS picks tables, and SEED draws other programs and functions.
 # BASELINE=PATH holds ./probe, or PROBE=PATH, against another build in place of the peers.
 
-.PHONY: bench bench-programs
+.PHONY: bench bench-counts bench-programs
 
 # `native` probes programs that it has built: on this machine as root, and else in a guest.
 PARTS ?= lookups native kernel oneliners
@@ -19,6 +19,14 @@ bench:
 		kernel:* | oneliners:* | native:[!0]*) GUEST_TIMEOUT=1800 tests/guest 6.12 "$(BENCH_PYTHON) bench/$$part.py" ;; \
 		*) $(BENCH_PYTHON) bench/$$part.py ;; \
 	esac; done
+
+# Prints the rates of Documentation/source-level.md. ONLY picks programs, and SEED draws other lines.
+bench-counts:
+	@tests/setup/install build guest test bench
+	@$(MAKE) -s $(SUBMAKE_FLAGS) all >&2
+	@$(BENCH_PYTHON) bench/count_programs.py
+	@if [ $$(id -u) = 0 ]; then $(BENCH_PYTHON) bench/exactness.py; \
+		else GUEST_TIMEOUT=14400 tests/guest 6.12 "$(BENCH_PYTHON) bench/exactness.py"; fi
 
 bench-programs: $(addprefix $(BENCH)/,work small many) $(FIXTURES)/jobs
 

@@ -1,0 +1,196 @@
+"""Real programs, their builds, and how often each function and statement runs without optimisation."""
+import json
+import re
+import shlex
+import shutil
+import subprocess
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from measure import BUILD, ONLY, ROOT
+
+INPUTS = ROOT / "bench/counts"
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    language: str
+    # Debian's source packages. In Rust each is a crate, as PACKAGE:EDITION, and the last file is the program.
+    packages: str
+    # Shell words, in which $S is the folder of the last package and $I that of the inputs.
+    sources: str
+    arguments: str
+    is_held_out: bool = False
+
+
+PROGRAMS = (
+    # Lua would seed its hashes, and cache strings, by their addresses. gcov miscounts a computed goto.
+    Program("lua", "c", "lua5.4", "-DLUA_USE_POSIX '-Dluai_makeseed(L)=0' -DSTRCACHE_N=1 -DSTRCACHE_M=2 "
+            "-DLUA_USE_JUMPTABLE=__OPTIMIZE__ $(ls $S/src/*.c | grep -v luac.c) -lm", "$I/work.lua"),
+    Program("zlib", "c", "zlib", "-DHAVE_UNISTD_H -I$S $S/*.c $S/test/example.c", "foo.gz"),
+    Program("pugixml", "c++", "pugixml", "-I$S/src $S/src/pugixml.cpp $I/xpath.cc", "$I/work.xml"),
+    Program("ninja", "c++", "ninja-build", "$(ls $S/src/*.cc | grep -vE '(test|bench|win32|browse|[.]in).cc')",
+            "-n -j1 -f $I/work.ninja"),
+    Program("json", "rust", "rust-json:2018", "$I/json.rs", "$I/work.json"),
+    Program("mujs", "c", "mujs", "$S/js*.c $S/regexp.c $S/utf.c $S/main.c -lm", "$I/work.js", True),
+    Program("libyaml", "c", "libyaml", "-DYAML_VERSION_{MAJOR,MINOR,PATCH}=0 '-DYAML_VERSION_STRING=\"0\"' "
+            "-I$S/include $S/src/*.c $S/tests/run-dumper.c", "$S/examples/*.yaml", True),
+    Program("jsoncpp", "c++", "libjsoncpp", "-I$S/include $S/src/{lib_json/*,jsontestrunner/main}.cpp",
+            "work.json", True),
+    Program("roxmltree", "rust", "rust-xmlparser:2018 rust-roxmltree:2018", "$S/examples/ast.rs", "$I/work.xml", True),
+)
+
+COMPILERS = {
+    "c": {"plain": "gcc -O0 --coverage", "gcc": "gcc -O2", "clang": "clang -O2", "lto": "gcc -O2 -flto"},
+    "c++": {"plain": "g++ -O0 --coverage", "gcc": "g++ -O2", "clang": "clang++ -O2", "lto": "g++ -O2 -flto"},
+    "rust": {"plain": "/usr/bin/rustc -Cdebug-assertions=off", "rustc": "/usr/bin/rustc -Copt-level=3"},
+}
+
+
+@dataclass(frozen=True)
+class Truth:
+    """Counts by probe point."""
+    functions: dict[str, int]
+    statements: dict[str, int]  # assignments and calls
+    others: dict[str, int]  # declarations and returns
+
+
+def source_of(package: str) -> Path:
+    return Path(subprocess.check_output([ROOT / "tests/setup/fetch", "source", package.split(":")[0]], text=True).strip())
+
+
+def shell(program: Program, command: str, folder: Path) -> str:
+    names = f"S={shlex.quote(str(source_of(program.packages.split()[-1])))} I={shlex.quote(str(INPUTS))}"
+    return subprocess.check_output(["bash", "-c", f"{names}; {command}"], cwd=folder, text=True, errors="replace")
+
+
+def compile_crates(program: Program, compiler: str) -> str:
+    steps, externs = [], ""
+    for package in program.packages.split():
+        crate, edition = package.removeprefix("rust-").split(":")
+        steps.append(f"{compiler} -g --cap-lints allow --edition {edition} --cfg 'feature=\"std\"' --crate-type rlib "
+                     f"--crate-name {crate} {externs} {source_of(package)}/src/lib.rs")
+        externs += f" --extern {crate}=lib{crate}.rlib"
+    return " && ".join([*steps, f"{compiler} -g --edition 2018 -L. {externs} {program.sources} -o app"])
+
+
+def build(program: Program, kind: str) -> Path:
+    """Returns the folder of `app`, in which it runs."""
+    folder, compiler = BUILD / "counts" / program.name / kind, COMPILERS[program.language][kind]
+    if not (folder / "app").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        shutil.copy(INPUTS / "work.json", folder)
+        shell(program, "unset MAKEFLAGS; " + (compile_crates(program, compiler) if program.language == "rust" else
+                                              f"{compiler} -g -w {program.sources} -o app"), folder)
+    return folder
+
+
+def command(program: Program) -> list[str]:
+    return ["./app", *shell(program, f"printf '%s\\n' {program.arguments}", ROOT).splitlines()]
+
+
+def single_statements(path: Path) -> dict[int, str]:
+    """The lines that hold one whole statement, which neither is a bare jump nor opens with a keyword of control."""
+    text = re.sub(r'/\*.*?\*/|//[^\n]*|"(\\.|[^"\\\n])*"|\'(\\.|[^\'\\])\'',
+                  lambda found: "\n" * found[0].count("\n") + ("" if found[0][0] == "/" else "0"),
+                  path.read_text(errors="replace"), flags=re.S)
+    found, previous = {}, ";"
+    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
+        if (re.fullmatch(r"[^;{}]+;", line) and line.count("(") == line.count(")") and
+                re.search(r"([;{}):]|\belse|\bdo)$", previous) and re.search(r"[=(]|\+\+|--|^return .", line) and
+                not re.match(r"(if|else|for|while|do|switch|case|default|goto|static)\b|[.?:&|]", line)):
+            found[number] = line
+        if line and not line.startswith("#"):
+            previous = line
+    return found
+
+
+def plain_name(demangled: str) -> str:
+    """Without a result, template arguments or parameters; empty for what has no such name, as an operator."""
+    name, count = demangled.replace("(anonymous namespace)::", ""), 1
+    while count:
+        name, count = re.subn(r"<[^<>]*>", "", name)
+    found = re.fullmatch(r"(?:[^(]* )?(\w+(?:::\w+)*)(\([^{]*)?", name)
+    return found[1] if found and "operator" not in name else ""
+
+
+def make_truth(calls: Counter[str], lines: dict[Path, Counter[int]]) -> Truth:
+    """A name stands for all functions whose names end so."""
+    functions = {name: sum(count for other, count in calls.items() if f"::{other}".endswith(f"::{name}"))
+                 for name in calls if name and calls[name]}
+    known = Truth(functions, {}, {})
+    for path, counts in lines.items():
+        for line, text in single_statements(path).items():
+            is_other = re.match(r"return\b|let |[\w:<>]+[ *&]+[\w*&: ]+(\[.*\])? ?[=(]", text)
+            if counts[line]:
+                (known.others if is_other else known.statements)[f"{'/'.join(path.parts[-3:])}:{line}"] = counts[line]
+    return known
+
+
+def truth_by_gcov(program: Program, folder: Path) -> Truth:
+    calls: Counter[str] = Counter()
+    lines: dict[Path, Counter[int]] = defaultdict(Counter)
+    units = shell(program, f"rm -f *.gcda; ./app {program.arguments} >/dev/null; gcov -mtj *.gcda", folder)
+    for unit in units.splitlines():
+        for file in json.loads(unit)["files"]:
+            if "/source-" not in file["file"]:
+                continue
+            for function in file["functions"]:
+                calls[plain_name(function["demangled_name"])] += function["execution_count"]
+            for line in file["lines"]:
+                lines[Path(file["file"]).resolve()][line["line_number"]] += line["count"]
+    return make_truth(calls, lines)
+
+
+def truth_by_callgrind(program: Program, folder: Path) -> Truth:
+    """rustc has no gcov. In code that is not optimised, a line runs as often as its first instruction."""
+    shell(program, "valgrind -q --tool=callgrind --dump-instr=yes --compress-pos=no --compress-strings=no "
+          f"--demangle=no --separate-recs=1 --callgrind-out-file=profile ./app {program.arguments} >/dev/null", folder)
+    runs: dict[tuple[str, str, int], Counter[int]] = defaultdict(Counter)
+    function = file = previous = ""
+    for text in (folder / "profile").read_text().splitlines():
+        if text.startswith("fn="):
+            function = text[3:]
+        elif text.startswith(("fl=", "fi=", "fe=")):
+            file = text[3:]
+        elif text.startswith("0x") and not previous.startswith("calls=") and "/source-" in file:
+            address, line, count = text.split()
+            for key in (0, int(line)):
+                runs[function, file if key else "", key][int(address, 16)] += int(count)
+        previous = text
+    symbols = {words[2]: int(words[0], 16) for words in map(str.split, shell(program, "nm app", folder).splitlines())
+               if len(words) == 3}
+    calls: Counter[str] = Counter()
+    lines: dict[Path, Counter[int]] = defaultdict(Counter)
+    starts = []
+    for (function, file, number), counts in runs.items():
+        if number:
+            starts.append((Path(file), number, min(counts), counts[min(counts)], len(set(counts.values())) == 1))
+        elif function in symbols:
+            name = subprocess.check_output(["c++filt", "-i", function], text=True).strip()
+            # The name of a trait's method or of a closure is no plain path.
+            calls[name if re.fullmatch(r"[\w:]+", name) else ""] += counts[symbols[function]]
+    # A function may hold several copies of a line, from a macro or from #[inline(always)].
+    frames = shell(program, "addr2line -aie app " + " ".join(hex(start[2]) for start in starts), folder).split("\n0x")
+    copied = {(path, number) for (path, number, _, _, is_even), text in zip(starts, frames)
+              if not is_even or text.strip().count("\n") > 1}
+    for path, number, _, count, _ in starts:
+        lines[path][number] += 0 if (path, number) in copied else count
+    return make_truth(calls, lines)
+
+
+def truth(program: Program) -> Truth:
+    return (truth_by_callgrind if program.language == "rust" else truth_by_gcov)(program, build(program, "plain"))
+
+
+def main() -> None:
+    """Builds ahead, since a compiler is slow in a guest."""
+    for program in PROGRAMS:
+        for kind in COMPILERS[program.language] if ONLY.search(program.name) else ():
+            build(program, kind)
+
+
+if __name__ == "__main__":
+    main()
