@@ -175,7 +175,7 @@ void no_hits__explain(const struct run *run, const struct subjects *subjects,
 		      struct traced_files *files, const struct outcome *outcome)
 {
 	const struct options *options = run->options;
-	g_autoptr(GString) text = g_string_new("No hits in ");
+	g_autoptr(GString) text = g_string_new(options->open ? "No open spans in " : "No hits in ");
 
 	/* A BPF object's programs take hits for themselves. */
 	if (outcome->has_hits || options->quiet || options->bpf_object || options->bpf_event)

@@ -826,3 +826,39 @@ struct error *query__new(struct arena *arena, const struct query_options *option
 	*ret = arena__copy(arena, &query, sizeof(query));
 	return NULL;
 }
+
+/* Whether the sign of a bare result register matters to @node, as it does not to a test for NULL.
+ */
+static bool needs_result_type(const struct event *event, const struct expr *node)
+{
+	if (!node)
+		return false;
+	if (node->op == EXPR_ARGUMENT) {
+		const struct argument *argument = &event->arguments[node->number];
+
+		return argument->type->is_hex && argument->type->size == sizeof(uint64_t) &&
+		       (!strcmp(argument->name, "retval") ||
+			!g_strcmp0(argument->expression, "$retval"));
+	}
+	if ((node->op == EXPR_EQUAL || node->op == EXPR_UNEQUAL) &&
+	    node->right->op == EXPR_NUMBER && (int64_t)node->right->number >= 0)
+		return false;
+	return needs_result_type(event, node->left) || needs_result_type(event, node->right);
+}
+
+void query__note_untyped_result(const struct query *query, const struct plan *plan,
+				const struct log *log)
+{
+	ptr_array_for_each (const struct event, event, plan->events) {
+		const struct event_query *own = query__event(query, event);
+
+		if (event->is_internal || (!needs_result_type(event, own->condition) &&
+					   !needs_result_type(event, own->value)))
+			continue;
+		log__note(log,
+			  "%s: $retval has no known type, so it is the whole register, in which a "
+			  "negative int looks positive. For an int, write (int)$retval.",
+			  event->function ?: event->name);
+		return;
+	}
+}

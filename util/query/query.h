@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "util/base/log.h"
 #include "util/plan/plan.h"
 #include "util/spec/expr.h"
 
@@ -84,3 +85,7 @@ static inline const struct event_query *query__event(const struct query *query,
 {
 	return &query->events[event->index];
 }
+
+/* Says so, once, if a test or a sum takes a result of unknown type for a number. */
+void query__note_untyped_result(const struct query *query, const struct plan *plan,
+				const struct log *log);
