@@ -36,3 +36,13 @@ int arch__find_register(const struct arch *arch, const char *name, size_t length
 	}
 	return -1;
 }
+
+uint64_t arch__perf_register_mask(const struct arch *arch)
+{
+	uint64_t mask = 0;
+
+	for (size_t i = 0; arch && i <= arch->program_counter; i++)
+		if (arch->registers[i].name)
+			mask |= UINT64_C(1) << arch->registers[i].perf_index;
+	return mask;
+}

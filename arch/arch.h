@@ -283,5 +283,8 @@ static inline bool arch__is_function_call(const struct arch *arch, const struct 
 		       1;
 }
 
+/* The general registers, as perf_event_attr.sample_regs_user has them. 0 without an @arch. */
+uint64_t arch__perf_register_mask(const struct arch *arch);
+
 /* Returns the register that tracefs calls @name, or -1. */
 int arch__find_register(const struct arch *arch, const char *name, size_t length);

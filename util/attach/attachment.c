@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "util/base/array.h"
+#include "util/bpf/record.h"
 #include "util/tracefs/live_group.h"
 
 struct attachment *attachment__new(const struct attach_options *options)
@@ -215,16 +216,25 @@ static void handler_batch__free(struct batch *batch)
 }
 
 /* Only links are sure to come with a kernel that has all that ring buffers need. */
-static bool suits_ringbufs(const struct query *query, enum backend backend,
+static bool suits_ringbufs(const struct attach_options *options, enum backend backend,
 			   const struct probe *probes, size_t count)
 {
-	if (backend != BACKEND_LINK || !query->needs_hits || query->needs_stacks ||
-	    query->needs_task_info || !probes->offload->knows_ids || probes->event->user_program)
+	const struct query *query = options->query;
+	bool is_in_programs = false;
+
+	if (backend != BACKEND_LINK || !query->needs_hits || query->needs_task_info ||
+	    rings__follow_frame_pointers(options->rings) || !probes->offload->knows_ids ||
+	    probes->event->user_program)
 		return false;
-	for (size_t i = 0; i < count; i++)
-		if (!probe__in_kernel(&probes[i]))
-			return true;
-	return false;
+	for (size_t i = 0; i < count; i++) {
+		if (probe__in_kernel(&probes[i]))
+			continue;
+		if (query->needs_stacks &&
+		    record__capacity(probes[i].offload) + USER_STACK_ROOM > RECORD_LIMIT)
+			return false;
+		is_in_programs = true;
+	}
+	return is_in_programs;
 }
 
 struct error *attachment__add_handler(struct attachment *attachment, enum backend backend,
@@ -245,8 +255,10 @@ struct error *attachment__add_handler(struct attachment *attachment, enum backen
 	TRY(handler__new(options->query, attachment->task_sampler, probes, count, &own->handler));
 	*ret = own->handler;
 	own->handler->graph_filter = &attachment->graph_filter;
-	if (suits_ringbufs(options->query, backend, probes, count))
+	if (suits_ringbufs(options, backend, probes, count))
 		TRY(ringbufs__new(own->rings, &own->decoder, &own->handler->ringbufs));
+	if (own->handler->ringbufs && options->query->needs_stacks)
+		user_stacks__init(&own->handler->stacks);
 	if (program)
 		own->handler->user_program = &g_array_index(options->object->programs,
 							    struct object_program, program - 1)

@@ -58,6 +58,9 @@ struct error *handler__decode(struct handler *handler, const void *raw, size_t s
 	    !record__decode(&g_array_index(handler->probes, struct probe, number), raw, size, hit,
 			    handler->values))
 		return error__new(ERROR_DAMAGED, "A BPF program sent a damaged packet.");
+	if (handler->stacks.arch && hit->event->target->kind == TARGET_BINARY)
+		user_stacks__decode(&handler->stacks, raw,
+				    ((const struct record_header *)raw)->size, size, hit);
 	return sink__hit(sink, hit);
 }
 

@@ -11,6 +11,7 @@
 #include "util/bpf/ringbuf.h"
 #include "util/bpf/task_filter.h"
 #include "util/bpf/user_program.h"
+#include "util/bpf/user_stack.h"
 
 /* What programs count themselves. */
 enum counter {
@@ -48,6 +49,7 @@ struct handler {
 	int runs; /* a number per run_counter and CPU */
 	int outputs; /* a perf event array, which the handler's owner fills */
 	struct ringbufs *ringbufs; /* which user sites send to in its place; or NULL */
+	struct user_stacks stacks; /* that go with the records in those */
 	struct value *values;
 };
 

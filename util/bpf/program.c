@@ -314,6 +314,11 @@ static const struct ringbufs *ringbufs_of(const struct program *program)
 	return program->locals.compiler.in_kernel ? NULL : program->handler->ringbufs;
 }
 
+static bool sends_stacks(const struct program *program)
+{
+	return ringbufs_of(program) && program->handler->stacks.arch;
+}
+
 static void emit_pass(const struct program *program)
 {
 	struct code *code = program->code;
@@ -330,6 +335,9 @@ static void emit_pass(const struct program *program)
 	cases__emit(&program->fetchers, code);
 	code__load(code, R5, slot__at(REG_RECORD, offsetof(struct record_header, size)), 4);
 	code__if(code, R5, BPF_JGT, program->record_capacity, release);
+	if (sends_stacks(program))
+		user_stacks__emit(&program->handler->stacks, code, program->record_capacity,
+				  program->locals.buffer);
 	if (ringbufs_of(program))
 		ringbufs__emit_send(ringbufs_of(program), code, slot__at(REG_RECORD, 0));
 	else
@@ -475,7 +483,8 @@ static struct error *emit_report(struct program *program)
 				       libbpf_num_possible_cpus(), &handler->outputs));
 	if (program->record_capacity)
 		TRY(kernel_map__create(BPF_MAP_TYPE_PERCPU_ARRAY, sizeof(uint32_t),
-				       RECORD_START + program->record_capacity,
+				       RECORD_START + program->record_capacity +
+					       (sends_stacks(program) ? USER_STACK_ROOM : 0),
 				       record_count(program), &program->records));
 	if (!program->locals.compiler.in_kernel && !handler->user_program)
 		code__keep_task_stack(program->code);

@@ -138,7 +138,7 @@ struct error *ringbufs__new(struct rings *rings, struct sample_decoder *decoder,
 	const size_t count = CLAMP(online->len, 1, BUFFER_LIMIT);
 	autofree(ringbufs) ringbufs = g_new(struct ringbufs, 1);
 
-	*ringbufs = (struct ringbufs){ rings, decoder, .size = ring_size__among(count) };
+	*ringbufs = (struct ringbufs){ rings, decoder, .size = rings__size_among(rings, count) };
 	TRY(shared_memory__init(&ringbufs->lost, sizeof(uint64_t)));
 	while (ringbufs->count < count)
 		TRY(ringbufs__add(ringbufs));

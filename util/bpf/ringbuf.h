@@ -1,6 +1,6 @@
 /*
  * BPF ring buffers, in which a hit costs the traced thread a quarter of what it does in perf's
- * rings. They bring no stacks, and IDs only as the initial PID namespace has them.
+ * rings. They bring no kernel stacks, and IDs only as the initial PID namespace has them.
  */
 #pragma once
 

@@ -39,6 +39,10 @@ struct task_info {
 	const char *cgroup; /* NULL if it is not known */
 };
 
+enum {
+	RAW_STACK_LIMIT = 16 << 10 /* bytes of a user stack */
+};
+
 /* The stack as the kernel sampled it. Parts that were not asked for are empty. */
 struct raw_stack {
 	const uint64_t *chain; /* PERF_SAMPLE_CALLCHAIN, with its context markers */

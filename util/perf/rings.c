@@ -29,7 +29,6 @@
 #include "util/perf/synthesize.h"
 
 enum {
-	USER_STACK_SIZE = 16 << 10,
 	/* The rings of a machine share this much memory, within these bounds for each. */
 	RINGS_BUDGET = 32 << 20,
 	RING_MIN = 256 << 10,
@@ -105,16 +104,6 @@ struct evsel {
 	GArray *program_holders; /* an fd_list */
 };
 
-static uint64_t general_registers(const struct arch *arch)
-{
-	uint64_t mask = 0;
-
-	for (size_t i = 0; arch && i <= arch->program_counter; i++)
-		if (arch->registers[i].name)
-			mask |= UINT64_C(1) << arch->registers[i].perf_index;
-	return mask;
-}
-
 static struct perf_event_attr common_attr(bool stacks)
 {
 	struct perf_event_attr attr = {
@@ -133,8 +122,8 @@ static struct perf_event_attr common_attr(bool stacks)
 	if (stacks) {
 		attr.sample_type |=
 			PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-		attr.sample_regs_user = general_registers(arch__of_running_kernel());
-		attr.sample_stack_user = USER_STACK_SIZE;
+		attr.sample_regs_user = arch__perf_register_mask(arch__of_running_kernel());
+		attr.sample_stack_user = RAW_STACK_LIMIT;
 	}
 	return attr;
 }
@@ -219,13 +208,23 @@ int rings__fd(const struct rings *rings)
 	return rings->epoll_fd;
 }
 
-size_t ring_size__among(size_t count)
+static size_t ring_size__among(size_t count)
 {
 	size_t size = RING_MAX;
 
 	while (size > RING_MIN && size * count > RINGS_BUDGET)
 		size /= 2;
 	return size;
+}
+
+size_t rings__size_among(const struct rings *rings, size_t count)
+{
+	return ring_size__among(count) * (rings->options.stacks ? STACKS_FACTOR : 1);
+}
+
+bool rings__follow_frame_pointers(const struct rings *rings)
+{
+	return rings->options.stacks && rings->options.user_chains;
 }
 
 static struct ring_sizes rings__sizes(const struct rings *rings)

@@ -45,7 +45,9 @@ must_check struct error *rings__drain(struct rings *rings, struct sink *sink);
 must_check struct error *rings__add_queue(struct rings *rings, struct cpu_queue *queue, int fd);
 void rings__remove_queue(struct rings *rings, struct cpu_queue *queue);
 /* The size for each of @count buffers that hold a machine's hits. */
-size_t ring_size__among(size_t count);
+size_t rings__size_among(const struct rings *rings, size_t count);
+/* Whether user stacks must come with the kernel's walk by frame pointers too. */
+bool rings__follow_frame_pointers(const struct rings *rings);
 /* Gives a traced task's hit of such a queue, which has both IDs, its time, CPU and comm. */
 void rings__complete(struct rings *rings, const struct cpu_queue *queue, struct hit *hit);
 /* Gives any other hit of such a queue, which has its thread's ID, the rest of its origin and its
