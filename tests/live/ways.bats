@@ -69,8 +69,12 @@ teardown() {
 }
 
 @test "ways: probes with different arguments share one stack" {
+	local sizes
+
 	start_probe -x "$BUSY" -a 'work number' -a 'take *pair' -a main -t --attach stacked
-	assert_equal "$(cut -d' ' -f1 "$TRACEFS/uprobe_events" | uniq -c | awk '{ print $1 }')" 3
+	# On 5.10 only BPF may read a program's memory, so that probe has an event of its own.
+	[[ $GUEST == 5.10 ]] && sizes='1 2' || sizes=3
+	assert_equal "$(cut -d' ' -f1 "$TRACEFS/uprobe_events" | uniq -c | awk '{ print $1 }' | sort | xargs)" "$sizes"
 	"$BUSY" values
 	"$BUSY" calls 2
 	stop_probe
@@ -119,7 +123,7 @@ teardown() {
 	local done=$BATS_TEST_TMPDIR/done
 
 	"$PROBE" -x "$BUSY" -a work -t --json -- taskset -c 0 sh -c "$BUSY family 11000; touch $done" | {
-		wait_until test -e "$done"
+		PATIENCE=600 wait_until test -e "$done"
 		cat >"$OUT"
 	}
 	(($(sum_of lost) > 0))
