@@ -1,19 +1,57 @@
 """The live rows that probe only programs which the benchmark has built, and so may run on the host."""
 import os
+import re
 import shutil
 import subprocess
 from collections import Counter
 from pathlib import Path
 
-from measure import BUILD, COMPARISON, ONLY, PROBE, WORK, chance, compare, cost_of_call, fetch, heading
+from count_programs import PROGRAMS, shell
+from measure import BUILD, COMPARISON, ONLY, PROBE, ROOT, WORK, Outcome, chance, compare, cost_of_call, fetch, heading
 
 PERF, BPFTRACE = fetch("perf"), fetch("bpftrace")
 # Outlasts the grace periods of the run before.
 PAUSE = 0.2
+# For some real programs: a glob of most functions, without _start, which a return probe crashes; and
+# a shell command that prints the arguments of a long run.
+WORKLOADS = {
+    "lua": ("l*", "echo \"for i = 1, 20 do dofile('$I/work.lua') end\" >long.lua; echo long.lua"),
+    "mujs": ("js*", "for i in {1..20}; do cat $I/work.js; done >long.js; echo long.js"),
+    "libyaml": ("yaml_*", "for i in {1..60}; do echo $S/examples/*.yaml; done"),
+}
 
 
 def counting(file: Path, glob: str) -> str:
     return f"uprobe:{file}:{glob} {{ @[func] = count(); }}"
+
+
+def timing(file: Path, glob: str) -> str:
+    return (f"uprobe:{file}:{glob} {{ @start[tid, reg(\"sp\")] = nsecs; }} uretprobe:{file}:{glob} "
+            "{ $key = (tid, reg(\"sp\") - 8); @[func] = hist(nsecs - @start[$key]); $_ = delete(@start, $key); }")
+
+
+def run_time(outcome: Outcome) -> float:
+    start, end = re.findall(r"ran from ([\d.]+) to ([\d.]+)", outcome.output)[0]
+    return float(end) - float(start)
+
+
+def real_program(name: str) -> None:
+    program = next(program for program in PROGRAMS if program.name == name)
+    most, workload = WORKLOADS[name]
+    for work, flag, options, goal in (("`--count`", "none", "--count", 5),
+                                      ("`--count`, with `endbr64`", "full", "--count", 5),
+                                      ("`--latency`, with `endbr64`", "full", "--latency", 1),
+                                      ("`--return-probes` too", "full", "--latency --return-probes", 3)):
+        if not ONLY.search(f"{name}: {work}"):
+            continue
+        app = BUILD / f"{name}-cf-{flag}"
+        if not app.exists():
+            shell(program, f"gcc -O2 -g -w -fcf-protection={flag} {program.sources} -o {app}", BUILD)
+        command = f"{ROOT}/bench/timed {app} {' '.join(shell(program, workload, BUILD).split())}"
+        glob, script = ("*", counting) if options == "--count" else (most, timing)
+        compare(f"{name}: {work}", f"env -C {BUILD} {PROBE} -x {app} -a '{glob}' {options} -o /dev/null -- {command}",
+                f"env -C {BUILD} BPFTRACE_MAX_PROBES=5000 {BPFTRACE} -o /dev/null -e '{script(app, glob)}' "
+                f"-c '/bin/bash {command}'", goal, run_time)
 
 
 def hits() -> None:
@@ -70,6 +108,8 @@ def start_to_exit() -> None:
 
 def main() -> None:
     heading(f"Programs, against bpftrace{', in a guest' if 'GUEST' in os.environ else ''}", *COMPARISON)
+    for name in chance("programs").sample(sorted(WORKLOADS), 2):
+        real_program(name)
     hits()
     against_perf_record()
     start_to_exit()
