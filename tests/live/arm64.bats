@@ -81,3 +81,10 @@ teardown() {
 	assert_equal "$("$PROBE" -m "$(find "$(fetch 6.12)/usr/lib/debug" -name loop.ko)" -D 'lo_ioctl cmd')" \
 		'p:probe/lo_ioctl loop:lo_ioctl+0 cmd=%dx:x32'
 }
+
+@test "--depth finds the callees of a kernel function and of a program's" {
+	"$PROBE" -a __arm64_sys_getppid --graph --depth 1 --json -o "$OUT" -- sh -c :
+	assert_contains "$(jq -c '[.depth, .function]' "$OUT" | xargs)" '[0,__arm64_sys_getppid] [1,'
+	"$PROBE" -x ./arm64 -a main --graph --depth 1 --json -o "$OUT" -- ./arm64
+	assert_contains "$(jq -c '[.depth, .function]' "$OUT" | xargs)" '[1,ten]'
+}

@@ -160,17 +160,29 @@ answer() {
 }
 
 @test "questions: a tree shows the lines of the calls that fail, and only those" {
-	local line
+	local line way
 	line=$(grep -n 'return -EINVAL' "$ROOT/tests/programs/questions.c" | cut -d: -f1)
 
 	ask lines -a 'parse number' -a 'parse:*' --graph --if 'retval < 0' --json
 	assert_equal "$(answer 'map(select(.depth == 0) | .args.number)')" '[5,10]'
 	assert_equal "$(answer "map(select(.line == $line) | .depth)")" '[1,1]'
 	assert_equal "$(answer "map(select(.line > $line))")" '[]'
+	for way in $(user_ways | sed 's/ single//'); do
+		ask lines -a 'parse number' -a 'parse:*' --graph --json --attach "$way"
+		assert_equal "$(answer 'map(select(.depth == 0)) | length')" 10
+	done
 	ask lines -a 'parse:*' --count --by line --if "line == $line" --json
 	assert_equal "$(answer 'map([.by.line, .count])')" "[[$line,2]]"
 	ask lines -a 'parse:* number' -t --if 'number == 5'
 	assert_contains "$(<"$OUT")" "probe_questions:parse_L5 (questions.c:$line) number=5"
+}
+
+@test "questions: a terminal's table is cut to the screen, and a file's is whole" {
+	local command="$PROBE -x $QUESTIONS -a take --count --by value -- $QUESTIONS values"
+
+	script -qec "stty rows 20; $command" /dev/null >"$OUT"
+	assert_matches "$(<"$OUT")" '8[0-9] more rows, with 8[0-9] hits'
+	assert_equal "$($command | grep -c :take)" 100
 }
 
 @test "questions: a glob of source files" {

@@ -541,6 +541,18 @@ static int compare_fetchers(const struct probe *a, const struct probe *b)
 	return COMPARE(bpf_fetches(a), bpf_fetches(b));
 }
 
+/* In a tree, a line may have the same instruction as the start or the end of its call. */
+static bool must_fire_in_order(const struct probe *probes, size_t count)
+{
+	bool has_calls = false, has_lines = false;
+
+	for (const struct probe *probe = probes; probe < probes + count; probe++) {
+		has_calls |= probe->site->role == SITE_CALL;
+		has_lines |= probe->site->role == SITE_PLAIN;
+	}
+	return has_calls && has_lines;
+}
+
 static struct error *keep_alive(struct probe_events *owner)
 {
 	g_autoptr(GArray) ids = array__new(uint32_t);
@@ -563,7 +575,9 @@ struct error *probe_events__attach(struct attachment *attachment, enum backend b
 	struct probe_events state = {
 		{ &ops }, attachment, backend, .verb = "Attaching", .total = count
 	};
-	struct list_visitor visitor = { SITE_KEY_OFFSET, compare_fetchers, attach_list };
+	struct list_visitor visitor = { SITE_KEY_OFFSET,
+					backend__runs_bpf(backend) ? compare_fetchers : NULL,
+					attach_list };
 	struct probe_events *owner;
 	struct error *err;
 
@@ -575,8 +589,9 @@ struct error *probe_events__attach(struct attachment *attachment, enum backend b
 	state.layouts = g_hash_table_new(NULL, NULL);
 	visitor.context = owner = g_memdup2(&state, sizeof(state));
 	attachment__add(attachment, &owner->batch);
-	err = owner->handler ? probes__for_each_list(probes, count, &visitor)
-			     : attach_list(owner, probes, count);
+	err = owner->handler || must_fire_in_order(probes, count)
+		      ? probes__for_each_list(probes, count, &visitor)
+		      : attach_list(owner, probes, count);
 	owner->verb = NULL;
 	show_progress(owner, 0);
 	return err ?: keep_alive(owner);

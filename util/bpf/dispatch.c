@@ -15,6 +15,7 @@
 #include "util/bpf/load.h"
 
 enum {
+	FIRING_RANKS = 3,
 	SMALLEST_PAGE = 4096
 };
 
@@ -97,17 +98,29 @@ static struct site_key key_of(const struct probe *probe, uint64_t place)
 	return key;
 }
 
-/* Numbers each of @probes, so that those at one place differ. The caller frees the result. */
+/* A call must open before, and end after, a line that has the same instruction. */
+static int firing_rank(const struct site *site)
+{
+	return site->role == SITE_CALL ? 0 : site->role == SITE_PLAIN ? 1 : FIRING_RANKS - 1;
+}
+
+/*
+ * Numbers each of @probes, so that those at one place differ. The kernel runs the newest there
+ * first, so they are taken last to first. The caller frees the result.
+ */
 static uint32_t *number_layers(const struct probe *probes, size_t count,
 			       enum site_key_kind site_key)
 {
 	g_autoptr(GHashTable) depths = g_hash_table_new(NULL, NULL);
 	uint32_t *layers = g_new0(uint32_t, count);
 
-	for (size_t i = 0; i < count; i++) {
+	for (size_t turn = FIRING_RANKS * count; turn--;) {
+		const size_t i = turn % count;
 		uint64_t places[2], file = 0;
 		const size_t place_count = places_of(&probes[i], places);
 
+		if (firing_rank(probes[i].site) != (int)(turn / count))
+			continue;
 		/* Paths whose hashes collide merely cost a layer. */
 		if (site_key == SITE_KEY_OFFSET_AND_PATH && !probe__in_kernel(&probes[i])) {
 			const struct site_key key = key_of(&probes[i], 0);
