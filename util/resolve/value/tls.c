@@ -299,6 +299,32 @@ const struct fetch *tls__symbol(const struct eval_context *eval, const char *nam
 	return follow(eval, access);
 }
 
+/* The run-time address of musl's __errno_location(), or NULL. */
+static const struct fetch *find_errno_location(const struct eval_context *eval)
+{
+	static const char name[] = "__errno_location";
+	const struct resolver *resolver = eval->resolver;
+	const struct fetch *base;
+	struct target *libc;
+	uint64_t address;
+
+	if (find_symbol(resolver->target, name, &address))
+		return eval_context__static(eval, address);
+	if (!uses_musl(resolver->target))
+		return NULL;
+	if (target__address_slot(resolver->target, name, &address))
+		return word_at(resolver->arena, eval_context__static(eval, address), 0);
+	/* Its loader is the whole library. */
+	libc = target__open_beside(
+		resolver->target,
+		arena__printf(resolver->arena, "/lib/ld-musl-%s.so.1",
+			      resolver->arch->uname_machine ?: resolver->arch->name));
+	base = libc ? find_load_address(eval, libc) : NULL;
+	return base && find_symbol(libc, name, &address)
+		       ? fetch__offset(resolver->arena, base, (int64_t)address)
+		       : NULL;
+}
+
 /* Its offset changes between releases, so it is read from the code that the process runs. */
 static const struct fetch *find_musl_errno(const struct eval_context *eval)
 {
@@ -308,16 +334,11 @@ static const struct fetch *find_musl_errno(const struct eval_context *eval)
 	struct resolver *resolver = eval->resolver;
 	struct arena *arena = resolver->arena;
 	const uint8_t *expected = resolver->arch->tls.errno_code;
-	const struct fetch *code, *rest, *offset;
-	uint64_t address, first;
+	const struct fetch *code = find_errno_location(eval), *rest, *offset;
+	uint64_t first;
 	uint32_t second;
 
-	if (find_symbol(resolver->target, "__errno_location", &address))
-		code = eval_context__static(eval, address);
-	else if (uses_musl(resolver->target) &&
-		 target__address_slot(resolver->target, "__errno_location", &address))
-		code = word_at(arena, eval_context__static(eval, address), 0);
-	else
+	if (!code)
 		return NULL;
 	if (!*expected)
 		return cannot_follow(arena);
