@@ -90,6 +90,7 @@ struct instruction {
 	bool extends_sign; /* on arm64, it adds a narrow signed register, or loads a signed word */
 	uint16_t popped; /* bytes of arguments that a return takes off the stack */
 	uint8_t flag_test; /* of a branch, its index in arch.flag_tests, from 1; or 0 */
+	uint8_t left_shift; /* on x86, by how many bits it shifts a register in place; or 0 */
 	uint8_t hazard; /* an enum hazard */
 	bool writes_memory;
 	bool writes_stack; /* and only at an offset from the stack pointer */

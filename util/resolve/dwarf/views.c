@@ -172,9 +172,16 @@ bool views__find_location(Dwarf_Die *variable, Dwarf_Attribute *list, uint64_t a
 	for (bool is_first = true; list_entry__next(list, &entry); is_first = false) {
 		const uint64_t start_view = cursor__leb128(&views),
 			       end_view = cursor__leb128(&views);
-		/* A first value that no instruction has to make is as good as there. */
-		const bool has_begun = entry.start < address ||
-				       (entry.start == address && (start_view <= view || is_first));
+		/*
+		 * A first value that no instruction has to make is as good as there. But that of a
+		 * parameter comes right after the entry, and a later one has been assigned.
+		 */
+		const bool is_initial =
+			is_first &&
+			(dwarf_tag(variable) != DW_TAG_formal_parameter || start_view - 1 <= view);
+		const bool has_begun =
+			entry.start < address ||
+			(entry.start == address && (start_view <= view || is_initial));
 
 		if (has_begun &&
 		    (address < entry.end || (address == entry.end && view < end_view))) {

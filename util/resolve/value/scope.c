@@ -7,6 +7,7 @@
 
 #include <string.h>
 
+#include "util/resolve/code/body.h"
 #include "util/resolve/code/prologue.h"
 #include "util/resolve/dwarf/die.h"
 #include "util/resolve/dwarf/rows.h"
@@ -458,6 +459,42 @@ static const struct location *locate_thread_local(const struct eval_context *eva
 		       : NULL;
 }
 
+/* The next instruction in straight code from the srcloc that uses the register @number, or NULL. */
+static const struct instruction *find_next_use(const struct eval_context *eval, int64_t number)
+{
+	const struct body *body = body__of(eval->resolver, eval->srcloc);
+
+	for (int i = body__find(body, eval->srcloc->address);
+	     i >= 0 && i < (int)body->instructions->len; i++) {
+		const struct instruction *at = body__at(body, i);
+
+		if ((at->read | at->written) >> number & 1)
+			return at;
+		if (at->flow != FLOW_NEXT &&
+		    (at->flow != FLOW_CALL || !(eval->resolver->arch->callee_saved >> number & 1)))
+			break;
+	}
+	return NULL;
+}
+
+/*
+ * Where a shift will drop the upper half of a value of @size bytes, LLVM computes only the lower
+ * half rightly, and still gives that as the variable.
+ */
+static bool has_stray_bits(const struct eval_context *eval, const struct fetch *value,
+			   uint64_t size)
+{
+	const struct instruction *use;
+
+	if (!value || value->op == FETCH_MEMORY)
+		return false;
+	if (value->op != FETCH_REGISTER)
+		return has_stray_bits(eval, value->left, size) ||
+		       has_stray_bits(eval, value->right, size);
+	use = find_next_use(eval, value->number);
+	return use && use->left_shift >= size * 4;
+}
+
 const struct location *variable__locate(const struct eval_context *eval,
 					const struct variable *variable)
 {
@@ -477,6 +514,13 @@ const struct location *variable__locate(const struct eval_context *eval,
 	if (location)
 		return location;
 	location = variable__read_location(eval, &die);
-	return srcloc->is_entry && !srcloc->is_inlined ? locate_at_entry(eval, variable, location)
-						       : location;
+	if (srcloc->is_entry && !srcloc->is_inlined)
+		return locate_at_entry(eval, variable, location);
+	if (location->kind == LOCATION_VALUE && die__is_from_clang(&die) &&
+	    ctype__of_die(&die).size >= sizeof(int32_t) &&
+	    has_stray_bits(eval, location->fetch, ctype__of_die(&die).size))
+		return location__nowhere(
+			resolver->arena,
+			"the code needs only its low bits, so the others may be wrong");
+	return location;
 }
