@@ -283,6 +283,11 @@ bool body__is_tail_call(struct resolver *resolver, const struct body *body, int 
 	       !(body__may_switch(resolver, body, index) && is_only_indirect_jump(body, jump));
 }
 
+size_t body__find_from(const struct body *body, uint64_t address)
+{
+	return BISECT(at, body->instructions->len, body__at(body, at)->address < address);
+}
+
 bool body__has_effect(const struct resolver *resolver, const struct body *body, int index)
 {
 	const struct instruction *instruction = body__at(body, index);

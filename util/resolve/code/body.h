@@ -29,6 +29,8 @@ static inline const struct instruction *body__at(const struct body *body, int in
 int body__find(const struct body *body, uint64_t address);
 /* Whether the instruction before @index runs on into it. */
 bool body__falls_into(const struct body *body, int index);
+/* The first instruction at or after @address, or their number. */
+size_t body__find_from(const struct body *body, uint64_t address);
 /* Whether @index runs exactly when the instruction before it has. */
 bool body__only_follows(const struct body *body, int index);
 

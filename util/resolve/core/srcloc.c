@@ -11,6 +11,10 @@ const char *doubt__reason(enum doubt doubt)
 {
 	static const char *const reasons[] = {
 		[DOUBT_MERGED] = "the optimiser may have merged its start with other code",
+		[DOUBT_ERASED] =
+			"the optimiser has left no code of it in some copies of its function",
+		[DOUBT_IDLE_PATH] =
+			"it can return without a store or a call, so the optimiser may have erased inlined calls that do",
 		[DOUBT_SPLIT] =
 			"the optimiser has split it over several paths, and may have erased it on some",
 		[DOUBT_NO_EFFECT] =
@@ -19,7 +23,8 @@ const char *doubt__reason(enum doubt doubt)
 			"it shares a loop's code, and a round cannot be told from a new start",
 		[DOUBT_RECURSION] =
 			"the optimiser may have turned some of its recursive calls into a loop",
-		[DOUBT_UNROLLED] = "the optimiser may have unrolled or vectorised a loop around it",
+		[DOUBT_UNROLLED] =
+			"the optimiser may have unrolled, vectorised or replaced a loop around it",
 		[DOUBT_UNCHECKED] =
 			"it has too many copies to check what the optimiser did to each",
 	};
@@ -77,6 +82,11 @@ struct srcloc srcloc__at(struct resolver *resolver, uint64_t address)
 		while (die__inlined_at(&srcloc.function, address, &srcloc.function))
 			srcloc.is_inlined = true;
 	return srcloc;
+}
+
+void srcloc__add_doubt(struct srcloc *srcloc, enum doubt doubt)
+{
+	srcloc->doubt = MAX(srcloc->doubt, doubt);
 }
 
 static int srcloc__compare(const void *left, const void *right)

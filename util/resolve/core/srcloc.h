@@ -12,6 +12,8 @@ struct resolver;
 enum doubt {
 	DOUBT_NONE,
 	DOUBT_MERGED,
+	DOUBT_ERASED,
+	DOUBT_IDLE_PATH,
 	DOUBT_SPLIT,
 	DOUBT_NO_EFFECT,
 	DOUBT_LOOP,
@@ -61,6 +63,7 @@ struct srcloc {
  * one.
  */
 struct srcloc srcloc__at(struct resolver *resolver, uint64_t address);
+void srcloc__add_doubt(struct srcloc *srcloc, enum doubt doubt);
 void srclocs__sort(GArray *srclocs);
 
 /*

@@ -8,6 +8,7 @@
 #include "util/resolve/code/cfg.h"
 #include "util/resolve/code/prologue.h"
 #include "util/resolve/dwarf/die.h"
+#include "util/resolve/point/erasure.h"
 #include "util/resolve/point/region.h"
 
 struct inline_instance {
@@ -249,6 +250,7 @@ static void choose_in_instance(struct resolver *resolver, const GArray *instance
 {
 	const struct inline_instance *all = (const void *)instances->data;
 	g_autoptr(GArray) siblings = array__new(Dwarf_Die);
+	const guint before = instance->answer->len;
 
 	for (size_t i =
 		     BISECT(at, instances->len, inline_instance__compare(&all[at], instance) < 0);
@@ -258,24 +260,9 @@ static void choose_in_instance(struct resolver *resolver, const GArray *instance
 		if (die__same(&all[i].srcloc.subprogram, &instance->srcloc.subprogram))
 			g_array_append_val(siblings, all[i].srcloc.function);
 	region__choose_srclocs(
-		resolver,
-		&(struct region_request){ instance->srcloc, NULL, instance->markers, siblings },
+		resolver, &(struct region_request){ instance->srcloc, instance->markers, siblings },
 		instance->answer);
-}
-
-/* Whether a block on a way out of the function stores or calls. An assertion's failure is on none.
- */
-static bool has_side_effect(const struct resolver *resolver, const struct cfg *cfg)
-{
-	for (int i = 0; i < (int)cfg->body->instructions->len; i++) {
-		const struct block *block = &cfg->blocks[cfg->block_of[i]];
-
-		if (body__at(cfg->body, i)->flow != FLOW_BRANCH &&
-		    body__has_effect(resolver, cfg->body, i) &&
-		    (block->successors.count || block->leaves))
-			return true;
-	}
-	return false;
+	erasure__check_function(resolver, &g_array_index(instance->answer, struct srcloc, before));
 }
 
 /* Whether a loop holds a call of the function itself, and no call comes before that loop. */
@@ -303,25 +290,19 @@ static bool recurses_in_opening_loop(const struct cfg *cfg)
 }
 
 /* A call that is made passes the entry. But the optimiser need not make all that the source has. */
-static enum doubt judge_entry(struct resolver *resolver, struct srcloc *entry)
+static void check_entry(struct resolver *resolver, struct srcloc *entry)
 {
-	Dwarf_Die origin = die__origin(&entry->function);
 	const struct cfg *cfg;
 
 	if (!entry->has_dwarf || srcloc__is_go(resolver, entry) ||
 	    function__is_unoptimised(&entry->function))
-		return DOUBT_NONE;
+		return;
 	cfg = cfg__of(resolver, body__of(resolver, entry));
 	if (!cfg->reached)
-		return DOUBT_NONE;
+		return;
 	if (recurses_in_opening_loop(cfg))
-		return DOUBT_RECURSION;
-	/* These are inlined at will, and a copy that is left with no code leaves no trace. */
-	return (dwarf_hasattr(&origin, DW_AT_inline) ||
-		dwarf_hasattr(&origin, DW_AT_specification)) &&
-			       !has_side_effect(resolver, cfg)
-		       ? DOUBT_NO_EFFECT
-		       : DOUBT_NONE;
+		srcloc__add_doubt(entry, DOUBT_RECURSION);
+	erasure__check_function(resolver, entry);
 }
 
 void calls__choose_srclocs(struct resolver *resolver, const GArray *queries)
@@ -336,7 +317,7 @@ void calls__choose_srclocs(struct resolver *resolver, const GArray *queries)
 		if (!resolver->options->only_prints &&
 		    is_within_budget(resolver, query->srclocs, false))
 			array_for_each (struct srcloc, entry, query->srclocs)
-				entry->doubt = judge_entry(resolver, entry);
+				check_entry(resolver, entry);
 	}
 	if (!instances->len)
 		return;

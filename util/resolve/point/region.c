@@ -10,6 +10,7 @@
 #include "util/resolve/point/region.h"
 
 #include "util/resolve/code/cfg.h"
+#include "util/resolve/code/imports.h"
 #include "util/resolve/code/loop.h"
 #include "util/resolve/code/prologue.h"
 #include "util/resolve/dwarf/rows.h"
@@ -87,6 +88,11 @@ static bool has_effect(const struct region *region, int index)
 	return body__has_effect(region->resolver, region->cfg->body, index);
 }
 
+static bool is_line(const struct region *region)
+{
+	return region->request->model.line;
+}
+
 static bool has_markers(const struct region *region)
 {
 	return region->steps->len;
@@ -112,7 +118,7 @@ static void set_roles(struct region *region, uint64_t start, uint64_t end, uint8
 {
 	const struct body *body = region->cfg->body;
 
-	for (size_t i = BISECT(at, body->instructions->len, body__at(body, at)->address < start);
+	for (size_t i = body__find_from(body, start);
 	     i < body->instructions->len && body__at(body, i)->address < end; i++)
 		region->roles[i] = role;
 }
@@ -123,68 +129,26 @@ static void set_roles_of(struct region *region, Dwarf_Die *die, uint8_t role)
 		set_roles(region, start, end, role);
 }
 
-static bool is_in_function(const struct region *region, const char *file, unsigned int line)
+static bool is_in_function(const struct region *region, unsigned int line)
 {
-	return line >= region->top && line < region->bottom &&
-	       source_path__same(file, region->request->file);
-}
-
-static uint8_t role_of_line(const struct region *region, const char *file, unsigned int line)
-{
-	const unsigned int own = region->request->model.line;
-
-	if (line == own && source_path__same(file, region->request->file))
-		return ROLE_OWN;
-	if (!is_in_function(region, file, line))
-		return line ? 0 : ROLE_NO_LINE;
-	return line > own ? ROLE_LATER_LINE : 0;
-}
-
-/* What is inlined into the function belongs to the line of its call. */
-static void add_inlined_roles(struct region *region, Dwarf_Die *scope, int depth)
-{
-	die_for_each_child (child, scope)
-		if (dwarf_tag(child) == DW_TAG_inlined_subroutine)
-			set_roles_of(region, child,
-				     role_of_line(region, die__file(child, DW_AT_call_file),
-						  die__number(child, DW_AT_call_line)));
-		else if (dwarf_tag(child) == DW_TAG_lexical_block && depth)
-			add_inlined_roles(region, child, depth - 1);
+	return line >= region->top && line < region->bottom;
 }
 
 static void find_line_roles(struct region *region)
 {
-	const struct line_rows *rows = &region->rows;
+	const struct line_map *map = region->request->line_map;
+	const unsigned int own = region->request->model.line;
 
-	die_for_each_range (start, end, &region->function) {
-		for (size_t i = MAX(line_rows__find(rows, start + 1), 1) - 1; i + 1 < rows->count;
-		     i++) {
-			const struct line_row row = line_rows__get(rows, i);
-
-			if (row.address >= end)
-				break;
-			if (!row.ends_sequence)
-				set_roles(region, MAX(row.address, start),
-					  MIN(line_rows__get(rows, i + 1).address, end),
-					  role_of_line(region, row.file, row.line));
-		}
-	}
-	add_inlined_roles(region, &region->function, DIE_DEPTH_LIMIT);
-}
-
-static void find_bounds(struct region *region)
-{
-	g_autoptr(GArray) instances = array__new(Dwarf_Die);
-
+	region->rows = map->rows;
 	region->top = die__number(&region->function, DW_AT_decl_line);
-	region->bottom = UINT_MAX;
-	die__list_instances(&region->function, instances);
-	array_for_each (Dwarf_Die, instance, instances) {
-		const unsigned int line = die__number(instance, DW_AT_decl_line);
-
-		if (line > region->request->model.line && line < region->bottom &&
-		    source_path__same(die__file(instance, DW_AT_decl_file), region->request->file))
-			region->bottom = line;
+	region->bottom = line_map__bottom(map, own);
+	for (guint i = 0; i < region->cfg->body->instructions->len; i++) {
+		if (map->lines[i] == own)
+			region->roles[i] = ROLE_OWN;
+		else if (!map->lines[i])
+			region->roles[i] = ROLE_NO_LINE;
+		else if (map->lines[i] > own && is_in_function(region, map->lines[i]))
+			region->roles[i] = ROLE_LATER_LINE;
 	}
 }
 
@@ -285,8 +249,7 @@ static bool may_be_callers(const struct region *region, int header)
 	Dwarf_Die function = region->function;
 	bool jumps_back = false;
 
-	/* Without markers, a `return` that needs no code has no row, but an own loop ends in its
-	 * test. */
+	/* Without markers, a `return` may have no row. But an own loop ends in its test. */
 	edges_for_each (from, region->cfg->blocks[header].predecessors)
 		jumps_back |= cfg__loop_holds(region->cfg, header, from) &&
 			      last_of(region, from)->flow == FLOW_JUMP;
@@ -340,9 +303,9 @@ static bool owns_loop(struct region *region, int header)
 		return false;
 	is_inside = has_piece_before(region, header);
 	/* A line with a loop has no one count: gcov would give its rounds. */
-	if (!is_inside || region->request->file)
+	if (!is_inside || is_line(region))
 		add_doubt(region, DOUBT_LOOP);
-	return is_inside || (region->request->file ? !has_body : !may_be_callers(region, header));
+	return is_inside || (is_line(region) ? !has_body : !may_be_callers(region, header));
 }
 
 static bool ends_foreign(const struct region *region, int block)
@@ -427,13 +390,14 @@ static bool is_before_by_columns(const struct region *region, const struct step 
 	const size_t first = line_rows__find(rows, step->address) + step->view;
 	struct line_row own, row;
 
-	if (!region->request->file || first >= rows->count)
+	if (!is_line(region) || first >= rows->count)
 		return false;
 	own = line_rows__get(rows, first);
 	for (size_t i = first + 1;
 	     i < rows->count && (row = line_rows__get(rows, i)).address == step->address; i++) {
 		if (!row.is_statement || row.line == own.line ||
-		    !is_in_function(region, row.file, row.line) ||
+		    !is_in_function(region, row.line) ||
+		    !source_path__same(row.file, region->request->line_map->file) ||
 		    row.line == line_rows__line(rows, i - 1))
 			continue;
 		if (is_loop ? row.column > own.column : row.column < own.column)
@@ -490,23 +454,14 @@ static int step__compare(const void *left, const void *right)
 /* A macro's statements all have its position, so only another line between two parts their runs. */
 static void add_other_lines(struct region *region)
 {
-	const struct line_rows *rows = &region->rows;
-	Dwarf_Die subprogram = region->request->model.subprogram;
+	const GArray *starts = line_map__starts(region->request->line_map);
 
-	die_for_each_range (start, end, &subprogram) {
-		for (size_t i = line_rows__find(rows, start), last = line_rows__find(rows, end);
-		     i < last; i++) {
-			const struct line_row row = line_rows__get(rows, i);
-			const int block =
-				row.is_statement ? cfg__block_at(region->cfg, row.address) : -1;
-
-			if (block < 0 || row.line == region->request->model.line ||
-			    !is_in_function(region, row.file, row.line))
-				continue;
-			array__push(region->steps, step, block, row.address,
-				    line_rows__view(rows, i));
-			region->pieces[block].starts_other_line = true;
-		}
+	array_for_each (const struct line_start, start, starts) {
+		if (start->line == region->request->model.line ||
+		    !is_in_function(region, start->line))
+			continue;
+		array__push(region->steps, step, start->block, start->address, start->view);
+		region->pieces[start->block].starts_other_line = true;
 	}
 }
 
@@ -532,7 +487,7 @@ static void place_markers(struct region *region)
 		region->pieces[block].has_marker = false;
 	array_for_each (struct step, step, region->steps)
 		region->pieces[step->block].has_marker = true;
-	if (region->request->file && count > 1)
+	if (is_line(region) && count > 1)
 		add_other_lines(region);
 	g_array_sort(region->steps, step__compare);
 }
@@ -562,7 +517,6 @@ static uint8_t pass_step(const struct step *step, uint8_t state)
 static uint8_t pass_block(const struct region *region, int block, uint8_t state)
 {
 	const struct piece *piece = &region->pieces[block];
-
 	const int loop = region->cfg->blocks[block].loop;
 
 	if (loop >= 0 && region->pieces[loop].is_rotated && ends_foreign(region, block))
@@ -694,12 +648,12 @@ static struct srcloc srcloc_at(const struct region *region, int index)
 	struct srcloc srcloc = region->request->model;
 	const uint64_t address = instruction_at(region, index)->address;
 
-	if (srcloc.address != address || region->request->file) {
+	if (srcloc.address != address || is_line(region)) {
 		srcloc.address = address;
 		srcloc.view = VIEW_LAST;
 		srcloc.is_outside_ranges = false;
 	}
-	if (region->request->file)
+	if (is_line(region))
 		srcloc.is_entry = !srcloc.is_inlined && address == region->cfg->body->entry;
 	return srcloc;
 }
@@ -770,10 +724,10 @@ static void add_marker(struct region *region, const struct step *step, uint8_t s
 {
 	struct probe_addr probe_addr = { last_of(region, step->block)->address };
 
-	if (region->request->file && state == STATE_RUNNING)
+	if (is_line(region) && state == STATE_RUNNING)
 		return;
 	region->has_strays |= state & STATE_RUNNING;
-	if (step->is_guessed || (!region->request->file && state & STATE_RUNNING))
+	if (step->is_guessed || (!is_line(region) && state & STATE_RUNNING))
 		add_doubt(region, DOUBT_MERGED);
 	if (step->address > probe_addr.address) {
 		probe_addr__pass(region->resolver, &probe_addr, last_of(region, step->block));
@@ -786,8 +740,7 @@ static void add_marker(struct region *region, const struct step *step, uint8_t s
 	}
 }
 
-/* Beside markers, this is a path that has lost its own, or a tail that is shared with another run.
- */
+/* Beside markers, this is a path that has lost its own, or a tail shared with another run. */
 static void add_piece(struct region *region, int block)
 {
 	const struct piece *piece = &region->pieces[block];
@@ -795,7 +748,7 @@ static void add_piece(struct region *region, int block)
 
 	if (has_markers(region)) {
 		add_doubt(region, DOUBT_SPLIT);
-		if (region->request->file || is_mixed(piece->in) ||
+		if (is_line(region) || is_mixed(piece->in) ||
 		    follows_effect_of(region, block, piece->first, ROLE_OWN | ROLE_SIBLING, 2))
 			return;
 	}
@@ -867,7 +820,7 @@ static bool is_repeated(const struct region *region, int start)
 
 		for (int i = block->first; i <= block->last && is_ahead[cfg->ordered[at]]; i++) {
 			if (!is_own(region, i))
-				may_repeat |= first >= 0 && region->request->file &&
+				may_repeat |= first >= 0 && is_line(region) &&
 					      !(region->roles[i] & ROLE_NO_LINE);
 			else if (first < 0 && has_effect(region, i))
 				first = i;
@@ -878,10 +831,28 @@ static bool is_repeated(const struct region *region, int start)
 	return false;
 }
 
+/* Whether @index calls a function of the C library that compilers put in place of a loop. */
+static bool calls_loop_idiom(const struct region *region, int index)
+{
+	static const char *const names[] = { "memset", "memcpy", "memmove", "strlen", NULL };
+	const struct instruction *call = instruction_at(region, index);
+	const struct got_slot *slot;
+	struct symbol symbol;
+
+	if (call->flow == FLOW_NEXT || !has_effect(region, index) || region->resolver->in_kernel)
+		return false;
+	slot = imports__slot(region->resolver, region->cfg->body, index);
+	if (slot)
+		return slot->name && g_strv_contains(names, slot->name);
+	return target__symbol_at(region->resolver->target, call->destination, &symbol) &&
+	       g_strv_contains(names, symbol.name);
+}
+
 static bool is_vectorised(const struct region *region, int block)
 {
 	for (int i = region->cfg->blocks[block].first; i <= region->cfg->blocks[block].last; i++)
-		if (is_own(region, i) && instruction_at(region, i)->is_vector)
+		if (is_own(region, i) &&
+		    (instruction_at(region, i)->is_vector || calls_loop_idiom(region, i)))
 			return true;
 	return false;
 }
@@ -893,7 +864,7 @@ static bool is_vectorised(const struct region *region, int block)
 static bool may_be_merged(const struct region *region, int block)
 {
 	const struct cfg *cfg = region->cfg;
-	const bool joins = is_join(cfg, block), is_call = !region->request->file;
+	const bool joins = is_join(cfg, block), is_call = !is_line(region);
 	bool is_shielded = block == cfg->entry, has_own = false, calls = false, stores = false;
 
 	for (int i = cfg->blocks[block].first; i <= cfg->blocks[block].last; i++) {
@@ -913,16 +884,59 @@ static bool may_be_merged(const struct region *region, int block)
 	return !is_shielded && !calls && (joins || !stores);
 }
 
+/* Whether a line's @block can be reached past the entry of its instance, as a shared tail can. */
+static bool is_entered_sideways(const struct region *region, int block)
+{
+	Dwarf_Die function = region->function;
+	uint64_t entry;
+	int first;
+
+	if (!is_line(region) || !region->request->model.is_inlined ||
+	    !die__entry(&function, &entry))
+		return false;
+	first = cfg__block_at(region->cfg, entry);
+	return first >= 0 && !cfg__dominates(region->cfg, first, block);
+}
+
+/*
+ * Whether paths that join at @block bypass the statement before its first one. After an `if` or a
+ * loop they do not, but they do where gcc has merged the equal ends of two branches.
+ */
+static bool is_shared_tail(const struct region *region, int block)
+{
+	const struct line_start *first = NULL;
+	const GArray *starts;
+	unsigned int previous = 0;
+
+	if (!is_line(region) || !has_markers(region) || !is_join(region->cfg, block))
+		return false;
+	starts = line_map__starts(region->request->line_map);
+	array_for_each (const struct line_start, start, starts)
+		if (!first && start->block == block && is_in_function(region, start->line))
+			first = start;
+	array_for_each (const struct line_start, start, starts)
+		if (first && start->line < first->line && start->column <= first->column &&
+		    is_in_function(region, start->line))
+			previous = MAX(previous, start->line);
+	array_for_each (const struct line_start, start, starts)
+		if (start->line == previous && cfg__dominates(region->cfg, start->block, block))
+			return false;
+	return previous;
+}
+
 static enum doubt judge_start(const struct region *region, int block)
 {
-	if ((region->request->file && is_vectorised(region, block)) ||
+	if ((is_line(region) && is_vectorised(region, block)) ||
 	    (!has_markers(region) && is_repeated(region, block)))
 		return DOUBT_UNROLLED;
 	/* gcc keeps the marker of a statement that needs no code, but not of a whole call. */
 	if (!is_anchored(region, block) &&
-	    (region->has_effect || !region->request->file || !has_markers(region)))
+	    (region->has_effect || !is_line(region) || !has_markers(region)))
 		return DOUBT_NO_EFFECT;
-	return may_be_merged(region, block) ? DOUBT_MERGED : DOUBT_NONE;
+	return may_be_merged(region, block) || is_entered_sideways(region, block) ||
+			       is_shared_tail(region, block)
+		       ? DOUBT_MERGED
+		       : DOUBT_NONE;
 }
 
 static void find_roles(struct region *region)
@@ -934,13 +948,12 @@ static void find_roles(struct region *region)
 			set_roles(region, marker->address, marker->address + 1, ROLE_OWN);
 		return;
 	}
-	if (request->file || !request->markers->len)
-		region->rows = line_rows__of(&region->function);
-	if (request->file) {
-		find_bounds(region);
+	if (is_line(region)) {
 		find_line_roles(region);
 		return;
 	}
+	if (!request->markers->len)
+		region->rows = line_rows__of(&region->function);
 	array_for_each (Dwarf_Die, sibling, request->siblings)
 		set_roles_of(region, sibling, ROLE_SIBLING);
 	set_roles_of(region, &region->function, ROLE_OWN);
@@ -1002,6 +1015,11 @@ static uint64_t probe_address(const struct srcloc *srcloc)
 	return srcloc->moved_to ? srcloc->moved_to->address : srcloc->address;
 }
 
+static bool is_same_point(const struct srcloc *a, const struct srcloc *b)
+{
+	return a->line == b->line && a->is_inlined == b->is_inlined && !strcmp(a->name, b->name);
+}
+
 /* Moves @srcloc on within its block, to an instruction that is not @taken. */
 static void step_aside(struct resolver *resolver, struct srcloc *srcloc, GHashTable *taken)
 {
@@ -1021,7 +1039,41 @@ static void step_aside(struct resolver *resolver, struct srcloc *srcloc, GHashTa
 			return;
 		}
 	}
-	srcloc->doubt = MAX(srcloc->doubt, DOUBT_MERGED);
+	srcloc__add_doubt(srcloc, DOUBT_MERGED);
+}
+
+/* The srcloc of another instance that @srcloc does nothing but jump to, or NULL. */
+static struct srcloc *find_jump_target(struct resolver *resolver, const struct srcloc *srcloc,
+				       GArray *srclocs)
+{
+	struct srcloc *all = (struct srcloc *)(void *)srclocs->data;
+	struct instruction jump;
+
+	if (!srcloc->is_inlined || srcloc->doubt == DOUBT_UNCHECKED ||
+	    !instruction__decode(resolver, probe_address(srcloc), &jump) || jump.flow != FLOW_JUMP)
+		return NULL;
+	for (size_t i = BISECT(at, srclocs->len, all[at].address < jump.destination);
+	     i < srclocs->len && all[i].address == jump.destination; i++)
+		if (!all[i].moved_to && is_same_point(&all[i], srcloc) &&
+		    !die__same(&all[i].function, &srcloc->function))
+			return &all[i];
+	return NULL;
+}
+
+/* Where gcc has merged two instances, one keeps its start and jumps to that of the other. */
+static void drop_merged(struct resolver *resolver, GArray *srclocs)
+{
+	for (guint i = srclocs->len; i--;) {
+		struct srcloc *target = find_jump_target(
+			resolver, &g_array_index(srclocs, struct srcloc, i), srclocs);
+
+		if (!target)
+			continue;
+		srcloc__add_doubt(target, DOUBT_MERGED);
+		/* Its constants are those of only one of the two. */
+		target->is_outside_ranges = true;
+		g_array_remove_index(srclocs, i);
+	}
 }
 
 void srclocs__separate(struct resolver *resolver, GArray *srclocs)
@@ -1029,6 +1081,7 @@ void srclocs__separate(struct resolver *resolver, GArray *srclocs)
 	g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
 
 	srclocs__sort(srclocs);
+	drop_merged(resolver, srclocs);
 	array_for_each (const struct srcloc, srcloc, srclocs)
 		g_hash_table_add(taken, GSIZE_TO_POINTER(probe_address(srcloc)));
 	for (guint i = 1; i < srclocs->len; i++) {
@@ -1039,9 +1092,7 @@ void srclocs__separate(struct resolver *resolver, GArray *srclocs)
 		     other->address == srcloc->address;)
 			if (probe_address(other) == probe_address(srcloc) &&
 			    other->view != srcloc->view && srcloc->view != VIEW_LAST &&
-			    srcloc->doubt != DOUBT_UNCHECKED && other->line == srcloc->line &&
-			    other->is_inlined == srcloc->is_inlined &&
-			    !strcmp(other->name, srcloc->name))
+			    srcloc->doubt != DOUBT_UNCHECKED && is_same_point(other, srcloc))
 				step_aside(resolver, srcloc, taken);
 	}
 }

@@ -1,16 +1,16 @@
 /* The code of one inlined call, or of one line in one instance, and where its runs begin. */
 #pragma once
 
-#include "util/resolve/core/resolver.h"
+#include "util/resolve/point/line_map.h"
 
 struct region_request {
-	struct srcloc model; /* the instance's entry, or any statement of the line */
-	const char *file; /* of the line; NULL for a call */
+	struct srcloc
+		model; /* the instance's entry, whose line is 0, or any statement of the line */
 	const GArray *markers; /* of struct srcloc: where optimising gcc says that a run begins */
-	const GArray
-		*siblings; /* of a call: the Dwarf_Die of its function's other instances there */
-	/* The code follows the source, and has one of @markers wherever the line begins or goes on.
-	 */
+	/* Of a call: the Dwarf_Die of its function's other instances in the subprogram. */
+	const GArray *siblings;
+	struct line_map *line_map; /* of a line, unless it is literal */
+	/* The code follows the source, with a marker wherever the line begins or goes on. */
 	bool is_literal;
 };
 
@@ -18,11 +18,13 @@ struct region_request {
 void region__choose_srclocs(struct resolver *resolver, const struct region_request *request,
 			    GArray *srclocs);
 
-/* Sorts them. An event has one probe at an address, so a second run that begins there moves on. */
+/*
+ * Sorts them, and settles those that meet. An event has one probe at an address, so a second run
+ * that begins there moves on.
+ */
 void srclocs__separate(struct resolver *resolver, GArray *srclocs);
 
-/* How much code one definition may have decoded, so that a function with many copies stays quick.
- */
+/* How much code one definition may have decoded, so that many copies stay quick. */
 struct budget {
 	GHashTable *subprograms;
 	int64_t bytes_left;

@@ -13,6 +13,7 @@
 #include "util/resolve/code/body.h"
 #include "util/resolve/code/prologue.h"
 #include "util/resolve/dwarf/rows.h"
+#include "util/resolve/point/erasure.h"
 #include "util/resolve/point/region.h"
 #include "util/resolve/point/unrolled.h"
 
@@ -290,13 +291,25 @@ static bool has_markers(Dwarf_Die *subprogram)
 	return false;
 }
 
+/* Keeps *@map if it is that of @statement's instance and file, and else replaces it. */
+static struct line_map *map_lines(struct resolver *resolver, const struct statement *statement,
+				  struct line_map **map)
+{
+	if (*map && die__same(&(*map)->function, &statement->srcloc.function) &&
+	    source_path__same((*map)->file, statement->file))
+		return *map;
+	line_map__free(*map);
+	*map = line_map__new(resolver, &statement->srcloc, statement->file);
+	return *map;
+}
+
 /* With @is_checked false, one marker is taken on trust. */
 static void choose_in_group(struct resolver *resolver, const struct statement *first, size_t count,
-			    bool is_checked, GArray *srclocs)
+			    bool is_checked, struct line_map **map, GArray *srclocs)
 {
 	Dwarf_Die subprogram = first->srcloc.subprogram;
 	g_autoptr(GArray) markers = array__new(struct srcloc);
-	struct region_request request = { first->srcloc, first->file, markers };
+	struct region_request request = { first->srcloc, markers };
 	const guint before = srclocs->len;
 	unsigned int column = UINT_MAX;
 
@@ -319,9 +332,12 @@ static void choose_in_group(struct resolver *resolver, const struct statement *f
 	}
 	if (!request.is_literal && !has_markers(&subprogram))
 		g_array_set_size(markers, 0);
+	request.line_map = request.is_literal ? NULL : map_lines(resolver, first, map);
 	region__choose_srclocs(resolver, &request, srclocs);
 	if (!request.is_literal && die__is_from_clang(&subprogram))
 		unrolled__add_iterations(resolver, first, srclocs, before);
+	if (!request.is_literal)
+		erasure__check_function(resolver, &g_array_index(srclocs, struct srcloc, before));
 }
 
 static int compare_groups(const void *left, const void *right)
@@ -336,6 +352,7 @@ static int compare_groups(const void *left, const void *right)
 void statements__choose_srclocs(struct resolver *resolver, GArray *statements, GArray *srclocs)
 {
 	auto_budget budget = budget__new(resolver);
+	autofree(line_map) map = NULL;
 
 	array_for_each (struct statement, statement, statements)
 		budget__charge(&budget, &statement->srcloc.subprogram);
@@ -347,7 +364,10 @@ void statements__choose_srclocs(struct resolver *resolver, GArray *statements, G
 		while (end < statements->len &&
 		       !compare_groups(group, &g_array_index(statements, struct statement, end)))
 			end++;
-		choose_in_group(resolver, group, end - first, budget.bytes_left >= 0, srclocs);
+		choose_in_group(resolver, group, end - first, budget.bytes_left >= 0, &map,
+				srclocs);
 	}
+	if (budget.bytes_left >= 0 && !resolver->options->only_prints)
+		erasure__check_lines(resolver, srclocs);
 	srclocs__separate(resolver, srclocs);
 }
