@@ -4,8 +4,10 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from functools import cache
 from pathlib import Path
 
 from measure import BUILD, ONLY, ROOT
@@ -34,12 +36,15 @@ PROGRAMS = (
     Program("ninja", "c++", "ninja-build", "$(ls $S/src/*.cc | grep -vE '(test|bench|win32|browse|[.]in).cc')",
             "-n -j1 -f $I/work.ninja"),
     Program("json", "rust", "rust-json:2018", "$I/json.rs", "$I/work.json"),
-    Program("mujs", "c", "mujs", "$S/js*.c $S/regexp.c $S/utf.c $S/main.c -lm", "$I/work.js", True),
+    Program("mujs", "c", "mujs", "$S/js*.c $S/regexp.c $S/utf.c $S/main.c -lm", "$I/work.js"),
     Program("libyaml", "c", "libyaml", "-DYAML_VERSION_{MAJOR,MINOR,PATCH}=0 '-DYAML_VERSION_STRING=\"0\"' "
-            "-I$S/include $S/src/*.c $S/tests/run-dumper.c", "$S/examples/*.yaml", True),
+            "-I$S/include $S/src/*.c $S/tests/run-dumper.c", "$S/examples/*.yaml"),
     Program("jsoncpp", "c++", "libjsoncpp", "-I$S/include $S/src/{lib_json/*,jsontestrunner/main}.cpp",
-            "work.json", True),
+            "work.json"),
     Program("roxmltree", "rust", "rust-xmlparser:2018 rust-roxmltree:2018", "$S/examples/ast.rs", "$I/work.xml", True),
+    Program("cjson", "c", "cjson", "$S/cJSON.c $S/test.c -lm", "", True),
+    # gcov would mix up two files called parse.cpp.
+    Program("yaml-cpp", "c++", "yaml-cpp", "-I$S/include $S/src/*.cpp -xc++ - <$S/util/parse.cpp", "work.json", True),
 )
 
 COMPILERS = {
@@ -84,13 +89,16 @@ def build(program: Program, kind: str) -> Path:
         shutil.copy(INPUTS / "work.json", folder)
         shell(program, "unset MAKEFLAGS; " + (compile_crates(program, compiler) if program.language == "rust" else
                                               f"{compiler} -g -w {program.sources} -o app"), folder)
+        # A first run may make files that later ones find.
+        shell(program, f"./app {program.arguments} >/dev/null", folder)
     return folder
 
 
 def command(program: Program) -> list[str]:
-    return ["./app", *shell(program, f"printf '%s\\n' {program.arguments}", ROOT).splitlines()]
+    return ["./app", *shell(program, f"printf '%s\\n' {program.arguments}", ROOT).strip().splitlines()]
 
 
+@cache
 def single_statements(path: Path) -> dict[int, str]:
     """The lines that hold one whole statement, which neither is a bare jump nor opens with a keyword of control."""
     text = re.sub(r'/\*.*?\*/|//[^\n]*|"(\\.|[^"\\\n])*"|\'(\\.|[^\'\\])\'',
@@ -109,7 +117,7 @@ def single_statements(path: Path) -> dict[int, str]:
 
 def plain_name(demangled: str) -> str:
     """Without a result, template arguments or parameters; empty for what has no such name, as an operator."""
-    name, count = demangled.replace("(anonymous namespace)::", ""), 1
+    name, count = re.sub(r"\(anonymous namespace\)::|\[abi:\w+\]", "", demangled), 1
     while count:
         name, count = re.subn(r"<[^<>]*>", "", name)
     found = re.fullmatch(r"(?:[^(]* )?(\w+(?:::\w+)*)(\([^{]*)?", name)
@@ -132,6 +140,7 @@ def make_truth(calls: Counter[str], lines: dict[Path, Counter[int]]) -> Truth:
 def truth_by_gcov(program: Program, folder: Path) -> Truth:
     calls: Counter[str] = Counter()
     lines: dict[Path, Counter[int]] = defaultdict(Counter)
+    miscounted = set()
     units = shell(program, f"rm -f *.gcda; ./app {program.arguments} >/dev/null; gcov -mtj *.gcda", folder)
     for unit in units.splitlines():
         for file in json.loads(unit)["files"]:
@@ -139,8 +148,17 @@ def truth_by_gcov(program: Program, folder: Path) -> Truth:
                 continue
             for function in file["functions"]:
                 calls[plain_name(function["demangled_name"])] += function["execution_count"]
+            path = Path(file["file"]).resolve()
+            entered = {function["name"]: function["execution_count"] for function in file["functions"]}
             for line in file["lines"]:
-                lines[Path(file["file"]).resolve()][line["line_number"]] += line["count"]
+                number, count = line["line_number"], line["count"]
+                lines[path][number] += count
+                # gcov counts a `return` again after the clean-up of locals. That shows where it outruns the calls.
+                if (count > entered.get(line.get("function_name"), count) and
+                        single_statements(path).get(number, "").startswith("return")):
+                    miscounted.add((path, number))
+    for path, number in miscounted:
+        del lines[path][number]
     return make_truth(calls, lines)
 
 
@@ -186,10 +204,13 @@ def truth(program: Program) -> Truth:
 
 
 def main() -> None:
-    """Builds ahead, since a compiler is slow in a guest."""
+    """Builds ahead, since a compiler is slow in a guest. Prints the truth about each program that is named."""
     for program in PROGRAMS:
-        for kind in COMPILERS[program.language] if ONLY.search(program.name) else ():
-            build(program, kind)
+        if program.name in sys.argv[1:] if sys.argv[1:] else ONLY.search(program.name):
+            for kind in COMPILERS[program.language]:
+                build(program, kind)
+        if program.name in sys.argv[1:]:
+            print(json.dumps(asdict(truth(program))))
 
 
 if __name__ == "__main__":

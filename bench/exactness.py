@@ -24,7 +24,7 @@ INTEGER = re.compile(r"(const )?((un)?signed|char|short|int|long|size_t|u?int\d+
 class Answer:
     """How often each value was seen. A count alone, or an unavailable value, is under None."""
     hits: Counter[Optional[int]] = field(default_factory=Counter)
-    is_marked: bool = False
+    reason: str = ""  # of its mark
 
 
 def probe(folder: Path, definitions: list[str], *arguments: str) -> subprocess.CompletedProcess[str]:
@@ -61,7 +61,7 @@ def ask(program: Program, folder: Path, definitions: list[str], *options: str) -
         answer = answers[taken[int(entry["event"].split(":e")[1].split("_")[0])]]
         value = entry.get("by", {}).get("value")
         answer.hits[value if isinstance(value, int) else None] += entry["count"]
-        answer.is_marked |= entry.get("exact") is False
+        answer.reason = entry.get("reason", answer.reason)
     return dict(answers)
 
 
@@ -83,7 +83,7 @@ def true_values(program: Program, functions: dict[str, int]) -> dict[str, Answer
 def judge_count(answer: Optional[Answer], count: int) -> str:
     if not answer:
         return "refused"
-    return ("right" if answer.hits.total() == count else "wrong") + (", marked" if answer.is_marked else "")
+    return ("right" if answer.hits.total() == count else "wrong") + (", marked" if answer.reason else "")
 
 
 def judge_values(answer: Optional[Answer], true: Answer) -> str:
@@ -111,8 +111,8 @@ def measure(program: Program) -> dict[str, dict[str, Counter[str]]]:
         parameters = {text: judge_values(seen.get(text), values[text]) for text in comparable}
         with open(folder / "verdicts", "w") as out:
             for point, verdict in (calls | lines).items():
-                out.write(f"{verdict}\t{point}\t{counts.get(point, Answer()).hits.total()} of "
-                          f"{(functions if point in calls else statements)[point]}\n")
+                answer, count = counts.get(point, Answer()), (functions if point in calls else statements)[point]
+                out.write(f"{verdict}\t{point}\t{answer.hits.total()} of {count}\t{answer.reason}\n")
             out.writelines(f"{verdict}\t{text}\n" for text, verdict in parameters.items())
         results[kind] = dict(zip(KINDS, map(Counter, (
             calls.values(), (lines[point] for point in drawn if point in known.statements),

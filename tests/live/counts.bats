@@ -1,0 +1,61 @@
+#!/usr/bin/env bats
+# Optimised Lua against gcov's counts of a plain build: the quick part of `make bench-counts`.
+# shellcheck disable=SC2016
+
+load ../lib/common
+
+# on_lua BUILD ARG...: leaves the report in $REPORT.
+on_lua() {
+	REPORT=$BATS_TEST_TMPDIR/report
+	cd "$FIXTURES/lua/$1" || return
+	"$PROBE" -x ./app -o "$REPORT" "${@:2}" -- ./app "$ROOT/bench/counts/work.lua" >/dev/null
+}
+
+# Runs a jq filter on the report's rows, with gcov's counts in $truth.
+query() {
+	jq -cs --slurpfile all "$FIXTURES/lua/truth.json" "\$all[0] as \$truth | $1" "$REPORT"
+}
+
+@test "counts: a call with no one entry, a line with two markers, and one with no row are right" {
+	local build
+	for build in gcc clang; do
+		on_lua $build -q -a call=simpleexp -a twice=lapi.c:549 -a rowless=lparser.c:1014 --count --json
+		assert_equal "$(query 'sort_by(.event) | map(.count)')" "$(query '[$truth.functions.simpleexp,
+			($truth.statements + $truth.others | .["source-lua5.4/src/" + ("lparser.c:1014", "lapi.c:549")])]')"
+	done
+}
+
+@test "counts: a parameter has the plain build's values, or is unavailable" {
+	local build values=() known='map(select(.by.b | numbers) | {(.by.b | tostring): .count}) | add'
+	for build in plain gcc clang; do
+		on_lua $build -q -a 'luaK_codeABCk b' --count --by b --json
+		values+=("$(query "$known")")
+	done
+	assert_equal "$(jq -cs '.[0] as $true | .[1:] | map([add > 50, all(to_entries[]; .value <= $true[.key])])' \
+		<<<"${values[*]}")" '[[true,true],[true,true]]'
+}
+
+@test "counts: the parser's statements are right or marked, and most of the right ones are not marked" {
+	local build
+	for build in gcc clang; do
+		on_lua $build -q -L lparser.c --count --json
+		assert_equal "$(query 'map(.true = $truth.statements["source-lua5.4/src/lparser.c:\(.line)"] | select(.true)) |
+			map(select(.count == .true)) as $right |
+			{ enough: (length > 300), right: (($right | length) > 0.88 * length),
+			  silent: map(select(.count and .count != .true and .exact != false).line),
+			  few_marks: (($right | map(select(.exact == false)) | length) < 0.45 * ($right | length)) }')" \
+			'{"enough":true,"right":true,"silent":[],"few_marks":true}'
+	done
+}
+
+@test "counts: a mark is said once by a trace and by a kept add, and is replayed" {
+	local file=$BATS_TEST_TMPDIR/recording reason='is not exact: the optimiser has split it over several paths'
+	run -0 on_lua gcc -a simpleexp -a luaY_parser --trace --record "$file"
+	assert_equal "$(grep 'not exact' <<<"$output" | cut -d, -f1)" "The probe on simpleexp $reason"
+	run -0 "$PROBE" --replay "$file" --count
+	assert_matches "$output" $' ~[0-9]+  probe_app:simpleexp\n +[0-9]+  probe_app:luaY_parser\n'"~ probe_app:simpleexp $reason"
+	run -0 --separate-stderr "$PROBE" --replay "$file" --count --json
+	assert_equal "$(jq -sc 'map(.exact)' <<<"$output")" '[false,null]'
+	run -0 "$PROBE" -n -x "$FIXTURES/lua/gcc/app" -a simpleexp -a luaY_parser
+	assert_equal "$(grep 'not exact' <<<"$output" | cut -d, -f1)" "The probe on simpleexp $reason"
+}

@@ -1,0 +1,7 @@
+# Lua as `make bench-counts` builds it, and what gcov says of a run.
+fixtures: $(FIXTURES)/lua/truth.json
+
+$(FIXTURES)/lua/truth.json: bench/count_programs.py bench/counts/work.lua
+	@mkdir -p $(@D)
+	@/usr/bin/python3 -B bench/count_programs.py lua >$@
+	@for kind in plain gcc clang; do install -D build/bench/counts/lua/$$kind/app $(@D)/$$kind/app; done
