@@ -38,6 +38,6 @@ load ../lib/common
 			taskset -c 50 sh -c :'
 		while IFS=- read -r start end; do ((size += 0x\$end - 0x\$start)); done </tmp/rings
 		echo \$((size >> 20)) \$(grep -c '\"cpu\":50' /tmp/out)"
-	# 8 MiB for each of the two that are online.
-	assert_equal "$output" '19 1'
+	# ftrace brings the hits, so the rings of those that are online need only 1 MiB each.
+	assert_equal "$output" '5 1'
 }
