@@ -3,6 +3,7 @@
 
 load ../lib/common
 
+# bats test_tags=slow
 @test "many CPUs: return probes take the cheaper links, or are refused with the figures" {
 	local taken
 	GUEST_POSSIBLE_CPUS=100 GUEST_MEMORY=1500M run -0 "$ROOT/tests/guest" 6.12 "
@@ -17,6 +18,7 @@ load ../lib/common
 	assert_equal "$(grep -cE 'would take [0-9]+ MiB.* 100 possible CPUs' <<<"$output")" 2
 }
 
+# bats test_tags=slow
 @test "many CPUs: the rings of eight fit a container's limit, for two runs at once" {
 	local confined="setpriv --bounding-set -ipc_lock '$PROBE' -q -x '$FIXTURES/busy' -a work -t --json"
 	GUEST_CPUS=8 run -0 "$ROOT/tests/guest" 6.1 "
@@ -30,6 +32,7 @@ load ../lib/common
 	assert_equal "${lines[*]}" '8 16 16 5'
 }
 
+# bats test_tags=slow
 @test "many CPUs: offline ones take little memory, and are followed once they are online" {
 	GUEST_POSSIBLE_CPUS=100 GUEST_MEMORY=1500M run -0 "$ROOT/tests/guest" 6.12 "
 		'$PROBE' -q -a do_exit --no-inlines -t --json --attach ftrace -o /tmp/out -- sh -c '

@@ -17,6 +17,7 @@ follow_advice() {
 	(($(count_hits) > 0)) || fail "no hits with ${words[*]}"
 }
 
+# bats test_tags=slow
 @test "advice: tracepoints, system calls and a module's functions" {
 	follow_advice syscalls:sys_enter_openat tracepoint cat /dev/null
 	follow_advice sys_openat function cat /dev/null

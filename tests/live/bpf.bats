@@ -33,6 +33,7 @@ counts() {
 	assert_equal "$output" '150 of 150 agree, with faults'
 }
 
+# bats test_tags=slow
 @test "bpf: counts are exact while probe is stopped and reads nothing" {
 	for way in $(bpf_ways kernel); do
 		"$PROBE" -a "$ASK" --if 'number != 7' -c --by comm --json --attach "$way" -o "$OUT" -- \
@@ -41,6 +42,7 @@ counts() {
 	done
 }
 
+# bats test_tags=slow
 @test "bpf: keys that overflow the kernel's table are still counted" {
 	"$PROBE" -a "$ASK" --if 'comm == "sums"' -c --by number --json -o "$OUT" -- "$SUMS" asks 44000
 	assert_equal $(($(sum_of count) + $(sum_of lost))) 176000

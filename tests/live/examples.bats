@@ -50,6 +50,7 @@ sessions() {
 	assert_no_probes
 }
 
+# bats test_tags=slow
 @test "the sessions of the other pages go as shown" {
 	local GLOBIGNORE=$ROOT/Documentation/cookbook.md
 	goes_as_shown < <(sessions "$ROOT"/README.md "$ROOT"/Documentation/*.md)

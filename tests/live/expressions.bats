@@ -83,6 +83,7 @@ teardown() {
 	done
 }
 
+# bats test_tags=slow
 @test "expressions: a per-CPU variable is this CPU's, with DWARF and with BTF alone" {
 	local hidden
 	for hidden in /usr/lib/debug /mnt; do

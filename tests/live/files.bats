@@ -69,6 +69,7 @@ counts() {
 	assert_equal "$(counts)" 'probe_libtick:tick 3'
 }
 
+# bats test_tags=slow
 @test "files: a deleted program goes by its path, its name and its link in /proc, and keeps its debug file" {
 	local way
 	objcopy --only-keep-debug ticker symbols
@@ -117,6 +118,7 @@ counts() {
 	assert_equal "$(counts)" 'probe_libtick:tick 4 probe_ticker:beat 4'
 }
 
+# bats test_tags=slow
 @test "files: a function with no target is found in the program and its libraries" {
 	"$PROBE" -a main -a tick -c --json -- ./ticker 5 >"$OUT"
 	assert_equal "$(counts)" 'probe_libtick:tick 5 probe_ticker:main 1'
@@ -136,6 +138,7 @@ counts() {
 	assert_lacks "$output" 'Looked in'
 }
 
+# bats test_tags=slow
 @test "files: a function with no target is found in the loaded modules" {
 	run ! "$PROBE" -D dummy_get_stats64
 	assert_contains "$output" "Looked in the kernel and in the loaded modules' symbols."

@@ -9,6 +9,7 @@ teardown() {
 	end_live_test
 }
 
+# bats test_tags=slow
 @test "ftrace: it gives a command the same hits as kprobes, from the exec on" {
 	for way in ftrace stacked; do
 		"$PROBE" -a __x64_sys_getpgid -a __x64_sys_execve -a __x64_sys_exit_group -t --json \
@@ -51,6 +52,7 @@ teardown() {
 	assert_equal "$(sum_of count) $(sum_of lost)" '1 0'
 }
 
+# bats test_tags=slow
 @test "ftrace: a glob of over 10,000 kernel functions neither hangs nor miscounts" {
 	"$PROBE" --no-inlines -a '[a-i]*' -a __x64_sys_getpgid -c --json -o "$OUT" -- "$BUSY" family 5 2>"$ERR"
 	assert_matches "$(<"$ERR")" 'Attached [0-9]{5} probes'

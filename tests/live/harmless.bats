@@ -45,22 +45,27 @@ unharmed() {
 	done
 }
 
+# bats test_tags=slow
 @test "harmless: Python with greenlets" {
 	unharmed /usr/bin/python3 /usr/bin/python3 "$ROOT/tests/programs/returns/greenlets.py"
 }
 
+# bats test_tags=slow
 @test "harmless: bash, which leaves functions by longjmp, and its libc" {
 	unharmed './bash ./libc.so.6' env LD_LIBRARY_PATH=. ./bash -c 'f() { return 2; }; echo ready; read -r; f; echo "$? $((6 * 7)) $(echo sub)"; exit 3'
 }
 
+# bats test_tags=slow
 @test "harmless: C++ with exceptions, a cancelled thread, backtrace() and a signal stack, and its libraries" {
 	unharmed "$RETURNS/unwinds ./libgcc_s.so.1 ./libc.so.6" env LD_LIBRARY_PATH=. "$RETURNS/unwinds"
 }
 
+# bats test_tags=slow
 @test "harmless: Go" {
 	unharmed "$RETURNS/go" "$RETURNS/go"
 }
 
+# bats test_tags=slow
 @test "harmless: Rust" {
 	unharmed "$RETURNS/rust" "$RETURNS/rust"
 }

@@ -93,6 +93,7 @@ fire_all_three() {
 	assert_equal "$(events)" theirs/main
 }
 
+# bats test_tags=slow
 @test "kept: a signal half-way leaves nothing, not even SIGKILL to the whole group" {
 	local signal pid status
 	for signal in TERM KILL; do

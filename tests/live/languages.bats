@@ -69,6 +69,7 @@ odd s=\(fault\) many=\[]$'
 	done
 }
 
+# bats test_tags=slow
 @test "C++'s strings, vectors, spans and optionals, from each compiler and library" {
 	local program
 	for program in cxx-*; do

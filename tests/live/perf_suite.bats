@@ -37,6 +37,7 @@ passes() {
 	passes test_invalid_options.sh
 }
 
+# bats test_tags=slow
 @test "perf's suite: test_line_semantics" {
 	passes test_line_semantics.sh
 }
@@ -45,6 +46,7 @@ passes() {
 	passes test_adding_blacklisted.sh
 }
 
+# bats test_tags=slow
 @test "perf's suite: test_adding_kernel" {
 	passes test_adding_kernel.sh
 }

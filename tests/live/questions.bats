@@ -61,6 +61,7 @@ answer() {
 	assert_matches "$(<"$OUT")" ' -15 - +-8 +3 #+.* -7 - +-1 +7 #+.* 0 - +7 +0.* 64 - +127 +37 #+'
 }
 
+# bats test_tags=slow
 @test "questions: each interval starts afresh, and together they lose nothing" {
 	local wanted='map(select(.count > 0) | [.count, .min, .max])'
 

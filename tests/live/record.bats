@@ -130,6 +130,7 @@ perf_record() {
 		-a -q -B -N --no-bpf-event -e 'probe_orders:*' -e sched:sched_process_exec "$@"
 }
 
+# bats test_tags=slow
 @test "replay: perf record's file, pipe and compressed forms read as perf script does" {
 	local work=(sh -c "$ORDERS 200 & $ORDERS 200; wait")
 

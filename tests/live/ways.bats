@@ -103,6 +103,7 @@ teardown() {
 	assert_equal "$(sum_of count) $(sum_of lost)" '64 0'
 }
 
+# bats test_tags=slow
 @test "ways: hits shown and hits lost add up under a reader that stalls" {
 	local done=$BATS_TEST_TMPDIR/done
 
@@ -119,6 +120,7 @@ teardown() {
 	done
 }
 
+# bats test_tags=slow
 @test "ways: the same holds for a program's hits without stacks" {
 	local done=$BATS_TEST_TMPDIR/done
 
