@@ -4,6 +4,7 @@
 load ../lib/common
 load ../lib/gdb
 
+# bats test_tags=slow
 @test 'sites agree with gdb in vmlinux' {
 	hold_against_gdb sites "$(fetch 6.12)/vmlinux"
 }

@@ -52,6 +52,7 @@ check_all() {
 	check_all check_kept
 }
 
+# bats test_tags=slow
 @test 'every case gives its hits and values with --trace' {
 	check_all check_traced
 }

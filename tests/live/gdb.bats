@@ -4,6 +4,7 @@
 load ../lib/common
 load ../lib/gdb
 
+# bats test_tags=slow
 @test 'values agree with gdb in a running python3.11' {
 	SAMPLE=${SAMPLE:-150} hold_against_gdb values /usr/bin/python3.11
 }
