@@ -63,8 +63,9 @@ PEERS = {
     "function_graph": (f"{JOBS} setsockopt", timed(
         "kprobe:__sys_socket,kprobe:*sock_*,kprobe:inet_create", "(tid, func)",
         "kretprobe:__sys_socket,kretprobe:*sock_*,kretprobe:inet_create", "(tid, func)", "print((func, retval, $time))")),
-    "PostgreSQL's slowest statements": (f"{POSTGRES} --version", f"usdt:{POSTGRES}:query__start {{ @sql[tid] = str(arg0); }} " + timed(
-        f"usdt:{POSTGRES}:query__start", "tid", f"usdt:{POSTGRES}:query__done", "tid", "@[@sql[tid]] = hist($time)")),
+    "PostgreSQL's slowest statements": (
+        f"{POSTGRES} --version", f"usdt:{POSTGRES}:query__start {{ @sql[tid] = str(arg0); }} " + timed(
+            f"usdt:{POSTGRES}:query__start", "tid", f"usdt:{POSTGRES}:query__done", "tid", "@[@sql[tid]] = hist($time)")),
     "Redis's bytes by command": (f"{REDIS} --version", f"uprobe:{REDIS}:call "
                                  "{ @[str(args.c->cmd->declared_name)] = sum(args.c->argv_len_sum); }"),
 }
@@ -78,7 +79,8 @@ def main() -> None:
         workload, script = PEERS[tool]
         # bpftrace follows the whole machine unless its script says otherwise.
         scope = "" if " -p " in options else "--all"
-        options = re.sub(r" (-p|--comm) \S+", "", options).replace("-x postgres", f"-x {POSTGRES}").replace("-x redis-server", f"-x {REDIS}")
+        options = re.sub(r" (-p|--comm) \S+", "", options).replace("-x postgres", f"-x {POSTGRES}")
+        options = options.replace("-x redis-server", f"-x {REDIS}")
         compare(tool, f"{PROBE} {options} {scope} -- {workload}",
                 f"{fetch('bpftrace')} -e {shlex.quote(script)} -c '{workload}'", 2, budget=3)
 

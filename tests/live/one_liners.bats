@@ -120,6 +120,7 @@ answer_is() {
 start_one_liner() {
 	: >"$ERR"
 	sh -c "exec $(command_for "$1") --json" >"$OUT" 2>"$ERR" 3>&- &
+	# shellcheck disable=SC2034 # stop_probe reads it
 	probe_pid=$!
 	wait_for_line "$ERR" '^Attached'
 }

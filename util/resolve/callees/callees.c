@@ -158,12 +158,11 @@ struct error *callees__find(struct targets *targets, const GArray *roots, struct
 					.next_level = arena__array(arena, struct call_node),
 					.callees = callees };
 
-	array_for_each (const struct code_address, root, roots) {
-		search.options = root->resolver->options;
-		TRY(callee_search__add_root(&search, root));
-	}
 	if (!roots->len)
 		return error__new(ERROR_SPEC, "--depth starts from a function. Name one with -a.");
+	search.options = g_array_index(roots, struct code_address, 0).resolver->options;
+	array_for_each (const struct code_address, root, roots)
+		TRY(callee_search__add_root(&search, root));
 	for (uint64_t depth = 0; depth < search.options->callee_depth && search.next_level->len;
 	     depth++) {
 		search.level = search.next_level;

@@ -73,11 +73,10 @@ static void slice__pass_writer(struct slice *slice, struct slice_state state)
 
 	if (writer->flow == FLOW_CALL && state.reg == slice->arch->result) {
 		slice__end(slice, state.origin, ROOT_RESULT, writer->destination);
-	} else if (writer->flow != FLOW_NEXT) {
-		slice__end(slice, state.origin, ROOT_UNKNOWN, 0);
-	} else if (writer->move.kind && writer->move.reg == state.reg) {
+	} else if (writer->flow == FLOW_NEXT && writer->move.kind &&
+		   writer->move.reg == state.reg) {
 		slice__follow(slice, state, writer->move);
-	} else if (formed->kind && !formed->has_base &&
+	} else if (writer->flow == FLOW_NEXT && formed->kind && !formed->has_base &&
 		   state.origin.load_count < ORIGIN_LOAD_LIMIT) {
 		state.origin.load_count += formed->kind == FORMS_LOAD;
 		slice__end(slice, state.origin, ROOT_CONSTANT, formed->offset);

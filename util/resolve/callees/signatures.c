@@ -47,9 +47,11 @@ struct signatures *signatures__open(struct arena *arena)
 
 static const struct btf_index *signatures__index(struct signatures *signatures, const char *module)
 {
-	struct btf_index *index =
-		module ? g_hash_table_lookup(signatures->modules, module) : signatures->kernel;
+	struct btf_index *index;
 
+	if (!module)
+		return signatures->kernel;
+	index = g_hash_table_lookup(signatures->modules, module);
 	if (!index) {
 		index = btf_index__new(signatures->arena, module, signatures->kernel->btf);
 		g_hash_table_insert(signatures->modules, (void *)module, index);

@@ -44,7 +44,7 @@ static bool pass(const struct emulated_search *search, const struct instruction 
 static void registers__init(const struct arch *arch, struct register_source *registers)
 {
 	/* Later ones, such as the flags, change unseen. */
-	for (uint8_t i = 0; i < ARCH_REGISTER_LIMIT; i++)
+	for (int i = 0; i < ARCH_REGISTER_LIMIT; i++)
 		registers[i] = (struct register_source){ i < arch->program_counter, .base = i };
 }
 
@@ -64,7 +64,7 @@ static void registers__step_forward(struct register_source *holds,
 
 static void registers__invert(const struct register_source *holds, struct register_source *sources)
 {
-	for (uint8_t i = 0; i < ARCH_REGISTER_LIMIT; i++)
+	for (int i = 0; i < ARCH_REGISTER_LIMIT; i++)
 		if (holds[i].is_known && (holds[i].base == i || !sources[holds[i].base].is_known))
 			sources[holds[i].base] =
 				(struct register_source){ true, .base = i, -holds[i].offset };

@@ -21,7 +21,7 @@ static bool is_noreturn_import(const char *name)
 
 static bool has_way_out(struct resolver *resolver, uint64_t entry)
 {
-	struct instruction instruction;
+	struct instruction instruction = { 0 };
 	struct address_range code;
 	struct symbol symbol;
 

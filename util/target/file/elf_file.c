@@ -201,6 +201,8 @@ static decoder *read_section_header(const struct section *section, size_t word, 
 {
 	uint32_t type = cursor__number(in, 4);
 
+	if (in->overran)
+		return NULL;
 	if (!(section->header.sh_flags & SHF_COMPRESSED)) {
 		*size = be64toh(cursor__number(in, 8));
 		return decode_zlib;
