@@ -43,6 +43,8 @@ PROGRAMS = (
             "work.json"),
     Program("roxmltree", "rust", "rust-xmlparser:2018 rust-roxmltree:2018", "$S/examples/ast.rs", "$I/work.xml", True),
     Program("cjson", "c", "cjson", "$S/cJSON.c $S/test.c -lm", "", True),
+    Program("md4c", "c", "md4c", "-DMD_VERSION_{MAJOR,MINOR,RELEASE}=0 -I$S/src $S/src/*.c $S/md2html/*.c",
+            "--github $S/README.md", True),
     # gcov would mix up two files called parse.cpp.
     Program("yaml-cpp", "c++", "yaml-cpp", "-I$S/include $S/src/*.cpp -xc++ - <$S/util/parse.cpp", "work.json", True),
 )
