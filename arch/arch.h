@@ -97,6 +97,7 @@ struct instruction {
 	bool is_emulated; /* under a uprobe. Any other is single-stepped, which takes a second trap
 			   */
 	bool is_vector; /* it works on 16 bytes or more at once */
+	bool is_repeated; /* by a rep prefix */
 	bool is_padding; /* a no-op or an endbr or BTI */
 	bool takes_uprobe; /* the kernel would accept a uprobe here, and it would fire */
 	bool spoils_red_zone; /* some kernels make a call of a uprobe here */

@@ -301,9 +301,9 @@ void x86__describe(const struct x86_decoded *x86, uint64_t address, struct instr
 		.read = registers_read(decoded, operands),
 		.is_padding = decoded->mnemonic == ZYDIS_MNEMONIC_NOP ||
 			      decoded->mnemonic == ZYDIS_MNEMONIC_ENDBR64,
-		.is_vector = (decoded->operand_count > 1 && operands[0].size >= 128 &&
-			      operands[1].size >= 128 && operands[1].element_count != 1) ||
-			     decoded->attributes & ZYDIS_ATTRIB_HAS_REP,
+		.is_vector = decoded->operand_count > 1 && operands[0].size >= 128 &&
+			     operands[1].size >= 128 && operands[1].element_count != 1,
+		.is_repeated = decoded->attributes & ZYDIS_ATTRIB_HAS_REP,
 		.takes_uprobe = takes_uprobe(decoded),
 		/* From Linux 6.18 until a later fix, any no-op as long as a call. */
 		.spoils_red_zone = decoded->mnemonic == ZYDIS_MNEMONIC_NOP && decoded->length == 5,

@@ -48,6 +48,14 @@ query() {
 	done
 }
 
+@test "counts: rounds that the optimiser has merged are marked, and a plain loop's are not" {
+	local app=$FIXTURES/merged_rounds
+	run -0 --separate-stderr "$PROBE" -x "$app" -a vectorised=add:3 -a memset=clear:3 -a recursion=factorial \
+		-a plain=print:3 -a opening=length --count --json -- "$app"
+	assert_equal "$(jq -sc 'map(objects | {(.event | sub(".*:"; "")): (if .exact == false then "~" else .count end)}) |
+		add | [.vectorised, .memset, .recursion, .plain, .opening]' <<<"$output")" '["~","~","~",5,1]'
+}
+
 @test "counts: a mark is said once by a trace and by a kept add, and is replayed" {
 	local file=$BATS_TEST_TMPDIR/recording reason='is not exact: the optimiser has split it over several paths'
 	run -0 on_lua gcc -a simpleexp -a luaY_parser --trace --record "$file"

@@ -5,3 +5,9 @@ $(FIXTURES)/lua/truth.json: bench/count_programs.py bench/counts/work.lua
 	@mkdir -p $(@D)
 	@/usr/bin/python3 -B bench/count_programs.py lua >$@
 	@for kind in plain gcc clang; do install -D build/bench/counts/lua/$$kind/app $(@D)/$$kind/app; done
+
+fixtures: $(FIXTURES)/merged_rounds
+
+$(FIXTURES)/merged_rounds: tests/programs/merged_rounds.c
+	@mkdir -p $(@D)
+	@gcc -O3 -g -o $@ $<

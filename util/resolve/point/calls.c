@@ -7,7 +7,7 @@
 
 #include "util/resolve/code/cfg.h"
 #include "util/resolve/code/prologue.h"
-#include "util/resolve/dwarf/die.h"
+#include "util/resolve/dwarf/rows.h"
 #include "util/resolve/point/erasure.h"
 #include "util/resolve/point/region.h"
 
@@ -265,27 +265,56 @@ static void choose_in_instance(struct resolver *resolver, const GArray *instance
 	erasure__check_function(resolver, &g_array_index(instance->answer, struct srcloc, before));
 }
 
-/* Whether a loop holds a call of the function itself, and no call comes before that loop. */
-static bool recurses_in_opening_loop(const struct cfg *cfg)
+/* Whether a loop comes before any call that each path makes. */
+static bool has_opening_loop(const struct cfg *cfg)
 {
-	int first = cfg->reached;
-	bool recurses = false;
+	for (int at = 0; at < cfg->reached; at++) {
+		const struct block *block = &cfg->blocks[cfg->ordered[at]];
 
-	array_for_each (const struct instruction, call, cfg->body->instructions) {
-		const struct block *block =
-			call->flow == FLOW_CALL ? &cfg->blocks[cfg__block_at(cfg, call->address)]
-						: NULL;
-
-		if (!block || block->order < 0 || !block->successors.count)
-			continue;
-		recurses |= call->destination == cfg->body->entry;
-		if (block->loop < 0 &&
-		    cfg__post_dominates(cfg, (int)(block - cfg->blocks), cfg->entry))
-			first = MIN(first, block->order);
-	}
-	for (int at = 0; at < first && recurses; at++)
-		if (cfg->blocks[cfg->ordered[at]].loop >= 0)
+		if (block->loop >= 0)
 			return true;
+		for (int i = block->first; i <= block->last; i++)
+			if (body__at(cfg->body, i)->flow == FLOW_CALL && block->successors.count &&
+			    cfg__post_dominates(cfg, cfg->ordered[at], cfg->entry))
+				return false;
+	}
+	return false;
+}
+
+static bool calls_itself(const struct cfg *cfg)
+{
+	array_for_each (const struct instruction, call, cfg->body->instructions)
+		if (call->flow == FLOW_CALL && call->destination == cfg->body->entry)
+			return true;
+	return false;
+}
+
+/*
+ * Whether gcc's marker for the first statement comes again in a loop. That of a `while` or `for`
+ * does not, since its test has one of its own.
+ */
+static bool repeats_first_statement(const struct cfg *cfg, Dwarf_Die *function)
+{
+	const struct line_rows rows = line_rows__of(function);
+	size_t index = line_rows__find(&rows, cfg->body->entry);
+	struct line_row first = { 0 };
+
+	/* The end of the function before may come first, and then that of the opening brace. */
+	for (int statements = 0; index < rows.count && statements < 2; index++) {
+		first = line_rows__get(&rows, index);
+		statements += first.is_statement;
+	}
+	for (; index < rows.count; index++) {
+		const struct line_row row = line_rows__get(&rows, index);
+		const int block = cfg__block_at(cfg, row.address);
+
+		if (block < 0)
+			break;
+		if (row.is_statement && row.line == first.line && row.column == first.column &&
+		    row.file == first.file && cfg->blocks[block].loop >= 0 &&
+		    row.address != first.address)
+			return true;
+	}
 	return false;
 }
 
@@ -300,7 +329,9 @@ static void check_entry(struct resolver *resolver, struct srcloc *entry)
 	cfg = cfg__of(resolver, body__of(resolver, entry));
 	if (!cfg->reached)
 		return;
-	if (recurses_in_opening_loop(cfg))
+	if (has_opening_loop(cfg) &&
+	    (calls_itself(cfg) || (die__is_from_gcc(&entry->function) &&
+				   repeats_first_statement(cfg, &entry->function))))
 		srcloc__add_doubt(entry, DOUBT_RECURSION);
 	erasure__check_function(resolver, entry);
 }

@@ -60,7 +60,6 @@ struct region {
 	struct line_rows rows; /* not read for a call that has markers */
 	unsigned int top, bottom; /* the lines that can be the function's */
 	bool is_from_gcc, has_effect;
-	bool has_strays; /* code or a marker that no site accounts for */
 	uint8_t *roles;
 	struct piece *pieces;
 	GArray *steps;
@@ -726,7 +725,6 @@ static void add_marker(struct region *region, const struct step *step, uint8_t s
 
 	if (is_line(region) && state == STATE_RUNNING)
 		return;
-	region->has_strays |= state & STATE_RUNNING;
 	if (step->is_guessed || (!is_line(region) && state & STATE_RUNNING))
 		add_doubt(region, DOUBT_MERGED);
 	if (step->address > probe_addr.address) {
@@ -774,8 +772,6 @@ static bool add_starts(struct region *region, int block)
 		}
 	} else if (has_piece(region, block) && state & STATE_FRESH) {
 		add_piece(region, block);
-	} else if (piece->first >= 0 && state & STATE_FRESH) {
-		region->has_strays = true;
 	}
 	return region->srclocs->len > before;
 }
@@ -831,8 +827,8 @@ static bool is_repeated(const struct region *region, int start)
 	return false;
 }
 
-/* Whether @index calls a function of the C library that compilers put in place of a loop. */
-static bool calls_loop_idiom(const struct region *region, int index)
+/* Whether @index is a string instruction or a library call, as compilers put in place of a loop. */
+static bool is_loop_idiom(const struct region *region, int index)
 {
 	static const char *const names[] = { "memset", "memcpy", "memmove", "strlen", NULL };
 	const struct instruction *call = instruction_at(region, index);
@@ -840,7 +836,7 @@ static bool calls_loop_idiom(const struct region *region, int index)
 	struct symbol symbol;
 
 	if (call->flow == FLOW_NEXT || !has_effect(region, index) || region->resolver->in_kernel)
-		return false;
+		return call->is_repeated;
 	slot = imports__slot(region->resolver, region->cfg->body, index);
 	if (slot)
 		return slot->name && g_strv_contains(names, slot->name);
@@ -848,13 +844,37 @@ static bool calls_loop_idiom(const struct region *region, int index)
 	       g_strv_contains(names, symbol.name);
 }
 
+/* Whether an earlier line, such as the test of an unrolled `for`, starts after this one in @block.
+ */
+static bool steps_back(const struct region *region, int block)
+{
+	const GArray *starts = line_map__starts(region->request->line_map);
+	const unsigned int own = region->request->model.line;
+	bool has_begun = false;
+
+	array_for_each (const struct line_start, start, starts) {
+		if (start->block != block)
+			continue;
+		if (has_begun && start->line < own && is_in_function(region, start->line))
+			return true;
+		has_begun |= start->line == own;
+	}
+	return false;
+}
+
+/* Vector instructions also copy structs, which gcc's markers tell from the rounds of a loop. */
 static bool is_vectorised(const struct region *region, int block)
 {
-	for (int i = region->cfg->blocks[block].first; i <= region->cfg->blocks[block].last; i++)
-		if (is_own(region, i) &&
-		    (instruction_at(region, i)->is_vector || calls_loop_idiom(region, i)))
+	const struct block *own = &region->cfg->blocks[block];
+	bool has_vectors = false;
+
+	for (int i = own->first; i <= own->last; i++) {
+		if (is_own(region, i) && is_loop_idiom(region, i))
 			return true;
-	return false;
+		has_vectors |= is_own(region, i) && instruction_at(region, i)->is_vector;
+	}
+	return has_vectors &&
+	       (!has_markers(region) || own->loop == block || steps_back(region, block));
 }
 
 /*
@@ -875,13 +895,13 @@ static bool may_be_merged(const struct region *region, int block)
 		calls |= is_own(region, i) && instruction_at(region, i)->flow == FLOW_CALL;
 		stores |= is_own(region, i) && instruction_at(region, i)->flow == FLOW_NEXT;
 	}
-	if (joins && repeating_loop(region, block) >= 0 && (is_call || !has_markers(region)))
+	if (is_call && joins && repeating_loop(region, block) >= 0)
 		return true;
-	if (has_markers(region))
-		return joins && !is_shielded && !calls && region->has_strays;
-	if (is_call && region->is_from_gcc && !calls && !stores)
+	if (has_markers(region) || calls)
+		return false;
+	if (is_call && !stores && (region->is_from_gcc || !is_shielded))
 		return true;
-	return !is_shielded && !calls && (joins || !stores);
+	return joins && !is_shielded;
 }
 
 /* Whether a line's @block can be reached past the entry of its instance, as a shared tail can. */
