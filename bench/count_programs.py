@@ -196,8 +196,8 @@ def truth_by_callgrind(program: Program, folder: Path) -> Truth:
     frames = shell(program, "addr2line -aie app " + " ".join(hex(start[2]) for start in starts), folder).split("\n0x")
     copied = {(path, number) for (path, number, _, _, is_even), text in zip(starts, frames)
               if not is_even or text.strip().count("\n") > 1}
-    for path, number, _, count, _ in starts:
-        lines[path][number] += 0 if (path, number) in copied else count
+    for path, number, _, hits, _ in starts:
+        lines[path][number] += 0 if (path, number) in copied else hits
     return make_truth(calls, lines)
 
 

@@ -66,14 +66,15 @@ def ask(program: Program, folder: Path, definitions: list[str], *options: str) -
 
 
 def true_values(program: Program, functions: dict[str, int]) -> dict[str, Answer]:
-    """Those that two runs agree on, which leaves out addresses and times."""
+    """Those that two runs agree on, which leaves out addresses. Times can agree by chance, so they go by name."""
     folder, definitions = build(program, "plain"), []
     for function in functions:
         listing = subprocess.run([PROBE, "-x", "./app", "--json", "-V", function], cwd=folder, text=True,
                                  capture_output=True).stdout
-        integers = {entry["name"] for entry in map(json.loads, listing.splitlines()) if INTEGER.fullmatch(entry["ctype"])}
-        sites = [set(json.loads(line)["args"]) for line in probe(folder, [f"{function} $params"], "-D", "main").stdout.splitlines()
-                 if ":e0" in line] if integers else []
+        integers = {entry["name"] for entry in map(json.loads, listing.splitlines())
+                    if INTEGER.fullmatch(entry["ctype"]) and "time" not in entry["name"]}
+        defined = probe(folder, [f"{function} $params"], "-D", "main").stdout if integers else ""
+        sites = [set(json.loads(line)["args"]) for line in defined.splitlines() if ":e0" in line]
         definitions += [f"{function} value={name}" for name in sorted(integers.intersection(*sites)) if sites]
     first, second = (ask(program, folder, definitions, "--by", "value") for _ in range(2))
     return {text: answer for text, answer in first.items()
@@ -114,9 +115,9 @@ def measure(program: Program) -> dict[str, dict[str, Counter[str]]]:
                 answer, count = counts.get(point, Answer()), (functions if point in calls else statements)[point]
                 out.write(f"{verdict}\t{point}\t{answer.hits.total()} of {count}\t{answer.reason}\n")
             out.writelines(f"{verdict}\t{text}\n" for text, verdict in parameters.items())
-        results[kind] = dict(zip(KINDS, map(Counter, (
-            calls.values(), (lines[point] for point in drawn if point in known.statements),
-            (lines[point] for point in drawn if point in known.others), parameters.values()))))
+        results[kind] = dict(zip(KINDS, (
+            Counter(calls.values()), Counter(lines[point] for point in drawn if point in known.statements),
+            Counter(lines[point] for point in drawn if point in known.others), Counter(parameters.values()))))
     return results
 
 

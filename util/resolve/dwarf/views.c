@@ -102,7 +102,7 @@ static bool skip_entry(struct cursor *in, size_t word)
 
 static bool skip_old_entry(struct cursor *in, size_t word)
 {
-	while (cursor__number(in, word) == UINT64_MAX >> (64 - 8 * word))
+	while (cursor__number(in, word) == (word == sizeof(uint32_t) ? UINT32_MAX : UINT64_MAX))
 		cursor__skip(in, word);
 	return cursor__skip(in, word) && cursor__skip(in, cursor__number(in, 2));
 }
