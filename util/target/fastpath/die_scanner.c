@@ -319,7 +319,12 @@ static bool only_declares(const struct unit_reader *reader)
 {
 	const struct die_scanner *scanner = reader->scanner;
 	const struct abbrevs *abbrevs = &scanner->abbrevs;
+	struct cursor in = reader->in;
+	const uint64_t top = cursor__leb128(&in);
 
+	/* Abbreviations that are damaged would prove anything. */
+	if (top >= abbrevs->code_count || abbrevs->by_code[top].tag != DW_TAG_compile_unit)
+		return false;
 	if (scanner->has_far_origins || !prefilter__drops_units(scanner->prefilter) ||
 	    reader->unit->string_offsets.at || scanner->file->relocations.count)
 		return false;
