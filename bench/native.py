@@ -55,11 +55,13 @@ def real_program(name: str) -> None:
 
 
 def hits() -> None:
-    command = f"{WORK} libc 20000"
-    for work, options in (("A timed call", "--latency"), ("With `--return-probes`", "--latency --return-probes")):
-        compare(work, f"{PROBE} -x {WORK} -a work_libc {options} -- {command}",
-                f"{BPFTRACE} -e 'uprobe:{WORK}:work_libc {{ @start[tid] = nsecs; }} "
-                f"uretprobe:{WORK}:work_libc {{ @ = hist(nsecs - @start[tid]); }}' -c '{command}'", 1, cost_of_call)
+    for work, kind, options in (("A timed call, whose callers are known", "direct", "--latency"),
+                                ("A timed call, through a pointer", "libc", "--latency"),
+                                ("With `--return-probes`", "libc", "--latency --return-probes")):
+        command, function = f"{WORK} {kind} 20000", f"{WORK}:work_{kind}"
+        compare(work, f"{PROBE} -x {WORK} -a work_{kind} {options} -- {command}",
+                f"{BPFTRACE} -e 'uprobe:{function} {{ @start[tid] = nsecs; }} "
+                f"uretprobe:{function} {{ @ = hist(nsecs - @start[tid]); }}' -c '{command}'", 1, cost_of_call)
     # So few that bpftrace's ring holds them all, since a hit that is lost costs less.
     command = f"{WORK} leaf 20000"
     compare("A printed hit", f"{PROBE} -x {WORK} -a 'work_leaf n' --trace -o /dev/null -- {command}",

@@ -1,5 +1,4 @@
-/* `work leaf|libc|kernel N` calls work_leaf, work_libc or getppid N times, and says what one took.
- */
+/* `work leaf|libc|direct|kernel N` calls work_leaf and so on N times, and says what one took. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,6 +21,18 @@ __attribute__((noinline)) void work_leaf(long n, const char *name)
 __attribute__((noinline)) void work_libc(long n, const char *name)
 {
 	sink = n + strlen(name);
+}
+
+/* Unlike the others, it is never called through a pointer. */
+__attribute__((noinline)) static long work_direct(long n, const char *name)
+{
+	return n + (long)strlen(name);
+}
+
+static void call_directly(long n, const char *name)
+{
+	if (work_direct(n, name) < 0)
+		abort();
 }
 
 static void call_kernel(long n, const char *name)
@@ -55,6 +66,8 @@ int main(int argc, char **argv)
 		return 2;
 	if (!strcmp(argv[1], "libc"))
 		function = work_libc;
+	if (!strcmp(argv[1], "direct"))
+		function = call_directly;
 	if (!strcmp(argv[1], "kernel"))
 		function = call_kernel;
 	printf("%.1f ns a call\n", time_calls(function, strtol(argv[2], NULL, 10)));

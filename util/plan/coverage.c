@@ -58,7 +58,7 @@ void coverage__note_inexact(const struct event_coverage *coverage, const struct 
 		    !event->is_internal && (!is_selected || is_selected[event->index]))
 			log__write(log, count++ < MOST_NOTES ? LOG_LEVEL_NOTE : LOG_LEVEL_VERBOSE,
 				   "The probe on %s is not exact: %s.",
-				   event->function ?: event->name,
+				   event->line ? event->name : event->function ?: event->name,
 				   coverage[event->index].inexact_reason);
 	if (count > MOST_NOTES)
 		log__note(log, "Nor are those on %zu more; -v names them.", count - MOST_NOTES);

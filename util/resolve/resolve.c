@@ -90,9 +90,8 @@ static struct error *target_batch__find_srclocs(struct target_batch *batch)
 		/* The kernel lacks the function, which was found elsewhere. */
 		if (!g_ptr_array_find(definition->lookups, lookup, NULL))
 			continue;
-		err = definition->is_nowhere
-			      ? search__not_found(resolver, &lookup->spec->point)
-			      : point__find_srclocs(resolver, &lookup->spec->point, srclocs);
+		err = definition->is_nowhere ? search__not_found(resolver, &lookup->spec->point)
+					     : spec__find_srclocs(resolver, lookup->spec, srclocs);
 		if (err && definition->lookups->len == 1)
 			return lookup__fail(lookup, err);
 		if (err)

@@ -165,10 +165,10 @@ struct error *search__not_found(struct resolver *kernel, const struct point *poi
 
 	/* This time it is an error if the kernel has only inlined instances. */
 	array__push(queries, function_query, point, false, srclocs);
-	return name_places(
-		functions__find(kernel, queries, NULL)
-			?: point__find_srclocs(kernel, point, g_array_set_size(srclocs, 0)),
-		kernel->options);
+	return name_places(functions__find(kernel, queries, NULL)
+				   ?: spec__find_srclocs(kernel, &(struct spec){ .point = *point },
+							 g_array_set_size(srclocs, 0)),
+			   kernel->options);
 }
 
 bool search__retarget(struct targets *targets, const struct point *point,

@@ -10,6 +10,7 @@ enum {
 const char *doubt__reason(enum doubt doubt)
 {
 	static const char *const reasons[] = {
+		[DOUBT_BORROWED] = "it has no code of its own, and its call may not have returned",
 		[DOUBT_MERGED] = "the optimiser may have merged its start with other code",
 		[DOUBT_ERASED] =
 			"the optimiser has left no code of it in some copies of its function",

@@ -11,6 +11,7 @@ struct resolver;
 /* Why a count may not be the source's. A later one says more than an earlier. */
 enum doubt {
 	DOUBT_NONE,
+	DOUBT_BORROWED,
 	DOUBT_MERGED,
 	DOUBT_ERASED,
 	DOUBT_IDLE_PATH,

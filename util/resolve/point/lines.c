@@ -7,7 +7,7 @@
 
 #include "util/resolve/dwarf/rows.h"
 #include "util/resolve/point/declaration.h"
-#include "util/resolve/point/source.h"
+#include "util/resolve/point/neighbours.h"
 
 static void source_range__clear(struct source_range *source_range)
 {
@@ -352,8 +352,62 @@ static struct error *no_code(struct resolver *resolver, const struct point *poin
 			   nearest);
 }
 
+static bool is_surer(const GArray *srclocs, const GArray *than)
+{
+	bool doubts[2] = { false, false };
+
+	for (int i = 0; i < 2; i++)
+		array_for_each (const struct srcloc, srcloc, i ? than : srclocs)
+			doubts[i] |= srcloc->doubt != DOUBT_NONE;
+	return srclocs->len && (!than->len || doubts[0] < doubts[1]);
+}
+
+/* Gives a statement that has no code left the sites of a neighbour that runs as often. */
+static void borrow_srclocs(struct resolver *resolver, const struct point *point,
+			   GArray *source_ranges, GArray *srclocs)
+{
+	struct source_range *first = &g_array_index(source_ranges, struct source_range, 0);
+	const unsigned int line = first->top + point->line;
+	g_autoptr(GArray) lines = array__new(unsigned int),
+			  neighbours = array__new(struct neighbour);
+	const char *path = source_range__list_lines(resolver, first, lines);
+	autofree(source) source = NULL;
+	unsigned int lender = 0;
+
+	array_for_each (const struct source_range, source_range, source_ranges)
+		if (source_range->top != first->top)
+			return;
+	if (path)
+		error__free(source__open(resolver, &first->die, path, &source));
+	if (source)
+		source__list_neighbours(source, line, neighbours);
+	array_for_each (const struct neighbour, neighbour, neighbours) {
+		g_autoptr(GArray) statements = array__new(struct statement),
+				  found = array__new(struct srcloc);
+
+		array_for_each (struct source_range, source_range, source_ranges)
+			list_statements(resolver, source_range, neighbour->line, neighbour->line,
+					statements);
+		statements__choose_srclocs(resolver, statements, found);
+		array_for_each (struct srcloc, srcloc, found) {
+			srcloc->line = line;
+			srcloc__add_doubt(srcloc,
+					  neighbour->is_past_call ? DOUBT_BORROWED : DOUBT_NONE);
+		}
+		if (!is_surer(found, srclocs))
+			continue;
+		g_array_append_vals(g_array_set_size(srclocs, 0), found->data, found->len);
+		lender = neighbour->line;
+	}
+	if (lender)
+		log__note(
+			resolver->options->log,
+			"%s has no code of its own, so it is probed at line %u, which runs as often.",
+			point->text, lender);
+}
+
 struct error *lines__find_srclocs(struct resolver *resolver, const struct point *point,
-				  GArray *source_ranges, GArray *srclocs)
+				  GArray *source_ranges, bool may_borrow, GArray *srclocs)
 {
 	g_autoptr(GArray) statements = array__new(struct statement);
 	g_autoptr(GArray) matched = array__new(unsigned int);
@@ -371,8 +425,10 @@ struct error *lines__find_srclocs(struct resolver *resolver, const struct point 
 	array_for_each (const struct source_range, source_range, source_ranges)
 		if (source_range->was_read)
 			TRY(check_line_table(resolver, source_range->die));
-	if (!statements->len)
-		return no_code(resolver, point, source_ranges, matched);
-	statements__choose_srclocs(resolver, statements, srclocs);
-	return NULL;
+	if (statements->len)
+		statements__choose_srclocs(resolver, statements, srclocs);
+	else if (may_borrow && source_ranges->len && !point->pattern && !point->last_line)
+		borrow_srclocs(resolver, point, source_ranges, srclocs);
+	return statements->len || srclocs->len ? NULL
+					       : no_code(resolver, point, source_ranges, matched);
 }

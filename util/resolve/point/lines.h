@@ -39,6 +39,10 @@ void lines__sort(GArray *lines);
 /* Returns the few @lines nearest to @line, each as "PREFIX:N" counted from @top. Free it. */
 char *lines__name_nearest(GArray *lines, unsigned int line, const char *prefix, unsigned int top);
 
-/* Appends the srclocs of @point's line or pattern within @source_ranges. */
+/*
+ * Appends the srclocs of @point's line or pattern within @source_ranges. With @may_borrow, a line
+ * that has no code may get those of another.
+ */
 must_check struct error *lines__find_srclocs(struct resolver *resolver, const struct point *point,
-					     GArray *source_ranges, GArray *srclocs);
+					     GArray *source_ranges, bool may_borrow,
+					     GArray *srclocs);

@@ -126,7 +126,7 @@ static struct error *find_offsets(struct resolver *resolver, uint64_t offset,
 
 /* @srclocs comes with the instances of the function. */
 static struct error *find_in_functions(struct resolver *resolver, const struct point *point,
-				       GArray *srclocs)
+				       bool may_borrow, GArray *srclocs)
 {
 	g_autoptr(GArray) source_ranges = NULL;
 	g_autoptr(GArray) instances = NULL;
@@ -143,7 +143,7 @@ static struct error *find_in_functions(struct resolver *resolver, const struct p
 		return find_offsets(resolver, point->offset, instances, srclocs);
 	TRY(instances__check_lines(resolver, instances));
 	source_ranges = source_ranges__of_functions(resolver, instances);
-	return lines__find_srclocs(resolver, point, source_ranges, srclocs);
+	return lines__find_srclocs(resolver, point, source_ranges, may_borrow, srclocs);
 }
 
 static bool is_declared_at(struct srcloc *srcloc, unsigned int line)
@@ -177,17 +177,20 @@ static struct error *widen_heading(struct resolver *resolver, const struct point
 	return NULL;
 }
 
-struct error *point__find_srclocs(struct resolver *resolver, const struct point *point,
-				  GArray *srclocs)
+struct error *spec__find_srclocs(struct resolver *resolver, const struct spec *spec,
+				 GArray *srclocs)
 {
+	const struct point *point = &spec->point;
+	/* Another line has other values. Kept events stay where perf has them. */
+	const bool may_borrow = resolver->options->live && !spec->arg_count && !spec->implied_count;
 	g_autoptr(GArray) source_ranges = NULL;
 
 	switch (point->kind) {
 	case POINT_FUNCTION:
-		return find_in_functions(resolver, point, srclocs);
+		return find_in_functions(resolver, point, may_borrow, srclocs);
 	case POINT_SOURCE:
 		TRY(source_ranges__of_file(resolver, point->file, &source_ranges));
-		TRY(lines__find_srclocs(resolver, point, source_ranges, srclocs));
+		TRY(lines__find_srclocs(resolver, point, source_ranges, may_borrow, srclocs));
 		return point->last_line ? NULL : widen_heading(resolver, point, srclocs);
 	case POINT_ADDRESS:
 		return find_address(resolver, point, srclocs);
@@ -270,7 +273,7 @@ struct error *points__find(struct resolver *resolver, const GPtrArray *specs, GP
 	TRY(points__find_functions(resolver, specs, answers));
 	for (guint i = 0; i < specs->len; i++) {
 		const struct spec *spec = specs->pdata[i];
-		struct error *err = point__find_srclocs(resolver, &spec->point, answers->pdata[i]);
+		struct error *err = spec__find_srclocs(resolver, spec, answers->pdata[i]);
 
 		if (err)
 			return spec__blame(spec, err);

@@ -16,8 +16,8 @@ must_check struct error *points__find(struct resolver *resolver, const GPtrArray
  */
 must_check struct error *points__find_functions(struct resolver *resolver, const GPtrArray *specs,
 						GPtrArray *answers);
-must_check struct error *point__find_srclocs(struct resolver *resolver, const struct point *point,
-					     GArray *srclocs);
+must_check struct error *spec__find_srclocs(struct resolver *resolver, const struct spec *spec,
+					    GArray *srclocs);
 
 /* Returns @err, which is about @spec, saying where the definition came from if that was a file. */
 error_result struct error *spec__blame(const struct spec *spec, struct error *err);
