@@ -85,7 +85,8 @@ struct instruction {
 	uint64_t read; /* and for each that it names as a source; a few rare ones are missed */
 	struct indexed_load indexed;
 	enum flow flow;
-	uint16_t case_count; /* on arm64, one more than the constant that it compares with, or 0 */
+	uint16_t case_count; /* one more than the constant that it compares a register with, or 0 */
+	bool copies_register, branches_if_above; /* on x86. A copy may widen */
 	uint8_t length;
 	bool extends_sign; /* on arm64, it adds a narrow signed register, or loads a signed word */
 	uint16_t popped; /* bytes of arguments that a return takes off the stack */

@@ -312,6 +312,15 @@ void x86__describe(const struct x86_decoded *x86, uint64_t address, struct instr
 	    operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
 	    operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
 		ret->left_shift = (uint8_t)operands[1].imm.value.u;
+	if (decoded->mnemonic == ZYDIS_MNEMONIC_CMP &&
+	    operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+	    operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
+	    operands[1].imm.value.u < UINT16_MAX)
+		ret->case_count = operands[1].imm.value.u + 1;
+	ret->copies_register = (decoded->mnemonic == ZYDIS_MNEMONIC_MOV ||
+				decoded->mnemonic == ZYDIS_MNEMONIC_MOVZX) &&
+			       operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER;
+	ret->branches_if_above = decoded->mnemonic == ZYDIS_MNEMONIC_JNBE;
 	if (ret->flow == FLOW_BRANCH && ret->is_emulated)
 		ret->flag_test = (decoded->opcode & 0xf) + 1;
 	for (unsigned int i = 0; i < decoded->operand_count; i++)

@@ -25,6 +25,14 @@ query() {
 	done
 }
 
+@test "counts: a statement with no code is counted at a neighbour, and has no values" {
+	on_lua clang -a lparser.c:1690 --count --json 2>"$BATS_TEST_TMPDIR/notes"
+	assert_contains "$(<"$BATS_TEST_TMPDIR/notes")" 'lparser.c:1690 has no code of its own, so it is probed at line'
+	assert_equal "$(query 'map(.count)')" "$(query '[($truth.statements + $truth.others)["source-lua5.4/src/lparser.c:1690"]]')"
+	run ! on_lua clang -a 'lparser.c:1690 ls' --trace
+	assert_contains "$output" 'That line has no code of its own. The nearest'
+}
+
 @test "counts: a parameter has the plain build's values, or is unavailable" {
 	local build values=() known='map(select(.by.b | numbers) | {(.by.b | tostring): .count}) | add'
 	for build in plain gcc clang; do

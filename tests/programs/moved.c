@@ -28,6 +28,9 @@ FUNCTION(shuffle, "mov %rdi, %rcx; xor %edi, %edi; imul %rsi, %rsi; test %rsi, %
 /* The second enters the first halfway. */
 FUNCTION(outer, "mov %rdi, %rsi; 7: cmp $5, %rsi; jb 1f; inc %rsi; 1: mov %rsi, %rax; ret")
 FUNCTION(joiner, "jmp 7b")
+/* Its table has two cases. The word after those seems to name a third. */
+FUNCTION(cases, "cmp $1, %edi; ja 3f; lea 4f(%rip), %rax; movslq (%rax,%rdi,4), %rcx; add %rax, %rcx; jmp *%rcx; "
+		"1: nop; 2: nop; 3: ret; .pushsection .rodata; 4: .long 1b - 4b, 2b - 4b, 3b - 4b; .popsection")
 
 static void branch(const char *name, long (*function)(long, long))
 {

@@ -76,7 +76,7 @@ static void check_nest(struct resolver *resolver, const struct cfg *cfg)
 
 static void graphs_match_the_source(void **state)
 {
-	g_autofree char *path = g_strconcat("build/fixtures/flow/", *state, NULL);
+	g_autofree char *path = g_strconcat("build/fixtures/", *state, NULL);
 	autofree(targets) targets = targets__new(&(struct target_options){ 0 });
 	autofree(arena) arena = arena__new();
 	autofree(resolver) resolver = NULL;
@@ -85,6 +85,10 @@ static void graphs_match_the_source(void **state)
 
 	assert_null(targets__get(targets, &(struct target_spec){ TARGET_BINARY, path }, &target));
 	resolver = resolver__new(target, &options, arena);
+	if (g_str_equal(*state, "moved")) {
+		assert_int_equal(cfg_of(resolver, "cases")->blocks[1].successors.count, 2);
+		return;
+	}
 	check_switch(cfg_of(resolver, "dispatch"));
 	check_nest(resolver, cfg_of(resolver, "nest"));
 }
@@ -96,10 +100,10 @@ static void graphs_match_the_source(void **state)
 
 int main(void)
 {
-	const struct CMUnitTest tests[] = { BUILD("gcc"),	 BUILD("gcc-O0"),
-					    BUILD("gcc-fixed"),	 BUILD("clang"),
-					    BUILD("arm64"),	 BUILD("arm64-O0"),
-					    BUILD("arm64-clang") };
+	const struct CMUnitTest tests[] = { BUILD("flow/gcc"),	       BUILD("flow/gcc-O0"),
+					    BUILD("flow/gcc-fixed"),   BUILD("flow/clang"),
+					    BUILD("flow/arm64"),       BUILD("flow/arm64-O0"),
+					    BUILD("flow/arm64-clang"), BUILD("moved") };
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,7 +1,8 @@
 /*
  * A table holds addresses, or distances from itself or, on arm64, from a label. It ends at the next
  * table or at an entry that names no instruction of the function. Any entry of one or two bytes
- * names one, so there the range check before the jump gives the length.
+ * names one, and so may those of another function's table. So the range check before the jump gives
+ * the length where it can.
  */
 #include "util/resolve/code/jump_table.h"
 
@@ -17,6 +18,7 @@ struct dispatch {
 	int load; /* the instruction that reads an entry, or -1 */
 	uint64_t label; /* that entries count from, or 0 */
 	unsigned int case_count; /* or 0 */
+	bool is_checked_index; /* the check is surely of the index itself */
 	bool is_signed;
 };
 
@@ -24,12 +26,19 @@ static struct dispatch dispatch__read(const struct body *body, int jump)
 {
 	struct dispatch dispatch = { .load = -1 };
 	uint64_t sources = 0;
+	bool is_computed = false;
 
 	for (int i = jump; i > jump - LONGEST_DISPATCH && !dispatch.case_count; i--) {
 		const struct instruction *step = body__at(body, i);
 
-		dispatch.case_count = step->case_count;
+		if (dispatch.load >= 0 && step->case_count) {
+			dispatch.case_count = step->case_count;
+			dispatch.is_checked_index = !is_computed && step->read & sources &&
+						    body__at(body, i + 1)->branches_if_above;
+		}
 		if (i == jump || step->written & sources) {
+			is_computed |= dispatch.load >= 0 && step->flow == FLOW_NEXT &&
+				       !step->copies_register && step->formed.kind != FORMS_ADDRESS;
 			sources = (sources & ~step->written) | step->read;
 			if (dispatch.load < 0)
 				dispatch.is_signed |= step->extends_sign;
@@ -67,7 +76,7 @@ static size_t count_entries(const struct body *body, const struct dispatch *disp
 			    uint64_t table)
 {
 	const unsigned int size = body__at(body, dispatch->load)->indexed.size;
-	size_t count = MOST_CASES;
+	size_t count = dispatch->is_checked_index ? dispatch->case_count : MOST_CASES;
 
 	if (size < sizeof(uint32_t))
 		return dispatch->case_count;
