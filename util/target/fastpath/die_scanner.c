@@ -298,17 +298,20 @@ static bool has_attribute(const struct unit_reader *reader, const struct abbrev 
 static bool may_be_name_of(const struct unit_reader *reader, size_t code, const uint8_t *mention)
 {
 	const struct abbrev *abbrev = &reader->scanner->abbrevs.by_code[code];
-	size_t distance = 1;
+	size_t distance = (g_bit_storage(code) + 6) / 7; /* the size of the code */
 
 	for (uint32_t i = 0; i < abbrev->attribute_count; i++) {
 		const struct attribute *attribute = &attributes_of(reader, abbrev)[i];
 
-		/* The last byte of a code has its highest bits. */
-		if (attribute->form == DW_FORM_strp &&
-		    (distance >= SIZE_VARIES ||
-		     (distance <= (size_t)(mention - reader->start) &&
-		      *(mention - distance) == code >> (g_bit_storage(code) - 1) / 7 * 7)))
+		if (attribute->form == DW_FORM_strp && distance >= SIZE_VARIES)
 			return true;
+		if (attribute->form == DW_FORM_strp &&
+		    distance <= (size_t)(mention - reader->start)) {
+			struct cursor in = cursor__over(mention - distance, distance);
+
+			if (cursor__leb128(&in) == code)
+				return true;
+		}
 		distance += attribute->size;
 	}
 	return false;
