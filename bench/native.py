@@ -102,6 +102,12 @@ def start_to_exit() -> None:
                        ("Count about 1,000", draw_glob(names, 1000))):
         compare(work, f"{PROBE} -x {path} -a '{glob}' --count -- {command}",
                 f"env BPFTRACE_MAX_PROBES=5000 {BPFTRACE} -e '{counting(path, glob)}' -c '{command}'", 5, pause=PAUSE)
+    compare("Count 100 (perf probe, perf stat)", f"{PROBE} -x {BUILD}/many -a 's000??' --count -- {BUILD}/many",
+            f"{PERF} probe -q -x {BUILD}/many -a 's000??' && {PERF} stat -e 'probe_many:*' {BUILD}/many && "
+            f"{PERF} probe -q -d 'probe_many:*'", 25, pause=PAUSE)
+    compare("Print 200,000 hits", f"{PROBE} -x {WORK} -a 'work_leaf n' --trace -- {WORK} leaf 200000",
+            f"env BPFTRACE_PERF_RB_PAGES=4096 {BPFTRACE} -e 'uprobe:{WORK}:work_leaf "
+            f"{{ printf(\"%s %d %llu %d\\n\", comm, tid, nsecs, arg0); }}' -c '{WORK} leaf 200000'", 2, pause=PAUSE)
     compare("Trace a string, to exit", f"{PROBE} -x {WORK} -a 'work_leaf name:string' --trace -- {WORK} leaf 1",
             f"{BPFTRACE} -e 'uprobe:{WORK}:work_leaf {{ print(str(arg1)); }}' -c '{WORK} leaf 1'", 2, pause=PAUSE)
     many = f"{PROBE} -x {BUILD}/many --count -a '{{}}' -- {BUILD}/many"
