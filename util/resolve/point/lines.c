@@ -373,6 +373,7 @@ static void borrow_srclocs(struct resolver *resolver, const struct point *point,
 	const char *path = source_range__list_lines(resolver, first, lines);
 	autofree(source) source = NULL;
 	unsigned int lender = 0;
+	bool is_ambiguous = false;
 
 	array_for_each (const struct source_range, source_range, source_ranges)
 		if (source_range->top != first->top)
@@ -388,6 +389,9 @@ static void borrow_srclocs(struct resolver *resolver, const struct point *point,
 		array_for_each (struct source_range, source_range, source_ranges)
 			list_statements(resolver, source_range, neighbour->line, neighbour->line,
 					statements);
+		/* Several files may end alike, and only one was read. */
+		array_for_each (const struct statement, statement, statements)
+			is_ambiguous |= !source_path__same(statement->file, path);
 		statements__choose_srclocs(resolver, statements, found);
 		array_for_each (struct srcloc, srcloc, found) {
 			srcloc->line = line;
@@ -399,7 +403,9 @@ static void borrow_srclocs(struct resolver *resolver, const struct point *point,
 		g_array_append_vals(g_array_set_size(srclocs, 0), found->data, found->len);
 		lender = neighbour->line;
 	}
-	if (lender)
+	if (is_ambiguous)
+		g_array_set_size(srclocs, 0);
+	else if (lender)
 		log__note(
 			resolver->options->log,
 			"%s has no code of its own, so it is probed at line %u, which runs as often.",
