@@ -77,7 +77,8 @@ a=120 b=120 c=120 text="X"'
 	wait "$probe_pid"
 	assert_equal "$(grep -c "\"tid\":$server_pid," "$OUT") $(count_hits)" '6 6'
 
-	start_waiting "$EDGES" serve exec "$EDGES" calls 5
+	# The function tracer learns the new ID only at a context switch.
+	start_waiting "$EDGES" serve exec /bin/sleep 0.1
 	count_server -a __x64_sys_exit_group --attach ftrace
 	assert_equal "$(sum_of count) $(sum_of lost)" '1 0'
 
