@@ -15,7 +15,7 @@ KEEP void dispatch(const int *next)
 		case 2: sink *= 3; break;
 		case 3: sink ^= 9; break;
 		case 4: sink /= 5; break;
-		case 5: sink <<= 2; break;
+		case 5: sink -= 40; break;
 		case 6: sink |= 64; break;
 		case 7: sink %= 7; break;
 		case 8: sink &= 70; break;
