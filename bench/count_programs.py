@@ -41,12 +41,26 @@ PROGRAMS = (
             "-I$S/include $S/src/*.c $S/tests/run-dumper.c", "$S/examples/*.yaml"),
     Program("jsoncpp", "c++", "libjsoncpp", "-I$S/include $S/src/{lib_json/*,jsontestrunner/main}.cpp",
             "work.json"),
-    Program("roxmltree", "rust", "rust-xmlparser:2018 rust-roxmltree:2018", "$S/examples/ast.rs", "$I/work.xml", True),
-    Program("cjson", "c", "cjson", "$S/cJSON.c $S/test.c -lm", "", True),
+    Program("roxmltree", "rust", "rust-xmlparser:2018 rust-roxmltree:2018", "$S/examples/ast.rs", "$I/work.xml"),
+    Program("cjson", "c", "cjson", "$S/cJSON.c $S/test.c -lm", ""),
     Program("md4c", "c", "md4c", "-DMD_VERSION_{MAJOR,MINOR,RELEASE}=0 -I$S/src $S/src/*.c $S/md2html/*.c",
-            "--github $S/README.md", True),
+            "--github $S/README.md"),
     # gcov would mix up two files called parse.cpp.
-    Program("yaml-cpp", "c++", "yaml-cpp", "-I$S/include $S/src/*.cpp -xc++ - <$S/util/parse.cpp", "work.json", True),
+    Program("yaml-cpp", "c++", "yaml-cpp", "-I$S/include $S/src/*.cpp -xc++ - <$S/util/parse.cpp", "work.json"),
+    # Duktape and Expat would seed their hashes at random.
+    Program("duktape", "c", "duktape", "-DDUK_CMDLINE_PRINTALERT_SUPPORT -I$S/{src-separate,extras/print-alert} "
+            "$(ls $S/src-separate/*.c | grep -v heap_alloc) $S/{examples/cmdline/duk_cmdline,extras/print-alert/duk_*}.c "
+            "-lm -xc - < <(sed -E '/(hash_seed =|rnd_state).*(res|tmp_u64|thread.);/d' $S/src-separate/duk_heap_alloc.c)", "$I/work.js"),
+    Program("muparser", "c++", "muparser", "-I$S/include $(ls $S/src/*.cpp | grep -v DLL) $I/formulas.cc", ""),
+    Program("expat", "c", "expat", "$(: >expat_config.h) -I. -I$S/expat/lib -DXML_{DTD,NS} -DBYTEORDER=1234 "
+            "-DHAVE_ARC4RANDOM_BUF -Darc4random_buf=explicit_bzero "
+            "$S/expat/{lib/xml{parse,role,tok},xmlwf/{xmlwf,xmlfile,codepage,unixfilemap}}.c", "-n -m -d . $I/work.xml", True),
+    Program("gumbo", "c", "gumbo-parser", "-I$S/src $S/src/*.c $S/examples/get_title.c", "$I/work.html", True),
+    Program("lemon", "c", "sqlite3", "$S/tool/lemon.c", "-d. -T$S/tool/lempar.c $S/ext/fts5/fts5parse.y", True),
+    Program("tinyxml2", "c++", "tinyxml2", "$(cp -r $S/resources .) $S/{tinyxml2,xmltest}.cpp", "", True),
+    Program("astyle", "c++", "astyle", "$S/src/*.cpp", "--dry-run --options=none --style=kr -p $I/xpath.cc", True),
+    Program("yaml-rust", "rust", "rust-linked-hash-map:2015 rust-yaml-rust:2018", "$S/examples/dump_yaml.rs",
+            "$S/appveyor.yml", True),
 )
 
 COMPILERS = {
@@ -76,7 +90,7 @@ def shell(program: Program, command: str, folder: Path) -> str:
 def compile_crates(program: Program, compiler: str) -> str:
     steps, externs = [], ""
     for package in program.packages.split():
-        crate, edition = package.removeprefix("rust-").split(":")
+        crate, edition = package.removeprefix("rust-").replace("-", "_").split(":")
         steps.append(f"{compiler} -g --cap-lints allow --edition {edition} --cfg 'feature=\"std\"' --crate-type rlib "
                      f"--crate-name {crate} {externs} {source_of(package)}/src/lib.rs")
         externs += f" --extern {crate}=lib{crate}.rlib"
