@@ -196,6 +196,9 @@ struct kernel_traits {
 	struct text_bounds blacklisted_texts[ARCH_BLACKLISTED_TEXTS]; /* besides the common ones */
 	const char *ftrace_section; /* that a module may have in place of __mcount_loc, or NULL */
 	const char *syscall_prefix; /* of the function that a system call enters */
+	/* The member of thread_info, and its bit, that mark a 32-bit system call. */
+	const char *compat_member;
+	uint32_t compat_flag;
 	uint8_t ftrace_site_lead; /* how far before its function a listed ftrace site may point */
 	bool refuses_extable; /* an instruction that may fault takes no kprobe */
 	/* The registers that a BPF link has from Linux 6.14, at an entry and at a return. */

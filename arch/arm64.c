@@ -544,6 +544,8 @@ const struct arch arch_arm64 = {
 				       { "__hyp_idmap_text_start", "__hyp_idmap_text_end" } },
 		.ftrace_section = "__patchable_function_entries",
 		.syscall_prefix = "__arm64_sys_",
+		.compat_member = "flags",
+		.compat_flag = BIT(22), /* TIF_32BIT */
 		.ftrace_site_lead = 8,
 		.link_entry_registers = (BIT(9) - 1) | BIT(29) | BIT(30) | BIT(31) | BIT(32),
 		.link_return_registers = BIT(8) - 1,

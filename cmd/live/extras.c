@@ -3,6 +3,7 @@
 #include "util/attach/binding.h"
 #include "util/base/array.h"
 #include "util/bpf/load.h"
+#include "util/bpf/syscalls.h"
 #include "util/resolve/event/tracepoint.h"
 
 struct extras {
@@ -105,6 +106,13 @@ static struct error *extras__add_spec(struct extras *extras, const struct run *r
 		       : fetch_fields(run, options, all, tracepoints);
 }
 
+/* Beside a plain event, programs tell of its task. Where one is skipped, the hit is dropped too. */
+static bool would_lose_hits(const struct run *run, const struct query_options *query)
+{
+	return (run->options->cgroup || query_options__name_task_info(query)) &&
+	       running_kernel__preempts_syscall_programs();
+}
+
 /* A tracepoint without arguments needs BPF only to fetch what the query implies, or to add up. */
 struct error *extras__add_event(struct extras *extras, const struct run *run,
 				const struct resolve_options *options,
@@ -121,9 +129,9 @@ struct error *extras__add_event(struct extras *extras, const struct run *run,
 	all = &g_array_index(specs, struct spec, specs->len - 1);
 	for (const struct spec *spec = (void *)specs->data; spec < all; spec++)
 		TRY(extras__add_spec(extras, run, options, spec, all, is_for_all_tasks, events));
-	if (!run->options->bpf_object &&
-	    (implies_fetches(all) || (!query_options__need_hits(query) &&
-				      !run->options->spans->len && running_kernel__has_bpf())))
+	if (!run->options->bpf_object && (implies_fetches(all) || would_lose_hits(run, query) ||
+					  (!query_options__need_hits(query) &&
+					   !run->options->spans->len && running_kernel__has_bpf())))
 		existing_set__make_fetching(extras->events, tracepoints);
 	return fetch_fields(run, options, all, tracepoints);
 }

@@ -38,6 +38,25 @@ json() {
 	assert_equal "$(grep -c '"count":2500,' "$OUT") $(wc -l <"$OUT")" '4 4'
 }
 
+@test "kernels: nor do those at a system call's tracepoints, which leave out 32-bit calls" {
+	run -0 taskset 1 "$PROBE" -e syscalls:sys_enter_getpgid -e 'again=syscalls:sys_enter_getpgid pid' \
+		-e 'syscalls:sys_exit_getpgid ret' --count --json -o "$OUT" -- sh -c 'for _ in 1 2 3 4; do ./tasks calls 20000 & done; wait'
+	assert_equal "$(grep -c '"count":80000' "$OUT") $(wc -l <"$OUT")" '3 3'
+	# On i386, brk has the number of recvfrom.
+	json -e raw_syscalls:sys_enter --if 'id == 45' --count -- portable/narrow-i386 word
+	(($(sum_of count) > 0))
+	json -e syscalls:sys_enter_recvfrom --count -- portable/narrow-i386 word
+	assert_equal "$(sum_of count)" 0
+}
+
+@test "kernels: nor when a system call's hits are chosen by user, or tables are read meanwhile" {
+	local calls='for _ in 1 2 3 4; do ./tasks calls 5000 & done; wait'
+	run -0 taskset 1 "$PROBE" -e syscalls:sys_enter_getpgid --if 'uid == 0' --trace --json -o "$OUT" -- sh -c "$calls"
+	assert_equal "$(grep -c '"type":"hit"' "$OUT") $(wc -l <"$OUT")" '20000 20000'
+	run -0 taskset 1 "$PROBE" -a __x64_sys_getpgid --count --by pid -i 0.1 --json -o "$OUT" -- sh -c "$calls"
+	assert_equal "$(sum_of count) $(sum_of lost)" '20000 0'
+}
+
 @test "kernels: sums and extremes are added up in the kernel, for a running process" {
 	start_server 10
 	start_probe -v -x ./busy -a work --hist number --if 'number > 2 && uid == 0' --json -p "$server_pid"

@@ -187,7 +187,7 @@ static struct error *handler_batch__start(struct batch *batch)
 {
 	struct handler_batch *own = (struct handler_batch *)batch;
 
-	own->misses = handler__count_misses(own->handler);
+	own->misses = programs__count_misses(own->handler->programs);
 	return own->output ? evsel__enable(own->output) : NULL;
 }
 
@@ -195,7 +195,7 @@ static void handler_batch__stop(struct batch *batch)
 {
 	struct handler_batch *own = (struct handler_batch *)batch;
 
-	own->misses = handler__count_misses(own->handler) - own->misses;
+	own->misses = programs__count_misses(own->handler->programs) - own->misses;
 }
 
 static struct error *handler_batch__collect(struct batch *batch, bool is_last, struct sink *sink)

@@ -4,6 +4,7 @@
 
 #include "util/attach/map_setting.h"
 #include "util/base/array.h"
+#include "util/base/file.h"
 #include "util/bpf/program.h"
 
 /* perf fills a map of this name unasked, for its own headers' puts(). */
@@ -159,15 +160,36 @@ struct error *binding__resolve(struct binding *binding, struct targets *targets,
 	return NULL;
 }
 
+/* The programs on tracepoints, which the kernel skips while they run or are preempted. */
+struct tracepoint_programs {
+	struct batch batch;
+	GArray *fds;
+};
+
+static struct error *tracepoint_programs__collect(struct batch *batch, bool is_last,
+						  struct sink *sink)
+{
+	const struct tracepoint_programs *own = (const struct tracepoint_programs *)batch;
+
+	return sink__lost(sink, is_last ? programs__count_misses(own->fds) : 0, LOST_KERNEL);
+}
+
+static void tracepoint_programs__free(struct batch *batch)
+{
+	g_array_unref(((struct tracepoint_programs *)batch)->fds);
+	g_free(batch);
+}
+
 static struct error *bound_program__attach_tracepoints(const struct bound_program *bound,
-						       struct attachment *attachment)
+						       struct attachment *attachment, GArray *fds)
 {
 	struct task_filter *task_filter;
-	autoclose int program = -1;
+	int program;
 
 	TRY(attachment__task_filter(attachment, &task_filter));
 	TRY(task_filter__learn_tasks(task_filter));
 	TRY(program__load_for_tracepoint(&bound->program->user_program, task_filter, &program));
+	g_array_append_val(fds, program);
 	ptr_array_for_each (const struct existing, tracepoint, bound->tracepoints) {
 		struct error *err = existing__set_program(tracepoint, program);
 
@@ -181,12 +203,18 @@ static struct error *bound_program__attach_tracepoints(const struct bound_progra
 
 struct error *binding__attach(const struct binding *binding, struct attachment *attachment)
 {
+	static const struct batch_ops ops = { .collect = tracepoint_programs__collect,
+					      .free = tracepoint_programs__free };
+	struct tracepoint_programs *programs = g_new(struct tracepoint_programs, 1);
+
+	*programs = (struct tracepoint_programs){ { &ops }, fd_list__new() };
+	attachment__add(attachment, &programs->batch);
 	array_for_each (const struct setting, setting, binding->settings)
 		TRY(setting__apply(setting));
 	array_for_each (const struct bound_program, bound, binding->programs)
 		if (bound->tracepoints->len)
-			TRY(user_object__blame(
-				binding->object, bound->program,
-				bound_program__attach_tracepoints(bound, attachment)));
+			TRY(user_object__blame(binding->object, bound->program,
+					       bound_program__attach_tracepoints(bound, attachment,
+										 programs->fds)));
 	return NULL;
 }

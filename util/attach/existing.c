@@ -234,9 +234,10 @@ void existing_set__make_fetching(struct existing_set *set, GArray *tracepoints)
 		if (existing->is_fetching || !existing__is_tracepoint(existing))
 			continue;
 		existing->is_fetching = true;
-		g_array_append_vals(
-			tracepoints,
-			&(struct tracepoint){ format->event, format->fields, format->id }, 1);
+		g_array_append_vals(tracepoints,
+				    &(struct tracepoint){ format->event, format->fields,
+							  existing->name, format->id },
+				    1);
 	}
 }
 

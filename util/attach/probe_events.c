@@ -430,7 +430,7 @@ static bool counts_runs(const struct probe_events *owner)
 static uint64_t count_runs(const struct probe_events *owner)
 {
 	return handler__count_runs(owner->handler, RUNS_ON_KPROBE_EVENTS) +
-	       handler__count_misses(owner->handler);
+	       programs__count_misses(owner->handler->programs);
 }
 
 /* Hits go on between two readings. Their order, here and at the end, keeps those from counting. */

@@ -94,19 +94,6 @@ struct error *handler__collect(struct handler *handler, bool is_last, struct sin
 	return is_last ? pass_missed_returns(handler, sink) : NULL;
 }
 
-uint64_t handler__count_misses(const struct handler *handler)
-{
-	uint64_t misses = 0;
-
-	array_for_each (const int, program, handler->programs) {
-		struct bpf_prog_info info = { 0 };
-
-		if (!bpf_obj_get_info_by_fd(*program, &info, &(uint32_t){ sizeof(info) }))
-			misses += info.recursion_misses;
-	}
-	return misses;
-}
-
 uint64_t handler__count_runs(const struct handler *handler, enum run_counter counter)
 {
 	const int cpus = libbpf_num_possible_cpus();

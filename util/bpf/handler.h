@@ -66,6 +66,4 @@ must_check struct error *handler__decode(struct handler *handler, const void *ra
 /* Passes on the totals and losses so far, and with @is_last the returns that were missed. */
 must_check struct error *handler__collect(struct handler *handler, bool is_last, struct sink *sink);
 
-/* The kernel skips a program while another runs on that CPU, whichever task's hit it is. */
-uint64_t handler__count_misses(const struct handler *handler);
 uint64_t handler__count_runs(const struct handler *handler, enum run_counter counter);

@@ -2,6 +2,7 @@
 
 #include <bpf/bpf.h>
 #include <errno.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -145,6 +146,25 @@ struct error *kernel_map__create(enum bpf_map_type type, size_t key_size, size_t
 	return create(type, key_size, value_size, entries, 0, ret);
 }
 
+/*
+ * While the kernel works on a map for us, it skips the programs on that CPU. If this thread were
+ * preempted then, other tasks would lose the hits of whole time slices. Returns the former policy.
+ */
+static int resist_preemption(void)
+{
+	const int policy = sched_getscheduler(0);
+
+	if (policy != SCHED_FIFO && policy != SCHED_RR)
+		sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 });
+	return policy;
+}
+
+static void allow_preemption(int policy)
+{
+	if (policy != SCHED_FIFO && policy != SCHED_RR)
+		sched_setscheduler(0, policy, &(struct sched_param){ 0 });
+}
+
 struct error *kernel_map__walk(int map, const struct map_visitor *visitor)
 {
 	g_autofree char *keys = g_malloc_n(WALK_STEP, visitor->key_size);
@@ -153,10 +173,12 @@ struct error *kernel_map__walk(int map, const struct map_visitor *visitor)
 	int result = 0;
 
 	while (!result) {
+		const int policy = resist_preemption();
 		uint32_t count = WALK_STEP;
 
 		result =
 			bpf_map_lookup_batch(map, &position, &position, keys, values, &count, NULL);
+		allow_preemption(policy);
 		if (result && result != -ENOENT)
 			return error__system(-result, "Cannot read a BPF map");
 		for (size_t i = 0; i < count; i++)
@@ -168,8 +190,10 @@ struct error *kernel_map__walk(int map, const struct map_visitor *visitor)
 
 struct error *kernel_map__delete(int map, const void *keys, uint32_t count)
 {
+	const int policy = resist_preemption();
 	const int result = bpf_map_delete_batch(map, keys, &count, NULL);
 
+	allow_preemption(policy);
 	return result ? error__system(-result, "Cannot empty a BPF map") : NULL;
 }
 
@@ -202,13 +226,12 @@ void shared_memory__emit_increment(const struct shared_memory *memory, struct co
 	code__atomic(code, slot__at(R1, 0), BPF_ADD, R2);
 }
 
-bool running_kernel__has_symbol(const char *name)
+/* Leaves the address of the kernel's symbol @name in R0, or returns -1. */
+static void emit_symbol_address(struct code *code, const char *name)
 {
-	LIBBPF_OPTS(bpf_test_run_opts, run);
-	autofree(code) code = code__new();
 	const size_t size = strlen(name) + 1;
 	const struct slot text = code__reserve(code, size), address = code__reserve(code, 8);
-	autoclose int program = -1;
+	const struct label found = code__label(code);
 
 	for (size_t i = 0; i < size; i++)
 		code__store_number(code, slot__plus(text, i), name[i], 1);
@@ -218,7 +241,50 @@ bool running_kernel__has_symbol(const char *name)
 	code__set(code, R3, 0);
 	code__address(code, R4, address);
 	code__call(code, BPF_FUNC_kallsyms_lookup_name);
-	code__emit(code, (struct bpf_insn){ .code = BPF_JMP | BPF_EXIT });
+	code__if(code, R0, BPF_JEQ, 0, found);
+	code__return(code, -1);
+	code__place(code, found);
+	code__load(code, R0, address, 8);
+}
+
+/* Returns the program's result, or -1. */
+static int32_t run_once(struct code *code)
+{
+	LIBBPF_OPTS(bpf_test_run_opts, run);
+	autoclose int program = -1;
+
 	error__free(code__load_program(code, BPF_PROG_TYPE_SYSCALL, 0, &program));
-	return program >= 0 && !bpf_prog_test_run_opts(program, &run) && !run.retval;
+	return program >= 0 && !bpf_prog_test_run_opts(program, &run) ? (int32_t)run.retval : -1;
+}
+
+bool running_kernel__has_symbol(const char *name)
+{
+	autofree(code) code = code__new();
+
+	emit_symbol_address(code, name);
+	code__return(code, 0);
+	return !run_once(code);
+}
+
+int32_t running_kernel__read_int(const char *symbol, int offset)
+{
+	autofree(code) code = code__new();
+
+	emit_symbol_address(code, symbol);
+	code__follow(code, offset, sizeof(int32_t), code__reserve(code, 8));
+	code__emit(code, (struct bpf_insn){ .code = BPF_JMP | BPF_EXIT });
+	return run_once(code);
+}
+
+uint64_t programs__count_misses(const GArray *programs)
+{
+	uint64_t misses = 0;
+
+	array_for_each (const int, program, programs) {
+		struct bpf_prog_info info = { 0 };
+
+		if (!bpf_obj_get_info_by_fd(*program, &info, &(uint32_t){ sizeof(info) }))
+			misses += info.recursion_misses;
+	}
+	return misses;
 }

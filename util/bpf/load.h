@@ -49,3 +49,8 @@ void shared_memory__emit_increment(const struct shared_memory *memory, struct co
 
 /* Asks the kernel itself, which is far quicker than reading kallsyms. False if it will not say. */
 bool running_kernel__has_symbol(const char *name);
+/* The int at @offset in a variable of the kernel, in the same way; or -1. */
+int32_t running_kernel__read_int(const char *symbol, int offset);
+
+/* The kernel skips a program while another runs on that CPU, whichever task's hit it is. */
+uint64_t programs__count_misses(const GArray *programs);

@@ -53,6 +53,7 @@ struct site {
 	int32_t moved_by; /* how far both lie past the instruction that a user site stands for */
 	bool is_emulated; /* a live user site whose instruction the kernel need not single-step */
 	const struct fetch *guard; /* or NULL. On a branch: where it gives 0, that is no hit */
+	const char *tracepoint; /* GROUP:EVENT, whatever alias its event has; or NULL */
 	uint32_t tracepoint_id; /* of a tracepoint with arguments, which has no place; else 0 */
 	uint64_t semaphore; /* the file offset of an SDT marker's counter, or 0 */
 

@@ -609,16 +609,45 @@ static bool has_stack_key(const struct query_options *options)
 	return false;
 }
 
-static bool names_duration(const struct expr *node)
+/* Whether @node, bound or not, has a built-in that @is_wanted. */
+static bool names_builtin(const struct expr *node, bool (*is_wanted)(enum expr_op op))
 {
-	return node && ((node->op == EXPR_NAME &&
-			 find_builtin(node->text, IN_CONDITION).op == EXPR_DURATION) ||
-			names_duration(node->left) || names_duration(node->right));
+	return node &&
+	       (is_wanted(node->op == EXPR_NAME ? find_builtin(node->text, IN_CONDITION).op
+						: node->op) ||
+		names_builtin(node->left, is_wanted) || names_builtin(node->right, is_wanted));
+}
+
+static bool is_duration(enum expr_op op)
+{
+	return op == EXPR_DURATION;
+}
+
+static bool is_task_info(enum expr_op op)
+{
+	return op == EXPR_UID || op == EXPR_PPID || op == EXPR_CGROUP;
 }
 
 bool query_options__name_duration(const struct query_options *options)
 {
-	return names_duration(options->condition) || names_duration(options->value);
+	return names_builtin(options->condition, is_duration) ||
+	       (options->value && options->value->op != EXPR_DURATION &&
+		names_builtin(options->value, is_duration));
+}
+
+bool query_options__name_task_info(const struct query_options *options)
+{
+	autofree(arena) arena = arena__new();
+
+	ptr_array_for_each (const char, text, options->keys) {
+		struct arg_spec key = { 0 };
+
+		error__free(query_key__parse(arena, text, &key));
+		if (names_builtin(key.expr, is_task_info))
+			return true;
+	}
+	return names_builtin(options->condition, is_task_info) ||
+	       names_builtin(options->value, is_task_info);
 }
 
 bool query_options__need_stacks(const struct query_options *options)
@@ -777,20 +806,14 @@ static struct error *select_events(const struct query_options *options, const st
 	return NULL;
 }
 
-static bool names_task_info(const struct expr *node)
-{
-	return node && (node->op == EXPR_UID || node->op == EXPR_PPID || node->op == EXPR_CGROUP ||
-			names_task_info(node->left) || names_task_info(node->right));
-}
-
 static bool needs_task_info(const struct query *query)
 {
 	for (size_t i = 0; i < query->event_count; i++) {
-		if (names_task_info(query->events[i].condition) ||
-		    names_task_info(query->events[i].value))
+		if (names_builtin(query->events[i].condition, is_task_info) ||
+		    names_builtin(query->events[i].value, is_task_info))
 			return true;
 		for (size_t k = 0; k < query->key_count; k++)
-			if (names_task_info(&query->events[i].keys[k]))
+			if (names_builtin(&query->events[i].keys[k], is_task_info))
 				return true;
 	}
 	return false;

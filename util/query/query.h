@@ -30,6 +30,7 @@ must_check struct error *query_key__parse(struct arena *arena, const char *key,
 bool query__is_builtin(const char *name);
 
 bool query_options__name_duration(const struct query_options *options);
+bool query_options__name_task_info(const struct query_options *options);
 bool query_options__need_stacks(const struct query_options *options);
 /* Whether every hit must reach the sinks, so that the kernel may not add them up. */
 bool query_options__need_hits(const struct query_options *options);

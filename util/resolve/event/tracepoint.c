@@ -213,9 +213,10 @@ static void add_site(const struct tracepoint *tracepoint, const GArray *resolved
 		     struct arena *arena)
 {
 	struct argument *arguments = arena__make(arena, struct argument, resolved_args->len);
-	const struct site site = { SITE_PLAIN, .tracepoint_id = tracepoint->id,
-				   .fetches = arena__make(arena, const struct fetch *,
-							  resolved_args->len) };
+	const struct site site = {
+		SITE_PLAIN, .tracepoint = tracepoint->name, .tracepoint_id = tracepoint->id,
+		.fetches = arena__make(arena, const struct fetch *, resolved_args->len)
+	};
 	struct event *event = tracepoint->event;
 
 	event->arguments = arguments;

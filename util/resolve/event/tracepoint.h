@@ -7,6 +7,7 @@
 struct tracepoint {
 	struct event *event; /* with an argument for each field */
 	const struct trace_field *fields;
+	const char *name; /* GROUP:EVENT */
 	uint32_t id;
 	bool is_untyped; /* no expression needs the C types of its fields, which are slow to find */
 };
