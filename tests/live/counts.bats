@@ -75,3 +75,22 @@ query() {
 	run -0 "$PROBE" -n -x "$FIXTURES/lua/gcc/app" -a simpleexp -a luaY_parser
 	assert_equal "$(grep 'not exact' <<<"$output" | cut -d, -f1)" "The probe on simpleexp $reason"
 }
+
+@test "counts: functions that gcc has merged are marked, and so is a setter whose store may be dead" {
+	local marks='map(objects | {(.event | sub(".*:"; "")): .reason}) | add'
+	run -0 --separate-stderr "$PROBE" -x "$FIXTURES/traceless-gcc" -a one_twin -a other_twin --count --json -o "$BATS_TEST_TMPDIR/report" -- "$FIXTURES/traceless-gcc"
+	assert_equal "$(jq -sr "$marks | .one_twin" "$BATS_TEST_TMPDIR/report")" 'it shares its code with other_twin'
+	assert_contains "$(jq -sr "$marks | .other_twin" "$BATS_TEST_TMPDIR/report")" 'gcc has merged it'
+	run -0 "$PROBE" -x "$FIXTURES/traceless-clang" -a set_first --count -- "$FIXTURES/traceless-clang"
+	assert_contains "$output" 'set_first is not exact: its function only stores'
+}
+
+@test "counts: a parameter that an inlined function assigns at once is the argument, or unavailable" {
+	local app=$FIXTURES/traceless-gcc definition
+	run -0 "$PROBE" -x "$app" -a 'skip steps' -a 'limit_to limit' --trace -- "$app"
+	assert_matches "$output" 'steps=2.*limit=1024'
+	for definition in 'skip steps' 'limit_to limit'; do
+		run ! "$PROBE" -x "$FIXTURES/traceless-clang" -D "$definition"
+		assert_contains "$output" 'may have assigned to it before its first instruction'
+	done
+}

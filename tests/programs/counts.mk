@@ -11,3 +11,9 @@ fixtures: $(FIXTURES)/merged_rounds
 $(FIXTURES)/merged_rounds: tests/programs/merged_rounds.c
 	@mkdir -p $(@D)
 	@gcc -O3 -g -o $@ $<
+
+fixtures: $(FIXTURES)/traceless-gcc $(FIXTURES)/traceless-clang
+
+$(FIXTURES)/traceless-%: tests/programs/traceless.c
+	@mkdir -p $(@D)
+	@$* -O2 -g -o $@ $<

@@ -14,6 +14,8 @@ const char *doubt__reason(enum doubt doubt)
 		[DOUBT_MERGED] = "the optimiser may have merged its start with other code",
 		[DOUBT_ERASED] =
 			"the optimiser has left no code of it in some copies of its function",
+		[DOUBT_ONLY_STORES] =
+			"its function only stores, and the optimiser may have merged or dropped the stores of inlined calls",
 		[DOUBT_IDLE_PATH] =
 			"it can return without a store or a call, so the optimiser may have erased inlined calls that do",
 		[DOUBT_SPLIT] =
@@ -26,6 +28,8 @@ const char *doubt__reason(enum doubt doubt)
 			"the optimiser may have turned some of its recursive calls into a loop",
 		[DOUBT_UNROLLED] =
 			"the optimiser may have unrolled, vectorised or replaced a loop around it",
+		[DOUBT_FOLDED] =
+			"gcc has merged it with an identical function, which callers in its file run instead",
 		[DOUBT_UNCHECKED] =
 			"it has too many copies to check what the optimiser did to each",
 	};

@@ -149,6 +149,11 @@ bool die__is_from_gcc(Dwarf_Die *die)
 	return g_str_has_prefix(die__producer(die), "GNU ");
 }
 
+bool die__is_from_lto(Dwarf_Die *die)
+{
+	return g_str_has_prefix(die__producer(die), "GNU GIMPLE");
+}
+
 bool die__is_from_clang(Dwarf_Die *die)
 {
 	return strstr(die__producer(die), "clang");

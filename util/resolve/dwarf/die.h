@@ -58,6 +58,8 @@ enum language die__language(Dwarf_Die *die);
 /* The compiler's name and flags, or "". */
 const char *die__producer(Dwarf_Die *die);
 bool die__is_from_gcc(Dwarf_Die *die);
+/* gcc's -flto. */
+bool die__is_from_lto(Dwarf_Die *die);
 /* rustc names clang too. */
 bool die__is_from_clang(Dwarf_Die *die);
 /* The folder that relative source paths start from, or NULL. */

@@ -61,6 +61,18 @@ static bool has_idle_path(const struct cfg *cfg, const uint8_t *shares, int star
 	return false;
 }
 
+/* Stores next to each other become one, and a store that a later one overwrites is dropped. */
+static bool only_stores(const struct body *body, Dwarf_Die *function)
+{
+	die_for_each_range (start, end, function)
+		for (int i = (int)body__find_from(body, start);
+		     i < (int)body->instructions->len && body__at(body, i)->address < end; i++)
+			if (body__at(body, i)->flow != FLOW_NEXT &&
+			    body__at(body, i)->flow != FLOW_RETURN)
+				return false;
+	return true;
+}
+
 void erasure__check_function(struct resolver *resolver, struct srcloc *srcloc)
 {
 	Dwarf_Die origin = die__origin(&srcloc->function);
@@ -81,6 +93,10 @@ void erasure__check_function(struct resolver *resolver, struct srcloc *srcloc)
 		srcloc__add_doubt(srcloc, DOUBT_NO_EFFECT);
 	else if (is_inlined && !srcloc->line && block >= 0 && has_idle_path(cfg, shares, block))
 		srcloc__add_doubt(srcloc, DOUBT_IDLE_PATH);
+	else if ((die__is_from_clang(&srcloc->subprogram) ||
+		  die__is_from_lto(&srcloc->subprogram)) &&
+		 only_stores(cfg->body, &srcloc->function))
+		srcloc__add_doubt(srcloc, DOUBT_ONLY_STORES);
 }
 
 /* The instances with code in some units. */

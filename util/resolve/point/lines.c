@@ -123,7 +123,7 @@ static unsigned int choose_reach(Dwarf_Die *unit, size_t unit_count)
 
 	if (unit_count <= FEW_UNITS)
 		return UINT_MAX;
-	return die__is_from_gcc(unit) && !strstr(die__producer(unit), "GIMPLE") ? 0 : NEARBY_LINES;
+	return die__is_from_gcc(unit) && !die__is_from_lto(unit) ? 0 : NEARBY_LINES;
 }
 
 struct error *source_ranges__of_file(struct resolver *resolver, const char *suffix, GArray **ret)

@@ -19,6 +19,7 @@ struct shared_code {
 	GArray *symbols; /* those that start there */
 	GPtrArray *functions; /* the names of the source's functions that are known to run it */
 	GPtrArray *ifuncs; /* of struct symbol: those that may pick it */
+	bool is_stand_in; /* what gcc has left of a merged function: a jump, or a copy */
 };
 
 struct icf_finder {
@@ -89,8 +90,17 @@ static bool lacks_code(Dwarf_Die *function)
 	       !dwarf_hasattr(function, DW_AT_declaration) && dwarf_diename(function);
 }
 
-/* Its symbol is an alias of the one that stays or, if its address may be compared, a jump there. */
-static bool follow_symbols(struct icf_finder *finder, Dwarf_Die *function)
+/* A definition that gcc has merged with another, though its symbol does not say with which. */
+struct merged_function {
+	Dwarf_Die die;
+	uint64_t copy; /* of the other's code, at its symbol; 0 if it has no symbol */
+};
+
+/*
+ * Its symbol is an alias of the one that stays. If its address may be compared, it is a jump there,
+ * or that jump inlined: a copy.
+ */
+static void follow_symbols(struct icf_finder *finder, Dwarf_Die *function, GArray *unmatched)
 {
 	enum {
 		MOST_NAMESAKES = 8
@@ -104,8 +114,49 @@ static bool follow_symbols(struct icf_finder *finder, Dwarf_Die *function)
 	for (size_t i = 0; i < count; i++) {
 		note_merged(finder, addresses[i], function);
 		note_merged(finder, follow_thunk(finder->resolver, addresses[i]), function);
+		if (!target__function_at(finder->resolver->target, addresses[i], &(Dwarf_Die){ 0 }))
+			array__push(unmatched, merged_function, *function, addresses[i]);
 	}
-	return count;
+	if (!count)
+		array__push(unmatched, merged_function, *function);
+}
+
+/* An operand that counts from the instruction differs in its bytes. */
+static bool is_same_instruction(struct resolver *resolver, const struct instruction *a,
+				const struct instruction *b)
+{
+	size_t size;
+
+	if (a->flow != b->flow || (a->flow == FLOW_CALL && a->destination != b->destination))
+		return false;
+	return a->flow != FLOW_NEXT ||
+	       (a->formed.kind != FORMS_NOTHING && a->formed.offset == b->formed.offset) ||
+	       (a->length == b->length &&
+		!memcmp(target__bytes(resolver->target, a->address, &size),
+			target__bytes(resolver->target, b->address, &size), a->length));
+}
+
+static const struct instruction *next_unpadded(const struct body *body, int *index)
+{
+	while (*index < (int)body->instructions->len)
+		if (!body__at(body, (*index)++)->is_padding)
+			return body__at(body, *index - 1);
+	return NULL;
+}
+
+static bool have_same_instructions(struct resolver *resolver, uint64_t one, uint64_t other)
+{
+	const struct body *a = body__around(resolver, one), *b = body__around(resolver, other);
+
+	for (int i = 0, j = 0;;) {
+		const struct instruction *from_a = next_unpadded(a, &i),
+					 *from_b = next_unpadded(b, &j);
+
+		if (!from_a || !from_b)
+			return i && !from_a && !from_b;
+		if (!is_same_instruction(resolver, from_a, from_b))
+			return false;
+	}
 }
 
 /* Whether two functions have results, parameters and outermost variables of the same types. */
@@ -126,35 +177,47 @@ static bool have_same_types(Dwarf_Die a, Dwarf_Die b)
 	return a_ended == b_ended;
 }
 
-/* Returns the unit's definitions that have neither code nor a symbol. */
-static GArray *list_merged(struct icf_finder *finder, Dwarf_Die *unit)
+/* Reads the unit of @die once. Returns its struct merged_function. */
+static const GArray *list_merged(struct icf_finder *finder, Dwarf_Die *die)
 {
-	GArray *vanished = arena__array(finder->arena, Dwarf_Die);
+	GArray *unmatched = g_hash_table_lookup(finder->units, die->cu);
+	Dwarf_Die unit;
 
-	die_for_each_child (child, unit)
-		if (lacks_code(child) && !follow_symbols(finder, child))
-			g_array_append_val(vanished, *child);
-	return vanished;
+	if (unmatched)
+		return unmatched;
+	unmatched = arena__array(finder->arena, struct merged_function);
+	g_hash_table_insert(finder->units, die->cu, unmatched);
+	die_for_each_child (child, dwarf_diecu(die, &unit, NULL, NULL))
+		if (lacks_code(child))
+			follow_symbols(finder, child, unmatched);
+	return unmatched;
+}
+
+/* Whether the code at @address, which no entry of the debug data covers, is a merged function's. */
+static bool is_stand_in(struct icf_finder *finder, uint64_t address)
+{
+	Dwarf_Die unit;
+
+	if (!target__unit_at(finder->resolver->target, address, &unit) || !die__is_from_gcc(&unit))
+		return false;
+	list_merged(finder, &unit);
+	return g_hash_table_contains(finder->merged, GSIZE_TO_POINTER(address));
 }
 
 static void add_merged(struct icf_finder *finder, struct shared_code *code, Dwarf_Die *subprogram)
 {
-	GArray *vanished = g_hash_table_lookup(finder->units, subprogram->cu);
+	const GArray *unmatched = list_merged(finder, subprogram);
+	/* Where gcc clones what it has merged, it drops the alias, and only the types tell. */
+	const bool is_clone = code->symbols->len &&
+			      symbol__is_clone(g_array_index(code->symbols, struct symbol, 0).name);
 	const GPtrArray *merged;
-	Dwarf_Die unit;
 
-	if (!vanished) {
-		vanished = list_merged(finder, dwarf_diecu(subprogram, &unit, NULL, NULL));
-		g_hash_table_insert(finder->units, subprogram->cu, vanished);
-	}
-	/*
-	 * Where gcc goes on to clone what it merged, it drops the alias, and only the types tell.
-	 */
-	if (code->symbols->len &&
-	    symbol__is_clone(g_array_index(code->symbols, struct symbol, 0).name))
-		array_for_each (Dwarf_Die, function, vanished)
-			if (have_same_types(*function, die__origin(subprogram)))
-				note_merged(finder, code->address, function);
+	array_for_each (struct merged_function, function, unmatched)
+		if (function->copy
+			    ? have_same_instructions(finder->resolver, function->copy,
+						     code->address)
+			    : is_clone && have_same_types(function->die, die__origin(subprogram)))
+			note_merged(finder, code->address, &function->die);
 	merged = g_hash_table_lookup(finder->merged, GSIZE_TO_POINTER(code->address));
 	for (guint i = 0; merged && i < merged->len; i++)
 		add_name(code->functions, merged->pdata[i]);
@@ -224,6 +287,9 @@ static void examine(struct icf_finder *finder, struct shared_code *code, struct 
 		srcloc->has_dwarf ? die__language(&srcloc->subprogram) : LANGUAGE_OTHER;
 	struct die_names names;
 
+	if (!srcloc->has_dwarf &&
+	    (!resolver->in_kernel || resolver->options->inlines != INLINES_NONE))
+		code->is_stand_in = is_stand_in(finder, code->address);
 	if (language == LANGUAGE_GO || (srcloc->has_dwarf && !is_compiled(&srcloc->subprogram)) ||
 	    (!srcloc->has_dwarf && resolver->in_kernel))
 		return;
@@ -348,6 +414,8 @@ static void set_sharers(struct icf_finder *finder, const struct shared_code *cod
 	g_autoptr(GPtrArray) names = NULL;
 	const char **sharers;
 
+	if (code->is_stand_in)
+		srcloc__add_doubt(srcloc, DOUBT_FOLDED);
 	if (code->functions->len < 2 && !srcloc->is_ifunc_target)
 		return;
 	names = g_ptr_array_new();

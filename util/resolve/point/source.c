@@ -19,7 +19,7 @@ static char *find_under(const char *root, const char *path)
 	return NULL;
 }
 
-static char *find_file(struct resolver *resolver, const char *path)
+static char *find_file(struct resolver *resolver, const char *path, bool may_download)
 {
 	const char *root = resolver->options->source_root;
 
@@ -27,7 +27,7 @@ static char *find_file(struct resolver *resolver, const char *path)
 		return find_under(root, path);
 	if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
 		return g_strdup(path);
-	return target__fetch_source(resolver->target, path);
+	return may_download ? target__fetch_source(resolver->target, path) : NULL;
 }
 
 static GArray *find_line_starts(const char *bytes, size_t size)
@@ -43,11 +43,11 @@ static GArray *find_line_starts(const char *bytes, size_t size)
 	return g_array_append_val(starts, size);
 }
 
-struct error *source__open(struct resolver *resolver, Dwarf_Die *die, const char *recorded,
-			   struct source **ret)
+static struct error *read_source(struct resolver *resolver, const char *full, const char *recorded,
+				 bool may_download, struct source **ret)
 {
-	g_autofree char *full = source_path__join(die__build_folder(die), recorded);
-	g_autofree char *path = find_file(resolver, full) ?: find_file(resolver, recorded);
+	g_autofree char *path = find_file(resolver, full, may_download)
+					?: find_file(resolver, recorded, may_download);
 	g_autoptr(GError) failure = NULL;
 	struct source source;
 
@@ -63,6 +63,27 @@ struct error *source__open(struct resolver *resolver, Dwarf_Die *die, const char
 	source.path = g_steal_pointer(&path);
 	*ret = g_memdup2(&source, sizeof(source));
 	return NULL;
+}
+
+struct error *source__open(struct resolver *resolver, Dwarf_Die *die, const char *recorded,
+			   struct source **ret)
+{
+	g_autofree char *full = source_path__join(die__build_folder(die), recorded);
+
+	return read_source(resolver, full, recorded, true, ret);
+}
+
+const struct source *source__at_hand(struct resolver *resolver, Dwarf_Die *die,
+				     const char *recorded)
+{
+	g_autofree char *full = source_path__join(die__build_folder(die), recorded);
+	struct source *source = NULL;
+
+	if (g_hash_table_lookup_extended(resolver->sources, full, NULL, (void **)&source))
+		return source;
+	error__free(read_source(resolver, full, recorded, false, &source));
+	g_hash_table_insert(resolver->sources, arena__strdup(resolver->scratch, full), source);
+	return source ? arena__own(resolver->scratch, source__free, source) : NULL;
 }
 
 void source__free(struct source *source)

@@ -13,6 +13,9 @@ struct source {
 /* @recorded is the path as @die's unit has it. */
 must_check struct error *source__open(struct resolver *resolver, Dwarf_Die *die,
 				      const char *recorded, struct source **ret);
+/* The same without a download, or NULL. @resolver owns it. */
+const struct source *source__at_hand(struct resolver *resolver, Dwarf_Die *die,
+				     const char *recorded);
 void source__free(struct source *source);
 DEFINE_AUTOFREE(source)
 

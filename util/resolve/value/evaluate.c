@@ -724,3 +724,14 @@ const struct location *variable__read_location(const struct eval_context *eval, 
 	}
 	return evaluate__location(eval, &attribute, ops, count);
 }
+
+const struct location *variable__read_first_location(const struct eval_context *eval,
+						     Dwarf_Die *die)
+{
+	struct list_entry first = { 0 };
+	Dwarf_Attribute list;
+
+	if (!dwarf_attr(die, DW_AT_location, &list) || !list_entry__next(&list, &first))
+		return NULL;
+	return evaluate__location(eval, &list, first.ops, first.count);
+}

@@ -5,6 +5,9 @@
 
 /* What the debug data says of @die, taken at its word. */
 const struct location *variable__read_location(const struct eval_context *eval, Dwarf_Die *die);
+/* The first entry of its location list, wherever that holds; or NULL. */
+const struct location *variable__read_first_location(const struct eval_context *eval,
+						     Dwarf_Die *die);
 
 /* The stack pointer as it was before the call: DWARF's canonical frame address. */
 const struct fetch *frame__address(const struct eval_context *eval);

@@ -11,6 +11,7 @@
 #include "util/resolve/code/prologue.h"
 #include "util/resolve/dwarf/die.h"
 #include "util/resolve/dwarf/rows.h"
+#include "util/resolve/value/assignment.h"
 #include "util/resolve/value/convention.h"
 #include "util/resolve/value/globals.h"
 #include "util/resolve/value/tls.h"
@@ -516,6 +517,11 @@ const struct location *variable__locate(const struct eval_context *eval,
 	location = variable__read_location(eval, &die);
 	if (srcloc->is_entry && !srcloc->is_inlined)
 		return locate_at_entry(eval, variable, location);
+	if (srcloc->is_entry && variable->is_parameter &&
+	    parameter__may_be_assigned(eval, &die, location))
+		return location__nowhere(
+			resolver->arena,
+			"the inlined function may have assigned to it before its first instruction");
 	if (location->kind == LOCATION_VALUE && die__is_from_clang(&die) &&
 	    ctype__of_die(&die).size >= sizeof(int32_t) &&
 	    has_stray_bits(eval, location->fetch, ctype__of_die(&die).size))
