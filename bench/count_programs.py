@@ -54,13 +54,22 @@ PROGRAMS = (
     Program("muparser", "c++", "muparser", "-I$S/include $(ls $S/src/*.cpp | grep -v DLL) $I/formulas.cc", ""),
     Program("expat", "c", "expat", "$(: >expat_config.h) -I. -I$S/expat/lib -DXML_{DTD,NS} -DBYTEORDER=1234 "
             "-DHAVE_ARC4RANDOM_BUF -Darc4random_buf=explicit_bzero "
-            "$S/expat/{lib/xml{parse,role,tok},xmlwf/{xmlwf,xmlfile,codepage,unixfilemap}}.c", "-n -m -d . $I/work.xml", True),
-    Program("gumbo", "c", "gumbo-parser", "-I$S/src $S/src/*.c $S/examples/get_title.c", "$I/work.html", True),
-    Program("lemon", "c", "sqlite3", "$S/tool/lemon.c", "-d. -T$S/tool/lempar.c $S/ext/fts5/fts5parse.y", True),
-    Program("tinyxml2", "c++", "tinyxml2", "$(cp -r $S/resources .) $S/{tinyxml2,xmltest}.cpp", "", True),
-    Program("astyle", "c++", "astyle", "$S/src/*.cpp", "--dry-run --options=none --style=kr -p $I/xpath.cc", True),
+            "$S/expat/{lib/xml{parse,role,tok},xmlwf/{xmlwf,xmlfile,codepage,unixfilemap}}.c", "-n -m -d . $I/work.xml"),
+    Program("gumbo", "c", "gumbo-parser", "-I$S/src $S/src/*.c $S/examples/get_title.c", "$I/work.html"),
+    Program("lemon", "c", "sqlite3", "$S/tool/lemon.c", "-d. -T$S/tool/lempar.c $S/ext/fts5/fts5parse.y"),
+    Program("tinyxml2", "c++", "tinyxml2", "$(cp -r $S/resources .) $S/{tinyxml2,xmltest}.cpp", ""),
+    Program("astyle", "c++", "astyle", "$S/src/*.cpp", "--dry-run --options=none --style=kr -p $I/xpath.cc"),
     Program("yaml-rust", "rust", "rust-linked-hash-map:2015 rust-yaml-rust:2018", "$S/examples/dump_yaml.rs",
-            "$S/appveyor.yml", True),
+            "$S/appveyor.yml"),
+    Program("jim", "c", "jimtcl", "$S/autosetup/jimsh0.c", "$I/work.tcl", True),
+    Program("bzip2", "c", "bzip2", "$S/{blocksort,huffman,crctable,randtable,compress,decompress,bzlib,bzip2}.c",
+            "-fk work.json", True),
+    Program("lz4", "c", "lz4", "-I$S/lib $S/{lib,programs}/*.c", "-9fqm $S/NEWS --stdout", True),
+    Program("simplecpp", "c++", "cppcheck", "-I$S/externals/simplecpp $S/externals/simplecpp/*.cpp $I/preprocess.cc",
+            "$S/test/cfg/gtk.c", True),
+    Program("rapidjson", "c++", "rapidjson", "-I$S/include $S/example/tutorial/*.cpp", "", True),
+    Program("xml-rs", "rust", "rust-xml-rs:2015", "--extern xml=libxml_rs.rlib $S/src/analyze.rs",
+            "$S/tests/documents/sample_1.xml", True),
 )
 
 COMPILERS = {
@@ -94,7 +103,7 @@ def compile_crates(program: Program, compiler: str) -> str:
         steps.append(f"{compiler} -g --cap-lints allow --edition {edition} --cfg 'feature=\"std\"' --crate-type rlib "
                      f"--crate-name {crate} {externs} {source_of(package)}/src/lib.rs")
         externs += f" --extern {crate}=lib{crate}.rlib"
-    return " && ".join([*steps, f"{compiler} -g --edition 2018 -L. {externs} {program.sources} -o app"])
+    return " && ".join([*steps, f"{compiler} -g --cap-lints allow --edition 2018 -L. {externs} {program.sources} -o app"])
 
 
 def build(program: Program, kind: str) -> Path:
@@ -111,7 +120,8 @@ def build(program: Program, kind: str) -> Path:
 
 
 def command(program: Program) -> list[str]:
-    return ["./app", *shell(program, f"printf '%s\\n' {program.arguments}", ROOT).strip().splitlines()]
+    """A program may read its environment, so each run has none."""
+    return ["env", "-i", "./app", *shell(program, f"printf '%s\\n' {program.arguments}", ROOT).strip().splitlines()]
 
 
 @cache
@@ -157,7 +167,7 @@ def truth_by_gcov(program: Program, folder: Path) -> Truth:
     calls: Counter[str] = Counter()
     lines: dict[Path, Counter[int]] = defaultdict(Counter)
     miscounted = set()
-    units = shell(program, f"rm -f *.gcda; ./app {program.arguments} >/dev/null; gcov -mtj *.gcda", folder)
+    units = shell(program, f"rm -f *.gcda; {shlex.join(command(program))} >/dev/null; gcov -mtj *.gcda", folder)
     for unit in units.splitlines():
         for file in json.loads(unit)["files"]:
             if "/source-" not in file["file"]:
