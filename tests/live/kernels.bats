@@ -66,6 +66,11 @@ json() {
 	assert_matches "$(<"$OUT")" '"count":28,.*"sum":168,.*"min":3,.*"max":9'
 }
 
+@test "kernels: a glob, which is sought in modules too, can read the kernel's globals" {
+	json -a '__x64_sys_getpgi* pages=@max_pfn:u64' --trace -- ./tasks calls 1
+	assert_equal "$(jq '.args.pages > 1000' "$OUT")" true
+}
+
 @test "kernels: strings of any length, bad pointers, globals and cold pages" {
 	json -x ./busy -a 'take pair->small first:string second:string rounds' --trace -- ./busy values 7
 	run sed -E 's/x{4096}/X/' < <(hit_values)

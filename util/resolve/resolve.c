@@ -263,14 +263,14 @@ static struct error *planner__search(struct planner *planner, const GPtrArray *d
 	struct arena *arena = planner->arena;
 	GPtrArray *sought = arena__ptr_array(arena), *points = arena__ptr_array(arena);
 	GPtrArray *found = arena__ptr_array(arena);
+	struct target_batch *kernel = NULL;
 
 	ptr_array_for_each (struct definition, definition, definitions) {
 		const struct spec *spec = definition->spec;
-		struct target_batch *kernel =
-			((struct lookup *)definition->lookups->pdata[0])->batch;
 
 		if (!spec->target.is_implied || spec->point.kind != POINT_FUNCTION)
 			continue;
+		kernel = ((struct lookup *)definition->lookups->pdata[0])->batch;
 		if (!kernel->answers->len)
 			TRY(points__find_functions(kernel->resolver, kernel->specs,
 						   kernel->answers));
@@ -281,7 +281,8 @@ static struct error *planner__search(struct planner *planner, const GPtrArray *d
 		g_ptr_array_add(points, (void *)&spec->point);
 		g_ptr_array_add(found, arena__array(arena, struct target_spec));
 	}
-	search__modules(points, arena, found);
+	if (points->len)
+		search__modules(kernel->resolver->target, points, arena, found);
 	for (guint i = 0; i < sought->len; i++)
 		TRY(planner__add_found(planner, sought->pdata[i], found->pdata[i]));
 	return NULL;

@@ -18,8 +18,7 @@ struct module_search {
 	GArray *indexes;
 };
 
-/* kallsyms lists one module after another, and BPF programs and trampolines as if they were some.
- */
+/* kallsyms lists one module after another, and BPF programs as if they were some. */
 static bool note_symbol(const struct kallsyms_line *line, void *context)
 {
 	const struct module_search *search = context;
@@ -45,23 +44,27 @@ static bool note_symbol(const struct kallsyms_line *line, void *context)
 	return true;
 }
 
-void search__modules(const GPtrArray *points, struct arena *arena, GPtrArray *found)
+void search__modules(struct target *kernel, const GPtrArray *points, struct arena *arena,
+		     GPtrArray *found)
 {
 	autofree(arena) scratch = arena__new();
 	autofree(name_set) names = name_set__new();
-	g_autoptr(GArray) loaded = points->len ? running__modules() : NULL;
+	g_autoptr(GArray) loaded = running__modules();
 	struct module_search search = { arena, names, arena__ptr_array(scratch),
 					arena__array(scratch, uint32_t) };
 	uint32_t *indexes = arena__make(scratch, uint32_t, points->len);
+	autofree(seq_file) symbols = NULL;
 
-	if (!loaded || !loaded->len)
+	if (loaded && loaded->len)
+		error__free(target__open_module_symbols(kernel, &symbols));
+	if (!symbols)
 		return;
 	for (guint i = 0; i < points->len; i++) {
 		indexes[i] = name_set__add(names, ((const struct point *)points->pdata[i])->name);
 		if (indexes[i] == search.modules->len)
 			g_ptr_array_add(search.modules, arena__array(scratch, struct target_spec));
 	}
-	error__free(kallsyms__read(note_symbol, &search));
+	kallsyms__visit(symbols, note_symbol, &search);
 	for (guint i = 0; i < points->len; i++) {
 		const GArray *modules = search.modules->pdata[indexes[i]];
 
@@ -186,7 +189,7 @@ bool search__retarget(struct targets *targets, const struct point *point,
 		return false;
 	g_ptr_array_add(points, (void *)point);
 	g_ptr_array_add(found, modules);
-	search__modules(points, arena, found);
+	search__modules(kernel, points, arena, found);
 	if (!modules->len)
 		return false;
 	*target = g_array_index(modules, struct target_spec, 0);

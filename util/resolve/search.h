@@ -7,7 +7,8 @@
  * @points holds pointers to struct point, and @found a GArray of struct target_spec for each. That
  * gets the loaded modules that have a function of its name. The names live in @arena.
  */
-void search__modules(const GPtrArray *points, struct arena *arena, GPtrArray *found);
+void search__modules(struct target *kernel, const GPtrArray *points, struct arena *arena,
+		     GPtrArray *found);
 
 /* Appends a struct target_spec for each followed program or library that has @point's function. */
 void search__traced_files(const struct point *point, const struct resolve_options *options,

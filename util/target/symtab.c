@@ -42,6 +42,11 @@ static unsigned int type_of(const struct kallsyms_line *line)
 	return STT_FUNC;
 }
 
+static bool precedes_end_of_code(const struct kallsyms_line *line, G_GNUC_UNUSED void *context)
+{
+	return line->type != 'T' || strcmp(line->name, "_etext") != 0;
+}
+
 static bool add_symbol(const struct kallsyms_line *line, void *context)
 {
 	struct symtab *symtab = context;
@@ -63,7 +68,7 @@ static bool add_symbol(const struct kallsyms_line *line, void *context)
 	}
 	g_array_append_val(symtab->kallsyms_entries, entry);
 	if (symtab->target->options->is_live && !module && line->address &&
-	    entry.st_info == ELF64_ST_INFO(STB_GLOBAL, STT_NOTYPE) && !strcmp(line->name, "_etext"))
+	    !precedes_end_of_code(line, NULL))
 		symtab->unread_from = line->address;
 	return !symtab->unread_from;
 }
@@ -125,6 +130,13 @@ static void symtab__read_rest(struct symtab *symtab)
 {
 	GString *names = symtab->kallsyms_names;
 
+	if (!symtab->kallsyms) {
+		symtab->unread_from = 0;
+		error__free(kallsyms__open(&symtab->kallsyms));
+		if (!symtab->kallsyms)
+			return;
+		kallsyms__visit(symtab->kallsyms, precedes_end_of_code, NULL);
+	}
 	/* The names that were given out must stay where they are. */
 	symtab->kallsyms_names = g_string_new_len(names->str, (gssize)names->len);
 	arena__adopt(symtab->target->arena, g_string_free(names, false));
@@ -246,6 +258,12 @@ bool target__read_all_symbols(struct target *target)
 	if (has_more)
 		symtab__read_rest(symtab);
 	return has_more;
+}
+
+struct error *target__open_module_symbols(struct target *kernel, struct seq_file **ret)
+{
+	*ret = kernel->symtab ? g_steal_pointer(&kernel->symtab->kallsyms) : NULL;
+	return *ret ? NULL : kallsyms__open(ret);
 }
 
 struct symtab *target__symtab(struct target *target)

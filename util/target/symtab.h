@@ -29,7 +29,7 @@ struct symtab {
 	GHashTable *exported; /* the symbols of .dynsym, which the full table repeats */
 
 	struct elf_file *mini_debug_file;
-	struct seq_file *kallsyms; /* while some of it is unread */
+	struct seq_file *kallsyms; /* at what is unread, unless it has been given away */
 	uint64_t unread_from; /* the address, or 0 */
 	GArray *kallsyms_entries;
 	GString *kallsyms_names;
@@ -47,6 +47,8 @@ struct symtab {
 struct symtab *target__symtab(struct target *target);
 /* The same, but in a live run it may end with the kernel's lasting code. */
 struct symtab *target__code_symtab(struct target *target);
+/* Gives /proc/kallsyms, past as many of the @kernel's own lines as have been read already. */
+must_check struct error *target__open_module_symbols(struct target *kernel, struct seq_file **ret);
 
 static inline const struct symbol_table *symtab__table_of(const struct symtab *symtab,
 							  uint32_t number)
