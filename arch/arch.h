@@ -89,14 +89,15 @@ struct instruction {
 	bool copies_register, branches_if_above; /* on x86. A copy may widen */
 	uint8_t length;
 	bool extends_sign; /* on arm64, it adds a narrow signed register, or loads a signed word */
+	uint16_t stored_slot; /* one more than the offset from the stack pointer that it only stores
+				 at */
 	uint16_t popped; /* bytes of arguments that a return takes off the stack */
 	uint8_t flag_test; /* of a branch, its index in arch.flag_tests, from 1; or 0 */
 	uint8_t left_shift; /* on x86, by how many bits it shifts a register in place; or 0 */
 	uint8_t hazard; /* an enum hazard */
 	bool writes_memory;
 	bool writes_stack; /* and only at an offset from the stack pointer */
-	bool is_emulated; /* under a uprobe. Any other is single-stepped, which takes a second trap
-			   */
+	bool is_emulated; /* under a uprobe. Stepping any other takes a second trap */
 	bool is_vector; /* it works on 16 bytes or more at once */
 	bool is_repeated; /* by a rep prefix */
 	bool is_padding; /* a no-op or an endbr or BTI */

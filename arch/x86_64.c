@@ -129,6 +129,10 @@ static void note_operand(const ZydisDecodedOperand *operand, bool moves,
 	} else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
 		instruction->writes_memory |= is_written;
 		instruction->writes_stack |= is_written && number_of(operand->mem.base) == SP;
+		if (operand->actions == ZYDIS_OPERAND_ACTION_WRITE && !operand->mem.index &&
+		    number_of(operand->mem.base) == SP &&
+		    (uint64_t)operand->mem.disp.value < UINT16_MAX)
+			instruction->stored_slot = (uint16_t)(operand->mem.disp.value + 1);
 		if (operand->mem.index && operand->mem.type == ZYDIS_MEMOP_TYPE_MEM && !is_written)
 			instruction->indexed =
 				(struct indexed_load){ operand->size / 8,

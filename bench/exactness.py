@@ -3,6 +3,7 @@ import json
 import os
 import random
 import re
+import shutil
 import subprocess
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
@@ -66,7 +67,7 @@ def ask(program: Program, folder: Path, definitions: list[str], *options: str) -
 
 
 def true_values(program: Program, functions: dict[str, int]) -> dict[str, Answer]:
-    """Those that two runs agree on, which leaves out addresses. Times can agree by chance, so they go by name."""
+    """Those that runs in two folders agree on, which leaves out addresses. Times can agree by chance, so they go by name."""
     folder, definitions = build(program, "plain"), []
     for function in functions:
         listing = subprocess.run([PROBE, "-x", "./app", "--json", "-V", function], cwd=folder, text=True,
@@ -76,7 +77,8 @@ def true_values(program: Program, functions: dict[str, int]) -> dict[str, Answer
         defined = probe(folder, [f"{function} $params"], "-D", "main").stdout if integers else ""
         sites = [set(json.loads(line)["args"]) for line in defined.splitlines() if ":e0" in line]
         definitions += [f"{function} value={name}" for name in sorted(integers.intersection(*sites)) if sites]
-    first, second = (ask(program, folder, definitions, "--by", "value") for _ in range(2))
+    copy = shutil.copytree(folder, folder.with_name("copy"), dirs_exist_ok=True)
+    first, second = (ask(program, place, definitions, "--by", "value") for place in (folder, copy))
     return {text: answer for text, answer in first.items()
             if answer == second[text] and None not in answer.hits and answer.hits.total() == functions[text.split()[0]]}
 

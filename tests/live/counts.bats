@@ -94,3 +94,12 @@ query() {
 		assert_contains "$output" 'may have assigned to it before its first instruction'
 	done
 }
+
+@test "counts: a stack slot is no value if it is not yet stored, or if the debug data lacks its load" {
+	run -0 "$PROBE" -x "$FIXTURES/traceless-gcc" -a 'widened wide' --trace -- "$FIXTURES/traceless-gcc"
+	assert_contains "$output" 'wide=1'
+	run ! "$PROBE" -x "$FIXTURES/traceless-clang" -a 'widened wide' --trace -- "$FIXTURES/traceless-clang"
+	assert_contains "$output" 'may mistake a stack slot for the value in it'
+	run ! "$PROBE" -x "$FIXTURES/jimsh" -D 'Jim_FormatString objc'
+	assert_contains "$output" 'has not been stored yet'
+}

@@ -17,3 +17,9 @@ fixtures: $(FIXTURES)/traceless-gcc $(FIXTURES)/traceless-clang
 $(FIXTURES)/traceless-%: tests/programs/traceless.c
 	@mkdir -p $(@D)
 	@$* -O2 -g -o $@ $<
+
+fixtures: $(FIXTURES)/jimsh
+
+$(FIXTURES)/jimsh:
+	@mkdir -p $(@D)
+	@gcc -O2 -flto=1 -g -w $$(tests/setup/fetch source jimtcl)/autosetup/jimsh0.c -o $@

@@ -43,6 +43,22 @@ static inline void limit_to(unsigned int limit)
 	printf("%u\n", limit);
 }
 
+#define SPILL_ALL() \
+	__asm__ volatile("" ::: "rax", "rbx", "rcx", "rdx", "rsi", "rdi", "rbp", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15")
+
+static inline void widened(long long wide)
+{
+	putchar('w');
+	sink = (int)wide;
+}
+
+/* clang 14 computes `wide` from the address of the slot that it has spilled `narrow` to. */
+__attribute__((noinline)) void spill(int narrow)
+{
+	SPILL_ALL();
+	widened(narrow);
+}
+
 int main(int argc, char **argv)
 {
 	static struct pair pair;
@@ -52,6 +68,7 @@ int main(int argc, char **argv)
 	other_twin(argc);
 	reset(&pair, argc);
 	skip(2);
+	spill(argc);
 	limit_to(1024);
 	return pair.second;
 }

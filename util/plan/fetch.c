@@ -156,6 +156,15 @@ const struct fetch *fetch__counted(struct arena *arena, const struct fetch *addr
 	return fetch__new(arena, node);
 }
 
+bool fetch__is_register_plus(const struct fetch *fetch, unsigned int number, int64_t offset)
+{
+	if (offset && (fetch->op != FETCH_ADD || fetch->right->op != FETCH_CONSTANT ||
+		       fetch->right->number != offset))
+		return false;
+	fetch = offset ? fetch->left : fetch;
+	return fetch->op == FETCH_REGISTER && fetch->number == number;
+}
+
 bool fetch__equal(const struct fetch *a, const struct fetch *b)
 {
 	if (a == b || !a || !b)

@@ -107,6 +107,7 @@ const struct fetch *fetch__read(struct arena *arena, enum fetch_op op, const str
 const struct fetch *fetch__counted(struct arena *arena, const struct fetch *address,
 				   const struct fetch *count, uint32_t element_size, bool user);
 
+bool fetch__is_register_plus(const struct fetch *fetch, unsigned int number, int64_t offset);
 bool fetch__equal(const struct fetch *a, const struct fetch *b);
 bool fetch__has(const struct fetch *fetch, enum fetch_op op);
 /* Whether the node itself reads memory, and whether any in its tree does. */

@@ -699,6 +699,29 @@ static bool is_static(const Dwarf_Op *ops, size_t count)
 			      ops->atom == DW_OP_GNU_addr_index);
 }
 
+/*
+ * When LLVM 14 spills what a variable is computed from, it leaves out the load, and computes with
+ * the address of the slot. A true address in the frame is one that the code forms too.
+ */
+static bool lacks_load(const struct eval_context *eval, Dwarf_Attribute *attribute,
+		       const Dwarf_Op *ops, size_t count)
+{
+	const struct fetch *slot;
+
+	if (count < 3 || ops[count - 1].atom != DW_OP_stack_value || ops[1].atom == DW_OP_deref ||
+	    ops[1].atom == DW_OP_deref_size ||
+	    (ops->atom != DW_OP_fbreg &&
+	     ops->atom != DW_OP_breg0 + eval->resolver->arch->stack_pointer))
+		return false;
+	slot = run_piece(eval, attribute, ops, 1, true)->fetch;
+	array_for_each (const struct instruction, at,
+			body__of(eval->resolver, eval->srcloc)->instructions)
+		if (slot && at->move.kind == MOVES_SUM &&
+		    fetch__is_register_plus(slot, at->move.base, at->move.offset))
+			return false;
+	return true;
+}
+
 const struct location *variable__read_location(const struct eval_context *eval, Dwarf_Die *die)
 {
 	static const char adrift[] =
@@ -722,6 +745,9 @@ const struct location *variable__read_location(const struct eval_context *eval, 
 					 &count)) {
 		return location__nowhere(arena, "it is optimised out at this address");
 	}
+	if (die__is_from_clang(die) && lacks_load(eval, &attribute, ops, count))
+		return location__nowhere(
+			arena, "its debug data may mistake a stack slot for the value in it");
 	return evaluate__location(eval, &attribute, ops, count);
 }
 

@@ -11,7 +11,7 @@
 #include "util/resolve/code/prologue.h"
 #include "util/resolve/dwarf/die.h"
 #include "util/resolve/dwarf/rows.h"
-#include "util/resolve/value/assignment.h"
+#include "util/resolve/value/contradiction.h"
 #include "util/resolve/value/convention.h"
 #include "util/resolve/value/globals.h"
 #include "util/resolve/value/tls.h"
@@ -460,42 +460,6 @@ static const struct location *locate_thread_local(const struct eval_context *eva
 		       : NULL;
 }
 
-/* The next instruction in straight code from the srcloc that uses the register @number, or NULL. */
-static const struct instruction *find_next_use(const struct eval_context *eval, int64_t number)
-{
-	const struct body *body = body__of(eval->resolver, eval->srcloc);
-
-	for (int i = body__find(body, eval->srcloc->address);
-	     i >= 0 && i < (int)body->instructions->len; i++) {
-		const struct instruction *at = body__at(body, i);
-
-		if ((at->read | at->written) >> number & 1)
-			return at;
-		if (at->flow != FLOW_NEXT &&
-		    (at->flow != FLOW_CALL || !(eval->resolver->arch->callee_saved >> number & 1)))
-			break;
-	}
-	return NULL;
-}
-
-/*
- * Where a shift will drop the upper half of a value of @size bytes, LLVM computes only the lower
- * half rightly, and still gives that as the variable.
- */
-static bool has_stray_bits(const struct eval_context *eval, const struct fetch *value,
-			   uint64_t size)
-{
-	const struct instruction *use;
-
-	if (!value || value->op == FETCH_MEMORY)
-		return false;
-	if (value->op != FETCH_REGISTER)
-		return has_stray_bits(eval, value->left, size) ||
-		       has_stray_bits(eval, value->right, size);
-	use = find_next_use(eval, value->number);
-	return use && use->left_shift >= size * 4;
-}
-
 const struct location *variable__locate(const struct eval_context *eval,
 					const struct variable *variable)
 {
@@ -503,6 +467,7 @@ const struct location *variable__locate(const struct eval_context *eval,
 	const struct srcloc *srcloc = eval->srcloc;
 	Dwarf_Die die = variable->die;
 	const struct location *location;
+	const char *contradiction;
 
 	if (variable->function.btf)
 		return convention__locate(resolver, &variable->function, variable->index, false)
@@ -517,16 +482,7 @@ const struct location *variable__locate(const struct eval_context *eval,
 	location = variable__read_location(eval, &die);
 	if (srcloc->is_entry && !srcloc->is_inlined)
 		return locate_at_entry(eval, variable, location);
-	if (srcloc->is_entry && variable->is_parameter &&
-	    parameter__may_be_assigned(eval, &die, location))
-		return location__nowhere(
-			resolver->arena,
-			"the inlined function may have assigned to it before its first instruction");
-	if (location->kind == LOCATION_VALUE && die__is_from_clang(&die) &&
-	    ctype__of_die(&die).size >= sizeof(int32_t) &&
-	    has_stray_bits(eval, location->fetch, ctype__of_die(&die).size))
-		return location__nowhere(
-			resolver->arena,
-			"the code needs only its low bits, so the others may be wrong");
-	return location;
+	contradiction = location__find_contradiction(
+		eval, &die, srcloc->is_entry && variable->is_parameter, location);
+	return contradiction ? location__nowhere(resolver->arena, contradiction) : location;
 }
