@@ -77,12 +77,14 @@ query() {
 }
 
 @test "counts: functions that gcc has merged are marked, and so is a setter whose store may be dead" {
-	local marks='map(objects | {(.event | sub(".*:"; "")): .reason}) | add'
+	local app marks='map(objects | {(.event | sub(".*:"; "")): .reason}) | add'
 	run -0 --separate-stderr "$PROBE" -x "$FIXTURES/traceless-gcc" -a one_twin -a other_twin --count --json -o "$BATS_TEST_TMPDIR/report" -- "$FIXTURES/traceless-gcc"
 	assert_equal "$(jq -sr "$marks | .one_twin" "$BATS_TEST_TMPDIR/report")" 'it shares its code with other_twin'
 	assert_contains "$(jq -sr "$marks | .other_twin" "$BATS_TEST_TMPDIR/report")" 'gcc has merged it'
-	run -0 "$PROBE" -x "$FIXTURES/traceless-clang" -a set_first --count -- "$FIXTURES/traceless-clang"
-	assert_contains "$output" 'set_first is not exact: its function only stores'
+	for app in "$FIXTURES"/traceless-{gcc,clang}; do
+		run -0 "$PROBE" -x "$app" -a set_first --count -- "$app"
+		assert_contains "$output" 'set_first is not exact: its function only stores'
+	done
 }
 
 @test "counts: a parameter that an inlined function assigns at once is the argument, or unavailable" {

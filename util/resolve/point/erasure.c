@@ -93,9 +93,7 @@ void erasure__check_function(struct resolver *resolver, struct srcloc *srcloc)
 		srcloc__add_doubt(srcloc, DOUBT_NO_EFFECT);
 	else if (is_inlined && !srcloc->line && block >= 0 && has_idle_path(cfg, shares, block))
 		srcloc__add_doubt(srcloc, DOUBT_IDLE_PATH);
-	else if ((die__is_from_clang(&srcloc->subprogram) ||
-		  die__is_from_lto(&srcloc->subprogram)) &&
-		 only_stores(cfg->body, &srcloc->function))
+	else if (only_stores(cfg->body, &srcloc->function))
 		srcloc__add_doubt(srcloc, DOUBT_ONLY_STORES);
 }
 

@@ -738,7 +738,21 @@ static void add_marker(struct region *region, const struct step *step, uint8_t s
 	}
 }
 
-/* Beside markers, this is a path that has lost its own, or a tail shared with another run. */
+static bool leads_to_marker(const struct region *region, int block)
+{
+	g_autofree bool *is_ahead = g_new0(bool, region->cfg->count);
+
+	mark_ahead(region->cfg, block, is_ahead);
+	array_for_each (const struct step, step, region->steps)
+		if (step->marker && is_ahead[step->block])
+			return true;
+	return false;
+}
+
+/*
+ * Beside markers, this is a path that has lost its own, a tail shared with another run, or code
+ * that was hoisted ahead of them.
+ */
 static void add_piece(struct region *region, int block)
 {
 	const struct piece *piece = &region->pieces[block];
@@ -746,7 +760,7 @@ static void add_piece(struct region *region, int block)
 
 	if (has_markers(region)) {
 		add_doubt(region, DOUBT_SPLIT);
-		if (is_line(region) || is_mixed(piece->in) ||
+		if (is_line(region) || is_mixed(piece->in) || leads_to_marker(region, block) ||
 		    follows_effect_of(region, block, piece->first, ROLE_OWN | ROLE_SIBLING, 2))
 			return;
 	}
