@@ -105,3 +105,9 @@ query() {
 	run ! "$PROBE" -x "$FIXTURES/jimsh" -D 'Jim_FormatString objc'
 	assert_contains "$output" 'has not been stored yet'
 }
+
+@test "counts: the lines after a local class are not those of its method" {
+	run -0 --separate-stderr "$PROBE" -x "$FIXTURES/local_class" -a local_class.cc:13 --count --json \
+		-o "$BATS_TEST_TMPDIR/report" -- "$FIXTURES/local_class" </dev/null
+	assert_equal "$(jq -sc 'map([.event, .count])' "$BATS_TEST_TMPDIR/report")" '[["probe_local_class:main",3]]'
+}

@@ -31,7 +31,7 @@ rows() {
 }
 
 @test "names: overrides, overloads and instances have rows of their own, under one event" {
-	local expected='Circle::area=2; Square::area=1; Square=1; get(int)=1; get(long)=2; put(char const*)=2; put(int)=1; twice<int>=1; twice<long>=2'
+	local expected='Circle::area=2; Square::area=1; Square=~1; get(int)=1; get(long)=2; put(char const*)=2; put(int)=1; twice<int>=1; twice<long>=2'
 
 	report cxx -a area -a put -a get -a twice -a Square --count --json --record names.data
 	assert_equal "$(rows)" "$expected"

@@ -23,3 +23,9 @@ fixtures: $(FIXTURES)/jimsh
 $(FIXTURES)/jimsh:
 	@mkdir -p $(@D)
 	@gcc -O2 -flto=1 -g -w $$(tests/setup/fetch source jimtcl)/autosetup/jimsh0.c -o $@
+
+fixtures: $(FIXTURES)/local_class
+
+$(FIXTURES)/local_class: tests/programs/local_class.cc
+	@mkdir -p $(@D)
+	@g++ -O2 -g -o $@ $<

@@ -85,6 +85,16 @@ static GArray *scopes_of(Dwarf_Die *die)
 	return path;
 }
 
+bool die__is_local(Dwarf_Die *die)
+{
+	g_autoptr(GArray) scopes = scopes_of(die);
+
+	array_for_each (Dwarf_Die, scope, scopes)
+		if (dwarf_tag(scope) == DW_TAG_subprogram)
+			return true;
+	return false;
+}
+
 bool die__class(Dwarf_Die *function, Dwarf_Die *ret)
 {
 	g_autoptr(GArray) path = scopes_of(function);

@@ -41,6 +41,8 @@ const char *die__file(Dwarf_Die *die, unsigned int attribute);
 
 /* Follows abstract origins to their end: the same entry for all instances of a function. */
 Dwarf_Die die__origin(Dwarf_Die *die);
+/* Whether it is declared within a function. */
+bool die__is_local(Dwarf_Die *die);
 /* Finds the class that @function is a member of. */
 bool die__class(Dwarf_Die *function, Dwarf_Die *ret);
 /* Returns "ns::Class::name", for the caller to free. */

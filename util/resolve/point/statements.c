@@ -63,12 +63,14 @@ static bool scan__wants(struct row_scan *scan, size_t index, struct line_row *ro
 	       target__is_code(scan->resolver->target, row->address);
 }
 
-static bool is_closure(Dwarf_Die *function)
+/* A closure, or a method of a local class: the lines after it are those of the function around. */
+static bool is_nested(Dwarf_Die *function)
 {
 	const char *name = dwarf_diename(function) ?: "";
 
 	return g_str_has_prefix(name, "operator()") || strstr(name, "{closure") ||
-	       strstr(name, "{async");
+	       strstr(name, "{async") ||
+	       (die__language(function) == LANGUAGE_CXX && die__is_local(function));
 }
 
 /*
@@ -94,8 +96,8 @@ static void find_owner(const GArray *instances, const struct line_row *row, stru
 		    entry == row->address)
 			distance =
 				die__number(instance, DW_AT_GNU_entry_view) > srcloc->view ? 2 : 0;
-		if ((distance > 1 && is_closure(instance)) ||
-		    (line == best_line && distance > best_distance))
+		if ((line == best_line && distance > best_distance) ||
+		    (distance > 1 && is_nested(instance)))
 			continue;
 		best_line = line;
 		best_distance = distance;
