@@ -111,3 +111,10 @@ query() {
 		-o "$BATS_TEST_TMPDIR/report" -- "$FIXTURES/local_class" </dev/null
 	assert_equal "$(jq -sc 'map([.event, .count])' "$BATS_TEST_TMPDIR/report")" '[["probe_local_class:main",3]]'
 }
+
+@test "counts: a call that falls into an equal one, which gcc has merged it with, counts once" {
+	echo 'for (var i = 0; i < 5; i++) Object("a literal");' >"$BATS_TEST_TMPDIR/five.js"
+	run -0 --separate-stderr "$PROBE" -x "$FIXTURES/mujs" -a jsV_newstring --count --json -- \
+		"$FIXTURES/mujs" "$BATS_TEST_TMPDIR/five.js"
+	assert_equal "$(jq .count <<<"$output")" 5
+}

@@ -29,3 +29,10 @@ fixtures: $(FIXTURES)/local_class
 $(FIXTURES)/local_class: tests/programs/local_class.cc
 	@mkdir -p $(@D)
 	@g++ -O2 -g -o $@ $<
+
+fixtures: $(FIXTURES)/mujs
+
+$(FIXTURES)/mujs:
+	@mkdir -p $(@D)
+	@cd $$(tests/setup/fetch source mujs) && gcc -O2 -g -w -c jsvalue.c -o $(abspath $@).o && \
+		gcc -w $$(ls js*.c | grep -v jsvalue) regexp.c utf.c main.c $(abspath $@).o -lm -o $(abspath $@)

@@ -1076,29 +1076,54 @@ static void step_aside(struct resolver *resolver, struct srcloc *srcloc, GHashTa
 	srcloc__add_doubt(srcloc, DOUBT_MERGED);
 }
 
-/* The srcloc of another instance that @srcloc does nothing but jump to, or NULL. */
-static struct srcloc *find_jump_target(struct resolver *resolver, const struct srcloc *srcloc,
-				       GArray *srclocs)
+/* Whether paths join at @srcloc, other than at the head of a loop. */
+static bool is_label(struct resolver *resolver, const struct srcloc *srcloc)
+{
+	const struct cfg *cfg = cfg__of(resolver, body__of(resolver, srcloc));
+	const int block = cfg__block_at(cfg, srcloc->address);
+
+	return block >= 0 && is_join(cfg, block) && cfg->blocks[block].loop != block &&
+	       body__at(cfg->body, cfg->blocks[block].first)->address == srcloc->address;
+}
+
+/* The srcloc of another instance of the same point at @address, from @view on, or NULL. */
+static struct srcloc *find_sibling(GArray *srclocs, const struct srcloc *srcloc, uint64_t address,
+				   unsigned int view)
 {
 	struct srcloc *all = (struct srcloc *)(void *)srclocs->data;
-	struct instruction jump;
 
-	if (!srcloc->is_inlined || srcloc->doubt == DOUBT_UNCHECKED ||
-	    !instruction__decode(resolver, probe_address(srcloc), &jump) || jump.flow != FLOW_JUMP)
-		return NULL;
-	for (size_t i = BISECT(at, srclocs->len, all[at].address < jump.destination);
-	     i < srclocs->len && all[i].address == jump.destination; i++)
-		if (!all[i].moved_to && is_same_point(&all[i], srcloc) &&
+	for (size_t i = BISECT(at, srclocs->len, all[at].address < address);
+	     i < srclocs->len && all[i].address == address; i++)
+		if (!all[i].moved_to && all[i].view >= view && is_same_point(&all[i], srcloc) &&
 		    !die__same(&all[i].function, &srcloc->function))
 			return &all[i];
 	return NULL;
 }
 
-/* Where gcc has merged two instances, one keeps its start and jumps to that of the other. */
+/* The srcloc of another instance that @srcloc does nothing but jump to or fall into, or NULL. */
+static struct srcloc *find_merge_target(struct resolver *resolver, struct srcloc *srcloc,
+					GArray *srclocs)
+{
+	struct srcloc *target = NULL;
+	struct instruction jump;
+
+	if (!srcloc->is_inlined || srcloc->doubt == DOUBT_UNCHECKED)
+		return NULL;
+	if (srcloc->view != VIEW_LAST && !srcloc->moved_to)
+		target = find_sibling(srclocs, srcloc, srcloc->address, srcloc->view + 1);
+	if (target && dwarf_haspc(&srcloc->function, srcloc->address) <= 0 &&
+	    is_label(resolver, srcloc))
+		return target;
+	return instruction__decode(resolver, probe_address(srcloc), &jump) && jump.flow == FLOW_JUMP
+		       ? find_sibling(srclocs, srcloc, jump.destination, 0)
+		       : NULL;
+}
+
+/* Where gcc has merged two instances, one keeps its start and goes on to that of the other. */
 static void drop_merged(struct resolver *resolver, GArray *srclocs)
 {
 	for (guint i = srclocs->len; i--;) {
-		struct srcloc *target = find_jump_target(
+		struct srcloc *target = find_merge_target(
 			resolver, &g_array_index(srclocs, struct srcloc, i), srclocs);
 
 		if (!target)
