@@ -118,3 +118,20 @@ query() {
 		"$FIXTURES/mujs" "$BATS_TEST_TMPDIR/five.js"
 	assert_equal "$(jq .count <<<"$output")" 5
 }
+
+@test "counts: with no source, a parameter that the debug data computes is unavailable" {
+	run ! "$PROBE" -x "$FIXTURES/sourceless" -a 'count_down left' --trace -- "$FIXTURES/sourceless"
+	assert_contains "$output" 'may have assigned to it before its first instruction'
+}
+
+@test "counts: a parameter is read past an instruction that was hoisted ahead of the argument" {
+	local level values=()
+	cd "$BATS_TEST_TMPDIR"
+	for level in O0 O2; do
+		run -0 --separate-stderr "$PROBE" -x "$FIXTURES/byacc/$level" -a 'get_state symbol' --count --by symbol \
+			--json -- "$FIXTURES/byacc/$level" "$FIXTURES/byacc/grammar.y"
+		values+=("$(jq -sc 'map([.by.symbol, .count]) | sort' <<<"$output")")
+	done
+	assert_equal "$(jq 'map(.[1]) | add' <<<"${values[0]}")" 250
+	assert_equal "${values[1]}" "${values[0]}"
+}

@@ -18,6 +18,12 @@ $(FIXTURES)/traceless-%: tests/programs/traceless.c
 	@mkdir -p $(@D)
 	@$* -O2 -g -o $@ $<
 
+fixtures: $(FIXTURES)/sourceless
+
+$(FIXTURES)/sourceless: tests/programs/traceless.c
+	@mkdir -p $(@D)
+	@clang -O2 -g -xc - -o $@ <$<
+
 fixtures: $(FIXTURES)/jimsh
 
 $(FIXTURES)/jimsh:
@@ -36,3 +42,11 @@ $(FIXTURES)/mujs:
 	@mkdir -p $(@D)
 	@cd $$(tests/setup/fetch source mujs) && gcc -O2 -g -w -c jsvalue.c -o $(abspath $@).o && \
 		gcc -w $$(ls js*.c | grep -v jsvalue) regexp.c utf.c main.c $(abspath $@).o -lm -o $(abspath $@)
+
+fixtures: $(FIXTURES)/byacc/grammar.y
+
+$(FIXTURES)/byacc/grammar.y:
+	@mkdir -p $(@D)
+	@cd $$(tests/setup/fetch source byacc) && for level in 0 2; do \
+		clang -O$$level -g -w $$(ls *.c | grep -v btyaccpar) -o $(abspath $(@D))/O$$level || exit; done && \
+		cp test/calc1.y $(abspath $@)

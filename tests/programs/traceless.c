@@ -37,6 +37,13 @@ static inline void skip(int steps)
 		putchar('.');
 }
 
+static inline void count_down(int left)
+{
+	left--;
+	putchar('c');
+	sink = left < 7;
+}
+
 static inline void limit_to(unsigned int limit)
 {
 	limit >>= 7;
@@ -68,6 +75,7 @@ int main(int argc, char **argv)
 	other_twin(argc);
 	reset(&pair, argc);
 	skip(2);
+	count_down(argc);
 	spill(argc);
 	limit_to(1024);
 	return pair.second;

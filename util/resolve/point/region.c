@@ -750,13 +750,39 @@ static bool leads_to_marker(const struct region *region, int block)
 }
 
 /*
+ * The scheduler may put an instruction of a call ahead of the caller's own, which compute its
+ * arguments. Returns the first one past those, within the same line and before any effect.
+ */
+static int skip_hoisted(const struct region *region, int block)
+{
+	int first = region->pieces[block].first;
+	struct line_row opening, row;
+
+	if (is_line(region) ||
+	    !line_rows__covering(&region->rows, instruction_at(region, first)->address, &opening))
+		return first;
+	for (int i = first; i <= region->cfg->blocks[block].last; i++) {
+		if (!is_own(region, i) || is_glue(region, i))
+			continue;
+		line_rows__covering(&region->rows, instruction_at(region, i)->address, &row);
+		if (row.line != opening.line || row.file != opening.file)
+			break;
+		if (i > first && !is_own(region, i - 1))
+			first = i;
+		if (has_effect(region, i))
+			break;
+	}
+	return first;
+}
+
+/*
  * Beside markers, this is a path that has lost its own, a tail shared with another run, or code
  * that was hoisted ahead of them.
  */
 static void add_piece(struct region *region, int block)
 {
 	const struct piece *piece = &region->pieces[block];
-	const struct srcloc srcloc = srcloc_at(region, piece->first);
+	const struct srcloc srcloc = srcloc_at(region, skip_hoisted(region, block));
 
 	if (has_markers(region)) {
 		add_doubt(region, DOUBT_SPLIT);

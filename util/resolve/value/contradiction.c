@@ -58,7 +58,8 @@ static bool is_assigned_in_source(struct resolver *resolver, const struct srcloc
 /*
  * An assignment such as `n >>= 7` needs no instruction if the argument is a constant. The first
  * instruction of the call then lies past it. Only gcc's views can name the state before, and not
- * every instance has one.
+ * every instance has one. A number that the debug data computes is so often the outcome of a
+ * `--n` that it needs no word from the source.
  */
 static bool may_be_assigned(const struct eval_context *eval, Dwarf_Die *parameter,
 			    const struct location *location)
@@ -67,6 +68,9 @@ static bool may_be_assigned(const struct eval_context *eval, Dwarf_Die *paramete
 
 	if (eval->srcloc->view != VIEW_LAST)
 		return false;
+	if (location->kind == LOCATION_VALUE && !is_constant(location) &&
+	    location->fetch->op != FETCH_REGISTER && ctype__of_die(parameter).kind == CTYPE_INTEGER)
+		return true;
 	first = is_constant(location) ? variable__read_first_location(eval, parameter) : NULL;
 	return (first && is_constant(first) && !fetch__equal(first->fetch, location->fetch)) ||
 	       is_assigned_in_source(eval->resolver, eval->srcloc, dwarf_diename(parameter));
