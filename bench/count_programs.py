@@ -50,7 +50,8 @@ PROGRAMS = (
     # Duktape and Expat would seed their hashes at random.
     Program("duktape", "c", "duktape", "-DDUK_CMDLINE_PRINTALERT_SUPPORT -I$S/{src-separate,extras/print-alert} "
             "$(ls $S/src-separate/*.c | grep -v heap_alloc) $S/{examples/cmdline/duk_cmdline,extras/print-alert/duk_*}.c "
-            "-lm -xc - < <(sed -E '/(hash_seed =|rnd_state).*(res|tmp_u64|thread.);/d' $S/src-separate/duk_heap_alloc.c)", "$I/work.js"),
+            "-lm -xc - < <(sed -E '/(hash_seed =|rnd_state).*(res|tmp_u64|thread.);/d' $S/src-separate/duk_heap_alloc.c)",
+            "$I/work.js"),
     Program("muparser", "c++", "muparser", "-I$S/include $(ls $S/src/*.cpp | grep -v DLL) $I/formulas.cc", ""),
     Program("expat", "c", "expat", "$(: >expat_config.h) -I. -I$S/expat/lib -DXML_{DTD,NS} -DBYTEORDER=1234 "
             "-DHAVE_ARC4RANDOM_BUF -Darc4random_buf=explicit_bzero "

@@ -281,7 +281,7 @@ static struct error *planner__search(struct planner *planner, const GPtrArray *d
 		g_ptr_array_add(points, (void *)&spec->point);
 		g_ptr_array_add(found, arena__array(arena, struct target_spec));
 	}
-	if (points->len)
+	if (kernel && points->len)
 		search__modules(kernel->resolver->target, points, arena, found);
 	for (guint i = 0; i < sought->len; i++)
 		TRY(planner__add_found(planner, sought->pdata[i], found->pdata[i]));
