@@ -77,9 +77,12 @@ a=120 b=120 c=120 text="X"'
 	wait "$probe_pid"
 	assert_equal "$(grep -c "\"tid\":$server_pid," "$OUT") $(count_hits)" '6 6'
 
-	# The function tracer learns the new ID only at a context switch.
+	# The function tracer learns the new ID only at a context switch, so a gap is reported.
 	start_waiting "$EDGES" serve exec /bin/sleep 0.1
 	count_server -a __x64_sys_exit_group --attach ftrace
+	assert_equal "$(sum_of count) $(sum_of lost)" '1 1'
+	assert_contains "$(<"$OUT")" "a thread's exec hid it"
+	"$PROBE" -a __x64_sys_exit_group -c --json --attach ftrace -o "$OUT" -- env /bin/true
 	assert_equal "$(sum_of count) $(sum_of lost)" '1 0'
 
 	[[ $(user_ways) == link* ]] || return 0

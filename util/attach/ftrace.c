@@ -13,6 +13,8 @@
 #include "util/perf/cpus.h"
 #include "util/perf/event_format.h"
 
+#define EXEC_EVENT "sched/sched_process_exec"
+
 enum {
 	BUFFERS_BUDGET = 32 << 20,
 	BUFFER_MIN = 512 << 10,
@@ -27,6 +29,13 @@ struct common_fields {
 	uint32_t tid;
 };
 
+/* A kind of record in the tracer's buffers, and the values of the last one. */
+struct record_kind {
+	const struct event_format *format;
+	struct value *values;
+	int field; /* the one that the tracer needs */
+};
+
 struct tracer {
 	struct batch batch;
 	struct rings *rings;
@@ -34,8 +43,7 @@ struct tracer {
 	GPtrArray *queues;
 	GHashTable *probes; /* by address, a GSList of struct probe */
 	struct plan *scratch;
-	const struct event_format *format;
-	struct value *values;
+	struct record_kind calls, execs;
 	uint64_t lost_reported;
 };
 
@@ -49,10 +57,10 @@ static const GSList *tracer__find(const struct tracer *tracer, uint64_t ip)
 }
 
 static struct error *tracer__pass_call(struct tracer *tracer, const struct cpu_queue *queue,
-				       uint32_t tid, struct sink *sink)
+				       uint32_t tid, uint64_t ip, struct sink *sink)
 {
-	const GSList *probes = tracer__find(tracer, tracer->values[0].number);
-	struct hit hit = { .origin = { queue->time, .tid = tid }, .values = tracer->values };
+	const GSList *probes = tracer__find(tracer, ip);
+	struct hit hit = { .origin = { queue->time, .tid = tid }, .values = tracer->calls.values };
 	const enum task_state state = rings__identify(tracer->rings, queue, &hit);
 
 	if (state == TASK_UNKNOWN)
@@ -70,17 +78,43 @@ static struct error *tracer__pass_call(struct tracer *tracer, const struct cpu_q
 	return NULL;
 }
 
+/*
+ * The kernel traces only the thread ID that it noted at the last context switch. A thread other
+ * than the first takes a new ID in an exec, so its calls go unseen until the next switch.
+ */
+static struct error *tracer__pass_exec(struct tracer *tracer, const struct cpu_queue *queue,
+				       uint32_t tid, uint64_t old_tid, struct sink *sink)
+{
+	struct hit hit = { .origin = { queue->time, .tid = tid } };
+
+	if (tid == old_tid || rings__identify(tracer->rings, queue, &hit) == TASK_STRANGER)
+		return NULL;
+	return sink__lost(sink, 1, LOST_THREAD_EXEC);
+}
+
+static bool record_kind__decode(const struct record_kind *kind, uint16_t type, const void *record,
+				size_t size, uint64_t *field)
+{
+	if (type != kind->format->id ||
+	    !event_format__decode(kind->format, record, size, kind->values, &(uint64_t){ 0 }))
+		return false;
+	*field = kind->values[kind->field].number;
+	return true;
+}
+
 static struct error *tracer__pass_record(void *context, const struct cpu_queue *queue,
 					 const void *record, size_t size, struct sink *sink)
 {
 	struct tracer *tracer = context;
 	struct common_fields common;
+	uint64_t field;
 
 	memcpy(&common, record, sizeof(common));
-	if (common.type != tracer->format->id ||
-	    !event_format__decode(tracer->format, record, size, tracer->values, &(uint64_t){ 0 }))
-		return NULL;
-	return tracer__pass_call(tracer, queue, common.tid, sink);
+	if (record_kind__decode(&tracer->calls, common.type, record, size, &field))
+		return tracer__pass_call(tracer, queue, common.tid, field, sink);
+	if (record_kind__decode(&tracer->execs, common.type, record, size, &field))
+		return tracer__pass_exec(tracer, queue, common.tid, field, sink);
+	return NULL;
 }
 
 static struct error *tracer__add_queue(struct tracer *tracer, int cpu)
@@ -206,16 +240,20 @@ static struct error *tracer__take(struct tracer *tracer, struct attachment *atta
 	return NULL;
 }
 
-static struct error *tracer__read_format(struct tracer *tracer, struct tracefs *tracefs)
+static struct error *tracer__read_kind(struct tracer *tracer, struct tracefs *tracefs,
+				       const char *event, const char *field,
+				       struct record_kind *kind)
 {
+	g_autofree char *path = g_strdup_printf("events/%s/format", event);
 	g_autoptr(GString) text = g_string_new(NULL);
 
-	TRY(tracefs__read(tracefs, "events/ftrace/function/format", text));
-	TRY(event_format__parse(tracer->scratch, "ftrace", text->str, text->len, &tracer->format));
-	if (event__find_argument(tracer->format->event, "ip") != 0)
-		return error__new(ERROR_UNSUPPORTED, "The function tracer's records are unknown.");
-	tracer->values = arena__make(tracer->scratch->arena, struct value,
-				     tracer->format->event->argument_count);
+	TRY(tracefs__read(tracefs, path, text));
+	TRY(event_format__parse(tracer->scratch, "ftrace", text->str, text->len, &kind->format));
+	kind->field = event__find_argument(kind->format->event, field);
+	if (kind->field < 0)
+		return error__new(ERROR_UNSUPPORTED, "The records of %s are unknown.", event);
+	kind->values = arena__make(tracer->scratch->arena, struct value,
+				   kind->format->event->argument_count);
 	return NULL;
 }
 
@@ -244,10 +282,12 @@ struct error *ftrace__attach(struct attachment *attachment, enum backend backend
 		.scratch = plan__new(),
 	};
 	attachment__add(attachment, &tracer->batch);
-	TRY(tracer__read_format(tracer, group->tracefs));
+	TRY(tracer__read_kind(tracer, group->tracefs, "ftrace/function", "ip", &tracer->calls));
+	TRY(tracer__read_kind(tracer, group->tracefs, EXEC_EVENT, "old_pid", &tracer->execs));
 	TRY(ftrace_instance__new(group, MAX(BUFFERS_BUDGET / online->len, BUFFER_MIN),
 				 &tracer->instance));
 	TRY(ftrace_instance__follow(tracer->instance, options->traced));
+	TRY(ftrace_instance__write(tracer->instance, "events/" EXEC_EVENT "/enable", "1"));
 	TRY(tracer__take(tracer, attachment, probes, count));
 	/* The tracer cannot be changed while its buffers are open. */
 	array_for_each (const int, cpu, cpus)

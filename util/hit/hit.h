@@ -144,6 +144,7 @@ struct sink_ops {
 #define LOST_SETUID "the exec of a setuid or setgid program took the probes from a process"
 #define LOST_LATE_FORK "a process may have lost its probes when a child ended, as probe ran late"
 #define LOST_CPU_ONLINE "a CPU came online, and ran for a moment before it was followed"
+#define LOST_THREAD_EXEC "a thread's exec hid it from ftrace until its next context switch"
 #define LOST_FTRACE_OFF "kernel.ftrace_enabled was off or was set during the run"
 #define LOST_KPROBES_OFF "debugfs's kprobes/enabled was off or was set during the run"
 /* The kernel's count of the returns of paired events that it missed. Only the pairer takes it. */

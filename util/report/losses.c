@@ -20,8 +20,10 @@ void losses__add(GArray *losses, uint64_t count, const char *reason)
 
 static char *loss__describe(const struct loss *loss)
 {
-	static const char *const gaps[] = { LOST_CPU_ONLINE, LOST_SETUID,      LOST_LATE_FORK,
-					    LOST_FTRACE_OFF, LOST_KPROBES_OFF, NULL };
+	static const char *const gaps[] = {
+		LOST_CPU_ONLINE,  LOST_SETUID, LOST_LATE_FORK, LOST_FTRACE_OFF, LOST_KPROBES_OFF,
+		LOST_THREAD_EXEC, NULL
+	};
 
 	if (g_strv_contains(gaps, loss->reason))
 		return g_strdup_printf("Lost an unknown number of hits, if any: %s", loss->reason);
