@@ -38,7 +38,7 @@ enum {
 	STACKS_FACTOR = 4,
 	CPU_CHECK_US = G_USEC_PER_SEC, /* for the changes that no uevent tells of */
 	LONGEST_PAUSE_MS = 50,
-	PAUSE_SHARE = 8,
+	PAUSE_SHARE = 64,
 };
 
 struct rings {
