@@ -91,6 +91,14 @@ struct address_range {
 	uint64_t start, end;
 };
 
+/* 0 inside, 1 at an end, and so on. */
+static inline uint64_t address_range__distance(struct address_range range, uint64_t address)
+{
+	if (address < range.start)
+		return range.start - address + 1;
+	return address < range.end ? 0 : address - range.end + 1;
+}
+
 static inline bool address_range__holds(struct address_range range, uint64_t address)
 {
 	return address >= range.start && address < range.end;

@@ -94,6 +94,16 @@ void srcloc__add_doubt(struct srcloc *srcloc, enum doubt doubt)
 	srcloc->doubt = MAX(srcloc->doubt, doubt);
 }
 
+unsigned int instance__entry_view(Dwarf_Die *instance)
+{
+	Dwarf_Attribute found;
+	Dwarf_Word view;
+
+	return dwarf_formudata(dwarf_attr(instance, DW_AT_GNU_entry_view, &found), &view)
+		       ? VIEW_LAST
+		       : (unsigned int)view;
+}
+
 static int srcloc__compare(const void *left, const void *right)
 {
 	const struct srcloc *a = left, *b = right;

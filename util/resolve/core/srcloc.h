@@ -67,6 +67,8 @@ struct srcloc {
  */
 struct srcloc srcloc__at(struct resolver *resolver, uint64_t address);
 void srcloc__add_doubt(struct srcloc *srcloc, enum doubt doubt);
+/* VIEW_LAST if the debug data gives none. */
+unsigned int instance__entry_view(Dwarf_Die *instance);
 void srclocs__sort(GArray *srclocs);
 
 /*

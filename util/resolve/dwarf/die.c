@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "util/base/array.h"
+#include "util/target/image.h"
 
 uint64_t die__number(Dwarf_Die *die, unsigned int attribute)
 {
@@ -201,11 +202,12 @@ uint64_t die__distance(Dwarf_Die *die, uint64_t address)
 	uint64_t nearest = UINT64_MAX, entry;
 
 	die_for_each_range (start, end, die) {
-		if (address >= start && address < end)
-			return 0;
-		nearest = MIN(nearest, (address < start ? start - address : address - end) + 1);
+		const uint64_t distance =
+			address_range__distance((struct address_range){ start, end }, address);
+
+		nearest = MIN(nearest, distance);
 	}
-	return die__entry(die, &entry) && entry == address ? 1 : nearest;
+	return nearest > 1 && die__entry(die, &entry) && entry == address ? 1 : nearest;
 }
 
 static bool find_inlined(Dwarf_Die *scope, int depth, uint64_t address, Dwarf_Die *ret)

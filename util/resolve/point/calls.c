@@ -21,7 +21,7 @@ struct inline_instance {
 
 /* The inlined instances of one abstract origin, in one unit and one query's answer. */
 struct origin_group {
-	struct inline_instance *first, *end;
+	struct inline_instance *first, *end; /* by address */
 	guint request; /* for its unit's rows */
 	uint32_t line, column;
 	bool has_plain_rows; /* each statement at that position is an entry */
@@ -84,12 +84,23 @@ static bool origin_group__is_named_at(const struct origin_group *group,
 	return row->line == group->line && row->column == group->column;
 }
 
+/* The first instance whose entry is at @address, or NULL. */
+static struct inline_instance *origin_group__first_at(const struct origin_group *group,
+						      uint64_t address)
+{
+	struct inline_instance *found =
+		group->first +
+		BISECT(at, group->end - group->first, group->first[at].srcloc.address < address);
+
+	return found < group->end && found->srcloc.address == address ? found : NULL;
+}
+
 /*
  * Finds the file's number, from the row of a known entry. False if entry rows cannot be told from
  * others, as in a function that a macro wrote, where all are at the macro's position.
  */
 static bool origin_group__find_file(const struct origin_group *group, const GArray *rows,
-				    GHashTable *entries, uint32_t *ret)
+				    uint32_t *ret)
 {
 	bool is_found = false;
 
@@ -98,7 +109,7 @@ static bool origin_group__find_file(const struct origin_group *group, const GArr
 			continue;
 		if (row->repeats_position)
 			return false;
-		if (!is_found && g_hash_table_contains(entries, GSIZE_TO_POINTER(row->address))) {
+		if (!is_found && origin_group__first_at(group, row->address)) {
 			is_found = true;
 			*ret = row->file;
 		}
@@ -110,6 +121,10 @@ static bool origin_group__find_file(const struct origin_group *group, const GArr
 struct declared {
 	Dwarf_Die die;
 	uint32_t line, column;
+	GArray *ranges; /* NULL until these four are needed */
+	bool has_entry;
+	uint64_t entry;
+	unsigned int view;
 };
 
 struct marker_search {
@@ -134,18 +149,28 @@ static const GArray *list_declared(struct marker_search *search, Dwarf_Die *subp
 	return all;
 }
 
-static bool begins_at(Dwarf_Die *function, const struct statement_row *row)
+/* From its ranges, which are kept since many rows ask and libdw would parse them for each. */
+static uint64_t declared__distance(struct declared *function, struct arena *arena, uint64_t address)
 {
-	uint64_t entry;
+	uint64_t nearest = UINT64_MAX;
 
-	return die__entry(function, &entry) && entry == row->address &&
-	       (!dwarf_hasattr(function, DW_AT_GNU_entry_view) ||
-		die__number(function, DW_AT_GNU_entry_view) == row->view);
+	if (!function->ranges) {
+		function->ranges = arena__array(arena, struct address_range);
+		die_for_each_range (start, end, &function->die)
+			array__push(function->ranges, address_range, start, end);
+		function->has_entry = die__entry(&function->die, &function->entry);
+		function->view = instance__entry_view(&function->die);
+	}
+	array_for_each (const struct address_range, range, function->ranges)
+		nearest = MIN(nearest, address_range__distance(*range, address));
+	return nearest;
 }
 
 /* The innermost function nearest to @row that is declared at it: an instance, or a part. */
-static const struct declared *find_owner(const GArray *functions, const struct statement_row *row)
+static const struct declared *find_owner(struct marker_search *search, Dwarf_Die *subprogram,
+					 const struct statement_row *row)
 {
+	const GArray *functions = list_declared(search, subprogram);
 	const struct declared *owner = NULL;
 	uint64_t nearest = UINT64_MAX;
 
@@ -154,9 +179,12 @@ static const struct declared *find_owner(const GArray *functions, const struct s
 
 		if (function->line != row->line || function->column != row->column)
 			continue;
-		if (begins_at(&function->die, row))
-			return function;
-		distance = die__distance(&function->die, row->address);
+		distance = declared__distance(function, search->arena, row->address);
+		if (function->has_entry && function->entry == row->address) {
+			if (function->view == VIEW_LAST || function->view == row->view)
+				return function;
+			distance = MIN(distance, 1);
+		}
 		if (distance <= nearest) {
 			nearest = distance;
 			owner = function;
@@ -177,23 +205,22 @@ static void add_marker(struct inline_instance *instance, const struct statement_
 }
 
 static void assign_row(struct marker_search *search, const struct origin_group *group,
-		       const struct statement_row *row)
+		       const GArray *subprograms, const struct statement_row *row)
 {
 	const struct declared *owner = NULL;
 	struct inline_instance *instance;
 
-	for (instance = group->first; instance < group->end; instance++) {
-		if (instance->srcloc.address == row->address &&
-		    instance->srcloc.view == row->view) {
+	for (instance = origin_group__first_at(group, row->address);
+	     instance && instance < group->end && instance->srcloc.address == row->address;
+	     instance++) {
+		if (instance->srcloc.view == row->view) {
 			add_marker(instance, row);
 			return;
 		}
 	}
-	for (instance = group->first; group->has_plain_rows && !owner && instance < group->end;
-	     instance++)
-		if (dwarf_haspc(&instance->srcloc.subprogram, row->address) > 0)
-			owner = find_owner(list_declared(search, &instance->srcloc.subprogram),
-					   row);
+	array_for_each (struct declared, subprogram, subprograms)
+		if (!owner && !declared__distance(subprogram, search->arena, row->address))
+			owner = find_owner(search, &subprogram->die, row);
 	for (instance = group->first; owner && instance < group->end; instance++)
 		if (die__same(&instance->srcloc.function, &owner->die))
 			add_marker(instance, row);
@@ -202,17 +229,19 @@ static void assign_row(struct marker_search *search, const struct origin_group *
 static void origin_group__find_markers(struct origin_group *group, struct marker_search *search,
 				       const GArray *rows)
 {
-	g_autoptr(GHashTable) entries = g_hash_table_new(NULL, NULL);
+	g_autoptr(GArray) subprograms = array__new(struct declared);
 	uint32_t file = 0;
 
-	for (const struct inline_instance *instance = group->first; instance < group->end;
-	     instance++)
-		g_hash_table_add(entries, GSIZE_TO_POINTER(instance->srcloc.address));
-	group->has_plain_rows = origin_group__find_file(group, rows, entries, &file);
+	group->has_plain_rows = origin_group__find_file(group, rows, &file);
+	for (const struct inline_instance *instance = group->first;
+	     group->has_plain_rows && instance < group->end; instance++)
+		if (instance == group->first ||
+		    !die__same(&instance[-1].srcloc.subprogram, &instance->srcloc.subprogram))
+			array__push(subprograms, declared, instance->srcloc.subprogram);
 	array_for_each (const struct statement_row, row, rows)
 		if (origin_group__is_named_at(group, row) &&
 		    (row->file == file || !group->has_plain_rows))
-			assign_row(search, group, row);
+			assign_row(search, group, subprograms, row);
 }
 
 static void find_markers(struct resolver *resolver, struct arena *arena, GArray *instances)

@@ -133,9 +133,7 @@ static void settle_inlined_entry(struct resolver *resolver, struct srcloc *srclo
 {
 	struct instruction first;
 
-	srcloc->view = dwarf_hasattr(&srcloc->function, DW_AT_GNU_entry_view)
-			       ? (unsigned int)die__number(&srcloc->function, DW_AT_GNU_entry_view)
-			       : VIEW_LAST;
+	srcloc->view = instance__entry_view(&srcloc->function);
 	if (resolver->in_kernel || dwarf_hasattr(&srcloc->function, DW_AT_entry_pc))
 		return;
 	/* clang counts the padding before a loop as part of the instance that opens it. */
