@@ -309,6 +309,8 @@ static const struct type *find_member_parts(struct part_walk *walk,
 	struct type changed = *type;
 	bool is_changed = false;
 
+	if (!members)
+		return type;
 	/* The plan's type has the fields in their order, less those that cannot be shown. */
 	array_for_each (const struct ctype_field, field, fields) {
 		struct typed_object inner = *object;
