@@ -119,9 +119,8 @@ static void link_blocks(struct cfg_builder *builder)
 	array_for_each (struct edge, edge, edges)
 		*edge = (struct edge){ cfg->block_of[edge->from], cfg->block_of[edge->to] };
 	g_array_sort(edges, edge__compare);
-	if (!edges->len)
-		return;
-	successors = arena__make(builder->resolver->scratch, int, 2 * (size_t)edges->len);
+	/* One more, so that a graph without edges has no null pointer to add to. */
+	successors = arena__make(builder->resolver->scratch, int, 2 * (size_t)edges->len + 1);
 	predecessors = successors + edges->len;
 	array_for_each (const struct edge, edge, edges) {
 		struct edges *own = &cfg->blocks[edge->from].successors;
