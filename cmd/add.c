@@ -71,6 +71,8 @@ struct error *action__add(struct run *run)
 
 	TRY(resolve__plan(run->targets, (const struct spec *)(void *)options->specs->data,
 			  options->specs->len, &options->resolve_options, plan));
+	if (!options->force)
+		TRY(kept_strings__check(plan));
 	if (options->cache && !options->dry_run)
 		TRY(cache__open(true, &cache));
 	TRY(plan__keep(plan, &keep));

@@ -81,6 +81,19 @@ json() {
 	assert_contains "$(<"$OUT")" '"buf":"cold,pages"'
 }
 
+@test "kernels: a kept event takes a program's strings only where they cannot overrun the kernel's buffer" {
+	local add=("$PROBE" -x ./busy -a 'take first:string')
+	if [[ $GUEST == 5.10 ]]; then
+		run ! "${add[@]}"
+		assert_contains "$output" CVE-2024-50067
+		assert_no_probes
+		add+=(--force)
+	fi
+	run -0 "${add[@]}"
+	run -0 "$PROBE" -x ./busy -a 'work $comm' -a 'other=take first'
+	run -0 "$PROBE" -d 'probe_busy:*'
+}
+
 @test "kernels: a tree of the kernel's calls has values from BTF, and replays" {
 	json -a 'do_sys_openat2%return filename:ustring $retval' -a 'vfs_read%return count' --graph \
 		--record "$BATS_TEST_TMPDIR/data" -- ./reports open /nowhere

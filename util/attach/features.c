@@ -54,6 +54,31 @@ static struct error *check_bounded_strings(void)
 			  "This kernel's uprobes cannot fetch long strings safely.");
 }
 
+static bool is_string_in_memory(const struct fetch *fetch)
+{
+	return fetch->op == FETCH_STRING || fetch->op == FETCH_STRINGS;
+}
+
+struct error *kept_strings__check(const struct plan *plan)
+{
+	struct error *err;
+
+	ptr_array_for_each (const struct event, event, plan->events) {
+		if (event->target->kind != TARGET_BINARY ||
+		    !event__has_fetch(event, is_string_in_memory))
+			continue;
+		err = check_bounded_strings();
+		if (!err)
+			return NULL;
+		return error__hint(
+			err,
+			"About 4 KB of them in one hit of %s would corrupt its memory (CVE-2024-50067).\n"
+			"Add --trace, which reads them safely, or --force if they are always shorter.",
+			event->name);
+	}
+	return NULL;
+}
+
 static struct error *feature__check(enum feature feature)
 {
 	switch (feature) {

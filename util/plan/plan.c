@@ -178,3 +178,20 @@ bool plan__has_user_symbols(const struct plan *plan)
 				return true;
 	return false;
 }
+
+bool site__has_fetch(const struct event *event, const struct site *site,
+		     bool (*test)(const struct fetch *))
+{
+	for (size_t i = 0; i < event->argument_count; i++)
+		if (event__fetches_at(event, site, i) && test(site->fetches[i]))
+			return true;
+	return false;
+}
+
+bool event__has_fetch(const struct event *event, bool (*test)(const struct fetch *))
+{
+	for (guint i = 0; event->argument_count && i < event->sites->len; i++)
+		if (site__has_fetch(event, &g_array_index(event->sites, struct site, i), test))
+			return true;
+	return false;
+}

@@ -203,6 +203,11 @@ static inline bool event__fetches_at(const struct event *event, const struct sit
 	       event->arguments[argument].at_entry == (site->role == SITE_CALL);
 }
 
+/* Whether @test holds for anything that it fetches. */
+bool site__has_fetch(const struct event *event, const struct site *site,
+		     bool (*test)(const struct fetch *));
+bool event__has_fetch(const struct event *event, bool (*test)(const struct fetch *));
+
 /*
  * Appends a kernel site's place as tracefs takes it, "_text+4566672" or "loop:lo_ioctl+54", or
  * what follows the path of a user site, ":0x11c0" or ":0x11c0(0x4010)".
