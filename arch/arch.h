@@ -94,6 +94,7 @@ struct instruction {
 	uint16_t popped; /* bytes of arguments that a return takes off the stack */
 	uint8_t flag_test; /* of a branch, its index in arch.flag_tests, from 1; or 0 */
 	uint8_t left_shift; /* on x86, by how many bits it shifts a register in place; or 0 */
+	uint8_t width; /* bits of the number that it makes; 0 for a constant that is not negative */
 	uint8_t hazard; /* an enum hazard */
 	bool writes_memory;
 	bool writes_stack; /* and only at an offset from the stack pointer */

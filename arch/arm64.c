@@ -266,6 +266,15 @@ static struct move decode_move(uint32_t word)
 	return (struct move){ MOVES_NOTHING };
 }
 
+static uint8_t width_of(uint32_t word)
+{
+	if ((word & 0x7f800000) == 0x52800000 && (word & 0x80700000) != 0x00300000) /* MOVZ */
+		return 0;
+	if ((word & 0x3a000000) == 0x38000000) /* a load of 8 bytes, or a signed one into 8 */
+		return word >> 30 == 3 || ((word >> 22) & 3) == 2 ? 64 : 32;
+	return word >> 31 ? 64 : 32;
+}
+
 static uint32_t word_at(const uint8_t *code)
 {
 	uint32_t word;
@@ -310,6 +319,7 @@ static bool decode(const uint8_t *code, size_t size, uint64_t address, struct in
 				     .move = decode_move(word),
 				     .read = registers_read(word),
 				     .length = 4,
+				     .width = width_of(word),
 				     .hazard = HAZARD_ANY,
 				     .is_vector = is_vector(word),
 				     .takes_uprobe = true };

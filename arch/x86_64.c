@@ -279,6 +279,18 @@ static enum hazard hazard_of(const ZydisDecodedInstruction *decoded,
 	return hazard;
 }
 
+static uint8_t width_of(const ZydisDecodedInstruction *decoded, const ZydisDecodedOperand *operands)
+{
+	const bool is_unsigned_constant =
+		decoded->mnemonic == ZYDIS_MNEMONIC_MOV
+			? operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
+				  operands[1].imm.value.u <= INT32_MAX
+			: decoded->mnemonic == ZYDIS_MNEMONIC_XOR &&
+				  !registers_read(decoded, operands);
+
+	return is_unsigned_constant ? 0 : decoded->operand_width;
+}
+
 bool x86__decode(bool is_64_bit, const uint8_t *code, size_t size, struct x86_decoded *ret)
 {
 	ZydisDecoder decoder;
@@ -299,6 +311,7 @@ void x86__describe(const struct x86_decoded *x86, uint64_t address, struct instr
 		.address = address,
 		.move = move_of(decoded, operands),
 		.length = decoded->length,
+		.width = width_of(decoded, operands),
 		.hazard = hazard_of(decoded, operands),
 		.is_emulated = is_emulated(decoded),
 		.flow = flow_of(decoded),

@@ -109,7 +109,6 @@ static struct error *live__choose_strategy(struct live *live)
 	const bool is_shown = options->log.level >= LOG_LEVEL_VERBOSE;
 
 	TRY(query__new(options->arena, &live->asked, live->plan, &live->query));
-	query__note_untyped_result(live->query, live->plan, &options->log);
 	if (options->dry_run && !is_shown)
 		return NULL;
 	input.query = live->query;

@@ -91,20 +91,6 @@ answer() {
 	assert_contains "$(<"$ERR")" 'No open spans in'
 }
 
-@test "questions: a result of no known type gets a note where its sign matters" {
-	objcopy --strip-debug "$QUESTIONS" bare
-	local QUESTIONS=./bare
-	ask calls -a 'parse%return' --count --if '$retval < 0'
-	assert_contains "$(<"$ERR")" 'write (int)$retval'
-	ask calls -a parse --graph --if 'retval < 0'
-	assert_contains "$(<"$ERR")" 'write (int)$retval'
-	ask calls -a 'parse%return' --sum '$retval'
-	assert_contains "$(<"$ERR")" 'write (int)$retval'
-	ask calls -a 'parse%return' --count --if '(int)$retval < 0 && $retval != 0' --json
-	assert_lacks "$(<"$ERR")" 'known type'
-	assert_equal "$(answer 'map(.count)')" '[2]'
-}
-
 @test "questions: without a key, a span ends in its own thread" {
 	ask requests -a submit --until complete --count --json
 	assert_equal "$(answer 'map([.type, .count])')" '[["count",0],["lost",2]]'

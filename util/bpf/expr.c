@@ -22,6 +22,16 @@ static void load_both(const struct site_code *site, const struct expr *node, str
 	code__load(code, R0, spare, 8);
 }
 
+static void widen(struct code *code)
+{
+	const struct label done = code__label(code);
+
+	code__set(code, R1, UINT32_MAX);
+	code__if_reg(code, R0, BPF_JGT, R1, done);
+	code__extract(code, R0, 0, 32, true);
+	code__place(code, done);
+}
+
 static void load_operand(const struct site_code *site, const struct expr *operand,
 			 struct slot spare, struct label fails)
 {
@@ -34,6 +44,8 @@ static void load_operand(const struct site_code *site, const struct expr *operan
 		break;
 	case EXPR_ARGUMENT:
 		site_code__number(site, operand->number, fails);
+		if (operand->is_widened)
+			widen(code);
 		break;
 	case EXPR_PID:
 	case EXPR_TID:

@@ -42,7 +42,10 @@ struct value expr__evaluate(const struct expr *operand, const struct hit *hit)
 
 	switch (operand->op) {
 	case EXPR_ARGUMENT:
-		return hit->values[operand->number];
+		left = hit->values[operand->number];
+		if (operand->is_widened && left.number <= UINT32_MAX)
+			left.number = (uint64_t)(int32_t)left.number;
+		return left;
 	case EXPR_STRING:
 		return value__of_text(operand->text);
 	case EXPR_MASK:

@@ -91,6 +91,8 @@ static size_t type_writer__add(struct type_writer *writer, const struct type *ty
 	json__set_flag(object, "signed", type->is_signed);
 	json__set_flag(object, "hex", type->is_hex);
 	json__set_flag(object, "errno", type->may_be_errno);
+	if (type->untyped)
+		json__set_number(object, "untyped", type->untyped);
 	json__set_flag(object, "open", type->is_open);
 	json__set_flag(object, "exact", type->is_exact);
 	json__set_flag(object, "octal", type->is_octal);
@@ -295,6 +297,7 @@ static void read_type(struct json_reader *reader, const json_object *object)
 	type->has_parts = json__get_number(object, "parts");
 	type->part_stride = json__get_number(object, "part_stride");
 	type->may_be_errno = json__get_number(object, "errno");
+	type->untyped = MIN(json__get_number(object, "untyped"), UNTYPED_WIDE_RESULT);
 	if (json__get_text(object, "notation"))
 		type->notation = json_reader__choice(reader, object, "notation", notations);
 	type->separator = arena__strdup(reader->arena, json__get_text(object, "separator"));

@@ -74,6 +74,14 @@ struct member {
 	uint64_t tag;
 };
 
+/* What a 64-bit register of no known type holds, which says when a query takes it for signed. */
+enum untyped {
+	UNTYPED_NONE,
+	UNTYPED_ARGUMENT, /* only in a test of its sign, since it is as often a large size */
+	UNTYPED_RESULT,
+	UNTYPED_WIDE_RESULT, /* the two before are an int if their upper half is 0 */
+};
+
 struct type {
 	enum type_kind kind;
 	uint32_t size; /* in bytes; 0 for a string */
@@ -84,6 +92,7 @@ struct type {
 	bool is_big_endian; /* in a struct or an array; a value of its own is swapped by its fetch
 			     */
 	bool may_be_errno; /* a kernel function's result: -4095 to -1 name an error */
+	enum untyped untyped;
 	size_t count; /* of enumerators, members or elements */
 	const struct enumerator *enumerators;
 	const struct member *members;

@@ -296,6 +296,23 @@ static enum expr_op opposite(enum expr_op op)
 	return pairs[i][pairs[i][0] == op];
 }
 
+/* The same comparison, read from right to left. */
+static enum expr_op mirrored(enum expr_op op)
+{
+	switch (op) {
+	case EXPR_LESS:
+		return EXPR_GREATER;
+	case EXPR_GREATER:
+		return EXPR_LESS;
+	case EXPR_AT_MOST:
+		return EXPR_AT_LEAST;
+	case EXPR_AT_LEAST:
+		return EXPR_AT_MOST;
+	default:
+		return op;
+	}
+}
+
 /* Makes a constant @other mean what its writer did when it stands against @operand. */
 static void fit_constant(struct expr *test, const struct expr *operand, struct expr *other)
 {
@@ -317,6 +334,27 @@ static void fit_constant(struct expr *test, const struct expr *operand, struct e
 	    operand->domain == EXPR_INTEGERS && !type->is_signed &&
 	    type->size == sizeof(uint32_t) && (int64_t)other->number >= INT32_MIN)
 		other->number = type__normalize(type, other->number);
+}
+
+static void take_as_signed(struct expr *operand, enum untyped least)
+{
+	if (operand->op != EXPR_ARGUMENT || operand->type->untyped < least)
+		return;
+	operand->is_signed = true;
+	operand->is_widened = operand->type->untyped != UNTYPED_WIDE_RESULT;
+}
+
+/* Takes @operand for signed if that can change how it compares with @other. */
+static void fit_untyped(struct expr *operand, enum expr_op op, const struct expr *other)
+{
+	const bool is_equality = op == EXPR_EQUAL || op == EXPR_UNEQUAL;
+	const bool is_constant = other->op == EXPR_NUMBER;
+
+	if (is_constant && (other->number ? other->is_signed && (int64_t)other->number < 0
+					  : op == EXPR_LESS || op == EXPR_AT_LEAST))
+		take_as_signed(operand, UNTYPED_ARGUMENT);
+	else if (is_constant ? !is_equality && other->number <= INT32_MAX : other->is_signed)
+		take_as_signed(operand, UNTYPED_RESULT);
 }
 
 /* `RESULT < 0` asks for failures, even if the result is a pointer or has no known type. */
@@ -371,6 +409,8 @@ static struct error *bind_comparison(const struct binder *binder, enum expr_op o
 			"an address is compared with its text, as in daddr == \"10.0.0.1\" or daddr ~ \"10.*\".");
 	fit_constant(&test, &left, &right);
 	fit_constant(&test, &right, &left);
+	fit_untyped(&left, op, &right);
+	fit_untyped(&right, mirrored(op), &left);
 	test.domain = MAX(left.domain, right.domain);
 	test.is_signed = left.is_signed || right.is_signed;
 	if (test.domain == EXPR_STRINGS || op == EXPR_MATCHES || op == EXPR_MISMATCHES)
@@ -587,6 +627,7 @@ static struct error *bind_value(struct arena *arena, const struct query_options 
 				options->value->source);
 		if (err)
 			return error__prefix(err, "%s: in %s, ", option, event->name);
+		take_as_signed(&value, UNTYPED_RESULT);
 		if (value.op != EXPR_NEVER && !events[event->index].starts)
 			events[event->index].value = keep(&binder, value);
 	}
@@ -848,40 +889,4 @@ struct error *query__new(struct arena *arena, const struct query_options *option
 	query.needs_task_info = needs_task_info(&query);
 	*ret = arena__copy(arena, &query, sizeof(query));
 	return NULL;
-}
-
-/* Whether the sign of a bare result register matters to @node, as it does not to a test for NULL.
- */
-static bool needs_result_type(const struct event *event, const struct expr *node)
-{
-	if (!node)
-		return false;
-	if (node->op == EXPR_ARGUMENT) {
-		const struct argument *argument = &event->arguments[node->number];
-
-		return argument->type->is_hex && argument->type->size == sizeof(uint64_t) &&
-		       (!strcmp(argument->name, "retval") ||
-			!g_strcmp0(argument->expression, "$retval"));
-	}
-	if ((node->op == EXPR_EQUAL || node->op == EXPR_UNEQUAL) &&
-	    node->right->op == EXPR_NUMBER && (int64_t)node->right->number >= 0)
-		return false;
-	return needs_result_type(event, node->left) || needs_result_type(event, node->right);
-}
-
-void query__note_untyped_result(const struct query *query, const struct plan *plan,
-				const struct log *log)
-{
-	ptr_array_for_each (const struct event, event, plan->events) {
-		const struct event_query *own = query__event(query, event);
-
-		if (event->is_internal || (!needs_result_type(event, own->condition) &&
-					   !needs_result_type(event, own->value)))
-			continue;
-		log__note(log,
-			  "%s: $retval has no known type, so it is the whole register, in which a "
-			  "negative int looks positive. For an int, write (int)$retval.",
-			  event->function ?: event->name);
-		return;
-	}
 }

@@ -86,7 +86,3 @@ static inline const struct event_query *query__event(const struct query *query,
 {
 	return &query->events[event->index];
 }
-
-/* Says so, once, if a test or a sum takes a result of unknown type for a number. */
-void query__note_untyped_result(const struct query *query, const struct plan *plan,
-				const struct log *log);

@@ -111,6 +111,7 @@ struct expr {
 	enum expr_domain domain;
 	bool is_signed; /* of an integer operand or comparison */
 	bool user, at_return;
+	bool is_widened; /* a bound argument whose lower half, if it has no other, is an int */
 	uint64_t number; /* an index or an offset is in two's complement */
 	double real;
 	const char *text;

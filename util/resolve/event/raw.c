@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "util/resolve/code/prologue.h"
+#include "util/resolve/code/result_width.h"
 #include "util/resolve/event/saved.h"
 #include "util/resolve/value/convention.h"
 #include "util/resolve/value/result.h"
@@ -230,9 +231,20 @@ struct error *typed_object__of_raw(const struct eval_context *eval, enum site_ro
 	return NULL;
 }
 
-struct error *resolved_arg__of_result(struct resolver *resolver, const struct typed_object *result,
-				      const struct cast *cast, struct resolved_arg *resolved)
+void resolved_arg__mark_untyped(struct resolved_arg *resolved, struct arena *arena,
+				enum untyped untyped)
 {
+	struct type type = *resolved->type;
+
+	type.untyped = type.size == sizeof(uint64_t) ? untyped : UNTYPED_NONE;
+	resolved->type = arena__copy(arena, &type, sizeof(type));
+}
+
+struct error *resolved_arg__of_result(const struct eval_context *eval,
+				      const struct typed_object *result, const struct cast *cast,
+				      struct resolved_arg *resolved)
+{
+	struct resolver *resolver = eval->resolver;
 	struct typed_object object = *result;
 	struct type type;
 
@@ -242,8 +254,14 @@ struct error *resolved_arg__of_result(struct resolver *resolver, const struct ty
 		if (ctype__is_number(&object.type))
 			object.type = (struct ctype){ CTYPE_INTEGER, object.type.is_signed,
 						      .size = object.type.size };
-		return resolved_arg__of_object(resolver, &object, cast ?: hex_word(resolver),
-					       resolved);
+		TRY(resolved_arg__of_object(resolver, &object, cast ?: hex_word(resolver),
+					    resolved));
+		if (!cast && resolver->options->live)
+			resolved_arg__mark_untyped(resolved, resolver->arena,
+						   result__is_wide(resolver, eval->srcloc)
+							   ? UNTYPED_WIDE_RESULT
+							   : UNTYPED_RESULT);
+		return NULL;
 	}
 	TRY(resolved_arg__of_object(resolver, &object, NULL, resolved));
 	type = *resolved->type;
@@ -307,10 +325,12 @@ struct error *resolved_arg__of_raw(const struct eval_context *eval, enum site_ro
 	TRY(err);
 	object = locate(eval, role, raw);
 	if (raw->op == EXPR_RESULT)
-		return resolved_arg__of_result(resolver, &object, arg->cast, resolved);
+		return resolved_arg__of_result(eval, &object, arg->cast, resolved);
 	resolved->after_call =
 		start->op == EXPR_RESULT || (resolved->after_call && start->op != EXPR_PARAMETER);
 	TRY(resolved_arg__of_object(resolver, &object, arg->cast ?: hex_word(resolver), resolved));
+	if (!arg->cast && (raw->op == EXPR_PARAMETER || raw->op == EXPR_REGISTER))
+		resolved_arg__mark_untyped(resolved, resolver->arena, UNTYPED_ARGUMENT);
 	if (!arg->at_return)
 		return NULL;
 	if (start->op == EXPR_PARAMETER)

@@ -48,7 +48,7 @@ must_check struct error *resolved_arg__of_raw(const struct eval_context *eval, e
 must_check struct error *typed_object__of_raw(const struct eval_context *eval, enum site_role role,
 					      const struct expr *raw, struct typed_object *ret);
 /* The same as resolved_arg__of_object(), for one of eval_context__results(). */
-must_check struct error *resolved_arg__of_result(struct resolver *resolver,
+must_check struct error *resolved_arg__of_result(const struct eval_context *eval,
 						 const struct typed_object *result,
 						 const struct cast *cast,
 						 struct resolved_arg *resolved);
@@ -80,3 +80,7 @@ void resolved_arg__note_source(const struct resolved_arg *resolved, struct arena
 
 /* Appends a struct typed_object for each operand of an SDT marker. */
 void marker__list_objects(const struct eval_context *eval, GArray *objects);
+
+/* For a register that no debug data gives a type. */
+void resolved_arg__mark_untyped(struct resolved_arg *resolved, struct arena *arena,
+				enum untyped untyped);

@@ -236,6 +236,9 @@ static struct error *read_expression(struct arg_collector *collector, const stru
 		TRY(expression__evaluate(&scope, arg->expr, &object)
 			    ?: resolved_arg__of_object(resolver, &object, cast_for(arg, &object),
 						       resolved));
+	if (!arg->cast && (arg->expr->op == EXPR_PARAMETER || arg->expr->op == EXPR_REGISTER) &&
+	    object.type.kind == CTYPE_VOID)
+		resolved_arg__mark_untyped(resolved, resolver->arena, UNTYPED_ARGUMENT);
 	/* It was taken for a constant, so there may be no probe at the call. */
 	if (arg->is_implied && arg->expr->op == EXPR_NAME && !arg_spec__is_named(arg) &&
 	    collector->reads_call && collector->role != SITE_PLAIN)
@@ -351,7 +354,7 @@ static struct error *add_results(struct arg_collector *collector)
 		if (resolver->in_kernel && result.type.kind == CTYPE_POINTER)
 			result.type = ctype__pointer(resolver, &(struct ctype){ 0 });
 		resolved.name = make_name(collector, name_result(resolver->arena, i ? i + 1 : 0));
-		TRY(resolved_arg__of_result(resolver, &result, NULL, &resolved));
+		TRY(resolved_arg__of_result(collector->eval, &result, NULL, &resolved));
 		g_array_append_val(collector->resolved_args, resolved);
 	}
 	return NULL;
