@@ -73,13 +73,16 @@ def main() -> None:
         gdb.Breakpoint(function)
     gdb.execute("handle SIGURG nostop noprint")
     gdb.execute("run")
-    lines = []
+    lines: list[str] = []
     while gdb.selected_inferior().pid:
         frame = gdb.selected_frame()
         while frame.type() == gdb.INLINE_FRAME:
             frame = frame.older()
         name = re.split("::|[.]", frame.name().split("(")[0])[-1]
-        lines.append(f"{name} v={show(frame.read_var('v'))}\n")
+        line = f"{name} v={show(frame.read_var('v'))}\n"
+        # A goroutine that is preempted in its stack check enters the function again.
+        if not (os.path.basename(PROGRAM).startswith("go-") and lines[-1:] == [line]):
+            lines.append(line)
         gdb.execute("continue")
     with open(os.environ["SHOWN"], "w") as shown:
         shown.writelines(lines)
