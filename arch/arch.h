@@ -89,8 +89,8 @@ struct instruction {
 	bool copies_register, branches_if_above; /* on x86. A copy may widen */
 	uint8_t length;
 	bool extends_sign; /* on arm64, it adds a narrow signed register, or loads a signed word */
-	uint16_t stored_slot; /* one more than the offset from the stack pointer that it only stores
-				 at */
+	/* One more than the offset from the stack pointer that it only stores at, or loads from. */
+	uint16_t stored_slot, loaded_slot;
 	uint16_t popped; /* bytes of arguments that a return takes off the stack */
 	uint8_t flag_test; /* of a branch, its index in arch.flag_tests, from 1; or 0 */
 	uint8_t left_shift; /* on x86, by how many bits it shifts a register in place; or 0 */

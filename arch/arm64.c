@@ -143,9 +143,9 @@ static void decode_access(uint32_t word, struct instruction *instruction)
 	instruction->takes_uprobe = !is_literal && !is_copy;
 	instruction->writes_memory = !loads || is_atomic || is_copy || is_tag;
 	instruction->writes_stack = !loads && !is_copy && ((word >> 5) & 31) == SP;
-	if (instruction->writes_stack &&
-	    (word & 0x3f000000) == 0x39000000) /* STR, unsigned offset */
-		instruction->stored_slot = (uint16_t)((((word >> 10) & 0xfff) << (word >> 30)) + 1);
+	if ((word & 0x3f0003e0) == 0x390003e0) /* LDR or STR, at an unsigned offset from SP */
+		*(loads ? &instruction->loaded_slot : &instruction->stored_slot) =
+			(uint16_t)((((word >> 10) & 0xfff) << (word >> 30)) + 1);
 	instruction->hazard = is_copy ? HAZARD_ANY : HAZARD_FAULTS;
 	if ((loads || is_atomic) && !is_vector)
 		instruction->written = register_at(word, 0) | (is_pair ? register_at(word, 10) : 0);

@@ -115,6 +115,15 @@ static enum flow flow_of(const ZydisDecodedInstruction *decoded)
 	}
 }
 
+static uint16_t slot_of(const ZydisDecodedOperand *memory)
+{
+	const uint64_t offset = (uint64_t)memory->mem.disp.value;
+
+	return !memory->mem.index && number_of(memory->mem.base) == SP && offset < UINT16_MAX
+		       ? (uint16_t)(offset + 1)
+		       : 0;
+}
+
 static void note_operand(const ZydisDecodedOperand *operand, bool moves,
 			 struct instruction *instruction)
 {
@@ -129,10 +138,10 @@ static void note_operand(const ZydisDecodedOperand *operand, bool moves,
 	} else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
 		instruction->writes_memory |= is_written;
 		instruction->writes_stack |= is_written && number_of(operand->mem.base) == SP;
-		if (operand->actions == ZYDIS_OPERAND_ACTION_WRITE && !operand->mem.index &&
-		    number_of(operand->mem.base) == SP &&
-		    (uint64_t)operand->mem.disp.value < UINT16_MAX)
-			instruction->stored_slot = (uint16_t)(operand->mem.disp.value + 1);
+		if (operand->actions == ZYDIS_OPERAND_ACTION_WRITE)
+			instruction->stored_slot = slot_of(operand);
+		else if (operand->actions == ZYDIS_OPERAND_ACTION_READ)
+			instruction->loaded_slot = slot_of(operand);
 		if (operand->mem.index && operand->mem.type == ZYDIS_MEMOP_TYPE_MEM && !is_written)
 			instruction->indexed =
 				(struct indexed_load){ operand->size / 8,

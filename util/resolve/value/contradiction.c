@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "util/resolve/code/body.h"
+#include "util/resolve/code/cfg.h"
 #include "util/resolve/dwarf/rows.h"
 #include "util/resolve/point/source.h"
 #include "util/resolve/value/ctype.h"
@@ -112,6 +112,12 @@ static bool has_stray_bits(const struct eval_context *eval, const struct fetch *
 	return use && use->left_shift >= size * 4;
 }
 
+static bool is_slot(const struct eval_context *eval, const struct fetch *address, uint16_t slot)
+{
+	return slot &&
+	       fetch__is_register_plus(address, eval->resolver->arch->stack_pointer, slot - 1);
+}
+
 /* Whether the straight code from the srcloc goes on to store into the stack slot at @address. */
 static bool is_stored_later(const struct eval_context *eval, const struct fetch *address)
 {
@@ -124,9 +130,156 @@ static bool is_stored_later(const struct eval_context *eval, const struct fetch 
 
 		if (at->flow != FLOW_NEXT || at->written >> stack_pointer & 1)
 			break;
-		if (at->stored_slot &&
-		    fetch__is_register_plus(address, stack_pointer, at->stored_slot - 1))
+		if (is_slot(eval, address, at->stored_slot))
 			return true;
+	}
+	return false;
+}
+
+/*
+ * gcc drops a store that nothing loads, and may still name its slot. The value is then loaded from
+ * there before the instance, and changed in a register.
+ */
+static bool is_store_dropped(const struct eval_context *eval, const struct fetch *address)
+{
+	enum {
+		FARTHEST = 16
+	};
+	const struct body *body = body__of(eval->resolver, eval->srcloc);
+	const int site = body__find(body, eval->srcloc->address);
+	Dwarf_Die function = eval->srcloc->function;
+	uint64_t loaded = 0, changed = 0, read = 0;
+
+	for (int i = MAX(site - FARTHEST, 0); i < site; i++) {
+		const struct instruction *at = body__at(body, i);
+
+		changed = (changed & ~at->written) | (loaded & at->read & at->written);
+		loaded = (loaded & ~at->written) | changed;
+		if (is_slot(eval, address, at->loaded_slot))
+			loaded |= at->written & ~at->read;
+		if (is_slot(eval, address, at->stored_slot))
+			loaded = changed = 0;
+	}
+	die_for_each_range (start, end, &function) {
+		for (size_t i = body__find_from(body, start);
+		     changed && i < body->instructions->len && body__at(body, i)->address < end;
+		     i++) {
+			if (is_slot(eval, address, body__at(body, i)->loaded_slot))
+				return false;
+			read |= body__at(body, i)->read;
+		}
+	}
+	return changed & read;
+}
+
+/* Whether @instance has lost a parameter by which it could write to a variable of @type. */
+static bool has_lost_pointer_to(Dwarf_Die *instance, const struct ctype *type)
+{
+	Dwarf_Die origin = die__origin(instance);
+
+	die_for_each_child (parameter, &origin) {
+		const struct ctype pointer = ctype__of_die(parameter),
+				   target = ctype__inner(&pointer);
+		bool is_located = false;
+
+		if (dwarf_tag(parameter) != DW_TAG_formal_parameter ||
+		    (pointer.kind != CTYPE_POINTER && pointer.kind != CTYPE_REFERENCE) ||
+		    target.is_const || target.kind != type->kind || target.size != type->size)
+			continue;
+		die_for_each_child (child, instance)
+			is_located |= die__origin(child).addr == parameter->addr &&
+				      (dwarf_hasattr(child, DW_AT_location) ||
+				       dwarf_hasattr(child, DW_AT_const_value));
+		if (!is_located)
+			return true;
+	}
+	return false;
+}
+
+static bool may_run_before(const struct eval_context *eval, uint64_t address)
+{
+	const struct cfg *cfg = cfg__of(eval->resolver, body__of(eval->resolver, eval->srcloc));
+	const int earlier = cfg__block_at(cfg, address),
+		  site = cfg__block_at(cfg, eval->srcloc->address);
+
+	if (earlier < 0 || site < 0)
+		return false;
+	if (cfg->blocks[earlier].loop >= 0 && cfg__loop_holds(cfg, cfg->blocks[earlier].loop, site))
+		return true;
+	return earlier == site ? address < eval->srcloc->address
+			       : cfg->blocks[earlier].order < cfg->blocks[site].order;
+}
+
+/* Without the source, any call may. */
+static bool may_name(struct resolver *resolver, Dwarf_Die *instance, const char *name)
+{
+	const char *file = die__file(instance, DW_AT_call_file);
+	const struct source *source = file ? source__at_hand(resolver, instance, file) : NULL;
+	const unsigned int line = die__number(instance, DW_AT_call_line);
+	const char *text;
+	size_t length;
+
+	if (!source || !line || line > source__line_count(source))
+		return true;
+	text = source__line(source, line, &length);
+	return memmem(text, strcspn(text, ";"), name, strlen(name));
+}
+
+/*
+ * Once LLVM has inlined a call that takes a variable's address, it loses what the call stores
+ * there, and goes on giving the value from before.
+ */
+static bool is_stale(const struct eval_context *eval, Dwarf_Die *variable,
+		     const struct location *location)
+{
+	const struct ctype type = ctype__of_die(variable);
+	g_autoptr(GArray) instances = array__new(Dwarf_Die);
+	struct srcloc at_call = *eval->srcloc;
+	struct eval_context earlier = *eval;
+
+	if (!ctype__is_number(&type) || type.is_const)
+		return false;
+	earlier.srcloc = &at_call;
+	die__list_instances(&at_call.subprogram, instances);
+	g_array_remove_index_fast(instances, 0);
+	array_for_each (Dwarf_Die, instance, instances) {
+		const struct location *before;
+
+		/* The instances around the variable's own scope do not see it. */
+		if (instance->addr < variable->addr &&
+		    dwarf_haspc(instance, eval->srcloc->address) > 0)
+			continue;
+		if (!die__entry(instance, &at_call.address) ||
+		    !may_run_before(eval, at_call.address))
+			continue;
+		before = variable__read_location(&earlier, variable);
+		if (before->kind == LOCATION_VALUE &&
+		    fetch__equal(before->fetch, location->fetch) &&
+		    has_lost_pointer_to(instance, &type) &&
+		    may_name(eval->resolver, instance, dwarf_diename(variable) ?: ""))
+			return true;
+	}
+	return false;
+}
+
+/* Such a constant is passed on to the inlined calls that follow. */
+static bool copies_stale(const struct eval_context *eval, const struct location *argument)
+{
+	g_autoptr(GArray) scopes = array__new(Dwarf_Die);
+	Dwarf_Die subprogram = eval->srcloc->subprogram, function = eval->srcloc->function;
+
+	g_array_append_val(scopes, subprogram);
+	die__path(&subprogram, &function, scopes);
+	array_for_each (Dwarf_Die, scope, scopes) {
+		die_for_each_child (child, scope) {
+			const struct location *own = dwarf_tag(child) == DW_TAG_variable
+							     ? variable__read_location(eval, child)
+							     : NULL;
+
+			if (own && is_constant(own) && fetch__equal(own->fetch, argument->fetch) &&
+			    is_stale(eval, child, own))
+				return true;
+		}
 	}
 	return false;
 }
@@ -141,8 +294,15 @@ const char *location__find_contradiction(const struct eval_context *eval, Dwarf_
 	if (is_argument && location->kind == LOCATION_MEMORY &&
 	    is_stored_later(eval, location->fetch))
 		return "it has not been stored yet at the function's entry";
-	if (location->kind == LOCATION_VALUE && die__is_from_clang(variable) &&
-	    ctype__of_die(variable).size >= sizeof(int32_t) &&
+	if (is_argument && location->kind == LOCATION_MEMORY &&
+	    is_store_dropped(eval, location->fetch))
+		return "the optimiser has dropped the store that would put it where the debug data says";
+	if (location->kind != LOCATION_VALUE || !die__is_from_clang(variable))
+		return NULL;
+	if (is_stale(eval, variable, location) ||
+	    (is_argument && is_constant(location) && copies_stale(eval, location)))
+		return "an inlined call may have changed it through a pointer, which the debug data does not follow";
+	if (ctype__of_die(variable).size >= sizeof(int32_t) &&
 	    has_stray_bits(eval, location->fetch, ctype__of_die(variable).size))
 		return "the code needs only its low bits, so the others may be wrong";
 	return NULL;
