@@ -33,6 +33,42 @@ query() {
 	assert_contains "$output" 'That line has no code of its own. The nearest'
 }
 
+@test "counts: a call that has left no code is counted at its statement, for the class of its object" {
+	local app
+	for app in "$FIXTURES"/erased-{g++,clang++}; do
+		run -0 "$PROBE" -x "$app" -a box=Box::sides -a ring=Ring::sides --count --json -o "$BATS_TEST_TMPDIR/report" -- "$app"
+		assert_equal "$(jq -cs 'map([.count, .exact])' "$BATS_TEST_TMPDIR/report")" '[[15,false],[5,false]]'
+	done
+	on_lua gcc -a checklimit -a getlocalvardesc --count --json
+	assert_equal "$(query 'map(.count)')" "$(query '[$truth.functions | .getlocalvardesc, .checklimit]')"
+}
+
+@test "counts: such a call is not guessed from a condition, a macro or a source that has changed" {
+	local app=$FIXTURES/erased-g++ name
+	run -0 "$PROBE" -x "$app" -a version --count -- "$app"
+	assert_matches "$output" '~6 +probe_erased:version.*counted at the statements'
+	for name in sometimes unchecked 'version %di'; do
+		run ! "$PROBE" -x "$app" -a "$name" --count -n
+		assert_contains "$output" 'not found'
+	done
+	sed '/^int main/i\\' "$ROOT/tests/programs/erased.cc" >"$BATS_TEST_TMPDIR/erased.cc"
+	run ! "$PROBE" -x "$app" -s "$BATS_TEST_TMPDIR" -a version --count -n
+	cp "$ROOT/tests/programs/erased.cc" "$BATS_TEST_TMPDIR"
+	run -0 "$PROBE" -x "$app" -s "$BATS_TEST_TMPDIR" -a version --count -n
+}
+
+@test "counts: a value is unavailable if the debug data has missed a store to it" {
+	run -0 "$PROBE" -x "$FIXTURES/stale" -D 'stale.c:18 count' -D 'stale.c:21 untouched'
+	assert_matches "$output" 'count=\\0.*untouched=\\9'
+	run ! "$PROBE" -x "$FIXTURES/stale" -D 'stale.c:21 count'
+	assert_contains "$output" 'changed it through a pointer'
+	run "$PROBE" -x "$FIXTURES/libpugixml.so" -D 'zero_terminate_buffer size'
+	assert_lacks "$output" 'size=\0'
+	assert_contains "$output" 'size is unavailable'
+	run ! "$PROBE" -x "$FIXTURES/lua/lto/app" -D 'luaK_settablesize asize'
+	assert_contains "$output" 'has dropped the store'
+}
+
 @test "counts: a parameter has the plain build's values, or is unavailable" {
 	local build values=() known='map(select(.by.b | numbers) | {(.by.b | tostring): .count}) | add'
 	for build in plain gcc clang; do
@@ -78,7 +114,7 @@ query() {
 
 @test "counts: functions that gcc has merged are marked, and so is a setter whose store may be dead" {
 	local app marks='map(objects | {(.event | sub(".*:"; "")): .reason}) | add'
-	run -0 --separate-stderr "$PROBE" -x "$FIXTURES/traceless-gcc" -a one_twin -a other_twin --count --json -o "$BATS_TEST_TMPDIR/report" -- "$FIXTURES/traceless-gcc"
+	run -0 --separate-stderr "$PROBE" -x "$FIXTURES/traceless-gcc" -a one_twin -a 'other_twin %di' --count --json -o "$BATS_TEST_TMPDIR/report" -- "$FIXTURES/traceless-gcc"
 	assert_equal "$(jq -sr "$marks | .one_twin" "$BATS_TEST_TMPDIR/report")" 'it shares its code with other_twin'
 	assert_contains "$(jq -sr "$marks | .other_twin" "$BATS_TEST_TMPDIR/report")" 'gcc has merged it'
 	for app in "$FIXTURES"/traceless-{gcc,clang}; do

@@ -4,7 +4,7 @@ fixtures: $(FIXTURES)/lua/truth.json
 $(FIXTURES)/lua/truth.json: bench/count_programs.py bench/counts/work.lua
 	@mkdir -p $(@D)
 	@/usr/bin/python3 -B bench/count_programs.py lua >$@
-	@for kind in plain gcc clang; do install -D build/bench/counts/lua/$$kind/app $(@D)/$$kind/app; done
+	@for kind in plain gcc clang lto; do install -D build/bench/counts/lua/$$kind/app $(@D)/$$kind/app; done
 
 fixtures: $(FIXTURES)/merged_rounds
 
@@ -17,6 +17,22 @@ fixtures: $(FIXTURES)/traceless-gcc $(FIXTURES)/traceless-clang
 $(FIXTURES)/traceless-%: tests/programs/traceless.c
 	@mkdir -p $(@D)
 	@$* -O2 -g -o $@ $<
+
+fixtures: $(FIXTURES)/erased-g++ $(FIXTURES)/erased-clang++ $(FIXTURES)/stale
+
+$(FIXTURES)/erased-%: tests/programs/erased.cc
+	@mkdir -p $(@D)
+	@$* -O2 -g -o $@ $<
+
+$(FIXTURES)/stale: tests/programs/stale.c
+	@mkdir -p $(@D)
+	@clang -O2 -g -o $@ $<
+
+fixtures: $(FIXTURES)/libpugixml.so
+
+$(FIXTURES)/libpugixml.so:
+	@mkdir -p $(@D)
+	@clang++ -O2 -g -w -fPIC -shared $$(tests/setup/fetch source pugixml)/src/pugixml.cpp -o $@
 
 fixtures: $(FIXTURES)/sourceless
 

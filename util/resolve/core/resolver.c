@@ -10,14 +10,14 @@ struct resolver *resolver__new(struct target *target, const struct resolve_optio
 	const struct target_identity *identity = target__identity(target);
 	struct arena *scratch = arena__new();
 
-	return arena__struct(scratch, resolver, target, identity, identity->arch, options, arena,
-			     scratch, .in_kernel = identity->kind != TARGET_BINARY,
-			     .is_offline = options->only_prints && !identity->is_running,
-			     .bodies = arena__table(scratch), .cfgs = arena__table(scratch),
-			     .returning = arena__table(scratch),
-			     .tail_nodes = arena__table(scratch), .types = arena__table(scratch),
-			     .definitions = arena__text_table(scratch),
-			     .sources = arena__text_table(scratch));
+	return arena__struct(
+		scratch, resolver, target, identity, identity->arch, options, arena, scratch,
+		.in_kernel = identity->kind != TARGET_BINARY,
+		.is_offline = options->only_prints && !identity->is_running,
+		.bodies = arena__table(scratch), .cfgs = arena__table(scratch),
+		.returning = arena__table(scratch), .tail_nodes = arena__table(scratch),
+		.types = arena__table(scratch), .definitions = arena__text_table(scratch),
+		.inlined_calls = arena__table(scratch), .sources = arena__text_table(scratch));
 }
 
 void resolver__free(struct resolver *resolver)

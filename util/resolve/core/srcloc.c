@@ -28,6 +28,8 @@ const char *doubt__reason(enum doubt doubt)
 			"the optimiser may have turned some of its recursive calls into a loop",
 		[DOUBT_UNROLLED] =
 			"the optimiser may have unrolled, vectorised or replaced a loop around it",
+		[DOUBT_NO_CODE] =
+			"some of its calls have left no code, and are counted at the statements that make them",
 		[DOUBT_FOLDED] =
 			"gcc has merged it with an identical function, which callers in its file run instead",
 		[DOUBT_UNCHECKED] =

@@ -12,6 +12,7 @@ struct function_query {
 	bool symbols_suffice;
 	bool wants_calls; /* wherever those of an inlined instance begin, and not its one entry */
 	bool may_be_elsewhere; /* so it is no error if only unwanted inlined instances match */
+	bool may_borrow; /* a call that has left no code is probed at its statement */
 };
 
 /* Answers all @queries, of struct function_query, together. For @only_unit, see debug.h. */

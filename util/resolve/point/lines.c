@@ -362,12 +362,11 @@ static bool is_surer(const GArray *srclocs, const GArray *than)
 	return srclocs->len && (!than->len || doubts[0] < doubts[1]);
 }
 
-/* Gives a statement that has no code left the sites of a neighbour that runs as often. */
-static void borrow_srclocs(struct resolver *resolver, const struct point *point,
-			   GArray *source_ranges, GArray *srclocs)
+/* Gives a statement that has no code left the sites of a neighbour, and returns that line or 0. */
+static unsigned int borrow_srclocs(struct resolver *resolver, GArray *source_ranges,
+				   unsigned int line, GArray *srclocs)
 {
 	struct source_range *first = &g_array_index(source_ranges, struct source_range, 0);
-	const unsigned int line = first->top + point->line;
 	g_autoptr(GArray) lines = array__new(unsigned int),
 			  neighbours = array__new(struct neighbour);
 	const char *path = source_range__list_lines(resolver, first, lines);
@@ -377,7 +376,7 @@ static void borrow_srclocs(struct resolver *resolver, const struct point *point,
 
 	array_for_each (const struct source_range, source_range, source_ranges)
 		if (source_range->top != first->top)
-			return;
+			return 0;
 	if (path)
 		error__free(source__open(resolver, &first->die, path, &source));
 	if (source)
@@ -405,11 +404,20 @@ static void borrow_srclocs(struct resolver *resolver, const struct point *point,
 	}
 	if (is_ambiguous)
 		g_array_set_size(srclocs, 0);
-	else if (lender)
-		log__note(
-			resolver->options->log,
-			"%s has no code of its own, so it is probed at line %u, which runs as often.",
-			point->text, lender);
+	return is_ambiguous ? 0 : lender;
+}
+
+void source_ranges__find_line(struct resolver *resolver, GArray *source_ranges, unsigned int line,
+			      GArray *srclocs)
+{
+	g_autoptr(GArray) statements = array__new(struct statement);
+
+	array_for_each (struct source_range, source_range, source_ranges)
+		list_statements(resolver, source_range, line, line, statements);
+	if (statements->len)
+		statements__choose_srclocs(resolver, statements, srclocs);
+	else if (source_ranges->len)
+		borrow_srclocs(resolver, source_ranges, line, srclocs);
 }
 
 struct error *lines__find_srclocs(struct resolver *resolver, const struct point *point,
@@ -417,6 +425,7 @@ struct error *lines__find_srclocs(struct resolver *resolver, const struct point 
 {
 	g_autoptr(GArray) statements = array__new(struct statement);
 	g_autoptr(GArray) matched = array__new(unsigned int);
+	unsigned int lender = 0;
 
 	if (point->pattern)
 		TRY(add_pattern(resolver, source_ranges, point->pattern, statements, matched));
@@ -434,7 +443,15 @@ struct error *lines__find_srclocs(struct resolver *resolver, const struct point 
 	if (statements->len)
 		statements__choose_srclocs(resolver, statements, srclocs);
 	else if (may_borrow && source_ranges->len && !point->pattern && !point->last_line)
-		borrow_srclocs(resolver, point, source_ranges, srclocs);
+		lender = borrow_srclocs(resolver, source_ranges,
+					g_array_index(source_ranges, struct source_range, 0).top +
+						point->line,
+					srclocs);
+	if (lender)
+		log__note(
+			resolver->options->log,
+			"%s has no code of its own, so it is probed at line %u, which runs as often.",
+			point->text, lender);
 	return statements->len || srclocs->len ? NULL
 					       : no_code(resolver, point, source_ranges, matched);
 }

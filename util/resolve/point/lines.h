@@ -46,3 +46,6 @@ char *lines__name_nearest(GArray *lines, unsigned int line, const char *prefix, 
 must_check struct error *lines__find_srclocs(struct resolver *resolver, const struct point *point,
 					     GArray *source_ranges, bool may_borrow,
 					     GArray *srclocs);
+/* The same for one @line of a file, which may borrow, and with no error if it has none. */
+void source_ranges__find_line(struct resolver *resolver, GArray *source_ranges, unsigned int line,
+			      GArray *srclocs);

@@ -18,26 +18,12 @@ static bool matches(const char *regex, const char *text)
 	return g_regex_match_simple(regex, text, G_REGEX_RAW, 0);
 }
 
-static gboolean keep_line_feeds(const GMatchInfo *match, GString *out, void *unused G_GNUC_UNUSED)
-{
-	g_autofree char *text = g_match_info_fetch(match, 0);
-
-	g_string_append_c(out, *text == '/' ? ' ' : '0');
-	for (const char *at = text; (at = strchr(at, '\n')); at++)
-		g_string_append_c(out, '\n');
-	return false;
-}
-
 /* The lines without comments, literals and outer spaces. The first is an empty line 0. */
 static GStrv list_bare_lines(const struct source *source)
 {
-	g_autoptr(GRegex) hidden = g_regex_new(
-		"/\\*.*?\\*/|//[^\\n]*|\"(?:\\\\.|[^\"\\\\])*+\"|'(?:\\\\.[^']*|[^'\\\\])'",
-		G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
-	g_autofree char *text = g_strconcat("\n", source->bytes, NULL);
-	g_autofree char *bare =
-		g_regex_replace_eval(hidden, text, -1, 0, 0, keep_line_feeds, NULL, NULL);
-	GStrv lines = g_strsplit(bare ?: "", "\n", 0);
+	g_autofree char *bare = source__bare_text(source);
+	g_autofree char *text = g_strconcat("\n", bare, NULL);
+	GStrv lines = g_strsplit(text, "\n", 0);
 
 	for (char **line = lines; *line; line++)
 		g_strstrip(*line);

@@ -13,7 +13,7 @@
 #include "util/resolve/code/probe_addr.h"
 #include "util/resolve/core/srcloc.h"
 #include "util/resolve/dwarf/die.h"
-#include "util/resolve/point/functions.h"
+#include "util/resolve/point/erased_calls.h"
 #include "util/resolve/point/lines.h"
 #include "util/target/kernel.h"
 
@@ -177,12 +177,17 @@ static struct error *widen_heading(struct resolver *resolver, const struct point
 	return NULL;
 }
 
+/* Another place has other values. Kept events stay where perf has them. */
+static bool spec__may_borrow(const struct resolver *resolver, const struct spec *spec)
+{
+	return resolver->options->live && !spec->arg_count && !spec->implied_count;
+}
+
 struct error *spec__find_srclocs(struct resolver *resolver, const struct spec *spec,
 				 GArray *srclocs)
 {
 	const struct point *point = &spec->point;
-	/* Another line has other values. Kept events stay where perf has them. */
-	const bool may_borrow = resolver->options->live && !spec->arg_count && !spec->implied_count;
+	const bool may_borrow = spec__may_borrow(resolver, spec);
 	g_autoptr(GArray) source_ranges = NULL;
 
 	switch (point->kind) {
@@ -204,6 +209,13 @@ static bool means_calls(const struct resolver *resolver, const struct point *poi
 {
 	return point->kind == POINT_FUNCTION && !point__names_lines(point) && !point->offset &&
 	       !point->is_return && !resolver->options->pair_calls;
+}
+
+static bool may_borrow_for_calls(const struct resolver *resolver, const struct spec *spec)
+{
+	return spec__may_borrow(resolver, spec) && means_calls(resolver, &spec->point) &&
+	       !resolver->in_kernel && resolver->options->inlines != INLINES_NONE &&
+	       !glob__is_wild(spec->point.name) && !spec->point.file;
 }
 
 static bool symbols_suffice(const struct resolver *resolver, const struct spec *spec)
@@ -229,13 +241,17 @@ struct error *points__find_functions(struct resolver *resolver, const GPtrArray 
 						      array__new(struct srcloc),
 						      symbols_suffice(resolver, spec),
 						      means_calls(resolver, &spec->point),
-						      spec->target.is_implied };
+						      spec->target.is_implied,
+						      may_borrow_for_calls(resolver, spec) };
 
 		g_ptr_array_add(answers, query.srclocs);
 		if (spec->point.kind == POINT_FUNCTION)
 			g_array_append_val(queries, query);
 	}
-	return queries->len ? functions__find(resolver, queries, NULL) : NULL;
+	if (queries->len)
+		TRY(functions__find(resolver, queries, NULL));
+	erased_calls__add_srclocs(resolver, queries);
+	return NULL;
 }
 
 /* For a kept return of an exported function, DWARF would only say how many copies are inlined. */

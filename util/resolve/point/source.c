@@ -105,6 +105,55 @@ const char *source__line(const struct source *source, unsigned int number, size_
 	return source->bytes + start;
 }
 
+bool source__starts_token(const struct source *source, unsigned int line, unsigned int column)
+{
+	size_t length = 0;
+	const char *text = line && line <= source__line_count(source)
+				   ? source__line(source, line, &length)
+				   : "";
+
+	return column && column <= length && !g_ascii_isspace(text[column - 1]) &&
+	       !(column > 1 && g_ascii_isalnum(text[column - 1]) &&
+		 g_ascii_isalnum(text[column - 2]));
+}
+
+/* The end of the comment or literal that begins at @at, or NULL if none does. */
+static char *skip_hidden(char *at)
+{
+	char *end = at + 1;
+
+	if (*at == '/') {
+		if (*end != '*')
+			return *end == '/' ? strchrnul(end, '\n') : NULL;
+		end = strstr(end + 1, "*/");
+		return end ? end + 2 : NULL;
+	}
+	/* A lone quote is a lifetime of Rust, or parts the digits of a number. */
+	if (*at == '\'' && *end != '\\')
+		return *end && end[1] == '\'' ? end + 2 : NULL;
+	while (*end && *end != *at)
+		end += 1 + (*end == '\\' && end[1]);
+	return *end ? end + 1 : NULL;
+}
+
+char *source__bare_text(const struct source *source)
+{
+	char *text = g_strdup(source->bytes);
+
+	for (char *at = text; (at = strpbrk(at, "/\"'"));) {
+		char *const end = skip_hidden(at);
+
+		if (!end) {
+			at++;
+			continue;
+		}
+		*at = *at == '/' ? ' ' : '0';
+		while (++at < end)
+			*at = *at == '\n' ? '\n' : ' ';
+	}
+	return text;
+}
+
 static void copy_without_spaces(GString *out, const char *text, size_t length)
 {
 	g_string_truncate(out, 0);

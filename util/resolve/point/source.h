@@ -27,5 +27,11 @@ static inline unsigned int source__line_count(const struct source *source)
 /* Returns line @number, from 1, as it is in the file, but for its line feed. */
 const char *source__line(const struct source *source, unsigned int number, size_t *length);
 
+/* Whether a word or an operator begins there, as one does wherever a line table points. */
+bool source__starts_token(const struct source *source, unsigned int line, unsigned int column);
+
+/* Its text with spaces for each comment, and a 0 and spaces for each literal. Free it. */
+char *source__bare_text(const struct source *source);
+
 /* Appends the number of each line that @pattern matches, when neither has white space. */
 void source__match(const struct source *source, const char *pattern, GArray *numbers);

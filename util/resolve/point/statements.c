@@ -86,16 +86,16 @@ static void find_owner(const GArray *instances, const struct line_row *row, stru
 	array_for_each (Dwarf_Die, instance, instances) {
 		const uint64_t line = die__number(instance, DW_AT_decl_line);
 		uint64_t distance, entry;
+		unsigned int view;
 
 		if (is_go || line > row->line || line < best_line ||
 		    !source_path__same(die__file(instance, DW_AT_decl_file), row->file))
 			continue;
 		distance = die__distance(instance, row->address);
 		/* An instance that begins at a later view is not running yet. */
-		if (dwarf_hasattr(instance, DW_AT_GNU_entry_view) && die__entry(instance, &entry) &&
-		    entry == row->address)
-			distance =
-				die__number(instance, DW_AT_GNU_entry_view) > srcloc->view ? 2 : 0;
+		view = instance__entry_view(instance);
+		if (view != VIEW_LAST && die__entry(instance, &entry) && entry == row->address)
+			distance = view > srcloc->view ? 2 : 0;
 		if ((line == best_line && distance > best_distance) ||
 		    (distance > 1 && is_nested(instance)))
 			continue;
@@ -196,73 +196,102 @@ static void add_statements(struct row_scan *scan, size_t from, size_t to, Dwarf_
 	}
 }
 
-/* A line that only calls an inlined function may have no row. The instance still names it. */
-static void add_calls(struct row_scan *scan, struct srcloc caller, Dwarf_Die *scope, int depth,
-		      GArray *statements)
+struct inlined_call {
+	Dwarf_Die instance, caller, subprogram;
+	unsigned int line;
+};
+
+static void list_calls(struct inlined_call outer, Dwarf_Die *scope, int depth, GArray *calls)
 {
 	die_for_each_child (child, scope) {
 		const int tag = dwarf_tag(child);
-		struct statement call = { caller };
-		struct srcloc inner = caller;
+		struct inlined_call call = outer;
 
 		if (tag == DW_TAG_inlined_subroutine) {
-			inner.function = *child;
-			call.srcloc.line = die__number(child, DW_AT_call_line);
-			if (scan__wants_line(scan, call.srcloc.line) &&
-			    (call.file = die__file(child, DW_AT_call_file)) &&
-			    scan__wants_file(scan, call.file) &&
-			    !instance__is_part(child, &caller.function) &&
-			    die__entry(child, &call.srcloc.address) &&
-			    target__is_code(scan->resolver->target, call.srcloc.address)) {
-				name_owner(&call.srcloc);
-				keep_statement(scan, &call, statements);
-			}
-		} else if (tag != DW_TAG_lexical_block) {
-			continue;
+			call = (struct inlined_call){ *child, outer.instance, outer.subprogram,
+						      die__number(child, DW_AT_call_line) };
+			g_array_append_val(calls, call);
 		}
-		if (depth)
-			add_calls(scan, inner, child, depth - 1, statements);
+		if (depth && (tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block))
+			list_calls(call, child, depth - 1, calls);
 	}
 }
 
 struct call_search {
-	struct row_scan *scan;
-	GArray *statements;
+	struct target *target;
+	GArray *calls;
 };
 
-static int add_calls_of(Dwarf_Die *subprogram, void *context)
+static int list_calls_of(Dwarf_Die *subprogram, void *context)
 {
 	const struct call_search *search = context;
 	uint64_t entry;
 
-	if (die__entry(subprogram, &entry) &&
-	    target__is_code(search->scan->resolver->target, entry))
-		add_calls(search->scan,
-			  (struct srcloc){ .view = VIEW_LAST,
-					   .has_dwarf = true,
-					   .function = *subprogram,
-					   .subprogram = *subprogram },
-			  subprogram, DIE_DEPTH_LIMIT, search->statements);
+	if (die__entry(subprogram, &entry) && target__is_code(search->target, entry))
+		list_calls((struct inlined_call){ *subprogram, .subprogram = *subprogram },
+			   subprogram, DIE_DEPTH_LIMIT, search->calls);
 	return DWARF_CB_OK;
+}
+
+/* The struct inlined_calls within @die, a unit or a subprogram. */
+static const GArray *inlined_calls__of(struct resolver *resolver, Dwarf_Die *die)
+{
+	struct call_search search = { resolver->target,
+				      g_hash_table_lookup(resolver->inlined_calls, die->addr) };
+
+	if (search.calls)
+		return search.calls;
+	search.calls = arena__array(resolver->scratch, struct inlined_call);
+	g_hash_table_insert(resolver->inlined_calls, die->addr, search.calls);
+	if (dwarf_tag(die) == DW_TAG_subprogram)
+		list_calls_of(die, &search);
+	else
+		dwarf_getfuncs(die, list_calls_of, &search, 0);
+	return search.calls;
+}
+
+/* A line that only calls an inlined function may have no row. The instance still names it. */
+static void add_calls(struct row_scan *scan, Dwarf_Die *die, GArray *statements)
+{
+	const GArray *calls = inlined_calls__of(scan->resolver, die);
+
+	array_for_each (struct inlined_call, call, calls) {
+		struct statement statement;
+
+		if (!scan__wants_line(scan, call->line))
+			continue;
+		statement = (struct statement){ { .view = VIEW_LAST,
+						  .line = call->line,
+						  .has_dwarf = true,
+						  .function = call->caller,
+						  .subprogram = call->subprogram },
+						die__file(&call->instance, DW_AT_call_file) };
+		if (!statement.file || !scan__wants_file(scan, statement.file) ||
+		    instance__is_part(&call->instance, &call->caller) ||
+		    !die__entry(&call->instance, &statement.srcloc.address) ||
+		    !target__is_code(scan->resolver->target, statement.srcloc.address))
+			continue;
+		name_owner(&statement.srcloc);
+		keep_statement(scan, &statement, statements);
+	}
 }
 
 void statements__list(struct resolver *resolver, Dwarf_Die *die,
 		      const struct statement_filter *filter, GArray *statements)
 {
 	struct row_scan scan = scan__start(resolver, die, filter);
-	struct call_search search = { &scan, statements };
 
 	if (!filter->instances) {
 		add_statements(&scan, 0, scan.rows.count, die, statements);
 		if (!filter->skips_calls)
-			dwarf_getfuncs(die, add_calls_of, &search, 0);
+			add_calls(&scan, die, statements);
 		return;
 	}
 	array_for_each (Dwarf_Die, subprogram, filter->subprograms) {
 		die_for_each_range (start, end, subprogram)
 			add_statements(&scan, line_rows__find(&scan.rows, start),
 				       line_rows__find(&scan.rows, end), subprogram, statements);
-		add_calls_of(subprogram, &search);
+		add_calls(&scan, subprogram, statements);
 	}
 }
 
