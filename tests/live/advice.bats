@@ -26,6 +26,7 @@ follow_advice() {
 	follow_advice loop:lo_open module cat /dev/loop0
 }
 
+# bats test_tags=slow
 @test "advice: without vmlinux, a clone's variables are put down to the clone" {
 	local clone
 	clone=$(grep -m1 -E '^[a-z_]+\.isra\.0$' "$TRACEFS/available_filter_functions")

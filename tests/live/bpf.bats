@@ -69,6 +69,7 @@ counts() {
 	done
 }
 
+# bats test_tags=slow
 @test "bpf: latencies pair each return with its call, under recursion and threads" {
 	for way in $(bpf_ways user); do
 		"$PROBE" -x "$SUMS" -a 'descend level' --latency --by level --json --attach "$way" \
@@ -79,6 +80,7 @@ counts() {
 	done
 }
 
+# bats test_tags=slow
 @test "bpf: kernel calls are timed, and tested on both their sides" {
 	for way in $(bpf_ways kernel); do
 		"$PROBE" -a "__x64_sys_getpgid%return number=+112(\$arg1):s64 result=\$retval:s64" --latency --json --attach "$way" \
@@ -142,6 +144,7 @@ counts() {
 	assert_equal "$(sum_of count)" 2
 }
 
+# bats test_tags=slow
 @test "bpf: a command's count leaves out strangers at another run's probes, and probe's own exec" {
 	mkfifo "$BATS_TEST_TMPDIR/gate"
 	start_probe -x "$BUSY" -a work -a main -a work%return -x libc -a execve -c --json --attach stacked \
@@ -153,6 +156,7 @@ counts() {
 		'execve=1 main=1 work=3 work__return=3'
 }
 
+# bats test_tags=slow
 @test "bpf: sites at the same offset within their pages are told apart, and so are those that differ" {
 	cp "$BUSY" "$BATS_TEST_TMPDIR/twin"
 	for other in work main; do

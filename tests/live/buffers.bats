@@ -54,6 +54,7 @@ run argv=[<64 n>, ...]'
 	assert_equal "$(shown lists -a 'run argv:string[2]' | head -1)" 'run argv=["ls", ""]'
 }
 
+# bats test_tags=slow
 @test "buffers: a system call's strings are behind its registers" {
 	"$PROBE" -a '__x64_sys_execve path=regs->di:ustring argv=regs->si:ustring[]' -t --json -o "$OUT" -- \
 		sh -c '/bin/true one "t w o"'
@@ -101,6 +102,7 @@ sum numbers=[<1024>, ...] points=[<512>, ...]'
 	assert_equal "$(shown buffers -a 'put buf[:len]' --if 'buf ~ "*up"')" 'put buf="north\x00up"'
 }
 
+# bats test_tags=slow
 @test "buffers: a recording keeps them, and perf reads it" {
 	local data=$BATS_TEST_TMPDIR/data
 	"$PROBE" -x "$PROGRAM" -a 'put buf[:len] hex=buf[:2]:hex' -a 'sum numbers[:count]' -a 'run argv:string[]' \
@@ -112,6 +114,7 @@ sum numbers=[<1024>, ...] points=[<512>, ...]'
 	assert_matches "$(<"$OUT")" 'buf="cold,pages" hex=\{63 6f\}.*mode=0644'
 }
 
+# bats test_tags=slow
 @test "buffers: a return reads through the pointers that its call had" {
 	local compiler expected='get__return buf="filled"
 get__return buf=""
@@ -131,6 +134,7 @@ nest__return buf="222"'
 	done
 }
 
+# bats test_tags=slow
 @test "buffers: so does a return probe, and one in the kernel" {
 	local way
 	for way in $(user_ways); do

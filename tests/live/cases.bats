@@ -48,6 +48,7 @@ check_all() {
 	assert_equal "$failed" ''
 }
 
+# bats test_tags=slow
 @test 'every case gives its hits and values as a kept event' {
 	check_all check_kept
 }

@@ -16,6 +16,7 @@ query() {
 	jq -cs --slurpfile all "$FIXTURES/lua/truth.json" "\$all[0] as \$truth | $1" "$REPORT"
 }
 
+# bats test_tags=slow
 @test "counts: a call with no one entry, a line with two markers, and one with no row are right" {
 	local build
 	for build in gcc clang; do
@@ -69,6 +70,7 @@ query() {
 	assert_contains "$output" 'has dropped the store'
 }
 
+# bats test_tags=slow
 @test "counts: a parameter has the plain build's values, or is unavailable" {
 	local build values=() known='map(select(.by.b | numbers) | {(.by.b | tostring): .count}) | add'
 	for build in plain gcc clang; do
@@ -79,6 +81,7 @@ query() {
 		<<<"${values[*]}")" '[[true,true],[true,true]]'
 }
 
+# bats test_tags=slow
 @test "counts: the parser's statements are right or marked, and most of the right ones are not marked" {
 	local build
 	for build in gcc clang; do

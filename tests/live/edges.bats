@@ -67,6 +67,7 @@ a=120 b=120 c=120 text="X"'
 	assert_equal "$(sum_of count) $(sum_of lost)" '0 5'
 }
 
+# bats test_tags=slow
 @test "edges: a thread that execs is followed under the leader's ID" {
 	"$PROBE" -x "$EDGES" -a work -c --json -o "$OUT" -- "$EDGES" exec "$EDGES" calls 5
 	assert_equal "$(sum_of count)" 6

@@ -45,6 +45,7 @@ sessions() {
 	sed -n '/^```console$/,/^```$/ { /^```/d; /\\$/ { N; s/\\\n *// }; p }' "$@"
 }
 
+# bats test_tags=slow
 @test "the cookbook's sessions go as shown" {
 	goes_as_shown < <(sessions "$ROOT/Documentation/cookbook.md")
 	assert_no_probes

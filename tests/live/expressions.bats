@@ -15,6 +15,7 @@ teardown() {
 	end_live_test
 }
 
+# bats test_tags=slow
 @test "expressions: each has the value that gcc and clang give it" {
 	local program
 	for program in gcc-O0 clang-O0 clang-O2; do
@@ -38,6 +39,7 @@ teardown() {
 	assert_contains "$output" "me=${BASH_REMATCH[1]} parent=${BASH_REMATCH[2]} same=1 last=10 level=${BASH_REMATCH[1]}"
 }
 
+# bats test_tags=slow
 @test "expressions: thread-local variables and errno, in programs and libraries" {
 	local program
 	for program in gcc-O0 clang-O2 static musl/gcc-O2 musl/static; do
@@ -55,6 +57,7 @@ teardown() {
 	assert_not_stale descriptors/libvalues.so
 }
 
+# bats test_tags=slow
 @test "expressions: --if, --sum and --by take formats, @user and @return" {
 	assert_equal "$(trace gcc-O2 -a 'inspect n' --if 'n:u8 == 249 && first->name:string == "first" && (enum counter)1 == "USED"')" '{"n":-7}'
 	run "$PROBE" -a 'vfs_write count' --if '((char *)buf)[0]@user == 98' -t -- sh -c 'echo a; echo bcd'
@@ -71,6 +74,7 @@ teardown() {
 }
 
 # kallsyms has the offsets of per-CPU variables, and each CPU's copies lie that far apart.
+# bats test_tags=slow
 @test "expressions: a module's types and per-CPU variables, with DWARF and with BTF alone" {
 	local hidden own kernels
 	modprobe ext4

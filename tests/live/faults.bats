@@ -39,6 +39,7 @@ occupy_a_site() {
 	done
 }
 
+# bats test_tags=slow
 @test "faults: a kernel glob leaves out what is unsafe to trace" {
 	run -0 "$PROBE" -a 'perf_swevent_in*' -a __x64_sys_getpgid -c -- true
 	assert_matches "$output" 'Left out [0-9]+ sites? that (is|are) unsafe to trace.*Attached 1 probe '
@@ -83,6 +84,7 @@ occupy_a_site() {
 	assert_no_probes
 }
 
+# bats test_tags=slow
 @test "faults: -p finds the file of a process in a container" {
 	local inside=$BATS_TEST_TMPDIR/inside
 

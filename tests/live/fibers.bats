@@ -11,6 +11,7 @@ teardown() {
 	end_live_test
 }
 
+# bats test_tags=slow
 @test "fibers: each return has its own call's values, in whichever thread it comes" {
 	local how way
 	for how in up down 'up move'; do
@@ -36,6 +37,7 @@ teardown() {
 }
 
 # Each greenlet runs its function in the same frame of the interpreter, on the same stack.
+# bats test_tags=slow
 @test "fibers: greenlets that share a frame's address keep their own arguments" {
 	start_waiting /usr/bin/python3 "$ROOT/tests/programs/returns/greenlets.py"
 	start_probe -x /usr/bin/python3 -a '_PyEval_EvalFrameDefault%return frame=$arg2 $retval' -t --json -p "$server_pid"

@@ -100,6 +100,7 @@ counts() {
 	assert_equal "$(counts)" 'probe_ticker:beat 2'
 }
 
+# bats test_tags=slow
 @test "files: containers of one image count each hit once" {
 	local name
 	mkdir layers
@@ -176,6 +177,7 @@ counts() {
 	assert_contains "$(<"$ERR")" "No followed process mapped $FIXTURES/upgrade/libtick.so.1.1, at the start or at the end. $PWD/lib/libtick.so.1.1 is another file."
 }
 
+# bats test_tags=slow
 @test "files: --comm and --cgroup cover the version that runs and the one that will" {
 	local option group=$BATS_TEST_TMPDIR/cgroup
 	mkdir "$group"

@@ -22,6 +22,7 @@ teardown() {
 	has_no_probes
 }
 
+# bats test_tags=slow
 @test "ftrace: -p and the whole machine, in time order with a program's probes" {
 	start_server 50
 	start_probe -a __x64_sys_getpgid -t --json --attach ftrace -p "$server_pid"

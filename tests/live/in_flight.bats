@@ -31,6 +31,7 @@ counts() {
 	done
 }
 
+# bats test_tags=slow
 @test "in flight: kernel calls that sleep until after the end, or never return" {
 	local way nap=$BATS_TEST_TMPDIR/nap
 	ln -s "$(command -v sleep)" "$nap"

@@ -29,6 +29,7 @@ does_the_main_job() {
 		'p:probe/icmp_rcv p:probe/pcspkr_event p:probe_app/main'
 }
 
+# bats test_tags=slow
 @test "the Debian package installs, does the main job, and goes away again" {
 	# A database of its own spares dpkg the reading of every other package's file list.
 	local dpkg=(dpkg --admindir "$BATS_TEST_TMPDIR" --no-triggers --force-unsafe-io)
@@ -45,6 +46,7 @@ does_the_main_job() {
 	[[ ! -e /usr/bin/probe ]]
 }
 
+# bats test_tags=slow
 @test "an install from a clone does the main job" {
 	cp "$FIXTURES/install/root/usr/local/bin/probe" "$BATS_TEST_TMPDIR"
 	does_the_main_job "$BATS_TEST_TMPDIR/probe"

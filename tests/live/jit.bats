@@ -18,6 +18,7 @@ step() {
 	done
 }
 
+# bats test_tags=slow
 @test "a perf map is read as it grows, in a container too" {
 	: >"$OUT"
 	# shellcheck disable=SC2016

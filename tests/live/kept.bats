@@ -124,6 +124,7 @@ fire_all_three() {
 	assert_equal "$(wc -l <"$TRACEFS/uprobe_events")" 2
 }
 
+# bats test_tags=slow
 @test "kept: 20 runs add and delete at once, each its own" {
 	local n pid pids=()
 	for n in {100..119}; do
@@ -215,6 +216,7 @@ Did you mean work?
 	assert_no_probes
 }
 
+# bats test_tags=slow
 @test "kept: the kernel takes a spread of the names that -F prints" {
 	"$PROBE" -F | awk 'NR % 1500 == 0 { print "e" NR "=" $0 }' >"$BATS_TEST_TMPDIR/names"
 	"$PROBE" --no-inlines --from "$BATS_TEST_TMPDIR/names"

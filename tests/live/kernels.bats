@@ -1,5 +1,5 @@
 # Every action and way, on each kernel. 5.10 and the newest have no debug files, only BTF.
-# guests: 5.10 6.1 newest
+# guests: 5.10 newest (6.1)
 # shellcheck disable=SC2016 # these dollars are probe's
 load ../lib/common
 load ../lib/live

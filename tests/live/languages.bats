@@ -58,6 +58,7 @@ odd s="" many=\[]
 odd s=\(fault\) many=\[]$'
 }
 
+# bats test_tags=slow
 @test "Rust's strings, slices, vectors and enums that hold them" {
 	local name probes=()
 	for name in text string string_ref slice vector strings boxed shared shared_slice \
@@ -82,6 +83,7 @@ odd s=\(fault\) many=\[]$'
 		'^plain mine=\{_M_start=0x0, _M_finish=0x0} bits=\{_M_impl='
 }
 
+# bats test_tags=slow
 @test "an expression follows smart pointers, and indexes within bounds" {
 	local program
 	for program in cxx-gcc-O0 cxx-clang-O2 cxx-libcxx-O2 cxx-new-O2; do
@@ -94,6 +96,7 @@ odd s=\(fault\) many=\[]$'
 	done
 }
 
+# bats test_tags=slow
 @test "Go's named results, nil, generics and goroutines" {
 	local program
 	for program in go-*-O2; do

@@ -142,6 +142,7 @@ teardown() {
 	run ! grep -E '"comm":"(probe|cat)"' "$OUT"
 }
 
+# bats test_tags=slow
 @test "lifetime: a terminal's reader is left out too, and a slow removal shows progress" {
 	script -qec "$PROBE -x libc -a write -a 'read' -x $BUSY -a 'many_10[0-6]*' -t --attach single --duration 0.5" /dev/null >"$OUT"
 	run ! grep -w script "$OUT"

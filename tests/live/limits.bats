@@ -56,6 +56,7 @@ assert_spin_is_freed() {
 	kill -0 "$probe_pid"
 }
 
+# bats test_tags=slow
 @test "limits: the hits of tasks that are not followed count too, and a command goes on" {
 	"$SUBJECT" mark 3>&- &
 	server_pid=$!

@@ -31,6 +31,7 @@ trace() {
 	done
 }
 
+# bats test_tags=slow
 @test 'each call and line counts once, and each value is right, in every build' {
 	local app
 	for app in "$FIXTURES"/matrix/*/app; do

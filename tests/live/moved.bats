@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Live user probes go to instructions that the kernel emulates, and still report the same.
-# guests: 6.12 arm64
+# guests: 6.12 (arm64)
 # shellcheck disable=SC2016 # $retval is probe's
 
 load ../lib/common
@@ -58,6 +58,7 @@ answer() {
 	assert_equal "$(answer '.[0].stack[0:2] | map(.function) + [.[0].line]')" "[\"framed\",\"main\",$line]"
 }
 
+# bats test_tags=slow
 @test "moved: on x86-64, returns are counted at each kind of branch, and other entries and loops are not" {
 	local way
 
@@ -82,6 +83,7 @@ answer() {
 	assert_equal "$(answer 'map(.by.arg2)')" '[12]'
 }
 
+# bats test_tags=slow
 @test "moved: a return with nothing emulated before it is seen in the callers, if all are known" {
 	local way
 

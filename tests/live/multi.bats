@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# guests: multi
+# guests: (multi)
 # One perf_event_open with probe_cnt attaches all sites.
 
 load ../lib/common

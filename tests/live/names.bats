@@ -112,6 +112,7 @@ rows() {
 	assert_contains "$output" "$note"
 }
 
+# bats test_tags=slow
 @test "names: libc's memcpy counts memmove, while its aliases and the kernel's are exact" {
 	run -0 --separate-stderr "$PROBE" -a __x64_sys_getppid -x libc -a memcpy -a malloc -a strchr \
 		-a getppid --count --json -- "$NAMES/plain"
@@ -122,6 +123,7 @@ rows() {
 		'["probe_libc:memcpy","probe_libc:memmove"]'
 }
 
+# bats test_tags=slow
 @test "names: what a glob left out is not said to have had no hits" {
 	local command=("$PROBE" -a 'rcu_read_unlock_s*' -a 'ksys_syn?' --count)
 

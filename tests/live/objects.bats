@@ -23,6 +23,7 @@ teardown() {
 	assert_equal "$(sum_of count)" 10
 }
 
+# bats test_tags=slow
 @test "objects: a program runs for the followed tasks alone" {
 	start_server 1
 	start_probe --bpf bpf/kernel_glob.bpf.o -p "$server_pid"
@@ -32,6 +33,7 @@ teardown() {
 	release_server
 }
 
+# bats test_tags=slow
 @test "objects: one object mixes a program and the kernel, and reads memory, globals and results" {
 	run -3 "$PROBE" --bpf bpf/mixed.bpf.o -- sh -c './orders; exit 3'
 	assert_contains "$output" 'seen[0] = {err=0, id=7, state=-2, taken=40}'
@@ -64,6 +66,7 @@ by_uprobe = 2
 tgid_is_right = 1'
 }
 
+# bats test_tags=slow
 @test "objects: --set stores values, and bpf-output is printed and recorded" {
 	run -0 "$PROBE" --bpf bpf/maps.bpf.o -e out=bpf-output --set maps.events.event=out \
 		--set 'map:table.value=7,map:table.value[0,3...4]=-2' -t --record "$OUT" -- \
@@ -81,6 +84,7 @@ tgid_is_right = 1'
 	assert_no_probes
 }
 
+# bats test_tags=slow
 @test "examples: large_reads" {
 	for way in $(kernel_ways); do
 		run -0 "$PROBE" --bpf bpf/large_reads.bpf.o --set maps.least.value=65536 --attach "$way" -- \
@@ -112,6 +116,7 @@ tgid_is_right = 1'
 	assert_matches "$output" 'total = \{writes=20, cost=[1-9][0-9]+\}'
 }
 
+# bats test_tags=slow
 @test "objects: a program runs on a glob that is wide enough for the function tracer" {
 	start_probe --bpf bpf/wide.bpf.o
 	sh -c :

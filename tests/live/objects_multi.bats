@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# guests: multi
+# guests: (multi)
 # BPF objects on a kernel that has probe_cnt.
 
 load ../lib/common

@@ -36,6 +36,7 @@ answer_is() {
 		fail "$(<"$OUT")"
 }
 
+# bats test_tags=slow
 @test "one-liners: opensnoop, execsnoop and killsnoop" {
 	ask opensnoop open
 	answer_is '.[-1].args' '{"filename":"/no/such/file","retval":-2}'
@@ -45,6 +46,7 @@ answer_is() {
 	answer_is 'map(.args)' '[{"pid":4000000,"sig":10,"ret":-3}]'
 }
 
+# bats test_tags=slow
 @test "one-liners: syscount, funccount and vfsstat" {
 	local tool before
 
@@ -58,6 +60,7 @@ answer_is() {
 	done
 }
 
+# bats test_tags=slow
 @test "one-liners: filetop and the sizes of reads" {
 	ask filetop read /dev/zero 70
 	answer_is 'total(.by == {comm: "jobs", name: "zero"}; .sum)' $((70 * 4096))
@@ -65,6 +68,7 @@ answer_is() {
 	answer_is '.[0].buckets[-1] | [.from, .count]' '[4096,70]'
 }
 
+# bats test_tags=slow
 @test "one-liners: cachestat, ext4slower and biolatency" {
 	"$ROOT/tests/lib/slow-disk"
 	ask cachestat read /mnt/data 20
@@ -80,6 +84,7 @@ answer_is() {
 	rmmod null_blk
 }
 
+# bats test_tags=slow
 @test "one-liners: runqlat and offcputime" {
 	MORE=--all ask runqlat nap
 	answer_is 'total(.by.comm == "jobs"; .count) >= 5' true
@@ -87,6 +92,7 @@ answer_is() {
 	answer_is 'map(select(any(.by.stack[]?; .function == "do_nanosleep")) | [.count, .sum > 4.9e8, any(.by.stack[]; .function == "nap")])' '[[5,true,true]]'
 }
 
+# bats test_tags=slow
 @test "one-liners: tcpconnect, tcplife, tcpretrans and dropwatch" {
 	ask tcpconnect converse
 	answer_is 'map(.args)' '[{"to":"127.0.0.1","port":4711}]'
@@ -106,6 +112,7 @@ answer_is() {
 	answer_is 'map([.count, .sum, .by.stack[1].function])' '[[10,10055,"leak"]]'
 }
 
+# bats test_tags=slow
 @test "one-liners: retsnoop's hunt for an error, and the calls of one system call" {
 	ask retsnoop setsockopt
 	answer_is 'map(select(.type == "call") | [(.depth == 0), .args.retval]) | unique' '[[false,-22],[true,-22]]'
@@ -125,6 +132,7 @@ start_one_liner() {
 	wait_for_line "$ERR" '^Attached'
 }
 
+# bats test_tags=slow
 @test "one-liners: PostgreSQL's slowest statements" {
 	local home
 	home=$(mktemp -d /tmp/postgres.XXXXXX)
@@ -142,6 +150,7 @@ start_one_liner() {
 	answer_is 'map([.by.sql, .count]) + [.[0].min_ns > 1e9]' '[["select pg_sleep(1)",1],["select 1",2],true]'
 }
 
+# bats test_tags=slow
 @test "one-liners: Redis's bytes by command" {
 	"$(fetch redis)/redis-server" --port 6390 --bind 127.0.0.1 --save '' >log 3>&- &
 	server_pid=$!

@@ -33,6 +33,7 @@ passes() {
 	passes test_basic.sh
 }
 
+# bats test_tags=slow
 @test "perf's suite: test_invalid_options" {
 	passes test_invalid_options.sh
 }
@@ -42,6 +43,7 @@ passes() {
 	passes test_line_semantics.sh
 }
 
+# bats test_tags=slow
 @test "perf's suite: test_adding_blacklisted" {
 	passes test_adding_blacklisted.sh
 }

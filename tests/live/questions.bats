@@ -31,6 +31,7 @@ answer() {
 	jq -crs "$1" "$OUT"
 }
 
+# bats test_tags=slow
 @test "questions: a sum by key, its largest rows and the rest, in the kernel and from a recording" {
 	local expected='[[0,25,1276],[3,25,1255],[null,50,2409]]' way
 
@@ -45,6 +46,7 @@ answer() {
 	assert_matches "$(<"$OUT")" '100 +10030 +100 +probe_questions:take'
 }
 
+# bats test_tags=slow
 @test "questions: a histogram of negative and of huge values is the same in the kernel and outside" {
 	local value
 
@@ -75,6 +77,7 @@ answer() {
 	assert_equal "$(answer '[(map(.count) | add), (map(.sum) | add), (map(.type) | unique)]')" '[50000,1250025000,["sum"]]'
 }
 
+# bats test_tags=slow
 @test "questions: spans pair by key across threads, and a recording has those left open" {
 	ask requests -a submit --until 'complete status' --key id=request -t --if 'id < 9' --json --record spans.data
 	assert_equal "$(answer 'map([.args.status, .pid == .tid]) + [.[1].duration_ns - .[0].duration_ns > 3e8]')" \
@@ -91,6 +94,7 @@ answer() {
 	assert_contains "$(<"$ERR")" 'No open spans in'
 }
 
+# bats test_tags=slow
 @test "questions: without a key, a span ends in its own thread" {
 	ask requests -a submit --until complete --count --json
 	assert_equal "$(answer 'map([.type, .count])')" '[["count",0],["lost",2]]'
@@ -98,6 +102,7 @@ answer() {
 	assert_equal "$(answer 'map(select(.by) | .by.number)')" '[5,10]'
 }
 
+# bats test_tags=slow
 @test "questions: what is allocated and not freed, by stack" {
 	ask leaks -a 'allocate%return' --until release --key '$retval=memory' --open --sum bytes --by stack --json
 	assert_equal "$(answer 'map([.count, .sum, .by.stack[1].function])')" '[[10,55,"leak"]]'
@@ -106,6 +111,7 @@ answer() {
 	assert_equal "$(answer 'map([.count, .sum])')" '[[10,55]]'
 }
 
+# bats test_tags=slow
 @test "questions: one tracepoint is both ends of the time off a CPU" {
 	"$PROBE" -e sched:sched_switch --until sched:sched_switch --key prev_pid=next_pid --latency \
 		--if 'prev_comm == "questions" && duration > 1.4s' --json -o "$OUT" --all -- "$QUESTIONS" slow
@@ -134,6 +140,7 @@ answer() {
 	assert_contains "$output" 'would overwrite'
 }
 
+# bats test_tags=slow
 @test "questions: the source with counts, live and from a recording" {
 	local wanted='map(select(.count) | [.relative_line, .count]) | map(select(.[0] | IN(2, 4, 5, 8)))'
 
@@ -146,6 +153,7 @@ answer() {
 	assert_matches "$(<"$OUT")" ' 2 +5 +[[:space:]]+return -EINVAL;'
 }
 
+# bats test_tags=slow
 @test "questions: a tree shows the lines of the calls that fail, and only those" {
 	local line way
 	line=$(grep -n 'return -EINVAL' "$ROOT/tests/programs/questions.c" | cut -d: -f1)
@@ -177,6 +185,7 @@ answer() {
 	assert_equal "$(answer 'map(select(.count > 0) | [.event, .count])')" '[["probe_questions:parse",10],["probe_questions:main",1]]'
 }
 
+# bats test_tags=slow
 @test "questions: a timeline has calls, spans and hits, and --time the wall clock" {
 	local before=$EPOCHSECONDS time
 
@@ -191,6 +200,7 @@ answer() {
 	((before <= time && time <= EPOCHSECONDS))
 }
 
+# bats test_tags=slow
 @test "questions: --depth finds a program's callees, in libraries too, and shows only the calls below" {
 	local calls='map("\(.depth) \(.event | sub(".*:"; ""))") | join(", ")'
 

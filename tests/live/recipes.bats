@@ -66,6 +66,7 @@ rows() {
 	assert_equal "$(rows)" "$(sort access | uniq -c | sed 's/^ *//' | sort)"
 }
 
+# bats test_tags=slow
 @test "recipes: a TLS client's plain text" {
 	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost -keyout key -out cert 2>log
 	openssl s_server -accept 127.0.0.1:8443 -key key -cert cert -WWW >log 3>&- &
@@ -86,6 +87,7 @@ ask_web() {
 	wait "$probe_pid"
 }
 
+# bats test_tags=slow
 @test "recipes: a Go service's paths and errors" {
 	ask_web 'Which paths'
 	assert_equal "$(rows)" '1 "/quit"

@@ -18,6 +18,7 @@ teardown() {
 	end_live_test
 }
 
+# bats test_tags=slow
 @test "record: a replay repeats the live report, whichever way it was attached" {
 	for way in $(user_ways); do
 		scattered "$PROBE" -x "$ORDERS" -a "$TAKE" -a 'step_* n' --attach "$way" -g -t --json -o live \
@@ -38,6 +39,7 @@ teardown() {
 	assert_equal "$("$PROBE" --replay data | grep -c .)" 3
 }
 
+# bats test_tags=slow
 @test "record: both perfs show names, arguments, commands, symbols and stacks" {
 	scattered "$PROBE" -a ksys_sync -x "$ORDERS" -a "$TAKE" -a 'price amount' -g --record data -- \
 		sh -c "$ORDERS; sync"
@@ -61,6 +63,7 @@ teardown() {
 	assert_matches "$(perf script -i data -F comm,ip,sym | sort -u)" '^ *busy +[0-9a-f]+ work$'
 }
 
+# bats test_tags=slow
 @test "record: Ctrl-C and kill -9 leave a file that reads, and the old one is kept" {
 	echo precious >data
 	run ! "$PROBE" -x "$ORDERS" -a price --attach multi --record data -- "$ORDERS"

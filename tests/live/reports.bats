@@ -118,6 +118,7 @@ main $(line_of main) null"
 	assert_matches "$output" '^_start;.*;main;fib;fib;fib 1$'
 }
 
+# bats test_tags=slow
 @test "reports: one run has stacks from the kernel, a module and a program" {
 	modprobe dummy
 	report -a leaf --kernel -a do_sys_openat2 -m dummy -a dummy_setup -c -g --json -- \
@@ -130,6 +131,7 @@ main $(line_of main) null"
 	assert_contains "$stacks" 'dummy_setup@dummy.c alloc_netdev_mqs@dev.c'
 }
 
+# bats test_tags=slow
 @test "reports: a terminal gets colour and a table that refreshes, and NO_COLOR is honoured" {
 	local command="'$PROBE' -x '$APP' -a nap --latency -- '$APP' naps 2500"
 	run -0 env TERM=xterm LANG=C.UTF-8 LC_ALL= script -qec "$command" /dev/null

@@ -26,6 +26,7 @@ losses() {
 	sed -nE 's/.*"type":"lost","count":([0-9]+),"reason":"([^"]*)".*/\1 \2/p' "$OUT"
 }
 
+# bats test_tags=slow
 @test "returns: a call that ends in a jump is timed to its end, wherever that is" {
 	local build name builds='gcc clang no-plt stripped' words
 	[[ $GUEST == 6.12 ]] || builds=gcc
@@ -54,6 +55,7 @@ dispatcher(5)=105 dispatcher(6)=206 callback(7)=207 ping(0)=100 ping(1)=100 libr
 	assert_equal "$(returns)" 'library_dispatch(9)=109'
 }
 
+# bats test_tags=slow
 @test "returns: each way times every call once, and none uses a return probe" {
 	local way
 	for way in $(user_ways); do

@@ -68,6 +68,7 @@ request() {
 	done
 }
 
+# bats test_tags=slow
 @test "services: nginx's requests by worker, across a reload, from its master's ID" {
 	start_nginx
 	start_probe -a ngx_http_process_request --count --by pid,ppid,uid,cgroup --json -p "$server_pid"
@@ -81,6 +82,7 @@ request() {
 	assert_equal "$(sum_of lost)" 0
 }
 
+# bats test_tags=slow
 @test "services: nginx by its name and by its cgroup, in the kernel" {
 	local who
 	start_nginx
@@ -102,6 +104,7 @@ query() {
 	"$POSTGRES/psql" -Xq -h "$home" -U postgres -o /dev/null "${@/#/--command=}"
 }
 
+# bats test_tags=slow
 @test "services: PostgreSQL's statements by backend, from the postmaster's ID, name and cgroup" {
 	local who before
 	cp -r "$FIXTURES/cluster" "$home/data"

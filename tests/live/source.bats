@@ -9,6 +9,7 @@ teardown() {
 	remove_all_probes
 }
 
+# bats test_tags=slow
 @test "source: with no debug files, BTF names the arguments of the kernel and of a module" {
 	local file=$BATS_TEST_TMPDIR/written
 	modprobe loop
@@ -20,6 +21,7 @@ teardown() {
 	assert_matches "$(<"$TRACEFS/kprobe_events")" ' count=%dx:x64 name=\+0\(\+40\(\+[0-9]+\(%di\)\)\):string$'
 }
 
+# bats test_tags=slow
 @test "source: a kernel global has its value, kept and live" {
 	local definition='__do_sys_getppid limit=pid_max:s32' limit
 	limit=$(</proc/sys/kernel/pid_max)
@@ -41,6 +43,7 @@ teardown() {
 	assert_equal "$(jq -c '[.args[]]' <<<"$output" | xargs)" '[0,100] [1,101] [2,103] [3,106]'
 }
 
+# bats test_tags=slow
 @test "source: memory stays flat while hits go by" {
 	local hits peaks=()
 	# Huge pages would grow it in steps of 2 MB. The smallest leak at each hit adds over 2 MB.
@@ -53,6 +56,7 @@ teardown() {
 	((peaks[0] > 0 && peaks[1] - peaks[0] < 1024)) || fail "it grew from ${peaks[0]} to ${peaks[1]} kB"
 }
 
+# bats test_tags=slow
 @test "source: the entries that symbols give are those that the debug data gives" {
 	local by_symbols
 	by_symbols=$("$PROBE" --no-inlines -a 'ip_r*' -a link_path_walk -c --json -- true 2>/dev/null | jq -r .event | sort)
@@ -61,6 +65,7 @@ teardown() {
 		"$("$PROBE" --no-inlines -a 'ip_r* %ip' -a 'link_path_walk %ip' -c --json -- true 2>/dev/null | jq -r .event | sort)"
 }
 
+# bats test_tags=slow
 @test "source: a module's global is its own, although a later module has one of that name" {
 	modprobe -r loop
 	modprobe loop max_part=7

@@ -15,6 +15,7 @@ module_file() {
 	echo "/lib/modules/$(uname -r)/kernel/drivers/input/misc/pcspkr.ko"*
 }
 
+# bats test_tags=slow
 @test "targets: a module gives one place by name or by file, loaded or not, with files or without" {
 	local expected name
 	expected=$("$PROBE" -m pcspkr --no-inlines -D pcspkr_event)
@@ -45,6 +46,7 @@ module_file() {
 	assert_no_probes
 }
 
+# bats test_tags=slow
 @test "targets: kallsyms gives the place that vmlinux gives, or the name if addresses are hidden" {
 	assert_equal "$(without /usr/lib/debug "$PROBE" -D icmp_rcv)" "$("$PROBE" -D icmp_rcv)"
 	echo 2 >/proc/sys/kernel/kptr_restrict
@@ -60,6 +62,7 @@ agrees_with_kernel() {
 	assert_equal "$1 $ours" "$1 $kernels"
 }
 
+# bats test_tags=slow
 @test "targets: a function is refused exactly if the kernel refuses it" {
 	agrees_with_kernel vfs_read
 	agrees_with_kernel notify_die
@@ -73,6 +76,7 @@ skipped_live() {
 	without /usr/lib/debug "$@" "$PROBE" -n -v -a '*[rs]ing_*' --count 2>&1 | grep 'skip it'
 }
 
+# bats test_tags=slow
 @test "targets: without vmlinux, the code and tracefs's list agree on what takes a probe, even while it is traced" {
 	local listed
 	# shellcheck disable=SC2016
@@ -87,6 +91,7 @@ skipped_live() {
 	assert_equal "$output" "$listed"
 }
 
+# bats test_tags=slow
 @test "targets: without vmlinux, a live run finds the symbols past the kernel's lasting code too" {
 	run ! without /usr/lib/debug "$PROBE" -a start_kernel --count -- true
 	assert_contains "$output" 'out of .text'

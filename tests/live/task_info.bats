@@ -35,6 +35,7 @@ assert_all_rows() {
 3 \"uid\":1234,\"ppid\":$parent,\"cgroup\":\"/old one/brief\""
 }
 
+# bats test_tags=slow
 @test "task info: as keys, in programs and in the kernel, added up by either side" {
 	local point more
 	for point in "-x $SUBJECT -a mark" '-a __x64_sys_getpgid'; do

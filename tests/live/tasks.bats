@@ -30,6 +30,7 @@ run_server() {
 	wait "$probe_pid"
 }
 
+# bats test_tags=slow
 @test "tasks: -p follows old and new descendants, and ends after the last" {
 	for report in -t -c; do
 		start_waiting "$TASKS" serve
@@ -44,6 +45,7 @@ run_server() {
 	assert_equal "$(jq -r .args.who "$OUT" | xargs)" 'old grandchild master new daemon'
 }
 
+# bats test_tags=slow
 @test "tasks: --no-children keeps to the process and its threads" {
 	start_waiting "$TASKS" serve
 	run_server "${OWN[@]}" "${LIBC[@]}" "${KERNEL[@]}" "${EVENT[@]}" -t --no-children
@@ -59,6 +61,7 @@ run_server() {
 	assert_lacks "$(<"$OUT")" sys_enter_write
 }
 
+# bats test_tags=slow
 @test "tasks: --comm follows a process's threads by its name, and --all everything" {
 	local script="$TASKS calls 1; $BATS_TEST_TMPDIR/a-name-that-is-too-long threads 3"
 
@@ -77,6 +80,7 @@ run_server() {
 	assert_equal "$(tally)" '3 0'
 }
 
+# bats test_tags=slow
 @test "tasks: --cgroup follows those in and below it, from when they join" {
 	local script="$TASKS calls 1; echo \$\$ >$CGROUPS/a/b/cgroup.procs; $TASKS forks 2; echo \$\$ >$CGROUPS/cgroup.procs; $TASKS calls 4"
 
@@ -94,6 +98,7 @@ run_server() {
 	assert_contains "$output" 'There is no cgroup a under'
 }
 
+# bats test_tags=slow
 @test "tasks: a setgid program is followed, as the command and as a descendant" {
 	local program=$BATS_TEST_TMPDIR/setgid
 
@@ -128,6 +133,7 @@ run_server() {
 	release_server
 }
 
+# bats test_tags=slow
 @test "tasks: more threads than descriptors" {
 	start_waiting "$TASKS" pool 400
 	(
@@ -139,6 +145,7 @@ run_server() {
 	assert_equal "$(tally)" '401 401 401 401 0'
 }
 
+# bats test_tags=slow
 @test "tasks: in a PID namespace, the tasks outside it are told apart" {
 	for way in $(kernel_ways | sed 's/ single//'); do
 		: >"$ERR"

@@ -89,6 +89,7 @@ rows_of() {
 	"$PROBE" -x "./$1" -a "$2" --by "$3" "$4" --json -- "./$1" | jq -c "select(.by) | [.count, .by.$3]"
 }
 
+# bats test_tags=slow
 @test "--by tells values apart, and not their text, padding or inactive variants" {
 	local report
 	assert_equal "$(rows_of enums 'enums::pick *n' n --count)" $'[2,"None"]\n[2,{"Some":4}]\n[1,{"Some":5}]'

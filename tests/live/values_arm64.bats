@@ -1,5 +1,5 @@
 # Results, SDT operands and expressions on arm64.
-# guests: arm64
+# guests: (arm64)
 load ../lib/common
 load ../lib/live
 load ../lib/values

@@ -9,6 +9,7 @@ teardown() {
 	end_live_test
 }
 
+# bats test_tags=slow
 @test "ways: a command's threads, children and grandchildren are all seen, in time order" {
 	for way in $(user_ways); do
 		scattered "$PROBE" -x "$BUSY" -a 'work number' -t --json --attach "$way" -o "$OUT" \
@@ -32,6 +33,7 @@ teardown() {
 	done
 }
 
+# bats test_tags=slow
 @test "ways: kernel entries and returns count the same, and only the command's" {
 	mkfifo "$BATS_TEST_TMPDIR/gate"
 	for way in $(kernel_ways); do
@@ -83,6 +85,7 @@ teardown() {
 	assert_contains "$(<"$OUT")" 'work number=1'
 }
 
+# bats test_tags=slow
 @test "ways: a glob of 1,000 functions counts exactly" {
 	for way in auto $(user_ways | sed 's/ single//'); do
 		scattered "$PROBE" -x "$BUSY" -a 'many_1*' -c --json --attach "$way" -o "$OUT" -- "$BUSY" many 2>"$ERR"
