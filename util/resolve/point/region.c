@@ -1019,6 +1019,35 @@ static void find_roles(struct region *region)
 	set_roles_of(region, &region->function, ROLE_OWN);
 }
 
+static uint64_t probe_address(const struct srcloc *srcloc)
+{
+	return srcloc->moved_to ? srcloc->moved_to->address : srcloc->address;
+}
+
+/* A start of a call that is no marker, and that always leads to another, would count it twice. */
+static void drop_early_starts(struct region *region, guint first)
+{
+	const struct cfg *cfg = region->cfg;
+	GArray *srclocs = region->srclocs;
+
+	for (guint i = srclocs->len; i-- > first;) {
+		const struct srcloc *start = &g_array_index(srclocs, struct srcloc, i);
+		const int block = cfg__block_at(cfg, probe_address(start));
+		bool is_early = false;
+
+		for (guint j = first; j < srclocs->len && block >= 0 && start->view == VIEW_LAST;
+		     j++) {
+			const int later = cfg__block_at(
+				cfg, probe_address(&g_array_index(srclocs, struct srcloc, j)));
+
+			is_early |= later >= 0 && later != block &&
+				    cfg__post_dominates(cfg, later, block);
+		}
+		if (is_early)
+			g_array_remove_index(srclocs, i);
+	}
+}
+
 static void add_all_starts(struct region *region)
 {
 	g_autoptr(GArray) starts = array__new(int);
@@ -1035,6 +1064,8 @@ static void add_all_starts(struct region *region)
 		return;
 	if (region->srclocs->len > before + 1)
 		add_doubt(region, DOUBT_SPLIT);
+	if (!is_line(region))
+		drop_early_starts(region, before);
 	array_for_each (const int, block, starts)
 		add_doubt(region, judge_start(region, *block));
 	for (guint i = before; i < region->srclocs->len; i++)
@@ -1068,11 +1099,6 @@ void region__choose_srclocs(struct resolver *resolver, const struct region_reque
 	}
 	drop_displaced(&region);
 	add_all_starts(&region);
-}
-
-static uint64_t probe_address(const struct srcloc *srcloc)
-{
-	return srcloc->moved_to ? srcloc->moved_to->address : srcloc->address;
 }
 
 static bool is_same_point(const struct srcloc *a, const struct srcloc *b)
