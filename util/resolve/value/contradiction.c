@@ -210,19 +210,19 @@ static bool may_run_before(const struct eval_context *eval, uint64_t address)
 			       : cfg->blocks[earlier].order < cfg->blocks[site].order;
 }
 
-/* Without the source, any call may. */
-static bool may_name(struct resolver *resolver, Dwarf_Die *instance, const char *name)
+/* Without the source, any call may. Only C shows an address that is taken by its &. */
+static bool may_pass(struct resolver *resolver, Dwarf_Die *instance, Dwarf_Die *variable)
 {
 	const char *file = die__file(instance, DW_AT_call_file);
 	const struct source *source = file ? source__at_hand(resolver, instance, file) : NULL;
 	const unsigned int line = die__number(instance, DW_AT_call_line);
-	const char *text;
-	size_t length;
+	g_autofree char *word = g_regex_escape_string(dwarf_diename(variable) ?: "", -1);
+	g_autofree char *regex = g_strdup_printf(
+		"^[^;]*%s\\b%s\\b", die__language(variable) == LANGUAGE_C ? "&[\\s(]*" : "", word);
 
-	if (!source || !line || line > source__line_count(source))
-		return true;
-	text = source__line(source, line, &length);
-	return memmem(text, strcspn(text, ";"), name, strlen(name));
+	return !source || !line || line > source__line_count(source) ||
+	       g_regex_match_simple(regex, source__line(source, line, &(size_t){ 0 }), G_REGEX_RAW,
+				    0);
 }
 
 /*
@@ -233,22 +233,21 @@ static bool is_stale(const struct eval_context *eval, Dwarf_Die *variable,
 		     const struct location *location)
 {
 	const struct ctype type = ctype__of_die(variable);
-	g_autoptr(GArray) instances = array__new(Dwarf_Die);
+	g_autoptr(GArray) scopes = array__new(Dwarf_Die), instances = array__new(Dwarf_Die);
 	struct srcloc at_call = *eval->srcloc;
 	struct eval_context earlier = *eval;
 
 	if (!ctype__is_number(&type) || type.is_const)
 		return false;
 	earlier.srcloc = &at_call;
-	die__list_instances(&at_call.subprogram, instances);
+	if (!die__path(&at_call.subprogram, variable,
+		       g_array_append_val(scopes, at_call.subprogram)))
+		return false;
+	die__list_instances(&g_array_index(scopes, Dwarf_Die, scopes->len - 1), instances);
 	g_array_remove_index_fast(instances, 0);
 	array_for_each (Dwarf_Die, instance, instances) {
 		const struct location *before;
 
-		/* The instances around the variable's own scope do not see it. */
-		if (instance->addr < variable->addr &&
-		    dwarf_haspc(instance, eval->srcloc->address) > 0)
-			continue;
 		if (!die__entry(instance, &at_call.address) ||
 		    !may_run_before(eval, at_call.address))
 			continue;
@@ -256,7 +255,7 @@ static bool is_stale(const struct eval_context *eval, Dwarf_Die *variable,
 		if (before->kind == LOCATION_VALUE &&
 		    fetch__equal(before->fetch, location->fetch) &&
 		    has_lost_pointer_to(instance, &type) &&
-		    may_name(eval->resolver, instance, dwarf_diename(variable) ?: ""))
+		    may_pass(eval->resolver, instance, variable))
 			return true;
 	}
 	return false;
