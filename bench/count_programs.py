@@ -75,6 +75,14 @@ PROGRAMS = (
     Program("byacc", "c", "byacc", "$(ls $S/*.c | grep -v btyaccpar)", "-dv $S/test/calc1.y", True),
     Program("libpng", "c", "libpng1.6", "$(cp $S/scripts/pnglibconf.h.prebuilt pnglibconf.h) -I. $S/png*.c -lz -lm",
             "$S/pngtest.png", True),
+    Program("zopfli", "c", "zopfli", "$S/src/zopfli/*.c -lm", "-c --i2 $S/CONTRIBUTORS", True),
+    Program("giflib", "c", "giflib", "$S/{?gif_lib,gif_{err,hash,font},gifalloc,openbsd-reallocarray,getarg,qprintf,gifbuild}.c",
+            "-d $S/pic/treescap.gif", True),
+    Program("cmark", "c", "cmark", "$(sed s/cmakedefine/define/ $S/src/config.h.in >config.h; touch cmark_{export,version}.h) "
+            "-I. -DCMARK_EXPORT= -DCMARK_VERSION=0 '-DCMARK_VERSION_STRING=\"0\"' $S/src/*.c", "--smart $S/README.md", True),
+    Program("libconfig", "c", "libconfig", "$(cp $S/examples/c/example.cfg .) -I$S/lib $S/lib/*.c $S/examples/c/example2.c",
+            "", True),
+    Program("tinyxml", "c++", "tinyxml", "$(cp $S/*.xml .) -DTIXML_USE_STL $S/{tinyxml{,error,parser},xmltest}.cpp", "", True),
     Program("gtest", "c++", "googletest", "-I$S/googletest{,/include} $S/googletest/src/gtest{-all,_main}.cc "
             "$S/googletest/samples/sample{1,2}{,_unittest}.cc", "--gtest_print_time=0 --gtest_random_seed=1", True),
     Program("box2d", "c++", "box2d", "-I$S/{include,src} $S/src/*/*.cpp $I/physics.cc", "", True),
