@@ -17,7 +17,8 @@ struct resolver *resolver__new(struct target *target, const struct resolve_optio
 		.bodies = arena__table(scratch), .cfgs = arena__table(scratch),
 		.returning = arena__table(scratch), .tail_nodes = arena__table(scratch),
 		.types = arena__table(scratch), .definitions = arena__text_table(scratch),
-		.inlined_calls = arena__table(scratch), .sources = arena__text_table(scratch));
+		.censuses = arena__table(scratch), .inlined_calls = arena__table(scratch),
+		.sources = arena__text_table(scratch));
 }
 
 void resolver__free(struct resolver *resolver)

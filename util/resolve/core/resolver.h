@@ -31,6 +31,7 @@ struct resolver {
 	GHashTable *types; /* the plan's types, by where they are described */
 	GHashTable *definitions; /* entries that took a search of all units, by name */
 	GHashTable *inlined_calls; /* by unit or subprogram; see statements.c */
+	GHashTable *censuses; /* by unit; see erasure.c */
 	GHashTable *sources; /* by path; see source__at_hand() */
 	struct shared_exits *shared_exits; /* of the whole plan */
 	GPtrArray *identities; /* of the functions of a live plan's events; see namesakes.h */

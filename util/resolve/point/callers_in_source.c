@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "util/resolve/dwarf/die.h"
+#include "util/resolve/point/erasure.h"
 #include "util/resolve/point/name_lookup.h"
 #include "util/resolve/point/names.h"
 
@@ -42,6 +43,18 @@ static bool add_unit(Dwarf_Die *unit, void *context)
 	return search->unit_bytes > MOST_UNIT_BYTES;
 }
 
+static bool may_name_any(const struct source *source, GHashTable *words)
+{
+	GHashTableIter iterator;
+	void *word;
+
+	g_hash_table_iter_init(&iterator, words);
+	while (g_hash_table_iter_next(&iterator, &word, NULL))
+		if (g_hash_table_size(words) > FEW_NAMES || strstr(source->bytes, word))
+			return true;
+	return false;
+}
+
 static const struct calling_file *open_file(struct caller_search *search, Dwarf_Die *unit,
 					    const char *recorded)
 {
@@ -57,15 +70,15 @@ static const struct calling_file *open_file(struct caller_search *search, Dwarf_
 	/* The system's headers are long, and call a program's functions only by common names. */
 	if (!strstr(path, "/usr/include/") && !strstr(path, "/usr/lib/"))
 		file->source = source__at_hand(search->resolver, unit, recorded);
-	if (file->source)
+	if (file->source && may_name_any(file->source, search->words))
 		source__list_calls(file->source, search->words, file->calls);
 	return file;
 }
 
-static bool defines(const struct calling_file *file, const char *word)
+static bool has_form(const struct calling_file *file, const char *word, enum call_form form)
 {
 	array_for_each (const struct written_call, call, file->calls)
-		if (call->form == CALL_DEFINITION && !strcmp(call->name, word))
+		if (call->form == form && !strcmp(call->name, word))
 			return true;
 	return false;
 }
@@ -76,6 +89,9 @@ static void add_calls(struct caller_search *search, struct source_callee *callee
 	GHashTable *seen = g_hash_table_lookup(search->seen, callee);
 	const char *word = g_intern_string(callee->word);
 
+	ptr_array_for_each (const struct calling_file, file, files)
+		if (has_form(file, word, CALL_MACRO))
+			return;
 	ptr_array_for_each (const struct calling_file, file, files)
 		array_for_each (const struct written_call, call, file->calls)
 			if (call->name == word && call->form < CALL_DECLARATION &&
@@ -108,9 +124,26 @@ static void search_unit(struct caller_search *search, Dwarf_Die *unit, const GPt
 		/* clang does not even declare a function that it has erased. */
 		if (namesakes ? overloads__of(namesakes, name).matching
 			      : !callee->query->srclocs->len && die__language(unit) == LANGUAGE_C &&
-					defines(own, name))
+					has_form(own, name, CALL_DEFINITION))
 			add_calls(search, callee, files, namesakes);
 	}
+}
+
+static bool is_worth_searching(struct resolver *resolver, const struct function_query *query)
+{
+	struct srcloc *first = (struct srcloc *)(void *)query->srclocs->data;
+	g_autofree char *path = NULL;
+	bool may_be_erased = false;
+
+	if (!query->srclocs->len)
+		return !target__imports(resolver->target, query->point->name);
+	if (!first->has_dwarf)
+		return true;
+	array_for_each (struct srcloc, srcloc, query->srclocs)
+		may_be_erased |= erasure__is_possible(resolver, srcloc);
+	/* Without the function's own source, that of its callers will not be at hand either. */
+	path = may_be_erased ? target__declaration_file(resolver->target, &first->function) : NULL;
+	return path && source__at_hand(resolver, &first->function, path);
 }
 
 GPtrArray *source_callees__find(struct resolver *resolver, const GArray *queries,
@@ -129,7 +162,7 @@ GPtrArray *source_callees__find(struct resolver *resolver, const GArray *queries
 	array_for_each (const struct function_query, query, queries) {
 		struct source_callee *callee;
 
-		if (!query->may_borrow)
+		if (!query->may_borrow || !is_worth_searching(resolver, query))
 			continue;
 		callee = arena__struct(arena, source_callee, query,
 				       arena__adopt(arena, name__last_word(query->point->name)),
@@ -141,13 +174,13 @@ GPtrArray *source_callees__find(struct resolver *resolver, const GArray *queries
 	}
 	if (!callees->len || !resolver__has_dwarf(resolver))
 		return callees;
-	for (guint i = 0; i < (wants_all_units ? 1 : callees->len); i++)
-		if (target__search_units(
-			    resolver->target,
-			    wants_all_units ? NULL
-					    : ((struct source_callee *)callees->pdata[i])->word,
-			    add_unit, &search))
+	ptr_array_for_each (const struct source_callee, callee, callees) {
+		if (target__search_units(resolver->target, wants_all_units ? NULL : callee->word,
+					 add_unit, &search))
 			return callees;
+		if (wants_all_units)
+			break;
+	}
 	array_for_each (Dwarf_Die, unit, search.units)
 		search_unit(&search, unit, callees);
 	return callees;

@@ -52,7 +52,7 @@ static bool may_call(const struct erasure_search *search, const struct instructi
 	struct symbol symbol;
 
 	if (!call->destination)
-		return call->flow == FLOW_CALL && call->formed.kind == FORMS_LOAD;
+		return call->flow == FLOW_CALL;
 	array_for_each (const struct srcloc, srcloc, search->callee->query->srclocs)
 		if (!srcloc->is_inlined && srcloc->address == call->destination)
 			return true;
@@ -74,16 +74,14 @@ struct line_code {
 };
 
 static void line_code__add(struct line_code *code, const struct erasure_search *search,
-			   const struct written_call *call, uint64_t start, uint64_t end)
+			   uint64_t start, uint64_t end)
 {
 	struct instruction at = { .flow = FLOW_NEXT };
 
 	for (; start < end && at.flow != FLOW_JUMP && at.flow != FLOW_RETURN &&
 	       instruction__decode(search->resolver, start, &at);
 	     start += at.length) {
-		code->has_call |=
-			may_call(search, &at) ||
-			(at.flow == FLOW_CALL && !at.destination && call->form >= CALL_DOT);
+		code->has_call |= may_call(search, &at);
 		code->has_effect |= at.flow == FLOW_CALL || at.flow == FLOW_BRANCH;
 	}
 }
@@ -104,7 +102,7 @@ static struct line_code line_code__of(const struct erasure_search *search,
 				row + 1 < row_end && row[1].address - row->address < LONGEST_ROW;
 
 			if (is_within(call->call, row->line))
-				line_code__add(&code, search, call->call, row->address,
+				line_code__add(&code, search, row->address,
 					       has_next ? row[1].address
 							: row->address + LONGEST_ROW);
 			if (!row->column || row->line + NEARBY_LINES < line ||
@@ -178,6 +176,13 @@ static bool may_be_merged(const struct erasure_search *search, const struct srcl
 	return joins_call(search, cfg, statement->address);
 }
 
+/* Only with -flto does a compiler see into a C function that another unit defines. */
+static bool is_out_of_reach(Dwarf_Die *function, Dwarf_Die *caller)
+{
+	return dwarf_hasattr(function, DW_AT_declaration) &&
+	       die__language(function) == LANGUAGE_C && !die__is_from_lto(caller);
+}
+
 static void add_srcloc(struct erasure_search *search, const struct source_call *call,
 		       struct srcloc srcloc)
 {
@@ -188,6 +193,7 @@ static void add_srcloc(struct erasure_search *search, const struct source_call *
 		overloads = overloads__at(call->namesakes, name, call->call, &srcloc.function);
 	search->has_uncertain_calls |= overloads.matching && overloads.others;
 	if (!overloads.matching || overloads.others ||
+	    (call->namesakes && is_out_of_reach(&overloads.die, &srcloc.subprogram)) ||
 	    function__is_unoptimised(&srcloc.subprogram) || may_be_merged(search, &srcloc))
 		return;
 	/* It is counted with the function's other calls, unless that may be one of several. */

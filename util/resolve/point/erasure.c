@@ -97,10 +97,27 @@ void erasure__check_function(struct resolver *resolver, struct srcloc *srcloc)
 		srcloc__add_doubt(srcloc, DOUBT_ONLY_STORES);
 }
 
-/* The instances with code in some units. */
+bool erasure__is_possible(struct resolver *resolver, struct srcloc *srcloc)
+{
+	g_autofree uint8_t *shares = NULL;
+	const struct cfg *cfg;
+
+	if (!srcloc->has_dwarf || srcloc->doubt || srcloc->is_inlined ||
+	    dwarf_hasattr_integrate(&srcloc->function, DW_AT_inline))
+		return true;
+	if (function__is_unoptimised(&srcloc->function))
+		return false;
+	/* gcc records that it has inlined a function even if no instance is left. */
+	if (!die__is_from_gcc(&srcloc->function))
+		return true;
+	cfg = cfg__of(resolver, body__of(resolver, srcloc));
+	shares = find_shares(resolver, cfg, &srcloc->function);
+	return !has_side_effect(cfg, shares);
+}
+
+/* The instances with code in a unit. */
 struct census {
 	struct target *target;
-	GHashTable *units;
 	GHashTable *counts; /* by abstract origin */
 };
 
@@ -122,6 +139,21 @@ static int census__add_subprogram(Dwarf_Die *subprogram, void *context)
 				GPOINTER_TO_SIZE(g_hash_table_lookup(census->counts, origin)) + 1));
 	}
 	return DWARF_CB_OK;
+}
+
+static GHashTable *census__counts_of(struct resolver *resolver, Dwarf_Die *subprogram)
+{
+	struct census census = { resolver->target,
+				 g_hash_table_lookup(resolver->censuses, subprogram->cu) };
+	Dwarf_Die unit;
+
+	if (census.counts)
+		return census.counts;
+	census.counts = arena__table(resolver->scratch);
+	g_hash_table_insert(resolver->censuses, subprogram->cu, census.counts);
+	dwarf_getfuncs(dwarf_diecu(subprogram, &unit, NULL, NULL), census__add_subprogram, &census,
+		       0);
+	return census.counts;
 }
 
 /* A srcloc of a function that may have several instances. */
@@ -146,31 +178,33 @@ static int line_copy__compare(const void *left, const void *right)
 void erasure__check_lines(struct resolver *resolver, GArray *srclocs)
 {
 	autofree(arena) arena = arena__new();
-	struct census census = { resolver->target, arena__table(arena), arena__table(arena) };
+	GPtrArray *censuses = arena__ptr_array(arena);
+	GHashTable *units = arena__table(arena);
 	GArray *copies = arena__array(arena, struct line_copy);
 	const struct line_copy *all;
 
 	array_for_each (struct srcloc, srcloc, srclocs) {
-		Dwarf_Die origin = die__origin(&srcloc->function), unit;
+		Dwarf_Die origin = die__origin(&srcloc->function);
 
 		if (die__same(&origin, &srcloc->function) || srcloc__is_go(resolver, srcloc) ||
 		    function__is_unoptimised(&srcloc->subprogram))
 			continue;
 		array__push(copies, line_copy, origin.addr, srcloc);
-		if (g_hash_table_add(census.units, srcloc->subprogram.cu))
-			dwarf_getfuncs(dwarf_diecu(&srcloc->subprogram, &unit, NULL, NULL),
-				       census__add_subprogram, &census, 0);
+		if (g_hash_table_add(units, srcloc->subprogram.cu))
+			g_ptr_array_add(censuses, census__counts_of(resolver, &srcloc->subprogram));
 	}
 	g_array_sort(copies, line_copy__compare);
 	all = (const void *)copies->data;
 	for (guint first = 0, end; first < copies->len; first = end) {
-		size_t instances = 1;
+		size_t instances = 1, expected = 0;
 
 		for (end = first + 1;
 		     end < copies->len && !line_copy__compare_lines(&all[first], &all[end]); end++)
 			instances += !!line_copy__compare(&all[end - 1], &all[end]);
-		if (instances <
-		    GPOINTER_TO_SIZE(g_hash_table_lookup(census.counts, all[first].origin)))
+		ptr_array_for_each (GHashTable, counts, censuses)
+			expected +=
+				GPOINTER_TO_SIZE(g_hash_table_lookup(counts, all[first].origin));
+		if (instances < expected)
 			srcloc__add_doubt(all[first].srcloc, DOUBT_ERASED);
 	}
 }

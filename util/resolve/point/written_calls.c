@@ -38,9 +38,9 @@ struct call_scan {
 /* Each of @texts ends in a space. */
 static bool token__is(struct token token, const char *texts)
 {
-	for (const char *at = texts; token.length && *at; at += strcspn(at, " ") + 1)
-		if (*at == *token.text && !strncmp(at, token.text, token.length) &&
-		    at[token.length] == ' ')
+	for (const char *at = texts; token.length && *at; at++)
+		if (*at == *token.text && (at == texts || at[-1] == ' ') &&
+		    !strncmp(at, token.text, token.length) && at[token.length] == ' ')
 			return true;
 	return false;
 }
@@ -66,7 +66,7 @@ static struct token token__at(char *text)
 {
 	struct token token = { text, 2 };
 
-	if (*text && text[1] && token__is(token, ":: -> && || "))
+	if (g_ascii_ispunct(*text) && g_ascii_ispunct(text[1]) && token__is(token, ":: -> && || "))
 		return token;
 	for (token.length = 1; is_word_character(*text) && is_word_character(text[token.length]);)
 		token.length++;
@@ -111,11 +111,12 @@ static void add_call(struct call_scan *scan)
 	const struct token before = scan->recent[1];
 	const bool is_declared =
 		token__is_word(before) && !token__is(before, "return else do throw ");
-	const enum call_form form = is_declared		       ? CALL_DECLARATION
-				    : token__is(before, ":: ") ? CALL_SCOPED
-				    : token__is(before, ". ")  ? CALL_DOT
-				    : token__is(before, "-> ") ? CALL_ARROW
-							       : CALL_PLAIN;
+	const enum call_form form = token__is(before, "define ") ? CALL_MACRO
+				    : is_declared		 ? CALL_DECLARATION
+				    : token__is(before, ":: ")	 ? CALL_SCOPED
+				    : token__is(before, ". ")	 ? CALL_DOT
+				    : token__is(before, "-> ")	 ? CALL_ARROW
+								 : CALL_PLAIN;
 	const bool is_lone = form == CALL_SCOPED || !token__is(scan->recent[3], ". -> :: ");
 
 	array__push(scan->calls, written_call, token__intern(scan->recent[0]),
@@ -170,12 +171,12 @@ static void open_brace(struct call_scan *scan)
 	end_statement(scan, scan->statement.depth);
 }
 
-static void begin_statement(struct call_scan *scan, struct token token, struct token next)
+static void begin_statement(struct call_scan *scan, struct token token, const char *next)
 {
 	scan->statement = (struct statement_scan){
 		scan->line,
 		.is_control = token__is(token, "if switch while for catch "),
-		.is_label = token__is(token, "case ") || token__is(next, ": "),
+		.is_label = token__is(token, "case ") || (*next == ':' && next[1] != ':'),
 		.is_uncertain =
 			scan->line_forks || token__is(token, "static static_assert constexpr "),
 	};
@@ -207,9 +208,10 @@ static void scan_operator(struct call_scan *scan, struct token token)
 
 static void scan_token(struct call_scan *scan, struct token token)
 {
-	char *const after = token.text + token.length;
-	const struct token next = token__at(after + strspn(after, " \t\r\n"));
+	const char *next = token.text + token.length;
 
+	while (g_ascii_isspace(*next))
+		next++;
 	memmove(scan->recent + 1, scan->recent, sizeof(scan->recent) - sizeof(token));
 	*scan->recent = token;
 	if (token__is(token, "# ")) {
@@ -223,7 +225,7 @@ static void scan_token(struct call_scan *scan, struct token token)
 		}
 		begin_statement(scan, token, next);
 	}
-	if (token__is(next, "( ") && token__is_word(token) && is_wanted(scan, token))
+	if (*next == '(' && token__is_word(token) && is_wanted(scan, token))
 		add_call(scan);
 	else if (!scan->in_directive && !token__is_word(token))
 		scan_operator(scan, token);

@@ -8,8 +8,9 @@ enum call_form {
 	CALL_SCOPED, /* A::f() */
 	CALL_DOT,
 	CALL_ARROW,
-	CALL_DECLARATION, /* these two only look like calls */
+	CALL_DECLARATION, /* these three only look like calls */
 	CALL_DEFINITION,
+	CALL_MACRO,
 };
 
 /* Its texts are interned. */
