@@ -8,6 +8,8 @@
 #include "util/bpf/object/object.h"
 #include "util/cache/cache.h"
 #include "util/perf/event_format.h"
+#include "util/resolve/point/neighbours.h"
+#include "util/resolve/point/written_calls.h"
 #include "util/tracefs/tracefs.h"
 
 #define PROGRAM "build/fixtures/orders"
@@ -200,6 +202,18 @@ static void fuzz_object(const struct fuzz_input *input)
 	error__free(user_object__open(input->path, &kernel, NULL, &object));
 }
 
+static void fuzz_source(const struct fuzz_input *input)
+{
+	const struct source source = { .bytes = (char *)input->bytes };
+	g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GArray) calls = array__new(struct written_call);
+	g_autoptr(GArray) neighbours = array__new(struct neighbour);
+
+	g_hash_table_add(names, (void *)"f");
+	source__list_calls(&source, names, calls);
+	source__list_neighbours(&source, 2, neighbours);
+}
+
 const struct fuzz_target fuzz_targets[] = {
 	{ "definition", fuzz_definition },
 	{ "arguments", fuzz_arguments },
@@ -218,5 +232,6 @@ const struct fuzz_target fuzz_targets[] = {
 	{ "section", fuzz_section },
 	{ "setting", fuzz_setting },
 	{ "object", fuzz_object },
+	{ "source", fuzz_source },
 	{ 0 },
 };
