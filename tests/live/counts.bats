@@ -52,7 +52,7 @@ query() {
 		run ! "$PROBE" -x "$app" -a "$name" --count -n
 		assert_contains "$output" 'not found'
 	done
-	sed '/^int main/i\\' "$ROOT/tests/programs/erased.cc" >"$BATS_TEST_TMPDIR/erased.cc"
+	sed 's/^int main/\n&/' "$ROOT/tests/programs/erased.cc" >"$BATS_TEST_TMPDIR/erased.cc"
 	run ! "$PROBE" -x "$app" -s "$BATS_TEST_TMPDIR" -a version --count -n
 	cp "$ROOT/tests/programs/erased.cc" "$BATS_TEST_TMPDIR"
 	run -0 "$PROBE" -x "$app" -s "$BATS_TEST_TMPDIR" -a version --count -n

@@ -226,7 +226,7 @@ static struct error *read_expression(struct arg_collector *collector, const stru
 {
 	const struct expression_scope scope = { collector->eval, arg->user, find_leaf, collector };
 	struct resolver *resolver = collector->eval->resolver;
-	struct typed_object object;
+	struct typed_object object = { 0 };
 
 	collector->reads_call = collector->reads_return = false;
 	collector->saves = arg->at_return || expr__has(arg->expr, EXPR_RESULT);
