@@ -121,8 +121,10 @@ query() {
 	assert_equal "$(jq -sr "$marks | .one_twin" "$BATS_TEST_TMPDIR/report")" 'it shares its code with other_twin'
 	assert_contains "$(jq -sr "$marks | .other_twin" "$BATS_TEST_TMPDIR/report")" 'gcc has merged it'
 	for app in "$FIXTURES"/traceless-{gcc,clang}; do
-		run -0 "$PROBE" -x "$app" -a set_first --count -- "$app"
+		run -0 "$PROBE" -x "$app" -a 'set_first n' --count -- "$app"
 		assert_contains "$output" 'set_first is not exact: its function only stores'
+		run -0 "$PROBE" -x "$app" -a set_first --count -- "$app"
+		assert_matches "$output" '~2 +probe_traceless:set_first'
 	done
 }
 

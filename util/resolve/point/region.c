@@ -1202,7 +1202,8 @@ void srclocs__separate(struct resolver *resolver, GArray *srclocs)
 		     other-- > (struct srcloc *)(void *)srclocs->data &&
 		     other->address == srcloc->address;)
 			if (probe_address(other) == probe_address(srcloc) &&
-			    other->view != srcloc->view && srcloc->view != VIEW_LAST &&
+			    other->view != srcloc->view &&
+			    (srcloc->view != VIEW_LAST || other->doubt == DOUBT_NO_CODE) &&
 			    srcloc->doubt != DOUBT_UNCHECKED && is_same_point(other, srcloc))
 				step_aside(resolver, srcloc, taken);
 	}
