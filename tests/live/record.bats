@@ -76,15 +76,16 @@ teardown() {
 
 	start_probe -x "$ORDERS" -a price --record data -t --json
 	"$ORDERS" 4
-	wait_until test_hits 8
+	wait_until has_recorded 8
 	stop_probe KILL || :
 	assert_equal "$("$PROBE" --replay data | grep -c price)" 8
 	assert_equal "$(perf script -i data | grep -c price)" 8
 	wait_until has_no_probes
 }
 
-test_hits() {
-	(($(count_hits) == $1))
+# The header is written last, and perf cannot read a file whose writer is killed just before.
+has_recorded() {
+	(($(perf script -i data | grep -c price) == $1))
 }
 
 @test "record: a full disk ends the run, and leaves a valid file with what fitted" {
