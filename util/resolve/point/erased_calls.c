@@ -50,6 +50,7 @@ static bool may_call(const struct erasure_search *search, const struct instructi
 	const struct got_slot *slot;
 	const struct body *body;
 	struct symbol symbol;
+	int index;
 
 	if (!call->destination)
 		return call->flow == FLOW_CALL;
@@ -61,9 +62,8 @@ static bool may_call(const struct erasure_search *search, const struct instructi
 		       symbol.address == call->destination &&
 		       strstr(symbol.name, search->callee->word);
 	body = body__around(resolver, call->address);
-	slot = body__find(body, call->address) < 0
-		       ? NULL
-		       : imports__slot(resolver, body, body__find(body, call->address));
+	index = body__find(body, call->address);
+	slot = index < 0 ? NULL : imports__slot(resolver, body, index);
 	return !slot || !slot->name || strstr(slot->name, search->callee->word);
 }
 

@@ -14,6 +14,7 @@
 #include "util/resolve/core/srcloc.h"
 #include "util/resolve/dwarf/die.h"
 #include "util/resolve/point/erased_calls.h"
+#include "util/resolve/point/functions.h"
 #include "util/resolve/point/lines.h"
 #include "util/target/kernel.h"
 
