@@ -120,6 +120,8 @@ query() {
 	run -0 --separate-stderr "$PROBE" -x "$FIXTURES/traceless-gcc" -a one_twin -a 'other_twin %di' --count --json -o "$BATS_TEST_TMPDIR/report" -- "$FIXTURES/traceless-gcc"
 	assert_equal "$(jq -sr "$marks | .one_twin" "$BATS_TEST_TMPDIR/report")" 'it shares its code with other_twin'
 	assert_contains "$(jq -sr "$marks | .other_twin" "$BATS_TEST_TMPDIR/report")" 'gcc has merged it'
+	run -0 "$PROBE" -x "$FIXTURES/traceless-gcc" -a other_twin --count -- "$FIXTURES/traceless-gcc"
+	assert_matches "$output" '~2 +probe_traceless:other_twin'
 	for app in "$FIXTURES"/traceless-{gcc,clang}; do
 		run -0 "$PROBE" -x "$app" -a 'set_first n' --count -- "$app"
 		assert_contains "$output" 'set_first is not exact: its function only stores'
